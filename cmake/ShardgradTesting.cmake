@@ -1,0 +1,21 @@
+# What the tests and the examples' tests share.
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/mpi.env" SHARDGRAD_MPI_ENVIRONMENT REGEX "^[A-Z]")
+if(SHARDGRAD_MPI)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+endif()
+
+# shardgrad_add_rank_tests(NAME COMMAND...)
+#
+# Adds the tests NAME.1, NAME.2 and NAME.3, which run COMMAND on that many ranks. Without MPI there is only the first.
+function(shardgrad_add_rank_tests name)
+  foreach(ranks 1 2 3)
+    if(SHARDGRAD_MPI)
+      add_test(NAME ${name}.${ranks} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+    elseif(ranks EQUAL 1)
+      add_test(NAME ${name}.${ranks} COMMAND ${ARGN})
+    else()
+      break()
+    endif()
+    set_tests_properties(${name}.${ranks} PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 300)
+  endforeach()
+endfunction()
