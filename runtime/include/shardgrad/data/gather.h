@@ -1,0 +1,88 @@
+// Between containers and std::vector. The vector of a Rows holds its rows one after another.
+#pragma once
+
+#include <shardgrad/data/create.h>
+#include <shardgrad/data/sequences.h>
+#include <shardgrad/exec/collectives.h>
+
+#include <memory>
+#include <vector>
+
+namespace shardgrad {
+namespace detail {
+
+/// A vector whose elements `fill` writes through a pointer, which std::vector<bool> does not offer.
+template <class T, class Fill> std::vector<T> filled_vector(std::size_t size, Fill fill) {
+  if constexpr (std::is_same_v<T, bool>) {
+    const auto flags = std::make_unique<bool[]>(size);
+    fill(flags.get());
+    return std::vector<bool>(flags.get(), flags.get() + size);
+  } else {
+    std::vector<T> values(size);
+    fill(values.data());
+    return values;
+  }
+}
+
+} // namespace detail
+
+/// Every element, on every rank.
+template <detail::Container Xs> std::vector<typename Xs::value_type> gather(const Xs& xs) {
+  using T = typename Xs::value_type;
+  detail::check_arguments("gather", xs.size());
+  detail::require_usable(xs.layout());
+  const std::span<const T> mine = xs.local();
+  if (detail::partition_of(xs.layout()).parts == 1) return std::vector<T>(mine.begin(), mine.end());
+  detail::Bytes bytes;
+  detail::encode_each(bytes, mine.data(), mine.size());
+  detail::concatenate_all(bytes);
+  detail::Reader in(bytes.view());
+  const std::size_t count = xs.size() * detail::width_of(xs);
+  return detail::filled_vector<T>(count, [&](T* all) { detail::decode_each(in, all, count); });
+}
+
+inline std::vector<std::size_t> gather(const detail::Range& indices) {
+  std::vector<std::size_t> all(indices.size());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = i;
+  return all;
+}
+
+/// Every element on rank `root`, and an empty vector on the others.
+template <detail::Container Xs> std::vector<typename Xs::value_type> gather_to(const Xs& xs, int root = 0) {
+  using T = typename Xs::value_type;
+  detail::check_arguments("gather_to", xs.size(), root);
+  const Layout target = detail::layout_on_rank(xs.size(), detail::checked_root(root));
+  const std::size_t width = detail::width_of(xs);
+  return detail::filled_vector<T>(target.local_size() * width, [&](T* all) {
+    detail::move_elements(xs.layout(), target, detail::Access::data(xs), all, width);
+  });
+}
+
+/// Each rank keeps a copy of its own part of a replicated vector. Nothing is sent.
+template <class T> Sharded<T> shard(const std::vector<T>& values, const Layout& layout) {
+  detail::check_arguments("shard", values);
+  detail::require_same_size(values.size(), layout.size());
+  const detail::Storage storage = detail::allocate<T>(layout);
+  T* const mine = detail::writable<T>(storage);
+  for (std::size_t i = 0; i < layout.local_size(); ++i) mine[i] = values[layout.offset() + i];
+  return Sharded<T>(storage, mine, layout.local_size());
+}
+
+template <class T> Sharded<T> shard(const std::vector<T>& values) {
+  return shard(values, detail::even_layout(values.size()));
+}
+
+/// Spreads the vector of rank `root` evenly. The other ranks' vectors are ignored.
+template <class T> Sharded<T> scatter(const std::vector<T>& values, int root = 0) {
+  detail::check_arguments("scatter", root);
+  const std::size_t size = broadcast(values.size(), root);
+  const Layout source = detail::layout_on_rank(size, detail::checked_root(root));
+  const Layout layout = detail::even_layout(size);
+  const detail::Storage storage = detail::allocate<T>(layout);
+  T* const mine = detail::writable<T>(storage);
+  if constexpr (std::is_same_v<T, bool>) detail::move_elements(source, layout, detail::adopt(values).get(), mine, 1);
+  else detail::move_elements(source, layout, values.data(), mine, 1);
+  return Sharded<T>(storage, mine, layout.local_size());
+}
+
+} // namespace shardgrad

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <shardgrad/data/containers.h>
+#include <shardgrad/support/codec.h>
+#include <shardgrad/support/function_ref.h>
+
+#include <cstddef>
+
+namespace shardgrad {
+namespace detail {
+
+/// Throws std::invalid_argument unless the sizes are equal.
+void require_same_size(std::size_t a, std::size_t b);
+[[noreturn]] void throw_not_sendable();
+
+void move_bytes(const Layout& from, const Layout& to, const void* source, void* target, std::size_t element_size);
+/// `write` encodes a run of this rank's elements under `from`, and `read` decodes a run of them under `to`.
+void move_encoded(const Layout& from, const Layout& to,
+                  FunctionRef<void(std::size_t first, std::size_t count, Bytes&)> write,
+                  FunctionRef<void(std::size_t first, std::size_t count, Reader&)> read);
+
+/// Collective: moves elements of `width` T each from one layout to another of the same size.
+template <class T>
+void move_elements(const Layout& from, const Layout& to, const T* source, T* target, std::size_t width) {
+  if constexpr (Bitwise<T>) move_bytes(from, to, source, target, width * sizeof(T));
+  else if constexpr (Sendable<T>)
+    move_encoded(
+        from, to,
+        [&](std::size_t first, std::size_t count, Bytes& out) {
+          encode_each(out, source + first * width, count * width);
+        },
+        [&](std::size_t first, std::size_t count, Reader& in) {
+          decode_each(in, target + first * width, count * width);
+        });
+  else throw_not_sendable(); // Not a static_assert: every operation instantiates this, and few need to move anything.
+}
+
+} // namespace detail
+
+/// The same elements on another layout. If the layouts are equal, nothing is copied or sent.
+template <detail::Container Xs> Xs reshard(const Xs& xs, const Layout& layout) {
+  using T = typename Xs::value_type;
+  if (xs.layout() == layout)
+    return detail::rebuilt(xs, {layout, detail::Access::storage(xs).owner}, detail::Access::data(xs));
+  detail::require_same_size(xs.size(), layout.size());
+  const detail::Storage storage = detail::allocate<T>(layout, detail::width_of(xs));
+  T* const moved = detail::writable<T>(storage);
+  detail::move_elements(xs.layout(), layout, detail::Access::data(xs), moved, detail::width_of(xs));
+  return detail::rebuilt(xs, storage, static_cast<const T*>(moved));
+}
+
+} // namespace shardgrad

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <shardgrad/exec/layout.h>
+#include <shardgrad/support/bytes.h>
+
+#include <cstddef>
+#include <memory>
+
+namespace shardgrad::detail {
+
+/// What keeps a container's elements alive. `owner` is null when they are borrowed or there are none.
+struct Storage {
+  Layout layout;
+  std::shared_ptr<const void> owner;
+};
+
+/// Throws std::bad_alloc if the product overflows.
+std::size_t element_count(std::size_t rows, std::size_t per_row);
+
+/// Owns local_size() * per_element default-initialised T at owner.get(), which is 64-byte aligned.
+template <class T> Storage allocate(const Layout& layout, std::size_t per_element = 1) {
+  static_assert(alignof(T) <= cache_line);
+  const std::size_t count = element_count(layout.local_size(), per_element);
+  if (count == 0) return {layout, nullptr};
+  T* const elements = static_cast<T*>(allocate_aligned(count, sizeof(T)));
+  try {
+    std::uninitialized_default_construct_n(elements, count);
+  } catch (...) {
+    free_aligned(elements);
+    throw;
+  }
+  const auto release = [count](T* first) {
+    std::destroy_n(first, count);
+    free_aligned(first);
+  };
+  return {layout, std::shared_ptr<const void>(elements, release)};
+}
+
+/// The elements of storage fresh from `allocate`, to fill before a container shares them.
+template <class T> T* writable(const Storage& storage) {
+  return static_cast<T*>(const_cast<void*>(storage.owner.get()));
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace shardgrad {
+
+namespace detail {
+class Session;
+
+/// The value of OMP_NUM_THREADS, or 0.
+int threads_from_environment();
+bool flag_from_environment(const char* name);
+
+/// Specialised for MPI_Comm in <shardgrad/mpi.h>, so that no other header needs MPI's.
+template <class Handle> struct Joinable;
+} // namespace detail
+
+struct Options {
+  /// Threads on each rank. With 0, the ranks of a machine share out the cores they may use.
+  int threads = detail::threads_from_environment();
+  /// Give the same bits for any number of ranks and threads.
+  bool reproducible = detail::flag_from_environment("SG_REPRODUCIBLE");
+  /// Compare the ranks' calls and replicated arguments.
+  bool check = detail::flag_from_environment("SG_CHECK");
+  /// Print each rank's times and traffic when the context ends.
+  bool stats = detail::flag_from_environment("SG_STATS");
+};
+
+/// While it lives, operations run across its ranks. Where several live, the newest is used.
+class Context {
+public:
+  /// Starts MPI if nobody has, and then also finalises it.
+  Context(int argc, char** argv, const Options& options = {});
+
+  /// Joins an application through a duplicate of its MPI_Comm. Include <shardgrad/mpi.h> for this.
+  template <class Handle, class Join = decltype(detail::Joinable<Handle>())>
+  explicit Context(Handle communicator, const Options& options = {}) : Context(Join::open(communicator, options)) {}
+
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+private:
+  explicit Context(detail::Session* session);
+
+  std::unique_ptr<detail::Session> session_;
+};
+
+int rank();
+int ranks();
+
+namespace detail {
+
+/// Opens a session on a duplicate of the MPI_Comm at `communicator`.
+Session* join(const void* communicator, const Options& options);
+
+/// Inside a body, operations are rank-local and serial.
+bool in_body();
+bool reproducible();
+bool checking();
+
+/// Under `check`, throws std::logic_error on every rank, naming the call, unless all ranks pass the same call and
+/// the same bytes. Does nothing inside a body.
+void check_same(const char* call, const void* bytes, std::size_t size);
+
+/// Adds to the bytes that `stats` reports as saved for the reverse pass. Any thread may call it.
+void count_saved_bytes(std::size_t size);
+
+/// What this rank has sent in the current context.
+struct Traffic {
+  std::size_t messages = 0;
+  std::size_t bytes = 0;
+  std::size_t largest_message = 0;
+};
+Traffic traffic();
+
+} // namespace detail
+} // namespace shardgrad

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <shardgrad/data/sequences.h>
+#include <shardgrad/exec/check.h>
+
+#include <span>
+#include <tuple>
+#include <type_traits>
+
+namespace shardgrad::detail {
+
+// What a body gets for this rank's i-th element.
+template <class T> const T& element(const Sharded<T>& xs, std::size_t i) { return Access::data(xs)[i]; }
+template <class T> std::span<const T> element(const Rows<T>& xs, std::size_t i) {
+  return {Access::data(xs) + i * xs.cols(), xs.cols()};
+}
+inline std::size_t element(const Range& indices, std::size_t i) { return indices.layout.offset() + i; }
+
+/// The parts of a sequence, all on the layout that the operation `call` runs on.
+template <class Xs> class Elements {
+  using Parts = std::remove_cvref_t<decltype(parts_of(std::declval<const Xs&>()))>;
+
+public:
+  Elements(const char* call, const Xs& xs) : layout_(stage_layout(xs)) {
+    check_arguments(call, layout_.size());
+    require_usable(layout_);
+    // Braces fix the order in which the collectives run.
+    parts_ = std::apply([&](const auto&... parts) { return Parts{reshard(parts, layout_)...}; }, parts_of(xs));
+  }
+
+  const Layout& layout() const { return layout_; }
+
+  /// Calls `body(leading..., elements...)` for this rank's i-th element.
+  template <class F, class... Leading> decltype(auto) call(F& body, std::size_t i, Leading&... leading) const {
+    return call_with(body, i, std::make_index_sequence<std::tuple_size_v<Parts>>(), leading...);
+  }
+
+private:
+  template <class F, std::size_t... I, class... Leading>
+  auto call_with(F& body, std::size_t i, std::index_sequence<I...> /*parts*/, Leading&... leading) const {
+    return body(leading..., element(std::get<I>(parts_), i)...);
+  }
+
+  Layout layout_;
+  Parts parts_;
+};
+
+template <class Xs, class F>
+using BodyResult = decltype(std::declval<const Elements<Xs>&>().call(std::declval<F&>(), std::size_t{}));
+
+/// The body of an operation that takes none. A row becomes a vector.
+struct CopyElement {
+  template <class T> T operator()(const T& value) const { return value; }
+  template <class T> std::vector<T> operator()(std::span<const T> row) const { return {row.begin(), row.end()}; }
+};
+
+template <class Xs> using ElementValue = BodyResult<Xs, CopyElement>;
+
+} // namespace shardgrad::detail

@@ -1,0 +1,136 @@
+// Treats parameters and gradients as vectors of their floating-point numbers, in the order they are declared.
+// On sharded parts these functions are collective, and only `flatten` gathers.
+#pragma once
+
+#include <shardgrad/data/gather.h>
+#include <shardgrad/ops/sum.h>
+#include <shardgrad/support/leaves.h>
+
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace shardgrad {
+namespace detail {
+
+template <class Leaf> constexpr void require_vector_leaf() {
+  static_assert(std::is_arithmetic_v<Leaf> || Label<Leaf> || Container<Leaf>,
+                "shardgrad: only numbers, containers and plain structs of them can be treated as vectors");
+}
+
+/// Replaces an immutable container with a copy whose local values `change` has edited.
+template <class Xs, class F> void edit_local(Xs& xs, F change) {
+  using T = typename Xs::value_type;
+  const Storage storage = allocate<T>(xs.layout(), width_of(xs));
+  std::span<T> values(writable<T>(storage), xs.local().size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = xs.local()[i];
+  change(values);
+  xs = rebuilt(xs, storage, static_cast<const T*>(values.data()));
+}
+
+template <class T> void append_numbers(std::vector<double>& numbers, const T& x) {
+  for_each_leaf(x, [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+    require_vector_leaf<Leaf>();
+    if constexpr (std::is_floating_point_v<Leaf>) numbers.push_back(static_cast<double>(leaf));
+    else if constexpr (Container<Leaf>) append_numbers(numbers, gather(leaf));
+  });
+}
+
+/// Collective: the layout of a container's floating-point numbers.
+template <class Xs> Layout numbers_layout(const Xs& xs) {
+  std::size_t count = 0;
+  const auto mine = xs.local();
+  for_each_leaf(mine, [&]<class Leaf>(const Leaf&) { count += std::is_floating_point_v<Leaf>; });
+  return layout_from_local_size(count);
+}
+
+template <class T> std::size_t count_numbers(const T& x) {
+  std::size_t count = 0;
+  for_each_leaf(x, [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+    require_vector_leaf<Leaf>();
+    if constexpr (Container<Leaf>) count += numbers_layout(leaf).size();
+    else count += std::is_floating_point_v<Leaf>;
+  });
+  return count;
+}
+
+template <class T> void assign_numbers(const double* next, T& x) {
+  for_each_leaf(x, [&]<class Leaf>([[maybe_unused]] Leaf& leaf) {
+    if constexpr (std::is_floating_point_v<Leaf>) {
+      leaf = static_cast<Leaf>(*next++);
+    } else if constexpr (Container<Leaf>) {
+      const Layout numbers = numbers_layout(leaf);
+      edit_local(leaf, [&](auto& values) { assign_numbers(next + numbers.offset(), values); });
+      next += numbers.size();
+    }
+  });
+}
+
+template <class T> void clear_numbers(T& x) {
+  for_each_leaf(x, []<class Leaf>([[maybe_unused]] Leaf& leaf) {
+    require_vector_leaf<Leaf>();
+    if constexpr (std::is_arithmetic_v<Leaf>) leaf = Leaf{};
+    else if constexpr (Container<Leaf>) edit_local(leaf, [](auto& values) { clear_numbers(values); });
+  });
+}
+
+} // namespace detail
+
+template <class T> std::vector<double> flatten(const T& x) {
+  std::vector<double> numbers;
+  detail::append_numbers(numbers, x);
+  return numbers;
+}
+
+/// The inverse of `flatten`, into a value that already has the right shape. Throws if the count differs.
+template <class T> void unflatten(std::span<const double> numbers, T& x) {
+  const std::size_t count = detail::count_numbers(x);
+  if (count != numbers.size()) detail::throw_unequal_lengths(numbers.size(), count);
+  detail::assign_numbers(numbers.data(), x);
+}
+
+/// The same shape with every number zero, integers too. A span's is a vector.
+template <class T> auto zeros_like(const T& x) {
+  if constexpr (detail::is_span<T>) {
+    return zeros_like(std::vector<typename T::value_type>(x.begin(), x.end()));
+  } else {
+    T zeros = x;
+    detail::clear_numbers(zeros);
+    return zeros;
+  }
+}
+
+/// y += a * x
+template <class X, class Y> void axpy(double a, const X& x, Y& y) {
+  detail::for_each_leaf_pair(y, x, [&]<class Leaf>([[maybe_unused]] Leaf& target, [[maybe_unused]] const auto& source) {
+    detail::require_vector_leaf<Leaf>();
+    if constexpr (std::is_floating_point_v<Leaf>) {
+      target = static_cast<Leaf>(target + a * source);
+    } else if constexpr (detail::Container<Leaf>) {
+      if (detail::width_of(source) != detail::width_of(target))
+        detail::throw_unequal_lengths(detail::width_of(source), detail::width_of(target));
+      const auto beside = reshard(source, target.layout());
+      const std::size_t width = detail::width_of(target);
+      detail::edit_local(target, [&](auto& values) {
+        // As a stage, so that ragged elements of unequal length throw on every rank.
+        detail::run_chunks(beside.layout(), {}, [&](const detail::Chunk& chunk, double*) {
+          for (std::size_t i = chunk.begin * width; i < chunk.end * width; ++i) axpy(a, beside.local()[i], values[i]);
+        });
+      });
+    }
+  });
+}
+
+template <class X, class Y> double dot(const X& x, const Y& y) {
+  double total = 0;
+  detail::for_each_leaf_pair(
+      x, y, [&]<class Leaf>([[maybe_unused]] const Leaf& left, [[maybe_unused]] const auto& right) {
+        detail::require_vector_leaf<Leaf>();
+        if constexpr (std::is_floating_point_v<Leaf>) total += static_cast<double>(left) * static_cast<double>(right);
+        else if constexpr (detail::Container<Leaf>)
+          total += map_reduce(zip(left, right), [](const auto& p, const auto& q) { return shardgrad::dot(p, q); });
+      });
+  return total;
+}
+
+} // namespace shardgrad
