@@ -1,0 +1,76 @@
+// Operations that see a tile as a whole: numbering its lanes and reducing over them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "shardgrad/simd/lanes.h"
+#include "shardgrad/simd/native.h"
+#include "shardgrad/simd/operators.h"
+
+namespace shardgrad::detail::inline SG_SIMD_TARGET {
+namespace simd {
+
+// Bit l is set if lane l is.
+template <int N> SG_SIMD_INLINE std::uint64_t lane_bits(const Lanes<bool, N>& mask) {
+  std::uint64_t bits = 0;
+  unroll<Lanes<bool, N>::parts>(
+      [&](int k) SG_SIMD_LAMBDA { bits |= mask_bits(mask.part[k]) << (k * Lanes<bool, N>::part_lanes); });
+  return bits;
+}
+
+template <class T, int N> SG_SIMD_INLINE Part<T, N> sum_of_parts(const Lanes<T, N>& x) {
+  return combine_parts(x, [](Part<T, N> a, Part<T, N> b) SG_SIMD_LAMBDA {
+    SG_SIMD_ALLOW_FMA
+    return reinterpret_cast<Part<T, N>>(wrapping(a) + wrapping(b));
+  });
+}
+
+} // namespace simd
+
+template <int N> SG_SIMD_INLINE bool any(const Lanes<bool, N>& mask) {
+  return simd::mask_bits(simd::combine_parts(mask, [](auto a, auto b) SG_SIMD_LAMBDA { return a | b; })) != 0;
+}
+
+template <simd::Integer T, int N> SG_SIMD_INLINE T lane_max(const Lanes<T, N>& x) {
+  const auto larger = [](auto a, auto b) SG_SIMD_LAMBDA { return a < b ? b : a; };
+  const auto part = simd::combine_parts(x, larger);
+  T largest = part[0];
+  simd::unroll<Lanes<T, N>::part_lanes>([&](int l) SG_SIMD_LAMBDA { largest = larger(largest, part[l]); });
+  return largest;
+}
+
+template <simd::Integer T, int N> SG_SIMD_INLINE T lane_sum(const Lanes<T, N>& x) {
+  return static_cast<T>(simd::sum_of(simd::wrapping(simd::sum_of_parts(x))));
+}
+
+template <simd::Floating T, int N> SG_SIMD_INLINE double lane_sum(const Lanes<T, N>& x) {
+  return simd::sum_of(simd::sum_of_parts(convert<double>(x)));
+}
+
+// Adds a tile into one vector. The adjoint of a uniform value stays in this form until every tile is done.
+template <simd::Floating T, int N>
+SG_SIMD_INLINE void add_folded(Lanes<double, native_lanes<double>>& into, const Lanes<T, N>& x) {
+  SG_SIMD_ALLOW_FMA
+  const Lanes<double, N> wide = convert<double>(x);
+  // A chain, unlike a tree, lets each part's last multiplication fuse with its addition.
+  simd::Native<double> sum = into.part[0];
+  simd::unroll<Lanes<double, N>::parts>([&](int k) SG_SIMD_LAMBDA { sum += wide.part[k]; });
+  into.part[0] = sum;
+}
+
+// Lanes 0 to count - 1.
+template <int N> SG_SIMD_INLINE Lanes<bool, N> first_lanes(std::size_t count) {
+  // Doubles, because SSE2 cannot compare 64-bit integers.
+  const auto numbers = simd::from_lanes<double, N>([](int l) SG_SIMD_LAMBDA { return l; });
+  return numbers < Lanes<double, N>(count < N ? static_cast<int>(count) : N);
+}
+
+// min(first + l, last) in lane l: the last tile repeats its last element, so that every lane has one to read.
+template <int N> SG_SIMD_INLINE Lanes<std::uint64_t, N> iota(std::uint64_t first, std::uint64_t last) {
+  using Index = Lanes<std::uint64_t, N>;
+  const auto numbers = simd::from_lanes<std::uint64_t, N>([](int l) SG_SIMD_LAMBDA { return l; });
+  return select(first_lanes<N>(first < last ? last - first : 0), Index(first) + numbers, Index(last));
+}
+
+} // namespace shardgrad::detail::inline SG_SIMD_TARGET

@@ -1,0 +1,98 @@
+// Loads and stores through one pointer for each lane.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "shardgrad/simd/across_lanes.h"
+#include "shardgrad/simd/lanes.h"
+#include "shardgrad/simd/native.h"
+#include "shardgrad/simd/operators.h"
+
+namespace shardgrad::detail::inline SG_SIMD_TARGET {
+namespace simd {
+
+// Integer arithmetic, because a lane that is masked off may point anywhere.
+template <class U, class V> SG_SIMD_INLINE U* displaced(V* p, std::ptrdiff_t bytes) {
+  return reinterpret_cast<U*>(reinterpret_cast<std::uintptr_t>(p) + static_cast<std::uintptr_t>(bytes));
+}
+
+// Calls update(p[l], value[l]) for every lane in order.
+template <class T, class U, int N, class F>
+SG_SIMD_INLINE void update_lanes(const Lanes<T*, N>& p, const Lanes<U, N>& value, const F& update) {
+  unroll<N>([&](int l) SG_SIMD_LAMBDA { update(p[l], value[l]); });
+}
+
+template <class T, class U, int N, class F>
+SG_SIMD_INLINE void update_lanes(const Lanes<T*, N>& p, const Lanes<U, N>& value, const Lanes<bool, N>& mask,
+                                 const F& update) {
+  if (!any(!mask)) {
+    update_lanes(p, value, update);
+    return;
+  }
+  // Indexing by a variable forces a tile into memory: these copies keep that cost on this path.
+  const auto targets = from_parts<T*, N>([&](int k) SG_SIMD_LAMBDA { return p.part[k]; });
+  const auto values = from_parts<U, N>([&](int k) SG_SIMD_LAMBDA { return value.part[k]; });
+  for (std::uint64_t pending = lane_bits(mask); pending != 0; pending &= pending - 1) {
+    const int l = __builtin_ctzll(pending);
+    update(targets[l], values[l]);
+  }
+}
+
+struct Assign {
+  template <class T, class U> SG_SIMD_INLINE void operator()(T* to, U value) const { *to = value; }
+};
+
+struct Add {
+  template <class T, class U> SG_SIMD_INLINE void operator()(T* to, U value) const {
+    if constexpr (Integer<T>) {
+      __builtin_add_overflow(*to, value, to);
+    } else {
+      *to += static_cast<T>(value);
+    }
+  }
+};
+
+} // namespace simd
+
+template <class U, class V, int N> SG_SIMD_INLINE Lanes<U*, N> offset_by(const Lanes<V*, N>& p, std::ptrdiff_t bytes) {
+  return simd::from_lanes<U*, N>([&](int l) SG_SIMD_LAMBDA { return simd::displaced<U>(p[l], bytes); });
+}
+
+template <class U, class V, int N>
+SG_SIMD_INLINE Lanes<U*, N> offset_by(const Lanes<V*, N>& p, const Lanes<std::int64_t, N>& bytes) {
+  return simd::from_lanes<U*, N>([&](int l) SG_SIMD_LAMBDA { return simd::displaced<U>(p[l], bytes[l]); });
+}
+
+template <class T, int N> SG_SIMD_INLINE Lanes<std::remove_const_t<T>, N> gather(const Lanes<T*, N>& p) {
+  return simd::from_lanes<std::remove_const_t<T>, N>([&](int l) SG_SIMD_LAMBDA { return *p[l]; });
+}
+
+// Lanes that are masked off read a zero of ours instead of their own address, so that nothing branches.
+template <class T, int N>
+SG_SIMD_INLINE Lanes<std::remove_const_t<T>, N> gather(const Lanes<T*, N>& p, const Lanes<bool, N>& mask) {
+  static constexpr T zero{};
+  return gather(select(mask, offset_by<const T>(p, 0), Lanes<const T*, N>(&zero)));
+}
+
+template <class T, int N> SG_SIMD_INLINE void scatter(const Lanes<T*, N>& p, const Lanes<T, N>& value) {
+  simd::update_lanes(p, value, simd::Assign{});
+}
+
+template <class T, int N>
+SG_SIMD_INLINE void scatter(const Lanes<T*, N>& p, const Lanes<T, N>& value, const Lanes<bool, N>& mask) {
+  simd::update_lanes(p, value, mask, simd::Assign{});
+}
+
+// Lanes may share an address: they are added in lane order.
+template <class T, class U, int N> SG_SIMD_INLINE void scatter_add(const Lanes<T*, N>& p, const Lanes<U, N>& value) {
+  simd::update_lanes(p, value, simd::Add{});
+}
+
+template <class T, class U, int N>
+SG_SIMD_INLINE void scatter_add(const Lanes<T*, N>& p, const Lanes<U, N>& value, const Lanes<bool, N>& mask) {
+  simd::update_lanes(p, value, mask, simd::Add{});
+}
+
+} // namespace shardgrad::detail::inline SG_SIMD_TARGET

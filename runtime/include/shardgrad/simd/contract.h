@@ -1,0 +1,106 @@
+// Contractions over two indices: recognises matrix products, and runs anything else one line at a time.
+#pragma once
+
+#include <cstddef>
+
+#include "shardgrad/simd/contract_line.h"
+#include "shardgrad/simd/matrix_product.h"
+#include "shardgrad/simd/native.h"
+#include "shardgrad/simd/row_kernels.h"
+#include "shardgrad/simd/strided.h"
+
+namespace shardgrad::detail::inline SG_SIMD_TARGET {
+namespace simd {
+
+// The indices on which an operand depends.
+enum class Varies { never, with_i, with_j, with_both };
+
+template <class X> inline constexpr Varies varies = Varies::with_both;
+template <class P> inline constexpr Varies varies<Strided<P, Zero, Zero>> = Varies::never;
+template <class P> inline constexpr Varies varies<Strided<P, std::ptrdiff_t, Zero>> = Varies::with_i;
+template <class P> inline constexpr Varies varies<Strided<P, Zero, std::ptrdiff_t>> = Varies::with_j;
+
+template <class X> using PointerOf = decltype(X::pointer);
+
+template <class P, class SI, class SJ> SG_SIMD_INLINE Strided<P, SJ, SI> transposed(const Strided<P, SI, SJ>& x) {
+  return {x.pointer, x.sj, x.si};
+}
+
+template <class P, class SI, class SJ>
+SG_SIMD_INLINE Line<P, SJ> line_at(const Strided<P, SI, SJ>& x, std::ptrdiff_t i) {
+  return {advance(x.pointer, i * x.si), x.sj};
+}
+
+template <Guard G, class C, class A, class B>
+SG_SIMD_INLINE void contract_lines(std::ptrdiff_t m, std::ptrdiff_t n, const C& c, const A& a, const B& b) {
+  for (std::ptrdiff_t i = 0; i < m; ++i) contract_line<G>(n, line_at(c, i), line_at(a, i), line_at(b, i));
+}
+
+// c(i) += a(i, j) * b(j).
+template <Guard G, class C, class A, class B>
+SG_SIMD_INLINE void contract_matrix_vector(std::ptrdiff_t m, std::ptrdiff_t n, const C& c, const A& a, const B& b) {
+  using PC = PointerOf<C>;
+  using PA = PointerOf<A>;
+  using PB = PointerOf<B>;
+  if constexpr (Interleaved<PC> && Uniform<PA> && !Uniform<PB>) {
+    multiply_tile<G>(m, n, c.pointer, c.si, a.pointer, a.si, a.sj, b.pointer, b.sj);
+  } else if constexpr (tile_lanes<PC, PA, PB> == 0) {
+    constexpr int vector = native_lanes<NumberOf<PA>>;
+    if (n >= vector && a.sj == 1 && b.sj == 1) {
+      dot_matrix_rows<G>(m, n, c.pointer, c.si, a.pointer, a.si, b.pointer);
+    } else if (m >= vector && a.si == 1 && c.si == 1) {
+      add_scaled_matrix_rows<swapped(G)>(n, m, c.pointer, b.pointer, b.sj, a.pointer, a.sj);
+    } else {
+      contract_lines<G>(m, n, c, a, b);
+    }
+  } else {
+    contract_lines<G>(m, n, c, a, b);
+  }
+}
+
+// c(i, j) += a(i) * b(j), along whichever index c is contiguous in.
+template <Guard G, class C, class A, class B>
+SG_SIMD_INLINE void contract_outer(std::ptrdiff_t m, std::ptrdiff_t n, const C& c, const A& a, const B& b) {
+  if constexpr (Uniform<PointerOf<C>> && !Uniform<PointerOf<A>> && !Uniform<PointerOf<B>>) {
+    if (c.sj == 1) return add_outer_products<G>(m, n, c.pointer, c.si, a.pointer, a.si, b.pointer, b.sj);
+    if (c.si == 1) return add_outer_products<swapped(G)>(n, m, c.pointer, c.sj, b.pointer, b.sj, a.pointer, a.si);
+  } else if constexpr (!Interleaved<PointerOf<C>>) {
+    if (c.si == 1 && c.sj != 1) return contract_lines<G>(n, m, transposed(c), transposed(a), transposed(b));
+  }
+  contract_lines<G>(m, n, c, a, b);
+}
+
+// Swaps indices and factors until the contraction is in the form that a kernel expects. m and n are positive.
+template <Guard G, class C, class A, class B>
+SG_SIMD_INLINE void contract_matrices(std::ptrdiff_t m, std::ptrdiff_t n, const C& c, const A& a, const B& b) {
+  using enum Varies;
+  constexpr auto is = [](Varies of_c, Varies of_a, Varies of_b) {
+    return varies<C> == of_c && varies<A> == of_a && varies<B> == of_b;
+  };
+  constexpr bool uses_i = !IsZero<decltype(c.si)> || !IsZero<decltype(a.si)> || !IsZero<decltype(b.si)>;
+  constexpr bool uses_j = !IsZero<decltype(c.sj)> || !IsZero<decltype(a.sj)> || !IsZero<decltype(b.sj)>;
+  if constexpr (is(with_i, with_both, with_j)) {
+    contract_matrix_vector<G>(m, n, c, a, b);
+  } else if constexpr (is(with_both, with_i, with_j)) {
+    contract_outer<G>(m, n, c, a, b);
+  } else if constexpr (is(with_i, with_j, with_both) || is(with_both, with_j, with_i)) {
+    contract_matrices<swapped(G)>(m, n, c, b, a);
+  } else if constexpr (is(with_j, with_both, with_i) || is(with_j, with_i, with_both) || (uses_i && !uses_j)) {
+    contract_matrices<G>(n, m, transposed(c), transposed(a), transposed(b));
+  } else {
+    contract_lines<G>(m, n, c, a, b);
+  }
+}
+
+} // namespace simd
+
+// c(i, j) += a(i, j) * b(i, j) for i < m and j < n, in an order that is the same for every lane. c overlaps neither
+// a nor b, and receives the sum over the lanes if it is uniform. If Guarded, a zero in a cancels anything in b.
+template <bool Guarded = false, class C, class A, class B>
+SG_SIMD_INLINE void contract(std::size_t m, std::size_t n, const C& c, const A& a, const B& b) {
+  if (m == 0 || n == 0) return;
+  constexpr simd::Guard guard = Guarded ? simd::Guard::first : simd::Guard::none;
+  simd::contract_matrices<guard>(static_cast<std::ptrdiff_t>(m), static_cast<std::ptrdiff_t>(n), c, a, b);
+}
+
+} // namespace shardgrad::detail::inline SG_SIMD_TARGET

@@ -1,0 +1,143 @@
+// Dot products and scaled additions of contiguous rows, vectorised along the row. Each needs rows of at least one
+// native vector, and covers the end of a row with one more vector that overlaps the one before.
+#pragma once
+
+#include <cstddef>
+
+#include "shardgrad/simd/native.h"
+#include "shardgrad/simd/prefetch.h"
+#include "shardgrad/simd/strided.h"
+
+namespace shardgrad::detail::inline SG_SIMD_TARGET::simd {
+
+// x in the last `count` lanes, and `otherwise` before them.
+template <class V> SG_SIMD_INLINE V in_last_lanes(std::ptrdiff_t count, V x, V otherwise) {
+  return lane_numbers<V>() >= static_cast<Element<V>>(width<V> - count) ? x : otherwise;
+}
+
+// The sum of a[j] * b[j].
+template <Guard G, class T> T dot(std::ptrdiff_t n, const T* a, const T* b) {
+  using V = Native<T>;
+  constexpr std::ptrdiff_t step = width<V>;
+  constexpr int chains = 4;
+  V sums[chains] = {};
+  std::ptrdiff_t j = 0;
+  for (; j + (chains * step) <= n; j += chains * step) {
+    unroll<chains>([&](int k) SG_SIMD_LAMBDA {
+      sums[k] = add_product<G>(sums[k], load<V>(a + j + (k * step)), load<V>(b + j + (k * step)));
+    });
+  }
+  V sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  for (; j + step <= n; j += step) sum = add_product<G>(sum, load<V>(a + j), load<V>(b + j));
+  if (j < n) sum = in_last_lanes(n - j, add_product<G>(sum, load<V>(a + n - step), load<V>(b + n - step)), sum);
+  return sum_of(sum);
+}
+
+// sums[r] = the dot product of rows[r] with x, added in the same order for every r.
+template <Guard G, int Count, class T>
+SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const T* x, Prefetcher& ahead) {
+  using V = Native<T>;
+  constexpr std::ptrdiff_t step = width<V>;
+  V partial[Count] = {};
+  std::ptrdiff_t j = 0;
+  for (; j + step <= n; j += step) {
+    ahead.advance<Count * sizeof(V)>();
+    const V shared = load<V>(x + j);
+    unroll<Count>([&](int r) SG_SIMD_LAMBDA { partial[r] = add_product<G>(partial[r], load<V>(rows[r] + j), shared); });
+  }
+  if (j < n) {
+    ahead.advance<Count * sizeof(V)>();
+    const V shared = in_last_lanes(n - j, load<V>(x + n - step), V{});
+    unroll<Count>([&](int r) SG_SIMD_LAMBDA {
+      partial[r] = add_product<G>(partial[r], in_last_lanes(n - j, load<V>(rows[r] + n - step), V{}), shared);
+    });
+  }
+  if constexpr (Count % step == 0) {
+    unroll<Count / step>([&](int k) SG_SIMD_LAMBDA { store(sums + (k * step), sum_each(partial + (k * step))); });
+  } else {
+    unroll<Count>([&](int r) SG_SIMD_LAMBDA { sums[r] = sum_of(partial[r]); });
+  }
+}
+
+// c[j] += the sum over r of scales[r] * rows[r][j].
+template <Guard G, int Count, class C, class T>
+SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows, Prefetcher& ahead) {
+  using V = Native<T>;
+  constexpr std::ptrdiff_t step = width<V>;
+  V scale[Count];
+  const T* row[Count];
+  unroll<Count>([&](int r) SG_SIMD_LAMBDA {
+    scale[r] = splat<V>(scales[r]);
+    row[r] = rows[r];
+  });
+  const auto combination = [&](std::ptrdiff_t j) SG_SIMD_LAMBDA {
+    ahead.advance<Count * sizeof(V)>();
+    V sum{};
+    unroll<Count>([&](int r) SG_SIMD_LAMBDA { sum = add_product<G>(sum, scale[r], load<V>(row[r] + j)); });
+    return sum;
+  };
+  // The overlapping vector goes first: a load that straddles two recent stores would stall.
+  if (n % step != 0) add_to(c + n - step, in_last_lanes(n % step, combination(n - step), V{}));
+  for (std::ptrdiff_t j = 0; j + step <= n; j += step) add_to(c + j, combination(j));
+}
+
+// c[j] += scale * row[j].
+template <Guard G, class C, class T> void add_scaled(std::ptrdiff_t n, C* c, T scale, const T* row) {
+  Prefetcher none;
+  add_scaled_rows<G, 1>(n, c, &scale, &row, none);
+}
+
+// Enough rows at once to hide the latency of a multiply-add, and few enough to keep their pointers in registers.
+inline constexpr int rows_at_once = 8;
+
+// c[i * c_step] += the dot product of row i of a with x, for i < m.
+template <Guard G, class C, class T>
+[[gnu::noinline]] void dot_matrix_rows(std::ptrdiff_t m, std::ptrdiff_t n, C* c, std::ptrdiff_t c_step, const T* a,
+                                       std::ptrdiff_t a_step, const T* x) {
+  Prefetcher none;
+  std::ptrdiff_t i = 0;
+  for (; i + rows_at_once <= m; i += rows_at_once) {
+    const T* rows[rows_at_once];
+    T sums[rows_at_once];
+    unroll<rows_at_once>([&](int r) SG_SIMD_LAMBDA { rows[r] = a + ((i + r) * a_step); });
+    dot_rows<G, rows_at_once>(n, sums, rows, x, none);
+    unroll<rows_at_once>([&](int r) SG_SIMD_LAMBDA { c[(i + r) * c_step] += sums[r]; });
+  }
+  for (; i < m; ++i) c[i * c_step] += dot<G>(n, a + (i * a_step), x);
+}
+
+// c[j] += the sum over i < m of x[i * x_step] * a[i * a_step + j].
+template <Guard G, class C, class T>
+[[gnu::noinline]] void add_scaled_matrix_rows(std::ptrdiff_t m, std::ptrdiff_t n, C* c, const T* x,
+                                              std::ptrdiff_t x_step, const T* a, std::ptrdiff_t a_step) {
+  Prefetcher none;
+  std::ptrdiff_t i = 0;
+  for (; i + rows_at_once <= m; i += rows_at_once) {
+    const T* rows[rows_at_once];
+    T scales[rows_at_once];
+    unroll<rows_at_once>([&](int r) SG_SIMD_LAMBDA {
+      rows[r] = a + ((i + r) * a_step);
+      scales[r] = x[(i + r) * x_step];
+    });
+    add_scaled_rows<G, rows_at_once>(n, c, scales, rows, none);
+  }
+  for (; i < m; ++i) add_scaled<G>(n, c, x[i * x_step], a + (i * a_step));
+}
+
+// sums[l] = the dot product of rows[l] with x, for the N lanes of a tile.
+template <Guard G, int N, class T>
+[[gnu::noinline]] void dot_tile_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const T* x) {
+  constexpr int count = N < rows_at_once ? N : rows_at_once;
+  Prefetcher ahead(rows, N, n, Pass::first);
+  for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x, ahead);
+}
+
+// c[j] += the sum over the N lanes of a tile of scales[l] * rows[l][j].
+template <Guard G, int N, class C, class T>
+[[gnu::noinline]] void add_scaled_tile_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows) {
+  constexpr int count = N < rows_at_once ? N : rows_at_once;
+  Prefetcher ahead(rows, N, n, Pass::second);
+  for (int first = 0; first < N; first += count) add_scaled_rows<G, count>(n, c, scales + first, rows + first, ahead);
+}
+
+} // namespace shardgrad::detail::inline SG_SIMD_TARGET::simd
