@@ -42,7 +42,8 @@ template <class T, int N> struct Lanes {
   static constexpr int part_lanes = simd::Layout<T, N>::part_lanes;
   static constexpr int parts = N / part_lanes;
 
-  alignas(sizeof(Part[parts]) < 64 ? sizeof(Part[parts]) : 64) Part part[parts];
+  // Mutable only because GCC 12 keeps a const aggregate in memory, which is slower and compiles several times slower.
+  alignas(sizeof(Part[parts]) < 64 ? sizeof(Part[parts]) : 64) mutable Part part[parts];
 
   Lanes() = default;
 

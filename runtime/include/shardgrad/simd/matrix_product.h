@@ -76,7 +76,7 @@ void interleave_rows(std::ptrdiff_t n, Lanes<T, N>* panel, const T* const* rows,
     for (std::ptrdiff_t j = 0; j < squared; j += side) {
       V square[side];
       unroll<side>([&](int r) SG_SIMD_LAMBDA { square[r] = load<V>(rows[r] + j); });
-      transpose(square);
+      transpose<side>(square);
       unroll<side>([&](int r) SG_SIMD_LAMBDA { panel[j + r].part[k] = square[r]; });
     }
     for (std::ptrdiff_t j = squared; j < n; ++j) {
@@ -119,7 +119,7 @@ void separate_lanes(std::ptrdiff_t n, T* panel, std::ptrdiff_t panel_row, const 
       V square[side];
       if constexpr (Interleaved<PB>) {
         unroll<side>([&](int r) SG_SIMD_LAMBDA { square[r] = b[(j + r) * step].part[k]; });
-        transpose(square);
+        transpose<side>(square);
       } else {
         unroll<side>([&](int r) SG_SIMD_LAMBDA { square[r] = load<V>(b[(k * side) + r] + j); });
       }

@@ -176,17 +176,17 @@ template <int Block, bool Odd, class V> SG_SIMD_INLINE V interleave(V a, V b) {
   return interleave<Block, Odd>(a, b, IndicesBelow<width<V>>{});
 }
 
-// Transposes the square whose rows are x[0] to x[width - 1].
-template <int Block = 1, class V> SG_SIMD_INLINE void transpose(V* x) {
-  if constexpr (Block < width<V>) {
-    unroll<width<V> / 2>([x](int pair) SG_SIMD_LAMBDA {
+// Transposes the squares that lie side by side in x[0] to x[Side - 1].
+template <int Side, int Block = 1, class V> SG_SIMD_INLINE void transpose(V* x) {
+  if constexpr (Block < Side) {
+    unroll<Side / 2>([x](int pair) SG_SIMD_LAMBDA {
       const int row = (pair / Block * 2 * Block) + (pair % Block);
       const V upper = x[row];
       const V lower = x[row + Block];
       x[row] = interleave<Block, false>(upper, lower);
       x[row + Block] = interleave<Block, true>(upper, lower);
     });
-    transpose<2 * Block>(x);
+    transpose<Side, 2 * Block>(x);
   }
 }
 

@@ -28,34 +28,32 @@ public:
     const std::uintptr_t row_bytes = static_cast<std::uintptr_t>(n) * sizeof(T);
     const auto lanes = static_cast<std::uintptr_t>(count);
     const std::uintptr_t gaps = last - first - ((lanes - 1) * row_bytes);
-    active_ = row_bytes < long_row && gaps < lanes * line;
-    position_ = first + distance + (pass == Pass::second ? lanes * row_bytes / 2 : 0);
+    if (row_bytes >= long_row || gaps >= lanes * line) return;
+    // While the tiles cross one block, the streams each cross their quarter of the next.
+    const std::uintptr_t ahead = first + block + lead;
+    next_ = (ahead / block * block) + (ahead % block / streams) + (pass == Pass::second ? 2 * stream : 0);
   }
 
   // To be called whenever the pass has read this many bytes.
   template <std::uintptr_t BytesRead> SG_SIMD_INLINE void advance() {
-    if (!active_) return;
-    constexpr std::uintptr_t lines = (BytesRead / 2 + line - 1) / line;
-    static_assert(streams % lines == 0);
-    // The i-th line of a block stands for line i / streams of stream i % streams.
-    const std::uintptr_t index = position_ % block / (lines * line) * lines;
-    const std::uintptr_t address = (position_ / block * block) + (index % streams * stream) + (index / streams * line);
-    unroll<lines>([&](int k) SG_SIMD_LAMBDA {
-      __builtin_prefetch(reinterpret_cast<const void*>(address + (static_cast<std::uintptr_t>(k) * stream)), 0, 2);
-    });
-    position_ += BytesRead / 2;
+    if (next_ == 0) return;
+    for (std::uintptr_t offset = 0; offset < BytesRead / streams; offset += line) {
+      __builtin_prefetch(reinterpret_cast<const void*>(next_ + offset), 0, to_second_level);
+      __builtin_prefetch(reinterpret_cast<const void*>(next_ + stream + offset), 0, to_second_level);
+    }
+    next_ += BytesRead / streams;
   }
 
 private:
+  static constexpr int to_second_level = 2;
   static constexpr std::uintptr_t line = 64;
   static constexpr std::uintptr_t long_row = 4096;
   static constexpr std::uintptr_t streams = 4;
-  static constexpr std::uintptr_t stream = 32768;
+  static constexpr std::uintptr_t stream = 65536;
   static constexpr std::uintptr_t block = streams * stream;
-  static constexpr std::uintptr_t distance = block + 8192;
+  static constexpr std::uintptr_t lead = 8192;
 
-  bool active_ = false;
-  std::uintptr_t position_ = 0;
+  std::uintptr_t next_ = 0;
 };
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET::simd

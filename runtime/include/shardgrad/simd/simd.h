@@ -3,6 +3,7 @@
 
 #include "shardgrad/simd/across_lanes.h"
 #include "shardgrad/simd/addresses.h"
+#include "shardgrad/simd/adjacent.h"
 #include "shardgrad/simd/contract.h"
 #include "shardgrad/simd/lanes.h"
 #include "shardgrad/simd/maths.h"
