@@ -11,6 +11,9 @@
 #include <shardgrad/data/sequences.h>
 #include <shardgrad/exec/collectives.h>
 #include <shardgrad/exec/context.h>
+#include <shardgrad/io/checkpoint.h>
+#include <shardgrad/io/csv.h>
+#include <shardgrad/io/npy.h>
 #include <shardgrad/ops/balance.h>
 #include <shardgrad/ops/group_by.h>
 #include <shardgrad/ops/map.h>

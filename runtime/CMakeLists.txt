@@ -1,0 +1,38 @@
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+if(SHARDGRAD_MPI)
+  list(FILTER sources EXCLUDE REGEX "/comm/no_mpi\\.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/comm/mpi_transport\\.cpp$")
+endif()
+
+add_library(shardgrad_runtime STATIC ${sources})
+add_library(shardgrad::runtime ALIAS shardgrad_runtime)
+set_target_properties(shardgrad_runtime PROPERTIES EXPORT_NAME runtime POSITION_INDEPENDENT_CODE ON)
+target_compile_features(shardgrad_runtime PUBLIC cxx_std_20)
+target_include_directories(shardgrad_runtime PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE src)
+
+# The library calls the OpenMP runtime of the compiler that built it, whichever compiler the program uses.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+target_compile_options(shardgrad_runtime PRIVATE ${openmp_flags})
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # By name, since its path holds GCC's version. Clang searches GCC's folders too.
+  target_link_libraries(shardgrad_runtime PRIVATE gomp)
+else()
+  target_link_libraries(shardgrad_runtime PRIVATE ${OpenMP_CXX_LIBRARIES})
+endif()
+find_package(Threads REQUIRED)
+target_link_libraries(shardgrad_runtime PRIVATE Threads::Threads)
+
+if(SHARDGRAD_MPI)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  # Public only for the sake of <shardgrad/mpi.h>.
+  target_link_libraries(shardgrad_runtime PUBLIC MPI::MPI_CXX)
+  target_compile_definitions(shardgrad_runtime PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()
+
+find_library(SHARDGRAD_MVEC_LIBRARY mvec)
+mark_as_advanced(SHARDGRAD_MVEC_LIBRARY)
+if(SHARDGRAD_MVEC_LIBRARY)
+  target_link_libraries(shardgrad_runtime PUBLIC mvec)
+endif()

@@ -1,0 +1,155 @@
+#include "comm/collectives.h"
+
+#include "support/doubles.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace shardgrad::detail {
+namespace {
+
+/// From this many doubles up, sending each about twice beats sending all of them log(ranks) times.
+constexpr std::size_t halving_threshold = 4096;
+
+/// Recursive doubling needs a power of two. So the first ranks pair up: the odd one hands its value to the even one,
+/// sits out, and gets the result back. Pairing neighbours keeps rank order.
+class Hypercube {
+public:
+  explicit Hypercube(const Communicator& comm)
+      : size_(static_cast<int>(std::bit_floor(static_cast<unsigned>(comm.size())))), pairs_(comm.size() - size_),
+        rank_(comm.rank()) {}
+
+  int size() const { return size_; }
+  bool sits_out() const { return rank_ < 2 * pairs_ && rank_ % 2 == 1; }
+  bool stands_in() const { return rank_ < 2 * pairs_ && rank_ % 2 == 0; }
+  bool is_left(int bit) const { return (corner() & bit) == 0; }
+  int partner(int bit) const {
+    const int other = corner() ^ bit;
+    return other < pairs_ ? 2 * other : other + pairs_;
+  }
+
+private:
+  int corner() const { return rank_ < 2 * pairs_ ? rank_ / 2 : rank_ - pairs_; }
+
+  int size_;
+  int pairs_;
+  int rank_;
+};
+
+void send(Communicator& comm, int to, std::span<const std::byte> bytes) {
+  comm.begin_send(to, bytes);
+  comm.finish_sends();
+}
+
+std::span<double> receive_doubles(Communicator& comm, int from, std::size_t count) {
+  Bytes& scratch = comm.scratch();
+  scratch.clear();
+  scratch.resize(count * sizeof(double));
+  comm.receive_exactly(from, {scratch.data(), scratch.size()});
+  return as_doubles(scratch);
+}
+
+void sum_by_doubling(Communicator& comm, const Hypercube& cube, std::span<double> values, int first_bit) {
+  for (int bit = first_bit; bit < cube.size(); bit *= 2) {
+    comm.begin_send(cube.partner(bit), std::as_bytes(values));
+    const std::span<double> theirs = receive_doubles(comm, cube.partner(bit), values.size());
+    comm.finish_sends();
+    if (cube.is_left(bit)) {
+      add_doubles(values, theirs.data());
+    } else {
+      add_doubles(theirs, values.data());
+      std::copy(theirs.begin(), theirs.end(), values.begin());
+    }
+  }
+}
+
+/// Each of two partners sums one half with the ranks further away, and then they swap the finished halves.
+void sum_by_halving(Communicator& comm, const Hypercube& cube, std::span<double> values, int bit) {
+  if (values.size() < halving_threshold || bit == cube.size()) return sum_by_doubling(comm, cube, values, bit);
+  std::span<double> kept = values.first(values.size() / 2);
+  std::span<double> given = values.subspan(values.size() / 2);
+  if (!cube.is_left(bit)) std::swap(kept, given);
+  const int partner = cube.partner(bit);
+
+  comm.begin_send(partner, std::as_bytes(given));
+  add_doubles(kept, receive_doubles(comm, partner, kept.size()).data());
+  comm.finish_sends();
+  sum_by_halving(comm, cube, kept, 2 * bit);
+  comm.begin_send(partner, std::as_bytes(kept));
+  comm.receive_exactly(partner, std::as_writable_bytes(given));
+  comm.finish_sends();
+}
+
+} // namespace
+
+void all_sum(Communicator& comm, std::span<double> values) {
+  if (comm.size() == 1) return;
+  comm.begin(Collective::sum);
+  const Hypercube cube(comm);
+  if (cube.sits_out()) {
+    send(comm, comm.rank() - 1, std::as_bytes(values));
+    comm.receive_exactly(comm.rank() - 1, std::as_writable_bytes(values));
+    return;
+  }
+  if (cube.stands_in()) add_doubles(values, receive_doubles(comm, comm.rank() + 1, values.size()).data());
+  sum_by_halving(comm, cube, values, 1);
+  if (cube.stands_in()) send(comm, comm.rank() + 1, std::as_bytes(values));
+}
+
+void all_combine(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left, const Bytes& right)> merge) {
+  if (comm.size() == 1) return;
+  comm.begin(Collective::combine);
+  const Hypercube cube(comm);
+  if (cube.sits_out()) {
+    send(comm, comm.rank() - 1, value.view());
+    comm.receive(comm.rank() - 1, value);
+    return;
+  }
+  Bytes& theirs = comm.scratch();
+  if (cube.stands_in()) {
+    comm.receive(comm.rank() + 1, theirs);
+    merge(value, theirs);
+  }
+  for (int bit = 1; bit < cube.size(); bit *= 2) {
+    comm.begin_send(cube.partner(bit), value.view());
+    comm.receive(cube.partner(bit), theirs);
+    comm.finish_sends();
+    if (!cube.is_left(bit)) value.swap(theirs);
+    merge(value, theirs);
+  }
+  if (cube.stands_in()) send(comm, comm.rank() + 1, value.view());
+}
+
+void all_concatenate(Communicator& comm, Bytes& value) {
+  all_combine(comm, value, [](Bytes& left, const Bytes& right) { left.append(right.data(), right.size()); });
+  comm.scratch() = Bytes(); // A gather may be as large as the data set.
+}
+
+void broadcast_from(Communicator& comm, Bytes& value, int root) {
+  comm.begin(Collective::broadcast);
+  // A binomial tree, over ranks counted from the root.
+  const int place = (comm.rank() - root + comm.size()) % comm.size();
+  int bit = 1;
+  while (bit < comm.size() && (place & bit) == 0) bit *= 2;
+  if (place != 0) comm.receive((place - bit + root) % comm.size(), value);
+  for (bit /= 2; bit > 0; bit /= 2)
+    if (place + bit < comm.size()) comm.begin_send((place + bit + root) % comm.size(), value.view());
+  comm.finish_sends();
+}
+
+void all_to_all(Communicator& comm, std::vector<Bytes>& parcels) {
+  comm.begin(Collective::exchange);
+  std::vector<Bytes> received(comm.size());
+  received[comm.rank()].swap(parcels[comm.rank()]);
+  for (int distance = 1; distance < comm.size(); ++distance) {
+    const int to = (comm.rank() + distance) % comm.size();
+    const int from = (comm.rank() + comm.size() - distance) % comm.size();
+    comm.begin_send(to, parcels[to].view());
+    comm.receive(from, received[from]);
+    comm.finish_sends();
+    parcels[to] = Bytes();
+  }
+  parcels = std::move(received);
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,25 @@
+// Collectives built from messages between pairs of ranks. MPI's own do not promise the same bits on every rank,
+// cannot be interrupted when a rank has left, and take neither long nor variable lengths.
+#pragma once
+
+#include "comm/communicator.h"
+
+#include <shardgrad/support/function_ref.h>
+
+#include <span>
+#include <vector>
+
+namespace shardgrad::detail {
+
+/// Sums in place, with the same bits on every rank.
+void all_sum(Communicator& comm, std::span<double> values);
+
+/// Replaces `value` with the combination of all ranks' values, in rank order. `merge(left, right)` updates `left`,
+/// must not throw, and must give the same result wherever it runs.
+void all_combine(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left, const Bytes& right)> merge);
+
+void all_concatenate(Communicator& comm, Bytes& value);
+void broadcast_from(Communicator& comm, Bytes& value, int root);
+void all_to_all(Communicator& comm, std::vector<Bytes>& parcels);
+
+} // namespace shardgrad::detail

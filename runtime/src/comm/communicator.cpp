@@ -1,0 +1,119 @@
+// A message starts with an envelope. Short contents share its MPI message, and long ones follow in pieces.
+#include "comm/communicator.h"
+
+#include "support/environment.h"
+
+#include <shardgrad/support/codec.h>
+
+#include <algorithm>
+
+namespace shardgrad::detail {
+namespace {
+
+/// MPI counts are `int`.
+constexpr std::size_t largest_message = std::size_t{1} << 30;
+constexpr std::size_t smallest_message_limit = 64;
+/// Just under what MPI libraries send without a handshake.
+constexpr std::size_t envelope_capacity = 4000;
+
+std::size_t message_limit() {
+  const std::size_t chosen = count_from_environment("SG_MESSAGE_LIMIT");
+  return chosen == 0 ? largest_message : std::clamp(chosen, smallest_message_limit, largest_message);
+}
+
+template <class F> void timed(bool enabled, std::chrono::steady_clock::duration& total, F action) {
+  if (!enabled) return action();
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  total += std::chrono::steady_clock::now() - start;
+}
+
+} // namespace
+
+struct Communicator::Envelope {
+  std::uint64_t size;
+  /// The length of the pieces that follow, or 0 if the contents are enclosed.
+  std::uint64_t piece;
+  Collective collective;
+  std::uint32_t sequence;
+};
+
+Communicator::Communicator(std::unique_ptr<Transport> transport)
+    : transport_(std::move(transport)), message_limit_(message_limit()) {
+  if (!transport_) return;
+  rank_ = transport_->rank();
+  size_ = transport_->size();
+  incoming_.resize(envelope_capacity);
+}
+
+void Communicator::begin(Collective collective) {
+  collective_ = collective;
+  ++sequence_;
+  if (size_ > 1) transport_->begin_collective();
+}
+
+void Communicator::post(int to, Channel channel, std::span<const std::byte> bytes) {
+  ++counters_.messages;
+  counters_.bytes += bytes.size();
+  counters_.largest_message = std::max(counters_.largest_message, bytes.size());
+  transport_->begin_send(to, channel, bytes);
+}
+
+void Communicator::await(int from, Channel channel, std::span<std::byte> bytes) {
+  timed(measures_waiting_, counters_.waiting, [&] { transport_->receive(from, channel, bytes); });
+}
+
+void Communicator::begin_send(int to, std::span<const std::byte> bytes, Channel channel) {
+  const bool enclosed = sizeof(Envelope) + bytes.size() <= std::min(envelope_capacity, message_limit_);
+  if (outgoing_in_use_ == outgoing_.size()) outgoing_.emplace_back();
+  Bytes& first = outgoing_[outgoing_in_use_++];
+  first.clear();
+  encode(first, Envelope{bytes.size(), enclosed ? 0 : message_limit_, collective_, sequence_});
+  if (enclosed) first.append(bytes.data(), bytes.size());
+  post(to, channel, first.view());
+  if (enclosed) return;
+  for (std::size_t done = 0; done < bytes.size(); done += message_limit_)
+    post(to, channel, bytes.subspan(done, std::min(message_limit_, bytes.size() - done)));
+}
+
+void Communicator::finish_sends() {
+  if (outgoing_in_use_ == 0) return;
+  timed(measures_waiting_, counters_.waiting, [&] { transport_->finish_sends(); });
+  outgoing_in_use_ = 0;
+}
+
+Communicator::Envelope Communicator::receive_envelope(int from, Channel channel) {
+  await(from, channel, {incoming_.data(), incoming_.size()});
+  const auto envelope = decoded<Envelope>(incoming_);
+  if (envelope.collective != collective_ || envelope.sequence != sequence_) abort_on_mismatch(from);
+  return envelope;
+}
+
+void Communicator::receive_contents(int from, Channel channel, const Envelope& envelope, std::span<std::byte> bytes) {
+  if (envelope.piece == 0) {
+    std::copy_n(incoming_.data() + sizeof(Envelope), bytes.size(), bytes.data());
+    return;
+  }
+  for (std::size_t done = 0; done < bytes.size(); done += envelope.piece)
+    await(from, channel, bytes.subspan(done, std::min<std::size_t>(envelope.piece, bytes.size() - done)));
+}
+
+void Communicator::receive(int from, Bytes& bytes) {
+  const Envelope envelope = receive_envelope(from, Channel::collective);
+  bytes.clear();
+  bytes.resize(envelope.size);
+  receive_contents(from, Channel::collective, envelope, {bytes.data(), bytes.size()});
+}
+
+void Communicator::receive_exactly(int from, std::span<std::byte> bytes, Channel channel) {
+  const Envelope envelope = receive_envelope(from, channel);
+  if (envelope.size != bytes.size()) abort_on_mismatch(from);
+  receive_contents(from, channel, envelope, bytes);
+}
+
+void Communicator::abort_on_mismatch(int other) {
+  transport_->abort("ranks " + std::to_string(other) + " and " + std::to_string(rank_) +
+                    " reached different operations, or passed different sizes; run with SG_CHECK=1 to name the call");
+}
+
+} // namespace shardgrad::detail

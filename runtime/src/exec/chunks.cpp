@@ -1,0 +1,123 @@
+// Stages over the elements of a layout.
+#include "exec/reduction.h"
+#include "exec/threads.h"
+
+#include <shardgrad/exec/check.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace shardgrad::detail {
+namespace {
+
+/// Where the `index`-th of `count` nearly equal runs of [0, size) starts.
+std::size_t cut(std::size_t size, std::size_t count, std::size_t index) {
+  return index * (size / count) + std::min(index, size % count);
+}
+
+/// How one rank's part of a layout is cut into chunks.
+class Chunking {
+public:
+  Chunking(const Partition& partition, std::size_t offset, std::size_t size) : offset_(offset), size_(size) {
+    if (size == 0) return;
+    if (partition.rank_local) {
+      count_ = 1;
+    } else if (const Session& current = session(); current.options().reproducible) {
+      block_ = partition.block;
+      count_ = (offset + size - 1) / block_ + 1 - offset / block_;
+    } else {
+      count_ = std::min(size, current.threads());
+    }
+  }
+  explicit Chunking(const Layout& layout) : Chunking(partition_of(layout), layout.offset(), layout.local_size()) {}
+
+  std::size_t count() const { return count_; }
+  Chunk at(std::size_t ordinal) const { return {start(ordinal), start(ordinal + 1), ordinal}; }
+  /// Orders the chunks of all ranks. In reproducible mode it is the block's number.
+  std::size_t leaf(const Chunk& chunk) const { return (offset_ + chunk.begin) / std::max<std::size_t>(block_, 1); }
+
+private:
+  std::size_t start(std::size_t ordinal) const {
+    if (block_ == 0) return cut(size_, count_, ordinal);
+    return std::clamp((offset_ / block_ + ordinal) * block_, offset_, offset_ + size_) - offset_;
+  }
+
+  std::size_t offset_;
+  std::size_t size_;
+  std::size_t count_ = 0;
+  /// 0 unless chunks are fixed blocks.
+  std::size_t block_ = 0;
+};
+
+/// Each worker takes one run of consecutive chunks.
+void run_all_chunks(const Layout& layout, Reduction& reduction) {
+  const Chunking chunks(layout);
+  const std::size_t busy = std::min(chunks.count(), reduction.workers());
+  run_each(busy, reduction.workers(), [&](std::size_t worker) {
+    const std::size_t end = cut(chunks.count(), busy, worker + 1);
+    for (std::size_t ordinal = cut(chunks.count(), busy, worker); ordinal < end; ++ordinal) {
+      const Chunk chunk = chunks.at(ordinal);
+      if (!reduction.run(worker, chunks.leaf(chunk), chunk)) return;
+    }
+  });
+}
+
+/// Returns whether the stage is rank-local.
+bool begin_stage(const Layout& layout, std::size_t sums, bool merges) {
+  require_usable(layout);
+  const Partition& partition = partition_of(layout);
+  if (partition.rank_local) return true;
+  check_arguments("a stage over sharded elements", layout.size(), sums);
+  if (merges && !partition.aligned && reproducible())
+    throw std::logic_error("shardgrad: a reproducible sum needs a layout from stage_layout");
+  return false;
+}
+
+} // namespace
+
+std::size_t chunk_count(const Layout& layout) { return Chunking(layout).count(); }
+
+Chunk chunk_at(const Layout& layout, std::size_t ordinal) { return Chunking(layout).at(ordinal); }
+
+Layout chunk_layout(const Layout& layout) {
+  const Partition& elements = partition_of(layout);
+  const auto chunks_of = [&](int part) {
+    return Chunking(elements, elements.start(part), elements.count(part)).count();
+  };
+  Partition chunks = elements;
+  chunks.block = chunks.unit = 1;
+  chunks.aligned = true;
+
+  // An even layout has evenly spread chunks, which need no list of starts.
+  const bool in_blocks = !elements.rank_local && reproducible();
+  if (elements.parts == 1) {
+    chunks.starts = nullptr;
+    chunks.size = chunks_of(0);
+  } else if (!elements.starts && in_blocks && elements.unit == elements.block) {
+    chunks.size = (elements.size + elements.block - 1) / elements.block;
+  } else if (!elements.starts && !in_blocks && elements.unit == 1) {
+    chunks.size = std::min(elements.size, session().threads() * static_cast<std::size_t>(elements.parts));
+  } else {
+    std::vector<std::size_t> starts{0};
+    for (int part = 0; part < elements.parts; ++part) starts.push_back(starts.back() + chunks_of(part));
+    chunks.size = starts.back();
+    chunks.starts = std::make_shared<const std::vector<std::size_t>>(std::move(starts));
+  }
+  return Layout(std::move(chunks));
+}
+
+void run_chunks(const Layout& layout, std::span<double> sums, ChunkBody body) {
+  run_chunks_deferred(layout, sums, sums.size(), body);
+}
+
+void run_chunks_deferred(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body) {
+  reduce_sums(begin_stage(layout, reduced, !sums.empty()), sums, reduced, body,
+              [&](Reduction& reduction) { run_all_chunks(layout, reduction); });
+}
+
+Bytes fold_chunks(const Layout& layout, FoldChunk fold, Merge merge) {
+  return reduce_bytes(begin_stage(layout, 0, true), fold, merge,
+                      [&](Reduction& reduction) { run_all_chunks(layout, reduction); });
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,176 @@
+#include "exec/reduction.h"
+
+#include "comm/collectives.h"
+#include "exec/threads.h"
+#include "support/doubles.h"
+
+#include <shardgrad/support/leaves.h>
+
+#include <algorithm>
+
+namespace shardgrad::detail {
+namespace {
+
+/// Results of this many bytes are worth merging on several threads.
+constexpr std::size_t parallel_merge_threshold = std::size_t{1} << 17;
+
+/// Rank-local stages nest, so each takes a workspace from here and gives it back.
+thread_local std::vector<std::unique_ptr<Workspace>> idle_workspaces;
+
+std::unique_ptr<Workspace> borrow_workspace() {
+  if (idle_workspaces.empty()) {
+    auto workspace = std::make_unique<Workspace>();
+    workspace->workers.resize(1);
+    return workspace;
+  }
+  std::unique_ptr<Workspace> workspace = std::move(idle_workspaces.back());
+  idle_workspaces.pop_back();
+  return workspace;
+}
+
+/// Starts a message that reports a failure instead of results.
+constexpr bool failed = true;
+
+bool reports_failure(const Bytes& message) { return decoded<bool>(message) == failed; }
+
+} // namespace
+
+Reduction::Reduction(bool rank_local, FoldChunk fold, Merge merge)
+    : session_(rank_local ? nullptr : &session()), borrowed_(rank_local ? borrow_workspace() : nullptr),
+      workspace_(rank_local ? borrowed_.get() : &session_->workspace()),
+      fixed_tree_(!rank_local && session_->options().reproducible), fold_(fold), merge_(merge) {
+  for (Worker& worker : workspace_->workers) {
+    worker.results.reset(fixed_tree_);
+    worker.failure = {};
+  }
+}
+
+Reduction::~Reduction() {
+  if (borrowed_) idle_workspaces.push_back(std::move(borrowed_));
+}
+
+bool Reduction::run(std::size_t worker, std::size_t leaf, const Chunk& chunk) noexcept {
+  const BodyScope scope;
+  auto& [results, failure] = workspace_->workers[worker];
+  try {
+    Bytes result = results.take_buffer();
+    fold_(chunk, result);
+    if (!failure) results.add(leaf, std::move(result), merge_);
+    return true;
+  } catch (...) {
+    failure.keep_lowest({std::current_exception(), leaf});
+    return false;
+  }
+}
+
+void Reduction::merge_workers() {
+  std::vector<Worker>& all = workspace_->workers;
+  Forest& sample = first().results;
+  const bool large = sample.node_count() > 0 && sample.value(0).size() >= parallel_merge_threshold;
+  for (std::size_t gap = 1; gap < all.size(); gap *= 2) {
+    const std::size_t pairs = (all.size() + gap - 1) / (2 * gap);
+    run_each(pairs, large ? all.size() : 1, [&](std::size_t pair) {
+      const BodyScope scope;
+      Worker &left = all[2 * gap * pair], &right = all[2 * gap * pair + gap];
+      left.failure.keep_lowest(right.failure);
+      if (!left.failure)
+        left.failure.guard(Failure::while_merging, [&] { left.results.absorb(right.results, merge_); });
+    });
+  }
+}
+
+void Reduction::merge_ranks() {
+  auto& [results, failure] = first();
+  if (session_ == nullptr || session_->comm().size() == 1) {
+    if (failure) std::rethrow_exception(failure.error);
+    return;
+  }
+  const auto write = [&](Bytes& message, bool status) {
+    message.clear();
+    encode(message, status);
+    if (status != failed) first().results.write(message);
+  };
+  const auto read = [&](const Bytes& message) {
+    Reader in(message.view().subspan(sizeof failed));
+    first().results.read(in, merge_);
+  };
+
+  Bytes& message = workspace_->message;
+  write(message, static_cast<bool>(failure));
+  all_combine(session_->comm(), message, [&](Bytes& left, const Bytes& right) {
+    if (reports_failure(left) || reports_failure(right)) return write(left, failed);
+    const BodyScope scope;
+    first().results.reset(fixed_tree_);
+    first().failure.guard(Failure::while_merging, [&] {
+      read(left);
+      read(right);
+    });
+    write(left, static_cast<bool>(first().failure));
+  });
+  if (reports_failure(message)) throw_on_all_ranks(session_->comm(), failure);
+  results.reset(fixed_tree_);
+  read(message);
+}
+
+Bytes Reduction::finish() {
+  merge_workers();
+  merge_ranks();
+  const BodyScope scope; // Every rank makes these last merges, so any exception is thrown on all.
+  return std::move(*first().results.collapse(merge_));
+}
+
+void Reduction::sum_ranks(std::span<double> sums) {
+  auto& [results, failure] = first();
+  Bytes* message = failure ? nullptr : results.collapse(merge_);
+  if (message == nullptr) {
+    message = &workspace_->message;
+    assign_zeros(*message, sums.size());
+  }
+  encode(*message, failure ? 1.0 : 0.0);
+  const std::span<double> values = as_doubles(*message);
+  all_sum(session_->comm(), values);
+  if (values.back() != 0) throw_on_all_ranks(session_->comm(), failure);
+  std::copy_n(values.begin(), sums.size(), sums.begin());
+}
+
+void Reduction::finish_sums(std::span<double> sums, std::size_t reduced) {
+  merge_workers();
+  auto& [results, failure] = first();
+
+  const std::span<double> deferred = sums.subspan(reduced);
+  std::fill(deferred.begin(), deferred.end(), 0.0);
+  for (std::size_t node = 0; node < results.node_count() && !failure && !deferred.empty(); ++node) {
+    add_doubles(deferred, as_doubles(results.value(node)).data() + reduced);
+    results.value(node).resize(reduced * sizeof(double));
+  }
+
+  if (session_ != nullptr && session_->comm().size() > 1 && (!fixed_tree_ || reduced == 0))
+    return sum_ranks(sums.first(reduced));
+  merge_ranks();
+  if (const Bytes* const total = results.collapse(merge_))
+    std::copy_n(as_doubles(*total).begin(), reduced, sums.begin());
+  else std::fill_n(sums.begin(), reduced, 0.0);
+}
+
+void reduce_sums(bool rank_local, std::span<double> sums, std::size_t reduced, ChunkBody body, Schedule schedule) {
+  const auto fold = [&](const Chunk& chunk, Bytes& partial) {
+    partial.resize((sums.size() + 1) * sizeof(double)); // Leaves room for the error flag.
+    assign_zeros(partial, sums.size());
+    body(chunk, as_doubles(partial).data());
+  };
+  const auto merge = [](Bytes& left, const Bytes& right) {
+    if (left.size() != right.size()) throw_unequal_lengths(as_doubles(left).size(), as_doubles(right).size());
+    add_doubles(as_doubles(left), as_doubles(right).data());
+  };
+  Reduction reduction(rank_local, fold, merge);
+  schedule(reduction);
+  reduction.finish_sums(sums, std::min(reduced, sums.size()));
+}
+
+Bytes reduce_bytes(bool rank_local, FoldChunk fold, Merge merge, Schedule schedule) {
+  Reduction reduction(rank_local, fold, merge);
+  schedule(reduction);
+  return reduction.finish();
+}
+
+} // namespace shardgrad::detail

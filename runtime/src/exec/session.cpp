@@ -1,0 +1,52 @@
+#include "exec/session.h"
+
+#include "comm/collectives.h"
+#include "exec/threads.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <stdexcept>
+
+namespace shardgrad::detail {
+namespace {
+
+/// A launcher may pass the environment to some ranks only, so a flag set on any rank is set on all. Threads are the
+/// fewest that any rank asks for, because each rank must know how the others cut their parts into chunks.
+Options agreed(Communicator& comm, const Options& mine) {
+  Bytes bytes;
+  encode(bytes, mine);
+  all_combine(comm, bytes, [](Bytes& left, const Bytes& right) {
+    const auto a = decoded<Options>(left), b = decoded<Options>(right);
+    const int threads = a.threads == 0 || b.threads == 0 ? a.threads + b.threads : std::min(a.threads, b.threads);
+    left.clear();
+    encode(left, Options{threads, a.reproducible || b.reproducible, a.check || b.check, a.stats || b.stats});
+  });
+  return decoded<Options>(bytes);
+}
+
+} // namespace
+
+Session::Session(std::unique_ptr<Transport> transport, const Options& requested) : comm_(std::move(transport)) {
+  if (requested.threads < 0) throw std::invalid_argument("shardgrad: Options::threads must not be negative");
+  options_ = agreed(comm_, requested);
+  if (options_.threads == 0) {
+    options_.threads = std::max(1, usable_cores() / comm_.ranks_sharing_cores());
+    options_ = agreed(comm_, options_);
+  }
+  workspace_.workers.resize(threads());
+  if (options_.stats) comm_.measure_waiting();
+  start_ = std::chrono::steady_clock::now();
+}
+
+void Session::print_stats() const {
+  using Seconds = std::chrono::duration<double>;
+  const Seconds waiting = comm_.counters().waiting;
+  const Seconds compute = std::chrono::steady_clock::now() - start_ - waiting;
+  std::fprintf(stderr,
+               "shardgrad: rank %d of %d, threads %d: compute %.3f s, waiting %.3f s, sent %zu bytes in %zu messages, "
+               "saved %zu bytes\n",
+               comm_.rank(), comm_.size(), options_.threads, compute.count(), waiting.count(), comm_.counters().bytes,
+               comm_.counters().messages, saved_bytes_.load());
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "comm/communicator.h"
+#include "exec/failure.h"
+#include "exec/forest.h"
+
+#include <shardgrad/exec/context.h>
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <vector>
+
+namespace shardgrad::detail {
+
+/// What one thread has produced in a stage.
+struct alignas(cache_line) Worker {
+  Forest results;
+  Failure failure;
+};
+
+/// What stages reuse from one to the next, so that they need not allocate.
+struct Workspace {
+  std::vector<Worker> workers;
+  Bytes message;
+};
+
+/// The state behind a Context.
+class Session {
+public:
+  /// Collective: the ranks agree on the options.
+  Session(std::unique_ptr<Transport> transport, const Options& requested);
+
+  Communicator& comm() { return comm_; }
+  const Options& options() const { return options_; }
+  /// The same on every rank.
+  std::size_t threads() const { return static_cast<std::size_t>(options_.threads); }
+  Workspace& workspace() { return workspace_; }
+
+  void count_saved(std::size_t size) { saved_bytes_.fetch_add(size, std::memory_order_relaxed); }
+  void print_stats() const;
+
+private:
+  Communicator comm_;
+  Options options_;
+  Workspace workspace_;
+  std::atomic<std::size_t> saved_bytes_ = 0;
+  std::chrono::steady_clock::time_point start_;
+};
+
+/// The newest context's session. With no context, a one-rank session of the calling thread's own, which is refused
+/// with std::logic_error if a launcher started several ranks.
+Session& session();
+
+/// Makes `in_body` true on this thread while it lives.
+class BodyScope {
+public:
+  BodyScope();
+  BodyScope(const BodyScope&) = delete;
+  BodyScope& operator=(const BodyScope&) = delete;
+  ~BodyScope();
+};
+
+} // namespace shardgrad::detail

@@ -1,0 +1,18 @@
+#include <shardgrad/ops/group_by.h>
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+namespace shardgrad::detail {
+
+std::vector<std::size_t> stable_order(std::size_t n, FunctionRef<bool(std::size_t, std::size_t)> less) {
+  std::vector<std::size_t> order(n);
+  std::iota(order.begin(), order.end(), std::size_t{0});
+  std::stable_sort(order.begin(), order.end(), less);
+  return order;
+}
+
+void throw_nan_key() { throw std::invalid_argument("shardgrad: a key given to group_by is NaN"); }
+
+} // namespace shardgrad::detail
