@@ -1,0 +1,47 @@
+#include "csv_cell.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+namespace shardgrad::detail {
+namespace {
+
+template <class T> bool parse_whole_cell(std::string_view text, T& value) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+bool parse_decimal(std::string_view text, char decimal, double& value) {
+  if (decimal == '.') return parse_whole_cell(text, value);
+  if (text.find('.') != text.npos) return false;
+  thread_local std::string with_point;
+  with_point = text;
+  std::ranges::replace(with_point, decimal, '.');
+  return parse_whole_cell(with_point, value);
+}
+
+} // namespace
+
+bool is_missing(std::string_view cell) {
+  static constexpr std::string_view spellings[] = {"",    "NA",  "N/A",  "n/a",  "#N/A", "<NA>",
+                                                   "NaN", "nan", "-nan", "NULL", "null"};
+  return std::ranges::find(spellings, cell) != std::end(spellings);
+}
+
+std::optional<CellNumber> parse_number(std::string_view cell, char decimal) {
+  const bool negative = cell.starts_with('-');
+  const std::string_view digits = cell.substr(negative || cell.starts_with('+'));
+  const double sign = 1 - 2 * negative; // Not a branch, which random signs would mispredict.
+  if (std::uint64_t whole; parse_whole_cell(digits, whole))
+    return CellNumber{static_cast<long double>(whole) * sign, true};
+  if (double value; parse_decimal(digits, decimal, value) && digits[0] != '-' && !std::isnan(value))
+    return CellNumber{value * sign, false};
+  if (cell == "TRUE" || cell == "True" || cell == "true") return CellNumber{1, true};
+  if (cell == "FALSE" || cell == "False" || cell == "false") return CellNumber{0, true};
+  return std::nullopt;
+}
+
+} // namespace shardgrad::detail

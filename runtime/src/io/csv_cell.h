@@ -1,0 +1,21 @@
+// What the text of one cell means.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace shardgrad::detail {
+
+/// Empty, or one of the spellings of "not available" that R, pandas and Excel write.
+bool is_missing(std::string_view cell);
+
+struct CellNumber {
+  long double value;
+  /// Written as plain digits, so nothing was rounded.
+  bool exact;
+};
+
+/// Nothing unless the whole cell is a number that a double can hold, or TRUE or FALSE. NaN is missing, not a number.
+std::optional<CellNumber> parse_number(std::string_view cell, char decimal);
+
+} // namespace shardgrad::detail

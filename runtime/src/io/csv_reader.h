@@ -1,0 +1,86 @@
+#pragma once
+
+#include "file.h"
+
+#include <csv.h>
+#include <exception>
+#include <string_view>
+#include <vector>
+
+namespace shardgrad::detail {
+
+/// A place in a text file. Lines count from 1.
+struct TextPosition {
+  std::uint64_t offset = 0;
+  std::uint64_t line = 1;
+};
+
+/// "PATH: line L, column C (NAME): CAUSE". `column` counts from 0, and is printed from 1.
+std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::size_t column, const std::string& cause,
+                              std::string_view name = {});
+
+/// One row of cells, without their quotes or the spaces around them.
+class CsvRecord {
+public:
+  TextPosition start;
+  bool starts_quoted = false;
+
+  std::size_t size() const { return cells_.size(); }
+  /// The size without the empty cells at the end.
+  std::size_t filled() const { return filled_; }
+  /// A zero byte follows each cell.
+  std::string_view operator[](std::size_t column) const {
+    return {text_.data() + cells_[column].offset, cells_[column].size};
+  }
+
+  void clear();
+  void add(std::string_view cell);
+
+private:
+  struct Cell {
+    std::size_t offset, size;
+  };
+  std::vector<char> text_; // Only grows: `used_` of it belongs to this record.
+  std::size_t used_ = 0;
+  std::vector<Cell> cells_;
+  std::size_t filled_ = 0;
+};
+
+/// Streams the records of part of a file through libcsv. Lines end in LF, CRLF or CR.
+class CsvReader {
+public:
+  /// A lenient reader takes a misplaced quote as text.
+  enum class Quotes { strict, lenient };
+
+  CsvReader(const File& file, TextPosition begin, std::uint64_t end, char delimiter, Quotes quotes);
+  CsvReader(const CsvReader&) = delete;
+  CsvReader& operator=(const CsvReader&) = delete;
+  ~CsvReader();
+
+  /// The next record that holds anything, or null. It is valid until the next call.
+  const CsvRecord* next();
+  /// Passes over lines without parsing them.
+  void skip_lines(std::size_t count);
+  /// Where the last record ended.
+  TextPosition position() const { return position_; }
+
+private:
+  bool read_record();
+  std::string_view take_line();
+  std::runtime_error error(const std::string& cause) const;
+  static void on_cell(void* text, std::size_t size, void* reader);
+  static void on_record_end(int terminator, void* reader);
+
+  const File& file_;
+  TextPosition position_;
+  std::uint64_t end_;
+  csv_parser parser_{};
+  std::string block_;
+  std::size_t cursor_ = 0;
+  std::size_t next_feed_ = 0; // Remembered, so that a file with only CRs is not searched once for each line.
+  CsvRecord record_;
+  bool record_ended_ = false;
+  std::exception_ptr failure_; // An exception may not pass through libcsv's C frames.
+};
+
+} // namespace shardgrad::detail

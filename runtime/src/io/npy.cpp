@@ -1,0 +1,87 @@
+#include <shardgrad/io/npy.h>
+
+#include "npy_header.h"
+#include "number.h"
+#include "shared_file.h"
+
+#include <algorithm>
+#include <sstream>
+
+namespace shardgrad::detail {
+namespace {
+
+// Reads a block of rows into row-major memory, converting each number.
+class NpyRows {
+public:
+  NpyRows(const File& file, const NpyHeader& header, NumberType type)
+      : file_(file), header_(header), type_(type), load_(number_load(header.type)), store_(number_store(type)) {}
+
+  void read(std::uint64_t first, std::size_t count, std::byte* to) {
+    const std::uint64_t cols = header_.cols;
+    if (count == 0 || cols == 0) return;
+    if (!header_.column_major) return read_run(first * cols, count * cols, to, type_.size);
+    for (std::uint64_t column = 0; column < cols; ++column)
+      read_run(column * header_.rows + first, count, to + column * type_.size, cols * type_.size);
+  }
+
+private:
+  // Numbers that are consecutive in the file, and `stride` bytes apart in memory.
+  void read_run(std::uint64_t first, std::size_t count, std::byte* to, std::size_t stride) {
+    const std::size_t size = header_.type.size;
+    if (header_.type == type_ && !header_.big_endian && stride == size && type_.kind != 'b')
+      return file_.read(header_.offset + first * size, to, count * size);
+
+    for (std::size_t done = 0; done < count;) {
+      block_.resize(std::min(file_block_bytes, (count - done) * size));
+      file_.read(header_.offset + (first + done) * size, block_.data(), block_.size());
+      for (std::byte* from = block_.data(); from != block_.data() + block_.size(); from += size, ++done) {
+        if (header_.big_endian) std::reverse(from, from + size);
+        if (!store_(load_(from), to + done * stride)) throw does_not_fit(first + done, load_(from));
+      }
+    }
+  }
+
+  std::runtime_error does_not_fit(std::uint64_t index, long double value) const {
+    const std::uint64_t row = header_.column_major ? index % header_.rows : index / header_.cols;
+    const std::uint64_t column = header_.column_major ? index / header_.rows : index % header_.cols;
+    std::ostringstream cause;
+    cause.precision(header_.type.kind == 'f' ? 17 : 20);
+    cause << "element [" << row << ", " << column << "] is " << value << ", which does not fit in " << type_.name();
+    return file_error(file_.path(), cause.str());
+  }
+
+  const File& file_;
+  const NpyHeader& header_;
+  NumberType type_;
+  NumberLoad load_;
+  NumberStore store_;
+  Bytes block_;
+};
+
+} // namespace
+
+void read_npy_rows(const Path& path, NumberType type, FunctionRef<void*(const Layout&, std::size_t cols)> allocate) {
+  const auto file = open_shared(path.text());
+  NpyHeader header;
+  on_each_rank([&](Share) { header = read_npy_header(*file); });
+  const Layout layout = even_layout(header.rows);
+  on_each_rank([&](Share) {
+    auto* const rows = static_cast<std::byte*>(allocate(layout, header.cols));
+    NpyRows(*file, header, type).read(layout.offset(), layout.local_size(), rows);
+  });
+}
+
+void write_npy_rows(const Path& path, NumberType type, const Layout& layout, std::optional<std::size_t> cols,
+                    const void* local) {
+  require_usable(layout);
+  const std::string header = format_npy_header(type, layout.size(), cols);
+  const std::size_t row_bytes = cols.value_or(1) * type.size;
+  SharedOutput output(path.text());
+  output.write([&](const File& file, Share share) {
+    if (share.index == 0) file.write(0, header.data(), header.size());
+    file.write(header.size() + layout.offset() * row_bytes, local, layout.local_size() * row_bytes);
+  });
+  output.commit();
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,17 @@
+// Conversions between number types that are only known at run time. They pass through long double, which holds every
+// 64-bit integer and every double exactly.
+#pragma once
+
+#include <shardgrad/io/number_type.h>
+
+namespace shardgrad::detail {
+
+using NumberLoad = long double (*)(const void* from);
+/// False if the type cannot hold the value. Floating types may round it.
+using NumberStore = bool (*)(long double value, void* to);
+
+/// Null if there is no such type.
+NumberLoad number_load(NumberType type);
+NumberStore number_store(NumberType type);
+
+} // namespace shardgrad::detail

@@ -1,0 +1,163 @@
+// test/files kills real processes while they save.
+#include "scratch_file.h"
+
+#include <complex>
+#include <csignal>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <sys/resource.h>
+
+namespace sg = shardgrad;
+
+namespace {
+
+class Checkpoint : public ScratchFile {
+protected:
+  enum class Phase : std::uint8_t { warm_up, training };
+  struct Visit {
+    bool seen;
+    std::vector<double> times;
+    bool operator==(const Visit&) const = default;
+  };
+  struct Settings {
+    Phase phase;
+    double rates[2];
+    std::optional<std::string> name;
+    std::pair<std::int16_t, std::complex<float>> extra;
+    std::map<std::string, std::vector<bool>> masks;
+    bool operator==(const Settings&) const = default;
+  };
+  struct State {
+    Settings settings;
+    sg::Sharded<Visit> visits;
+    std::vector<sg::Rows<float>> layers;
+  };
+
+  static State make_state(std::size_t size) {
+    const auto visit = [](std::size_t i) { return Visit{i % 2 == 0, std::vector<double>(i % 4, 0.5 * i)}; };
+    const auto fill = [](std::size_t i, std::span<float> row) { row[1] = static_cast<float>(i); };
+    return {{Phase::training, {0.25, -1}, "run", {-7, {1, 2}}, {{"a", {true, false}}, {"b", {}}}},
+            sg::map(sg::range(size), visit),
+            {sg::make_rows<float>(size, 3, fill), sg::make_rows<float>(1, 2, fill)}};
+  }
+
+  static void expect_state(const std::string& name, std::size_t size) {
+    std::int64_t step = 0;
+    State state{};
+    sg::load(name, step, state);
+    const State expected = make_state(size);
+    EXPECT_EQ(step, 42);
+    EXPECT_TRUE(state.settings == expected.settings);
+    EXPECT_TRUE(sg::gather(state.visits) == sg::gather(expected.visits));
+    EXPECT_EQ(state.visits.layout(), expected.visits.layout());
+    ASSERT_EQ(state.layers.size(), 2U);
+    for (const int layer : {0, 1}) {
+      EXPECT_EQ(state.layers[layer].cols(), expected.layers[layer].cols());
+      EXPECT_EQ(sg::gather(state.layers[layer]), sg::gather(expected.layers[layer]));
+    }
+  }
+
+  void save_state(std::size_t size) { sg::save(path, std::int64_t{42}, make_state(size)); }
+
+  std::string refusal(const std::string& bytes) {
+    std::int64_t step = -1;
+    State state{};
+    const std::string error = error_of([&] { sg::load(write(bytes), step, state); });
+    EXPECT_TRUE(error == "no error" || step == -1) << "a failed load changed a value";
+    return error;
+  }
+
+  // Bit by bit, from the definition in docs/data.md.
+  static std::string with_checksum(std::string bytes) {
+    std::uint32_t crc = ~0U;
+    for (const unsigned char byte : bytes.substr(16)) {
+      crc ^= byte;
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xEDB88320 : 0);
+    }
+    crc = ~crc;
+    std::memcpy(&bytes[12], &crc, sizeof crc);
+    return bytes;
+  }
+
+  const std::string version_1 = std::filesystem::path(__FILE__).replace_filename("data/version_1.checkpoint");
+};
+
+TEST_F(Checkpoint, ValuesOfAnySizeComeBack) {
+  for (const std::size_t size : {0, 1, 2, 100000}) {
+    save_state(size);
+    expect_state(path, size);
+  }
+}
+
+TEST_F(Checkpoint, Version1StillLoads) { expect_state(version_1, 5); }
+
+TEST_F(Checkpoint, TheBytesAreTheSameOnAnyNumberOfRanks) {
+  save_state(5);
+  EXPECT_EQ(contents(path), contents(version_1));
+  EXPECT_EQ(contents(path), with_checksum(contents(path)));
+}
+
+TEST_F(Checkpoint, UnevenPartsLoadEvenly) {
+  const auto xs = sg::from_local(std::vector<int>(sg::rank() == sg::ranks() - 1 ? 7 : 0, 3));
+  sg::save(path, xs);
+  sg::Sharded<int> loaded;
+  sg::load(path, loaded);
+  EXPECT_EQ(sg::gather(loaded), std::vector<int>(7, 3));
+  EXPECT_EQ(loaded.layout(), sg::shard(std::vector<int>(7)).layout());
+}
+
+TEST_F(Checkpoint, OtherTypesAreRefusedByName) {
+  std::int32_t step = 1;
+  std::vector<float> weights;
+  sg::save(path, step, std::vector<double>{1});
+  EXPECT_EQ(error_of([&] { sg::load(path, step, weights); }),
+            "file: value 2 is list<float64>, but load was given list<float32>");
+  EXPECT_EQ(error_of([&] { sg::load(path, step); }), "file: holds 2 values, but load was given 1");
+}
+
+TEST_F(Checkpoint, DamageIsRefusedByName) {
+  const std::string good = contents(version_1);
+  EXPECT_EQ(refusal("a,b\n"), "file: is not a shardgrad checkpoint");
+  EXPECT_EQ(refusal(std::string(good).replace(8, 1, "\2")),
+            "file: has checkpoint format version 2, but this shardgrad reads version 1");
+  EXPECT_EQ(refusal(std::string(good).replace(40, 1, "?")), "file: is damaged: its checksum does not match");
+  for (std::size_t at = 0; at < good.size(); at += sg::ranks() == 1 ? 1 : 7) {
+    std::string flipped = good;
+    flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
+    EXPECT_TRUE(refusal(flipped).starts_with("file: ")) << at;
+    EXPECT_TRUE(refusal(good.substr(0, at)).starts_with("file: is truncated")) << at;
+  }
+}
+
+TEST_F(Checkpoint, FuzzedFilesWithARightChecksumAreRefusedOrLoaded) {
+  const std::string good = contents(version_1);
+  std::mt19937 random(13);
+  int refused = 0;
+  for (int round = 0; round < fuzz_rounds(); ++round) {
+    std::string bytes = good.substr(0, 24) + mutated(good.substr(24), std::string_view("\0\1\2\x7F\xFF", 5), random);
+    bytes.resize(good.size());
+    const std::string error = refusal(with_checksum(bytes));
+    EXPECT_TRUE(error == "no error" || error.starts_with("file: ")) << error;
+    refused += error.starts_with("file: is damaged");
+  }
+  EXPECT_GT(refused, fuzz_rounds() / 10);
+}
+
+TEST_F(Checkpoint, RunningOutOfRoomOnOneRankKeepsThePreviousOne) {
+  save_state(5);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tight{4096, usual.rlim_max};
+  const auto usual_handler = std::signal(SIGXFSZ, SIG_IGN);
+  if (sg::rank() == sg::ranks() - 1) setrlimit(RLIMIT_FSIZE, &tight);
+  const std::string error = error_of([&] { save_state(10000); });
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, usual_handler);
+
+  EXPECT_EQ(error, "file.partial: cannot write: File too large");
+  expect_state(path, 5);
+  EXPECT_FALSE(std::filesystem::exists(path + ".partial"));
+}
+
+} // namespace

@@ -1,0 +1,186 @@
+#include "scratch_file.h"
+
+#include <cmath>
+#include <cstdint>
+
+namespace sg = shardgrad;
+
+namespace {
+
+class Csv : public ScratchFile {
+protected:
+  using Names = std::vector<std::string>;
+  using Numbers = std::vector<double>;
+
+  sg::Table read(const std::string& text, const sg::CsvOptions& options = {}) {
+    return sg::read_csv(write(text), options);
+  }
+
+  Numbers numbers(const std::string& text, const sg::CsvOptions& options = {}) {
+    const sg::Table table = read(text, options);
+    return sg::gather(table.rows<double>(table.names()));
+  }
+
+  void expect_refused(const std::string& text, const std::string& start, const sg::CsvOptions& options = {}) {
+    EXPECT_EQ(error_of([&] { numbers(text, options); }).substr(0, start.size()), start) << text;
+  }
+};
+
+TEST_F(Csv, EachWayOfSavingGivesTheCleanResult) {
+  for (const char* text : {
+           "a,b,c\n1.5,-2,30\n4,5.25,6\n",
+           "a,b,c\r\n1.5,-2,30\r\n4,5.25,6",
+           "a,b,c\r1.5,-2,30\r4,5.25,6\r",
+           "\xEF\xBB\xBF\"a\",b,c\n1.5,-2,30\n4,5.25,6\n",
+           "\"a\",\"b\",\"c\"\n\"1.5\",\"-2\",\"30\"\n\"4\",\" 5.25\",\"6\"\n",
+           ",a,b,c\n0,1.5,-2,30\n1,4,5.25,6\n",
+           "\"\",\"a\",\"b\",\"c\"\n\"1\",1.5,-2,30\n\"2\",4,5.25,6\n",
+           "\"a\"\t\"b\"\t\"c\"\n\"first\"\t1.5\t-2\t30\n\"second\"\t4\t5.25\t6\n",
+           "a;b;c\n1,5;-2;30\n4;5,25;6\n",
+           "a;b;c\n1.5;-2;30\n4;5.25;6\n",
+           "a,b,c\n\"1,5\",-2,30\n4,\"5,25\",6\n",
+           "sep=;\na;b;c\n1,5;-2;30\n4;5,25;6\n",
+           "a\tb\tc\n1,5\t-2\t30\n4\t5,25\t6\n",
+           "a|b|c\n1.5|-2|30\n4|5.25|6\n",
+           " a , b , c \n 1.5 , -2 , 30 \n4, \"5.25\" ,6\n",
+           "\n\na,b,c\n\n1.5,-2,30\n   \n,,\n4,5.25,6\n,,\n\n",
+           "Pipes of 5\" width\n\na,b,c\n1.5,-2,30\n4,5.25,6\n",
+           "Results,,\nExported,2024,\n,,\na,b,c\n1.5,-2,30\n4,5.25,6\n",
+           "One, two, three, four\na,b,c\n1.5,-2,30\n4,5.25,6\n",
+           "a,b,c,\n1.5,-2,30,\n4,5.25,6,\n",
+           "a,b,c\n1.5,-2,30,\n4,5.25,6,\n",
+           "a,b,c\n15E-1,-2.,+3e1\n4.0,5.25,006\n",
+       }) {
+    EXPECT_EQ(read(text).names(), (Names{"a", "b", "c"})) << text;
+    EXPECT_EQ(numbers(text), (Numbers{1.5, -2, 30, 4, 5.25, 6})) << text;
+  }
+}
+
+TEST_F(Csv, WithoutAHeaderColumnsAreNumbered) {
+  EXPECT_EQ(read("1,5;2\n3,5;4\n").names(), (Names{"1", "2"}));
+  EXPECT_EQ(numbers("1,5;2\n3,5;4\n"), (Numbers{1.5, 2, 3.5, 4}));
+  EXPECT_EQ(read("5.1,rose\n4.9,rose\n6.3,iris\n").size(), 3U);
+  EXPECT_EQ(numbers("NA,2,\n3,4,5\n", {.missing = 0}), (Numbers{0, 2, 0, 3, 4, 5}));
+}
+
+TEST_F(Csv, AmbiguityIsRefusedUntilAnOptionDecides) {
+  expect_refused("0,1\n5,6\n", "file: line 1, column 1: this row could be a header or data");
+  EXPECT_EQ(numbers("0,1\n5,6\n", {.header = true}), (Numbers{5, 6}));
+  EXPECT_EQ(numbers("0,1\n5,6\n", {.header = false}), (Numbers{0, 1, 5, 6}));
+  EXPECT_EQ(numbers(",0,1\n0,5,6\n"), (Numbers{5, 6}));
+  expect_refused("land,2019\nFR,1\nDE,2\n", "file: line 1, column 1: this row could be a header or data");
+  expect_refused("1,ca. 2\n3,4\n5,6\n", "file: line 1, column 2: this row could be a header or data");
+
+  EXPECT_EQ(numbers("Sales,\n2019,2020\n5,6\n", {.header = true}), (Numbers{5, 6}));
+  expect_refused("a,b\n1,2,3\n4,5,6\n", "file: line 2, column 3: the row has 3 cells, but line 1", {.header = true});
+  expect_refused("x,1\ny,2,3\nz,4,5\n", R"(file: line 1, column 3 ("3"): the row has 2 cells)", {.header = false});
+  expect_refused("x\n1,5\n2,5\n", "file: line 2, column 2: the row has 2 cells, but line 1 has 1");
+  EXPECT_EQ(numbers("x\n1,5\n2,5\n", {.skip_lines = 1}), (Numbers{1, 5, 2, 5}));
+  EXPECT_EQ(numbers("x\n1,5\n2,5\n", {.delimiter = ';'}), (Numbers{1.5, 2.5}));
+
+  expect_refused("a;b\n1.234;2\n", R"(file: line 2, column 1 ("a"): "1.234" is not a number with the decimal mark)");
+  EXPECT_EQ(numbers("a;b\n1.234;2\n", {.decimal = '.'}), (Numbers{1.234, 2}));
+  expect_refused("a,b\n\"1,234\",2\n", R"(file: line 2, column 1 ("a"): "1,234" is not a number with the decimal)");
+}
+
+TEST_F(Csv, ErrorsNameTheFileLineColumnAndCause) {
+  expect_refused("a,b\n1,2\n\n3,x\n5,y\n", R"(file: line 4, column 2 ("b"): "x" is not a number)");
+  expect_refused("a,b\n1,2\n3,NA\n", R"(file: line 3, column 2 ("b"): "NA" is a missing value)");
+  expect_refused("a,b\n1,2\n,4\n", R"(file: line 3, column 1 ("a"): the cell is empty)");
+  expect_refused("a,b\n1,2\n--3,4\n", R"(file: line 3, column 1 ("a"): "--3" is not a number)");
+  expect_refused("a,b\n1,2\n3\n5,6\n", R"(file: line 3, column 2 ("b"): the row has 1 cell, but the table has 2)");
+  expect_refused("a,b\n1,2\n3,4,5\n6,7\n", "file: line 3, column 3: the row has 3 cells, but the table has 2");
+  expect_refused("a,b\n1,2\n3,4\"\n5,6\n7,8\n", "file: line 3, column 2: a quote is misplaced");
+  expect_refused("a,b\n1,2\n3,\"4\n5,6\n", "file: line 3, column 2: a quote is not closed");
+  expect_refused(std::string("a,b\n1,2\0\n", 9), "file: line 2, column 2: there is a zero byte");
+  expect_refused("\xFF\xFE"
+                 "a",
+                 "file: is UTF-16 text");
+  expect_refused("", "file: holds no table");
+  expect_refused("a\n1\n", "CsvOptions::decimal must be", {.decimal = ';'});
+  EXPECT_EQ(error_of([&] { sg::read_csv(folder + "/absent"); }), "absent: cannot open: No such file or directory");
+  EXPECT_EQ(error_of([&] { sg::read_csv(folder + "/."); }), ".: is not a regular file");
+}
+
+TEST_F(Csv, ColumnsAreFoundByName) {
+  const sg::Table table = sg::read_csv(std::filesystem::path(write("x,X,Time,d,d\n1,2,3,4,5\n")));
+  EXPECT_EQ(sg::gather(table.rows<int>({"time", "X", "x"})), (std::vector{3, 2, 1}));
+  EXPECT_EQ(error_of([&] { table.column("d"); }), R"(file: columns 4 and 5 are both named "d")");
+  EXPECT_EQ(error_of([&] { table.column("y"); }),
+            R"(file: no column is named "y". The columns are "x", "X", "Time", "d", "d")");
+}
+
+TEST_F(Csv, NumbersConvertExactlyOrNotAtAll) {
+  const sg::Table table = read("big,point,half,huge,flag\n9007199254740993,12.0,0.5,1e300,TRUE\n-1,1e2,1,Inf,False\n");
+  EXPECT_EQ(sg::gather(table.column<std::int64_t>("big")), (std::vector<std::int64_t>{9007199254740993, -1}));
+  EXPECT_EQ(sg::gather(table.column<std::uint8_t>("point")), (std::vector<std::uint8_t>{12, 100}));
+  EXPECT_EQ(sg::gather(table.column<bool>("flag")), (std::vector{true, false}));
+  EXPECT_EQ(sg::gather(table.column("huge")), (Numbers{1e300, INFINITY}));
+  EXPECT_EQ(error_of([&] { table.column<int>("half"); }),
+            R"(file: line 2, column 3 ("half"): "0.5" does not fit in int32)");
+  EXPECT_THROW(table.column<std::uint64_t>("big"), std::runtime_error);
+  EXPECT_THROW(table.column<float>("huge"), std::runtime_error);
+  EXPECT_THROW(read("a\n9007199254740993.0\n").column<std::int64_t>("a"), std::runtime_error);
+}
+
+TEST_F(Csv, MissingCellsTakeTheGivenValue) {
+  EXPECT_EQ(numbers("a,b\nNA,2\n3,\nnan,#N/A\n", {.missing = -1}), (Numbers{-1, 2, 3, -1, -1, -1}));
+  EXPECT_EQ(numbers("a\n1\n\"\"\n3\n", {.missing = -1}), (Numbers{1, -1, 3}));
+  const sg::Table table = read("a,b\nNA,2\n", {.missing = NAN});
+  EXPECT_TRUE(std::isnan(sg::gather(table.column("a"))[0]));
+  EXPECT_THROW(table.column<int>("a"), std::runtime_error);
+}
+
+TEST_F(Csv, CodesNumberTheSortedLabels) {
+  const sg::Table table = read("kind,id,note\n\"b, c\",10,x\na,007,NA\n\"b, c\",7,x\n\"\"\"q\"\"\",10,y\n");
+  EXPECT_EQ(table.labels("kind"), (Names{"\"q\"", "a", "b, c"}));
+  EXPECT_EQ(sg::gather(table.codes("kind")), (std::vector{2, 1, 2, 0}));
+  EXPECT_EQ(table.labels("id"), (Names{"007", "7", "10"}));
+  EXPECT_THROW(table.codes("note"), std::runtime_error);
+}
+
+TEST_F(Csv, AHeaderAloneIsAnEmptyTable) {
+  const auto rows = read("a,b\n").rows({"a", "b"});
+  EXPECT_EQ(rows.size(), 0U);
+  EXPECT_EQ(rows.cols(), 2U);
+}
+
+TEST_F(Csv, LongFilesWithLineEndsInCellsAreCutBetweenRecords) {
+  constexpr int count = 40000;
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    std::string text = "i,note" + end;
+    for (int i = 0; i < count; ++i) text += std::to_string(i) + ",\"7,8" + end + "9,\"\"0\"" + end;
+    const auto column = read(text).column<int>("i");
+    EXPECT_EQ(column.layout(), sg::make_rows<int>(count, 1, [](std::size_t, std::span<int>) {}).layout());
+    EXPECT_EQ(sg::map_reduce(sg::zip(sg::range(count), column), [](int i, int x) { return int{i == x}; }), count);
+    EXPECT_EQ(error_of([&] { read(text + "last,x").column<int>("i"); }),
+              R"(file: line 80002, column 1 ("i"): "last" is not a number)");
+  }
+}
+
+TEST_F(Csv, FuzzedFilesGiveTheSameOutcomeAsOnOneRank) {
+  const auto outcome = [&] {
+    std::string seen;
+    return error_of([&] {
+             const sg::Table table = sg::read_csv(path, {.missing = -1});
+             seen = testing::PrintToString(table.names());
+             seen += testing::PrintToString(sg::gather(table.codes(table.names().empty() ? "" : table.names().back())));
+             seen += testing::PrintToString(sg::gather(table.column("a")));
+           })
+        .append(seen);
+  };
+  std::mt19937 random(7);
+  int accepted = 0;
+  for (int round = 0; round < fuzz_rounds(); ++round) {
+    const std::string text = mutated("Title\na,b,c\n1.5,2,\"x\ny\"\r\n-3,4e2,z\n5,NA,\"\"\"\"\n6,7,z\n",
+                                     std::string_view(",;\t\"\n\r .-e019a\xFF\0", 16), random);
+    write(text);
+    const std::string together = outcome();
+    EXPECT_EQ(together, sg::on_root(outcome)) << text;
+    EXPECT_TRUE(together.starts_with("no error") || together.starts_with("file: ")) << together;
+    accepted += together.starts_with("no error");
+  }
+  EXPECT_GT(accepted, fuzz_rounds() / 10);
+}
+
+} // namespace
