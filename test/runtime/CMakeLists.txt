@@ -1,0 +1,46 @@
+find_package(GTest REQUIRED)
+
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(runtime_test main.cpp ${tests})
+target_link_libraries(runtime_test PRIVATE shardgrad::runtime GTest::gtest)
+target_compile_definitions(runtime_test PRIVATE SHARDGRAD_TEST_MPI=$<BOOL:${SHARDGRAD_MPI}>)
+# Optimising the tests would take far longer than it saves.
+target_compile_options(runtime_test PRIVATE -O0)
+shardgrad_add_rank_tests(runtime $<TARGET_FILE:runtime_test> --gtest_brief=1)
+
+# The program must fail, promptly, and print what `pattern` matches.
+function(add_fault_test fault ranks pattern)
+  set(launcher "")
+  if(SHARDGRAD_MPI AND ranks GREATER 1)
+    set(launcher "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks})
+  endif()
+  add_test(NAME fault.${fault} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect_failure" "${pattern}"
+                                       ${ARGN} ${launcher} $<TARGET_FILE:runtime_faults> ${fault})
+  set_tests_properties(fault.${fault} PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 60)
+endfunction()
+
+add_executable(runtime_faults faults.cpp)
+target_link_libraries(runtime_faults PRIVATE shardgrad::runtime)
+target_compile_options(runtime_faults PRIVATE -O0)
+add_fault_test(other_launcher 1 "the launcher started 2 ranks, but (MPI sees only one|this build has no MPI)" env PMI_SIZE=2)
+if(SHARDGRAD_MPI)
+  add_fault_test(no_context 2 "the launcher started 2 ranks, but there is no Context")
+  add_fault_test(returns_early 3 "rank 1 left its context while rank 2 went on")
+  add_fault_test(root_returns_before_tasks 3 "rank 0 left its context while rank 1 went on")
+  add_fault_test(throws 3 "caught: the disk is on fire.*rank 1 threw outside a body|rank 1 threw outside a body.*caught: the disk is on fire")
+  add_fault_test(throws_while_others_compute 3 "rank 1 threw outside a body and the others are still busy")
+  add_fault_test(throws_uncaught 3 "the disk is on fire")
+  add_fault_test(all_throw 3 "(caught: the disk is on fire.*){3}")
+  add_fault_test(is_killed 3 "signal 9")
+  add_fault_test(different_operations 2 "reached different operations.*SG_CHECK=1")
+
+  add_executable(runtime_embedded embedded.cpp)
+  target_link_libraries(runtime_embedded PRIVATE shardgrad::runtime)
+  target_compile_options(runtime_embedded PRIVATE -O0)
+  shardgrad_add_rank_tests(embedded $<TARGET_FILE:runtime_embedded>)
+
+  # Enough ranks for several rounds of each collective, with some ranks sitting out.
+  add_test(NAME runtime.7 COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 7 $<TARGET_FILE:runtime_test>
+                                  --gtest_brief=1 --gtest_filter=Modes/*:Reproducible.*:Messages.*)
+  set_tests_properties(runtime.7 PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 300)
+endif()

@@ -1,0 +1,59 @@
+// Goes wrong in the way that its argument names. CMakeLists.txt says what each job must print as it fails.
+#include <shardgrad/data/gather.h>
+#include <shardgrad/ops/sum.h>
+#include <shardgrad/ops/tasks.h>
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <stdexcept>
+#include <string_view>
+
+namespace sg = shardgrad;
+
+namespace {
+
+double some_sum() {
+  return sg::map_reduce(sg::range(100), [](std::size_t) { return 1.0; });
+}
+
+void run(std::string_view fault, int argc, char** argv) {
+  if (fault == "no_context") {
+    some_sum();
+    return;
+  }
+  const sg::Context context(argc, argv);
+  const auto values = sg::shard(std::vector<double>(10));
+  some_sum();
+  if (fault == "all_throw") throw std::runtime_error("the disk is on fire");
+  if (fault == "root_returns_before_tasks") {
+    if (sg::rank() != 0) sg::pmap_reduce(100, [](std::size_t) { return 1.0; });
+    return;
+  }
+  if (sg::rank() == 1) {
+    if (fault == "returns_early") return;
+    if (fault.starts_with("throws")) throw std::runtime_error("the disk is on fire");
+    if (fault == "is_killed") std::raise(SIGKILL);
+    if (fault == "different_operations") sg::gather(values);
+  } else if (fault == "throws_while_others_compute") {
+    sleep(600);
+  }
+  some_sum();
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view fault = argc > 1 ? argv[1] : "";
+  if (fault == "throws_uncaught") {
+    run(fault, argc, argv);
+    return 0;
+  }
+  try {
+    run(fault, argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "caught: %s\n", error.what());
+    return 1;
+  }
+}
