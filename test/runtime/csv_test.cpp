@@ -123,6 +123,19 @@ TEST_F(Csv, NumbersConvertExactlyOrNotAtAll) {
   EXPECT_THROW(read("a\n9007199254740993.0\n").column<std::int64_t>("a"), std::runtime_error);
 }
 
+TEST_F(Csv, DecimalsRoundAsStrtodDoes) {
+  std::mt19937_64 random(5);
+  std::string text = "x\n";
+  Numbers expected;
+  for (int i = 0; i < 20000; ++i) {
+    std::string cell = std::to_string(random()).substr(0, 1 + random() % 19);
+    cell.insert(random() % (cell.size() + 1), 1, '.').insert(0, random() % 2, '-');
+    text += cell + '\n';
+    expected.push_back(std::strtod(cell.c_str(), nullptr));
+  }
+  EXPECT_EQ(numbers(text), expected);
+}
+
 TEST_F(Csv, MissingCellsTakeTheGivenValue) {
   EXPECT_EQ(numbers("a,b\nNA,2\n3,\nnan,#N/A\n", {.missing = -1}), (Numbers{-1, 2, 3, -1, -1, -1}));
   EXPECT_EQ(numbers("a\n1\n\"\"\n3\n", {.missing = -1}), (Numbers{1, -1, 3}));
@@ -137,6 +150,10 @@ TEST_F(Csv, CodesNumberTheSortedLabels) {
   EXPECT_EQ(sg::gather(table.codes("kind")), (std::vector{2, 1, 2, 0}));
   EXPECT_EQ(table.labels("id"), (Names{"007", "7", "10"}));
   EXPECT_THROW(table.codes("note"), std::runtime_error);
+
+  const sg::Table european = read("x;name\n1,5;a.b\n2,5;a,b\n");
+  EXPECT_EQ(european.labels("name"), (Names{"a,b", "a.b"}));
+  EXPECT_EQ(sg::gather(european.codes("name")), (std::vector{1, 0}));
 }
 
 TEST_F(Csv, AHeaderAloneIsAnEmptyTable) {

@@ -17,8 +17,7 @@ template <class T> bool parse_whole_cell(std::string_view text, T& value) {
 bool parse_decimal(std::string_view text, char decimal, double& value) {
   if (decimal == '.') return parse_whole_cell(text, value);
   if (text.find('.') != text.npos) return false;
-  thread_local std::string with_point;
-  with_point = text;
+  std::string with_point(text);
   std::ranges::replace(with_point, decimal, '.');
   return parse_whole_cell(with_point, value);
 }
@@ -34,7 +33,7 @@ bool is_missing(std::string_view cell) {
 std::optional<CellNumber> parse_number(std::string_view cell, char decimal) {
   const bool negative = cell.starts_with('-');
   const std::string_view digits = cell.substr(negative || cell.starts_with('+'));
-  const double sign = 1 - 2 * negative; // Not a branch, which random signs would mispredict.
+  const double sign = negative ? -1 : 1;
   if (std::uint64_t whole; parse_whole_cell(digits, whole))
     return CellNumber{static_cast<long double>(whole) * sign, true};
   if (double value; parse_decimal(digits, decimal, value) && digits[0] != '-' && !std::isnan(value))

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "number.h"
+
 #include <shardgrad/io/csv.h>
 #include <shardgrad/support/bytes.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +18,7 @@ namespace shardgrad::detail {
 struct CsvCells {
   struct Column {
     std::string name;
-    /// Each cell, followed by a zero byte.
+    /// Each cell, followed by a zero byte, after `exchange_marks`.
     Bytes text;
   };
   /// From this row on, rows are on consecutive lines.
@@ -32,12 +35,33 @@ struct CsvCells {
   std::vector<std::string> names;
   std::size_t rows = 0;
   std::vector<LineRun> lines;
+
+  /// Where commas mark decimals, commas and points change places, so that std::from_chars reads the numbers where
+  /// they are. Doing it again gives back the file's text.
+  void exchange_marks(std::span<char> text) const {
+    if (decimal == '.') return;
+    for (char& c : text) c = c == ',' ? '.' : c == '.' ? ',' : c;
+  }
+  std::string exchanged(std::string_view cell) const {
+    std::string text(cell);
+    exchange_marks(text);
+    return text;
+  }
 };
 
 /// Walks down one column.
 class CellCursor {
 public:
-  explicit CellCursor(const CsvCells::Column& column) : next_(reinterpret_cast<const char*>(column.text.data())) {}
+  explicit CellCursor(const CsvCells::Column& column)
+      : next_(reinterpret_cast<const char*>(column.text.data())), end_(next_ + column.text.size()) {}
+
+  /// Takes the next cell only if `scan` reads all of it.
+  bool take_number(NumberScan scan, void* to) {
+    const char* const stop = scan(next_, end_, to);
+    if (!stop || *stop != 0) return false;
+    next_ = stop + 1;
+    return true;
+  }
 
   std::string_view take() {
     const std::string_view cell(next_);
@@ -47,6 +71,7 @@ public:
 
 private:
   const char* next_;
+  const char* end_;
 };
 
 } // namespace shardgrad::detail

@@ -1,6 +1,7 @@
 #include "csv_reader.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace shardgrad::detail {
 namespace {
@@ -18,26 +19,26 @@ std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::
 }
 
 void CsvRecord::clear() {
-  used_ = 0;
-  cells_.clear();
+  starts_.resize(1);
   filled_ = 0;
 }
 
-void CsvRecord::add(std::string_view cell) {
+inline void CsvRecord::add(std::string_view cell) {
   while (!cell.empty() && cell.front() == ' ') cell.remove_prefix(1);
   while (!cell.empty() && cell.back() == ' ') cell.remove_suffix(1);
-  const std::size_t offset = used_;
-  used_ += cell.size() + 1;
-  if (used_ > text_.size()) text_.resize(used_);
-  *std::ranges::copy(cell, &text_[offset]).out = '\0';
-  cells_.push_back({offset, cell.size()});
-  if (!cell.empty()) filled_ = cells_.size();
+  const std::size_t start = starts_.back(), end = start + cell.size() + 1;
+  if (end + cell_slack > text_.size()) text_.resize(end + cell_slack);
+  copy_cell(&text_[start], cell.data(), cell.size());
+  text_[end - 1] = '\0';
+  starts_.push_back(end);
+  if (!cell.empty()) filled_ = size();
 }
 
 CsvReader::CsvReader(const File& file, TextPosition begin, std::uint64_t end, char delimiter, Quotes quotes)
     : file_(file), position_(begin), end_(end) {
   csv_init(&parser_, CSV_REPALL_NL | (quotes == Quotes::strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
   csv_set_delim(&parser_, delimiter);
+  csv_set_realloc_func(&parser_, [](void* cell, std::size_t size) { return std::realloc(cell, size + cell_slack); });
   csv_set_blk_size(&parser_, file_block_bytes);
 }
 

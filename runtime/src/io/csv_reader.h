@@ -2,6 +2,7 @@
 
 #include "file.h"
 
+#include <cstring>
 #include <csv.h>
 #include <exception>
 #include <string_view>
@@ -19,30 +20,37 @@ struct TextPosition {
 std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::size_t column, const std::string& cause,
                               std::string_view name = {});
 
+/// The room that `copy_cell` may touch after a cell, in its source and in its target.
+inline constexpr std::size_t cell_slack = 16;
+
+/// Most cells are short, and one copy of a fixed size is much faster than one that branches on theirs.
+inline void copy_cell(void* to, const char* from, std::size_t size) {
+  std::memcpy(to, from, cell_slack);
+  if (size > cell_slack) std::memcpy(to, from, size);
+}
+
 /// One row of cells, without their quotes or the spaces around them.
 class CsvRecord {
 public:
   TextPosition start;
   bool starts_quoted = false;
 
-  std::size_t size() const { return cells_.size(); }
+  std::size_t size() const { return starts_.size() - 1; }
   /// The size without the empty cells at the end.
   std::size_t filled() const { return filled_; }
-  /// A zero byte follows each cell.
+  /// A zero byte and `cell_slack` more follow each cell.
   std::string_view operator[](std::size_t column) const {
-    return {text_.data() + cells_[column].offset, cells_[column].size};
+    return {text_.data() + starts_[column], starts_[column + 1] - starts_[column] - 1};
   }
+
+private:
+  friend class CsvReader;
 
   void clear();
   void add(std::string_view cell);
 
-private:
-  struct Cell {
-    std::size_t offset, size;
-  };
-  std::vector<char> text_; // Only grows: `used_` of it belongs to this record.
-  std::size_t used_ = 0;
-  std::vector<Cell> cells_;
+  std::vector<char> text_; // Only grows, so it may go on after the last cell.
+  std::vector<std::size_t> starts_{0};
   std::size_t filled_ = 0;
 };
 

@@ -25,7 +25,11 @@ void add_row(CsvCells& cells, const CsvRecord& record) {
     cells.lines.push_back({cells.rows, record.start.line});
   for (std::size_t column = 0; column < cells.columns.size(); ++column) {
     const std::string_view cell = record[column];
-    cells.columns[column].text.append(cell.data(), cell.size() + 1);
+    Bytes& text = cells.columns[column].text;
+    const std::size_t start = text.size(), size = cell.size() + 1;
+    text.resize(start + size + cell_slack);
+    copy_cell(text.data() + start, cell.data(), size);
+    text.resize(start + size);
   }
   ++cells.rows;
 }
@@ -49,6 +53,8 @@ void read_rows(CsvCells& cells, const File& file, TextRange range, char delimite
     if (cells.rows == rows_to_estimate_from)
       reserve_for_rest(cells, reader.position().offset - range.begin.offset, range.end - range.begin.offset);
   }
+  for (CsvCells::Column& column : cells.columns)
+    cells.exchange_marks({reinterpret_cast<char*>(column.text.data()), column.text.size()});
 }
 
 } // namespace

@@ -78,13 +78,15 @@ bool store_cell(const CsvCells& cells, std::string_view cell, NumberType type, N
 
 std::vector<std::string> local_labels(const CsvCells& cells, std::size_t column) {
   std::unordered_set<std::string_view> distinct;
+  std::vector<std::string> labels;
   CellCursor cursor(cells.columns[column]);
   for (std::size_t row = 0; row < cells.rows; ++row) {
     const std::string_view cell = cursor.take();
-    if (distinct.insert(cell).second && is_missing(cell) && !cells.missing)
-      throw row_error(cells, row, column, why_missing(cell));
+    if (!distinct.insert(cell).second) continue;
+    labels.push_back(cells.exchanged(cell));
+    if (is_missing(cell) && !cells.missing) throw row_error(cells, row, column, why_missing(cell));
   }
-  return {distinct.begin(), distinct.end()};
+  return labels;
 }
 
 } // namespace
@@ -101,13 +103,15 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
   const CsvCells& cells = *cells_;
   const std::vector<std::size_t> columns = find_columns(cells, names);
   const NumberStore store = number_store(type);
+  const NumberScan scan = number_scan(type);
   on_each_rank([&](Share) {
     std::vector<CellCursor> cursors;
     for (const std::size_t column : columns) cursors.emplace_back(cells.columns[column]);
     auto* to = static_cast<std::byte*>(values);
     for (std::size_t row = 0; row < cells.rows; ++row) {
       for (std::size_t i = 0; i < columns.size(); ++i, to += type.size) {
-        const std::string_view cell = cursors[i].take();
+        if (cursors[i].take_number(scan, to)) continue;
+        const std::string cell = cells.exchanged(cursors[i].take());
         if (!store_cell(cells, cell, type, store, to))
           throw row_error(cells, row, columns[i], why_unreadable(cells, cell, type));
       }
@@ -133,7 +137,8 @@ std::vector<std::string> Table::labels(const std::string& name) const {
 
 Sharded<int> Table::codes(const std::string& name) const {
   using namespace detail;
-  const std::vector<std::string> sorted = labels(name);
+  std::vector<std::string> sorted = labels(name);
+  for (std::string& label : sorted) cells_->exchange_marks(label);
   std::unordered_map<std::string_view, int> code_of;
   for (const std::string& label : sorted) code_of.emplace(label, static_cast<int>(code_of.size()));
 
