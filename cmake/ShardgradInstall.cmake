@@ -1,9 +1,8 @@
-# The install rules, the CMake and pkg-config packages, and CPack. Nothing installed names its own prefix.
+# The install rules, and the CMake and pkg-config packages. Nothing installed names its own prefix.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/shardgrad")
-set_target_properties(shardgrad_runtime PROPERTIES EXPORT_NAME runtime)
 install(TARGETS shardgrad_runtime EXPORT shardgrad INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 if(TARGET shardgrad)
@@ -18,3 +17,17 @@ install(FILES "${PROJECT_BINARY_DIR}/package/shardgrad-config.cmake"
               "${PROJECT_BINARY_DIR}/package/shardgrad-config-version.cmake"
               cmake/FindLibCSV.cmake cmake/ShardgradDifferentiate.cmake
         DESTINATION "${package_folder}")
+
+file(RELATIVE_PATH pc_to_prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+string(REGEX REPLACE "/$" "" pc_to_prefix "${pc_to_prefix}")
+# The libraries that the runtime links by name or by path, rather than through a CMake package.
+get_target_property(pc_libraries shardgrad_runtime LINK_LIBRARIES)
+list(FILTER pc_libraries EXCLUDE REGEX "::")
+list(TRANSFORM pc_libraries PREPEND -l REGEX "^[^/-]")
+list(JOIN pc_libraries " " pc_libraries)
+configure_file(cmake/shardgrad.pc.in package/shardgrad.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/package/shardgrad.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(ShardgradPack)
+endif()

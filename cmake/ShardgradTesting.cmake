@@ -4,18 +4,24 @@ if(SHARDGRAD_MPI)
   find_package(MPI REQUIRED COMPONENTS CXX)
 endif()
 
-# shardgrad_add_rank_tests(NAME COMMAND...)
+# shardgrad_add_rank_tests(NAME COMMAND... [PRINTS regex])
 #
 # Adds the tests NAME.1, NAME.2 and NAME.3, which run COMMAND on that many ranks. Without MPI there is only the first.
+# With PRINTS, the output decides whether a test passes, instead of the exit status.
 function(shardgrad_add_rank_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PRINTS "")
   foreach(ranks 1 2 3)
     if(SHARDGRAD_MPI)
-      add_test(NAME ${name}.${ranks} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+      add_test(NAME ${name}.${ranks} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+                                             ${arg_UNPARSED_ARGUMENTS})
     elseif(ranks EQUAL 1)
-      add_test(NAME ${name}.${ranks} COMMAND ${ARGN})
+      add_test(NAME ${name}.${ranks} COMMAND ${arg_UNPARSED_ARGUMENTS})
     else()
       break()
     endif()
     set_tests_properties(${name}.${ranks} PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 300)
+    if(arg_PRINTS)
+      set_property(TEST ${name}.${ranks} PROPERTY PASS_REGULAR_EXPRESSION "${arg_PRINTS}")
+    endif()
   endforeach()
 endfunction()

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <shardgrad/shardgrad.h>
+
+SG_DIFFERENTIABLE inline double square(double x) { return x * x; }

@@ -1,0 +1,3 @@
+#include "cube.h"
+
+double cube(double x) { return x * x * x; }

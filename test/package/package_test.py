@@ -1,0 +1,123 @@
+"""Uses an existing build from projects outside the checkout, through each kind of package."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+BUILD = Path(os.environ["SHARDGRAD_BUILD"])
+
+
+def run(*command: str | Path, cwd: Path | None = None) -> str:
+    done = subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    if done.returncode != 0:
+        raise AssertionError(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stdout}")
+    return done.stdout
+
+
+def modification_times(folder: Path) -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for pattern in ("*.sg.h", "*.o") for path in folder.rglob(pattern)}
+
+
+class PackageTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.work = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="shardgrad-")))
+
+    def copy(self, project: str, to: str) -> Path:
+        shutil.copytree(HERE / project, self.work / to)
+        return self.work / to
+
+    def pack(self, generator: str, pattern: str) -> Path:
+        run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.work / "packed")
+        (package,) = (self.work / "packed").glob(pattern)
+        return package
+
+    def check_simple(self, program: Path) -> None:
+        self.assertEqual(run("mpirun", "-n", "2", program, cwd=self.work / "simple"), "21 -14\n")
+
+    def check_awkward(self, prefix: Path, generator: str) -> None:
+        source, build = self.copy("awkward", "my project"), self.work / "my build"
+        run("cmake", "-S", source, "-B", build, "-G", generator, f"-DCMAKE_PREFIX_PATH={prefix}")
+        run("cmake", "--build", build)
+        self.assertEqual(run(build / "first"), "5 4 12 8\n")
+        self.assertEqual(run(build / "second"), "13\n")
+
+        before = modification_times(build)
+        self.assertNotIn("Differentiating", run("cmake", "--build", build))
+        self.assertEqual(modification_times(build), before)
+
+        included = source / "include" / "scale.h"
+        included.write_text(included.read_text().replace("= 3", "= 4"))
+        run("cmake", "--build", build, "--target", "second")
+        self.assertEqual(run(build / "second"), "14\n")
+
+
+class Prefix(PackageTest):
+    def test_moved_prefix_with_ninja(self) -> None:
+        run("cmake", "--install", BUILD, "--prefix", self.work / "installed")
+        prefix = (self.work / "installed").rename(self.work / "moved prefix")
+        for path in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
+            for folder in (ROOT, BUILD, self.work):
+                self.assertNotIn(f"{folder}/", path.read_text(), path)
+        self.check_awkward(prefix, "Ninja")
+        # Only configured: the example's own tests compile it.
+        run("cmake", "-S", ROOT / "examples/logistic", "-B", self.work / "example", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+class Tarball(PackageTest):
+    def test_with_make(self) -> None:
+        run("tar", "-xf", self.pack("TGZ", "*.tar.gz"), "-C", self.work)
+        (prefix,) = self.work.glob("shardgrad-*")
+        self.check_awkward(prefix, "Unix Makefiles")
+
+
+class Debian(PackageTest):
+    def test_with_pkg_config(self) -> None:
+        package = self.pack("DEB", "*.deb")
+        depends = run("dpkg-deb", "--field", package, "Depends")
+        for needed in ("libclang-cpp", "libclang-common", "libopenmpi-dev", "libcsv-dev"):
+            self.assertIn(needed, depends)
+        run("dpkg-deb", "--extract", package, self.work / "root")
+        (description,) = (self.work / "root" / "usr").rglob("shardgrad.pc")
+        source = self.copy("simple", "simple")
+        run("env", f"PKG_CONFIG_PATH={description.parent}", "make", cwd=source)
+        self.check_simple(source / "simple")
+
+
+class Subproject(PackageTest):
+    def setUp(self) -> None:
+        super().setUp()
+        # A repository of the working tree, so that uncommitted changes are tested too.
+        repository = self.work / "repository"
+        for folder in ("cmake", "lib", "runtime", "tool"):
+            shutil.copytree(ROOT / folder, repository / folder)
+        shutil.copy(ROOT / "CMakeLists.txt", repository)
+        run("git", "init", "-b", "main", cwd=repository)
+        run("git", "add", ".", cwd=repository)
+        run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "-m", "test", cwd=repository)
+        self.copy("simple", "simple")
+        self.build = self.work / "build"
+        self.configure = ("cmake", "-GNinja", "-S", self.copy("parent", "parent"), "-B", self.build)
+        self.repository = f"-DREPOSITORY={repository.as_uri()}"
+
+    def test_adds_no_settings_tests_or_install_rules(self) -> None:
+        run(*self.configure, self.repository)
+        self.assertIn("Total Tests: 0", run("ctest", "--test-dir", self.build, "-N"))
+        run("cmake", "--install", self.build, "--prefix", self.work / "prefix")
+        self.assertFalse((self.work / "prefix").exists())
+        self.assertFalse((self.build / "CPackConfig.cmake").exists())
+
+    def test_runtime_needs_neither_llvm_nor_mpi(self) -> None:
+        absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Clang", "LLVM", "MPI", "GTest")]
+        tool = f"-DPREBUILT_TOOL={os.environ['SHARDGRAD_TOOL']}"
+        run(*self.configure, self.repository, tool, "-DSHARDGRAD_TOOL=OFF", "-DSHARDGRAD_MPI=OFF", *absent)
+        run("cmake", "--build", self.build)
+        self.assertEqual(run(self.build / "simple" / "simple", cwd=self.work / "simple"), "21 -14\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
