@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+"$@" 2>&1
+echo "exit $?"
