@@ -99,7 +99,7 @@ template <class T, int N> void expect_integer_operators() {
     EXPECT_LANES(select(a < b, a, b), std::min(a[l], b[l]));
     const std::vector<T> lanes = to_vector(a);
     EXPECT_EQ(lane_max(a), *std::max_element(lanes.begin(), lanes.end()));
-    EXPECT_EQ(lane_sum(a), static_cast<T>(std::accumulate(lanes.begin(), lanes.end(), std::uint64_t{0})));
+    EXPECT_EQ(lane_sum(a), static_cast<T>(std::accumulate(lanes.begin(), lanes.end(), Exact{0})));
   }
 }
 

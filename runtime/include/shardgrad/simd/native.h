@@ -31,8 +31,15 @@
 #define SG_SIMD_TARGET simd128
 #endif
 
+// Forced inlining keeps tiles in registers. Under the address sanitizer the operations stay calls instead: they are
+// then still checked when a long body opts out with no_sanitize_address, as it must to compile quickly under GCC.
+#if defined(__SANITIZE_ADDRESS__)
+#define SG_SIMD_INLINE inline
+#define SG_SIMD_LAMBDA
+#else
 #define SG_SIMD_INLINE [[gnu::always_inline]] inline
 #define SG_SIMD_LAMBDA __attribute__((always_inline))
+#endif
 
 // Clang fuses a multiply and an add from different expressions only where both carry this mark. GCC always may.
 #if defined(__clang__)

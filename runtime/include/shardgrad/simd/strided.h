@@ -61,6 +61,7 @@ concept Rows = KindOf<P>::storage == Storage::rows;
 template <class P> using NumberOf = typename KindOf<P>::Number;
 
 // The tile size of the operands, or 0 if all are uniform.
+// NOLINTNEXTLINE(misc-redundant-expression): operands may have the same type.
 template <class... P> inline constexpr int tile_lanes = (KindOf<P>::lanes | ...);
 
 template <class P> SG_SIMD_INLINE P advance(const P& pointer, std::ptrdiff_t elements) {
