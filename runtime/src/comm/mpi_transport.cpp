@@ -161,7 +161,7 @@ class MpiTransport final : public Transport {
 public:
   MpiTransport(MPI_Comm parent, bool finalises) : member_(std::make_unique<Membership>(parent)), finalises_(finalises) {
     // An application may finalise MPI while the context lives. MPI_Finalize first deletes this attribute.
-    const auto on_delete = [](MPI_Comm, int, void* self, void*) {
+    const auto on_delete = [](MPI_Comm, int, void* self, void*) -> int {
       static_cast<MpiTransport*>(self)->leave();
       return MPI_SUCCESS;
     };
