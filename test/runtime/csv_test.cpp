@@ -175,6 +175,20 @@ TEST_F(Csv, LongFilesWithLineEndsInCellsAreCutBetweenRecords) {
   }
 }
 
+TEST_F(Csv, RowsOfVeryUnequalLengthAreSpreadEvenly) {
+  for (const int long_row : {0, 1, 9, 18, 19}) {
+    std::string text = "x,y,note\n";
+    Numbers expected;
+    for (int i = 0; i < 20; ++i) {
+      text += std::to_string(i) + ",0.5," + std::string(i == long_row ? 300 : 1, 'a') + '\n';
+      expected.insert(expected.end(), {static_cast<double>(i), 0.5});
+    }
+    const auto rows = read(text).rows({"x", "y"});
+    EXPECT_EQ(rows.layout(), sg::shard(std::vector<int>(20)).layout());
+    EXPECT_EQ(sg::gather(rows), expected);
+  }
+}
+
 TEST_F(Csv, FuzzedFilesGiveTheSameOutcomeAsOnOneRank) {
   const auto outcome = [&] {
     std::string seen;

@@ -3,6 +3,9 @@
 #include "csv_reader.h"
 #include "each_rank.h"
 #include "number.h"
+#include "row_placer.h"
+
+#include <shardgrad/data/reshard.h>
 
 #include <algorithm>
 #include <cctype>
@@ -104,11 +107,12 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
   const std::vector<std::size_t> columns = find_columns(cells, names);
   const NumberStore store = number_store(type);
   const NumberScan scan = number_scan(type);
+  RowPlacer placer(layout_, even_layout(size()), columns.size() * type.size, values);
   on_each_rank([&](Share) {
     std::vector<CellCursor> cursors;
     for (const std::size_t column : columns) cursors.emplace_back(cells.columns[column]);
-    auto* to = static_cast<std::byte*>(values);
     for (std::size_t row = 0; row < cells.rows; ++row) {
+      std::byte* to = placer.place(row);
       for (std::size_t i = 0; i < columns.size(); ++i, to += type.size) {
         if (cursors[i].take_number(scan, to)) continue;
         const std::string cell = cells.exchanged(cursors[i].take());
@@ -117,6 +121,7 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
       }
     }
   });
+  placer.finish();
 }
 
 std::vector<std::string> Table::labels(const std::string& name) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <shardgrad/data/containers.h>
-#include <shardgrad/data/reshard.h>
 #include <shardgrad/io/number_type.h>
 #include <shardgrad/io/path.h>
 
@@ -60,10 +59,10 @@ private:
 
   template <class Xs> Xs numbers(const Xs& shape, const std::vector<std::string>& names) const {
     using T = typename Xs::value_type;
-    const detail::Storage storage = detail::allocate<T>(layout_, names.size());
+    const detail::Storage storage = detail::allocate<T>(detail::even_layout(size()), names.size());
     T* const values = detail::writable<T>(storage);
     convert(names, detail::number_type<T>, values);
-    return reshard(detail::rebuilt(shape, storage, static_cast<const T*>(values)), detail::even_layout(size()));
+    return detail::rebuilt(shape, storage, static_cast<const T*>(values));
   }
   void convert(const std::vector<std::string>& names, detail::NumberType type, void* values) const;
 
