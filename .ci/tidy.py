@@ -55,8 +55,8 @@ def check(unit: Unit, path: Path) -> bool:
     path.write_text("".join(f'#include "{source}"\n' for source in unit.sources))
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(path), "--", *unit.flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if "[clang-diagnostic-error]" in done.stdout and len(unit.sources) > 1:
-        print(f"{unit.sources[0].parent}: the files do not compile as one, so each is checked alone", flush=True)
+    if len(unit.sources) > 1 and (clash := re.search(r".*\[clang-diagnostic-error\]", done.stdout)):
+        print(f"Checking a folder's files one by one, which is slower, because together: {clash[0]}", flush=True)
         passed = [check(Unit(unit.flags, [source]), path) for source in unit.sources]
         return all(passed)
     if done.returncode != 0:

@@ -2,9 +2,11 @@ if(NOT TARGET shardgrad OR NOT SHARDGRAD_INSTALL OR NOT SHARDGRAD_MPI)
   return()
 endif()
 
-# Never built here: this puts the projects' sources in the compilation database, for the linter.
-add_subdirectory(simple EXCLUDE_FROM_ALL)
-add_subdirectory(awkward EXCLUDE_FROM_ALL)
+# Also built here, with the tool that is not installed yet. That lets the linter see them too.
+add_subdirectory(simple)
+add_subdirectory(awkward)
+add_test(NAME package.InTree COMMAND first)
+set_tests_properties(package.InTree PROPERTIES PASS_REGULAR_EXPRESSION "^5 4 12 8\n")
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment ${SHARDGRAD_MPI_ENVIRONMENT} "SHARDGRAD_BUILD=${PROJECT_BINARY_DIR}" "CXX=${CMAKE_CXX_COMPILER}"
