@@ -34,20 +34,27 @@ def parsing_flags(command: list[str]) -> list[str]:
     return flags
 
 
+def compiled_sources(path: Path) -> list[Path]:
+    """The file itself or, for one that CMake made for a unity build, the files that it includes."""
+    if path.parent.name != "Unity":
+        return [path.resolve()]
+    return [Path(name).resolve() for name in re.findall(r'#include "(.*)"', path.read_text())]
+
+
 def find_units(builds: list[Path]) -> list[Unit]:
     listed = subprocess.check_output(["git", "ls-files", "*.cpp"], cwd=ROOT, text=True)
     unseen = {ROOT / name for name in listed.splitlines()}
     units: dict[tuple[Path, str], Unit] = {}
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            source = Path(entry["file"]).resolve()
-            if source not in unseen:
-                continue
-            unseen.remove(source)
             command = shlex.split(entry["command"])
             flags = parsing_flags(command)
             target = command[command.index("-o") + 1].partition(".dir/")[0]
-            units.setdefault((source.parent, f"{target} {flags}"), Unit(flags)).sources.append(source)
+            for source in sorted(unseen.intersection(compiled_sources(Path(entry["file"])))):
+                unseen.remove(source)
+                units.setdefault((source.parent, f"{target} {flags}"), Unit(flags)).sources.append(source)
+    if unseen:
+        print("Not checked, as no target compiles them:", *sorted(path.relative_to(ROOT) for path in unseen))
     return list(units.values())
 
 
