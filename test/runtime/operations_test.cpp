@@ -104,7 +104,7 @@ TEST_P(Operations, TasksReturnInOrder) {
   using Lookup = std::map<std::string, std::optional<std::vector<bool>>>;
   const Lookup lookup{{"none", std::nullopt}, {"some", std::vector{true, false}}};
   const auto [number, text, copy] =
-      sg::parallel([] { return 1.5; }, [] { return std::string("two"); }, [&] { return lookup; });
+      sg::parallel([] { return 1.5; }, [] { return std::string("two"); }, [&] { return Lookup(lookup); });
   EXPECT_TRUE(number == 1.5 && text == "two" && copy == lookup);
 }
 

@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -25,8 +26,7 @@ void report(std::size_t rows_per_rank) {
   const auto step = [&] {
     sg::detail::run_chunks(layout, sums, [&](const sg::detail::Chunk& chunk, double* partial) {
       // SMPI replaces usleep with a wait in simulated time.
-      if (chunk.ordinal == 0)
-        usleep(static_cast<useconds_t>(1e6 * seconds_per_row * static_cast<double>(layout.local_size()) + 0.5));
+      if (chunk.ordinal == 0) usleep(std::lround(1e6 * seconds_per_row * static_cast<double>(layout.local_size())));
       partial[0] += static_cast<double>(chunk.end - chunk.begin);
     });
     if (sums[0] != static_cast<double>(layout.size())) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);

@@ -9,7 +9,8 @@ namespace shardgrad::detail {
 std::vector<std::size_t> stable_order(std::size_t n, FunctionRef<bool(std::size_t, std::size_t)> less) {
   std::vector<std::size_t> order(n);
   std::iota(order.begin(), order.end(), std::size_t{0});
-  std::stable_sort(order.begin(), order.end(), less);
+  // Not std::stable_sort, on which Clang warns about libstdc++ 12.
+  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) { return a < b ? !less(b, a) : less(a, b); });
   return order;
 }
 
