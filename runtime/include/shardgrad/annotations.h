@@ -1,8 +1,17 @@
+// The annotations mean something only to the tool. Any other compiler sees plain C++.
 #pragma once
 
+#ifdef SHARDGRAD_TOOL
+#define SG_DIFFERENTIABLE [[clang::annotate("shardgrad.differentiable")]]
+#define SG_WITH(...) [[clang::annotate("shardgrad.with:" #__VA_ARGS__)]]
+#define SG_CONST [[clang::annotate("shardgrad.const")]]
+#define SG_PULLBACK_OF(...) [[clang::annotate("shardgrad.pullback:" #__VA_ARGS__)]]
+#define SG_PUSHFORWARD_OF(...) [[clang::annotate("shardgrad.pushforward:" #__VA_ARGS__)]]
+#else
 #define SG_DIFFERENTIABLE
 #define SG_WITH(...)
 #define SG_CONST
 #define SG_PULLBACK_OF(...)
 #define SG_PUSHFORWARD_OF(...)
+#endif
 #define SG_CHECKPOINT(...)

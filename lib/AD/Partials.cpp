@@ -1,0 +1,89 @@
+#include "AD/Partials.h"
+
+#include <numbers>
+
+namespace sgc {
+namespace {
+
+// An expression of Math.def, which builds its ops only when it is asked for.
+class Formula {
+public:
+  using Build = std::function<Value*(Builder&, Type)>;
+
+  Formula() = default;
+  explicit Formula(Build build) : build(std::move(build)) {}
+  explicit Formula(Value* value) : build([=](Builder&, Type) { return value; }) {}
+  Formula(double number) : build([=](Builder& b, Type type) { return b.real(type, number); }) {}
+
+  Value* operator()(Builder& b, Type type) const { return build ? build(b, type) : nullptr; }
+
+private:
+  Build build;
+};
+
+template <Kind kind> Formula combine(const Formula& x, const Formula& y) {
+  return Formula([=](Builder& b, Type type) {
+    Value* left = x(b, type);
+    return b.binary(kind, left, y(b, type));
+  });
+}
+
+Formula operator+(const Formula& x, const Formula& y) { return combine<Kind::Add>(x, y); }
+Formula operator-(const Formula& x, const Formula& y) { return combine<Kind::Sub>(x, y); }
+Formula operator*(const Formula& x, const Formula& y) { return combine<Kind::Mul>(x, y); }
+Formula operator/(const Formula& x, const Formula& y) { return combine<Kind::Div>(x, y); }
+Formula operator<(const Formula& x, const Formula& y) { return combine<Kind::Lt>(x, y); }
+Formula operator||(const Formula& x, const Formula& y) { return combine<Kind::Or>(x, y); }
+Formula orZero(const Formula& x, const Formula& y) { return combine<Kind::MulOrZero>(x, y); }
+Formula isNan(const Formula& x) { return combine<Kind::Ne>(x, x); }
+Formula operator-(const Formula& x) { return x * -1.0; }
+
+Formula when(const Formula& condition, const Formula& x, const Formula& y) {
+  return Formula([=](Builder& b, Type type) {
+    const std::array<Value*, 3> operands{condition(b, type), x(b, type), y(b, type)};
+    return b.select(operands[0], operands[1], operands[2]);
+  });
+}
+
+struct MathFunction {
+  llvm::StringRef name;
+  template <class... Arguments> Formula operator()(const Arguments&... arguments) const {
+    return Formula([=, name = name](Builder& b, Type type) { return b.math(name, {Formula(arguments)(b, type)...}); });
+  }
+};
+
+Formula mathPartial(const Op* op, unsigned position) {
+  constexpr MathFunction exp{"exp"}, log{"log"}, sqrt{"sqrt"}, sin{"sin"}, cos{"cos"}, sinh{"sinh"}, cosh{"cosh"}, pow{"pow"},
+      hypot{"hypot"}, round{"round"}, copysign{"copysign"}, digamma{"digamma"};
+  constexpr double ln2 = std::numbers::ln2, ln10 = std::numbers::ln10, twoOverRootPi = 2 * std::numbers::inv_sqrtpi;
+  const Formula x(op->operands[0]), y(op->operands[op->operands.size() > 1 ? 1 : 0]), r(op->result()), none;
+#define MATH(name, ...) \
+  if (op->text == #name) return std::vector<Formula>{__VA_ARGS__}[position];
+#include "IR/Math.def"
+  llvm_unreachable("a function that is not in Math.def");
+}
+
+}  // namespace
+
+Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position) {
+  const auto times = [&](Value* factor, Value* partial) { return partial ? b.binary(Kind::MulOrZero, factor, partial) : nullptr; };
+  const Type type = op->result()->type;
+  switch (op->kind) {
+  case Kind::Add:
+  case Kind::Varying: return d;
+  case Kind::Sub: return position == 0 ? d : b.neg(d);
+  case Kind::Neg: return b.neg(d);
+  case Kind::Cast: return d;
+  case Kind::Mul:
+  case Kind::MulOrZero: return times(d, op->operands[1 - position]);
+  case Kind::Div: {
+    Value* scaled = times(d, b.div(b.real(type, 1), op->operands[1]));
+    return position == 0 ? scaled : b.neg(times(scaled, op->result()));
+  }
+  case Kind::Select: return position == 1 ? b.select(op->operands[0], d, b.zero(type)) : b.select(op->operands[0], b.zero(type), d);
+  case Kind::Math: return times(d, mathPartial(op, position)(b, type));
+  default: return nullptr;
+  }
+}
+
+}  // namespace sgc

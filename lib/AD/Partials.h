@@ -1,0 +1,12 @@
+// The derivative of each arithmetic op, for the forward and the reverse pass alike.
+#pragma once
+
+#include "IR/Builder.h"
+
+namespace sgc {
+
+// `d` times the partial derivative of `op`'s result by operand `position`, or null if that is always zero.
+// The product is zero where `d` is, even if the partial is infinite or NaN.
+Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position);
+
+}  // namespace sgc

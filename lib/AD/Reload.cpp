@@ -1,0 +1,85 @@
+#include "AD/Reload.h"
+
+#include "Analysis/Aliasing.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+
+Reloading::Reloading(const PointsTo& pointsTo, bool mayReadData) : pointsTo(pointsTo), mayReadData(mayReadData) {
+  walk(pointsTo.functions().front()->body, [&](const Op* op) { order.try_emplace(op, order.size()); });
+  pointsTo.forEachOp([&](const Op* op) { noteWrites(op); });
+}
+
+// The caller's data may be a global too, or be reached through another parameter.
+void Reloading::noteWrites(const Op* op) {
+  const auto isOutside = [&](const Value* pointer) {
+    return llvm::any_of(pointsTo.of(pointer), [](Place place) { return place.object->isOutside(); });
+  };
+  if (op->effect() == Effect::Write && isOutside(op->address())) {
+    const bool isNumber = (op->is(Kind::Store) || op->is(Kind::Accumulate)) && !op->accessType().isPointer();
+    if (isNumber) typesStoredOutside.push_back(op->accessType());
+    else dataMayChange = true;
+  }
+  if (!op->is(Kind::Opaque) || op->has(Flag::Pure) || op->has(Flag::ThreadSafe) || endsInThrow(op->parent)) return;
+  dataMayChange |= !op->has(Flag::Contained);
+  for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
+    if (bytes > 0)
+      pointsTo.forEachReachable(operand, bytes, [&](const Object& object, const Cell&) {
+        dataMayChange |= object.origin == Object::Data || rootOf(operand)->definedBy(Kind::Global);
+      });
+}
+
+const Op* Reloading::fusedStageOf(const Op* op) const {
+  const Op* stage = enclosingStage(op->parent);
+  return stage && fusedBodies.contains(stage->body()) ? stage : nullptr;
+}
+
+bool Reloading::isUnchanged(const Op* reader, Place place) const {
+  const Object* object = place.object;
+  const Op* fused = fusedStageOf(reader);
+  if (object->origin == Object::Parameter || object->origin == Object::Constants) return true;
+  if (object->origin == Object::Unknown) return false;
+  if (object->origin == Object::Data) {
+    const bool isStored = llvm::any_of(typesStoredOutside, [&](Type type) {
+      return !reader->is(Kind::Load) || type.isReal() == reader->accessType().isReal();
+    });
+    return fused || (mayReadData && !dataMayChange && !isStored);
+  }
+  const Op* site = object->site;
+  // A body cannot change what it captures.
+  if (fused && (!site || (order.contains(site) && !isInside(site->parent, fused) && !site->is(Kind::Adopt)))) return true;
+  if (object->isCollapsed() || site->is(Kind::New) || site->is(Kind::Adopt) || object->hasEscaped(place.offset)) return false;
+  if (!order.contains(site) || !order.contains(reader)) return false;
+
+  // One allocation for each call or element, and no write from the start of the outermost loop around the read.
+  for (const Block* block = site->parent; block->parent && !block->parent->is(Kind::Stage); block = block->outer())
+    if (block->parent->isLoop()) return false;
+  const Op* first = reader;
+  for (const Block* block = reader->parent; block->parent && !isInside(site->parent, block->parent); block = block->outer())
+    if (block->parent->repeats() && order.contains(block->parent)) first = block->parent;
+  const Cell* cell = PointsTo::cellAt(place);
+  return !cell || llvm::all_of(cell->writers, [&](const Op* writer) { return order.contains(writer) && order.lookup(writer) < order.lookup(first); });
+}
+
+bool Reloading::isUnchanged(const Op* reader, Value* pointer) const {
+  if (elementsOf(pointer)) return true;
+  const Places places = pointsTo.of(pointer);
+  return !places.empty() && llvm::all_of(places, [&](Place place) { return isUnchanged(reader, place); });
+}
+
+void Reloading::keep(const Op* reader, Value* pointer) {
+  const Op* fused = fusedStageOf(reader);
+  if (Op* elements = elementsOf(pointer)) {
+    if (!fused || isInside(elements->parent, fused)) elements->set(Flag::Retained);
+    return;
+  }
+  for (const Place place : pointsTo.of(pointer)) {
+    readData |= place.object->origin == Object::Data && !fused;
+    Op* site = const_cast<Op*>(place.object->site);
+    if (place.object->isCollapsed() || (fused && (site->parent == fused->body() || !isInside(site->parent, fused)))) continue;
+    site->set(Flag::Retained);
+  }
+}
+
+}  // namespace sgc

@@ -1,0 +1,117 @@
+#include "AD/Saving.h"
+
+#include "IR/Clone.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+namespace {
+
+constexpr std::size_t mostInOnePush = 16;
+
+class BlockSaver {
+public:
+  BlockSaver(Module& module, Block* forward, Block* reverse, const Shadows& shadows, Reloading& reloading)
+      : b(module, reverse), copies(module), forward(forward), reverse(reverse), shadows(shadows), reloading(reloading) {}
+
+  // Returns what was saved.
+  Values run() {
+    forEachUse(reverse, [&](Value*& use, Block*) {
+      if (use->block() == forward) needed.insert(use);
+    });
+    decide();
+    std::vector<Op*> rest = std::exchange(reverse->ops, {});
+    saveAndRestore();
+    const auto provide = [&](Value*& use, Block*) { use = materialize(use); };
+    for (Op* op : rest) {
+      for (Value*& operand : op->operands) operand = materialize(operand);
+      for (Block* nested : op->blocks) forEachUse(nested, provide);
+      reverse->append(op);
+    }
+    for (Value*& yield : reverse->yields) yield = materialize(yield);
+    return saved;
+  }
+
+private:
+  // Recomputing a real may round differently, so whatever decides a branch or an address is never rederived from one.
+  bool isCheap(const Op* op) const {
+    if (op->is(Kind::Load)) {
+      const Op* load = shadows.original(op);
+      return isInLoop(op->parent) && reloading.isUnchanged(load, load->address());
+    }
+    if (op->info().effect != Effect::None || op->is(Kind::Elements) || op->is(Kind::Varying)) return false;
+    if (op->result()->type.isReal()) return isInLoop(op->parent) && !op->is(Kind::Math) && !op->is(Kind::Div);
+    return llvm::none_of(op->operands, [](const Value* operand) { return operand->type.isReal(); });
+  }
+
+  void decide() {
+    const bool hasIndex = forward->parent && (forward->parent->is(Kind::For) || forward->parent->is(Kind::Stage));
+    if (hasIndex) {
+      copies.map(forward->arguments[0], reverse->arguments[0]);
+      available.insert(forward->arguments[0]);
+    }
+    const auto saveIfNeeded = [&](Value* value) {
+      if (needed.contains(value) && available.insert(value).second) saved.push_back(value);
+    };
+    llvm::for_each(forward->arguments, saveIfNeeded);
+    for (const Op* op : forward->ops) {
+      const auto isAvailable = [&](const Value* operand) { return operand->block() != forward || available.contains(operand); };
+      if (llvm::all_of(op->operands, isAvailable) && isCheap(op)) available.insert(op->result());
+      llvm::for_each(op->results, saveIfNeeded);
+    }
+  }
+
+  void saveAndRestore() {
+    llvm::SmallVector<Op*> pushes;
+    b.within(forward, [&] {
+      b.location = forward->parent ? forward->parent->location : nullptr;
+      for (std::size_t first = 0; first < saved.size(); first += mostInOnePush)
+        pushes.push_back(b.create(Kind::Push, llvm::ArrayRef(saved).slice(first).take_front(mostInOnePush), {}, b.module.freshNumber()));
+    });
+    for (const Op* push : llvm::reverse(pushes)) {
+      b.location = push->location;
+      Op* pop = b.create(Kind::Pop, {}, {}, push->imm);
+      for (const Value* value : push->operands) copies.map(value, b.module.addResult(pop, value->type, value->name));
+    }
+  }
+
+  Value* materialize(Value* value) {
+    if (value->block() != forward || copies[value] != value) return copies[value];
+    for (Value* operand : value->op->operands) materialize(operand);
+    if (const Op* load = value->definedBy(Kind::Load)) reloading.keep(shadows.original(load), shadows.original(load)->address());
+    return copies.clone(value->op, reverse)->result();
+  }
+
+  Builder b;
+  Cloner copies;
+  Block *forward, *reverse;
+  const Shadows& shadows;
+  Reloading& reloading;
+  llvm::DenseSet<const Value*> needed, available;
+  Values saved;
+};
+
+void reportSaved(const Op* loop, const Values& saved, Diagnostics& diagnostics) {
+  std::int64_t bytes = 0;
+  std::string names;
+  for (const Value* value : saved) {
+    bytes += value->type.size();
+    if (!value->name.empty()) names += (names.empty() ? ", for " : ", ") + value->name.str();
+  }
+  diagnostics.remark(loop->location, "saves " + std::to_string(bytes) + " bytes " + (loop->is(Kind::Stage) ? "an element" : "a pass") + names);
+}
+
+}  // namespace
+
+void saveForwardValues(Module& module, Block* block, const Twins& twins, const Shadows& shadows, Reloading& reloading,
+                       Diagnostics& diagnostics) {
+  // Inner blocks first: what they recompute needs more of the outer ones.
+  for (const Op* op : block->ops)
+    for (Block* nested : op->blocks) saveForwardValues(module, nested, twins, shadows, reloading, diagnostics);
+  Block* forward = twins.lookup(block);
+  if (!forward) return;
+  const Values saved = BlockSaver(module, forward, block, shadows, reloading).run();
+  if (!saved.empty() && forward->parent && forward->parent->repeats()) reportSaved(forward->parent, saved, diagnostics);
+}
+
+}  // namespace sgc

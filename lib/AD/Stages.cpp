@@ -1,0 +1,127 @@
+#include "AD/Stages.h"
+
+#include "Analysis/Aliasing.h"
+#include "Analysis/Placement.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+namespace {
+
+// The pointers through which an op reads numbers.
+Values readPointers(const Op* op) {
+  if (op->is(Kind::Contract)) return {op->operands[ContractLeft], op->operands[ContractRight]};
+  return op->is(Kind::Load) ? Values{op->address()} : Values();
+}
+
+bool isReplicated(const Object* object) {
+  if (object->isCollapsed()) return object->origin == Object::Parameter;
+  return !object->site->is(Kind::Adopt) && !enclosingStage(object->site->parent);
+}
+
+}  // namespace
+
+bool touchesDerivative(const Op* op, const Activity& activity) {
+  const auto matters = [&](const Value* value) { return activity.isActive(value) || activity.hasShadow(value); };
+  if (op->is(Kind::Opaque) || op->is(Kind::Guard)) return false;
+  return llvm::any_of(op->results, matters) || (op->effect() == Effect::Write && matters(op->address()));
+}
+
+StagePlanner::StagePlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, bool mayFuse)
+    : pointsTo(pointsTo), activity(activity), reloading(reloading) {
+  pointsTo.forEachOp([&](const Op* op) {
+    if (op->is(Kind::Stage)) plan(op, mayFuse);
+  });
+}
+
+// A parameter's site is its position, which is how the generated interface exposes it.
+std::int64_t StagePlanner::siteOf(const Object* object) const {
+  const Values& parameters = pointsTo.functions().front()->body->arguments;
+  const auto* found = llvm::find_if(parameters, [&](const Value* each) { return llvm::is_contained(pointsTo.of(each), Place{const_cast<Object*>(object), 0}); });
+  return (found - parameters.begin()) + (found == parameters.end() ? object->id : 0);
+}
+
+void StagePlanner::plan(const Op* stage, bool mayFuse) {
+  const StageContents contents(stage);
+  Entry entry;
+  bool isActive = touchesDerivative(stage, activity), needsTrueSeed = false;
+  const auto reads = [&](const Object* object, unsigned reals) {
+    if (!activity.hasShadow(object)) return;
+    if (!isReplicated(object)) {
+      needsTrueSeed |= !contents.makes(object);
+      return;
+    }
+    exposed[object] |= reals;
+    if (!llvm::is_contained(entry.sites, siteOf(object))) entry.sites.push_back(siteOf(object));
+  };
+  contents.forEachOp([&](const Op* op) {
+    isActive |= touchesDerivative(op, activity);
+    needsTrueSeed |= op->has(Flag::CustomRule) && activity.hasShadow(op->result());
+    for (const Value* pointer : readPointers(op)) {
+      if (!activity.at(pointer) || (op->is(Kind::Load) && !op->accessType().isReal())) continue;
+      const std::int64_t size = op->is(Kind::Load) ? op->accessType().size() : op->imm;
+      for (const Place place : pointsTo.of(pointer)) reads(place.object, size == 8 ? Doubles : Floats);
+    }
+    if (op->is(Kind::Primitive))
+      for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
+        pointsTo.forEachReachable(operand, bytes, [&](const Object& object, const Cell&) { reads(&object, Doubles | Floats); });
+  });
+
+  // In a loop, a fused stage would keep a copy of all that it captures for every pass.
+  const bool isOneSum = stage->results.size() == 2 && activity.isActive(stage->results[1]);
+  if (!isActive) entry.plan = StagePlan::Passive;
+  else if (mayFuse && isOneSum && !needsTrueSeed && (entry.sites.empty() || !isInLoop(stage->parent))) entry.plan = StagePlan::Fuse;
+  else entry.plan = mayFuse && canRecompute(stage) ? StagePlan::Recompute : StagePlan::Save;
+  if (entry.plan == StagePlan::Recompute)
+    contents.forEachOp([&](const Op* op) {
+      for (Value* pointer : readPointers(op))
+        if (!isInside(rootOf(pointer), stage) || elementsOf(pointer) || !isAllocation(rootOf(pointer))) reloading.keep(op, pointer);
+    });
+  if (entry.plan == StagePlan::Fuse || entry.plan == StagePlan::Recompute) reloading.fuse(stage->body());
+  plans[stage] = std::move(entry);
+}
+
+bool StagePlanner::canRecompute(const Op* stage) const {
+  if (static_cast<Schedule>(stage->imm) != Schedule::Chunks) return false;  // tasks are too heavy to run twice
+  const auto isOwn = [&](const Value* pointer) {
+    return llvm::all_of(pointsTo.of(pointer), [&](Place place) { return place.object->site && isInside(place.object->site->parent, stage); });
+  };
+  return !anyOp(stage->body(), [&](const Op* op) {
+    if (endsInThrow(op->parent)) return false;
+    if (op->info().effect == Effect::Unknown || op->is(Kind::New) || op->is(Kind::Adopt)) return true;
+    if (op->effect() == Effect::Write && !isOwn(op->address())) 
+      return !op->is(Kind::Store) || op->accessType().isPointer() || isInside(rootOf(op->address()), stage);
+    return llvm::any_of(readPointers(op), [&](Value* pointer) { return !isOwn(pointer) && !reloading.isUnchanged(op, pointer); });
+  });
+}
+
+bool StagePlanner::isExposed(const Value* pointer) const {
+  return llvm::any_of(pointsTo.of(pointer), [&](Place place) { return exposed.contains(place.object); });
+}
+
+void StagePlanner::addExposures(Module& module, const Shadows& shadows) const {
+  if (exposed.empty()) return;
+  llvm::DenseMap<const Value*, const Object*> objects;  // by shadow
+  for (const auto& [object, reals] : exposed)
+    if (object->site) objects[shadows.of(object->site->result())] = object;
+  Builder b(module, nullptr);
+  const auto addWithin = [&](const auto& self, Block* block) -> void {
+    Values endingHere;
+    b.rewrite(block, [&](Op* op) {
+      for (Block* nested : op->blocks) self(self, nested);
+      block->append(op);
+      if (op->is(Kind::Delete) && isExposed(op->address())) b.create(Kind::Retire, shadows.of(op->address()));
+      const Object* object = op->is(Kind::Reserve) ? objects.lookup(op->result()) : nullptr;
+      if (!object) return;
+      b.create(Kind::Expose, {op->result(), b.mul(op->operands[0], b.size(op->imm))})->numbers = {siteOf(object), exposed.lookup(object)};
+      if (!object->site->is(Kind::New)) endingHere.push_back(op->result());
+    });
+    if (block->parent || block != pointsTo.functions().front()->body)
+      b.within(block, [&] {
+        for (Value* shadow : endingHere) b.create(Kind::Retire, shadow);
+      });
+  };
+  for (const Function* function : pointsTo.functions()) addWithin(addWithin, function->body);
+}
+
+}  // namespace sgc

@@ -1,0 +1,44 @@
+// Quick answers about memory within one function, for the passes that run before the points-to analysis can.
+#pragma once
+
+#include "IR/IR.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace sgc {
+
+// Whether operand 0 and the result are addresses in the same object.
+bool derivesAddress(const Op* op);
+// Where a pointer comes from, once all address arithmetic is taken off.
+Value* rootOf(Value* pointer);
+// A pointer as a base plus a constant number of bytes.
+std::pair<Value*, std::int64_t> splitOffset(Value* pointer);
+bool isAllocation(const Value* pointer);
+// The `elements` op that a pointer leads back to, through any nested vectors.
+Op* elementsOf(Value* pointer);
+// Whether control never reaches the end of the block.
+bool endsInThrow(const Block* block);
+bool mayThrow(const Op* op);
+
+class Aliasing {
+public:
+  explicit Aliasing(const Function& function);
+
+  // Whether an allocation is reached only through addresses that visibly come from it.
+  bool isPrivate(const Value* root) const { return privateRoots.contains(root); }
+  bool isSafeToLoad(Value* pointer, Type type) const;
+  // Whether `op`, or anything in it that completes, may change what `load` reads.
+  bool mayClobber(const Op* op, const Op* load);
+  void forget(const Op* changed) { writers.erase(changed); }
+
+private:
+  bool isImmutable(Value* pointer) const;
+  bool mayOverlap(const Op* writer, const Op* load) const;
+  llvm::ArrayRef<const Op*> writersIn(const Op* op);
+
+  const Function& function;
+  llvm::DenseSet<const Value*> privateRoots;
+  llvm::DenseMap<const Op*, std::vector<const Op*>> writers;
+};
+
+}  // namespace sgc

@@ -1,0 +1,123 @@
+#include "Analysis/Placement.h"
+
+#include "Analysis/Aliasing.h"
+#include "Analysis/Flow.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+namespace {
+
+bool isCollective(const Op* op) { return op->is(Kind::Stage) || op->has(Flag::Collective); }
+
+// Which values may differ between ranks, by their data or by the control flow that made them.
+class Variance : public Flow {
+public:
+  explicit Variance(const PointsTo& pointsTo) : Flow(pointsTo) { solve(); }
+
+  void check(Diagnostics& diagnostics) const {
+    pointsTo.forEachOp([&](const Op* op) {
+      if (const Op* cause = op->is(Kind::Primitive) && op->has(Flag::Observer) ? withinOperands(op) : nullptr)
+        diagnostics.error(cause->location, "this value differs between ranks, but reaches the result; use a distributed operation, such as sg::sum");
+      if (const Op* cause = isCollective(op) && !enclosingStage(op->parent) ? control(op->parent) : nullptr)
+        diagnostics.error(op->location, "only some ranks would run this distributed operation; make the condition the same on every rank")
+            .notes.push_back({cause->location, "the condition differs between ranks because of this"});
+    });
+  }
+
+private:
+  const Op* decision(const Op* op) const {
+    if (op->is(Kind::Loop)) return of(op->body()->yields[0]);
+    return op->blocks.empty() ? nullptr : of(op->operands[op->is(Kind::Stage) ? 1 : 0]);
+  }
+
+  const Op* control(const Block* block) const {
+    for (; block->parent; block = block->outer())
+      if (const Op* cause = decision(block->parent)) return cause;
+    return callers.lookup(block);
+  }
+
+  void visit(const Op* op) override {
+    forEachTransfer(op, [&](const Value* from, const Value* to) { mark(to, of(from)); });
+    const Op* cause = op->blocks.empty() ? ofAny(op->operands) : decision(op);
+    const auto orElse = [&](const Op* other) { return cause = cause ? cause : other; };
+    switch (op->kind) {
+    case Kind::Varying: cause = op; break;
+    case Kind::Load: orElse(at(op->operands[0])); break;
+    case Kind::Store:
+    case Kind::Accumulate: markTargets(op->operands[0], orElse(control(op->parent))); break;
+    case Kind::Primitive: markTargets(op->result(), orElse(withinOperands(op))); break;
+    case Kind::Call:
+      if (const Op* outer = control(op->parent)) changed |= callers.try_emplace(op->callee->body, outer).second;
+      return;
+    case Kind::Opaque:
+      if (op->has(Flag::Collective)) return;  // such as from_local and broadcast
+      orElse(withinOperands(op));
+      for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
+        if (bytes > 0 && !op->has(Flag::ThreadSafe) && (cause || control(op->parent)))
+          pointsTo.forEachReachable(operand, bytes, [&](const Object& object, const Cell& cell) {
+            if (!object.isOutside()) mark(&cell, cause ? cause : control(op->parent));
+          });
+      break;
+    default: break;
+    }
+    for (const Value* result : op->results) mark(result, cause);
+  }
+
+  llvm::DenseMap<const Block*, const Op*> callers;
+};
+
+void checkBody(const Op* stage, const PointsTo& pointsTo, Diagnostics& diagnostics) {
+  const StageContents contents(stage);
+  // Its own part of the result is made outside it.
+  const auto isCaptured = [&](const Value* pointer, bool countsUnknown) {
+    return llvm::any_of(pointsTo.of(pointer), [&](Place place) {
+      const Object* object = place.object;
+      if (object->origin == Object::Unknown) return countsUnknown;
+      return !contents.makes(object) && !(object->site && object->site->is(Kind::Adopt));
+    });
+  };
+  contents.forEachOp([&](const Op* op) {
+    bool writes = (op->is(Kind::Store) || op->is(Kind::Accumulate)) && isCaptured(op->operands[0], rootOf(op->operands[0])->definedBy(Kind::Global) != nullptr);
+    if (op->is(Kind::Opaque) && !op->has(Flag::ThreadSafe) && !op->has(Flag::Pure))
+      for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers)) writes |= bytes > 0 && isCaptured(operand, false);
+    if (writes)
+      diagnostics.error(op->location, "a body may not change what it captures, because its elements run on different ranks and "
+                                      "threads; return the value, or use sg::accumulate");
+    const bool usesShards = op->has(Flag::Shares) || op->is(Kind::Elements) || (op->is(Kind::Primitive) && op->has(Flag::Collective));
+    if (usesShards && isCaptured(op->operands[op->is(Kind::Primitive) ? 0 : 1], false))
+      diagnostics.error(op->location, "a body may not use a sharded value from outside it; zip it with the elements, or gather it first");
+    if (op->is(Kind::Stage) && !isInside(op->parent, stage))
+      diagnostics.error(op->location, "a recursive function that a body calls may not use distributed operations; write a plain loop");
+  });
+}
+
+}  // namespace
+
+StageContents::StageContents(const Op* stage) : stage(stage) {
+  walk(stage->body(), [&](const Op* op) {
+    if (!op->is(Kind::Call) || llvm::is_contained(callees, op->callee)) return;
+    for (Function* callee : reachableFrom(op->callee))
+      if (!llvm::is_contained(callees, callee)) callees.push_back(callee);
+  });
+}
+
+void StageContents::forEachOp(llvm::function_ref<void(Op*)> visit) const {
+  walk(stage->body(), visit);
+  for (const Function* callee : callees) walk(callee->body, visit);
+}
+
+bool StageContents::makes(const Object* object) const {
+  return object->site && (isInside(object->site->parent, stage) || llvm::is_contained(callees, object->function));
+}
+
+void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics) {
+  bool varies = false;
+  pointsTo.forEachOp([&](const Op* op) {
+    varies |= op->is(Kind::Varying);
+    if (op->is(Kind::Stage)) checkBody(op, pointsTo, diagnostics);
+  });
+  if (varies) Variance(pointsTo).check(diagnostics);
+}
+
+}  // namespace sgc

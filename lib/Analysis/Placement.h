@@ -1,0 +1,27 @@
+// The rules of the distributed model: what a body may touch, and where a value that differs between ranks may go.
+#pragma once
+
+#include "Analysis/PointsTo.h"
+#include "IR/Diagnostics.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace sgc {
+
+// The ops that may run within a stage, and the functions that they call.
+class StageContents {
+public:
+  explicit StageContents(const Op* stage);
+
+  void forEachOp(llvm::function_ref<void(Op*)> visit) const;
+  // Whether the object may be one that the body makes for itself.
+  bool makes(const Object* object) const;
+
+private:
+  const Op* stage;
+  llvm::SmallVector<Function*> callees;
+};
+
+void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics);
+
+}  // namespace sgc

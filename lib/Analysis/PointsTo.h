@@ -1,0 +1,87 @@
+// What each pointer may point to, over an entry point and all that it calls. The analysis is inclusion-based and
+// ignores the order of ops. It tells fields apart, but not the elements of an array.
+#pragma once
+
+#include "IR/IR.h"
+
+#include <map>
+
+namespace sgc {
+
+struct Object;
+
+struct Place {
+  Object* object;
+  std::int64_t offset;
+  bool operator==(const Place&) const = default;
+};
+using Places = llvm::SmallVector<Place, 2>;
+
+// The scalars at one offset of an object.
+struct Cell {
+  Places targets;
+  std::vector<const Op*> writers;
+};
+
+struct Object {
+  // All but allocations are collapsed: they have one cell, whose pointers lead back to it.
+  enum Origin : std::uint8_t {
+    Allocation,
+    Parameter,  // all that a differentiable parameter holds, but for its shards
+    Shards,     // the elements of a differentiable parameter's containers
+    Result,     // of a primitive
+    Data,       // all that the other parameters hold
+    Constants,  // constant globals
+    Unknown,    // other globals, and whatever opaque code points to
+  };
+
+  Origin origin;
+  const Op* site = nullptr;
+  const Function* function = nullptr;
+  unsigned id = 0;
+  Object* shards = nullptr;
+  std::map<std::int64_t, Cell> cells = {};
+  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {};  // byte ranges that opaque code can reach
+
+  bool isCollapsed() const { return origin != Allocation; }
+  bool isOutside() const { return origin >= Data; }
+  bool hasEscaped(std::int64_t offset) const;
+};
+
+class PointsTo {
+public:
+  static constexpr std::int64_t wholeObject = 0;
+
+  explicit PointsTo(Function* entry);
+
+  const std::vector<Function*>& functions() const { return reachable; }
+  const std::deque<Object>& objects() const { return allObjects; }
+  void forEachOp(llvm::function_ref<void(Op*)> visit) const;
+
+  Places of(const Value* pointer) const { return places.lookup(pointer); }
+  static const Cell* cellAt(Place place);
+  // Visits the cells in `bytes` bytes at the pointer, and all that their pointers lead to.
+  void forEachReachable(const Value* pointer, std::int64_t bytes, llvm::function_ref<void(const Object&, const Cell&)> visit) const;
+
+private:
+  Object* addObject(Object::Origin origin, const Op* site = nullptr);
+  Cell& touch(Place place);
+  void include(Places& into, const Places& from);
+  void point(const Value* pointer, const Places& targets);
+  void escape(Place place, std::int64_t bytes);
+  void visit(const Op* op);
+  void visitMemory(const Op* op);
+  void deriveAddress(const Op* op);
+
+  std::vector<Function*> reachable;
+  const Function* current = nullptr;
+  std::deque<Object> allObjects;
+  Object *data, *constants, *unknown;
+  llvm::DenseMap<const Value*, Places> places;
+  bool changed = false;
+};
+
+// Calls `flow(from, to)` for each value that an if, a loop or a call passes on unchanged.
+void forEachTransfer(const Op* op, llvm::function_ref<void(const Value*, const Value*)> flow);
+
+}  // namespace sgc

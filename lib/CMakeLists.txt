@@ -1,0 +1,44 @@
+if(NOT Clang_DIR)
+  # With no version, Debian's search would find a broken Clang 14.
+  find_package(Clang 19.1 REQUIRED CONFIG PATHS /usr/lib/llvm-19)
+else()
+  find_package(Clang REQUIRED CONFIG)
+endif()
+set(SHARDGRAD_LLVM_PREFIX "${LLVM_INSTALL_PREFIX}" CACHE INTERNAL "Where the tests find lit and FileCheck")
+
+# Everything but the frontend, which alone includes Clang.
+file(GLOB sources CONFIGURE_DEPENDS IR/*.cpp Analysis/*.cpp Transforms/*.cpp AD/*.cpp Parallel/*.cpp Emit/*.cpp)
+add_library(shardgrad_passes STATIC ${sources} Driver/Pipeline.cpp)
+target_include_directories(shardgrad_passes PUBLIC .)
+target_include_directories(shardgrad_passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_compile_options(shardgrad_passes PUBLIC -Wno-missing-field-initializers)
+target_link_libraries(shardgrad_passes PUBLIC LLVM)
+
+# The prelude travels inside the tool.
+set(embedded "")
+foreach(name intrinsics.h containers.h maths.h operations.h)
+  file(READ "Frontend/prelude/${name}" text)
+  string(APPEND embedded "{\"${name}\", R\"prelude(${text})prelude\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "Frontend/prelude/${name}")
+endforeach()
+file(CONFIGURE OUTPUT PreludeFiles.inc CONTENT "@embedded@" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS Frontend/*.cpp)
+add_library(shardgrad_frontend STATIC ${sources} Driver/Driver.cpp)
+target_include_directories(shardgrad_frontend PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(shardgrad_frontend SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})
+target_compile_definitions(shardgrad_frontend PRIVATE
+                           SHARDGRAD_CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+target_link_libraries(shardgrad_frontend PUBLIC shardgrad_passes PRIVATE clang-cpp)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC sees a null `this` in Clang's own inline code.
+  target_compile_options(shardgrad_frontend PRIVATE -Wno-nonnull)
+endif()
+
+# Most of the time goes to parsing LLVM's and Clang's headers.
+option(SHARDGRAD_UNITY "Compile the compiler as a few large files, which is quickest from cold" ON)
+set_target_properties(shardgrad_passes shardgrad_frontend PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY} UNITY_BUILD_BATCH_SIZE 14)
+if(NOT SHARDGRAD_UNITY)
+  target_precompile_headers(shardgrad_frontend PRIVATE <clang/Sema/Sema.h> <clang/AST/ExprCXX.h>)
+  target_precompile_headers(shardgrad_passes PRIVATE <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/StringSet.h> <deque>)
+endif()

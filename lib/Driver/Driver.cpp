@@ -1,0 +1,88 @@
+#include "Driver/Driver.h"
+
+#include <llvm/Support/WithColor.h>
+
+#include <filesystem>
+
+namespace sgc {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool complain(const llvm::Twine& message) {
+  llvm::WithColor::error(llvm::errs(), "shardgrad") << message << '\n';
+  return false;
+}
+
+std::string makefileWord(const fs::path& path) {
+  std::string word;
+  for (const char c : fs::absolute(path).lexically_normal().string()) {
+    if (c == ' ' || c == '#') word += '\\';
+    if (c == '$') word += '$';
+    word += c;
+  }
+  return word;
+}
+
+struct OutputFile {
+  fs::path path;
+  std::string text;
+};
+
+std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file) {
+  const fs::path source = options.parse.source, folder = options.outputFolder;
+  const std::vector<CompiledEntry> compiled = runPipeline(file.module, file.interface, options.pipeline, file.diagnostics);
+  if (!options.report) std::erase_if(file.diagnostics.all, [](const Diagnostic& each) { return !each.isError; });
+
+  const auto fromOutput = [&](const fs::path& path) {
+    std::error_code ignored;
+    const std::string spelled = fs::proximate(fs::absolute(path), fs::absolute(folder), ignored).string();
+    if (spelled.find_first_of("\"\n\r") != std::string::npos)
+      file.diagnostics.error(nullptr, "the path '" + spelled + "' cannot be written in an #include; rename it without quotes or line breaks");
+    return spelled;
+  };
+  const std::string stem = source.stem().string();
+  OutputNames names{fromOutput(source), stem + ".sg.h", {}};
+  if (!llvm::is_contained({".cpp", ".cc", ".cxx", ".C"}, source.extension())) names.declarations = {names.source};
+  else
+    for (const Entry& entry : file.interface.entries) {
+      if (entry.header.empty()) file.diagnostics.error(entry.function->location, "an entry point defined in a source file must be declared in a header, for the generated header to include");
+      else if (!llvm::is_contained(names.declarations, fromOutput(entry.header))) names.declarations.push_back(fromOutput(entry.header));
+    }
+  if (file.diagnostics.hasErrors()) return {};
+
+  std::vector<OutputFile> outputs{{folder / names.header, emitHeader(names, compiled)},
+                                  {folder / (stem + ".sg.cpp"), emitSource(names, compiled, file.interface.aggregates)}};
+  if (options.depfile.empty()) return outputs;
+  std::string rule = makefileWord(outputs[0].path) + " " + makefileWord(outputs[1].path) + ":";
+  llvm::sort(file.dependencies);
+  for (const std::string& dependency : file.dependencies) rule += " \\\n  " + makefileWord(dependency);
+  outputs.push_back({options.depfile, rule + "\n"});
+  return outputs;
+}
+
+}  // namespace
+
+bool differentiateFile(const DriverOptions& options) {
+  std::error_code problem;
+  if (!fs::is_regular_file(options.parse.source, problem))
+    return complain("cannot read '" + options.parse.source + "': " + (problem ? problem.message() : "it is not a file"));
+  // Clang may change the working folder while it runs.
+  DriverOptions absolute = options;
+  for (std::string* path : {&absolute.parse.source, &absolute.outputFolder, &absolute.depfile})
+    if (!path->empty()) *path = fs::absolute(*path).lexically_normal().string();
+
+  std::vector<OutputFile> outputs;
+  if (!withLoweredFile(absolute.parse, [&](LoweredFile& file) { outputs = generate(absolute, file); })) return false;
+  for (const OutputFile& output : outputs) {
+    fs::create_directories(output.path.parent_path(), problem);
+    llvm::Error error = llvm::writeToOutput(output.path.string(), [&](llvm::raw_ostream& out) {
+      out << output.text;
+      return llvm::Error::success();
+    });
+    if (error) return complain("cannot write " + llvm::toString(std::move(error)));
+  }
+  return true;
+}
+
+}  // namespace sgc

@@ -1,0 +1,20 @@
+// From a source file to generated files.
+#pragma once
+
+#include "Driver/Pipeline.h"
+#include "Frontend/Frontend.h"
+
+namespace sgc {
+
+struct DriverOptions {
+  ParseOptions parse;
+  PipelineOptions pipeline;
+  std::string outputFolder;
+  std::string depfile;  // or empty
+  bool report = false;  // print remarks
+};
+
+// Returns false, having printed why and written nothing, if there is an error.
+bool differentiateFile(const DriverOptions& options);
+
+}  // namespace sgc

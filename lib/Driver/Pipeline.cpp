@@ -1,0 +1,88 @@
+#include "Driver/Pipeline.h"
+
+#include "AD/Reverse.h"
+#include "Analysis/Activity.h"
+#include "Analysis/Placement.h"
+#include "IR/Clone.h"
+#include "IR/Text.h"
+#include "IR/Verifier.h"
+#include "Parallel/Batch.h"
+#include "Transforms/Transforms.h"
+
+namespace sgc {
+namespace {
+
+class Pipeline {
+public:
+  Pipeline(Module& module, const PipelineOptions& options, Diagnostics& diagnostics) : module(module), options(options), diagnostics(diagnostics) {}
+
+  // Runs a pass on every function that `root` may call. Invalid IR is a fault of the tool, and never becomes code.
+  void step(llvm::StringRef name, Function* root, llvm::function_ref<void(Function&)> pass) {
+    for (Function* function : reachableFrom(root)) {
+      if (diagnostics.hasErrors()) return;
+      pass(*function);
+      if (options.printIR) print(*function, llvm::errs() << "// after " << name << '\n');
+      if (llvm::Error problem = verify(*function))
+        diagnostics.error(function->location, "internal error after '" + name.str() + "': " + llvm::toString(std::move(problem)));
+    }
+  }
+
+  CompiledEntry compile(const Entry& entry) {
+    Function* primal = cloneWithCallees(module, entry.function);
+    step("flatten", primal, [&](Function& f) {
+      if (flattenNestedStages(module, f)) optimize(module, f);
+    });
+    step("contract", primal, [&](Function& f) {
+      if (options.contract && raiseContractions(module, f, diagnostics)) optimize(module, f);
+    });
+    step("hoist-locals", primal, [&](Function& f) { hoistLocals(module, f); });
+    const Derivative gradient = reverse(primal, true);
+    const Derivative pullback = gradient.readsData ? reverse(primal, false) : gradient;
+    return {&entry, {gradient.forward, gradient.backward}, {pullback.forward, pullback.backward}};
+  }
+
+private:
+  Derivative reverse(Function* primal, bool mayReadData) {
+    if (diagnostics.hasErrors()) return {};
+    const Derivative derivative = differentiate(module, cloneWithCallees(module, primal), {options.fuse, mayReadData}, diagnostics);
+    for (Function* half : {derivative.forward, derivative.backward}) {
+      step("reverse", half, [](Function&) {});
+      step("optimize", half, [&](Function& f) { optimize(module, f); });
+      step("batch", half, [&](Function& f) {
+        const bool batched = options.batch && batchStages(module, f, diagnostics);
+        if (removeSeeds(module, f) || batched) optimize(module, f);
+      });
+    }
+    return derivative;
+  }
+
+  Module& module;
+  const PipelineOptions& options;
+  Diagnostics& diagnostics;
+};
+
+}  // namespace
+
+void checkEntry(Function* entry, Diagnostics& diagnostics) {
+  const PointsTo pointsTo(entry);
+  Activity(pointsTo).check(diagnostics);
+  checkPlacement(pointsTo, diagnostics);
+}
+
+std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, const PipelineOptions& options, Diagnostics& diagnostics) {
+  Pipeline pipeline(module, options, diagnostics);
+  const auto roots = llvm::to_vector(llvm::map_range(interface.entries, [](const Entry& entry) { return entry.function; }));
+  for (Function* root : roots) pipeline.step("lower", root, [](Function&) {});
+  const std::size_t earlier = diagnostics.all.size();
+  inlineCalls(module, roots, diagnostics);
+  if (diagnostics.all.size() > earlier) return {};
+  for (Function* root : roots) pipeline.step("inline", root, [](Function&) {});
+  for (Function* root : roots) checkEntry(root, diagnostics);
+
+  std::vector<CompiledEntry> compiled;
+  for (const Entry& entry : interface.entries)
+    if (!diagnostics.hasErrors()) compiled.push_back(pipeline.compile(entry));
+  return diagnostics.hasErrors() ? std::vector<CompiledEntry>() : compiled;
+}
+
+}  // namespace sgc

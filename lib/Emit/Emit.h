@@ -1,0 +1,28 @@
+// Writes the generated header and source.
+#pragma once
+
+#include "IR/Interface.h"
+
+namespace sgc {
+
+struct CompiledEntry {
+  struct Pair {
+    Function *forward, *backward;
+  };
+
+  const Entry* entry;
+  Pair gradient;
+  Pair pullback;  // which may outlive the caller's data; often the same functions
+};
+
+// Each path is as an #include in the output folder would spell it.
+struct OutputNames {
+  std::string source;                     // the user's file
+  std::string header;                     // the generated one
+  std::vector<std::string> declarations;  // the files that declare the entry points
+};
+
+std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries);
+std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, llvm::ArrayRef<Aggregate> aggregates);
+
+}  // namespace sgc

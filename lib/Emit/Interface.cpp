@@ -1,0 +1,238 @@
+// The functions that users call, and the two files around them.
+#include "Emit/Emit.h"
+#include "Emit/Statements.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Path.h>
+
+namespace sgc {
+namespace {
+
+using llvm::formatv;
+
+// One of the functions generated for an entry point.
+struct Signature {
+  std::string result, name;
+  bool takesGradient = false;
+};
+
+class InterfaceWriter {
+public:
+  // Overloads keep their types apart in namespaces of their own, told apart by `number`.
+  InterfaceWriter(const Entry& entry, std::size_t number, llvm::raw_ostream& out) : entry(entry), out(out) {
+    if (entry.isOverloaded) inner = formatv("{0}_detail_{1}", entry.name, number);
+    for (const Parameter& parameter : entry.parameters) taken.insert(parameter.name);
+    gradient = unused("gradient");
+    call = unused("call");
+  }
+
+  void declare() {
+    within([&] {
+      withinInner([&] {
+        if (entry.isScalar) declareStruct(type("gradient"), valueFields(), true);
+        declareStruct(type("cotangents"), "", true);
+        declareStruct(type("vjp_result"),
+                      formatv("{0}  std::shared_ptr<::shardgrad::detail::Recording> recording;\n\n  {1} pullback(const {2}& d_value) const;\n",
+                              valueFields(), type("cotangents"), valueType()),
+                      false);
+        for (const Signature& each : signatures()) out << head(each, inner.empty()) << ";\n";
+      });
+      for (const Signature& each : inner.empty() ? std::vector<Signature>() : signatures()) forward(each);
+    });
+  }
+
+  void define(const CompiledEntry& compiled, Names& names) {
+    within([&] {
+      withinInner([&] {
+        const std::vector<Signature> all = signatures();
+        defineVjp(all[0], compiled.pullback, names);
+        if (!entry.isScalar) return;
+        defineGradient(all[1], all[2], compiled.gradient, names);
+        defineCheck(all[3]);
+      });
+    });
+  }
+
+private:
+  std::string unused(std::string name) const {
+    while (taken.contains(name)) name += '_';
+    return name;
+  }
+
+  std::string type(llvm::StringRef suffix) const { return entry.name + "_" + suffix.str(); }
+  std::string valueType() const { return entry.hasAux ? "decltype(" + entry.resultType + "::value)" : entry.resultType; }
+  std::string valueFields() const {
+    return "  " + valueType() + " value{};\n" + (entry.hasAux ? "  decltype(" + entry.resultType + "::aux) aux{};\n" : "");
+  }
+
+  std::vector<Signature> signatures() const {
+    std::vector<Signature> all{{type("vjp_result"), type("vjp")}};
+    if (entry.isScalar)
+      all.insert(all.end(), {{"void", type("grad_into"), true}, {type("gradient"), type("grad")}, {"::shardgrad::GradientCheck", type("check_grad")}});
+    return all;
+  }
+
+  // Joins what `text` gives for each parameter, leaving out empty ones.
+  std::string each(llvm::function_ref<std::string(const Parameter&, std::size_t)> text, llvm::StringRef separator = ", ") const {
+    llvm::SmallVector<std::string> parts;
+    for (const auto [position, parameter] : llvm::enumerate(entry.parameters))
+      if (std::string part = text(parameter, position + 1); !part.empty()) parts.push_back(std::move(part));
+    return llvm::join(parts, separator);
+  }
+
+  std::string eachDifferentiable(const char* format, llvm::StringRef separator = ", ") const {
+    return each([&](const Parameter& p, std::size_t position) { return p.gradientType.empty() ? "" : formatv(format, p.name, position, gradient, call, p.gradientType).str(); }, separator);
+  }
+
+  static std::string after(const std::string& first, const std::string& rest) { return rest.empty() || first.empty() ? first + rest : first + ", " + rest; }
+
+  std::string forwardedArguments() const {
+    return each([](const Parameter& p, std::size_t) { return formatv("std::forward<decltype({0})>({0})", p.name).str(); });
+  }
+
+  std::string head(const Signature& signature, bool withDefaults, const std::string& scope = "") const {
+    const std::string parameters = each([&](const Parameter& p, std::size_t) {
+      // A declarator such as that of a function pointer would wrap around the name.
+      const bool wraps = llvm::StringRef(p.declaredType).contains('(');
+      return (wraps ? "std::type_identity_t<" + p.declaredType + ">" : p.declaredType) + " " + p.name +
+             (withDefaults && !p.defaultValue.empty() ? " = " + p.defaultValue : "");
+    });
+    const std::string into = signature.takesGradient ? scope + type("gradient") + "& " + gradient : "";
+    return formatv("{0} {1}({2})", scope.empty() ? signature.result : "auto", signature.name, after(into, parameters));
+  }
+
+  void within(llvm::function_ref<void()> body) {
+    out << '\n';
+    for (const Entry::Namespace& space : entry.namespaces) out << (space.isInline ? "inline " : "") << "namespace " << space.name << " {\n";
+    body();
+    for (const Entry::Namespace& space : llvm::reverse(entry.namespaces)) out << "} // namespace " << space.name << '\n';
+  }
+
+  void withinInner(llvm::function_ref<void()> body) {
+    if (!inner.empty()) out << "namespace " << inner << " {\n";
+    body();
+    if (!inner.empty()) out << "} // namespace " << inner << '\n';
+  }
+
+  void declareStruct(const std::string& name, const std::string& members, bool withDerivatives) {
+    out << "struct " << name << " {\n" << members << (withDerivatives ? eachDifferentiable("  {4} d_{0}{{};\n", "") : "") << "};\n\n";
+  }
+
+  // An instantiation's functions are templates that accept only its arguments, and default to them.
+  void forward(const Signature& signature) {
+    llvm::SmallVector<std::string> parameters, conditions;
+    for (const auto [k, parameter] : llvm::enumerate(entry.templateParameters)) {
+      parameters.push_back(formatv("{0} SgArgument{1} = {2}", parameter.isType ? "class" : "auto", k, parameter.argument));
+      conditions.push_back(formatv(parameter.isType ? "std::is_same_v<SgArgument{0}, {1}>" : "SgArgument{0} == {1}", k, parameter.argument));
+    }
+    if (!parameters.empty()) out << "template <" << llvm::join(parameters, ", ") << ">\n  requires(" << llvm::join(conditions, " && ") << ")\n";
+    out << formatv("inline {0} {{\n  return {1}::{2}({3});\n}\n", head(signature, true, inner + "::"), inner, signature.name,
+                   after(signature.takesGradient ? gradient : "", forwardedArguments()));
+  }
+
+  // Runs the forward pass, with `gradient`'s members as the shadows of the differentiable arguments.
+  void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments) {
+    const std::string arguments = each([&](const Parameter& p, std::size_t) {
+      return formatv(keepsArguments && !p.gradientType.empty() ? "{1}.argument({0}_kept)" : "{1}.argument({0})", p.name, call).str();
+    });
+    const std::string shadows = eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}_kept, {2}.d_{0})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
+    out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward), after(after(call + ".tape(), " + call + ".place()", arguments), shadows));
+  }
+
+  std::string moveResultInto(const std::string& target) const {
+    const char* format = entry.hasAux ? "  {0}.value = std::move({1}.result().value);\n  {0}.aux = std::move({1}.result().aux);\n"
+                                      : "  {0}.value = std::move({1}.result());\n";
+    return formatv(format, target, call);
+  }
+
+  std::string checkArguments(const Signature& signature) const {
+    return "  ::shardgrad::detail::check_arguments(" + after('"' + signature.name + '"', eachDifferentiable("{0}")) + ");\n";
+  }
+
+  void defineGradient(const Signature& into, const Signature& grad, const CompiledEntry::Pair& functions, Names& names) {
+    out << head(into, false) << " {\n" << checkArguments(grad);
+    out << formatv("  ::shardgrad::detail::Call<{0}> {1}(::shardgrad::detail::{2});\n", entry.resultType, call, names.of(functions.backward));
+    writeForward(functions, names, false);
+    out << moveResultInto(gradient) << "  " << call << ".pull_back_one();\n}\n\n";
+    out << formatv("{0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n\n", head(grad, false), grad.result, gradient, into.name, after(gradient, forwardedArguments()));
+  }
+
+  void defineVjp(const Signature& vjp, const CompiledEntry::Pair& functions, Names& names) {
+    const std::string state = formatv("::shardgrad::detail::Pullback<{0}, {1}>", entry.resultType, type("cotangents")), result = unused("result");
+    out << head(vjp, false) << " {\n" << checkArguments(vjp);
+    out << formatv("  {0} {1};\n  {1}.recording = std::make_shared<{2}>(::shardgrad::detail::{3});\n", vjp.result, result, state, names.of(functions.backward));
+    out << formatv("  auto& {0} = static_cast<{1}&>(*{2}.recording);\n  [[maybe_unused]] auto& {3} = {0}.cotangents;\n", call, state, result, gradient);
+    out << eachDifferentiable("  const auto& {0}_kept = {3}.keep({0});\n", "");
+    writeForward(functions, names, true);
+    out << "  " << call << ".remember_shape();\n" << moveResultInto(result) << "  return " << result << ";\n}\n\n";
+    out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n  {3}.pull_back(d_value);\n  return {{{5}};\n}\n\n",
+                   type("cotangents"), vjp.result, valueType(), call, state, eachDifferentiable("{3}.take({3}.cotangents.d_{0})"));
+  }
+
+  void defineCheck(const Signature& check) {
+    const std::string passed = each([](const Parameter& p, std::size_t) { return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType, p.name).str(); });
+    out << head(check, false) << " {\n";
+    out << formatv("  const {0} {1} = {2}({3});\n", type("gradient"), gradient, type("grad"), passed);
+    out << formatv("  return ::shardgrad::detail::check_gradient(\n      [&]({0}) {{ return {1}({2}){3}; },\n      std::tie({4}), std::tie({5}));\n}\n",
+                   eachDifferentiable("{4}& {0}"), entry.callee, passed, entry.hasAux ? ".value" : "", eachDifferentiable("{0}"), eachDifferentiable("{2}.d_{0}"));
+  }
+
+  const Entry& entry;
+  llvm::raw_ostream& out;
+  llvm::StringSet<> taken;
+  std::string inner, gradient, call;
+};
+
+void writeBanner(const OutputNames& names, llvm::raw_ostream& out) {
+  out << "// Generated by shardgrad from " << commentText(llvm::sys::path::filename(names.source)) << ". Edits will be lost.\n";
+}
+
+void writeMembers(const Aggregate& aggregate, llvm::raw_ostream& out) {
+  out << "template <> struct Members<" << aggregate.type << "> {\n";
+  for (const auto& [name, members] : {std::pair("differentiable", aggregate.differentiable), {"data", aggregate.data}})
+    out << formatv("  static auto {0}([[maybe_unused]] auto& x) {{ return std::tie({1}); }\n", name, llvm::join(members, ", "));
+  out << "};\n\n";
+}
+
+}  // namespace
+
+std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  writeBanner(names, out);
+  out << "#pragma once\n\n";
+  for (const std::string& header : names.declarations) out << "#include \"" << header << "\"\n";
+  out << "\n#include <shardgrad/ad/results.h>\n";
+  for (const auto [number, compiled] : llvm::enumerate(entries)) InterfaceWriter(*compiled.entry, number, out).declare();
+  return text;
+}
+
+std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, llvm::ArrayRef<Aggregate> aggregates) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  writeBanner(names, out);
+  if (!llvm::is_contained(names.declarations, names.source)) out << "#include \"" << names.source << "\"\n";
+  out << "#include \"" << names.header << "\"\n\n#include <shardgrad/ad/generated.h>\n";
+
+  llvm::SetVector<Function*> functions;
+  for (const CompiledEntry& compiled : entries)
+    for (Function* root : {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward, compiled.pullback.backward})
+      functions.set_union(reachableFrom(root));
+  const auto needsLanes = [](const Op* op) { return op->is(Kind::Contract) || (op->is(Kind::Stage) && op->blocks.size() > 1); };
+  if (llvm::any_of(functions, [&](const Function* function) { return anyOp(function->body, needsLanes); })) out << "#include <shardgrad/ad/tiles.h>\n";
+
+  out << "\nSG_BEGIN_GENERATED\nnamespace shardgrad::detail {\n\n";
+  for (const Aggregate& aggregate : aggregates) writeMembers(aggregate, out);
+  out << "namespace {\n\n";
+  Names variables;
+  for (const Function* function : functions) emitDeclaration(*function, variables, out);
+  for (const Function* function : functions) emitDefinition(*function, variables, out << '\n');
+  out << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
+  for (const auto [number, compiled] : llvm::enumerate(entries)) InterfaceWriter(*compiled.entry, number, out).define(compiled, variables);
+  return text;
+}
+
+}  // namespace sgc

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "Emit/Names.h"
+
+#include <llvm/Support/raw_ostream.h>
+
+namespace sgc {
+
+// Every function takes the tape first, and returns its results as a tuple if it has several.
+void emitDeclaration(const Function& function, Names& names, llvm::raw_ostream& out);
+void emitDefinition(const Function& function, Names& names, llvm::raw_ostream& out);
+
+// Text that cannot end the `//` comment that it is put in, nor continue it onto the next line.
+std::string commentText(llvm::StringRef text);
+
+}  // namespace sgc

@@ -1,0 +1,227 @@
+// Calls: to lowered functions, to the prelude and its intrinsics, and to functions with a custom rule.
+#include "Frontend/Lowering.h"
+
+#include <clang/Basic/Builtins.h>
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+// Library functions that only change how their argument is typed.
+bool isIdentity(const FunctionDecl* callee) {
+  return callee->getNumParams() >= 1 &&
+         (llvm::is_contained({"addressof", "launder", "expect"}, cName(callee)) ||
+          (callee->getNumParams() == 1 && callee->isInStdNamespace() &&
+           llvm::is_contained({"move", "forward", "addressof", "__addressof", "as_const", "move_if_noexcept"}, simpleName(callee))));
+}
+
+// The object that an argument of memcpy or memset points to, before it became void*.
+const Expr* typedPointer(const Expr* argument) {
+  const auto* cast = dyn_cast<ImplicitCastExpr>(argument->IgnoreParens());
+  return cast && cast->getType()->isVoidPointerType() ? typedPointer(cast->getSubExpr()) : argument;
+}
+
+}  // namespace
+
+Value* Lowering::lowerCall(const CallExpr* expression, Value* destination) {
+  const Expr* target = expression->getCallee()->IgnoreParens();
+  if (const auto* trivial = dyn_cast<CXXPseudoDestructorExpr>(target)) return discard(trivial->getBase()), nullptr;
+  const FunctionDecl* callee = expression->getDirectCallee();
+  if (callee && isStandard(callee) && simpleName(callee).ends_with("is_constant_evaluated"))
+    return b.boolean(decl && isStandard(decl));  // which picks the library's plain loops over its memmove
+  if (callee && (cName(callee) == "unreachable" || cName(callee) == "prefetch")) return nullptr;
+  if (callee && expression->isPRValue() && (callee->getBuiltinID() != 0 || (callee->isConstexpr() && expression->getNumArgs() == 0 && !hasThis(callee))))
+    if (Value* known = constant(expression)) return known;
+  if (Value* result = nullptr; callee && lowerBytewiseCall(expression, result)) return result;
+  if (!callee && !target->getType()->isFunctionPointerType()) {
+    at(expression->getExprLoc());
+    const Type type = unit.scalarType(expression->getType()).value_or(Scalar::Ptr);
+    return unsupported("a call through a pointer to a member", "use a lambda", expression->isGLValue() ? Scalar::Ptr : type);
+  }
+
+  Call call{.callee = callee, .resultType = expression->getCallReturnType(ast), .destination = destination};
+  const auto* signature = (callee ? callee->getType() : target->getType()->getPointeeType())->getAs<FunctionProtoType>();
+  ArrayRef<const Expr*> arguments(expression->getArgs(), expression->getNumArgs());
+  const auto* member = dyn_cast<MemberExpr>(target);
+  const auto* operatorCall = dyn_cast<CXXOperatorCallExpr>(expression);
+  const Expr* object = member ? member->getBase() : nullptr;
+  if (operatorCall && isa_and_nonnull<CXXMethodDecl>(callee)) {
+    object = arguments.front();
+    arguments = arguments.drop_front();
+  }
+  const bool rightToLeft = operatorCall && operatorCall->isAssignmentOp();
+  if (rightToLeft) addArguments(call, signature, arguments);
+  if (!callee) call.pointer = value(target);
+  else if (object) call.self = member && member->isArrow() ? value(object) : address(object);
+  if (callee && !hasThis(callee)) call.self = nullptr;
+  if (!rightToLeft) addArguments(call, signature, arguments);
+
+  if (const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee); method && method->isVirtual())
+    call.isVirtual = !(member && member->hasQualifier()) && method->getDevirtualizedMethod(object, false) != method;
+  at(expression->getExprLoc());
+  return emitCall(call);
+}
+
+void Lowering::addArguments(Call& call, const FunctionProtoType* signature, ArrayRef<const Expr*> arguments) {
+  for (const auto [position, argument] : llvm::enumerate(arguments)) {
+    const bool isDeclared = signature && position < signature->getNumParams();
+    const QualType type = isDeclared ? signature->getParamType(position) : argument->getType();
+    call.types.push_back(type);
+    call.arguments.push_back(type->isReferenceType() || livesInMemory(type) ? address(argument) : value(argument));
+  }
+}
+
+Values Lowering::operandsOf(const Call& call) {
+  Values operands;
+  for (Value* leading : {call.pointer, call.destination, call.self})
+    if (leading) operands.push_back(leading);
+  llvm::append_range(operands, call.arguments);
+  return operands;
+}
+
+// Returns the scalar or the address that the call gives, or null.
+Value* Lowering::emitCall(const Call& call) {
+  const FunctionDecl* callee = call.callee;
+  if (!callee || call.isVirtual) return callNatively(call);
+  if (const FunctionDecl* pullback = unit.pullbacks.lookup(callee->getCanonicalDecl())) return callWithRule(call, pullback);
+  if (isIdentity(callee)) return call.arguments[0];
+  if (const auto name = mathName(callee); name && call.arguments[0]->type.isReal()) return b.math(*name, call.arguments);
+  if (isInNamespace(callee, "intrinsic")) return lowerIntrinsic(call);
+  if (isRuntime(callee) && simpleName(callee) == "stop_gradient" && call.resultType->isRealFloatingType()) {
+    const Type type = typeOf(call.resultType);
+    return b.compute(Kind::StopGradient, call.types[0]->isReferenceType() ? b.load(call.arguments[0], type) : call.arguments[0], type);
+  }
+  const auto* method = dyn_cast<CXXMethodDecl>(callee);
+  if (method && method->isTrivial()) {
+    if (!call.arguments.empty()) copyTrivially(call.self, call.arguments[0], ast.getRecordType(method->getParent()));
+    return call.resultType->isVoidType() ? nullptr : call.self;
+  }
+  if (!unit.modelOf(callee) && !unit.lowersSourceOf(callee)) return callNatively(call);
+  Op* op = b.create(Kind::Call, operandsOf(call));
+  op->callee = unit.functionFor(callee);
+  if (call.resultType->isVoidType() || livesInMemory(call.resultType)) return nullptr;
+  return unit.module.addResult(op, typeOf(call.resultType));
+}
+
+Value* Lowering::callPrelude(const PreludeCall& call, ArrayRef<Value*> arguments, Value* destination) {
+  for (const auto [placeholder, argument] : llvm::zip_equal(call.placeholders, arguments)) placeholders[placeholder] = argument;
+  // With no function to locate them in, the ops take the place of whatever calls them.
+  const FunctionDecl* enclosing = std::exchange(decl, nullptr);
+  Value* result = nullptr;
+  if (destination) initialize(destination, call.call);
+  else result = valueOrAddress(call.call);
+  decl = enclosing;
+  return result;
+}
+
+// memcpy, memmove and memset of whole objects become typed loops, which derivatives can follow.
+bool Lowering::lowerBytewiseCall(const CallExpr* expression, Value*& result) {
+  const StringRef name = cName(expression->getDirectCallee());
+  if (name != "memcpy" && name != "memmove" && name != "memset") return false;
+  const Expr *to = typedPointer(expression->getArg(0)), *from = typedPointer(expression->getArg(1));
+  const auto elementOf = [&](const Expr* pointer) { return ast.getBaseElementType(pointer->getType()->getPointeeType()); };
+  if (!to->getType()->isPointerType() || !holdsReals(elementOf(to))) return false;
+  const QualType type = elementOf(to);
+  if (name == "memset" ? from->getIntegerConstantExpr(ast) != llvm::APSInt::get(0).extOrTrunc(32)
+                       : !from->getType()->isPointerType() || !ast.hasSameUnqualifiedType(elementOf(from), type))
+    return false;
+
+  result = value(to);
+  Value* source = value(from);
+  const std::int64_t stride = unit.sizeOf(type);
+  Value* count = b.div(value(expression->getArg(2)), b.size(stride));
+  at(expression->getExprLoc());
+  Value* downward = name == "memmove" ? b.binary(Kind::Lt, source, result) : b.boolean(false);
+  forEachElement(count, [&](Value* k) {
+    Value* position = b.select(downward, b.sub(b.sub(count, k), b.size(1)), k);
+    if (name == "memset") zero(b.index(result, position, stride), type);
+    else copyTrivially(b.index(result, position, stride), b.index(source, position, stride), type);
+  });
+  return true;
+}
+
+Value* Lowering::primitive(std::string rule, ArrayRef<Value*> arguments, ArrayRef<QualType> types) {
+  for (const QualType type : types) {
+    if (!isNameable(type))
+      return unsupported("this operation on the local or private type '" + type.getAsString() + "'",
+                         "declare the type at namespace scope");
+    rule += ", " + unit.spell.type(type.getUnqualifiedType());
+  }
+  Op* op = b.create(Kind::Primitive, arguments, Type(Scalar::Ptr));
+  op->numbers.assign(arguments.size(), 0);
+  for (const auto [bytes, type] : llvm::zip(op->numbers, types)) bytes = unit.sizeOf(type);
+  op->text = unit.module.keep(std::move(rule));
+  return op->result();
+}
+
+// A derivative can pass through a primitive only in types that the runtime can take apart.
+void Lowering::admit(Op* primitive, QualType type) {
+  if (const QualType problem = unit.boundary.admit(type); !problem.isNull())
+    primitive->refusal = unit.module.keep(Refusal{"a derivative cannot pass through this call in a value of type '" +
+                                                  problem.getAsString(ast.getPrintingPolicy()) +
+                                                  "'; use numbers, standard containers and plain structs of those"});
+}
+
+Value* Lowering::callWithRule(const Call& call, const FunctionDecl* pullback) {
+  Values places;
+  llvm::SmallVector<QualType> types;
+  std::string differentiable;
+  for (const auto [parameter, argument] : llvm::zip(call.callee->parameters(), call.arguments)) {
+    const QualType type = parameter->getType();
+    types.push_back(type.getNonReferenceType());
+    places.push_back(type->isReferenceType() || livesInMemory(type)
+                         ? argument
+                         : temporary(type, [&](Value* place) { b.store(place, argument); }));
+    const bool isData = isMarkedConst(parameter) || !holdsReals(type);
+    differentiable += isData ? ", false" : ", true";
+    if (isData && holdsReals(type))
+      b.create(Kind::RequireData, places.back(), {}, unit.sizeOf(types.back()))->text =
+          "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass sg::stop_gradient of it";
+  }
+  Value* result = primitive("CustomRule<" + unit.spell.functionAddress(call.callee) + ", " + unit.spell.functionAddress(pullback) +
+                                differentiable + ">",
+                            places, types);
+  result->op->set(Flag::CustomRule);
+  admit(result->op, call.resultType);
+  for (const ParmVarDecl* parameter : call.callee->parameters())
+    if (!isMarkedConst(parameter)) admit(result->op, parameter->getType().getNonReferenceType());
+  if (!call.destination) return b.load(result, typeOf(call.resultType));
+  copyConstruct(call.destination, result, call.resultType);
+  return nullptr;
+}
+
+// stage<schedule>(where, size, body), whose body is a lambda from an index to a real or to nothing.
+Value* Lowering::lowerStage(const Call& call) {
+  const std::int64_t schedule = call.callee->getTemplateSpecializationArgs()->get(0).getAsIntegral().getExtValue();
+  Op* stage = b.create(Kind::Stage, ArrayRef(call.arguments).take_front(2), Type(Scalar::Ptr), schedule);
+  b.within(unit.module.addBlock(stage), [&] {
+    Value* term = emitCall({.callee = call.types[2].getNonReferenceType()->getAsCXXRecordDecl()->getLambdaCallOperator(),
+                            .self = call.arguments[2],
+                            .arguments = {unit.module.addArgument(b.block, Scalar::U64, "element")},
+                            .resultType = call.resultType});
+    if (term) b.block->yields = {term};
+  });
+  return call.resultType->isVoidType() ? nullptr : unit.module.addResult(stage, typeOf(call.resultType));
+}
+
+// prelude/intrinsics.h says what each one means.
+Value* Lowering::lowerIntrinsic(const Call& call) {
+  const StringRef name = simpleName(call.callee);
+  const ArrayRef<Value*> arguments = call.arguments;
+  const auto stride = [&] { return unit.sizeOf(call.resultType->getPointeeType()); };
+  if (name == "view_as") return arguments[0];
+  if (name == "stage") return lowerStage(call);
+  if (name == "allocate") return b.create(Kind::New, arguments, Type(Scalar::Ptr), stride())->result();
+  if (name == "adopt") return b.create(Kind::Adopt, arguments, Type(Scalar::Ptr), stride())->result();
+  if (name == "elements") return b.compute(Kind::Elements, arguments, Scalar::Ptr, stride());
+  if (name == "varying") return b.compute(Kind::Varying, arguments, arguments[0]->type);
+  if (name == "deallocate") return b.create(Kind::Delete, arguments), nullptr;
+  assert(name == "primitive");
+  const auto types = llvm::to_vector(llvm::map_range(call.types, [](QualType type) { return type.getNonReferenceType(); }));
+  Value* result = primitive(simpleName(call.callee->getTemplateSpecializationArgs()->get(0).getAsType()->getAsCXXRecordDecl()).str(), arguments, types);
+  admit(result->op->set(Flag::Collective), types[0]);
+  return result;
+}
+
+}  // namespace sgc

@@ -1,0 +1,46 @@
+// How the frontend treats each declaration: lowered from its source, replaced from the prelude, or left opaque.
+#pragma once
+
+#include <clang/AST/DeclCXX.h>
+
+#include <optional>
+
+namespace sgc {
+
+// What follows `prefix` in the first annotation that starts with it, on any declaration of `decl`.
+std::optional<llvm::StringRef> annotation(const clang::Decl* decl, llvm::StringRef prefix);
+bool isMarkedConst(const clang::Decl* decl);
+
+llvm::StringRef simpleName(const clang::NamedDecl* decl);  // empty for operators and constructors
+bool isInNamespace(const clang::Decl* decl, llvm::StringRef name);
+bool isStandard(const clang::Decl* decl);
+bool isRuntime(const clang::Decl* decl);  // in namespace shardgrad, but not in the prelude
+bool isLibrary(const clang::Decl* decl);  // not the user's own
+bool isStandardClass(clang::QualType type, llvm::StringRef name);
+bool isRuntimeClass(clang::QualType type, llvm::StringRef name);
+bool isShardedContainer(clang::QualType type);
+clang::QualType firstTemplateArgument(clang::QualType type);
+
+// Whether the source of a function, or of a class's members, is plain enough to lower.
+bool isTransparent(const clang::Decl* decl);
+// A library class that only its own opaque members can look into, so it never holds a derivative.
+bool isSealed(clang::QualType type);
+// Whether a value of this type holds a real that could have a derivative, directly or in a container.
+bool holdsReals(clang::QualType type);
+// Whether it refers to memory that it does not own.
+bool isView(clang::QualType type);
+// The types of a class's bases and fields, leaving out those marked SG_CONST if `withData` is false.
+llvm::SmallVector<clang::QualType> memberTypes(const clang::CXXRecordDecl* record, bool withData);
+
+// The name of a C library function or builtin, without `__builtin_`. Empty for anything else.
+llvm::StringRef cName(const clang::FunctionDecl* function);
+// The entry of Math.def for a function, if it has one.
+std::optional<llvm::StringRef> mathName(const clang::FunctionDecl* function);
+
+// Where in the prelude to look for a replacement.
+struct ModelName {
+  llvm::StringRef group, name;
+};
+std::optional<ModelName> modelName(const clang::FunctionDecl* function);
+
+}  // namespace sgc

@@ -1,0 +1,252 @@
+// The life of objects: storage, initialisation, copies and destruction.
+#include "Frontend/Lowering.h"
+
+#include <clang/AST/RecordLayout.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace sgc {
+using namespace clang;
+
+void Lowering::inScope(Action action, bool isFullExpression, Block* storage) {
+  scopes.push_back({storage ? storage : b.block, b.block, isFullExpression});
+  action();
+  for (const Cleanup& cleanup : llvm::reverse(std::exchange(scopes.back().cleanups, {}))) {
+    for (Value* token : cleanup.guards) {
+      Op* dismiss = b.create(Kind::Opaque, token)->set(Flag::Contained);
+      dismiss->text = "$0.dismiss()";
+      dismiss->numbers = {0};
+    }
+    Value* needed = cleanup.onlyIf ? b.load(cleanup.onlyIf, Scalar::Bool) : b.boolean(true);
+    if (cleanup.unless) needed = b.binary(Kind::And, needed, b.invert(b.load(cleanup.unless, Scalar::Bool)));
+    onlyIf(needed, [&] { destroy(cleanup.object, cleanup.type); });
+  }
+  scopes.pop_back();
+}
+
+Value* Lowering::allocate(const Scope& scope, std::int64_t size, StringRef name) {
+  Op* op = b.create(Kind::Local, {}, Type(Scalar::Ptr), size);
+  op->result()->name = name;
+  if (scope.storage == b.block) return op->result();
+  b.block->ops.pop_back();
+  // The scope's last op holds the code being lowered.
+  op->parent = scope.storage;
+  scope.storage->ops.insert(scope.storage->ops.end() - 1, op);
+  return op->result();
+}
+
+Value* Lowering::makeFlag(StringRef name) {
+  Value* flag = allocate(scopes.back(), 1, name);
+  flag->op->set(Flag::Zeroed);
+  return flag;
+}
+
+Value* Lowering::temporary(QualType type, llvm::function_ref<void(Value*)> construct, bool outlivesExpression) {
+  Scope* scope = &scopes.back();
+  if (outlivesExpression)
+    scope = &*llvm::find_if(llvm::reverse(scopes), [](const Scope& each) { return !each.isFullExpression; });
+  Value* place = allocate(*scope, unit.sizeOf(type));
+  construct(place);
+  addCleanup(*scope, {place, type});
+  return place;
+}
+
+void Lowering::addCleanup(Scope& scope, Cleanup cleanup) {
+  if (!cleanup.type.isDestructedType()) return;
+  if (b.block == scope.block) {
+    guard(cleanup.object, cleanup.type, cleanup.guards);
+  } else {
+    cleanup.onlyIf = allocate(scope, 1);
+    cleanup.onlyIf->op->set(Flag::Zeroed);
+    b.store(cleanup.onlyIf, b.boolean(true));
+  }
+  scope.cleanups.push_back(std::move(cleanup));
+}
+
+// Strings, streams, locks and shards are released even if an exception cuts the function short.
+void Lowering::guard(Value* object, QualType type, Values& guards) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record || !type.isDestructedType() || record->isUnion() || (record->getNumVBases() > 0 && !isSealed(type))) return;
+  if (isSealed(type) && isNameable(type)) {
+    Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr));
+    op->text = unit.module.keep(unit.spell.type(type.getUnqualifiedType()));
+    guards.push_back(op->result());
+    return;
+  }
+  for (const CXXBaseSpecifier& base : record->bases()) guard(baseAddress(object, record, base.getType()), base.getType(), guards);
+  for (const FieldDecl* field : record->fields())
+    if (field->getType().isDestructedType()) guard(fieldAddress(object, field), field->getType(), guards);
+}
+
+void Lowering::forEachElement(Value* count, llvm::function_ref<void(Value*)> visit) {
+  if (count->integer() == 0) return;
+  Block* body = b.createFor(count)->body();
+  b.within(body, [&] { inScope([&] { visit(body->arguments[0]); }, true); });
+}
+
+void Lowering::initialize(Value* place, QualType type, const Expr* expression) {
+  if (type->isReferenceType()) b.store(place, address(expression));
+  else initialize(place, expression);
+}
+
+void Lowering::initialize(Value* place, const Expr* wrapped) {
+  const QualType type = wrapped->getType();
+  if (!livesInMemory(type)) {
+    Value* scalar = value(wrapped);
+    b.store(place, scalar);
+    return;
+  }
+  const llvm::SaveAndRestore memberThis(defaultMemberThis, isa<CXXDefaultInitExpr>(wrapped) ? objectBeingInitialized : defaultMemberThis);
+  const Expr* expression = unwrap(wrapped);
+  if (expression != wrapped) return initialize(place, expression);
+
+  if (const auto* e = dyn_cast<CXXConstructExpr>(expression)) return construct(place, e, type);
+  if (const auto* e = dyn_cast<InitListExpr>(expression))
+    return initializeFromList(place, type, e->inits(), e->getArrayFiller(), e->getInitializedFieldInUnion());
+  if (const auto* e = dyn_cast<CXXParenListInitExpr>(expression))
+    return initializeFromList(place, type, e->getInitExprs(), e->getArrayFiller(), e->getInitializedFieldInUnion());
+  if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(expression)) return zero(place, type);
+  if (isa<StringLiteral>(expression) || expression->isGLValue()) return copyTrivially(place, address(expression), type);
+
+  if (const auto* call = dyn_cast<CallExpr>(expression)) {
+    lowerCall(call, place);
+  } else if (const auto* conditional = dyn_cast<AbstractConditionalOperator>(expression)) {
+    lowerConditional(conditional, place);
+  } else if (const auto* lambda = dyn_cast<LambdaExpr>(expression)) {
+    for (const auto [field, capture] : llvm::zip(lambda->getLambdaClass()->fields(), lambda->capture_inits()))
+      if (capture) initialize(fieldAddress(place, field), field->getType(), capture);
+  } else if (const auto* list = dyn_cast<CXXStdInitializerListExpr>(expression)) {
+    const auto fields = llvm::to_vector(type->getAsRecordDecl()->fields());
+    b.store(fieldAddress(place, fields[0]), address(list->getSubExpr()));
+    b.store(fieldAddress(place, fields[1]), b.size(ast.getAsConstantArrayType(list->getSubExpr()->getType())->getSExtSize()));
+  } else if (const auto* loop = dyn_cast<ArrayInitLoopExpr>(expression)) {
+    placeholders[loop->getCommonExpr()] = address(loop->getCommonExpr()->getSourceExpr());
+    forEachElement(b.size(loop->getArraySize().getSExtValue()), [&](Value* k) {
+      const llvm::SaveAndRestore index(arrayInitIndex, k);
+      initialize(b.index(place, k, unit.sizeOf(loop->getSubExpr()->getType())), loop->getSubExpr());
+    });
+  } else if (const auto* inherited = dyn_cast<CXXInheritedCtorInitExpr>(expression)) {
+    Call call = forwardedCall(decl);
+    call.callee = inherited->getConstructor();
+    call.self = place;
+    emitCall(call);
+  } else if (const auto* comma = dyn_cast<BinaryOperator>(expression); comma && comma->isCommaOp()) {
+    discard(comma->getLHS());
+    initialize(place, comma->getRHS());
+  } else if (const auto* cast = dyn_cast<CastExpr>(expression); cast && cast->getCastKind() == CK_LValueToRValue) {
+    copyTrivially(place, address(cast->getSubExpr()), type);
+  } else if (cast && cast->getCastKind() == CK_LValueToRValueBitCast) {
+    unsupported("a bit cast between classes", "copy the members");
+  } else {
+    unsupported(llvm::Twine("this expression (") + expression->getStmtClassName() + ")",
+                type->isAnyComplexType() ? "use std::complex<double> throughout" : "write it another way");
+  }
+}
+
+void Lowering::initializeFromList(Value* place, QualType type, ArrayRef<Expr*> items, const Expr* filler, const FieldDecl* unionMember) {
+  if (type->isAnyComplexType() || type->isArrayType()) {
+    if (items.size() == 1 && isa<StringLiteral>(items[0]) && items[0]->getType()->isArrayType() && ast.hasSameUnqualifiedType(items[0]->getType(), type))
+      return initialize(place, items[0]);
+    const auto* complex = type->getAs<ComplexType>();
+    const std::int64_t stride = unit.sizeOf(complex ? complex->getElementType() : ast.getAsArrayType(type)->getElementType());
+    for (const auto [k, item] : llvm::enumerate(items)) initialize(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item);
+    const auto given = static_cast<std::int64_t>(items.size());
+    if (filler)
+      forEachElement(b.size(unit.sizeOf(type) / stride - given),
+                     [&](Value* k) { initialize(b.index(place, b.add(k, b.size(given)), stride), filler); });
+    return;
+  }
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const llvm::SaveAndRestore object(objectBeingInitialized, place);
+  for (const CXXBaseSpecifier& base : record->bases()) {
+    initialize(baseAddress(place, record, base.getType()), items.front());
+    items = items.drop_front();
+  }
+  for (const FieldDecl* field : record->fields()) {
+    if (items.empty() || (record->isUnion() && field != unionMember)) continue;
+    at(items.front()->getExprLoc());
+    initialize(fieldAddress(place, field), field->getType(), items.front());
+    items = items.drop_front();
+  }
+}
+
+void Lowering::construct(Value* place, const CXXConstructExpr* expression, QualType whole) {
+  const CXXConstructorDecl* constructor = expression->getConstructor();
+  const QualType type = ast.getBaseElementType(whole);
+  if (expression->requiresZeroInitialization() && !isSealed(type)) zero(place, whole);
+  if (constructor->isTrivial()) {
+    if (constructor->isCopyOrMoveConstructor()) copyTrivially(place, address(expression->getArg(0)), type);
+    return;
+  }
+  const auto constructOne = [&](Value* object) {
+    Call call{.callee = constructor, .self = object, .resultType = ast.VoidTy};
+    addArguments(call, constructor->getType()->castAs<FunctionProtoType>(), {expression->getArgs(), expression->getNumArgs()});
+    at(expression->getExprLoc());
+    emitCall(call);
+  };
+  if (!whole->isArrayType()) return constructOne(place);
+  const std::int64_t stride = unit.sizeOf(type);
+  forEachElement(b.size(unit.sizeOf(whole) / stride), [&](Value* k) { constructOne(b.index(place, k, stride)); });
+}
+
+// Visits the same scalar of each object, for every scalar in the type.
+void Lowering::forEachScalar(QualType type, const Values& objects, llvm::function_ref<void(Type, const Values&)> visit) {
+  const auto descend = [&](QualType part, llvm::function_ref<Value*(Value*)> locate) {
+    forEachScalar(part, llvm::to_vector<4>(llvm::map_range(objects, locate)), visit);
+  };
+  const auto asArrayOf = [&](QualType element) {
+    const std::int64_t stride = unit.sizeOf(element);
+    forEachElement(b.size(ast.getTypeSizeInChars(type).getQuantity() / stride),
+                   [&](Value* k) { descend(element, [&](Value* object) { return b.index(object, k, stride); }); });
+  };
+  if (const ArrayType* array = ast.getAsArrayType(type)) return asArrayOf(array->getElementType());
+  if (const auto* complex = type->getAs<ComplexType>()) return asArrayOf(complex->getElementType());
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record) return visit(typeOf(type), objects);
+  if (record->isEmpty()) return;
+  const auto isEmpty = [](const FieldDecl* field) {
+    const CXXRecordDecl* member = field->getType()->getAsCXXRecordDecl();
+    return member && member->isEmpty();
+  };
+  const bool hasBitFields = llvm::any_of(record->fields(), [](const FieldDecl* field) { return field->isBitField(); });
+  if (hasBitFields || (record->isUnion() && llvm::count_if(record->fields(), std::not_fn(isEmpty)) > 1))
+    return asArrayOf(ast.UnsignedCharTy);
+  for (const CXXBaseSpecifier& base : record->bases())
+    descend(base.getType(), [&](Value* object) { return baseAddress(object, record, base.getType()); });
+  for (const FieldDecl* field : record->fields())
+    descend(field->getType(), [&](Value* object) { return fieldAddress(object, field); });
+}
+
+void Lowering::copyTrivially(Value* to, Value* from, QualType type) {
+  forEachScalar(type, {to, from}, [&](Type scalar, const Values& places) { b.store(places[0], b.load(places[1], scalar)); });
+}
+
+void Lowering::zero(Value* place, QualType type) {
+  forEachScalar(type, {place}, [&](Type scalar, const Values& places) { b.store(places[0], b.zero(scalar)); });
+}
+
+void Lowering::copyConstruct(Value* place, Value* from, QualType type) {
+  if (type.isTriviallyCopyableType(ast)) return copyTrivially(place, from, type);
+  const QualType pointer = ast.getPointerType(type.getUnqualifiedType());
+  const PreludeCall copy = unit.preludeCall({"object", "copy"}, {pointer, pointer});
+  if (copy.call) callPrelude(copy, {place, from}, nullptr);
+  else unsupported("a value of type '" + type.getAsString() + "' that cannot be copied", "give it a copy constructor");
+}
+
+void Lowering::destroy(Value* object, QualType type) {
+  if (!type.isDestructedType()) return;
+  if (const ConstantArrayType* array = ast.getAsConstantArrayType(type)) {
+    const QualType element = array->getElementType();
+    forEachElement(b.size(array->getSExtSize()), [&](Value* k) {
+      destroy(b.index(object, b.sub(b.size(array->getSExtSize() - 1), k), unit.sizeOf(element)), element);
+    });
+    return;
+  }
+  CXXDestructorDecl* destructor = unit.sema.LookupDestructor(type->getAsCXXRecordDecl());
+  if (!destructor->hasBody()) {
+    unit.sema.MarkFunctionReferenced(destructor->getLocation(), destructor);
+    unit.sema.PerformPendingInstantiations();
+  }
+  emitCall({.callee = destructor, .self = object, .resultType = ast.VoidTy});
+}
+
+}  // namespace sgc

@@ -1,0 +1,176 @@
+// Calls that generated code makes natively, and that therefore have no derivative.
+#include "Frontend/Lowering.h"
+
+#include <clang/AST/Attr.h>
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+bool derivesFromException(const CXXRecordDecl* record) {
+  return (simpleName(record) == "exception" && record->isInStdNamespace()) ||
+         llvm::any_of(record->bases(), [](const CXXBaseSpecifier& base) {
+           return derivesFromException(base.getType()->getAsCXXRecordDecl());
+         });
+}
+
+const CXXRecordDecl* ownerOf(const FunctionDecl* callee) {
+  const auto* method = dyn_cast<CXXMethodDecl>(callee);
+  return method ? method->getParent() : nullptr;
+}
+
+bool isOutput(const FunctionDecl* callee) {
+  return cName(callee).contains("printf") || (isStandard(callee) && callee->getOverloadedOperator() == OO_LessLess);
+}
+
+// What such a function is given can only end up as text, an integer, an exception or a deliberate constant.
+bool isObserver(const FunctionDecl* callee) {
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(callee)) return derivesFromException(ownerOf(callee));
+  if (isRuntime(callee)) return simpleName(callee) == "stop_gradient";
+  if (isStandard(callee) && simpleName(callee) == "to_string") return true;
+  const bool takesNumbers = llvm::all_of(callee->parameters(), [](const ParmVarDecl* p) { return p->getType()->isArithmeticType(); });
+  return isOutput(callee) || (!cName(callee).empty() && takesNumbers && callee->getReturnType()->isIntegerType());
+}
+
+bool isPure(const FunctionDecl* callee) {
+  if (callee->hasAttr<ConstAttr>() || callee->hasAttr<PureAttr>()) return !livesInMemory(callee->getReturnType());
+  const CXXRecordDecl* owner = ownerOf(callee);
+  return isRuntime(callee) && callee->getReturnType()->isIntegerType() &&
+         (owner ? simpleName(owner) == "Layout" : llvm::is_contained({"rank", "ranks"}, simpleName(callee)));
+}
+
+bool isThreadSafe(const FunctionDecl* callee) {
+  const CXXRecordDecl* owner = ownerOf(callee);
+  const StringRef name = owner && isStandard(owner) ? simpleName(owner) : "";
+  return isOutput(callee) || name.contains("atomic") || name.contains("mutex") || name.contains("lock");
+}
+
+// Whether a copy is as good as the original, and lets the copy take derivatives later.
+bool isWorthCopying(QualType type, const ASTContext& ast) {
+  if (!holdsReals(type) || isView(type) || isShardedContainer(type)) return false;
+  if (type.isTriviallyCopyableType(ast)) return true;
+  if (isStandardClass(type, "vector")) return isWorthCopying(firstTemplateArgument(type), ast);
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  return record && (record->isAggregate() || isStandard(record)) && record->hasSimpleCopyConstructor();
+}
+
+std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
+  if (!callee) return "cannot differentiate a call through a function pointer that is chosen at run time; call each function by name";
+  const CXXRecordDecl* owner = ownerOf(callee);
+  const std::string name = "'" + (owner && simpleName(callee).empty() ? owner : cast<NamedDecl>(callee))->getQualifiedNameAsString() + "'";
+  if (isVirtual) return "cannot differentiate the virtual call of " + name + "; use a template or a switch, or mark it final";
+  if (cName(callee).starts_with("mem"))
+    return name + " reads or writes the bits of a value that has a derivative; use assignment or std::copy instead";
+  if (owner && owner->isDynamicClass() && !isLibrary(callee))
+    return name + " has virtual functions, so it cannot hold a value with a derivative; use a template instead";
+  const std::string wayOut = "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
+  if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;
+  return name + " has no visible body, but is given a value with a derivative; define it in a header, or give it an SG_PULLBACK_OF rule";
+}
+
+}  // namespace
+
+// Adds an operand to an opaque op, and returns the C++ that passes it as a parameter of `type`.
+std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
+  const std::string placeholder = "$" + std::to_string(op->operands.size());
+  const QualType object = livesInMemory(type) ? type.getUnqualifiedType() : type->getPointeeType();
+  std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : unit.sizeOf(object);
+  if (bytes != 0 && object.isConstant(ast)) bytes = isSealed(object) ? 0 : -bytes;
+  if (op->has(Flag::Observer) && (bytes < 0 || livesInMemory(type))) bytes = 0;
+  op->operands.push_back(operand);
+  op->numbers.push_back(bytes);
+
+  if (type->isNullPtrType()) return "nullptr";
+  if (object.isNull()) return "static_cast<" + unit.spell.type(type.getUnqualifiedType()) + ">(" + placeholder + ")";
+  std::string pointer = "as<" + unit.spell.type(object) + ">(" + placeholder + ")";
+  if (type->isPointerType()) return pointer;
+  return type->isLValueReferenceType() || op->has(Flag::Observer) ? "*" + pointer : "std::move(*" + pointer + ")";
+}
+
+std::string Lowering::nativeCallText(const Call& call, Op* op) {
+  const FunctionDecl* callee = call.callee;
+  std::string target, result;
+  if (!callee) {
+    const QualType signature = ast.getFunctionType(call.resultType, call.types, {});
+    target = handOver(op, call.pointer, ast.getPointerType(signature));
+  }
+  if (call.destination) result = handOver(op, call.destination, ast.getPointerType(call.resultType.getUnqualifiedType()));
+  if (call.self) {
+    const auto* method = cast<CXXMethodDecl>(callee);
+    const std::string object = handOver(op, call.self, method->getThisType());
+    if (isa<CXXDestructorDecl>(callee)) return "std::destroy_at(" + object + ")";
+    const std::string type = unit.spell.type(ast.getRecordType(method->getParent()));
+    if (isa<CXXConstructorDecl>(callee)) target = "::new (address(" + object + ")) " + type;
+    else target = (method->getRefQualifier() == RQ_RValue ? "std::move(*" + object + ")." : object + "->") +
+                  (method->isVirtual() && !call.isVirtual ? type + "::" : "") + unit.spell.callee(callee);
+  } else if (callee) {
+    target = unit.spell.callee(callee);
+  }
+  llvm::SmallVector<std::string> arguments;
+  for (const auto [argument, type] : llvm::zip(call.arguments, call.types)) arguments.push_back(handOver(op, argument, type));
+  std::string text = target + "(" + llvm::join(arguments, ", ") + ")";
+  if (call.destination) return "::new (address(" + result + ")) " + unit.spell.type(call.resultType.getUnqualifiedType()) + "(" + text + ")";
+  if (call.resultType->isReferenceType()) return "address_of(" + text + ")";
+  return call.resultType->isPointerType() ? "address(" + text + ")" : text;
+}
+
+Value* Lowering::callNatively(const Call& call, const Refusal* refusal) {
+  const FunctionDecl* callee = call.callee;
+  const bool givesScalar = !call.resultType->isVoidType() && !call.destination;
+  const Type resultType = givesScalar ? typeOf(call.resultType) : Type();
+  const bool stops = callee && isRuntime(callee) && simpleName(callee) == "stop_gradient";
+  if ((callee && !isNameable(callee)) || (stops && isView(call.resultType))) {
+    Value* standIn = stops ? unsupported("stop_gradient of a pointer or span", "apply it to each element", resultType)
+                           : unsupported("this call of '" + callee->getQualifiedNameAsString() +
+                                             "', which has no derivative and involves a lambda, a local type or a private member",
+                                         "keep lambdas in 'auto' variables or template parameters, and declare types at namespace scope", resultType);
+    return givesScalar ? standIn : nullptr;
+  }
+  if (!call.destination || !isWorthCopying(call.resultType, ast)) return emitOpaqueCall(call, refusal);
+  inScope(
+      [&] {
+        Call direct = call;
+        temporary(call.resultType, [&](Value* place) {
+          direct.destination = place;
+          emitOpaqueCall(direct, refusal);
+        });
+        copyConstruct(call.destination, direct.destination, call.resultType);
+      },
+      true);
+  return nullptr;
+}
+
+Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
+  const FunctionDecl* callee = call.callee;
+  const bool givesScalar = !call.resultType->isVoidType() && !call.destination;
+  const Type resultType = givesScalar ? typeOf(call.resultType) : Type();
+  Op* op = b.create(Kind::Opaque, {}, givesScalar ? ArrayRef(resultType) : ArrayRef<Type>());
+  op->refusal = refusal ? refusal : unit.module.keep(Refusal{refusalFor(callee, call.isVirtual)});
+  op->set(Flag::Indirect, !callee);
+  if (callee && !refusal) {
+    const auto* constructor = dyn_cast<CXXConstructorDecl>(callee);
+    op->set(Flag::Observer, isObserver(callee))->set(Flag::Pure, isPure(callee))->set(Flag::NoReturn, callee->isNoReturn());
+    op->set(Flag::Contained, isLibrary(callee) || op->has(Flag::Observer))->set(Flag::ThreadSafe, isThreadSafe(callee));
+    op->set(Flag::Collective, isRuntime(callee) && !isInNamespace(callee, "detail") && !ownerOf(callee) && !op->has(Flag::Observer) && !op->has(Flag::Pure));
+    op->set(Flag::Shares, constructor && constructor->isCopyConstructor() && isRuntimeClass(constructor->getFunctionObjectParameterType(), "Storage"));
+  }
+  op->text = unit.module.keep(nativeCallText(call, op));
+  if (!givesScalar) return nullptr;
+  const bool varies = callee && isRuntime(callee) && (simpleName(callee) == "rank" || simpleName(callee) == "offset" || simpleName(callee) == "local_size");
+  return varies ? b.compute(Kind::Varying, op->result(), resultType) : op->result();
+}
+
+void Lowering::lowerThrow(const CXXThrowExpr* expression) {
+  const Expr* thrown = expression->getSubExpr();
+  if (thrown && !isNameable(thrown->getType())) {
+    unsupported("throwing a local type", "declare the type at namespace scope");
+    return;
+  }
+  Value* object = thrown ? valueOrAddress(thrown) : nullptr;
+  at(expression->getThrowLoc());
+  Op* op = b.create(Kind::Opaque, {})->set(Flag::Observer)->set(Flag::Contained)->set(Flag::NoReturn);
+  op->text = unit.module.keep("throw" + (thrown ? " " + handOver(op, object, thrown->getType()) : ""));
+}
+
+}  // namespace sgc

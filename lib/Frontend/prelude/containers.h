@@ -1,0 +1,84 @@
+// Allocation, and the parts of std::vector that are best seen as one allocation and one counted loop.
+#pragma once
+
+#include "intrinsics.h"
+
+namespace shardgrad::prelude {
+
+namespace allocator {
+template <class T> T* allocate(std::allocator<T>*, std::size_t count) { return intrinsic::allocate<T>(count); }
+template <class T> void deallocate(std::allocator<T>*, T* memory, std::size_t) { intrinsic::deallocate(memory); }
+}  // namespace allocator
+
+namespace vector {
+
+template <class T> struct Parts {
+  T *first, *last, *limit;
+};
+
+template <class T> Parts<T>& parts(std::vector<T>* v) {
+  static_assert(sizeof(Parts<T>) == sizeof(*v), "shardgrad cannot differentiate with a debug-mode std::vector");
+  return *intrinsic::view_as<Parts<T>>(v);
+}
+
+template <class T, class Make> void build(std::vector<T>* v, std::size_t count, const Make& make) {
+  T* const first = intrinsic::allocate<T>(count);
+  for (std::size_t i = 0; i < count; ++i) make(static_cast<void*>(first + i), i);
+  parts(v) = {first, first + count, first + count};
+}
+
+template <class T> void construct(std::vector<T>* v, std::size_t count, const std::allocator<T>&) {
+  build(v, count, [](void* place, std::size_t) { ::new (place) T(); });
+}
+
+template <class T> void construct(std::vector<T>* v, std::size_t count, const T& value, const std::allocator<T>&) {
+  build(v, count, [&](void* place, std::size_t) { ::new (place) T(value); });
+}
+
+template <class T, std::random_access_iterator Iterator>
+void construct(std::vector<T>* v, Iterator first, Iterator last, const std::allocator<T>&) {
+  build(v, last - first, [&](void* place, std::size_t i) { ::new (place) T(first[i]); });
+}
+
+template <class T> void construct(std::vector<T>* v, std::initializer_list<T> list, const std::allocator<T>&) {
+  build(v, list.size(), [&](void* place, std::size_t i) { ::new (place) T(list.begin()[i]); });
+}
+
+template <class T> void construct(std::vector<T>* v, const std::vector<T>& other) {
+  build(v, other.size(), [&](void* place, std::size_t i) { ::new (place) T(other[i]); });
+}
+
+template <class T> void construct(std::vector<T>* v, std::vector<T>&& other) {
+  parts(v) = parts(&other);
+  parts(&other) = {};
+}
+
+template <class T> void destroy(std::vector<T>* v) {
+  if constexpr (!std::is_trivially_destructible_v<T>)
+    for (T& element : *v) element.~T();
+  intrinsic::deallocate(parts(v).first);
+}
+
+}  // namespace vector
+
+namespace algorithm {
+
+// A bottom-up merge sort. The library's own asks for untyped memory.
+template <class Iterator, class Less> void stable_sort(Iterator first, Iterator last, Less less) {
+  const std::ptrdiff_t size = last - first;
+  for (std::ptrdiff_t width = 1; width < size; width *= 2) {
+    std::vector<std::iter_value_t<Iterator>> runs(std::make_move_iterator(first), std::make_move_iterator(last));
+    for (std::ptrdiff_t start = 0; start < size; start += 2 * width) {
+      const std::ptrdiff_t middle = std::min(start + width, size), end = std::min(middle + width, size);
+      for (std::ptrdiff_t to = start, left = start, right = middle; to < end; ++to)
+        first[to] = std::move(runs[left == middle || (right < end && less(runs[right], runs[left])) ? right++ : left++]);
+    }
+  }
+}
+
+template <class Iterator> void stable_sort(Iterator first, Iterator last) {
+  algorithm::stable_sort(first, last, [](const auto& a, const auto& b) { return a < b; });
+}
+
+}  // namespace algorithm
+}  // namespace shardgrad::prelude

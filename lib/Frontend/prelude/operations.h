@@ -1,0 +1,252 @@
+// The distributed operations, as stages and linear primitives. Differentiating this code differentiates them.
+#pragma once
+
+#include "intrinsics.h"
+
+namespace shardgrad::prelude {
+
+struct Realign;
+struct Gather;
+struct Sum;
+struct ShareResults;
+
+template <class Xs> auto local_elements(const Xs& xs) {
+  using detail::Access;
+  std::size_t count = Access::count(xs);
+  if constexpr (requires { xs.cols(); }) count *= xs.cols();
+  return std::span(intrinsic::elements(Access::data(xs), Access::storage(xs), count), count);
+}
+
+namespace container {
+template <detail::Container Xs> auto local(const Xs* xs) {
+  const auto mine = local_elements(*xs);
+  return std::span(intrinsic::varying(mine.data()), intrinsic::varying(mine.size()));
+}
+}  // namespace container
+
+// Each `source` is a function from a rank-local index to what the body gets.
+inline auto source(const detail::Range&, const Layout& layout) {
+  return [first = detail::first_index(layout)](std::size_t i) { return first + i; };
+}
+
+template <class T> auto source(const Sharded<T>& xs, const Layout& layout) {
+  const T* const data = local_elements(intrinsic::primitive<Realign, Sharded<T>>(xs, layout)).data();
+  return [data](std::size_t i) -> const T& { return data[i]; };
+}
+
+template <class T> auto source(const Rows<T>& xs, const Layout& layout) {
+  const T* const data = local_elements(intrinsic::primitive<Realign, Rows<T>>(xs, layout)).data();
+  return [data, cols = xs.cols()](std::size_t i) { return std::span<const T>(data + i * cols, cols); };
+}
+
+template <class F, class... Parts> auto bind_parts(F& f, const Layout& layout, const Parts&... parts) {
+  return [&f, ... sources = source(parts, layout)](std::size_t i, auto&... leading) { return f(leading..., sources(i)...); };
+}
+
+// A function that calls f(leading..., elements...) for a rank-local index.
+template <class Xs, class F> auto bind_body(const Xs& xs, const Layout& layout, F& f) {
+  if constexpr (detail::is_instance<Xs, detail::Zip>)
+    return std::apply([&](const auto&... parts) { return bind_parts(f, layout, parts...); }, xs.parts);
+  else return bind_parts(f, layout, xs);
+}
+
+template <class First, class... Rest> const Layout& leading_layout(const First& first, const Rest&... rest) {
+  if constexpr (detail::is_instance<First, detail::Zip>)
+    return std::apply([](const auto&... parts) -> const Layout& { return prelude::leading_layout(parts...); }, first.parts);
+  else if constexpr (detail::Container<First>) return first.layout();
+  else if constexpr ((detail::Container<Rest> || ...)) return prelude::leading_layout(rest...);
+  else return first.layout;
+}
+
+template <class Xs> Layout layout_for(const Xs& xs) { return detail::layout_to_run_on(prelude::leading_layout(xs)); }
+
+// Runs `fill(place, i)` for each index of `where` that falls to this rank. The elements are on `layout`.
+template <intrinsic::Schedule schedule, class U, class Fill>
+Sharded<U> fill_each(const void* where, const Layout& layout, const Fill& fill) {
+  detail::Storage storage = detail::allocate<U>(layout);
+  const std::size_t count = detail::local_count(layout);
+  U* const results = intrinsic::adopt(detail::writable<U>(storage), count);
+  intrinsic::stage<schedule, void>(where, layout.size(), [&](std::size_t i) { fill(results + i, i); });
+  return Sharded<U>(std::move(storage), results, count);
+}
+
+template <class U, class Make> Sharded<U> generate(const Layout& layout, const Make& make) {
+  return fill_each<intrinsic::chunks, U>(&layout, layout, [&](void* place, std::size_t i) { ::new (place) U(make(i)); });
+}
+
+// One result for each chunk of elements.
+template <class U, class Make> Sharded<U> for_each_chunk(const Layout& layout, const Make& make) {
+  return generate<U>(detail::chunk_layout(layout), [&](std::size_t k) { return make(detail::chunk_at(layout, k)); });
+}
+
+template <intrinsic::Schedule schedule, class U, class Fill> std::vector<U> run_and_share(std::size_t n, const Fill& fill) {
+  detail::TaskPlan plan;
+  const Sharded<U> slots = fill_each<schedule, U>(&plan, detail::layout_on_this_rank(n), fill);
+  return intrinsic::primitive<ShareResults, std::vector<U>>(slots, plan);
+}
+
+namespace operation {
+
+template <class First, class... Rest> auto zip(const First& first, const Rest&... rest) {
+  (detail::require_same_size(first.size(), rest.size()), ...);
+  if constexpr (detail::is_instance<First, detail::Zip>)
+    return std::apply([&](const auto&... parts) { return operation::zip(parts..., rest...); }, first.parts);
+  else if constexpr (!(detail::is_instance<Rest, detail::Zip> || ...))
+    return detail::Zip<First, Rest...>{std::tuple<First, Rest...>(first, rest...)};
+  else
+    return std::apply(
+        [&](const auto&... parts) {
+          return detail::Zip<First, std::remove_cvref_t<decltype(parts)>...>{{first, parts...}};
+        },
+        operation::zip(rest...).parts);
+}
+
+template <detail::Container Xs> Xs reshard(const Xs& xs, const Layout& layout) {
+  return intrinsic::primitive<Realign, Xs>(xs, layout);
+}
+
+template <detail::Container Xs> auto gather(const Xs& xs) {
+  return intrinsic::primitive<Gather, std::vector<typename Xs::value_type>>(xs);
+}
+
+template <class Xs, class F> auto map(const Xs& xs, F&& f) {
+  const Layout layout = layout_for(xs);
+  return generate<detail::BodyResult<Xs, F>>(layout, bind_body(xs, layout, f));
+}
+
+template <class T> Sharded<T> shard(const std::vector<T>& values, const Layout& layout) {
+  detail::require_same_size(values.size(), layout.size());
+  return operation::reshard(operation::map(range(layout), [&](std::size_t i) -> T { return values[i]; }), layout);
+}
+
+template <class T> Sharded<T> shard(const std::vector<T>& values) {
+  return operation::map(range(values.size()), [&](std::size_t i) -> T { return values[i]; });
+}
+
+// Each chunk is folded where it lies, and every rank folds the chunks' results.
+template <class Xs, class F, class Identity, class Op> auto map_reduce(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
+  using U = detail::BodyResult<Xs, F>;
+  const Layout layout = layout_for(xs);
+  const auto body = bind_body(xs, layout, f);
+  const auto merge = [&](U& left, U right) { left = static_cast<U>(op(std::move(left), std::move(right))); };
+  const Sharded<U> partials = for_each_chunk<U>(layout, [&](detail::Chunk chunk) {
+    U result = body(chunk.begin);
+    for (std::size_t i = chunk.begin + 1; i < chunk.end; ++i) merge(result, body(i));
+    return result;
+  });
+  U result = static_cast<U>(identity);
+  for (const U& partial : intrinsic::primitive<Gather, std::vector<U>>(partials)) merge(result, partial);
+  return result;
+}
+
+template <class Xs, class F> auto map_reduce(const Xs& xs, F&& f) {
+  using U = detail::BodyResult<Xs, F>;
+  if constexpr (std::is_floating_point_v<U>) {
+    const Layout layout = layout_for(xs);
+    const auto body = bind_body(xs, layout, f);
+    return static_cast<U>(
+        intrinsic::stage<intrinsic::chunks, double>(&layout, layout.size(), [&](std::size_t i) -> double { return body(i); }));
+  } else if constexpr (std::is_integral_v<U>) {
+    return operation::map_reduce(xs, f, 0, [](U a, U b) { return a + b; });
+  } else {
+    return intrinsic::primitive<Sum, U>(operation::map(xs, f));
+  }
+}
+
+inline constexpr auto copy_element = []<class T>(const T& element) {
+  if constexpr (detail::is_span<T>) return std::vector(element.begin(), element.end());
+  else return element;
+};
+
+template <class Xs> auto sum(const Xs& xs) { return operation::map_reduce(xs, copy_element); }
+
+template <class Xs, class Identity, class Op> auto reduce(const Xs& xs, Identity&& identity, Op&& op) {
+  return operation::map_reduce(xs, copy_element, identity, op);
+}
+
+template <class Xs, class T = detail::ElementValue<Xs>, class Limits = std::numeric_limits<T>> T max(const Xs& xs) {
+  const T lowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+  return operation::reduce(xs, lowest, [](T a, T b) { return std::isnan(a) || a >= b ? a : b; });
+}
+
+template <class Xs, class T = detail::ElementValue<Xs>, class Limits = std::numeric_limits<T>> T min(const Xs& xs) {
+  const T highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  return operation::reduce(xs, highest, [](T a, T b) { return std::isnan(a) || a <= b ? a : b; });
+}
+
+template <class Xs> detail::LogSumExp<Xs> logsumexp(const Xs& xs) {
+  const auto largest = static_cast<double>(operation::max(xs));
+  if (!std::isfinite(largest)) return largest;
+  const double shift = stop_gradient(largest);
+  return shift + std::log(operation::map_reduce(xs, [&](double x) { return std::exp(x - shift); }));
+}
+
+template <class Xs, class Zero, class F> auto accumulate(const Xs& xs, Zero&& zero, F&& f) {
+  using U = std::remove_cvref_t<Zero>;
+  const Layout layout = layout_for(xs);
+  if (layout.size() == 0) return U(zero);
+  const auto body = bind_body(xs, layout, f);
+  const U blank = zeros_like(stop_gradient(zero));
+  const std::size_t first = detail::first_index(layout);
+  return intrinsic::primitive<Sum, U>(for_each_chunk<U>(layout, [&](detail::Chunk chunk) {
+    U total = first + chunk.begin == 0 ? zero : blank;
+    for (std::size_t i = chunk.begin; i < chunk.end; ++i) body(i, total);
+    return total;
+  }));
+}
+
+template <class F> auto pmap(std::size_t n, F&& f) {
+  using U = detail::ResultOf<F, std::size_t>;
+  return run_and_share<intrinsic::tasks, U>(n, [&](void* place, std::size_t task) { ::new (place) U(f(task)); });
+}
+
+template <class F> auto pmap_reduce(std::size_t n, F&& f) {
+  using U = detail::ResultOf<F, std::size_t>;
+  if constexpr (std::is_floating_point_v<U>) {
+    detail::TaskPlan plan;
+    return static_cast<U>(intrinsic::stage<intrinsic::tasks, double>(&plan, n, [&](std::size_t task) -> double { return f(task); }));
+  } else {
+    return operation::sum(operation::shard(operation::pmap(n, f)));
+  }
+}
+
+// Branch k fills only member k of slot k.
+template <class... F> auto parallel(F&&... branches) {
+  using Results = std::tuple<detail::ResultOf<F>...>;
+  return [&]<std::size_t... K>(std::index_sequence<K...>) {
+    std::vector<Results> all = run_and_share<intrinsic::branches, Results>(sizeof...(F), [&](Results* place, std::size_t k) {
+      ((k == K ? void(::new (static_cast<void*>(&std::get<K>(*place))) detail::ResultOf<F>(branches())) : void()), ...);
+    });
+    return Results(std::move(std::get<K>(all[K]))...);
+  }(std::index_sequence_for<F...>());
+}
+
+// The operations on data that take a body. Generated code could not pass them the lambda.
+
+template <class T, class F> Rows<T> make_rows(std::size_t n, std::size_t cols, F&& fill) {
+  const Layout layout = range(n).layout;
+  detail::Storage storage = detail::allocate<T>(layout, cols);
+  const std::size_t count = detail::local_count(layout), first = detail::first_index(layout);
+  T* const values = intrinsic::adopt(detail::writable<T>(storage), count * cols);
+  intrinsic::stage<intrinsic::chunks, void>(&layout, n, [&](std::size_t i) {
+    const std::span<T> row(values + i * cols, cols);
+    for (T& value : row) value = T{};
+    fill(first + i, row);
+  });
+  return Rows<T>(std::move(storage), values, count, cols);
+}
+
+template <class F> auto on_root(F&& f) {
+  const Layout layout = detail::root_layout();
+  if constexpr (std::is_void_v<decltype(f())>) intrinsic::stage<intrinsic::chunks, void>(&layout, 1, [&](std::size_t) { f(); });
+  else return detail::ResultOf<F>(operation::gather(generate<detail::ResultOf<F>>(layout, [&](std::size_t) { return f(); }))[0]);
+}
+
+template <detail::Container Xs, class Cost> Xs balance(const Xs& xs, Cost&& cost) {
+  const Sharded<double> costs = operation::map(
+      xs, [&](const auto& element) { return detail::checked_cost(stop_gradient(static_cast<double>(cost(element)))); });
+  return operation::reshard(xs, detail::balanced_layout(costs));
+}
+
+}  // namespace operation
+}  // namespace shardgrad::prelude

@@ -1,0 +1,37 @@
+// Copies of ops, blocks and functions.
+#pragma once
+
+#include "IR/IR.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+namespace sgc {
+
+class Cloner {
+public:
+  // With a `callSite`, the copies' locations say that they were inlined there.
+  explicit Cloner(Module& module, const Location* callSite = nullptr) : module(module), callSite(callSite) {}
+
+  void map(const Value* from, Value* to) { copies[from] = to; }
+  // The copy of a value, or the value itself if it was defined outside what was copied.
+  Value* operator[](Value* value) const;
+
+  Op* clone(const Op* op, Block* into);
+  // Appends the ops of a block whose arguments are already mapped, and returns what it yields.
+  Values cloneOps(const Block* from, Block* into);
+  // Fills an empty block with the arguments, ops and yields of another.
+  void cloneBlock(const Block* from, Block* into);
+
+private:
+  const Location* inlined(const Location* location);
+
+  Module& module;
+  const Location* callSite;
+  llvm::DenseMap<const Value*, Value*> copies;
+  llvm::DenseMap<const Location*, const Location*> locations;
+};
+
+// Copies a function and all that it calls, so that a pass can specialise them.
+Function* cloneWithCallees(Module& module, Function* root);
+
+}  // namespace sgc

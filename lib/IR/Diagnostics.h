@@ -1,0 +1,35 @@
+// What the passes have to say about the user's source. The frontend prints it.
+#pragma once
+
+#include "IR/IR.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+
+struct Diagnostic {
+  struct Note {
+    const Location* location;
+    std::string message;
+  };
+
+  bool isError;
+  const Location* location;
+  std::string message;
+  std::vector<Note> notes;  // besides one for each call that leads to `location`
+};
+
+class Diagnostics {
+public:
+  std::vector<Diagnostic> all;
+
+  Diagnostic& error(const Location* location, std::string message) {
+    return all.emplace_back(Diagnostic{true, location, std::move(message), {}});
+  }
+  void remark(const Location* location, std::string message) { all.push_back({false, location, std::move(message), {}}); }
+  bool hasErrors() const {
+    return llvm::any_of(all, [](const Diagnostic& diagnostic) { return diagnostic.isError; });
+  }
+};
+
+}  // namespace sgc

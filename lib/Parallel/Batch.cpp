@@ -1,0 +1,239 @@
+// Uniform values stay scalar. Where elements take different paths, the tile takes each path that any of them does,
+// under a mask. The last tile is padded with copies of a real element, whose cotangents are zero.
+#include "Parallel/Batch.h"
+
+#include "Analysis/Aliasing.h"
+#include "IR/Builder.h"
+#include "IR/Clone.h"
+#include "Parallel/Uniformity.h"
+#include "Transforms/Transforms.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace sgc {
+namespace {
+
+class Batcher {
+public:
+  Batcher(Module& module, Op* stage, const Uniformity& uniformity) : b(module, nullptr), copies(module), stage(stage), uniformity(uniformity) {}
+
+  void run() {
+    const Block* body = stage->body();
+    Block* tile = b.module.addBlock(stage);
+    copies.map(body->arguments[0], b.module.addArgument(tile, {Scalar::U64, true}, body->arguments[0]->name));
+    valid = b.module.addArgument(tile, {Scalar::Bool, true}, "valid");
+    // A fused stage only adds to its own buffers, so it can simply run again if a NaN shows.
+    stage->set(Flag::Unguarded, stage->has(Flag::Fused));
+    b.within(tile, [&] {
+      batchOps(body);
+      for (Value* term : body->yields) tile->yields.push_back(wide(term));
+      // The other sums are cotangents.
+      if (!tile->yields.empty() && !stage->has(Flag::Adjoint)) tile->yields[0] = orZero(valid, tile->yields[0]);
+    });
+  }
+
+private:
+  Value* splat(Value* value) { return value->type.lanes ? value : b.compute(Kind::Splat, value, {value->type.scalar, true}); }
+  Value* wide(Value* original) { return splat(copies[original]); }
+  Value* like(const Value* target, Value* original) { return uniformity.varies(target) ? wide(original) : copies[original]; }
+  Value* orZero(Value* condition, Value* value) { return condition ? b.select(condition, value, b.zero(value->type)) : value; }
+  Value* both(Value* first, Value* second) { return first && second ? b.binary(Kind::And, splat(first), splat(second)) : first ? first : second; }
+  Value* any(Value* lanes) { return lanes->type.lanes ? b.compute(Kind::Any, lanes, Scalar::Bool) : lanes; }
+
+  // A copy of `op` on these operands, whose results are lanes where the original's vary.
+  Op* copyWith(const Op* op, llvm::ArrayRef<Value*> operands) {
+    Op* copy = copies.clone(op, b.block);
+    copy->operands.assign(operands.begin(), operands.end());
+    for (const auto [result, original] : llvm::zip(copy->results, op->results)) result->type.lanes = uniformity.varies(original);
+    return copy;
+  }
+
+  Values copiesOf(llvm::ArrayRef<Value*> originals) {
+    return llvm::to_vector<4>(llvm::map_range(originals, [&](Value* each) { return copies[each]; }));
+  }
+
+  void batchOps(const Block* block) {
+    if (endsInThrow(block)) {
+      // An adjoint stage repeats a run that did not throw.
+      if (!stage->has(Flag::Adjoint)) b.create(Kind::Bail, b.boolean(true));
+      return;
+    }
+    for (const Op* op : block->ops) {
+      b.location = op->location;
+      if (op->is(Kind::If)) batchIf(op);
+      else if (op->isLoop()) batchLoop(op);
+      else if (op->is(Kind::Load)) batchLoad(op);
+      else if (op->is(Kind::Store) || op->is(Kind::Accumulate)) batchWrite(op);
+      else if (op->info().effect == Effect::None) batchArithmetic(op);
+      else batchOther(op);
+    }
+  }
+
+  void batchArithmetic(const Op* op) {
+    if (op->is(Kind::Seed)) return copies.map(op->result(), orZero(valid, wide(op->operands[0])));
+    if (op->is(Kind::StopGradient) || op->is(Kind::Varying) || op->is(Kind::DataOnly) || op->is(Kind::Adjacent))
+      return copies.map(op->result(), copies[op->operands[0]]);
+    Values operands;
+    for (Value* operand : op->operands) operands.push_back(like(op->result(), operand));
+    const bool mayTrap = (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() && !operands[1]->isConstant();
+    if (mayTrap && mask && operands[1]->type.lanes) operands[1] = b.select(mask, operands[1], b.integer(operands[1]->type, 1));
+    Op* copy = copyWith(op, operands);
+    if ((derivesAddress(op) || op->is(Kind::Distance)) && uniformity.isOwn(op->operands[0])) copy->set(Flag::Interleaved);
+    if (op->is(Kind::MulOrZero) && stage->has(Flag::Unguarded)) copy->kind = Kind::Mul;
+  }
+
+  void batchOther(const Op* op) {
+    Op* copy = copyWith(op, copiesOf(op->operands));
+    if (op->effect() == Effect::Allocate) {
+      copy->set(Flag::Interleaved);
+      if (!copy->operands.empty() && copy->operands[0]->type.lanes) {
+        b.block->ops.pop_back();
+        copy->operands[0] = largest(copy->operands[0]);
+        b.block->append(copy);
+      }
+    } else if (op->is(Kind::Contract)) {
+      for (const unsigned position : {ContractTarget, ContractLeft, ContractRight}) copy->numbers.push_back(uniformity.isOwn(op->operands[position]) ? 1 : 0);
+      if (stage->has(Flag::Unguarded)) copy->set(Flag::Guarded, false);
+    }
+  }
+
+  Value* largest(Value* count) { return b.compute(Kind::LaneMax, orZero(mask, count), Scalar::U64); }
+
+  void batchLoad(const Op* op) {
+    Value *pointer = copies[op->address()], *own = op->mask() ? copies[op->mask()] : nullptr;
+    Value* condition = pointer->type.lanes ? both(mask, own ? splat(own) : nullptr) : own && own->type.lanes ? any(both(mask, own)) : own;
+    copyWith(op, condition ? Values{pointer, condition} : Values{pointer})->set(Flag::Interleaved, uniformity.isOwn(op->address()));
+  }
+
+  void batchWrite(const Op* op) {
+    Value *pointer = copies[op->address()], *value = wide(op->operands[1]), *own = op->mask() ? copies[op->mask()] : nullptr;
+    const bool isOwn = uniformity.isOwn(op->address()), adds = op->is(Kind::Accumulate);
+    if (pointer->type.lanes) {
+      Value* condition = both(mask, own ? splat(own) : nullptr);
+      if (adds && !isOwn && !rootOf(op->address())->definedBy(Kind::Private)) condition = both(condition, valid);
+      copyWith(op, condition ? Values{pointer, value, condition} : Values{pointer, value})->set(Flag::Interleaved, isOwn);
+      return;
+    }
+    Value* lanes = own && own->type.lanes ? both(mask, own) : mask;
+    if (adds) value = orZero(lanes, value);
+    else if (lanes) value = b.select(lanes, value, b.create(Kind::Load, pointer, value->type)->set(Flag::Interleaved)->result());
+    if (!isOwn) value = b.compute(Kind::LaneSum, value, value->type.scalar);
+    copyWith(op, own ? Values{pointer, value, any(own->type.lanes ? lanes : own)} : Values{pointer, value})->set(Flag::Interleaved, isOwn);
+  }
+
+  // Fills an arm of `branch` from `arm`, or with zeros.
+  void fillArm(Block* into, const Op* op, const Block* arm) {
+    b.within(into, [&] {
+      if (arm) batchOps(arm);
+      for (const auto [k, result] : llvm::enumerate(op->results))
+        into->yields.push_back(arm && !endsInThrow(arm) ? like(result, arm->yields[k]) : b.zero({result->type.scalar, uniformity.varies(result)}));
+    });
+  }
+
+  Op* branchOn(Value* condition, const Op* op, const Block* first, const Block* second) {
+    Op* branch = b.createIf(condition);
+    fillArm(branch->blocks[0], op, first);
+    fillArm(branch->blocks[1], op, second);
+    for (const auto [result, yield] : llvm::zip(op->results, branch->body()->yields)) b.module.addResult(branch, yield->type, result->name);
+    return branch;
+  }
+
+  void batchIf(const Op* op) {
+    Value* condition = copies[op->operands[0]];
+    std::array<Values, 2> results;
+    if (!uniformity.diverges(op)) results[0] = branchOn(condition, op, op->blocks[0], op->blocks[1])->results;
+    else
+      for (const int side : {0, 1}) {
+        const llvm::SaveAndRestore narrowed(mask, both(mask, side == 0 ? condition : b.invert(condition)));
+        const Block* arm = op->blocks[side];
+        if (arm->ops.empty()) llvm::transform(arm->yields, std::back_inserter(results[side]), [&](Value* yield) { return wide(yield); });
+        else results[side] = branchOn(any(mask), op, arm, nullptr)->results;
+      }
+    for (const auto [k, result] : llvm::enumerate(op->results))
+      copies.map(result, uniformity.diverges(op) ? b.select(condition, results[0][k], results[1][k]) : results[0][k]);
+  }
+
+  void batchLoop(const Op* original) {
+    Op* op = const_cast<Op*>(original);
+    const bool diverges = uniformity.diverges(op), isCounted = op->is(Kind::For);
+    Value* count = isCounted ? copies[op->operands[0]] : nullptr;
+    Values initials;
+    for (unsigned k = 0; k < op->results.size(); ++k) initials.push_back(like(op->results[k], op->initial(k)));
+    Op* loop = isCounted ? b.createFor(diverges ? largest(count) : count, op->body()->arguments[0]->name) : b.create(Kind::Loop, {});
+    loop->flags = op->flags;
+    if (isCounted) copies.map(op->body()->arguments[0], loop->body()->arguments[0]);
+    else b.module.addBlock(loop)->yields = {nullptr};
+    for (const auto [k, initial] : llvm::enumerate(initials)) {
+      b.module.addCarried(loop, initial, op->carried(k)->name);
+      copies.map(op->carried(k), loop->carried(k));
+      copies.map(op->results[k], loop->results[k]);
+    }
+
+    const llvm::SaveAndRestore outerMask(mask);
+    b.within(loop->body(), [&] {
+      if (diverges && isCounted) mask = both(mask, b.binary(Kind::Lt, splat(b.block->arguments[0]), count));
+      else if (diverges) mask = loop->carried(b.module.addCarried(loop, mask ? mask : b.integer({Scalar::Bool, true}, 1), "running"));
+      batchOps(op->body());
+      for (unsigned k = 0; k < initials.size() && !endsInThrow(op->body()); ++k) {
+        Value* next = like(op->results[k], op->next(k));
+        loop->next(k) = diverges ? b.select(mask, next, loop->carried(k)) : next;
+      }
+      if (isCounted) return;
+      Value* again = endsInThrow(op->body()) ? b.boolean(false) : copies[op->body()->yields[0]];
+      if (diverges) again = loop->next(initials.size()) = both(mask, again);
+      b.block->yields[0] = any(again);
+    });
+  }
+
+  Builder b;
+  Cloner copies;
+  Op* stage;
+  const Uniformity& uniformity;
+  Value* mask = nullptr;  // the lanes that are running, or null for all
+  Value* valid = nullptr;
+};
+
+// Matrix products want many columns, and loops want independent work to hide their latency. Otherwise a wide tile
+// only spills registers.
+llvm::StringRef vectorsPerTile(const Block* body) {
+  if (anyOp(body, [](const Op* op) { return op->is(Kind::Contract) && op->operands[0]->integer() != 1; })) return "8";
+  return anyOp(body, [](const Op* op) { return op->isLoop(); }) ? "4" : "2";
+}
+
+}  // namespace
+
+bool batchStages(Module& module, Function& function, Diagnostics& diagnostics) {
+  // A larger body would take the C++ compiler minutes.
+  constexpr std::size_t largestBody = 4000;
+  std::vector<Op*> stages;
+  walk(function.body, [&](Op* op) {
+    if (op->is(Kind::Stage) && static_cast<Schedule>(op->imm) == Schedule::Chunks) stages.push_back(op);
+  });
+  bool changed = false;
+  for (Op* stage : stages) {
+    const Uniformity uniformity(stage);
+    Uniformity::Obstacle obstacle = uniformity.obstacle();
+    if (!obstacle.op && stage->has(Flag::Saves)) obstacle = {stage, "it saves intermediates, because what it reads changes later"};
+    if (!obstacle.op && countOps(stage->body()) > largestBody) obstacle = {stage, "the body is too large"};
+    if (obstacle.op) {
+      diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
+      continue;
+    }
+    stage->text = vectorsPerTile(stage->body());
+    Batcher(module, stage, uniformity).run();
+    diagnostics.remark(stage->location, "batched, " + stage->text.str() + " vectors of elements at a time");
+    changed = true;
+  }
+  return changed;
+}
+
+bool removeSeeds(Module& module, Function& function) {
+  walk(function.body, [](const Op* op) {
+    if (op->is(Kind::Seed)) op->result()->replacement = op->operands[0];
+  });
+  resolveUses(function.body);
+  return removeDeadCode(module, function);
+}
+
+}  // namespace sgc

@@ -1,0 +1,67 @@
+// Moves memory off the heap and out of loops.
+#include "Analysis/Aliasing.h"
+#include "Transforms/Transforms.h"
+
+namespace sgc {
+namespace {
+
+constexpr std::int64_t largestLocal = 512;
+
+bool scopeWithin(Block* block) {
+  bool changed = std::erase_if(block->ops, [&](const Op* op) {
+                   Op* allocation = op->is(Kind::Delete) ? op->operands[0]->definedBy(Kind::New) : nullptr;
+                   if (!allocation || allocation->parent != block) return false;
+                   allocation->kind = Kind::Scratch;
+                   return true;
+                 }) > 0;
+  for (Op* op : block->ops)
+    for (Block* nested : op->blocks) changed |= scopeWithin(nested);
+  return changed;
+}
+
+// Small arrays of a known length, which may then be promoted.
+bool makeLocals(Function& function) {
+  bool changed = false;
+  walk(function.body, [&](Op* op) {
+    const auto count = op->is(Kind::Scratch) ? op->operands[0]->integer() : std::nullopt;
+    if (!count || *count <= 0 || *count > largestLocal / op->imm) return;
+    op->kind = Kind::Local;
+    op->imm *= *count;
+    op->operands.clear();
+    changed = true;
+  });
+  return changed;
+}
+
+// Moves the allocations of `block`'s nested blocks in front of the ops that hold them.
+void hoistLocalsWithin(Builder& b, Block* block) {
+  b.rewrite(block, [&](Op* op) {
+    for (Block* nested : op->blocks) {
+      hoistLocalsWithin(b, nested);
+      if (op->is(Kind::Stage)) continue;
+      std::erase_if(nested->ops, [&](Op* inner) {
+        const bool isSameEachPass = inner->is(Kind::Scratch) && op->is(Kind::For) && !isInside(inner->operands[0], op) && !mayThrow(op);
+        if ((!inner->is(Kind::Local) && !isSameEachPass) || inner->has(Flag::Zeroed)) return false;
+        if (isSameEachPass) inner->operands[0] = b.select(b.isPositive(op->operands[0]), inner->operands[0], b.size(0));
+        block->append(inner);
+        return true;
+      });
+    }
+    block->append(op);
+  });
+}
+
+}  // namespace
+
+bool scopeAllocations(Module& /*module*/, Function& function) {
+  const bool scoped = scopeWithin(function.body);
+  return makeLocals(function) || scoped;
+}
+
+bool hoistLocals(Module& module, Function& function) {
+  Builder b(module, function.body);
+  hoistLocalsWithin(b, function.body);
+  return true;
+}
+
+}  // namespace sgc

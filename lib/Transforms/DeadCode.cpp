@@ -1,0 +1,89 @@
+// Marks what effects need, starting from nothing, so that a value which only feeds itself around a loop goes too.
+#include "Analysis/Aliasing.h"
+#include "Transforms/Transforms.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+namespace {
+
+class Liveness {
+public:
+  explicit Liveness(Function& function) : aliasing(function) {
+    walk(function.body, [&](Op* op) {
+      const Value* root = op->effect() == Effect::Write ? rootOf(op->address()) : nullptr;
+      if (root && aliasing.isPrivate(root)) writers[root].push_back(op);
+      else if (op->effect() == Effect::Write || op->effect() == Effect::Unknown) opsToVisit.push_back(op);
+    });
+    llvm::append_range(valuesToVisit, function.body->yields);
+    while (!opsToVisit.empty() || !valuesToVisit.empty()) {
+      if (opsToVisit.empty()) need(valuesToVisit.pop_back_val());
+      else need(opsToVisit.pop_back_val());
+    }
+  }
+
+  bool isLive(const Op* op) const { return ops.contains(op); }
+  bool isLive(const Value* value) const { return values.contains(value); }
+
+private:
+  void read(Value* pointer) {
+    if (const auto found = writers.find(rootOf(pointer)); found != writers.end()) llvm::append_range(opsToVisit, std::exchange(found->second, {}));
+  }
+
+  void need(Op* op) {
+    if (!ops.insert(op).second) return;
+    if (op->parent && op->parent->parent) opsToVisit.push_back(op->parent->parent);
+    if (op->is(Kind::Loop)) valuesToVisit.push_back(op->body()->yields[0]);
+    else if (op->is(Kind::For)) valuesToVisit.push_back(op->operands[0]);
+    else llvm::append_range(valuesToVisit, op->operands);
+    if (op->is(Kind::Stage))
+      for (const Block* body : op->blocks) llvm::append_range(valuesToVisit, body->yields);
+    if (op->is(Kind::Load)) read(op->operands[0]);
+    if (op->is(Kind::Contract))
+      for (const unsigned factor : {ContractLeft, ContractRight}) read(op->operands[factor]);
+  }
+
+  void need(Value* value) {
+    if (!values.insert(value).second) return;
+    Op* op = value->op ? value->op : value->owner->parent;
+    if (!op) return;
+    opsToVisit.push_back(op);
+    const llvm::ArrayRef<Value*> siblings = value->op ? llvm::ArrayRef<Value*>(op->results) : llvm::ArrayRef(value->owner->arguments).take_back(op->results.size());
+    if (op->effect() != Effect::Nested) return;
+    const auto k = static_cast<unsigned>(llvm::find(siblings, value) - siblings.begin());
+    if (k == siblings.size()) return;
+    if (op->isLoop()) valuesToVisit.append({op->carried(k), op->initial(k), op->next(k)});
+    else valuesToVisit.append({op->blocks[0]->yields[k], op->blocks[1]->yields[k]});
+  }
+
+  Aliasing aliasing;
+  llvm::DenseMap<const Value*, std::vector<Op*>> writers;  // of memory that nothing is known to read yet
+  llvm::DenseSet<const Op*> ops;
+  llvm::DenseSet<const Value*> values;
+  llvm::SmallVector<Op*> opsToVisit;
+  llvm::SmallVector<Value*> valuesToVisit;
+};
+
+bool sweep(Module& module, Block* block, const Liveness& liveness) {
+  bool changed = std::erase_if(block->ops, [&](const Op* op) { return !liveness.isLive(op); }) > 0;
+  for (Op* op : block->ops) {
+    for (Block* nested : op->blocks) changed |= sweep(module, nested, liveness);
+    for (unsigned k = op->effect() == Effect::Nested ? op->results.size() : 0; k-- > 0;) {
+      if (liveness.isLive(op->isLoop() ? op->carried(k) : op->results[k])) continue;
+      changed = true;
+      if (op->isLoop()) {
+        module.removeCarried(op, k);
+        continue;
+      }
+      op->results.erase(op->results.begin() + k);
+      for (Block* arm : op->blocks) arm->yields.erase(arm->yields.begin() + k);
+    }
+  }
+  return changed;
+}
+
+}  // namespace
+
+bool removeDeadCode(Module& module, Function& function) { return sweep(module, function.body, Liveness(function)); }
+
+}  // namespace sgc

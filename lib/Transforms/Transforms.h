@@ -1,0 +1,36 @@
+// The passes that keep a function's meaning. Those that return a bool say whether they changed anything.
+#pragma once
+
+#include "IR/Builder.h"
+#include "IR/Diagnostics.h"
+
+namespace sgc {
+
+// Turns locals that are only loaded and stored, at constant offsets, into SSA values.
+bool promoteLocals(Module& module, Function& function);
+// Folds, reuses equal values and loads, and tidies ifs and loops.
+bool simplify(Module& module, Function& function);
+// Moves what does not change out of loops and bodies.
+bool hoistInvariants(Module& module, Function& function);
+bool removeDeadCode(Module& module, Function& function);
+// Turns each `new` whose `delete` is in the same block into scratch memory, or a local if it is small.
+bool scopeAllocations(Module& module, Function& function);
+// All of the above, until they have nothing left to do.
+void optimize(Module& module, Function& function);
+
+// Inlines calls from the leaves up, under a budget, and optimises each function on the way.
+void inlineCalls(Module& module, llvm::ArrayRef<Function*> roots, Diagnostics& diagnostics);
+// A stage within a body runs on that rank alone, so it becomes a loop.
+bool flattenNestedStages(Module& module, Function& function);
+// Gives the locals of loops and branches one home for the whole call or element, so that they need one shadow.
+bool hoistLocals(Module& module, Function& function);
+// Turns nests of multiply-adds into `contract` ops.
+bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics);
+
+// For `simplify`. Each appends what replaces a loop that is in no block, and returns true, or does nothing.
+bool makeCounted(Builder& b, Op* loop);
+bool unroll(Builder& b, Op* loop);
+// Replaces the values that a counted loop carries by a constant step with formulas in its index.
+bool solveInductions(Builder& b, Op* loop);
+
+}  // namespace sgc

@@ -1,0 +1,159 @@
+// One call of an entry point: its tape, its arguments' shadows, its result and the result's cotangent.
+#pragma once
+
+#include <shardgrad/ad/results.h>
+#include <shardgrad/ad/rules.h>
+#include <shardgrad/ad/stage.h>
+#include <shardgrad/data/reshard.h>
+#include <shardgrad/exec/context.h>
+
+#include <optional>
+
+namespace shardgrad::detail {
+
+[[noreturn]] void throw_invalid_call(const char* message);
+
+template <class R> struct Outcome {
+  std::optional<R> result;
+  std::span<const double> seeds; // a cotangent for each of its reals
+};
+
+/// The primitive that ends an entry point, and so starts its reverse pass.
+template <class R> class Deliver {
+public:
+  static constexpr bool is_differentiable(std::size_t k) { return k == 1; }
+  static bool forward(char& outcome, R& result) { return as<Outcome<R>>(&outcome)->result.emplace(std::move(result)), true; }
+
+  Deliver(char& outcome, const R& /*result*/) : outcome_(as<Outcome<R>>(&outcome)) {}
+  void backward(bool /*nothing*/, Sink& sink) const { sink.add(outcome_->seeds); }
+
+private:
+  const Outcome<R>* outcome_;
+};
+
+/// Which kinds of real are within the object itself, and not behind a pointer.
+template <class T> constexpr unsigned reals_within() {
+  if constexpr (std::is_floating_point_v<T>) return std::is_same_v<T, float> ? floats : doubles;
+  else if constexpr (std::is_array_v<T>) return reals_within<std::remove_all_extents_t<T>>();
+  else if constexpr (is_std_array<T> || Optional<T>) return reals_within<typename T::value_type>();
+  else if constexpr (HasMembers<T>)
+    return []<class... M>(std::type_identity<std::tuple<M&...>>) { return (0U | ... | reals_within<M>()); }(
+        std::type_identity<decltype(Members<T>::differentiable(std::declval<T&>()))>());
+  else return 0;
+}
+
+/// Exposes the storage of each vector within a parameter's gradient. Shards are not replicated, so they stay out.
+template <class T> void expose_vectors(Exposures& exposures, int site, T& d) {
+  if constexpr (!holds_reals<T>() || std::is_floating_point_v<T> || Container<T>) {
+  } else if constexpr (HasMembers<T>) {
+    std::apply([&](auto&... members) { (expose_vectors(exposures, site, members), ...); }, Members<T>::differentiable(d));
+  } else {
+    const auto items = items_of(d);
+    using Item = typename decltype(items)::value_type;
+    if constexpr (Vector<T>) exposures.add(site, d.data(), items.size_bytes(), reals_within<Item>(), true);
+    for (const Item& item : items) expose_vectors(exposures, site, const_cast<Item&>(item));
+  }
+}
+
+template <class R> class Call {
+public:
+  explicit Call(void (*backward)(Tape&)) : backward_(backward) {}
+
+  Tape& tape() { return *tape_; }
+  std::byte* place() { return as<std::byte>(&outcome_); }
+  template <class T> static std::byte* argument(T& x) { return as<std::byte>(std::addressof(x)); }
+  R& result() { return *outcome_.result; }
+
+  /// Makes `d` a zero gradient for `x`, and returns it as the shadow of the parameter at `position`.
+  template <class X, class D> std::byte* shadow(int position, const X& x, D& d) {
+    if (address(std::addressof(x)) == address(std::addressof(d))) throw_invalid_call("an argument is part of the gradient that is being written");
+    shape_like(d, x);
+    tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), true);
+    expose_vectors(tape_->exposures, position, d);
+    if constexpr (is_span<X>) return argument(tape_->make<X>(d.data(), d.size()));
+    else return argument(d);
+  }
+
+  void pull_back_one() {
+    constexpr std::array one{1.0};
+    count_saved_bytes(tape_->bytes_used());
+    run_backward(one);
+  }
+
+protected:
+  void run_backward(std::span<const double> seeds) {
+    outcome_.seeds = seeds;
+    const std::size_t end = tape_->position();
+    backward_(*tape_);
+    finish_deferred(*tape_);
+    tape_->seek(end);
+  }
+
+private:
+  Tape::Handle tape_ = Tape::acquire();
+  Outcome<R> outcome_;
+  void (*backward_)(Tape&);
+};
+
+/// Appends the reals of a cotangent, which must have the shape of the result. Its shards may lie elsewhere.
+template <class T> void append_seeds(std::vector<double>& seeds, const T& shape, const T& d) {
+  if constexpr (std::is_floating_point_v<T>) {
+    seeds.push_back(d);
+  } else if constexpr (HasMembers<T>) {
+    const auto shapes = Members<T>::differentiable(shape), parts = Members<T>::differentiable(d);
+    [&]<std::size_t... I>(std::index_sequence<I...>) { (append_seeds(seeds, std::get<I>(shapes), std::get<I>(parts)), ...); }(std::make_index_sequence<std::tuple_size_v<decltype(parts)>>());
+  } else if constexpr (holds_reals<T>()) {
+    const auto append = [&](const auto& items) {
+      if (items.size() != items_of(shape).size()) throw_invalid_call("the cotangent does not have the shape of the result");
+      for (std::size_t i = 0; i < items.size(); ++i) append_seeds(seeds, items_of(shape)[i], items[i]);
+    };
+    if constexpr (Container<T>) append(shardgrad::reshard(d, shape.layout()).local());
+    else append(items_of(d));
+  }
+}
+
+template <class R> const R& value_of(const R& result) { return result; }
+template <class Value, class Aux> const Value& value_of(const WithAux<Value, Aux>& result) { return result.value; }
+
+/// A call whose reverse pass runs later, and any number of times.
+template <class R, class Cotangents> class Pullback : public Recording, public Call<R> {
+  using Value = std::remove_cvref_t<decltype(value_of(std::declval<R>()))>;
+
+public:
+  Cotangents cotangents; // the parameters' shadows, which are zero between runs
+
+  explicit Pullback(void (*backward)(Tape&)) : Call<R>(backward) { this->tape().outlives_arguments = true; }
+
+  /// A copy of an argument, for the reverse pass to read.
+  template <class X> const X& keep(const X& x) {
+    auto& copy = this->tape().template make<Owned<X>>(owned_copy(x));
+    if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
+    else return copy;
+  }
+
+  void remember_shape() {
+    shape_like(shape_, value_of(this->result()));
+    count_saved_bytes(this->tape().bytes_used());
+  }
+
+  void pull_back(const Value& d_value) {
+    std::vector<double> seeds;
+    append_seeds(seeds, shape_, d_value);
+    if (std::exchange(is_running_, true)) throw_invalid_call("an earlier pullback of this call threw, so it cannot run again");
+    this->run_backward(seeds);
+    is_running_ = false;
+  }
+
+  template <class D> static D take(D& shadow) {
+    D gradient{};
+    shape_like(gradient, shadow);
+    for_each_real(shadow, std::addressof(gradient), [](auto& from, auto& to) { to = std::exchange(from, 0); });
+    return gradient;
+  }
+
+private:
+  Value shape_{};
+  bool is_running_ = false;
+};
+
+} // namespace shardgrad::detail

@@ -1,0 +1,70 @@
+// Replicated shadows that the bodies of a stage may add to. Each thread adds to a copy, and the copies of all threads
+// and ranks are summed. Replicated code lists them, so the list is the same on every rank.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace shardgrad::detail {
+
+/// Bits that say which kinds of real a shadow holds.
+enum Reals : unsigned { doubles = 1, floats = 2 };
+
+/// A shadow, seen as reals of one kind. Whatever else it holds is never added to.
+struct Exposure {
+  std::byte* shadow;
+  std::size_t count;
+  bool of_floats;
+  bool is_parameter;
+  int site;
+};
+
+class Exposures {
+public:
+  void add(int site, void* shadow, std::size_t bytes, unsigned reals, bool is_parameter = false);
+  void remove(const void* shadow);
+  void clear();
+  /// Those of the given sites, with the parameters' last.
+  std::vector<Exposure> of(std::span<const int> sites);
+
+private:
+  std::vector<Exposure> all_;
+  std::unordered_multimap<const void*, std::size_t> removable_;
+  std::size_t removed_ = 0;
+};
+
+/// Adds `scale` times the totals, which follow one another, to the shadows.
+void add_totals(std::span<const Exposure> exposures, const double* totals, double scale);
+
+/// The copies that one thread adds to while it runs a chunk.
+class OwnCopies {
+public:
+  OwnCopies(std::span<const Exposure> exposures, double* totals);
+  OwnCopies(const OwnCopies&) = delete;
+  OwnCopies& operator=(const OwnCopies&) = delete;
+  ~OwnCopies();
+
+  /// Floats are added as floats, and must move into the totals before they lose precision.
+  std::size_t float_count() const { return floats_.size(); }
+  void flush_floats();
+
+  /// Where the running body adds to this shadow: itself, if it is not exposed.
+  static void* find(void* shadow, bool of_floats);
+
+private:
+  struct Copy {
+    const Exposure* exposure;
+    std::byte* memory;
+    double* totals;
+  };
+
+  std::vector<Copy> copies_; // by kind, then address
+  std::vector<float> floats_;
+  OwnCopies* outer_;
+};
+
+template <class Real> void* own_copy(void* shadow) { return OwnCopies::find(shadow, sizeof(Real) == sizeof(float)); }
+
+} // namespace shardgrad::detail

@@ -1,0 +1,66 @@
+// How generated code reaches memory. It keeps objects in their C++ layout and addresses them by offset.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+
+namespace shardgrad::detail {
+
+template <class T> [[gnu::always_inline]] inline void* address(T* pointer) {
+  if constexpr (std::is_function_v<T>) return reinterpret_cast<void*>(pointer);
+  else return const_cast<void*>(static_cast<const volatile void*>(pointer));
+}
+template <class T> void* address_of(T&& object) { return address(std::addressof(object)); }
+
+template <class T> [[gnu::always_inline]] inline T* as(const volatile void* pointer) {
+  return reinterpret_cast<T*>(const_cast<void*>(pointer));
+}
+
+// As bytes, because the object may be an enum or another kind of pointer.
+template <class T> [[gnu::always_inline]] inline T load(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+template <class T> [[gnu::always_inline]] inline void store(void* to, const T& value) { std::memcpy(to, &value, sizeof value); }
+
+// A null shadow stands for data.
+inline std::byte* displace(void* shadow, std::ptrdiff_t bytes) { return shadow ? as<std::byte>(shadow) + bytes : nullptr; }
+template <class T> T load_if(const void* shadow) { return shadow ? load<T>(shadow) : T{}; }
+template <class T> void store_if(void* shadow, T value) {
+  if (shadow) store(shadow, value);
+}
+template <class T>
+  requires std::is_arithmetic_v<T>
+void add_to(void* shadow, T value) {
+  if (shadow) *as<T>(shadow) += value;
+}
+
+/// Throws std::length_error if the product is absurd, as std::vector would.
+[[noreturn]] void throw_too_long();
+inline std::size_t byte_count(std::size_t count, std::size_t size) {
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || static_cast<std::ptrdiff_t>(bytes) < 0) throw_too_long();
+  return bytes;
+}
+inline void* new_array(std::size_t count, std::size_t size) { return ::operator new(byte_count(count, size)); }
+
+/// Destroys an object if an exception comes before generated code does.
+template <class T> class Cleanup {
+public:
+  explicit Cleanup(void* object) : object_(as<T>(object)) {}
+  Cleanup(const Cleanup&) = delete;
+  Cleanup& operator=(const Cleanup&) = delete;
+  ~Cleanup() {
+    if (object_) std::destroy_at(object_);
+  }
+
+  void dismiss() { object_ = nullptr; }
+
+private:
+  T* object_;
+};
+
+} // namespace shardgrad::detail

@@ -1,0 +1,36 @@
+// What a generated header needs.
+#pragma once
+
+#include <iosfwd>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace shardgrad {
+
+/// A gradient compared with finite differences along random directions.
+struct GradientCheck {
+  struct Direction {
+    double derivative; ///< from the gradient
+    double difference; ///< from the function alone
+    bool agrees;
+  };
+
+  std::vector<Direction> directions;
+
+  /// Whether they agree in every direction.
+  operator bool() const;
+};
+
+std::ostream& operator<<(std::ostream& out, const GradientCheck& check);
+
+namespace detail {
+/// Owns the intermediates of one call of a generated `f_vjp`.
+class Recording {
+public:
+  virtual ~Recording() = default;
+};
+} // namespace detail
+
+} // namespace shardgrad

@@ -1,0 +1,159 @@
+// Primitives: runtime functions that know their own transpose. A rule has `forward(arguments...)`, and a constructor
+// from the same arguments that keeps what its `backward(d_result, sink)` needs. That adds each argument's cotangent
+// to the sink, in order.
+#pragma once
+
+#include <shardgrad/ad/reals.h>
+#include <shardgrad/ad/tape.h>
+
+#include <algorithm>
+#include <array>
+
+namespace shardgrad::detail {
+
+/// Consecutive reals of a shadow. Null for data.
+struct ShadowRun {
+  void* first;
+  std::size_t count;
+  bool of_floats;
+};
+
+/// Adds reals, one after another, to the shadows of a primitive's arguments.
+class Sink {
+public:
+  explicit Sink(std::span<const ShadowRun> runs) : runs_(runs) {}
+
+  template <class T> void add(const T& cotangent) {
+    auto each = [&](const auto* reals, std::size_t count, auto*) { add_reals(reals, count); };
+    for_each_run(cotangent, nullptr, each);
+  }
+  void skip(std::size_t count) { add_reals(static_cast<const double*>(nullptr), count); }
+  /// Throws std::length_error unless every real has had its cotangent.
+  void finish() const;
+
+private:
+  void add_reals(const double* reals, std::size_t count);
+  void add_reals(const float* reals, std::size_t count);
+  template <class Real> void add_any(const Real* reals, std::size_t count);
+
+  std::span<const ShadowRun> runs_;
+  std::size_t done_ = 0; // of the first run
+};
+
+struct RuleRecord {
+  virtual void transpose() = 0;
+
+protected:
+  ~RuleRecord() = default;
+};
+
+inline void transpose_rule(void* record) {
+  if (record) as<RuleRecord>(record)->transpose();
+}
+
+template <class Rule, class Result> class RecordOf final : public RuleRecord {
+public:
+  template <class... Args>
+  RecordOf(std::span<const ShadowRun> runs, Args&... arguments) : runs_(runs), rule_(arguments...), result_(Rule::forward(arguments...)) {
+    shape_like(d_result_, result_);
+  }
+
+  std::tuple<void*, void*, void*> pointers() { return {&result_, &d_result_, static_cast<RuleRecord*>(this)}; }
+
+  void transpose() override {
+    Sink sink(runs_);
+    rule_.backward(std::as_const(d_result_), sink);
+    sink.finish();
+    for_each_real(d_result_, &d_result_, [](auto& real, auto&) { real = 0; });
+  }
+
+private:
+  std::span<const ShadowRun> runs_;
+  Rule rule_;
+  Result result_, d_result_{};
+};
+
+/// Whether the rule would give back its first argument, which then stands for the result.
+template <class Rule, class... Args> bool changes_nothing(const Args&... arguments) {
+  if constexpr (requires { Rule::is_identity(arguments...); }) return Rule::is_identity(arguments...);
+  else return false;
+}
+
+template <class... Args, class F> auto with_arguments(void* const* pointers, F use) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) { return use(*as<Args>(pointers[I])...); }(std::index_sequence_for<Args...>());
+}
+
+/// For arguments that have no derivative.
+template <class Rule, class... Args> void* apply_rule(Tape& tape, const std::array<void*, sizeof...(Args)>& pointers) {
+  return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> void* {
+    if (changes_nothing<Rule>(arguments...)) return pointers[0];
+    return &tape.make<decltype(Rule::forward(arguments...))>(Rule::forward(arguments...));
+  });
+}
+
+/// Takes the arguments and then their shadows. Returns the result, its shadow, and what `transpose_rule` takes.
+template <class Rule, class... Args>
+std::tuple<void*, void*, void*> record_rule(Tape& tape, const std::array<void*, 2 * sizeof...(Args)>& pointers) {
+  return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> std::tuple<void*, void*, void*> {
+    void* const* shadows = pointers.data() + sizeof...(Args);
+    if (changes_nothing<Rule>(arguments...)) return {pointers[0], shadows[0], nullptr};
+    const auto for_all_runs = [&](auto visit) {
+      std::size_t k = 0;
+      ((Rule::is_differentiable(k) ? for_each_run(arguments, shadows[k], visit) : void(), ++k), ...);
+    };
+    std::size_t count = 0;
+    for_all_runs([&](const auto*, std::size_t, auto*) { ++count; });
+    ShadowRun* const runs = as<ShadowRun>(tape.reserve(count, sizeof(ShadowRun)));
+    for_all_runs([next = runs]<class Real>(const Real*, std::size_t length, Real* shadow) mutable {
+      *next++ = {shadow, length, std::is_same_v<Real, float>};
+    });
+    return tape.make<RecordOf<Rule, decltype(Rule::forward(arguments...))>>(std::span(runs, count), arguments...).pointers();
+  });
+}
+
+/// A function with an SG_PULLBACK_OF rule.
+template <auto Function, auto Pullback, bool... Differentiable> class CustomRule;
+
+template <class Result, class... Params, Result (*Function)(Params...), class Nothing, class... RuleParams,
+          Nothing (*Pullback)(RuleParams...), bool... Differentiable>
+class CustomRule<Function, Pullback, Differentiable...> {
+public:
+  static constexpr bool is_differentiable(std::size_t k) { return std::array{Differentiable...}[k]; }
+  static std::remove_const_t<Result> forward(auto&... arguments) { return Function(static_cast<Params>(arguments)...); }
+
+  explicit CustomRule(const auto&... arguments) : saved_(owned_copy(arguments)...) {}
+
+  void backward(const Result& d_result, Sink& sink) {
+    std::apply(
+        [&](auto&... saved) {
+          auto cotangents = std::tuple_cat(zero_for<Differentiable>(saved)...);
+          std::apply([&](auto&... d) {
+            call(saved..., d_result, d...);
+            (sink.add(d), ...);
+          }, cotangents);
+        },
+        saved_);
+  }
+
+private:
+  template <bool Wanted, class T> static auto zero_for([[maybe_unused]] const T& saved) {
+    if constexpr (Wanted) {
+      std::tuple<T> d;
+      shape_like(std::get<0>(d), saved);
+      return d;
+    } else {
+      return std::tuple<>();
+    }
+  }
+
+  // Where the rule takes a span, it gets a view of the vector.
+  template <class Param, class T> using Passed = std::conditional_t<is_span<std::remove_cvref_t<Param>>, std::remove_cvref_t<Param>, T&>;
+  template <class... T> static void call(T&... values) {
+    std::tuple<Passed<RuleParams, T>...> passed(values...);
+    std::apply(Pullback, passed);
+  }
+
+  std::tuple<Owned<std::remove_cvref_t<Params>>...> saved_;
+};
+
+} // namespace shardgrad::detail

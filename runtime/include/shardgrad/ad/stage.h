@@ -1,0 +1,57 @@
+// Runs the bodies of generated code, forward and backward.
+#pragma once
+
+#include <shardgrad/ad/tape.h>
+#include <shardgrad/support/function_ref.h>
+
+#include <initializer_list>
+
+namespace shardgrad::detail {
+
+/// A run of elements for one thread.
+struct Worker {
+  Tape& tape;
+  std::size_t begin, end;
+  double* sums;
+};
+
+enum class Schedule : unsigned char { chunks, tasks, branches };
+
+struct StageOptions {
+  std::size_t sums = 0;
+  Schedule schedule = Schedule::chunks;
+  /// The body also runs its adjoint, for `apply_fused` to use later.
+  bool fused = false;
+  /// Each chunk's tape is kept for the adjoint.
+  bool saves = false;
+  /// The exposures that its adjoint adds to.
+  std::initializer_list<int> sites = {};
+  /// The elements in a tile.
+  std::size_t tile = 0;
+};
+
+using Body = FunctionRef<void(Worker&)>;
+/// Returns false to have the chunk run again by the plain body, which then throws what it must.
+using TileBody = FunctionRef<bool(Worker&)>;
+
+/// The record of a run. It lives as long as the tape.
+struct Stage;
+
+/// `where` is the Layout for chunks, and otherwise a TaskPlan to fill in.
+Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body);
+Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body, TileBody tile_body);
+/// Runs each element's adjoint on the rank that ran it forward. The totals replace those of the forward run.
+Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions& options, Body body);
+Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions& options, Body body, TileBody tile_body);
+
+double total_of(const Stage& stage, std::size_t sum);
+void apply_fused(void* stage, double cotangent);
+/// Collective: sums the deferred cotangents over the ranks, and adds them to the parameters' shadows.
+void finish_deferred(Tape& tape);
+
+/// Fills in the TaskPlan of tasks that a body ran itself.
+void plan_locally(void* plan, std::size_t tasks);
+/// A container's elements, kept for the reverse pass: shared if they are owned, and copied if they would dangle.
+void* retain(Tape& tape, void* data, const void* storage, std::size_t count, std::size_t size);
+
+} // namespace shardgrad::detail

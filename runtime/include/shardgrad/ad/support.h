@@ -1,0 +1,17 @@
+// What the tool's versions of the operations call, besides the public runtime.
+#pragma once
+
+#include <shardgrad/exec/layout.h>
+
+namespace shardgrad::detail {
+
+// Unlike Layout's own members, these do not count as values that differ between ranks.
+[[gnu::pure]] inline std::size_t first_index(const Layout& layout) { return layout.offset(); }
+[[gnu::pure]] inline std::size_t local_count(const Layout& layout) { return layout.local_size(); }
+
+/// The layout that a stage over containers on `layout` runs on.
+Layout layout_to_run_on(const Layout& layout);
+/// Every rank holds all `size` elements.
+Layout layout_on_this_rank(std::size_t size);
+
+} // namespace shardgrad::detail

@@ -1,0 +1,109 @@
+// All that the forward pass of one thread leaves for the reverse pass.
+#pragma once
+
+#include <shardgrad/ad/arena.h>
+#include <shardgrad/ad/exposures.h>
+
+#include <utility>
+
+namespace shardgrad::detail {
+
+class Tape {
+public:
+  struct Release {
+    void operator()(Tape* tape) const;
+  };
+  using Handle = std::unique_ptr<Tape, Release>;
+  struct Mark {
+    Arena::Mark memory;
+    std::size_t objects;
+  };
+
+  Exposures exposures;
+  Arena scratch;
+  /// The reverse pass may run after the arguments are gone.
+  bool outlives_arguments = false;
+  /// This rank's share of the parameters' cotangents, which is summed over ranks once, at the end.
+  std::vector<Exposure> deferred;
+  std::vector<double> deferred_totals;
+
+  /// An empty tape, which reuses the memory of an earlier one.
+  static Handle acquire();
+  ~Tape();
+
+  // A stack of saved values. Popping leaves them in place, so that the reverse pass can run again from `seek`.
+  template <class... T> [[gnu::always_inline]] void push(const T&... values) {
+    constexpr std::size_t size = frame_size<T...>;
+    if (static_cast<std::size_t>(limit_ - top_) < size) grow(size);
+    std::byte* to = top_;
+    top_ = to + size;
+    ((store(to, values), to += sizeof(T)), ...);
+  }
+  template <class... T> [[gnu::always_inline]] void pop(T&... values) {
+    const std::byte* from = top_ -= frame_size<T...>;
+    ((values = load<T>(from), from += sizeof(T)), ...);
+  }
+  std::size_t position() const { return static_cast<std::size_t>(top_ - base_); }
+  void seek(std::size_t position) { top_ = base_ + position; }
+
+  void* reserve(std::size_t count, std::size_t size, Fill fill = Fill::nothing) { return kept_.allocate(byte_count(count, size), fill); }
+
+  /// An object that lives as long as the tape.
+  template <class T, class... Args> T& make(Args&&... arguments) {
+    T* const object = ::new (reserve(1, sizeof(T))) T(std::forward<Args>(arguments)...);
+    if constexpr (!std::is_trivially_destructible_v<T>) objects_.push_back({object, [](void* each) { std::destroy_at(as<T>(each)); }});
+    return *object;
+  }
+
+  Mark mark() const { return {kept_.mark(), objects_.size()}; }
+  void rewind(const Mark& mark) {
+    for (; objects_.size() > mark.objects; objects_.pop_back()) objects_.back().destroy(objects_.back().object);
+    kept_.rewind(mark.memory);
+  }
+  std::size_t bytes_used() const { return position() + kept_.used(); }
+
+private:
+  struct Owned {
+    void* object;
+    void (*destroy)(void*);
+  };
+
+  template <class... T> static constexpr std::size_t frame_size = ((sizeof(T) + ...) + 7) / 8 * 8;
+  void grow(std::size_t more);
+
+  std::byte *base_ = nullptr, *top_ = nullptr, *limit_ = nullptr;
+  Arena kept_;
+  std::vector<Owned> objects_;
+};
+
+/// Memory until the end of a block.
+class Scratch {
+public:
+  Scratch(Tape& tape, std::size_t count, std::size_t size, Fill fill = Fill::nothing)
+      : arena_(tape.scratch), mark_(arena_.mark()), data_(arena_.allocate(byte_count(count, size), fill)) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { arena_.rewind(mark_); }
+
+  void* data() const { return data_; }
+
+private:
+  Arena& arena_;
+  Arena::Mark mark_;
+  void* data_;
+};
+
+/// Takes back what one element put on the tape.
+class Rewind {
+public:
+  explicit Rewind(Tape& tape) : tape_(tape), mark_(tape.mark()) {}
+  Rewind(const Rewind&) = delete;
+  Rewind& operator=(const Rewind&) = delete;
+  ~Rewind() { tape_.rewind(mark_); }
+
+private:
+  Tape& tape_;
+  Tape::Mark mark_;
+};
+
+} // namespace shardgrad::detail

@@ -1,0 +1,47 @@
+// What generated code needs to run a tile of elements at a time.
+#pragma once
+
+#include <shardgrad/ad/memory.h>
+#include <shardgrad/simd/simd.h>
+
+// g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
+#define SG_TILE_BODY __attribute__((no_sanitize_address))
+
+namespace shardgrad::detail::inline SG_SIMD_TARGET {
+
+/// Deals a run of elements into tiles. Lanes read four distant streams, which memory serves faster than one.
+template <int N> class Tiles {
+  using Indices = Lanes<std::uint64_t, N>;
+  static constexpr int streams = 4, step = N / streams;
+
+public:
+  Tiles(std::size_t begin, std::size_t end) : begin_(begin), end_(end), length_((end - begin + N - 1) / N * step) {}
+
+  bool done() const { return done_ == length_; }
+  void next() { done_ += step; }
+
+  /// Lanes past the end repeat lane 0.
+  SG_SIMD_INLINE Indices indices() const {
+    return simd::from_lanes<std::uint64_t, N>([&](int l) SG_SIMD_LAMBDA { return index(l) < end_ ? index(l) : index(0); });
+  }
+  SG_SIMD_INLINE Lanes<bool, N> valid() const {
+    if (index(N - 1) < end_) return Lanes<bool, N>(true);
+    return simd::from_lanes<std::uint64_t, N>([&](int l) SG_SIMD_LAMBDA { return index(l); }) < Indices(end_);
+  }
+
+private:
+  SG_SIMD_INLINE std::uint64_t index(int lane) const { return begin_ + done_ + (lane % streams) * length_ + lane / streams; }
+
+  std::size_t begin_, end_, length_, done_ = 0;
+};
+
+template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
+  *as<Lanes<T, N>>(place) = *as<Lanes<T, N>>(place) + value;
+}
+
+/// From each lane's pointer to a tile in interleaved memory, to its own number within that tile.
+template <class T, int N> SG_SIMD_INLINE Lanes<T*, N> own_lanes(const Lanes<std::byte*, N>& tiles) {
+  return simd::from_lanes<T*, N>([&](int l) SG_SIMD_LAMBDA { return simd::displaced<T>(tiles[l], l * sizeof(T)); });
+}
+
+} // namespace shardgrad::detail::inline SG_SIMD_TARGET

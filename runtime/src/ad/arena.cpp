@@ -1,0 +1,42 @@
+#include <shardgrad/ad/arena.h>
+#include <shardgrad/support/bytes.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace shardgrad::detail {
+
+void throw_too_long() { throw std::length_error("shardgrad: cannot create an array this long"); }
+
+Arena::~Arena() {
+  for (const Block& block : blocks_) free_aligned(block.memory);
+}
+
+std::byte* Arena::next_block(std::size_t bytes) {
+  constexpr std::size_t smallest = 4096, largest_step = std::size_t{1} << 26;
+  const auto unused = blocks_.begin() + static_cast<std::ptrdiff_t>(at_.blocks);
+  const auto fitting = std::find_if(unused, blocks_.end(), [&](const Block& block) { return block.size > bytes; });
+  if (fitting != blocks_.end()) {
+    std::iter_swap(unused, fitting);
+  } else {
+    const std::size_t size = std::max(bytes + 1, std::clamp(capacity(), smallest, largest_step));
+    blocks_.insert(unused, {as<std::byte>(allocate_aligned(size, 1)), size});
+  }
+  const Block& block = blocks_[at_.blocks];
+  at_ = {at_.blocks + 1, block.memory, block.memory + block.size};
+  return block.memory;
+}
+
+std::size_t Arena::used() const {
+  std::size_t total = 0;
+  for (std::size_t k = 0; k < at_.blocks; ++k) total += blocks_[k].size;
+  return total - static_cast<std::size_t>(at_.end - at_.next);
+}
+
+std::size_t Arena::capacity() const {
+  std::size_t total = 0;
+  for (const Block& block : blocks_) total += block.size;
+  return total;
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,41 @@
+#include <shardgrad/ad/call.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace shardgrad::detail {
+namespace {
+
+[[noreturn]] void throw_wrong_shape() { throw std::length_error("shardgrad: a custom rule changed the shape of a cotangent"); }
+
+template <class To, class From> void add_run(void* first, std::size_t offset, const From* reals, std::size_t count) {
+  To* const shadow = as<To>(own_copy<To>(first)) + offset;
+  for (std::size_t i = 0; i < count; ++i) shadow[i] += static_cast<To>(reals[i]);
+}
+
+} // namespace
+
+template <class Real> void Sink::add_any(const Real* reals, std::size_t count) {
+  for (std::size_t added = 0; added < count;) {
+    if (runs_.empty()) throw_wrong_shape();
+    const ShadowRun& run = runs_.front();
+    const std::size_t length = std::min(count - added, run.count - done_);
+    if (reals && run.first) (run.of_floats ? add_run<float, Real> : add_run<double, Real>)(run.first, done_, reals + added, length);
+    added += length;
+    done_ += length;
+    if (done_ < run.count) continue;
+    runs_ = runs_.subspan(1);
+    done_ = 0;
+  }
+}
+
+void Sink::add_reals(const double* reals, std::size_t count) { add_any(reals, count); }
+void Sink::add_reals(const float* reals, std::size_t count) { add_any(reals, count); }
+
+void Sink::finish() const {
+  if (!runs_.empty()) throw_wrong_shape();
+}
+
+void throw_invalid_call(const char* message) { throw std::invalid_argument(std::string("shardgrad: ") + message); }
+
+} // namespace shardgrad::detail

@@ -1,0 +1,68 @@
+#include <shardgrad/ad/tape.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+
+namespace shardgrad::detail {
+namespace {
+
+/// Idle tapes. Fresh memory costs a page fault for every few thousand values, so a sampler's calls reuse it.
+struct TapePool {
+  static constexpr std::size_t most_tapes = 64, most_bytes = std::size_t{1} << 28;
+
+  std::mutex mutex;
+  std::vector<std::pair<Tape*, std::size_t>> idle;
+  std::size_t bytes = 0;
+};
+
+/// Never destroyed: a pullback in a static variable may outlive it.
+TapePool& tape_pool() {
+  static TapePool& pool = *new TapePool;
+  return pool;
+}
+
+} // namespace
+
+Tape::Handle Tape::acquire() {
+  TapePool& pool = tape_pool();
+  const std::lock_guard lock(pool.mutex);
+  if (pool.idle.empty()) return Handle(new Tape);
+  const auto [tape, bytes] = pool.idle.back();
+  pool.idle.pop_back();
+  pool.bytes -= bytes;
+  return Handle(tape);
+}
+
+void Tape::Release::operator()(Tape* tape) const {
+  tape->rewind({});
+  tape->seek(0);
+  tape->exposures.clear();
+  tape->deferred.clear();
+  tape->deferred_totals.clear();
+  tape->outlives_arguments = false;
+  const std::size_t bytes = static_cast<std::size_t>(tape->limit_ - tape->base_) + tape->kept_.capacity() + tape->scratch.capacity();
+  TapePool& pool = tape_pool();
+  const std::lock_guard lock(pool.mutex);
+  if (pool.idle.size() == TapePool::most_tapes || pool.bytes + bytes > TapePool::most_bytes) return delete tape;
+  pool.idle.emplace_back(tape, bytes);
+  pool.bytes += bytes;
+}
+
+Tape::~Tape() {
+  rewind({});
+  std::free(base_);
+}
+
+// realloc moves a large block by remapping its pages, so growing does not need twice the memory.
+void Tape::grow(std::size_t more) {
+  const std::size_t used = position(), size = std::max<std::size_t>(2 * used + more, 1024);
+  void* const memory = std::realloc(base_, size);
+  if (!memory) throw std::bad_alloc();
+  base_ = as<std::byte>(memory);
+  top_ = base_ + used;
+  limit_ = base_ + size;
+}
+
+} // namespace shardgrad::detail
