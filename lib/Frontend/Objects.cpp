@@ -10,7 +10,8 @@ using namespace clang;
 void Lowering::inScope(Action action, bool isFullExpression, Block* storage) {
   scopes.push_back({storage ? storage : b.block, b.block, isFullExpression});
   action();
-  for (const Cleanup& cleanup : llvm::reverse(std::exchange(scopes.back().cleanups, {}))) {
+  const std::vector<Cleanup> cleanups = std::exchange(scopes.back().cleanups, {});
+  for (const Cleanup& cleanup : llvm::reverse(cleanups)) {
     for (Value* token : cleanup.guards) {
       Op* dismiss = b.create(Kind::Opaque, token)->set(Flag::Contained);
       dismiss->text = "$0.dismiss()";
