@@ -21,7 +21,7 @@ using simd::Storage;
 using simd::Varies;
 using enum simd::Varies;
 
-constexpr int narrow = native_lanes<double>;
+constexpr int one_vector = native_lanes<double>;
 
 enum class Order { row_major, column_major, backwards_with_gaps };
 
@@ -112,7 +112,7 @@ struct Kernel {
   Numbers (*run)(const Problem&, const Numbers& c, const Numbers& a, const Numbers& b);
 };
 
-template <Form C, Form A, Form B, class T = double, int N = 2 * narrow, class Sum = T, bool Guarded = false>
+template <Form C, Form A, Form B, class T = double, int N = 2 * one_vector, class Sum = T, bool Guarded = false>
 Kernel kernel() {
   const bool batched = C.storage != uniform || A.storage != uniform || B.storage != uniform;
   return {C, A, B, batched ? N : 1, [](const Problem& p, const Numbers& c, const Numbers& a, const Numbers& b) {
@@ -207,16 +207,16 @@ TEST(Contract, Unbatched) {
   expect_right(kernel<scalar, vector_j, vector_j>());
   expect_right(kernel<vector_j, vector_j, scalar>());
   expect_right(kernel<vector_i, matrix, vector_j>());
-  expect_right(kernel<vector_j, vector_i, matrix, float, narrow, double>());
+  expect_right(kernel<vector_j, vector_i, matrix, float, one_vector, double>());
   expect_right(kernel<matrix, vector_j, vector_i>());
   expect_right(kernel<matrix, matrix, matrix>());
 }
 
 TEST(Contract, RowsTimesASharedVector) {
   expect_right(kernel<local_scalar, vector_j, rows_j>());
-  expect_right(kernel<local_scalar, rows_j, vector_j, float, narrow>());
+  expect_right(kernel<local_scalar, rows_j, vector_j, float, one_vector>());
   expect_right(kernel<vector_j, local_scalar, rows_j>());
-  expect_right(kernel<vector_j, rows_j, local_scalar, float, narrow, double>());
+  expect_right(kernel<vector_j, rows_j, local_scalar, float, one_vector, double>());
 }
 
 TEST(Contract, RowsTimesRows) {
@@ -227,12 +227,12 @@ TEST(Contract, RowsTimesRows) {
 TEST(Contract, ASharedMatrixTimesEachLanesVector) {
   expect_right(kernel<local_i, matrix, rows_j>());
   expect_right(kernel<local_j, local_i, matrix>());
-  expect_right(kernel<local_i, matrix, rows_j, float, narrow>());
+  expect_right(kernel<local_i, matrix, rows_j, float, one_vector>());
 }
 
 TEST(Contract, OuterProductsSummedOverTheTile) {
   expect_right(kernel<matrix, local_i, rows_j>());
-  expect_right(kernel<matrix, local_j, local_i, float, narrow, double>());
+  expect_right(kernel<matrix, local_j, local_i, float, one_vector, double>());
 }
 
 TEST(Contract, FormsWithoutAKernelOfTheirOwn) {
@@ -246,16 +246,16 @@ TEST(Contract, FormsWithoutAKernelOfTheirOwn) {
 
 TEST(Contract, GuardedZerosCancelInfinities) {
   constexpr bool guarded = true;
-  expect_guard(kernel<vector_i, vector_j, matrix, double, narrow, double, guarded>());
-  expect_guard(kernel<local_scalar, vector_j, rows_j, double, narrow, double, guarded>());
-  expect_guard(kernel<vector_j, local_scalar, rows_j, double, narrow, double, guarded>());
-  expect_guard(kernel<local_i, local_j, matrix, double, narrow, double, guarded>());
-  expect_guard(kernel<local_j, local_j, scalar, double, narrow, double, guarded>());
+  expect_guard(kernel<vector_i, vector_j, matrix, double, one_vector, double, guarded>());
+  expect_guard(kernel<local_scalar, vector_j, rows_j, double, one_vector, double, guarded>());
+  expect_guard(kernel<vector_j, local_scalar, rows_j, double, one_vector, double, guarded>());
+  expect_guard(kernel<local_i, local_j, matrix, double, one_vector, double, guarded>());
+  expect_guard(kernel<local_j, local_j, scalar, double, one_vector, double, guarded>());
 }
 
 TEST(Contract, EveryLaneGetsTheSameBits) {
   expect_lanes_alike(kernel<local_scalar, vector_j, rows_j>());
-  expect_lanes_alike(kernel<local_scalar, rows_j, vector_j, float, narrow>());
+  expect_lanes_alike(kernel<local_scalar, rows_j, vector_j, float, one_vector>());
   expect_lanes_alike(kernel<local_i, matrix, rows_j>());
 }
 
