@@ -1,0 +1,52 @@
+// Measures the workload in namespace WORKLOAD, and prints one line of JSON.
+#include WORKLOAD_HEADER
+
+#include "timing.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <iostream>
+#include <limits>
+#include <string>
+
+namespace {
+
+double peak_megabytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  const sg::Context context(argc, argv);
+  const int scale = argc > 1 ? std::stoi(argv[1]) : 1;
+  const int turns = argc > 2 ? std::stoi(argv[2]) : 5;
+  const auto data = WORKLOAD::make_data(scale);
+  const auto parameters = WORKLOAD::make_parameters(data);
+  const double data_megabytes = peak_megabytes();
+
+  // They take turns, so that other load affects both alike, and the best counts, since load only ever adds time.
+  double plain = std::numeric_limits<double>::infinity(), gradient = plain;
+  double plain_value = 0, value = 0;
+  for (int turn = 0; turn < turns; ++turn) {
+    plain = std::min(plain, seconds_per_call(1, [&] { plain_value = WORKLOAD::objective(parameters, data); }));
+    gradient =
+        std::min(gradient, seconds_per_call(1, [&] { value = WORKLOAD::objective_grad(parameters, data).value; }));
+  }
+  const double extra_megabytes = peak_megabytes() - data_megabytes;
+
+  if (argc <= 3 || std::string(argv[3]) != "unchecked") {
+    if (const auto check = WORKLOAD::objective_check_grad(parameters, data); !check) {
+      std::cerr << check << '\n';
+      return 1;
+    }
+  }
+  if (sg::rank() != 0) return 0;
+  std::cout.precision(17);
+  std::cout << R"({"plain": )" << plain << R"(, "gradient": )" << gradient << R"(, "plain_value": )" << plain_value
+            << R"(, "value": )" << value << R"(, "data_megabytes": )" << data_megabytes << R"(, "extra_megabytes": )"
+            << extra_megabytes << "}\n";
+}
