@@ -36,6 +36,7 @@ const std::map<std::string, Pass> passesByName{
     {"optimize", quiet(optimize)},
     {"flatten", quiet(flattenNestedStages)},
     {"hoist-locals", quiet(hoistLocals)},
+    {"copy-rows", quiet(copyReusedRows)},
     {"contract", raiseContractions},
     {"batch", batchStages},
     {"inline", [](Module& module, Function& function, Diagnostics& diagnostics) { inlineCalls(module, &function, diagnostics); }},

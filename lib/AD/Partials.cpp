@@ -45,16 +45,21 @@ Formula when(const Formula& condition, const Formula& x, const Formula& y) {
   });
 }
 
-struct MathFunction {
-  llvm::StringRef name;
-  template <class... Arguments> Formula operator()(const Arguments&... arguments) const {
-    return Formula([=, name = name](Builder& b, Type type) { return b.math(name, {Formula(arguments)(b, type)...}); });
-  }
-};
+auto mathFunction(llvm::StringRef name, llvm::ArrayRef<Op*> computed) {
+  return [=](const auto&... arguments) {
+    return Formula([=](Builder& b, Type type) {
+      const Values operands{Formula(arguments)(b, type)...};
+      for (const Op* op : computed)
+        if (op->is(Kind::Math) && op->text == name && op->operands == operands) return op->result();
+      return b.math(name, operands);
+    });
+  };
+}
 
-Formula mathPartial(const Op* op, unsigned position) {
-  constexpr MathFunction exp{"exp"}, log{"log"}, sqrt{"sqrt"}, sin{"sin"}, cos{"cos"}, sinh{"sinh"}, cosh{"cosh"}, pow{"pow"},
-      hypot{"hypot"}, round{"round"}, copysign{"copysign"}, digamma{"digamma"};
+Formula mathPartial(const Op* op, unsigned position, llvm::ArrayRef<Op*> computed) {
+  const auto named = [&](llvm::StringRef name) { return mathFunction(name, computed); };
+  const auto exp = named("exp"), log = named("log"), sqrt = named("sqrt"), sin = named("sin"), cos = named("cos"), sinh = named("sinh"),
+             cosh = named("cosh"), pow = named("pow"), hypot = named("hypot"), round = named("round"), copysign = named("copysign"), digamma = named("digamma");
   constexpr double ln2 = std::numbers::ln2, ln10 = std::numbers::ln10, twoOverRootPi = 2 * std::numbers::inv_sqrtpi;
   const Formula x(op->operands[0]), y(op->operands[op->operands.size() > 1 ? 1 : 0]), r(op->result()), none;
 #define MATH(name, ...) \
@@ -65,7 +70,7 @@ Formula mathPartial(const Op* op, unsigned position) {
 
 }  // namespace
 
-Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position) {
+Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, llvm::ArrayRef<Op*> computed) {
   const auto times = [&](Value* factor, Value* partial) { return partial ? b.binary(Kind::MulOrZero, factor, partial) : nullptr; };
   const Type type = op->result()->type;
   switch (op->kind) {
@@ -81,7 +86,7 @@ Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position) {
     return position == 0 ? scaled : b.neg(times(scaled, op->result()));
   }
   case Kind::Select: return position == 1 ? b.select(op->operands[0], d, b.zero(type)) : b.select(op->operands[0], b.zero(type), d);
-  case Kind::Math: return times(d, mathPartial(op, position)(b, type));
+  case Kind::Math: return times(d, mathPartial(op, position, computed)(b, type));
   default: return nullptr;
   }
 }

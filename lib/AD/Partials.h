@@ -7,6 +7,7 @@ namespace sgc {
 
 // `d` times the partial derivative of `op`'s result by operand `position`, or null if that is always zero.
 // The product is zero where `d` is, even if the partial is infinite or NaN.
-Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position);
+// It uses what `computed` holds already, such as the cosine beside a sine.
+Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, llvm::ArrayRef<Op*> computed = {});
 
 }  // namespace sgc

@@ -3,6 +3,8 @@
 #include "IR/Clone.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace sgc {
 namespace {
@@ -93,12 +95,13 @@ private:
 
 void reportSaved(const Op* loop, const Values& saved, Diagnostics& diagnostics) {
   std::int64_t bytes = 0;
-  std::string names;
+  llvm::SetVector<llvm::StringRef> names;
   for (const Value* value : saved) {
     bytes += value->type.size();
-    if (!value->name.empty()) names += (names.empty() ? ", for " : ", ") + value->name.str();
+    if (!value->name.empty() && value->type.isReal()) names.insert(value->name);
   }
-  diagnostics.remark(loop->location, "saves " + std::to_string(bytes) + " bytes " + (loop->is(Kind::Stage) ? "an element" : "a pass") + names);
+  diagnostics.remark(loop->location, "saves " + std::to_string(bytes) + (bytes == 1 ? " byte " : " bytes ") + (loop->is(Kind::Stage) ? "an element" : "a pass") +
+                                         (names.empty() ? "" : ", for " + llvm::join(names, ", ")));
 }
 
 }  // namespace

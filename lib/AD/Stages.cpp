@@ -28,7 +28,7 @@ bool touchesDerivative(const Op* op, const Activity& activity) {
 }
 
 StagePlanner::StagePlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, bool mayFuse)
-    : pointsTo(pointsTo), activity(activity), reloading(reloading) {
+    : pointsTo(pointsTo), activity(activity), reloading(reloading), parameters(pointsTo.functions().front()->body->arguments) {
   pointsTo.forEachOp([&](const Op* op) {
     if (op->is(Kind::Stage)) plan(op, mayFuse);
   });
@@ -36,9 +36,9 @@ StagePlanner::StagePlanner(const PointsTo& pointsTo, const Activity& activity, R
 
 // A parameter's site is its position, which is how the generated interface exposes it.
 std::int64_t StagePlanner::siteOf(const Object* object) const {
-  const Values& parameters = pointsTo.functions().front()->body->arguments;
-  const auto* found = llvm::find_if(parameters, [&](const Value* each) { return llvm::is_contained(pointsTo.of(each), Place{const_cast<Object*>(object), 0}); });
-  return (found - parameters.begin()) + (found == parameters.end() ? object->id : 0);
+  for (const auto [position, parameter] : llvm::enumerate(parameters))
+    if (pointsTo.of(parameter).front().object == object) return static_cast<std::int64_t>(position);
+  return static_cast<std::int64_t>(parameters.size() + object->id);
 }
 
 void StagePlanner::plan(const Op* stage, bool mayFuse) {

@@ -41,6 +41,7 @@ private:
   const PointsTo& pointsTo;
   const Activity& activity;
   Reloading& reloading;
+  Values parameters;
   llvm::DenseMap<const Op*, Entry> plans;
   llvm::DenseMap<const Object*, unsigned> exposed;  // with the Reals that bodies read from it
 };

@@ -35,6 +35,9 @@ public:
     step("contract", primal, [&](Function& f) {
       if (options.contract && raiseContractions(module, f, diagnostics)) optimize(module, f);
     });
+    step("copy-rows", primal, [&](Function& f) {
+      if (options.batch && copyReusedRows(module, f)) optimize(module, f);
+    });
     step("hoist-locals", primal, [&](Function& f) { hoistLocals(module, f); });
     const Derivative gradient = reverse(primal, true);
     const Derivative pullback = gradient.readsData ? reverse(primal, false) : gradient;
@@ -51,6 +54,7 @@ private:
       step("batch", half, [&](Function& f) {
         const bool batched = options.batch && batchStages(module, f, diagnostics);
         if (removeSeeds(module, f) || batched) optimize(module, f);
+        if (batched && joinAdjacentAccesses(module, f)) removeDeadCode(module, f);
       });
     }
     return derivative;

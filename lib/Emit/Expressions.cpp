@@ -41,6 +41,11 @@ llvm::StringRef operatorFor(const Op* op) {
 
 Expressions::Expressions(const Function& function, Names& names) : names(names) {
   forEachUse(function.body, [&](Value*& use, Block*) { ++uses[use]; });
+  walk(function.body, [&](const Op* op) {
+    const bool isIdentity = op->is(Kind::Adopt) || (op->is(Kind::Elements) && !op->has(Flag::Retained));
+    for (const Value* unwritten : llvm::drop_begin(op->operands, isIdentity ? 1 : op->is(Kind::RequireData) ? 0 : op->operands.size()))
+      mayGoUnused.insert(unwritten);
+  });
   chooseInlined(function.body);
   walk(function.body, [&](const Op* op) {
     const bool isAccess = op->is(Kind::Load) || op->is(Kind::Store) || op->is(Kind::Accumulate);
@@ -207,7 +212,7 @@ Expressions::Term Expressions::read(const Op* op) {
   if (pointer->type.lanes) return {"gather(" + lanePointers(op) + (mask ? ", " + of(mask) : "") + ")"};
   const std::string type = typeOf(op->result());
   Term loaded{(op->has(Flag::Nullable) ? "load_if<" : "load<") + type + ">(" + of(pointer) + ")"};
-  if (op->accessType().isReal() && !op->has(Flag::Nullable)) loaded = {place(op), Unary};
+  if (op->accessType().isReal() && !op->accessType().lanes && !op->has(Flag::Nullable)) loaded = {place(op), Unary};
   if (!mask) return loaded;
   return {term(mask).within(Sum) + " ? " + loaded.text + " : " + (op->accessType() == Scalar::Ptr ? "nullptr" : type + "{}"), Other};
 }
@@ -218,8 +223,7 @@ std::string Expressions::write(const Op* op) {
   if (pointer->type.lanes)
     return (adds ? "scatter_add(" : "scatter(") + lanePointers(op) + ", " + of(value) + (op->mask() ? ", " + of(op->mask()) : "") + ")";
   if (op->has(Flag::Nullable)) return (adds ? "add_to(" : "store_if(") + of(pointer) + ", " + of(value) + ")";
-  if (!value->type.isReal()) return "store(" + of(pointer) + ", " + of(value) + ")";
-  if (adds && value->type.lanes) return "add_to(" + of(pointer) + ", " + of(value) + ")";
+  if (!value->type.isReal() || value->type.lanes) return (adds ? "add_to(" : "store(") + of(pointer) + ", " + of(value) + ")";
   return place(op) + (adds ? " += " : " = ") + of(value);
 }
 

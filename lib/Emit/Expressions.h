@@ -13,7 +13,7 @@ public:
 
   // Whether the op is written where it is used, and needs no statement.
   bool isInlined(const Op* op) const { return inlined.contains(op); }
-  bool isUsed(const Value* value) const { return uses.contains(value); }
+  bool isUsed(const Value* value) const { return uses.contains(value) && !mayGoUnused.contains(value); }
 
   static std::string spell(Type type);
   std::string typeOf(const Value* value) const;
@@ -55,6 +55,7 @@ private:
 
   Names& names;
   llvm::DenseMap<const Value*, unsigned> uses;
+  llvm::DenseSet<const Value*> mayGoUnused;  // operands that only the analyses needed
   llvm::DenseSet<const Op*> inlined;
   llvm::DenseMap<const Value*, Type> pointees;  // other pointers are to bytes
 };

@@ -95,9 +95,7 @@ private:
 
   std::string head(const Signature& signature, bool withDefaults, const std::string& scope = "") const {
     const std::string parameters = each([&](const Parameter& p, std::size_t) {
-      // A declarator such as that of a function pointer would wrap around the name.
-      const bool wraps = llvm::StringRef(p.declaredType).contains('(');
-      return (wraps ? "std::type_identity_t<" + p.declaredType + ">" : p.declaredType) + " " + p.name +
+      return p.declaredType + " " + p.name +
              (withDefaults && !p.defaultValue.empty() ? " = " + p.defaultValue : "");
     });
     const std::string into = signature.takesGradient ? scope + type("gradient") + "& " + gradient : "";

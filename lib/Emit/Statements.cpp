@@ -53,6 +53,7 @@ private:
 
   std::string declaration(const Value* value, bool isConstant) {
     const std::string type = e.typeOf(value);
+    isConstant = isConstant && !value->type.lanes;  // g++ keeps a const struct in memory
     return (e.isUsed(value) ? "" : "[[maybe_unused]] ") + (!isConstant ? type : type.back() == '*' ? type + " const" : "const " + type) + " " + names.of(value);
   }
 
@@ -100,9 +101,20 @@ private:
     case Kind::Retire: return line("tape.exposures.remove(" + operands() + ");");
     case Kind::ApplyFused: return line("apply_fused(" + operands() + ");");
     case Kind::Transpose: return line("transpose_rule(" + operands() + ");");
+    case Kind::GatherRun:
+    case Kind::ScatterRun: return writeRun(op);
     case Kind::Bail: return line("return false;");
     default: return op->results.empty() ? line(e.computation(op) + ";") : define(op->result(), e.computation(op));
     }
+  }
+
+  void writeRun(const Op* op) {
+    const llvm::ArrayRef<Value*> values = op->is(Kind::GatherRun) ? llvm::ArrayRef(op->results) : llvm::ArrayRef(op->operands).drop_front();
+    const std::string run = names.fresh("run"), pointers = "offset_by<" + Expressions::spell(values[0]->type.scalar) + ">(" + e.of(op->operands[0]) + ", 0)";
+    const std::string array = Expressions::spell(values[0]->type) + " " + run + "[" + std::to_string(values.size()) + "]";
+    line(array + (op->is(Kind::GatherRun) ? ";" : " = {" + e.list(values) + "};"));
+    line((op->is(Kind::GatherRun) ? "gather_adjacent(" : "scatter_add_adjacent(") + pointers + ", " + run + ");");
+    for (const auto [k, result] : llvm::enumerate(op->results)) define(result, run + "[" + llvm::Twine(k) + "]");
   }
 
   void defineAll(const Op* op, const std::string& call) {
@@ -180,7 +192,7 @@ private:
       const auto stable = [&](const Value* value) {
         if (value->owner != op->body()) return e.convertedTo(op->results.empty() ? value : op->carried(0), value);
         std::string copy = names.fresh("next");
-        line("const auto " + copy + " = " + e.of(value) + ";");
+        line("auto " + copy + " = " + e.of(value) + ";");
         return copy;
       };
       const std::string again = op->is(Kind::Loop) ? stable(op->body()->yields[0]) : "";

@@ -200,6 +200,18 @@ Value* Lowering::lowerBinary(const BinaryOperator* binary) {
   return arithmetic(binary->getOpcode(), first, left->getType(), second, right->getType());
 }
 
+Value* Lowering::compareThreeWays(const BinaryOperator* comparison) {
+  Value* left = value(comparison->getLHS());
+  Value* right = value(comparison->getRHS());
+  const ComparisonCategoryInfo& category = ast.CompCategories.getInfoForType(comparison->getType());
+  const Type type = typeOf(category.Record->field_begin()->getType());
+  const auto code = [&](const ComparisonCategoryInfo::ValueInfo* info) { return b.integer(type, info->getIntValue().getExtValue()); };
+  Value* result = code(category.getGreater());
+  if (category.isPartial()) result = b.select(b.binary(Kind::Lt, right, left), result, code(category.getUnordered()));
+  result = b.select(b.binary(Kind::Eq, left, right), code(category.getEqualOrEquiv()), result);
+  return b.select(b.binary(Kind::Lt, left, right), code(category.getLess()), result);
+}
+
 Value* Lowering::assign(const BinaryOperator* assignment) {
   const Expr *left = assignment->getLHS(), *right = assignment->getRHS();
   const auto* compound = dyn_cast<CompoundAssignOperator>(assignment);

@@ -122,6 +122,7 @@ private:
   Value* lowerUnary(const clang::UnaryOperator* unary);
   Value* lowerBinary(const clang::BinaryOperator* binary);
   Value* arithmetic(clang::BinaryOperatorKind opcode, Value* left, QualType leftType, Value* right, QualType rightType);
+  Value* compareThreeWays(const clang::BinaryOperator* comparison);  // the ordering's one member
   Value* assign(const clang::BinaryOperator* assignment);
   Value* increment(const clang::UnaryOperator* unary);  // the address if prefix, else the old value
   Value* choose(Value* condition, llvm::function_ref<Value*(bool)> arm);

@@ -130,9 +130,11 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
     call.callee = inherited->getConstructor();
     call.self = place;
     emitCall(call);
-  } else if (const auto* comma = dyn_cast<BinaryOperator>(expression); comma && comma->isCommaOp()) {
-    discard(comma->getLHS());
-    initialize(place, comma->getRHS());
+  } else if (const auto* binary = dyn_cast<BinaryOperator>(expression); binary && binary->isCommaOp()) {
+    discard(binary->getLHS());
+    initialize(place, binary->getRHS());
+  } else if (binary && binary->getOpcode() == BO_Cmp) {
+    b.store(place, compareThreeWays(binary));
   } else if (const auto* cast = dyn_cast<CastExpr>(expression); cast && cast->getCastKind() == CK_LValueToRValue) {
     copyTrivially(place, address(cast->getSubExpr()), type);
   } else if (cast && cast->getCastKind() == CK_LValueToRValueBitCast) {

@@ -2,8 +2,6 @@
 
 #include "Frontend/Library.h"
 
-#include <clang/AST/QualTypeNames.h>
-
 namespace sgc {
 using namespace clang;
 
@@ -53,15 +51,41 @@ Speller::Speller(Sema& sema) : sema(sema), policy(sema.getLangOpts()) {
   policy.SuppressTagKeyword = true;
 }
 
-std::string Speller::type(QualType type) const {
-  return TypeName::getFullyQualifiedName(type.getCanonicalType(), sema.Context, policy, true);
+// Clang's own printers leave names unqualified in places, where the runtime's names would capture them.
+std::string Speller::type(QualType written) const {
+  const QualType whole = written.getCanonicalType();
+  if (const ArrayType* array = sema.Context.getAsArrayType(whole)) {
+    const auto* sized = dyn_cast<ConstantArrayType>(array);
+    return "std::type_identity_t<" + type(array->getElementType()) + ">[" + (sized ? std::to_string(sized->getZExtSize()) : "") + "]";
+  }
+  if (const auto* signature = whole->getAs<FunctionProtoType>()) {
+    auto parameters = llvm::to_vector(llvm::map_range(signature->param_types(), [&](QualType each) { return type(each); }));
+    if (signature->isVariadic()) parameters.emplace_back("...");
+    return type(signature->getReturnType()) + "(" + llvm::join(parameters, ", ") + ")";
+  }
+  const std::string qualifiers = whole.getQualifiers().getAsString();
+  if (whole->isPointerType() || whole->isReferenceType()) {
+    const QualType target = whole->getPointeeType();
+    const std::string inner = target->isFunctionType() || target->isArrayType() ? "std::type_identity_t<" + type(target) + ">" : type(target);
+    return inner + (whole->isPointerType() ? "*" : whole->isLValueReferenceType() ? "&" : "&&") + (qualifiers.empty() ? "" : " " + qualifiers);
+  }
+  const TagDecl* tag = whole->getAsTagDecl();
+  if (!tag) return whole.getAsString(policy);
+  const NamedDecl* named = tag->getTypedefNameForAnonDecl();
+  std::string name = qualifiedName(named ? named : tag);
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag)) {
+    ArrayRef<TemplateArgument> arguments = instance->getTemplateArgs().asArray();
+    while (arguments.size() > 1 && arguments.back().getIsDefaulted()) arguments = arguments.drop_back();
+    name += templateArguments(arguments);
+  }
+  return qualifiers.empty() ? name : qualifiers + " " + name;
 }
 
 std::string Speller::declaredType(QualType written) const {
   const auto* alias = written->getAs<TypedefType>();
   if (alias && written->isIntegerType() && isLibrary(alias->getDecl()) && simpleName(alias->getDecl()).ends_with("_t") &&
       alias->getDecl()->getDeclContext()->getRedeclContext()->isFileContext())
-    return "std::" + alias->getDecl()->getName().str();
+    return qualifiedName(alias->getDecl());
   return type(written);
 }
 
@@ -71,6 +95,7 @@ std::string Speller::scopeOf(const Decl* decl) const {
   const auto* space = dyn_cast<NamespaceDecl>(context);
   if (!space) return "::";
   const bool isHidden = space->isAnonymousNamespace() || (space->isInline() && isLibrary(space));
+  if (space->isStdNamespace()) return "std::";
   return scopeOf(space) + (isHidden ? "" : space->getName().str() + "::");
 }
 
@@ -91,6 +116,9 @@ std::string Speller::templateArguments(ArrayRef<TemplateArgument> arguments) con
     for (const TemplateArgument& each : isPack ? argument.pack_elements() : ArrayRef(argument)) {
       llvm::raw_string_ostream out(texts.emplace_back());
       if (each.getKind() == TemplateArgument::Type) out << type(each.getAsType());
+      else if (each.getKind() == TemplateArgument::Integral && each.getIntegralType()->isEnumeralType())
+        out << "static_cast<" << type(each.getIntegralType()) << ">(" << each.getAsIntegral() << ')';
+      else if (each.getKind() == TemplateArgument::Template) out << qualifiedName(each.getAsTemplate().getAsTemplateDecl());
       else each.print(policy, out, true);
     }
     if (isPack) break;  // what follows a pack cannot be written

@@ -70,7 +70,35 @@ private:
     }
   }
 
+  // An index as the sum of what varies, what the body computes for all lanes, and what is known before it runs.
+  struct Terms {
+    Value *varying, *uniform, *outside, *constant;
+  };
+
+  void sortTerms(Value* term, Terms& terms) {
+    const Op* op = term->op;
+    const bool isWide = op && op->is(Kind::Cast) && op->operands[0]->type.size() == 8 && op->operands[0]->type.isInteger();
+    if (uniformity.varies(term) && op && (isWide || op->is(Kind::Add))) {
+      for (Value* operand : op->operands) sortTerms(operand, terms);
+      return;
+    }
+    Value*& sum = uniformity.varies(term) ? terms.varying : term->isConstant() ? terms.constant : isInside(term, stage) ? terms.uniform : terms.outside;
+    sum = b.add(sum, b.cast(copies[term], Scalar::I64));
+  }
+
+  // Each lane's address comes early and common offsets last, so that loops and neighbours share the former.
+  void batchIndex(const Op* op) {
+    Value* zero = b.zero(Scalar::I64);
+    Terms terms{b.zero({Scalar::I64, true}), zero, zero, zero};
+    sortTerms(op->operands[1], terms);
+    Value* pointer = copies[op->operands[0]];
+    pointer = splat(b.index(pointer, pointer->type.lanes ? splat(terms.outside) : terms.outside, op->imm));
+    for (Value* term : {terms.varying, terms.uniform, terms.constant}) pointer = b.index(pointer, splat(term), op->imm);
+    copies.map(op->result(), pointer);
+  }
+
   void batchArithmetic(const Op* op) {
+    if (op->is(Kind::Index) && uniformity.varies(op->result()) && !uniformity.isOwn(op->result())) return batchIndex(op);
     if (op->is(Kind::Seed)) return copies.map(op->result(), orZero(valid, wide(op->operands[0])));
     if (op->is(Kind::StopGradient) || op->is(Kind::Varying) || op->is(Kind::DataOnly) || op->is(Kind::Adjacent))
       return copies.map(op->result(), copies[op->operands[0]]);
@@ -103,11 +131,15 @@ private:
   void batchLoad(const Op* op) {
     Value *pointer = copies[op->address()], *own = op->mask() ? copies[op->mask()] : nullptr;
     Value* condition = pointer->type.lanes ? both(mask, own ? splat(own) : nullptr) : own && own->type.lanes ? any(both(mask, own)) : own;
-    copyWith(op, condition ? Values{pointer, condition} : Values{pointer})->set(Flag::Interleaved, uniformity.isOwn(op->address()));
+    Value* loaded = copyWith(op, condition ? Values{pointer, condition} : Values{pointer})->set(Flag::Interleaved, uniformity.isOwn(op->address()))->result();
+    if (loaded->type != Type(Scalar::Bool, true)) return;
+    loaded->type.scalar = Scalar::U8;  // a mask is wider than the bools in memory
+    copies.map(op->result(), b.cast(loaded, Scalar::Bool));
   }
 
   void batchWrite(const Op* op) {
     Value *pointer = copies[op->address()], *value = wide(op->operands[1]), *own = op->mask() ? copies[op->mask()] : nullptr;
+    if (value->type.isBool()) value = b.cast(value, Scalar::U8);
     const bool isOwn = uniformity.isOwn(op->address()), adds = op->is(Kind::Accumulate);
     if (pointer->type.lanes) {
       Value* condition = both(mask, own ? splat(own) : nullptr);

@@ -1,5 +1,6 @@
 // Raises sums of products of two loads, over one or two counted loops, to `contract` ops.
 #include "Analysis/Aliasing.h"
+#include "Transforms/Nest.h"
 #include "Transforms/Transforms.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -9,60 +10,6 @@ namespace {
 
 // Below this, a loop of known length is better left to unroll.
 constexpr std::int64_t shortestProduct = 8;
-
-// base + i * strides[0] + j * strides[1], with strides in elements.
-struct Affine {
-  Value* base;
-  std::array<Value*, 2> strides;
-};
-
-// A loop over j, and maybe one over i around it. Builds, in front of them, the parts of their affine expressions.
-class Nest {
-public:
-  Nest(Builder& b, const Op* outer, const Op* inner) : b(b), loops{outer, inner}, outermost(outer ? outer : inner) {}
-
-  std::optional<Affine> address(Value* pointer, std::int64_t size) {
-    if (!isInside(pointer, outermost)) return Affine{pointer, {zero(), zero()}};
-    const Op* op = pointer->op;
-    const bool steps = op && op->is(Kind::Index) && op->imm % size == 0;
-    auto result = steps || pointer->definedBy(Kind::Field) ? address(op->operands[0], size) : std::nullopt;
-    if (result && !steps) return Affine{b.field(result->base, op->imm), result->strides};
-    const auto position = result ? integer(op->operands[1]) : std::nullopt;
-    if (!position) return std::nullopt;
-    result->base = b.index(result->base, position->base, op->imm);
-    for (const int k : {0, 1})
-      result->strides[k] = b.add(result->strides[k], b.mul(position->strides[k], b.integer(Scalar::I64, op->imm / size)));
-    return result;
-  }
-
-private:
-  Value* zero() { return b.zero(Scalar::I64); }
-
-  std::optional<Affine> integer(Value* value) {
-    if (!isInside(value, outermost)) return Affine{b.cast(value, Scalar::I64), {zero(), zero()}};
-    Affine result{zero(), {zero(), zero()}};
-    for (const int k : {0, 1})
-      if (loops[k] && value == loops[k]->body()->arguments[0]) return result.strides[k] = b.integer(Scalar::I64, 1), result;
-    const Op* op = value->op;
-    // Narrower unsigned arithmetic may wrap.
-    if (!op || !value->type.isInteger() || (value->type.size() < 8 && value->type.scalar != Scalar::I32)) return std::nullopt;
-    if (op->is(Kind::Cast)) return value->type.size() == 8 || op->has(Flag::Exact) ? integer(op->operands[0]) : std::nullopt;
-    if (op->kind < Kind::Add || op->kind > Kind::Mul) return std::nullopt;
-    auto left = integer(op->operands[0]), right = integer(op->operands[1]);
-    if (!left || !right) return std::nullopt;
-    if (op->is(Kind::Mul) && isInside(op->operands[1], outermost)) {
-      if (isInside(op->operands[0], outermost)) return std::nullopt;
-      std::swap(left, right);
-    }
-    result.base = b.binary(op->kind, left->base, right->base);
-    for (const int k : {0, 1}) result.strides[k] = b.binary(op->kind, left->strides[k], op->is(Kind::Mul) ? right->base : right->strides[k]);
-    return result;
-  }
-
-  Builder& b;
-  std::array<const Op*, 2> loops;
-  const Op* outermost;
-};
 
 class Raiser {
 public:
@@ -144,6 +91,10 @@ private:
       if (!factors) continue;
       const auto isReused = [](const Affine& factor) { return factor.strides[0]->integer() == 0; };
       if (outer && llvm::none_of(*factors, isReused)) continue;
+      // Two of a body's own arrays are interleaved in a tile, where the loop is as good as a kernel.
+      const Op* stage = enclosingStage(inner->parent);
+      const auto isOwn = [&](const Affine& factor) { return isAllocation(rootOf(factor.base)) && isInside(rootOf(factor.base), stage); };
+      if (!outer && stage && llvm::all_of(*factors, isOwn)) continue;
       const Type type = product->type;
       Value* count = outer ? outer->operands[0] : b.size(1);
       Value* sums = b.create(Kind::Scratch, count, Type(Scalar::Ptr), type.size())->result();

@@ -64,6 +64,33 @@ private:
   llvm::SmallVector<Value*> valuesToVisit;
 };
 
+// Removes the writes to a block's own memory that come after its last read.
+bool dropLateWrites(Block* block, const Aliasing& aliasing) {
+  llvm::DenseSet<const Value*> read;
+  bool changed = false;
+  const auto dropWithin = [&](const auto& self, Op* op) -> bool {
+    for (Block* nested : op->blocks) std::erase_if(nested->ops, [&](Op* inner) { return self(self, inner); });
+    if (!op->is(Kind::Store) && !op->is(Kind::Accumulate)) return false;
+    const Value* root = rootOf(op->address());
+    const bool endsHere = root->block() == block && (root->op && (root->op->is(Kind::Local) || root->op->is(Kind::Scratch)));
+    const bool isLate = endsHere && aliasing.isPrivate(root) && !read.contains(root);
+    changed |= isLate;
+    return isLate;
+  };
+  const auto noteReads = [&](const Op* op) {
+    if (op->is(Kind::Load)) read.insert(rootOf(op->address()));
+    if (op->is(Kind::Contract))
+      for (const unsigned factor : {ContractLeft, ContractRight}) read.insert(rootOf(op->operands[factor]));
+  };
+  for (std::size_t position = block->ops.size(); position-- > 0;) {
+    Op* op = block->ops[position];
+    noteReads(op);
+    for (const Block* nested : op->blocks) walk(nested, noteReads);
+    if (dropWithin(dropWithin, op)) block->ops.erase(block->ops.begin() + static_cast<std::ptrdiff_t>(position));
+  }
+  return changed;
+}
+
 bool sweep(Module& module, Block* block, const Liveness& liveness) {
   bool changed = std::erase_if(block->ops, [&](const Op* op) { return !liveness.isLive(op); }) > 0;
   for (Op* op : block->ops) {
@@ -83,6 +110,16 @@ bool sweep(Module& module, Block* block, const Liveness& liveness) {
 }
 
 }  // namespace
+
+bool removeLateWrites(Module& /*module*/, Function& function) {
+  const Aliasing aliasing(function);
+  bool changed = false;
+  walk(function.body, [&](const Op* op) {
+    if (op->is(Kind::Stage))
+      for (Block* body : op->blocks) changed |= dropLateWrites(body, aliasing);
+  });
+  return changed;
+}
 
 bool removeDeadCode(Module& module, Function& function) { return sweep(module, function.body, Liveness(function)); }
 

@@ -182,7 +182,7 @@ bool unroll(Builder& b, Op* loop) {
   const bool isCounted = loop->is(Kind::For);
   if (isCounted ? !loop->operands[0]->integer() : resolved(body->yields[0])->integer() != 0) return false;
   const std::uint64_t passes = isCounted ? *loop->operands[0]->integer() : 1;
-  if (passes > 1 && (passes > mostPasses || passes * countOps(body) > mostOps || !indexesLocal(body))) return false;
+  if (passes > 1 && (passes > mostPasses || passes * countOps(body) > mostOps || !indexesLocal(body) || anyOp(body, std::mem_fn(&Op::repeats)))) return false;
 
   Values carried(llvm::ArrayRef(loop->operands).take_back(loop->results.size()));
   for (std::uint64_t pass = 0; pass < passes; ++pass) {

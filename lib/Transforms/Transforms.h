@@ -13,6 +13,8 @@ bool simplify(Module& module, Function& function);
 // Moves what does not change out of loops and bodies.
 bool hoistInvariants(Module& module, Function& function);
 bool removeDeadCode(Module& module, Function& function);
+// Removes writes to a body's own memory after its last read, such as those that clear a shadow for the last time.
+bool removeLateWrites(Module& module, Function& function);
 // Turns each `new` whose `delete` is in the same block into scratch memory, or a local if it is small.
 bool scopeAllocations(Module& module, Function& function);
 // All of the above, until they have nothing left to do.
@@ -24,6 +26,8 @@ void inlineCalls(Module& module, llvm::ArrayRef<Function*> roots, Diagnostics& d
 bool flattenNestedStages(Module& module, Function& function);
 // Gives the locals of loops and branches one home for the whole call or element, so that they need one shadow.
 bool hoistLocals(Module& module, Function& function);
+// Copies a row that a body reads over and over into the body's own memory, where a tile has it interleaved.
+bool copyReusedRows(Module& module, Function& function);
 // Turns nests of multiply-adds into `contract` ops.
 bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics);
 

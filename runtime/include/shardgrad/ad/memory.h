@@ -19,12 +19,16 @@ template <class T> [[gnu::always_inline]] inline T* as(const volatile void* poin
 }
 
 // As bytes, because the object may be an enum or another kind of pointer.
-template <class T> [[gnu::always_inline]] inline T load(const void* from) {
-  T value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-template <class T> [[gnu::always_inline]] inline void store(void* to, const T& value) { std::memcpy(to, &value, sizeof value); }
+template <class T> struct Copier {
+  [[gnu::always_inline]] static T load(const void* from) {
+    T value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
+  [[gnu::always_inline]] static void store(void* to, const T& value) { std::memcpy(to, &value, sizeof value); }
+};
+template <class T> [[gnu::always_inline]] inline T load(const void* from) { return Copier<T>::load(from); }
+template <class T> [[gnu::always_inline]] inline void store(void* to, const T& value) { Copier<T>::store(to, value); }
 
 // A null shadow stands for data.
 inline std::byte* displace(void* shadow, std::ptrdiff_t bytes) { return shadow ? as<std::byte>(shadow) + bytes : nullptr; }

@@ -7,6 +7,29 @@
 // g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
 #define SG_TILE_BODY __attribute__((no_sanitize_address))
 
+namespace shardgrad::detail {
+
+// A vector at a time. g++ would copy a whole tile through the stack in halves of a vector, and stall on reading it.
+template <class T, int N> struct Copier<Lanes<T, N>> {
+  using Part = typename Lanes<T, N>::Part;
+
+  SG_SIMD_INLINE static Lanes<T, N> load(const void* from) {
+    return simd::from_parts<T, N>([&](int k) SG_SIMD_LAMBDA {
+      Part part;
+      std::memcpy(&part, as<std::byte>(from) + k * sizeof part, sizeof part);
+      return part;
+    });
+  }
+  SG_SIMD_INLINE static void store(void* to, const Lanes<T, N>& tile) {
+    simd::unroll<Lanes<T, N>::parts>([&](int k) SG_SIMD_LAMBDA {
+      const Part part = tile.part[k];
+      std::memcpy(as<std::byte>(to) + k * sizeof part, &part, sizeof part);
+    });
+  }
+};
+
+} // namespace shardgrad::detail
+
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 
 /// Deals a run of elements into tiles. Lanes read four distant streams, which memory serves faster than one.
@@ -36,7 +59,7 @@ private:
 };
 
 template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
-  *as<Lanes<T, N>>(place) = *as<Lanes<T, N>>(place) + value;
+  store(place, load<Lanes<T, N>>(place) + value);
 }
 
 /// From each lane's pointer to a tile in interleaved memory, to its own number within that tile.

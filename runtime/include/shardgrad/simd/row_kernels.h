@@ -103,7 +103,7 @@ template <Guard G, class C, class T>
     dot_rows<G, rows_at_once>(n, sums, rows, x, none);
     unroll<rows_at_once>([&](int r) SG_SIMD_LAMBDA { c[(i + r) * c_step] += sums[r]; });
   }
-  for (; i < m; ++i) c[i * c_step] += dot<G>(n, a + (i * a_step), x);
+  for (i = m - m % rows_at_once; i < m; ++i) c[i * c_step] += dot<G>(n, a + (i * a_step), x);
 }
 
 // c[j] += the sum over i < m of x[i * x_step] * a[i * a_step + j].
@@ -121,7 +121,7 @@ template <Guard G, class C, class T>
     });
     add_scaled_rows<G, rows_at_once>(n, c, scales, rows, none);
   }
-  for (; i < m; ++i) add_scaled<G>(n, c, x[i * x_step], a + (i * a_step));
+  for (i = m - m % rows_at_once; i < m; ++i) add_scaled<G>(n, c, x[i * x_step], a + (i * a_step));
 }
 
 // sums[l] = the dot product of rows[l] with x, for the N lanes of a tile.

@@ -1,0 +1,75 @@
+#include "Analysis/Aliasing.h"
+#include "IR/Builder.h"
+#include "Parallel/Batch.h"
+
+#include <llvm/ADT/MapVector.h>
+
+#include <map>
+
+namespace sgc {
+namespace {
+
+// A tile's body never writes what it gathers, and never reads the thread's copies that it adds to. So a gather may
+// move up to the first of its run, and a scatter-add down to the last.
+bool mayJoin(const Op* op) {
+  if ((!op->is(Kind::Load) && !op->is(Kind::Accumulate)) || !op->address()->type.lanes) return false;
+  if (op->mask() || op->has(Flag::Interleaved) || !op->accessType().isReal()) return false;
+  Value* root = rootOf(op->address());
+  if (root->definedBy(Kind::Splat)) root = rootOf(root->op->operands[0]);
+  return op->is(Kind::Accumulate) ? root->definedBy(Kind::Private) != nullptr : !root->definedBy(Kind::Adopt) && !root->definedBy(Kind::Reserve);
+}
+
+using Run = llvm::SmallVector<Op*, 4>;
+
+std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops) {
+  llvm::MapVector<std::tuple<Value*, int, int>, std::map<std::int64_t, Op*>> neighbours;
+  for (Op* op : ops) {
+    if (!mayJoin(op)) continue;
+    const auto [base, offset] = splitOffset(op->address());
+    neighbours[{base, static_cast<int>(op->kind), static_cast<int>(op->accessType().scalar)}].try_emplace(offset, op);
+  }
+  std::vector<Run> runs;
+  for (const auto& [key, accesses] : neighbours)
+    for (const auto& [offset, op] : accesses) {
+      if (!accesses.contains(offset - op->accessType().size())) runs.emplace_back();
+      runs.back().push_back(op);
+    }
+  std::erase_if(runs, [](const Run& run) { return run.size() < 2; });
+  return runs;
+}
+
+bool joinWithin(Builder& b, Block* block) {
+  // A check in the middle may guard the later reads.
+  const auto check = llvm::find_if(llvm::reverse(block->ops), mayThrow);
+  const std::vector<Run> runs = findRuns(llvm::ArrayRef(block->ops).take_back(check - block->ops.rbegin()));
+  llvm::DenseMap<const Op*, std::size_t> runOf;
+  for (const auto [k, run] : llvm::enumerate(runs))
+    for (const Op* op : run) runOf[op] = k;
+  std::vector<std::size_t> seen(runs.size());
+  bool changed = !runs.empty();
+  b.rewrite(block, [&](Op* op) {
+    for (Block* nested : op->blocks) changed |= joinWithin(b, nested);
+    if (!runOf.contains(op)) return block->append(op);
+    const Run& run = runs[runOf[op]];
+    if (++seen[runOf[op]] != (op->is(Kind::Load) ? 1 : run.size())) return;
+    const auto [base, offset] = splitOffset(run.front()->address());
+    Op* joined = b.create(op->is(Kind::Load) ? Kind::GatherRun : Kind::ScatterRun, b.field(base, offset));
+    for (const Op* access : run) {
+      if (op->is(Kind::Load)) access->result()->replacement = b.module.addResult(joined, access->accessType(), access->result()->name);
+      else joined->operands.push_back(access->operands[1]);
+    }
+  });
+  return changed;
+}
+
+}  // namespace
+
+bool joinAdjacentAccesses(Module& module, Function& function) {
+  Builder b(module, function.body);
+  bool changed = false;
+  for (const Op* op : std::vector(function.body->ops)) changed |= llvm::count_if(op->blocks, [&](Block* block) { return joinWithin(b, block); }) > 0;
+  resolveUses(function.body);
+  return changed;
+}
+
+}  // namespace sgc
