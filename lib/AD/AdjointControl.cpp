@@ -11,7 +11,7 @@ namespace sgc {
 // The same arm runs backward, and yields what it adds to the cotangents of outer values.
 void AdjointWriter::reverseIf(const Op* op) {
   const Values seeds = cotangentsOf(op->results);
-  Op* reverse = b.createIf(op->operands[0]);
+  Op* reverse = b.createIf(op->operands[0])->set(Flag::Reversed, !op->has(Flag::Reversed));
   const std::array<Cotangents, 2> arms{reverseBlock(op->blocks[0], reverse->blocks[0], seeds), reverseBlock(op->blocks[1], reverse->blocks[1], seeds)};
   llvm::SetVector<Value*> outer;
   for (const Cotangents& arm : arms)

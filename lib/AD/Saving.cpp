@@ -52,8 +52,10 @@ private:
       copies.map(forward->arguments[0], reverse->arguments[0]);
       available.insert(forward->arguments[0]);
     }
+    std::ptrdiff_t reals = 0;
     const auto saveIfNeeded = [&](Value* value) {
-      if (needed.contains(value) && available.insert(value).second) saved.push_back(value);
+      // Reals first, which keeps them aligned once they are tiles.
+      if (needed.contains(value) && available.insert(value).second) saved.insert(value->type.isReal() ? saved.begin() + reals++ : saved.end(), value);
     };
     llvm::for_each(forward->arguments, saveIfNeeded);
     for (const Op* op : forward->ops) {
@@ -64,6 +66,7 @@ private:
   }
 
   void saveAndRestore() {
+    
     llvm::SmallVector<Op*> pushes;
     b.within(forward, [&] {
       b.location = forward->parent ? forward->parent->location : nullptr;

@@ -25,7 +25,7 @@ bool writesMemory(const Op* op) {
 bool letsEscape(const Op* user, unsigned position) {
   if (user->effect() == Effect::Write || user->is(Kind::Load)) return user->is(Kind::Store) && position == 1;
   const bool compares = (user->kind >= Kind::Eq && user->kind <= Kind::Le) || user->is(Kind::Distance);
-  return !compares && !derivesAddress(user);
+  return user->is(Kind::DataOnly) || (!compares && !derivesAddress(user));  // the check must still see its stores
 }
 
 bool mayShareBytes(Type a, Type b) {

@@ -156,7 +156,7 @@ void PointsTo::visit(const Op* op) {
   case Kind::Opaque:
     for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
       for (const Place place : bytes != 0 ? of(operand) : Places()) escape(place, std::abs(bytes));
-    for (const Value* result : op->results) point(result, {{unknown, 0}});
+    if (!op->text.empty() && !op->results.empty()) point(op->result(), {{unknown, 0}});
     break;
   default: break;
   }

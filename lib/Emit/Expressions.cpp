@@ -39,9 +39,14 @@ llvm::StringRef operatorFor(const Op* op) {
 
 }  // namespace
 
+bool addsWide(const Op* op) {
+  return op->is(Kind::Accumulate) && op->accessType().lanes && !op->address()->type.lanes && !op->has(Flag::Interleaved);
+}
+
 Expressions::Expressions(const Function& function, Names& names) : names(names) {
   forEachUse(function.body, [&](Value*& use, Block*) { ++uses[use]; });
   walk(function.body, [&](const Op* op) {
+    if (op->is(Kind::Splat)) mayGoUnused.insert(op->result());
     const bool isIdentity = op->is(Kind::Adopt) || (op->is(Kind::Elements) && !op->has(Flag::Retained));
     for (const Value* unwritten : llvm::drop_begin(op->operands, isIdentity ? 1 : op->is(Kind::RequireData) ? 0 : op->operands.size()))
       mayGoUnused.insert(unwritten);
@@ -49,7 +54,7 @@ Expressions::Expressions(const Function& function, Names& names) : names(names) 
   chooseInlined(function.body);
   walk(function.body, [&](const Op* op) {
     const bool isAccess = op->is(Kind::Load) || op->is(Kind::Store) || op->is(Kind::Accumulate);
-    if (isAccess && (op->accessType().isReal() || op->accessType().isInteger())) inferPointee(op->address(), op->accessType());
+    if (isAccess && (op->accessType().isReal() || op->accessType().isInteger())) inferPointee(op->address(), addsWide(op) ? op->accessType().scalar : op->accessType());
     if (op->is(Kind::Contract))
       for (const auto [k, position] : llvm::enumerate(std::array{ContractTarget, ContractLeft, ContractRight}))
         inferPointee(op->operands[position], {op->imm == 8 ? Scalar::F64 : Scalar::F32, !op->numbers.empty() && op->numbers[k] != 0});
@@ -222,6 +227,7 @@ std::string Expressions::write(const Op* op) {
   const bool adds = op->is(Kind::Accumulate);
   if (pointer->type.lanes)
     return (adds ? "scatter_add(" : "scatter(") + lanePointers(op) + ", " + of(value) + (op->mask() ? ", " + of(op->mask()) : "") + ")";
+  if (addsWide(op)) return "wide.add(" + of(pointer) + ", " + of(value) + ")";
   if (op->has(Flag::Nullable)) return (adds ? "add_to(" : "store_if(") + of(pointer) + ", " + of(value) + ")";
   if (!value->type.isReal() || value->type.lanes) return (adds ? "add_to(" : "store(") + of(pointer) + ", " + of(value) + ")";
   return place(op) + (adds ? " += " : " = ") + of(value);

@@ -7,6 +7,9 @@
 
 namespace sgc {
 
+// Whether the op adds all the lanes of a tile to one real.
+bool addsWide(const Op* op);
+
 class Expressions {
 public:
   Expressions(const Function& function, Names& names);
@@ -55,7 +58,7 @@ private:
 
   Names& names;
   llvm::DenseMap<const Value*, unsigned> uses;
-  llvm::DenseSet<const Value*> mayGoUnused;  // operands that only the analyses needed
+  llvm::DenseSet<const Value*> mayGoUnused;  // operands that their users do not spell
   llvm::DenseSet<const Op*> inlined;
   llvm::DenseMap<const Value*, Type> pointees;  // other pointers are to bytes
 };

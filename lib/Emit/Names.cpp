@@ -9,7 +9,7 @@ Names::Names() {
   llvm::SplitString("N Cleanup Lanes Rewind Scratch Strided Tape Tiles Worker Zero add_to address address_of any apply_fused "
                     "apply_rule as convert digamma displace gather lane_max lane_sum load load_if mul_or_zero native_lanes "
                     "new_array offset_by operator own_copy own_lanes plan_locally record_rule retain run_adjoint run_stage "
-                    "contract gather_adjacent scatter scatter_add scatter_add_adjacent select shardgrad std stderr stdout store store_if tape tiles total_of transpose_rule worker",
+                    "contract gather_adjacent scatter scatter_add scatter_add_adjacent select shardgrad std stderr stdout store store_if tape tiles total_of transpose_rule wide WideSums worker Fill Stage Schedule",
                     reserved);
 #define MATH(name, ...) reserved.push_back(#name);
 #include "IR/Math.def"

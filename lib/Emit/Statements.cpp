@@ -220,6 +220,7 @@ private:
     const bool isTile = body != stage->body(), keepsTape = stage->has(Flag::Saves);
     if (isTile) line("constexpr int N = " + stage->text + " * native_lanes<double>;");
     line("[[maybe_unused]] Tape& tape = worker.tape;");
+    if (anyOp(body, addsWide)) line("const WideSums wide(worker);");
     const auto [prologue, rest] = splitPrologue(stage, body);
     writeOps(prologue);
     llvm::SmallVector<std::string> sums;

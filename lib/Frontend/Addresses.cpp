@@ -81,6 +81,7 @@ Value* Lowering::address(const Expr* wrapped) {
   }
   if (const auto* e = dyn_cast<BinaryOperator>(expression)) {
     if (e->isAssignmentOp()) return assign(e);
+    if (e->isPtrMemOp()) return memberThroughPointer(e);
     if (e->isCommaOp()) {
       discard(e->getLHS());
       return address(e->getRHS());
@@ -171,6 +172,17 @@ Value* Lowering::baseAddress(Value* object, const CXXRecordDecl* derived, QualTy
   op->refusal = unit.module.keep(Refusal{"cannot differentiate a virtual base class; inherit without 'virtual'"});
   op->text = unit.module.keep("address(static_cast<" + unit.spell.type(base) + "*>(" + handOver(op, object, ast.getPointerType(from)) + "))");
   return op->result();
+}
+
+// A pointer to a member is its offset, and may be that of any field of its type.
+Value* Lowering::memberThroughPointer(const BinaryOperator* access) {
+  Value* object = access->getOpcode() == BO_PtrMemI ? value(access->getLHS()) : address(access->getLHS());
+  Value* offset = value(access->getRHS());
+  Op* candidates = b.create(Kind::Adjacent, object, Type(Scalar::Ptr));
+  for (const FieldDecl* field : access->getRHS()->getType()->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl()->fields())
+    if (ast.hasSameUnqualifiedType(field->getType(), access->getType()))
+      candidates->numbers.push_back(ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
+  return b.index(candidates->result(), offset, 1);
 }
 
 // People index from `&point.x` into the members after it.

@@ -37,7 +37,7 @@ Value* Lowering::lowerCall(const CallExpr* expression, Value* destination) {
   if (!callee && !target->getType()->isFunctionPointerType()) {
     at(expression->getExprLoc());
     const Type type = unit.scalarType(expression->getType()).value_or(Scalar::Ptr);
-    return unsupported("a call through a pointer to a member", "use a lambda", expression->isGLValue() ? Scalar::Ptr : type);
+    return unsupported("a call through a pointer to a member function", "use a lambda", expression->isGLValue() ? Scalar::Ptr : type);
   }
 
   Call call{.callee = callee, .resultType = expression->getCallReturnType(ast), .destination = destination};

@@ -137,10 +137,12 @@ Value* Lowering::lowerUnary(const UnaryOperator* unary) {
                   typeOf(unary->getType()));
   case UO_AddrOf:
     if (unary->getType()->isPointerType()) return addressOf(operand);
+    if (const auto* field = dyn_cast<FieldDecl>(cast<DeclRefExpr>(operand)->getDecl()); field && !isMarkedConst(field))
+      return b.integer(Scalar::I64, ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
     [[fallthrough]];
   default:
     at(unary->getOperatorLoc());
-    return unsupported("a pointer to a member", "use a lambda", Scalar::I64);
+    return unsupported("a pointer to a member function or an SG_CONST field", "use a lambda", Scalar::I64);
   }
 }
 

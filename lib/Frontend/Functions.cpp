@@ -23,7 +23,7 @@ Type Lowering::typeOf(QualType type) {
   const bool isReal = type->isRealFloatingType();
   unsupported("code that uses the type '" + type.getAsString() + "'",
               isReal ? "use double or float" : "move it into a function that is given only data");
-  return isReal ? Scalar::F64 : Scalar::I64;
+  return unit.passedAs(type);
 }
 
 Lowering::Call Lowering::forwardedCall(const FunctionDecl* callee) {

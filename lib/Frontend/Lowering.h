@@ -107,6 +107,7 @@ private:
   Value* functionAddress(const clang::FunctionDecl* decl);
   Value* fieldAddress(Value* object, const clang::FieldDecl* field);
   Value* baseAddress(Value* object, const clang::CXXRecordDecl* derived, QualType base);
+  Value* memberThroughPointer(const clang::BinaryOperator* access);
   Value* addressOf(const Expr* operand);
   Value* castPointer(Value* pointer, const clang::CastExpr* cast);
   Value* global(std::string text, bool isConstant);

@@ -82,6 +82,7 @@ std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
   op->numbers.push_back(bytes);
 
   if (type->isNullPtrType()) return "nullptr";
+  if (type->isMemberPointerType()) return "std::bit_cast<" + unit.spell.type(type) + ">(" + placeholder + ")";
   if (object.isNull()) return "static_cast<" + unit.spell.type(type.getUnqualifiedType()) + ">(" + placeholder + ")";
   std::string pointer = "as<" + unit.spell.type(object) + ">(" + placeholder + ")";
   if (type->isPointerType()) return pointer;

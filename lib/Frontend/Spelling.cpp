@@ -144,7 +144,9 @@ std::string Speller::callee(const FunctionDecl* function) const {
 
 std::string Speller::functionAddress(const FunctionDecl* function) const {
   const QualType signature = sema.Context.getFunctionTypeWithExceptionSpec(function->getType(), {});
-  return "static_cast<" + type(sema.Context.getPointerType(signature)) + ">(&" + callee(function) + ")";
+  const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
+  const std::string name = arguments ? qualifiedName(function) + templateArguments(arguments->asArray()) : callee(function);
+  return "static_cast<" + type(sema.Context.getPointerType(signature)) + ">(&" + name + ")";
 }
 
 std::string stringLiteral(StringRef bytes) {

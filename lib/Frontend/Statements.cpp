@@ -39,7 +39,7 @@ bool refersToLocals(const Stmt* statement) {
 
 // A static constant can be made anew in each call, if nothing can tell the difference.
 bool canRemake(const VarDecl* variable, const FunctionDecl* function) {
-  return variable->getType().isConstQualified() && variable->hasInit() && !refersToLocals(variable->getInit()) &&
+  return variable->getType().isConstant(variable->getASTContext()) && variable->hasInit() && !refersToLocals(variable->getInit()) &&
          function->getReturnType()->isArithmeticType();
 }
 

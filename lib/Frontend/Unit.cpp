@@ -10,12 +10,17 @@ using namespace clang;
 
 std::optional<Type> Unit::scalarType(QualType type) const {
   if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType()) return Scalar::Ptr;
+  if (type->isMemberDataPointerType()) return Scalar::I64;  // an offset, or -1
   if (type->isBooleanType()) return Scalar::Bool;
   if (type->isSpecificBuiltinType(BuiltinType::Double)) return Scalar::F64;
   if (type->isSpecificBuiltinType(BuiltinType::Float)) return Scalar::F32;
   if (!type->isIntegralOrEnumerationType() || sizeOf(type) > 8) return std::nullopt;
   const Scalar narrowest = type->isSignedIntegerOrEnumerationType() ? Scalar::I8 : Scalar::U8;
   return static_cast<Scalar>(static_cast<unsigned>(narrowest) + llvm::Log2_64(sizeOf(type)));
+}
+
+Type Unit::passedAs(QualType type) const {
+  return scalarType(type).value_or(livesInMemory(type) ? Scalar::Ptr : type->isRealFloatingType() ? Scalar::F64 : Scalar::I64);
 }
 
 std::int64_t Unit::sizeOf(QualType type) const {
@@ -48,7 +53,7 @@ Function* Unit::functionFor(const FunctionDecl* decl) {
   if (livesInMemory(decl->getReturnType())) module.addArgument(function->body, Scalar::Ptr, "result");
   if (hasThis(decl)) module.addArgument(function->body, Scalar::Ptr, "self");
   for (const ParmVarDecl* parameter : decl->parameters())
-    module.addArgument(function->body, scalarType(parameter->getType()).value_or(Scalar::Ptr));
+    module.addArgument(function->body, passedAs(parameter->getType()));
   lowered.push_back({decl, function});
   return function;
 }

@@ -50,6 +50,8 @@ public:
 
   const Location* locate(clang::SourceLocation where, const clang::FunctionDecl* function);
   std::optional<Type> scalarType(clang::QualType type) const;
+  // Also a stand-in for the scalars that the IR lacks.
+  Type passedAs(clang::QualType type) const;
   std::int64_t sizeOf(clang::QualType type) const;
 
 private:

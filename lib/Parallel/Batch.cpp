@@ -112,7 +112,10 @@ private:
   }
 
   void batchOther(const Op* op) {
-    Op* copy = copyWith(op, copiesOf(op->operands));
+    Values operands = copiesOf(op->operands);
+    if (const Op* pop = op->is(Kind::Push) ? uniformity.popOf(op) : nullptr)
+      for (const auto [operand, result] : llvm::zip(operands, pop->results)) operand = uniformity.varies(result) ? splat(operand) : operand;
+    Op* copy = copyWith(op, operands);
     if (op->effect() == Effect::Allocate) {
       copy->set(Flag::Interleaved);
       if (!copy->operands.empty() && copy->operands[0]->type.lanes) {
@@ -124,6 +127,12 @@ private:
       for (const unsigned position : {ContractTarget, ContractLeft, ContractRight}) copy->numbers.push_back(uniformity.isOwn(op->operands[position]) ? 1 : 0);
       if (stage->has(Flag::Unguarded)) copy->set(Flag::Guarded, false);
     }
+  }
+
+  bool isInLoopOfBody(const Op* op) const {
+    for (const Block* block = op->parent; block->parent != stage; block = block->outer())
+      if (block->parent->isLoop()) return true;
+    return false;
   }
 
   Value* largest(Value* count) { return b.compute(Kind::LaneMax, orZero(mask, count), Scalar::U64); }
@@ -150,7 +159,8 @@ private:
     Value* lanes = own && own->type.lanes ? both(mask, own) : mask;
     if (adds) value = orZero(lanes, value);
     else if (lanes) value = b.select(lanes, value, b.create(Kind::Load, pointer, value->type)->set(Flag::Interleaved)->result());
-    if (!isOwn) value = b.compute(Kind::LaneSum, value, value->type.scalar);
+    // In a loop the tile is added as it is, to be summed once at the end.
+    if (!isOwn && !isInLoopOfBody(op)) value = b.compute(Kind::LaneSum, value, value->type.scalar);
     copyWith(op, own ? Values{pointer, value, any(own->type.lanes ? lanes : own)} : Values{pointer, value})->set(Flag::Interleaved, isOwn);
   }
 
@@ -176,7 +186,7 @@ private:
     std::array<Values, 2> results;
     if (!uniformity.diverges(op)) results[0] = branchOn(condition, op, op->blocks[0], op->blocks[1])->results;
     else
-      for (const int side : {0, 1}) {
+      for (const int side : op->has(Flag::Reversed) ? std::array{1, 0} : std::array{0, 1}) {
         const llvm::SaveAndRestore narrowed(mask, both(mask, side == 0 ? condition : b.invert(condition)));
         const Block* arm = op->blocks[side];
         if (arm->ops.empty()) llvm::transform(arm->yields, std::back_inserter(results[side]), [&](Value* yield) { return wide(yield); });
@@ -230,7 +240,11 @@ private:
 // only spills registers.
 llvm::StringRef vectorsPerTile(const Block* body) {
   if (anyOp(body, [](const Op* op) { return op->is(Kind::Contract) && op->operands[0]->integer() != 1; })) return "8";
-  return anyOp(body, [](const Op* op) { return op->isLoop(); }) ? "4" : "2";
+  const bool hasLoops = anyOp(body, [](const Op* op) { return op->isLoop(); });
+  // A vector of floats has twice the lanes. Only the sums that a body yields are always doubles.
+  const auto computesDouble = [](const Op* op) { return !op->is(Kind::Cast) && !op->is(Kind::Seed) && !op->results.empty() && op->result()->type == Scalar::F64; };
+  if (!anyOp(body, computesDouble)) return hasLoops ? "8" : "4";
+  return hasLoops ? "4" : "2";
 }
 
 }  // namespace

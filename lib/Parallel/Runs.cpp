@@ -9,22 +9,22 @@
 namespace sgc {
 namespace {
 
-// A tile's body never writes what it gathers, and never reads the thread's copies that it adds to. So a gather may
-// move up to the first of its run, and a scatter-add down to the last.
-bool mayJoin(const Op* op) {
+// A gather moves up to the first of its run, so nothing may write what it reads. A scatter-add moves down to the
+// last, which is safe for the thread's own copies, since a body never reads them.
+bool mayJoin(const Op* op, bool writesShards) {
   if ((!op->is(Kind::Load) && !op->is(Kind::Accumulate)) || !op->address()->type.lanes) return false;
   if (op->mask() || op->has(Flag::Interleaved) || !op->accessType().isReal()) return false;
   Value* root = rootOf(op->address());
   if (root->definedBy(Kind::Splat)) root = rootOf(root->op->operands[0]);
-  return op->is(Kind::Accumulate) ? root->definedBy(Kind::Private) != nullptr : !root->definedBy(Kind::Adopt) && !root->definedBy(Kind::Reserve);
+  return op->is(Kind::Accumulate) ? root->definedBy(Kind::Private) != nullptr : !writesShards || root->definedBy(Kind::Elements);
 }
 
 using Run = llvm::SmallVector<Op*, 4>;
 
-std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops) {
+std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops, bool writesShards) {
   llvm::MapVector<std::tuple<Value*, int, int>, std::map<std::int64_t, Op*>> neighbours;
   for (Op* op : ops) {
-    if (!mayJoin(op)) continue;
+    if (!mayJoin(op, writesShards)) continue;
     const auto [base, offset] = splitOffset(op->address());
     neighbours[{base, static_cast<int>(op->kind), static_cast<int>(op->accessType().scalar)}].try_emplace(offset, op);
   }
@@ -38,17 +38,17 @@ std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops) {
   return runs;
 }
 
-bool joinWithin(Builder& b, Block* block) {
+bool joinWithin(Builder& b, Block* block, bool writesShards) {
   // A check in the middle may guard the later reads.
   const auto check = llvm::find_if(llvm::reverse(block->ops), mayThrow);
-  const std::vector<Run> runs = findRuns(llvm::ArrayRef(block->ops).take_back(check - block->ops.rbegin()));
+  const std::vector<Run> runs = findRuns(llvm::ArrayRef(block->ops).take_back(check - block->ops.rbegin()), writesShards);
   llvm::DenseMap<const Op*, std::size_t> runOf;
   for (const auto [k, run] : llvm::enumerate(runs))
     for (const Op* op : run) runOf[op] = k;
   std::vector<std::size_t> seen(runs.size());
   bool changed = !runs.empty();
   b.rewrite(block, [&](Op* op) {
-    for (Block* nested : op->blocks) changed |= joinWithin(b, nested);
+    for (Block* nested : op->blocks) changed |= joinWithin(b, nested, writesShards);
     if (!runOf.contains(op)) return block->append(op);
     const Run& run = runs[runOf[op]];
     if (++seen[runOf[op]] != (op->is(Kind::Load) ? 1 : run.size())) return;
@@ -67,7 +67,10 @@ bool joinWithin(Builder& b, Block* block) {
 bool joinAdjacentAccesses(Module& module, Function& function) {
   Builder b(module, function.body);
   bool changed = false;
-  for (const Op* op : std::vector(function.body->ops)) changed |= llvm::count_if(op->blocks, [&](Block* block) { return joinWithin(b, block); }) > 0;
+  const auto writesShard = [](const Op* op) { return op->is(Kind::Store) && !op->has(Flag::Interleaved); };
+  walk(function.body, [&](const Op* op) {
+    if (op->is(Kind::Stage) && op->blocks.size() > 1) changed |= joinWithin(b, op->blocks[1], anyOp(op->blocks[1], writesShard));
+  });
   resolveUses(function.body);
   return changed;
 }

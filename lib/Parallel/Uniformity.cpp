@@ -9,6 +9,9 @@ namespace sgc {
 
 Uniformity::Uniformity(const Op* stage) : stage(stage) {
   varying.insert(stage->body()->arguments[0]);
+  walk(stage->body(), [&](const Op* op) {
+    if (op->is(Kind::Pop)) pops[op->imm].push_back(op);
+  });
   do {
     changed = false;
     visit(stage->body());
@@ -28,9 +31,9 @@ void Uniformity::visit(const Block* block) {
   };
   if (endsInThrow(block)) return;
   for (const Op* op : block->ops) {
-    if (op->is(Kind::Push)) pushes[op->imm] = op;
-    if (const Op* push = op->is(Kind::Pop) ? pushes.lookup(op->imm) : nullptr)
-      for (const auto [from, to] : llvm::zip(push->operands, op->results)) flow(from, to);
+    if (op->is(Kind::Push))
+      for (const Op* pop : pops.lookup(op->imm))
+        for (const auto [from, to] : llvm::zip(op->operands, pop->results)) flow(from, to);
     if (op->effect() == Effect::Nested) {
       forEachTransfer(op, flow);
       for (const Block* nested : op->blocks) visit(nested);

@@ -13,6 +13,7 @@ public:
 
   bool varies(const Value* value) const { return varying.contains(value); }
   bool isOwn(const Value* pointer) const { return own.contains(pointer); }
+  const Op* popOf(const Op* push) const { return pops.contains(push->imm) ? pops.at(push->imm).front() : nullptr; }
   // Whether elements may take different paths through an if or a loop.
   bool diverges(const Op* op) const;
 
@@ -31,7 +32,7 @@ private:
 
   const Op* stage;
   llvm::DenseSet<const Value*> varying, own;
-  llvm::DenseMap<std::int64_t, const Op*> pushes;
+  llvm::DenseMap<std::int64_t, llvm::SmallVector<const Op*, 1>> pops;  // several, once a loop is unrolled
   bool changed = false;
 };
 

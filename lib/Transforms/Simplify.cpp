@@ -160,6 +160,7 @@ private:
       condition = inverted->operands[0];
       applyFacts(condition);
       std::swap(op->blocks[0], op->blocks[1]);
+      op->set(Flag::Reversed, !op->has(Flag::Reversed));
     }
     if (const auto known = condition->integer()) {
       Block* arm = op->blocks[*known != 0 ? 0 : 1];
@@ -209,6 +210,10 @@ private:
     const auto usesPrevious = [&](const Op* each) { return llvm::any_of(each->operands, [&](const Value* x) { return x->op == previous; }); };
     if (std::any_of(ops.rbegin(), found, usesPrevious) || llvm::any_of(previous->blocks, endsInThrow) || llvm::any_of(op->blocks, endsInThrow))
       return false;
+    // A tile takes both arms, so what they push and pop must keep its order.
+    const auto usesTape = [](const Block* arm) { return anyOp(arm, [](const Op* each) { return each->is(Kind::Push) || each->is(Kind::Pop); }); };
+    const auto eitherUsesTape = [&](int side) { return usesTape(previous->blocks[side]) || usesTape(op->blocks[side]); };
+    if (eitherUsesTape(0) && eitherUsesTape(1)) return false;
     std::rotate(std::prev(found.base()), found.base(), ops.end());
     for (const unsigned side : {0, 1}) {
       Block *into = previous->blocks[side], *from = op->blocks[side];

@@ -175,10 +175,9 @@ template <class Xs, class T = detail::ElementValue<Xs>, class Limits = std::nume
 }
 
 template <class Xs> detail::LogSumExp<Xs> logsumexp(const Xs& xs) {
-  const auto largest = static_cast<double>(operation::max(xs));
+  const double largest = detail::largest_element(stop_gradient(xs));
   if (!std::isfinite(largest)) return largest;
-  const double shift = stop_gradient(largest);
-  return shift + std::log(operation::map_reduce(xs, [&](double x) { return std::exp(x - shift); }));
+  return largest + std::log(operation::map_reduce(xs, [&](double x) { return std::exp(x - largest); }));
 }
 
 template <class Xs, class Zero, class F> auto accumulate(const Xs& xs, Zero&& zero, F&& f) {

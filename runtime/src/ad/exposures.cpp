@@ -7,8 +7,6 @@
 namespace shardgrad::detail {
 namespace {
 
-thread_local OwnCopies* running_copies = nullptr;
-
 // A zero total leaves its slot alone, which may hold a pointer or half of another kind of real.
 template <class Real> void add_nonzero(Real* shadow, const double* totals, std::size_t count, double scale) {
   for (std::size_t i = 0; i < count; ++i)
@@ -61,34 +59,34 @@ void add_totals(std::span<const Exposure> exposures, const double* totals, doubl
   }
 }
 
-OwnCopies::OwnCopies(std::span<const Exposure> exposures, double* totals) : outer_(running_copies) {
+OwnCopies::OwnCopies(std::span<const Exposure> exposures, double* totals) : outer_(running_) {
   std::size_t float_count = 0;
   for (const Exposure& each : exposures) float_count += each.of_floats ? each.count : 0;
   floats_.resize(float_count);
   copies_.reserve(exposures.size());
+  double* const first = totals;
   float* next_float = floats_.data();
   for (const Exposure& each : exposures) {
     copies_.push_back({&each, each.of_floats ? as<std::byte>(std::exchange(next_float, next_float + each.count)) : as<std::byte>(totals), totals});
     totals += each.count;
   }
   std::ranges::sort(copies_, {}, [](const Copy& copy) { return search_key(copy.exposure->of_floats, copy.exposure->shadow); });
-  running_copies = this;
+  totals_ = {first, totals};
+  running_ = this;
 }
 
-OwnCopies::~OwnCopies() { running_copies = outer_; }
+OwnCopies::~OwnCopies() { running_ = outer_; }
 
 void OwnCopies::flush_floats() {
   for (const Copy& copy : copies_)
     for (std::size_t i = 0; copy.exposure->of_floats && i < copy.exposure->count; ++i) copy.totals[i] += std::exchange(as<float>(copy.memory)[i], 0.F);
 }
 
-void* OwnCopies::find(void* shadow, bool of_floats) {
-  if (!running_copies) return shadow;
-  const std::vector<Copy>& copies = running_copies->copies_;
-  const auto after = std::ranges::upper_bound(copies, search_key(of_floats, shadow), {}, [](const Copy& copy) {
+void* OwnCopies::search(void* shadow, bool of_floats) const {
+  const auto after = std::ranges::upper_bound(copies_, search_key(of_floats, shadow), {}, [](const Copy& copy) {
     return search_key(copy.exposure->of_floats, copy.exposure->shadow);
   });
-  if (after == copies.begin() || after[-1].exposure->of_floats != of_floats) return shadow;
+  if (after == copies_.begin() || after[-1].exposure->of_floats != of_floats) return shadow;
   const Exposure& exposure = *after[-1].exposure;
   // A pointer just past the end counts, since code may step back from it.
   const std::size_t offset = search_key(false, shadow).second - search_key(false, exposure.shadow).second;

@@ -61,10 +61,10 @@ struct StageRun {
 
     OwnCopies copies(exposures, partial + stage.sums);
     const std::size_t length = chunk.end - chunk.begin;
-    const std::size_t step = copies.float_count() > 0 ? std::max<std::size_t>(1024, copies.float_count()) : length;
+    const std::size_t step = copies.floats().empty() ? length : std::max<std::size_t>(1024, copies.floats().size());
     for (std::size_t done = 0; done < length; done += step) {
       const std::size_t count = std::min(step, length - done), begin = is_adjoint ? chunk.end - done - count : chunk.begin + done;
-      Worker worker{*saved.tape, begin, begin + count, partial};
+      Worker worker{*saved.tape, begin, begin + count, partial, copies};
       if (!work(worker)) return false;
       copies.flush_floats();
     }

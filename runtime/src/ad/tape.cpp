@@ -1,4 +1,5 @@
 #include <shardgrad/ad/tape.h>
+#include <shardgrad/support/bytes.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -52,15 +53,18 @@ void Tape::Release::operator()(Tape* tape) const {
 
 Tape::~Tape() {
   rewind({});
-  std::free(base_);
+  std::free(allocation_);
 }
 
 // realloc moves a large block by remapping its pages, so growing does not need twice the memory.
 void Tape::grow(std::size_t more) {
   const std::size_t used = position(), size = std::max<std::size_t>(2 * used + more, 1024);
-  void* const memory = std::realloc(base_, size);
+  const std::ptrdiff_t old_padding = base_ - as<std::byte>(allocation_);
+  void* const memory = std::realloc(allocation_, size + cache_line);
   if (!memory) throw std::bad_alloc();
-  base_ = as<std::byte>(memory);
+  allocation_ = memory;
+  base_ = as<std::byte>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) % cache_line);
+  if (base_ != as<std::byte>(memory) + old_padding) std::memmove(base_, as<std::byte>(memory) + old_padding, used);
   top_ = base_ + used;
   limit_ = base_ + size;
 }

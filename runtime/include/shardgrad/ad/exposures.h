@@ -2,7 +2,9 @@
 // and ranks are summed. Replicated code lists them, so the list is the same on every rank.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -46,12 +48,20 @@ public:
   OwnCopies& operator=(const OwnCopies&) = delete;
   ~OwnCopies();
 
+  std::span<double> doubles() const { return totals_; }
   /// Floats are added as floats, and must move into the totals before they lose precision.
-  std::size_t float_count() const { return floats_.size(); }
+  std::span<float> floats() { return floats_; }
   void flush_floats();
 
   /// Where the running body adds to this shadow: itself, if it is not exposed.
-  static void* find(void* shadow, bool of_floats);
+  static void* find(void* shadow, bool of_floats) {
+    if (!running_) return shadow;
+    // A body that reads nested vectors asks for the same few rows over and over.
+    const std::uintptr_t key = reinterpret_cast<std::uintptr_t>(shadow) + (of_floats ? 1 : 0);
+    Answer& answer = running_->recent_[(key * 0x9E3779B97F4A7C15) >> 57];
+    if (answer.key != key) answer = {key, running_->search(shadow, of_floats)};
+    return answer.copy;
+  }
 
 private:
   struct Copy {
@@ -60,6 +70,16 @@ private:
     double* totals;
   };
 
+  struct Answer {
+    std::uintptr_t key;
+    void* copy;
+  };
+
+  void* search(void* shadow, bool of_floats) const;
+
+  static inline constinit thread_local OwnCopies* running_ = nullptr;
+  std::array<Answer, 128> recent_{};
+  std::span<double> totals_;
   std::vector<Copy> copies_; // by kind, then address
   std::vector<float> floats_;
   OwnCopies* outer_;

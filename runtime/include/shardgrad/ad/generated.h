@@ -8,6 +8,7 @@
 #include <shardgrad/simd/digamma.h>
 #include <shardgrad/simd/operators.h>
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>

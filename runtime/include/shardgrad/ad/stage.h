@@ -13,6 +13,7 @@ struct Worker {
   Tape& tape;
   std::size_t begin, end;
   double* sums;
+  OwnCopies& copies;
 };
 
 enum class Schedule : unsigned char { chunks, tasks, branches };

@@ -68,9 +68,12 @@ private:
     void (*destroy)(void*);
   };
 
-  template <class... T> static constexpr std::size_t frame_size = ((sizeof(T) + ...) + 7) / 8 * 8;
+  // Frames that hold tiles keep them aligned to a vector, as far as the frames around them allow.
+  template <class... T> static constexpr std::size_t frame_unit = ((alignof(T) >= 32) || ...) ? 32 : 8;
+  template <class... T> static constexpr std::size_t frame_size = ((sizeof(T) + ...) + frame_unit<T...> - 1) / frame_unit<T...> * frame_unit<T...>;
   void grow(std::size_t more);
 
+  void* allocation_ = nullptr;
   std::byte *base_ = nullptr, *top_ = nullptr, *limit_ = nullptr;
   Arena kept_;
   std::vector<Owned> objects_;

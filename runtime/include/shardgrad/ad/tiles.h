@@ -1,8 +1,10 @@
 // What generated code needs to run a tile of elements at a time.
 #pragma once
 
-#include <shardgrad/ad/memory.h>
+#include <shardgrad/ad/stage.h>
 #include <shardgrad/simd/simd.h>
+
+#include <tuple>
 
 // g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
 #define SG_TILE_BODY __attribute__((no_sanitize_address))
@@ -56,6 +58,40 @@ private:
   SG_SIMD_INLINE std::uint64_t index(int lane) const { return begin_ + done_ + (lane % streams) * length_ + lane / streams; }
 
   std::size_t begin_, end_, length_, done_ = 0;
+};
+
+/// Adds tiles to the thread's copies of exposed reals. Summing a vector's lanes is slow, so the first reals of each
+/// kind have a whole vector here, which is summed once at the end.
+class WideSums {
+  using Vector = Lanes<double, native_lanes<double>>;
+  static constexpr std::size_t most = 16384;
+
+  template <class Real> struct Range {
+    Real* narrow;
+    std::size_t count;
+    Scratch wide;
+
+    Range(Tape& tape, std::span<Real> reals)
+        : narrow(reals.data()), count(reals.size() < most ? reals.size() : most), wide(tape, count, sizeof(Vector), Fill::zeros) {}
+    ~Range() {
+      for (std::size_t i = 0; i < count; ++i) narrow[i] += static_cast<Real>(lane_sum(as<Vector>(wide.data())[i]));
+    }
+  };
+
+public:
+  explicit WideSums(Worker& worker) : doubles_(worker.tape, worker.copies.doubles()), floats_(worker.tape, worker.copies.floats()) {}
+
+  template <class Real, int N> SG_SIMD_INLINE void add(void* place, const Lanes<Real, N>& value) const {
+    const Range<Real>& range = std::get<const Range<Real>&>(std::tie(doubles_, floats_));
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(range.narrow);
+    if (offset < range.count * sizeof(Real)) [[likely]]
+      add_folded(*as<Vector>(as<std::byte>(range.wide.data()) + offset * (sizeof(Vector) / sizeof(Real))), value);
+    else *as<Real>(place) += static_cast<Real>(lane_sum(value));
+  }
+
+private:
+  Range<double> doubles_;
+  Range<float> floats_;
 };
 
 template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
