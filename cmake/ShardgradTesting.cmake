@@ -4,6 +4,15 @@ if(SHARDGRAD_MPI)
   find_package(MPI REQUIRED COMPONENTS CXX)
 endif()
 
+# The first Python on the PATH need not be the one that the system's NumPy belongs to.
+function(has_numpy result python)
+  execute_process(COMMAND "${python}" -c "import numpy" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(SHARDGRAD_NUMPY_PYTHON python3 VALIDATOR has_numpy REQUIRED)
+
 # shardgrad_add_rank_tests(NAME COMMAND... [PRINTS regex])
 #
 # Adds the tests NAME.1, NAME.2 and NAME.3, which run COMMAND on that many ranks. Without MPI there is only the first.

@@ -1,82 +1,89 @@
-#include "data.h"
+#include "dataset.h"
+#include "minimise.h"
 #include "model.sg.h"
+#include "program.h"
 
-#include <LBFGS.h>
-
-#include <chrono>
-#include <cstdio>
-#include <exception>
 #include <numeric>
+#include <random>
+#include <stdexcept>
 
 namespace {
 
-/// What LBFGS++ minimises: the parameters are the weights and then the intercept. Every rank runs the optimiser, and
-/// they stay in step because each gets the same bits from `loss_grad`.
-struct Objective {
-  const Data& data;
-  int gradients = 0;
-  std::chrono::duration<double, std::milli> time{};
+using Row = std::span<const double>;
 
-  double operator()(const Eigen::VectorXd& parameters, Eigen::VectorXd& gradient) {
-    const Eigen::Index count = parameters.size() - 1;
-    const std::vector<double> weights(parameters.data(), parameters.data() + count);
-
-    const auto start = std::chrono::steady_clock::now();
-    const auto g = loss_grad(weights, parameters[count], data.features, data.labels);
-    time += std::chrono::steady_clock::now() - start;
-
-    gradient << Eigen::VectorXd::Map(g.d_w.data(), count), g.d_b;
-    if (sg::rank() == 0 && gradients % 5 == 0) {
-      std::printf("%8d %16.6f %14.2e\n", gradients, g.value, gradient.norm());
-      std::fflush(stdout);
-    }
-    ++gradients;
-    return g.value;
-  }
+/// Each rank holds only its own rows. Labels are -1 or 1.
+struct Data {
+  sg::Rows<double> features;
+  sg::Sharded<double> labels;
 };
 
-std::size_t count_correct(const Data& data, const Eigen::VectorXd& parameters) {
-  return sg::map_reduce(sg::zip(data.features, data.labels), [&](std::span<const double> x, double label) {
-    const double z = std::inner_product(x.begin(), x.end(), parameters.data(), parameters.tail<1>()[0]);
+Data generate_data() {
+  const auto features = normal_rows(200'000, 32);
+  const auto labels = sg::map(sg::zip(sg::range(features.size()), features), [](std::size_t i, Row row) {
+    double z = 0.5;
+    for (std::size_t j = 0; j < row.size(); ++j) z += std::cos(static_cast<double>(j)) * row[j];
+    sg::Rng rng(2, i);
+    return std::bernoulli_distribution(1 / (1 + std::exp(-z)))(rng) ? 1.0 : -1.0;
+  });
+  return {features, labels};
+}
+
+// The mean of term(value, column) in each column.
+template <class Term> std::vector<double> column_means(const sg::Rows<double>& rows, Term term) {
+  auto means = sg::accumulate(rows, std::vector<double>(rows.cols()), [&](std::vector<double>& total, Row row) {
+    for (std::size_t j = 0; j < row.size(); ++j) total[j] += term(row[j], j);
+  });
+  for (double& mean : means) mean /= static_cast<double>(rows.size());
+  return means;
+}
+
+sg::Rows<double> standardised(const sg::Rows<double>& rows) {
+  const auto mean = column_means(rows, [](double x, std::size_t) { return x; });
+  const auto variance = column_means(rows, [&](double x, std::size_t j) { return (x - mean[j]) * (x - mean[j]); });
+  std::vector<double> local(rows.local().begin(), rows.local().end());
+  for (std::size_t i = 0; i < local.size(); ++i) {
+    const std::size_t j = i % rows.cols();
+    local[i] = variance[j] > 0 ? (local[i] - mean[j]) / std::sqrt(variance[j]) : 0;
+  }
+  return sg::rows_from_local(std::move(local), rows.cols());
+}
+
+Data read_data(const std::string& path) {
+  const Classification data = read_classification(path);
+  if (data.class_count != 2)
+    throw std::runtime_error(path + ": the last column must hold 2 classes, but holds " +
+                             std::to_string(data.class_count));
+  return {standardised(data.features), sg::map(data.classes, [](int code) { return code == 1 ? 1.0 : -1.0; })};
+}
+
+std::size_t count_correct(const Data& data, const std::vector<double>& parameters) {
+  return sg::map_reduce(sg::zip(data.features, data.labels), [&](Row x, double label) {
+    const double z = std::inner_product(x.begin(), x.end(), parameters.begin(), parameters.back());
     return std::size_t{(z > 0) == (label > 0)};
   });
 }
 
-void train(const Data& data) {
+void train(const Arguments& arguments) {
+  const Data data = arguments.file ? read_data(*arguments.file) : generate_data();
   const std::size_t rows = data.features.size(), cols = data.features.cols();
-  if (sg::rank() == 0) {
-    std::printf("%zu rows, %zu features, %d rank%s\n\n", rows, cols, sg::ranks(), sg::ranks() == 1 ? "" : "s");
-    std::printf("%8s %16s %14s\n", "gradient", "objective", "gradient norm");
-  }
+  say("%zu rows, %zu features, %s\n\n", rows, cols, ranks_in_words().c_str());
 
-  LBFGSpp::LBFGSParam<double> settings;
-  settings.max_linesearch = 60;
-  settings.epsilon = settings.epsilon_rel = 1e-7;
-  // Also stop once a step gains so little that the line search would only see rounding.
-  settings.past = 1;
-  settings.delta = 1e-13;
-  Objective objective{data};
-  Eigen::VectorXd parameters = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(cols) + 1);
-  double value = 0;
-  const int steps = LBFGSpp::LBFGSSolver<double>(settings).minimize(objective, parameters, value);
+  // The parameters are the weights and then the intercept.
+  const auto objective = [&](const std::vector<double>& parameters) {
+    auto g = loss_grad({parameters.begin(), parameters.end() - 1}, parameters.back(), data.features, data.labels);
+    g.d_w.push_back(g.d_b);
+    return Evaluation{g.value, g.d_w};
+  };
+  const Minimum best = minimise(objective, std::vector<double>(cols + 1));
 
-  const std::size_t correct = count_correct(data, parameters);
-  if (sg::rank() != 0) return;
-  std::printf("\nobjective: %.6f after %d steps\n", value, steps);
-  std::printf("accuracy: %zu of %zu rows right (%.1f%%)\n", correct, rows, 100.0 * correct / rows);
-  std::printf("time per gradient: %.3f ms\n", objective.time.count() / objective.gradients);
+  const std::size_t correct = count_correct(data, best.point);
+  say("\nobjective: %.6f after %d steps\n", best.value, best.steps);
+  say("accuracy: %zu of %zu rows right (%.1f%%)\n", correct, rows, 100.0 * correct / rows);
+  say("time per gradient: %.3f ms\n", best.milliseconds_per_gradient);
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-  sg::Context context(argc, argv);
-  try {
-    if (argc > 2) throw std::invalid_argument("takes one CSV file, or none for generated data");
-    train(argc == 2 ? read_data(argv[1]) : generate_data());
-  } catch (const std::exception& error) {
-    // Every rank gets the same exception, so one speaks for all.
-    if (sg::rank() == 0) std::fprintf(stderr, "logistic: %s\n", error.what());
-    return 1;
-  }
+  return run_program({"logistic", "numeric features, and then a column of two classes", {}, train}, argc, argv);
 }

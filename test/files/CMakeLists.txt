@@ -6,15 +6,6 @@ endif()
 add_executable(file_driver file_driver.cpp)
 target_link_libraries(file_driver PRIVATE shardgrad::runtime)
 
-# The first Python on the PATH need not be the one that the system's NumPy belongs to.
-function(has_numpy result python)
-  execute_process(COMMAND "${python}" -c "import numpy" RESULT_VARIABLE failed ERROR_QUIET)
-  if(failed)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-find_program(SHARDGRAD_NUMPY_PYTHON python3 VALIDATOR has_numpy REQUIRED)
-
 foreach(case NumPy Kills)
   add_test(NAME files.${case} COMMAND "${SHARDGRAD_NUMPY_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/files_test.py" ${case})
   set_tests_properties(files.${case} PROPERTIES TIMEOUT 300

@@ -64,8 +64,9 @@ class Prefix(PackageTest):
             for folder in (ROOT, BUILD, self.work):
                 self.assertNotIn(f"{folder}/", path.read_text(), path)
         self.check_awkward(prefix, "Ninja")
-        # Only configured: the example's own tests compile it.
-        run("cmake", "-S", ROOT / "examples/logistic", "-B", self.work / "example", f"-DCMAKE_PREFIX_PATH={prefix}")
+        # Only configured: the examples' own tests compile them. Each folder has the same form as one of these.
+        for name in ("logistic", "network"):
+            run("cmake", "-S", ROOT / "examples" / name, "-B", self.work / name, f"-DCMAKE_PREFIX_PATH={prefix}")
 
 
 class Tarball(PackageTest):

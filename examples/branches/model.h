@@ -1,0 +1,46 @@
+#pragma once
+
+#include <shardgrad/shardgrad.h>
+
+#include <array>
+#include <cmath>
+#include <vector>
+
+namespace sg = shardgrad;
+
+using Vector = std::vector<double>;
+/// A square matrix for each branch.
+using Layer = std::array<Vector, 4>;
+
+/// Where x' = activation(matrix x) takes x in one unit of time, by Euler's method. The steps depend on each other, so
+/// the only work that can run beside a branch is another branch.
+template <class Activation> Vector flow(Vector x, const Vector& matrix, int steps, Activation activation) {
+  const std::size_t width = x.size();
+  Vector drive(width);
+  for (int step = 0; step < steps; ++step) {
+    for (std::size_t i = 0; i < width; ++i) {
+      double total = 0;
+      for (std::size_t j = 0; j < width; ++j) total += matrix[i * width + j] * x[j];
+      drive[i] = total;
+    }
+    for (std::size_t i = 0; i < width; ++i) x[i] += activation(drive[i]) / steps;
+  }
+  return x;
+}
+
+/// Half the mean squared distance from the last layer's output to the target.
+SG_DIFFERENTIABLE inline double loss(const std::vector<Layer>& layers, SG_CONST const Vector& input,
+                                     SG_CONST const Vector& target, int steps) {
+  Vector x = input;
+  for (const Layer& layer : layers) {
+    const auto [a, b, c, d] =
+        sg::parallel([&] { return flow(x, layer[0], steps, [](double z) { return std::tanh(z); }); },
+                     [&] { return flow(x, layer[1], steps, [](double z) { return std::sin(z); }); },
+                     [&] { return flow(x, layer[2], steps, [](double z) { return std::atan(z); }); },
+                     [&] { return flow(x, layer[3], steps, [](double z) { return z * std::exp(-z * z); }); });
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = (a[i] + b[i] + c[i] + d[i]) / 4;
+  }
+  double squares = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) squares += (x[i] - target[i]) * (x[i] - target[i]);
+  return 0.5 * squares / static_cast<double>(x.size());
+}
