@@ -1,0 +1,14 @@
+if(NOT TARGET shardgrad)
+  return()
+endif()
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_file(SHARDGRAD_LIT lit.py HINTS "${SHARDGRAD_LLVM_PREFIX}/build/utils/lit" REQUIRED)
+
+foreach(folder ir passes tool)
+  add_test(NAME lit.${folder}
+           COMMAND Python3::Interpreter -B "${SHARDGRAD_LIT}" --succinct --verbose --workers=1
+                   "-Dtool=$<TARGET_FILE:shardgrad>" "-Dopt=$<TARGET_FILE:shardgrad-opt>"
+                   "-Dllvm=${SHARDGRAD_LLVM_PREFIX}" "-Dcxx=${CMAKE_CXX_COMPILER}"
+                   "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/${folder}" "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  set_tests_properties(lit.${folder} PROPERTIES TIMEOUT 300)
+endforeach()

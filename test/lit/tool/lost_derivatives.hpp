@@ -1,0 +1,77 @@
+// A derivative may never be dropped silently.
+// RUN: not %shardgrad %s -o %t -- %include 2>&1 | %expect %s
+#include <shardgrad/annotations.h>
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+double elsewhere(double);
+
+inline double helper(double x) {
+  return elsewhere(x); // error: {'elsewhere' has no visible body}
+}
+
+SG_DIFFERENTIABLE inline double bodiless(double x) {
+  const double allowed = helper(2);
+  return allowed * helper(x); // note: {in 'helper', called from here}
+}
+
+inline double last_seen;
+
+SG_DIFFERENTIABLE inline double stores_globally(double x) {
+  last_seen = x; // error: {stored in a global}
+  return x;
+}
+
+SG_DIFFERENTIABLE inline double reads_bits(double x) {
+  return x * (std::bit_cast<std::uint64_t>(x) & 1); // error: {reads the bits}
+}
+
+SG_DIFFERENTIABLE inline double copies_bytes(double x) {
+  std::uint64_t bits;
+  std::memcpy(&bits, &x, sizeof bits); // error: {bits of a value that has a derivative}
+  return x * bits;
+}
+
+inline double takes_data(SG_CONST double datum) { return datum; } // error: {reaches the SG_CONST parameter 'datum'}
+
+SG_DIFFERENTIABLE inline double reaches_const_parameter(double x) {
+  return takes_data(x); // note: {in 'takes_data', called from here}
+}
+
+struct Sample {
+  SG_CONST double weight;
+  double value;
+};
+
+SG_DIFFERENTIABLE inline double reaches_const_field(double x) {
+  Sample sample{x, x}; // error: {reaches the SG_CONST field 'weight'}
+  return sample.weight * sample.value;
+}
+
+SG_DIFFERENTIABLE inline double assigns_const_field(double x) {
+  Sample sample{1, x};
+  sample.weight = x; // error: {reaches the SG_CONST field 'weight'}
+  return sample.weight;
+}
+
+SG_DIFFERENTIABLE inline double changes_parameter(std::vector<double>& w) {
+  w[0] = 1; // error: {changes a differentiable parameter}
+  return w[1];
+}
+
+struct Shape {
+  virtual double area(double scale) const = 0;
+};
+
+SG_DIFFERENTIABLE inline double dispatches(double x, SG_CONST const Shape& shape) {
+  return shape.area(x); // error: {virtual call of 'Shape::area'}
+}
+
+using Function = double (*)(double);
+
+SG_DIFFERENTIABLE inline double calls_pointer(double x, SG_CONST Function f) {
+  return f(x); // error: {function pointer that is chosen at run time}
+}
