@@ -1,0 +1,30 @@
+if(NOT TARGET shardgrad::shardgrad)
+  return()
+endif()
+find_package(GTest REQUIRED)
+
+# No -march flag, so this is the code that a processor without AVX2 gets.
+add_compile_options(-Wall -Wextra -Werror)
+
+add_library(distributed_tuned OBJECT)
+shardgrad_differentiate(distributed_tuned operations.h bodies.h)
+target_compile_options(distributed_tuned PRIVATE -O1)
+
+add_library(distributed_plain OBJECT)
+shardgrad_differentiate(distributed_plain operations.h bodies.h OPTIONS --no-fuse --no-contract --no-batch)
+target_compile_options(distributed_plain PRIVATE -O0)
+
+# The options do not change the generated headers, so the tests are compiled once and linked to each.
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+add_library(distributed_cases OBJECT main.cpp ${tests})
+target_link_libraries(distributed_cases PUBLIC GTest::gtest PRIVATE distributed_tuned)
+target_compile_definitions(distributed_cases PRIVATE SHARDGRAD_TEST_MPI=$<BOOL:${SHARDGRAD_MPI}>)
+target_compile_options(distributed_cases PRIVATE -O0)
+set_target_properties(distributed_cases distributed_tuned distributed_plain PROPERTIES UNITY_BUILD ON)
+
+foreach(variant tuned plain)
+  add_executable(distributed_${variant}_test)
+  target_link_libraries(distributed_${variant}_test PRIVATE distributed_cases distributed_${variant})
+  shardgrad_add_rank_tests(distributed.${variant} env OMP_WAIT_POLICY=passive
+                           $<TARGET_FILE:distributed_${variant}_test> --gtest_brief=1)
+endforeach()

@@ -1,0 +1,53 @@
+// Bodies that run in tiles, against the same source run on Duals one element at a time.
+#include "bodies.sg.h"
+#include "dual.h"
+#include "fixtures.h"
+
+namespace {
+
+class Bodies : public InEachMode {};
+INSTANTIATE_TEST_SUITE_P(Modes, Bodies, threaded_modes(), threaded_mode_name);
+
+/// The sizes leave whole tiles and remainders of several lengths.
+template <class Body, class Gradient> void expect_same_as_duals(Gradient gradient, std::size_t parameters) {
+  const Reals w = wavy(parameters, 0.9);
+  for (const std::size_t n : {50, 64, 97, 200}) {
+    const Reals xs = wavy(n);
+    const Expected expected = by_duals(w, [&](const std::vector<Dual>& seeded) {
+      Dual total;
+      for (std::size_t i = 0; i < n; ++i) total = total + Body()(seeded, i, xs[i]);
+      return total;
+    });
+    const auto g = gradient(w, sg::shard(xs));
+    EXPECT_TRUE(near(g.value, expected.value)) << n;
+    EXPECT_TRUE(near(g.d_w, expected.gradient)) << n;
+  }
+}
+
+TEST_P(Bodies, DivergentBranches) { expect_same_as_duals<model::Branches>(model::branches_grad, 5); }
+TEST_P(Bodies, LoopsOfUnequalLength) { expect_same_as_duals<model::Loops>(model::loops_grad, 6); }
+TEST_P(Bodies, GathersAndCollidingScatters) { expect_same_as_duals<model::Gathers>(model::gathers_grad, 19); }
+TEST_P(Bodies, UnusedNaNAddsNothing) { expect_same_as_duals<model::UnusedNaN>(model::unused_nan_grad, 4); }
+TEST_P(Bodies, MatrixProduct) { expect_same_as_duals<model::Layer>(model::layer_grad, 50); }
+
+TEST_P(Bodies, FloatAndDoubleCaptures) {
+  // Small integers, so every sum is exact.
+  std::vector<float> xs = counting<float>(101);
+  for (float& x : xs) x -= 40;
+  constexpr float negative = -40 * 41 / 2.0F, positive = 60 * 61 / 2.0F;
+  const auto g = model::in_float_grad({3, 5}, 2, 7, sg::shard(xs));
+  EXPECT_EQ(g.value, 2 * (3 * negative + 5 * positive) + 7 * 101);
+  EXPECT_EQ(g.d_w, (std::vector{2 * negative, 2 * positive}));
+  EXPECT_EQ(g.d_scale, 3 * negative + 5 * positive);
+  EXPECT_EQ(g.d_shift, 101);
+}
+
+TEST_P(Bodies, LowestElementOfATileThrows) {
+  std::vector<float> xs(120, 1);
+  xs[97] = 150;
+  xs[98] = xs[119] = 250;
+  EXPECT_EQ(message_of<std::out_of_range>([&] { model::in_float_grad({3, 5}, 2, 7, sg::shard(xs)); }), "too large");
+  EXPECT_EQ(model::in_float_grad({3, 5}, 2, 7, sg::shard(std::vector<float>(120, 1))).d_scale, 5 * 120);
+}
+
+} // namespace
