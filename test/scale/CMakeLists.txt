@@ -1,7 +1,5 @@
-# Measurements, not tests: test/scale/run builds and starts them.
+# Not a test: test/scale/run builds this under SimGrid. The target is here so that the linter sees the source.
 if(SHARDGRAD_MPI)
-  add_executable(scale_measure EXCLUDE_FROM_ALL measure.cpp)
   add_executable(scale_simulate EXCLUDE_FROM_ALL simulate.cpp)
-  target_link_libraries(scale_measure PRIVATE shardgrad::runtime)
   target_link_libraries(scale_simulate PRIVATE shardgrad::runtime)
 endif()
