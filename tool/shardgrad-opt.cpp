@@ -1,4 +1,5 @@
 // Reads IR, runs the named passes on it and prints the result, for tests of one pass at a time.
+#include "AD/Forward.h"
 #include "AD/Reverse.h"
 #include "Driver/Pipeline.h"
 #include "IR/Text.h"
@@ -39,10 +40,15 @@ const std::map<std::string, Pass> passesByName{
     {"copy-rows", quiet(copyReusedRows)},
     {"contract", raiseContractions},
     {"batch", batchStages},
-    {"inline", [](Module& module, Function& function, Diagnostics& diagnostics) { inlineCalls(module, &function, diagnostics); }},
+    {"inline",
+     [](Module& module, Function& function, Diagnostics& diagnostics) { inlineCalls(module, &function, diagnostics); }},
     {"check",
      [](Module&, Function& function, Diagnostics& diagnostics) {
        if (function.isEntry) checkEntry(&function, diagnostics);
+     }},
+    {"forward",
+     [](Module& module, Function& function, Diagnostics& diagnostics) {
+       if (function.isEntry) addTangents(module, &function, diagnostics);
      }},
     {"reverse",
      [](Module& module, Function& function, Diagnostics& diagnostics) {
@@ -50,7 +56,7 @@ const std::map<std::string, Pass> passesByName{
      }},
 };
 
-}  // namespace
+} // namespace
 
 int main(int argc, char** argv) {
   const llvm::InitLLVM init(argc, argv);
@@ -72,7 +78,8 @@ int main(int argc, char** argv) {
     verifyAll();
   }
   for (const Diagnostic& each : diagnostics.all)
-    llvm::errs() << input << ':' << (each.location ? each.location->line : 0) << (each.isError ? ": error: " : ": remark: ") << each.message << '\n';
+    llvm::errs() << input << ':' << (each.location ? each.location->line : 0)
+                 << std::array{": error: ", ": warning: ", ": remark: "}[each.level] << each.message << '\n';
   for (const Function* function : module.functions) print(*function, llvm::outs());
   return diagnostics.hasErrors() ? 1 : 0;
 }

@@ -13,11 +13,16 @@ namespace cl = llvm::cl;
 
 cl::OptionCategory category("Options");
 cl::opt<std::string> source(cl::Positional, cl::Required, cl::desc("model.h [-- compiler flags]"), cl::cat(category));
-cl::opt<std::string> output("o", cl::init("."), cl::value_desc("DIR"), cl::desc("Where to write model.sg.h and model.sg.cpp"), cl::cat(category));
-cl::opt<std::string> build("p", cl::value_desc("BUILD"), cl::desc("Take the compiler flags from BUILD/compile_commands.json"), cl::cat(category));
-cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"), cl::desc("Write the files that were read, as a Make rule"), cl::cat(category));
-cl::opt<bool> report("report", cl::desc("Say what was fused, batched, made a matrix product or saved"), cl::cat(category));
-cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in place of fusing or recomputing"), cl::cat(category));
+cl::opt<std::string> output("o", cl::init("."), cl::value_desc("DIR"),
+                            cl::desc("Where to write model.sg.h and model.sg.cpp"), cl::cat(category));
+cl::opt<std::string> build("p", cl::value_desc("BUILD"),
+                           cl::desc("Take the compiler flags from BUILD/compile_commands.json"), cl::cat(category));
+cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"),
+                             cl::desc("Write the files that were read, as a Make rule"), cl::cat(category));
+cl::opt<bool> report("report", cl::desc("Say what was fused, batched, made a matrix product or saved"),
+                     cl::cat(category));
+cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in place of fusing or recomputing"),
+                     cl::cat(category));
 cl::opt<bool> noContract("no-contract", cl::desc("Leave dot and matrix products as loops"), cl::cat(category));
 cl::opt<bool> noBatch("no-batch", cl::desc("Run bodies one element at a time"), cl::cat(category));
 cl::opt<bool> printIR("print-ir", cl::desc("Print the IR after each step"), cl::cat(category));
@@ -25,18 +30,22 @@ cl::opt<bool> printIR("print-ir", cl::desc("Print the IR after each step"), cl::
 // The passes recurse over expressions and calls.
 constexpr unsigned stackBytes = 1U << 29;
 
-}  // namespace
+} // namespace
 
 int main(int argc, char** argv) {
   const llvm::InitLLVM init(argc, argv);
   char** const separator = std::find(argv, argv + argc, std::string_view("--"));
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "shardgrad " SHARDGRAD_VERSION "\n"; });
-  cl::ParseCommandLineOptions(static_cast<int>(separator - argv), argv, "Writes the derivatives of a C++ file's SG_DIFFERENTIABLE functions.\n");
+  cl::ParseCommandLineOptions(static_cast<int>(separator - argv), argv,
+                              "Writes the derivatives of a C++ file's SG_DIFFERENTIABLE functions.\n");
 
   const std::filesystem::path executable = llvm::sys::fs::getMainExecutable(argv[0], &category);
   const sgc::DriverOptions options{
-      .parse = {source, {std::min(separator + 1, argv + argc), argv + argc}, build, executable.parent_path().parent_path() / "include"},
+      .parse = {source,
+                {std::min(separator + 1, argv + argc), argv + argc},
+                build,
+                executable.parent_path().parent_path() / "include"},
       .pipeline = {.fuse = !noFuse, .contract = !noContract, .batch = !noBatch, .printIR = printIR},
       .outputFolder = output,
       .depfile = depfile,

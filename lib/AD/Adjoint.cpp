@@ -49,13 +49,17 @@ void AdjointWriter::reverseOp(Op* op) {
   case Kind::Call: return reverseCall(op);
   case Kind::Stage: return reverseStage(op);
   case Kind::Primitive:
+    if (op->has(Flag::Recorded) && op->has(Flag::ForwardOnly))
+      diagnostics.error(
+          op->location,
+          "hvp needs a reverse rule for this function, which has only SG_PUSHFORWARD_OF; add an SG_PULLBACK_OF rule");
     if (op->has(Flag::Recorded)) b.create(Kind::Transpose, op->results.back());
     return;
   default:
     Value* d = op->info().effect == Effect::None ? cotangents.lookup(op->result()) : nullptr;
     for (const auto [position, operand] : llvm::enumerate(op->operands))
-      if (d && activity.isActive(operand)) add(operand, timesPartial(b, d, op, position, op->parent->ops));
+      if (d && activity.isActive(operand)) add(operand, timesPartial(b, d, op, position, op->parent));
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -2,6 +2,7 @@
 // Cotangents of SSA values are SSA values, and those of memory are in its shadow.
 #pragma once
 
+#include "AD/Checkpoints.h"
 #include "AD/Saving.h"
 #include "AD/Stages.h"
 
@@ -14,11 +15,13 @@ public:
   using Cotangents = llvm::MapVector<Value*, Value*>;
 
   Twins twins;
-  llvm::DenseMap<const Function*, Function*> backwardFunctions;  // of those that touch a derivative
+  llvm::DenseMap<const Function*, Function*> backwardFunctions; // of those that touch a derivative
 
-  AdjointWriter(Module& module, const Block* entryBody, const Activity& activity, const Shadows& shadows, const StagePlanner& stages,
-                Reloading& reloading, Diagnostics& diagnostics)
-      : b(module, nullptr), entryBody(entryBody), activity(activity), shadows(shadows), stages(stages), reloading(reloading), diagnostics(diagnostics) {}
+  AdjointWriter(Module& module, const Block* entryBody, const Activity& activity, const Shadows& shadows,
+                const StagePlanner& stages, const CheckpointPlanner& checkpointPlans, Reloading& reloading,
+                Diagnostics& diagnostics)
+      : b(module, nullptr), entryBody(entryBody), activity(activity), shadows(shadows), stages(stages),
+        checkpointPlans(checkpointPlans), reloading(reloading), diagnostics(diagnostics) {}
 
   // Appends to `reverse` the adjoint of `forward`, given a cotangent or null for each value that it yields.
   // Returns the cotangents of its arguments and of the outer values that it uses.
@@ -44,14 +47,21 @@ private:
   void reverseStage(Op* stage);
   void sumOverElements(Op* stage, const Cotangents& captured, Value* scale);
 
+  // AdjointCheckpoint.cpp
+  Value* checkpointForward(Op* loop, const CheckpointPlanner::Plan& plan);
+  Values replayUpTo(Value* checkpoints, const Op* loop, const Block* step, Value* index);
+  Cotangents reverseCheckpointedStep(Value* checkpoints, const Op* loop, Block* step, Block* reverse,
+                                     llvm::ArrayRef<Value*> seeds);
+
   Builder b;
   const Block* entryBody;
   const Activity& activity;
   const Shadows& shadows;
   const StagePlanner& stages;
+  const CheckpointPlanner& checkpointPlans;
   Reloading& reloading;
   Diagnostics& diagnostics;
-  Cotangents cotangents;  // in the block being written
+  Cotangents cotangents; // in the block being written
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -12,12 +12,15 @@ namespace sgc {
 void AdjointWriter::reverseIf(const Op* op) {
   const Values seeds = cotangentsOf(op->results);
   Op* reverse = b.createIf(op->operands[0])->set(Flag::Reversed, !op->has(Flag::Reversed));
-  const std::array<Cotangents, 2> arms{reverseBlock(op->blocks[0], reverse->blocks[0], seeds), reverseBlock(op->blocks[1], reverse->blocks[1], seeds)};
+  const std::array<Cotangents, 2> arms{reverseBlock(op->blocks[0], reverse->blocks[0], seeds),
+                                       reverseBlock(op->blocks[1], reverse->blocks[1], seeds)};
   llvm::SetVector<Value*> outer;
   for (const Cotangents& arm : arms)
     for (const auto& [primal, d] : arm) outer.insert(primal);
   for (Value* primal : outer) {
-    for (const int side : {0, 1}) reverse->blocks[side]->yields.push_back(arms[side].contains(primal) ? arms[side].lookup(primal) : b.zero(primal->type));
+    for (const int side : {0, 1})
+      reverse->blocks[side]->yields.push_back(arms[side].contains(primal) ? arms[side].lookup(primal)
+                                                                          : b.zero(primal->type));
     add(primal, b.module.addResult(reverse, primal->type));
   }
 }
@@ -30,9 +33,15 @@ void AdjointWriter::reverseLoop(Op* op) {
     b.within(op->body(), [&] { op->next(k) = b.add(op->carried(k), b.size(1)); });
     count = op->results[k];
   }
-  Op* reverse = b.createFor(count, op->is(Kind::For) ? op->body()->arguments[0]->name : "")->set(Flag::Reversed);
+  Block* step = op->body();
+  const llvm::ArrayRef<Value*> carried = llvm::ArrayRef(step->arguments).take_back(op->results.size());
+  const CheckpointPlanner::Plan* plan = checkpointPlans.planFor(op);
+  Value* checkpoints = plan ? checkpointForward(op, *plan) : nullptr;
+  if (checkpoints) callRuntime(b, "begin_reverse($0)", checkpoints);
+  Op* reverse = b.createFor(count, op->is(Kind::For) ? step->arguments[0]->name : "")->set(Flag::Reversed);
   const auto carry = [&](const Value* primal, Value* initial) {
-    return b.module.addCarried(reverse, initial ? initial : b.zero(primal->type), primal->name.empty() ? "" : b.module.keep("d_" + primal->name.str()));
+    return b.module.addCarried(reverse, initial ? initial : b.zero(primal->type),
+                               primal->name.empty() ? "" : b.module.keep("d_" + primal->name.str()));
   };
   llvm::SmallVector<unsigned> active;
   Values seeds(op->is(Kind::Loop) ? 1 : 0);
@@ -40,13 +49,15 @@ void AdjointWriter::reverseLoop(Op* op) {
     if (activity.isActive(result)) active.push_back(k);
     seeds.push_back(activity.isActive(result) ? reverse->carried(carry(result, cotangents.lookup(result))) : nullptr);
   }
-  const Cotangents inner = reverseBlock(op->body(), reverse->body(), seeds);
+  const Cotangents inner = checkpoints ? reverseCheckpointedStep(checkpoints, op, step, reverse->body(), seeds)
+                                       : reverseBlock(step, reverse->body(), seeds);
+  if (checkpoints) callRuntime(b, "end_reverse($0)", checkpoints);
   for (const auto [position, k] : llvm::enumerate(active)) {
-    Value* d = inner.lookup(op->carried(k));
-    reverse->next(position) = d ? d : b.zero(op->carried(k)->type);
+    Value* d = inner.lookup(carried[k]);
+    reverse->next(position) = d ? d : b.zero(carried[k]->type);
   }
   for (const auto& [primal, d] : inner) {
-    if (primal->owner == op->body()) continue;
+    if (primal->owner == step) continue;
     const unsigned k = carry(primal, cotangents.lookup(primal));
     b.within(reverse->body(), [&] { reverse->next(k) = b.add(reverse->carried(k), d); });
     cotangents[primal] = reverse->results[k];
@@ -60,7 +71,8 @@ void AdjointWriter::reverseCall(const Op* op) {
   Op* call = b.create(Kind::Call, {});
   call->callee = backward;
   for (const auto [result, yield] : llvm::zip(op->results, op->callee->body->yields))
-    if (activity.isActive(yield)) call->operands.push_back(cotangents.contains(result) ? cotangents[result] : b.zero(result->type));
+    if (activity.isActive(yield))
+      call->operands.push_back(cotangents.contains(result) ? cotangents[result] : b.zero(result->type));
   for (const auto [argument, parameter] : llvm::zip(op->operands, op->callee->body->arguments))
     if (activity.isActive(parameter)) add(argument, b.module.addResult(call, parameter->type));
 }
@@ -69,7 +81,8 @@ void AdjointWriter::reverseCall(const Op* op) {
 void AdjointWriter::sumOverElements(Op* stage, const Cotangents& captured, Value* scale) {
   for (const auto& [primal, d] : captured) {
     b.within(stage->body(), [&] { b.block->yields.push_back(b.cast(d, Scalar::F64)); });
-    Value* total = b.module.addResult(stage, Scalar::F64, primal->name.empty() ? "" : b.module.keep("d_" + primal->name.str()));
+    Value* total =
+        b.module.addResult(stage, Scalar::F64, primal->name.empty() ? "" : b.module.keep("d_" + primal->name.str()));
     add(primal, scale ? b.binary(Kind::MulOrZero, scale, total) : total);
   }
 }
@@ -79,25 +92,32 @@ void AdjointWriter::reverseStage(Op* stage) {
   if (plan == StagePlan::Passive) return;
   Values seeds = cotangentsOf(llvm::ArrayRef(stage->results).drop_front());
   Block* body = stage->body();
-  const auto enter = [&](Value*& seed) { b.within(body, [&] { seed = seed ? b.compute(Kind::Seed, seed, seed->type) : nullptr; }); };
+  const auto enter = [&](Value*& seed) {
+    b.within(body, [&] { seed = seed ? b.compute(Kind::Seed, seed, seed->type) : nullptr; });
+  };
   stage->numbers.assign(stages.sitesOf(stage).begin(), stages.sitesOf(stage).end());
 
   if (plan == StagePlan::Fuse) {
-    Value* scale = std::exchange(seeds[0], b.real(Scalar::F64, 1));
-    if (!scale) return;
-    enter(seeds[0]);
+    Value** seed = llvm::find_if(seeds, [](const Value* each) { return each != nullptr; });
+    if (seed == seeds.end()) return;
+    Value* scale = std::exchange(*seed, b.real(Scalar::F64, 1));
+    enter(*seed);
+    stage->set(Flag::Saves, false);
     sumOverElements(stage->set(Flag::Fused), reverseBlock(body, body, seeds), scale);
     if (!stage->numbers.empty()) b.create(Kind::ApplyFused, {stage->result(), scale});
-    diagnostics.remark(stage->location, "fused with its adjoint: one pass and one all-reduce, with nothing kept for each element");
+    diagnostics.remark(stage->location,
+                       "fused with its adjoint: one pass and one all-reduce, with nothing kept for each element");
     return;
   }
 
-  Op* adjoint = b.create(Kind::Stage, {stage->result(), stage->operands[1]}, Type(Scalar::Ptr), stage->imm)->set(Flag::Adjoint);
+  Op* adjoint =
+      b.create(Kind::Stage, {stage->result(), stage->operands[1]}, Type(Scalar::Ptr), stage->imm)->set(Flag::Adjoint);
   if (plan == StagePlan::Save) {
     stage->set(Flag::Saves);
     b.module.addArgument(b.module.addBlock(adjoint->set(Flag::Saves)), Scalar::U64, body->arguments[0]->name);
     sumOverElements(adjoint, reverseBlock(body, adjoint->body(), seeds), nullptr);
-    diagnostics.remark(stage->location, "keeps each element's intermediates on its rank: one all-reduce forward and one backward");
+    diagnostics.remark(stage->location,
+                       "keeps each element's intermediates on its rank: one all-reduce forward and one backward");
     return;
   }
 
@@ -115,7 +135,8 @@ void AdjointWriter::reverseStage(Op* stage) {
   for (const Op* output : outputs) std::erase(output->parent->ops, output);
   body->yields.clear();
   sumOverElements(adjoint, captured, nullptr);
-  diagnostics.remark(stage->location, "runs each element again for its adjoint: one all-reduce forward and one backward");
+  diagnostics.remark(stage->location,
+                     "runs each element again for its adjoint: one all-reduce forward and one backward");
 }
 
-}  // namespace sgc
+} // namespace sgc

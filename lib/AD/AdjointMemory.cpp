@@ -38,7 +38,8 @@ void AdjointWriter::reverseWrite(const Op* write) {
 
 // A factor's pointer and strides for the adjoint to read. If it is overwritten later, it is copied first.
 std::array<Value*, 3> AdjointWriter::factorAsItWas(Op* contract, unsigned position) {
-  const std::array<Value*, 3> factor{contract->operands[position], contract->operands[position + 1], contract->operands[position + 2]};
+  const std::array<Value*, 3> factor{contract->operands[position], contract->operands[position + 1],
+                                     contract->operands[position + 2]};
   if (reloading.isUnchanged(contract, factor[0])) {
     reloading.keep(contract, factor[0]);
     return factor;
@@ -50,12 +51,15 @@ std::array<Value*, 3> AdjointWriter::factorAsItWas(Op* contract, unsigned positi
   Value *rows = varies(0) ? contract->operands[0] : b.size(1), *columns = varies(1) ? contract->operands[1] : b.size(1);
   Value* isEmpty = before.binary(Kind::Eq, before.mul(contract->operands[0], contract->operands[1]), b.size(0));
   Value* copy = before.create(Kind::Reserve, before.mul(rows, columns), Type(Scalar::Ptr), size)->result();
-  const std::array<Value*, 3> packed{copy, before.cast(varies(0) ? columns : b.size(0), Scalar::I64), b.integer(Scalar::I64, varies(1) ? 1 : 0)};
+  const std::array<Value*, 3> packed{copy, before.cast(varies(0) ? columns : b.size(0), Scalar::I64),
+                                     b.integer(Scalar::I64, varies(1) ? 1 : 0)};
   before.block = before.createFor(before.select(isEmpty, b.size(0), rows))->body();
   Value* i = before.cast(before.block->arguments[0], Scalar::I64);
   before.block = before.createFor(columns)->body();
   Value* j = before.cast(before.block->arguments[0], Scalar::I64);
-  const auto at = [&](const std::array<Value*, 3>& x) { return before.index(x[0], before.add(before.mul(i, x[1]), before.mul(j, x[2])), size); };
+  const auto at = [&](const std::array<Value*, 3>& x) {
+    return before.index(x[0], before.add(before.mul(i, x[1]), before.mul(j, x[2])), size);
+  };
   Value* element = before.load(at(factor), size == 8 ? Scalar::F64 : Scalar::F32);
   before.store(at(packed), element);
 
@@ -72,16 +76,18 @@ void AdjointWriter::reverseContract(Op* contract) {
     if (!activity.at(operands[position])) continue;
     const std::array<Value*, 3> factor = factorAsItWas(contract, other);
     Value* hasShadow = b.boolean(true);
-    if (activity.mayPointToData(operands[position])) hasShadow = b.binary(Kind::Ne, shadows.of(operands[position]), b.zero(Scalar::Ptr));
+    if (activity.mayPointToData(operands[position]))
+      hasShadow = b.binary(Kind::Ne, shadows.of(operands[position]), b.zero(Scalar::Ptr));
     b.within(b.createIf(hasShadow)->body(), [&] {
       Value* into = target(contract, operands[position], contract->imm);
       b.create(Kind::Contract,
-               {operands[0], operands[1], into, operands[position + 1], operands[position + 2], shadows.of(contract->address()),
-                operands[ContractTarget + 1], operands[ContractTarget + 2], factor[0], factor[1], factor[2]},
+               {operands[0], operands[1], into, operands[position + 1], operands[position + 2],
+                shadows.of(contract->address()), operands[ContractTarget + 1], operands[ContractTarget + 2], factor[0],
+                factor[1], factor[2]},
                {}, contract->imm)
           ->set(Flag::Guarded);
     });
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -45,33 +45,37 @@ Formula when(const Formula& condition, const Formula& x, const Formula& y) {
   });
 }
 
-auto mathFunction(llvm::StringRef name, llvm::ArrayRef<Op*> computed) {
+auto mathFunction(llvm::StringRef name, const Block* computed) {
   return [=](const auto&... arguments) {
     return Formula([=](Builder& b, Type type) {
       const Values operands{Formula(arguments)(b, type)...};
-      for (const Op* op : computed)
+      for (const Op* op : computed->ops)
         if (op->is(Kind::Math) && op->text == name && op->operands == operands) return op->result();
       return b.math(name, operands);
     });
   };
 }
 
-Formula mathPartial(const Op* op, unsigned position, llvm::ArrayRef<Op*> computed) {
+Formula mathPartial(const Op* op, unsigned position, const Block* computed) {
   const auto named = [&](llvm::StringRef name) { return mathFunction(name, computed); };
-  const auto exp = named("exp"), log = named("log"), sqrt = named("sqrt"), sin = named("sin"), cos = named("cos"), sinh = named("sinh"),
-             cosh = named("cosh"), pow = named("pow"), hypot = named("hypot"), round = named("round"), copysign = named("copysign"), digamma = named("digamma");
+  const auto exp = named("exp"), log = named("log"), sqrt = named("sqrt"), sin = named("sin"), cos = named("cos"),
+             sinh = named("sinh"), cosh = named("cosh"), pow = named("pow"), hypot = named("hypot"),
+             round = named("round"), copysign = named("copysign"), digamma = named("digamma"),
+             trigamma = named("trigamma");
   constexpr double ln2 = std::numbers::ln2, ln10 = std::numbers::ln10, twoOverRootPi = 2 * std::numbers::inv_sqrtpi;
   const Formula x(op->operands[0]), y(op->operands[op->operands.size() > 1 ? 1 : 0]), r(op->result()), none;
-#define MATH(name, ...) \
+#define MATH(name, ...)                                                                                                \
   if (op->text == #name) return std::vector<Formula>{__VA_ARGS__}[position];
 #include "IR/Math.def"
   llvm_unreachable("a function that is not in Math.def");
 }
 
-}  // namespace
+} // namespace
 
-Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, llvm::ArrayRef<Op*> computed) {
-  const auto times = [&](Value* factor, Value* partial) { return partial ? b.binary(Kind::MulOrZero, factor, partial) : nullptr; };
+Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const Block* computed) {
+  const auto times = [&](Value* factor, Value* partial) {
+    return partial ? b.binary(Kind::MulOrZero, factor, partial) : nullptr;
+  };
   const Type type = op->result()->type;
   switch (op->kind) {
   case Kind::Add:
@@ -85,10 +89,11 @@ Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, llvm:
     Value* scaled = times(d, b.div(b.real(type, 1), op->operands[1]));
     return position == 0 ? scaled : b.neg(times(scaled, op->result()));
   }
-  case Kind::Select: return position == 1 ? b.select(op->operands[0], d, b.zero(type)) : b.select(op->operands[0], b.zero(type), d);
+  case Kind::Select:
+    return position == 1 ? b.select(op->operands[0], d, b.zero(type)) : b.select(op->operands[0], b.zero(type), d);
   case Kind::Math: return times(d, mathPartial(op, position, computed)(b, type));
   default: return nullptr;
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -8,6 +8,6 @@ namespace sgc {
 // `d` times the partial derivative of `op`'s result by operand `position`, or null if that is always zero.
 // The product is zero where `d` is, even if the partial is infinite or NaN.
 // It uses what `computed` holds already, such as the cosine beside a sine.
-Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, llvm::ArrayRef<Op*> computed = {});
+Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const Block* computed);
 
-}  // namespace sgc
+} // namespace sgc

@@ -48,18 +48,23 @@ bool Reloading::isUnchanged(const Op* reader, Place place) const {
   }
   const Op* site = object->site;
   // A body cannot change what it captures.
-  if (fused && (!site || (order.contains(site) && !isInside(site->parent, fused) && !site->is(Kind::Adopt)))) return true;
-  if (object->isCollapsed() || site->is(Kind::New) || site->is(Kind::Adopt) || object->hasEscaped(place.offset)) return false;
+  if (fused && (!site || (order.contains(site) && !isInside(site->parent, fused) && !site->is(Kind::Adopt))))
+    return true;
+  if (object->isCollapsed() || site->is(Kind::New) || site->is(Kind::Adopt) || object->hasEscaped(place.offset))
+    return false;
   if (!order.contains(site) || !order.contains(reader)) return false;
 
   // One allocation for each call or element, and no write from the start of the outermost loop around the read.
   for (const Block* block = site->parent; block->parent && !block->parent->is(Kind::Stage); block = block->outer())
     if (block->parent->isLoop()) return false;
   const Op* first = reader;
-  for (const Block* block = reader->parent; block->parent && !isInside(site->parent, block->parent); block = block->outer())
+  for (const Block* block = reader->parent; block->parent && !isInside(site->parent, block->parent);
+       block = block->outer())
     if (block->parent->repeats() && order.contains(block->parent)) first = block->parent;
   const Cell* cell = PointsTo::cellAt(place);
-  return !cell || llvm::all_of(cell->writers, [&](const Op* writer) { return order.contains(writer) && order.lookup(writer) < order.lookup(first); });
+  return !cell || llvm::all_of(cell->writers, [&](const Op* writer) {
+    return order.contains(writer) && order.lookup(writer) < order.lookup(first);
+  });
 }
 
 bool Reloading::isUnchanged(const Op* reader, Value* pointer) const {
@@ -77,9 +82,10 @@ void Reloading::keep(const Op* reader, Value* pointer) {
   for (const Place place : pointsTo.of(pointer)) {
     readData |= place.object->origin == Object::Data && !fused;
     Op* site = const_cast<Op*>(place.object->site);
-    if (place.object->isCollapsed() || (fused && (site->parent == fused->body() || !isInside(site->parent, fused)))) continue;
+    if (place.object->isCollapsed() || (fused && (site->parent == fused->body() || !isInside(site->parent, fused))))
+      continue;
     site->set(Flag::Retained);
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -29,8 +29,8 @@ private:
   bool mayReadData, readData = false;
   bool dataMayChange = false;
   llvm::SmallVector<Type> typesStoredOutside;
-  llvm::DenseMap<const Op*, unsigned> order;  // within the entry point
+  llvm::DenseMap<const Op*, unsigned> order; // within the entry point
   llvm::DenseSet<const Block*> fusedBodies;
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -35,24 +35,27 @@ void settleLifetimes(Module& module, const Function& function) {
   });
 }
 
-}  // namespace
+} // namespace
 
 Derivative differentiate(Module& module, Function* entry, ReverseOptions options, Diagnostics& diagnostics) {
   const PointsTo pointsTo(entry);
   const Activity activity(pointsTo);
   Reloading reloading(pointsTo, options.mayReadData);
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
+  const CheckpointPlanner checkpoints(pointsTo, activity, reloading, diagnostics);
   const Shadows shadows(module, pointsTo, activity);
   stages.addExposures(module, shadows);
+  checkpoints.moveStateToHeap(module, shadows);
 
-  AdjointWriter writer(module, entry->body, activity, shadows, stages, reloading, diagnostics);
+  AdjointWriter writer(module, entry->body, activity, shadows, stages, checkpoints, reloading, diagnostics);
   llvm::DenseSet<const Function*> active;
   for (const Function* function : pointsTo.functions())
     if (anyOp(function->body, [&](const Op* op) { return touchesDerivative(op, activity); }) ||
         llvm::any_of(function->body->arguments, [&](const Value* parameter) { return activity.isActive(parameter); }))
       active.insert(function);
   for (Function* function : pointsTo.functions())
-    if (function == entry || llvm::any_of(reachableFrom(function), [&](const Function* each) { return active.contains(each); })) {
+    if (function == entry ||
+        llvm::any_of(reachableFrom(function), [&](const Function* each) { return active.contains(each); })) {
       const std::string stem = llvm::StringRef(function->name).split('.').first.str();
       writer.backwardFunctions[function] = module.addFunction(stem + "_backward");
       writer.backwardFunctions[function]->location = function->location;
@@ -64,13 +67,17 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
     if (!backward) continue;
     Values seeds;
     for (const Value* result : function->body->yields)
-      seeds.push_back(activity.isActive(result) ? module.addArgument(backward->body, result->type, "d_result") : nullptr);
+      seeds.push_back(activity.isActive(result) ? module.addArgument(backward->body, result->type, "d_result")
+                                                : nullptr);
     const AdjointWriter::Cotangents cotangents = writer.reverseBlock(function->body, backward->body, seeds);
     for (Value* parameter : function->body->arguments)
       if (activity.isActive(parameter))
-        backward->body->yields.push_back(cotangents.contains(parameter) ? cotangents.lookup(parameter) : module.constant(parameter->type, 0));
+        backward->body->yields.push_back(cotangents.contains(parameter) ? cotangents.lookup(parameter)
+                                                                        : module.constant(parameter->type, 0));
+    for (Block* body : {function->body, backward->body}) resolveUses(body);
     removeDeadCodeFromBoth(module, *function, *backward);
-    for (Block* body : {function->body, backward->body}) saveForwardValues(module, body, writer.twins, shadows, reloading, diagnostics);
+    for (Block* body : {function->body, backward->body})
+      saveForwardValues(module, body, writer.twins, shadows, reloading, diagnostics);
   }
   for (const Function* function : pointsTo.functions()) {
     settleLifetimes(module, *function);
@@ -79,4 +86,4 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   return {entry, writer.backwardFunctions[entry], reloading.hasReadData()};
 }
 
-}  // namespace sgc
+} // namespace sgc

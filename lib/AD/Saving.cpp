@@ -14,7 +14,8 @@ constexpr std::size_t mostInOnePush = 16;
 class BlockSaver {
 public:
   BlockSaver(Module& module, Block* forward, Block* reverse, const Shadows& shadows, Reloading& reloading)
-      : b(module, reverse), copies(module), forward(forward), reverse(reverse), shadows(shadows), reloading(reloading) {}
+      : b(module, reverse), copies(module), forward(forward), reverse(reverse), shadows(shadows), reloading(reloading) {
+  }
 
   // Returns what was saved.
   Values run() {
@@ -55,23 +56,27 @@ private:
     std::ptrdiff_t reals = 0;
     const auto saveIfNeeded = [&](Value* value) {
       // Reals first, which keeps them aligned once they are tiles.
-      if (needed.contains(value) && available.insert(value).second) saved.insert(value->type.isReal() ? saved.begin() + reals++ : saved.end(), value);
+      if (needed.contains(value) && available.insert(value).second)
+        saved.insert(value->type.isReal() ? saved.begin() + reals++ : saved.end(), value);
     };
     llvm::for_each(forward->arguments, saveIfNeeded);
     for (const Op* op : forward->ops) {
-      const auto isAvailable = [&](const Value* operand) { return operand->block() != forward || available.contains(operand); };
+      const auto isAvailable = [&](const Value* operand) {
+        return operand->block() != forward || available.contains(operand);
+      };
       if (llvm::all_of(op->operands, isAvailable) && isCheap(op)) available.insert(op->result());
       llvm::for_each(op->results, saveIfNeeded);
     }
   }
 
   void saveAndRestore() {
-    
+
     llvm::SmallVector<Op*> pushes;
     b.within(forward, [&] {
       b.location = forward->parent ? forward->parent->location : nullptr;
       for (std::size_t first = 0; first < saved.size(); first += mostInOnePush)
-        pushes.push_back(b.create(Kind::Push, llvm::ArrayRef(saved).slice(first).take_front(mostInOnePush), {}, b.module.freshNumber()));
+        pushes.push_back(b.create(Kind::Push, llvm::ArrayRef(saved).slice(first).take_front(mostInOnePush), {},
+                                  b.module.freshNumber()));
     });
     for (const Op* push : llvm::reverse(pushes)) {
       b.location = push->location;
@@ -83,7 +88,8 @@ private:
   Value* materialize(Value* value) {
     if (value->block() != forward || copies[value] != value) return copies[value];
     for (Value* operand : value->op->operands) materialize(operand);
-    if (const Op* load = value->definedBy(Kind::Load)) reloading.keep(shadows.original(load), shadows.original(load)->address());
+    if (const Op* load = value->definedBy(Kind::Load))
+      reloading.keep(shadows.original(load), shadows.original(load)->address());
     return copies.clone(value->op, reverse)->result();
   }
 
@@ -103,11 +109,12 @@ void reportSaved(const Op* loop, const Values& saved, Diagnostics& diagnostics) 
     bytes += value->type.size();
     if (!value->name.empty() && value->type.isReal()) names.insert(value->name);
   }
-  diagnostics.remark(loop->location, "saves " + std::to_string(bytes) + (bytes == 1 ? " byte " : " bytes ") + (loop->is(Kind::Stage) ? "an element" : "a pass") +
+  diagnostics.remark(loop->location, "saves " + std::to_string(bytes) + (bytes == 1 ? " byte " : " bytes ") +
+                                         (loop->is(Kind::Stage) ? "an element" : "a pass") +
                                          (names.empty() ? "" : ", for " + llvm::join(names, ", ")));
 }
 
-}  // namespace
+} // namespace
 
 void saveForwardValues(Module& module, Block* block, const Twins& twins, const Shadows& shadows, Reloading& reloading,
                        Diagnostics& diagnostics) {
@@ -120,4 +127,4 @@ void saveForwardValues(Module& module, Block* block, const Twins& twins, const S
   if (!saved.empty() && forward->parent && forward->parent->repeats()) reportSaved(forward->parent, saved, diagnostics);
 }
 
-}  // namespace sgc
+} // namespace sgc

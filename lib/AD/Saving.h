@@ -15,4 +15,4 @@ using Twins = llvm::DenseMap<const Block*, Block*>;
 void saveForwardValues(Module& module, Block* block, const Twins& twins, const Shadows& shadows, Reloading& reloading,
                        Diagnostics& diagnostics);
 
-}  // namespace sgc
+} // namespace sgc

@@ -1,10 +1,13 @@
 #include "AD/Shadows.h"
 
+#include "Analysis/Aliasing.h"
+
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
 
-Shadows::Shadows(Module& module, const PointsTo& pointsTo, const Activity& activity) : b(module, nullptr), activity(activity) {
+Shadows::Shadows(Module& module, const PointsTo& pointsTo, const Activity& activity, Purpose purpose)
+    : b(module, nullptr), activity(activity), purpose(purpose) {
   for (const Function* function : pointsTo.functions()) {
     Block* body = function->body;
     ownCounts[function] = {body->arguments.size(), body->yields.size()};
@@ -27,7 +30,8 @@ Value* Shadows::orNull(const Value* pointer) { return of(pointer) ? of(pointer) 
 
 void Shadows::define(Value* pointer, Value* shadow) {
   shadows[pointer] = shadow;
-  if (!pointer->name.empty() && shadow->name.empty() && !shadow->isConstant()) shadow->name = b.module.keep("d_" + pointer->name.str());
+  if (!pointer->name.empty() && shadow->name.empty() && !shadow->isConstant())
+    shadow->name = b.module.keep((purpose == ForTangents ? "t_" : "d_") + pointer->name.str());
 }
 
 void Shadows::addWithin(Block* block) {
@@ -81,23 +85,47 @@ void Shadows::addTo(Op* op) {
   Value* pointer = op->result();
   switch (op->kind) {
   case Kind::Primitive:
+    // The forward pass replaces this stand-in.
+    if (purpose == ForTangents) return define(pointer, b.module.addArgument(b.module.addBlock(nullptr), Scalar::Ptr));
     for (const Value* operand : Values(op->operands)) op->operands.push_back(orNull(operand));
     define(pointer, b.module.addResult(op->set(Flag::Recorded), Scalar::Ptr));
     b.module.addResult(op, Scalar::Ptr, "record");
     break;
-  case Kind::Select: define(pointer, b.select(op->operands[0], orNull(op->operands[1]), orNull(op->operands[2]))); break;
+  case Kind::Select:
+    define(pointer, b.select(op->operands[0], orNull(op->operands[1]), orNull(op->operands[2])));
+    break;
   case Kind::Index:
   case Kind::Field: {
-    Op* copy = b.create(op->kind, op->operands, pointer->type, op->imm)->set(Flag::Nullable, activity.mayPointToData(op->operands[0]));
+    Op* copy = b.create(op->kind, op->operands, pointer->type, op->imm)
+                   ->set(Flag::Nullable, activity.mayPointToData(op->operands[0]));
     copy->operands[0] = of(op->operands[0]);
     define(pointer, copy->result());
     break;
   }
   default:
-    if (op->effect() != Effect::Allocate) return define(pointer, of(op->operands[0]));
-    Value* count = op->operands.empty() ? b.size(1) : op->operands.back();
-    define(pointer, b.create(Kind::Reserve, count, pointer->type, op->imm)->set(Flag::Zeroed)->result());
+    if (op->effect() == Effect::Allocate) return define(pointer, allocateFor(op));
+    // A stage's tangents are whole containers too, which the reverse pass may read again.
+    const bool isWhole = purpose == ForTangents && op->is(Kind::Elements) &&
+                         rootOf(op->operands[1])->definedBy(Kind::Primitive) && of(op->operands[1]);
+    define(pointer, isWhole ? b.compute(Kind::Elements, {of(op->operands[0]), of(op->operands[1]), op->operands[2]},
+                                        Scalar::Ptr, op->imm)
+                            : of(op->operands[0]));
   }
 }
 
-}  // namespace sgc
+// A cotangent outlives its object. A tangent need not, but heap memory may be freed where its shadow is not known.
+Value* Shadows::allocateFor(const Op* allocation) {
+  const auto zeroed = [&](Kind kind, llvm::ArrayRef<Value*> operands) {
+    return b.create(kind, operands, Type(Scalar::Ptr), allocation->imm)->set(Flag::Zeroed)->result();
+  };
+  Value* count = allocation->operands.empty() ? b.size(1) : allocation->operands.back();
+  if (purpose == ForCotangents) return zeroed(Kind::Reserve, count);
+  if (allocation->is(Kind::Local) || allocation->is(Kind::Scratch))
+    return zeroed(allocation->kind, allocation->operands);
+  if (Op* stage = enclosingStage(allocation->parent)) stage->set(Flag::Saves);
+  Value* memory = zeroed(Kind::Reserve, count);
+  return allocation->is(Kind::Adopt) ? b.create(Kind::Adopt, {memory, count}, memory->type, allocation->imm)->result()
+                                     : memory;
+}
+
+} // namespace sgc

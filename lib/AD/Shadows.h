@@ -9,8 +9,10 @@ namespace sgc {
 
 class Shadows {
 public:
+  enum Purpose : bool { ForCotangents, ForTangents };
+
   // Rewrites all the functions that the analysis covers. Their shadow parameters and results follow their own.
-  Shadows(Module& module, const PointsTo& pointsTo, const Activity& activity);
+  Shadows(Module& module, const PointsTo& pointsTo, const Activity& activity, Purpose purpose = ForCotangents);
 
   // Null if the pointer leads only to data.
   Value* of(const Value* pointer) const { return shadows.lookup(pointer); }
@@ -22,14 +24,16 @@ private:
   void addTo(Op* op);
   void addToControl(Op* op);
   void addToAccess(Op* op);
+  Value* allocateFor(const Op* allocation);
   Value* orNull(const Value* pointer);
   void define(Value* pointer, Value* shadow);
 
   Builder b;
   const Activity& activity;
+  Purpose purpose;
   llvm::DenseMap<const Value*, Value*> shadows;
   llvm::DenseMap<const Op*, const Op*> originals;
-  llvm::DenseMap<const Function*, std::pair<unsigned, unsigned>> ownCounts;  // of parameters and of results
+  llvm::DenseMap<const Function*, std::pair<unsigned, unsigned>> ownCounts; // of parameters and of results
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -8,10 +8,22 @@
 namespace sgc {
 namespace {
 
-// The pointers through which an op reads numbers.
-Values readPointers(const Op* op) {
-  if (op->is(Kind::Contract)) return {op->operands[ContractLeft], op->operands[ContractRight]};
-  return op->is(Kind::Load) ? Values{op->address()} : Values();
+// The sums of a stage that may get a cotangent: those that reach something other than a stop_gradient.
+unsigned countSeededSums(const Op* stage, const Activity& activity) {
+  if (stage->results.size() == 2) return activity.isActive(stage->results[1]) ? 1 : 0;
+  llvm::DenseSet<const Value*> seeded;
+  const auto visit = [&](const auto& self, const Block* block) -> void {
+    seeded.insert(block->yields.begin(), block->yields.end());
+    for (const Op* op : llvm::reverse(block->ops)) {
+      if (op == stage) return;
+      for (const Block* nested : op->blocks) self(self, nested);
+      if (op->info().effect != Effect::None || (!op->is(Kind::StopGradient) && seeded.contains(op->result())))
+        seeded.insert(op->operands.begin(), op->operands.end());
+    }
+  };
+  visit(visit, stage->parent);
+  return llvm::count_if(stage->results,
+                        [&](const Value* sum) { return activity.isActive(sum) && seeded.contains(sum); });
 }
 
 bool isReplicated(const Object* object) {
@@ -19,7 +31,7 @@ bool isReplicated(const Object* object) {
   return !object->site->is(Kind::Adopt) && !enclosingStage(object->site->parent);
 }
 
-}  // namespace
+} // namespace
 
 bool touchesDerivative(const Op* op, const Activity& activity) {
   const auto matters = [&](const Value* value) { return activity.isActive(value) || activity.hasShadow(value); };
@@ -28,7 +40,8 @@ bool touchesDerivative(const Op* op, const Activity& activity) {
 }
 
 StagePlanner::StagePlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, bool mayFuse)
-    : pointsTo(pointsTo), activity(activity), reloading(reloading), parameters(pointsTo.functions().front()->body->arguments) {
+    : pointsTo(pointsTo), activity(activity), reloading(reloading),
+      parameters(pointsTo.functions().front()->body->arguments) {
   pointsTo.forEachOp([&](const Op* op) {
     if (op->is(Kind::Stage)) plan(op, mayFuse);
   });
@@ -42,7 +55,7 @@ std::int64_t StagePlanner::siteOf(const Object* object) const {
 }
 
 void StagePlanner::plan(const Op* stage, bool mayFuse) {
-  const StageContents contents(stage);
+  const BodyContents contents(stage);
   Entry entry;
   bool isActive = touchesDerivative(stage, activity), needsTrueSeed = false;
   const auto reads = [&](const Object* object, unsigned reals) {
@@ -64,34 +77,39 @@ void StagePlanner::plan(const Op* stage, bool mayFuse) {
     }
     if (op->is(Kind::Primitive))
       for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
-        pointsTo.forEachReachable(operand, bytes, [&](const Object& object, const Cell&) { reads(&object, Doubles | Floats); });
+        pointsTo.forEachReachable(operand, bytes,
+                                  [&](const Object& object, const Cell&) { reads(&object, Doubles | Floats); });
   });
 
   // In a loop, a fused stage would keep a copy of all that it captures for every pass.
-  const bool isOneSum = stage->results.size() == 2 && activity.isActive(stage->results[1]);
+  const bool isOneSum = countSeededSums(stage, activity) == 1;
   if (!isActive) entry.plan = StagePlan::Passive;
-  else if (mayFuse && isOneSum && !needsTrueSeed && (entry.sites.empty() || !isInLoop(stage->parent))) entry.plan = StagePlan::Fuse;
-  else entry.plan = mayFuse && canRecompute(stage) ? StagePlan::Recompute : StagePlan::Save;
+  else if (mayFuse && isOneSum && !needsTrueSeed && (entry.sites.empty() || !isInLoop(stage->parent)))
+    entry.plan = StagePlan::Fuse;
+  else entry.plan = mayFuse && !stage->has(Flag::Saves) && canRecompute(stage) ? StagePlan::Recompute : StagePlan::Save;
   if (entry.plan == StagePlan::Recompute)
     contents.forEachOp([&](const Op* op) {
       for (Value* pointer : readPointers(op))
-        if (!isInside(rootOf(pointer), stage) || elementsOf(pointer) || !isAllocation(rootOf(pointer))) reloading.keep(op, pointer);
+        if (!isInside(rootOf(pointer), stage) || elementsOf(pointer) || !isAllocation(rootOf(pointer)))
+          reloading.keep(op, pointer);
     });
   if (entry.plan == StagePlan::Fuse || entry.plan == StagePlan::Recompute) reloading.fuse(stage->body());
   plans[stage] = std::move(entry);
 }
 
 bool StagePlanner::canRecompute(const Op* stage) const {
-  if (static_cast<Schedule>(stage->imm) != Schedule::Chunks) return false;  // tasks are too heavy to run twice
+  if (static_cast<Schedule>(stage->imm) != Schedule::Chunks) return false; // tasks are too heavy to run twice
   const auto isOwn = [&](const Value* pointer) {
-    return llvm::all_of(pointsTo.of(pointer), [&](Place place) { return place.object->site && isInside(place.object->site->parent, stage); });
+    return llvm::all_of(pointsTo.of(pointer),
+                        [&](Place place) { return place.object->site && isInside(place.object->site->parent, stage); });
   };
   return !anyOp(stage->body(), [&](const Op* op) {
     if (endsInThrow(op->parent)) return false;
     if (op->info().effect == Effect::Unknown || op->is(Kind::New) || op->is(Kind::Adopt)) return true;
-    if (op->effect() == Effect::Write && !isOwn(op->address())) 
+    if (op->effect() == Effect::Write && !isOwn(op->address()))
       return !op->is(Kind::Store) || op->accessType().isPointer() || isInside(rootOf(op->address()), stage);
-    return llvm::any_of(readPointers(op), [&](Value* pointer) { return !isOwn(pointer) && !reloading.isUnchanged(op, pointer); });
+    return llvm::any_of(readPointers(op),
+                        [&](Value* pointer) { return !isOwn(pointer) && !reloading.isUnchanged(op, pointer); });
   });
 }
 
@@ -101,7 +119,7 @@ bool StagePlanner::isExposed(const Value* pointer) const {
 
 void StagePlanner::addExposures(Module& module, const Shadows& shadows) const {
   if (exposed.empty()) return;
-  llvm::DenseMap<const Value*, const Object*> objects;  // by shadow
+  llvm::DenseMap<const Value*, const Object*> objects; // by shadow
   for (const auto& [object, reals] : exposed)
     if (object->site) objects[shadows.of(object->site->result())] = object;
   Builder b(module, nullptr);
@@ -113,7 +131,8 @@ void StagePlanner::addExposures(Module& module, const Shadows& shadows) const {
       if (op->is(Kind::Delete) && isExposed(op->address())) b.create(Kind::Retire, shadows.of(op->address()));
       const Object* object = op->is(Kind::Reserve) ? objects.lookup(op->result()) : nullptr;
       if (!object) return;
-      b.create(Kind::Expose, {op->result(), b.mul(op->operands[0], b.size(op->imm))})->numbers = {siteOf(object), exposed.lookup(object)};
+      b.create(Kind::Expose, {op->result(), b.mul(op->operands[0], b.size(op->imm))})->numbers = {
+          siteOf(object), exposed.lookup(object)};
       if (!object->site->is(Kind::New)) endingHere.push_back(op->result());
     });
     if (block->parent || block != pointsTo.functions().front()->body)
@@ -124,4 +143,4 @@ void StagePlanner::addExposures(Module& module, const Shadows& shadows) const {
   for (const Function* function : pointsTo.functions()) addWithin(addWithin, function->body);
 }
 
-}  // namespace sgc
+} // namespace sgc

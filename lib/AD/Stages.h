@@ -7,10 +7,10 @@
 namespace sgc {
 
 enum class StagePlan : std::uint8_t {
-  Passive,    // nothing in it has a derivative
-  Fuse,       // run each element's adjoint at once, with seed 1, and scale the total later
-  Recompute,  // run each element again once its cotangent is known
-  Save,       // keep each chunk's tape on its rank
+  Passive,   // nothing in it has a derivative
+  Fuse,      // run each element's adjoint at once, with seed 1, and scale the total later
+  Recompute, // run each element again once its cotangent is known
+  Save,      // keep each chunk's tape on its rank
 };
 
 // Whether the op computes or moves anything that has a derivative. What it holds or calls does not count.
@@ -43,7 +43,7 @@ private:
   Reloading& reloading;
   Values parameters;
   llvm::DenseMap<const Op*, Entry> plans;
-  llvm::DenseMap<const Object*, unsigned> exposed;  // with the Reals that bodies read from it
+  llvm::DenseMap<const Object*, unsigned> exposed; // with the Reals that bodies read from it
 };
 
-}  // namespace sgc
+} // namespace sgc

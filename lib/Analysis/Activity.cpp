@@ -7,12 +7,16 @@ namespace sgc {
 Activity::Activity(const PointsTo& pointsTo) : Flow(pointsTo) {
   for (const Object& object : pointsTo.objects())
     if (object.origin == Object::Parameter || object.origin == Object::Shards) mark(&object.cells.at(0), &parameter);
+  pointsTo.forEachOp([&](const Op* op) {
+    if (op->has(Flag::Nullable)) nullTangents.insert(op->operands[0]);
+  });
   solve();
   for (bool grew = true; grew;) {
     grew = false;
     for (const Object& object : pointsTo.objects())
       for (const auto& [offset, cell] : object.cells)
-        if (!object.isOutside() && (cells.contains(&cell) || llvm::any_of(cell.targets, [&](Place to) { return hasShadow(to.object); })))
+        if (!object.isOutside() &&
+            (cells.contains(&cell) || llvm::any_of(cell.targets, [&](Place to) { return hasShadow(to.object); })))
           grew |= shadowed.insert(&object).second;
   }
 }
@@ -47,13 +51,15 @@ bool Activity::hasShadow(const Value* pointer) const {
 }
 
 bool Activity::mayPointToData(const Value* pointer) const {
-  return llvm::any_of(pointsTo.of(pointer), [&](Place place) { return !hasShadow(place.object); });
+  return nullTangents.contains(pointer) ||
+         llvm::any_of(pointsTo.of(pointer), [&](Place place) { return !hasShadow(place.object); });
 }
 
 void Activity::checkOpaque(const Op* op, Diagnostics& diagnostics) const {
   const bool isGivenDerivative = withinOperands(op) || (!op->has(Flag::Observer) && ofAny(op->operands));
   if (!isGivenDerivative && !op->text.empty()) return;
-  Diagnostic& error = diagnostics.error(op->location, op->refusal ? op->refusal->message : "this has no derivative, but is given a value with one");
+  Diagnostic& error = diagnostics.error(
+      op->location, op->refusal ? op->refusal->message : "this has no derivative, but is given a value with one");
   if (op->refusal)
     for (const auto& [location, message] : op->refusal->others) error.notes.push_back({location, message});
 }
@@ -63,13 +69,17 @@ void Activity::checkStore(const Op* op, Diagnostics& diagnostics) const {
   for (const Place place : pointsTo.of(op->operands[0])) {
     const Object* object = place.object;
     if (object->origin == Object::Parameter)
-      diagnostics.error(op->location, "this changes a differentiable parameter of the entry point; take it by value, or work on a copy");
+      diagnostics.error(
+          op->location,
+          "this changes a differentiable parameter of the entry point; take it by value, or work on a copy");
     if (!object->isOutside() || !(isActive(stored) || within(stored, PointsTo::wholeObject))) continue;
-    diagnostics.error(op->location, object->origin == Object::Data
-                                        ? "a value with a derivative is stored in an SG_CONST parameter; keep it in a local variable, "
-                                          "or store sg::stop_gradient of it"
-                                        : "a value with a derivative is stored in a global, a static or a library object such as a "
-                                          "map; keep it in a local variable or a std::vector, or store sg::stop_gradient of it");
+    diagnostics.error(
+        op->location,
+        object->origin == Object::Data
+            ? "a value with a derivative is stored in an SG_CONST parameter; keep it in a local variable, "
+              "or store sg::stop_gradient of it"
+            : "a value with a derivative is stored in a global, a static or a library object such as a "
+              "map; keep it in a local variable or a std::vector, or store sg::stop_gradient of it");
   }
 }
 
@@ -83,18 +93,22 @@ void Activity::check(Diagnostics& diagnostics) const {
       if (op->refusal && withinOperands(op)) diagnostics.error(op->location, op->refusal->message);
       break;
     case Kind::FunctionRef:
-      if (op->text.empty()) diagnostics.error(op->location, "cannot follow this pointer to a lambda or a private function; call it directly");
+      if (op->text.empty())
+        diagnostics.error(op->location,
+                          "cannot follow this pointer to a lambda or a private function; call it directly");
       break;
     case Kind::RequireData:
-      if (isActive(op->operands[0]) || within(op->operands[0], op->imm)) diagnostics.error(op->location, op->text.str());
+      if (isActive(op->operands[0]) || within(op->operands[0], op->imm))
+        diagnostics.error(op->location, op->text.str());
       break;
     case Kind::DataOnly:
       if (const Op* cause = within(op->result(), op->imm))
-        diagnostics.error(op->imm != PointsTo::wholeObject && cause->is(Kind::Store) ? cause->location : op->location, op->text.str());
+        diagnostics.error(op->imm != PointsTo::wholeObject && cause->is(Kind::Store) ? cause->location : op->location,
+                          op->text.str());
       break;
     default: break;
     }
   });
 }
 
-}  // namespace sgc
+} // namespace sgc

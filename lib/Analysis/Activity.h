@@ -27,8 +27,9 @@ private:
   void checkOpaque(const Op* op, Diagnostics& diagnostics) const;
   void checkStore(const Op* op, Diagnostics& diagnostics) const;
 
-  Op parameter;  // stands for the cause of a parameter's own activity
+  Op parameter; // stands for the cause of a parameter's own activity
   llvm::DenseSet<const Object*> shadowed;
+  llvm::DenseSet<const Value*> nullTangents; // pointers of the forward pass that may be null
 };
 
-}  // namespace sgc
+} // namespace sgc

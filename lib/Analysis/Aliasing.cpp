@@ -17,7 +17,8 @@ bool writesMemory(const Op* op) {
   case Kind::Stage: return op->has(Flag::Adjoint);
   case Kind::Primitive: return op->has(Flag::Observer);
   case Kind::Opaque:
-    return !op->has(Flag::Pure) && (!op->has(Flag::Contained) || llvm::any_of(op->numbers, [](std::int64_t n) { return n != 0; }));
+    return !op->has(Flag::Pure) &&
+           (!op->has(Flag::Contained) || llvm::any_of(op->numbers, [](std::int64_t n) { return n != 0; }));
   default: return false;
   }
 }
@@ -25,14 +26,14 @@ bool writesMemory(const Op* op) {
 bool letsEscape(const Op* user, unsigned position) {
   if (user->effect() == Effect::Write || user->is(Kind::Load)) return user->is(Kind::Store) && position == 1;
   const bool compares = (user->kind >= Kind::Eq && user->kind <= Kind::Le) || user->is(Kind::Distance);
-  return user->is(Kind::DataOnly) || (!compares && !derivesAddress(user));  // the check must still see its stores
+  return user->is(Kind::DataOnly) || (!compares && !derivesAddress(user)); // the check must still see its stores
 }
 
 bool mayShareBytes(Type a, Type b) {
   return a.scalar == b.scalar || a.size() == 1 || b.size() == 1 || (a.isInteger() && b.isInteger());
 }
 
-}  // namespace
+} // namespace
 
 bool derivesAddress(const Op* op) {
   return op && llvm::is_contained({Kind::Index, Kind::Field, Kind::Adjacent, Kind::DataOnly}, op->kind);
@@ -62,10 +63,17 @@ Op* elementsOf(Value* pointer) {
   return root->definedBy(Kind::Load) ? elementsOf(root->op->operands[0]) : root->definedBy(Kind::Elements);
 }
 
+Values readPointers(const Op* op) {
+  if (op->is(Kind::Contract)) return {op->operands[ContractLeft], op->operands[ContractRight]};
+  return op->is(Kind::Load) ? Values{op->address()} : Values();
+}
+
 bool endsInThrow(const Block* block) { return !block->ops.empty() && block->ops.back()->has(Flag::NoReturn); }
 
 bool mayThrow(const Op* op) {
-  if (op->is(Kind::Call) || op->is(Kind::Primitive) || op->is(Kind::Bail) || (op->is(Kind::Opaque) && !op->has(Flag::Pure))) return true;
+  if (op->is(Kind::Call) || op->is(Kind::Primitive) || op->is(Kind::Bail) ||
+      (op->is(Kind::Opaque) && !op->has(Flag::Pure)))
+    return true;
   return llvm::any_of(op->blocks, [](const Block* block) { return llvm::any_of(block->ops, mayThrow); });
 }
 
@@ -94,9 +102,11 @@ bool Aliasing::isSafeToLoad(Value* pointer, Type type) const {
 
 bool Aliasing::isImmutable(Value* pointer) const {
   const Value* root = rootOf(pointer);
-  if (const Op* load = root->definedBy(Kind::Load)) return !rootOf(load->operands[0])->definedBy(Kind::Global) && isImmutable(load->operands[0]);
+  if (const Op* load = root->definedBy(Kind::Load))
+    return !rootOf(load->operands[0])->definedBy(Kind::Global) && isImmutable(load->operands[0]);
   if (root->op) return root->op->is(Kind::Elements) || root->op->has(Flag::Constant);
-  const auto position = static_cast<std::size_t>(llvm::find(function.body->arguments, root) - function.body->arguments.begin());
+  const auto position =
+      static_cast<std::size_t>(llvm::find(function.body->arguments, root) - function.body->arguments.begin());
   return position < function.differentiable.size() && function.differentiable[position];
 }
 
@@ -111,12 +121,16 @@ bool Aliasing::mayOverlap(const Op* writer, const Op* load) const {
     if (!mayShareBytes(writer->accessType(), load->accessType())) return false;
     const auto [base, offset] = splitOffset(written);
     const auto [readBase, readOffset] = splitOffset(read);
-    if (base == readBase) return offset < readOffset + load->accessType().size() && readOffset < offset + writer->accessType().size();
+    if (base == readBase)
+      return offset < readOffset + load->accessType().size() && readOffset < offset + writer->accessType().size();
   }
   const Value* root = rootOf(written);
   if (root == readRoot) return true;
-  const auto isOlder = [&](const Value* other) { return isAllocation(other) || other->owner == function.body || other->definedBy(Kind::Global); };
-  return !isPrivate(root) && !isPrivate(readRoot) && !(isAllocation(root) && isOlder(readRoot)) && !(isAllocation(readRoot) && isOlder(root));
+  const auto isOlder = [&](const Value* other) {
+    return isAllocation(other) || other->owner == function.body || other->definedBy(Kind::Global);
+  };
+  return !isPrivate(root) && !isPrivate(readRoot) && !(isAllocation(root) && isOlder(readRoot)) &&
+         !(isAllocation(readRoot) && isOlder(root));
 }
 
 llvm::ArrayRef<const Op*> Aliasing::writersIn(const Op* op) {
@@ -139,4 +153,4 @@ bool Aliasing::mayClobber(const Op* op, const Op* load) {
   return llvm::any_of(writersIn(op), [&](const Op* writer) { return mayOverlap(writer, load); });
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -16,6 +16,8 @@ std::pair<Value*, std::int64_t> splitOffset(Value* pointer);
 bool isAllocation(const Value* pointer);
 // The `elements` op that a pointer leads back to, through any nested vectors.
 Op* elementsOf(Value* pointer);
+// The pointers through which a load or a contract reads.
+Values readPointers(const Op* op);
 // Whether control never reaches the end of the block.
 bool endsInThrow(const Block* block);
 bool mayThrow(const Op* op);
@@ -41,4 +43,4 @@ private:
   llvm::DenseMap<const Op*, std::vector<const Op*>> writers;
 };
 
-}  // namespace sgc
+} // namespace sgc

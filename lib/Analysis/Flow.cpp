@@ -19,13 +19,16 @@ const Op* Flow::at(const Value* pointer) const {
 
 const Op* Flow::within(const Value* pointer, std::int64_t bytes) const {
   const Op* cause = nullptr;
-  pointsTo.forEachReachable(pointer, bytes, [&](const Object&, const Cell& cell) { cause = cause ? cause : cells.lookup(&cell); });
+  pointsTo.forEachReachable(pointer, bytes,
+                            [&](const Object&, const Cell& cell) { cause = cause ? cause : cells.lookup(&cell); });
   return cause;
 }
 
 void Flow::mark(const Value* value, const Op* cause) { changed |= cause && values.try_emplace(value, cause).second; }
 
-void Flow::mark(const Cell* cell, const Op* cause) { changed |= cause && cell && cells.try_emplace(cell, cause).second; }
+void Flow::mark(const Cell* cell, const Op* cause) {
+  changed |= cause && cell && cells.try_emplace(cell, cause).second;
+}
 
 void Flow::markTargets(const Value* pointer, const Op* cause) {
   for (const Place place : cause ? pointsTo.of(pointer) : Places())
@@ -44,4 +47,4 @@ const Op* Flow::withinOperands(const Op* op) const {
   return nullptr;
 }
 
-}  // namespace sgc
+} // namespace sgc

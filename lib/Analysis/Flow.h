@@ -11,8 +11,8 @@ public:
 
   // Each returns the op to blame, or null if the property does not hold.
   const Op* of(const Value* value) const { return values.lookup(value); }
-  const Op* at(const Value* pointer) const;                        // of the scalar that it points to
-  const Op* within(const Value* pointer, std::int64_t bytes) const;  // of anything that it leads to
+  const Op* at(const Value* pointer) const;                         // of the scalar that it points to
+  const Op* within(const Value* pointer, std::int64_t bytes) const; // of anything that it leads to
 
 protected:
   explicit Flow(const PointsTo& pointsTo) : pointsTo(pointsTo) {}
@@ -25,7 +25,7 @@ protected:
   void mark(const Cell* cell, const Op* cause);
   void markTargets(const Value* pointer, const Op* cause);
   const Op* ofAny(llvm::ArrayRef<Value*> operands) const;
-  const Op* withinOperands(const Op* op) const;  // of a primitive
+  const Op* withinOperands(const Op* op) const; // of a primitive
 
   const PointsTo& pointsTo;
   llvm::DenseMap<const Cell*, const Op*> cells;
@@ -35,4 +35,4 @@ private:
   llvm::DenseMap<const Value*, const Op*> values;
 };
 
-}  // namespace sgc
+} // namespace sgc

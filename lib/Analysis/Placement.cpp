@@ -18,9 +18,13 @@ public:
   void check(Diagnostics& diagnostics) const {
     pointsTo.forEachOp([&](const Op* op) {
       if (const Op* cause = op->is(Kind::Primitive) && op->has(Flag::Observer) ? withinOperands(op) : nullptr)
-        diagnostics.error(cause->location, "this value differs between ranks, but reaches the result; use a distributed operation, such as sg::sum");
+        diagnostics.error(
+            cause->location,
+            "this value differs between ranks, but reaches the result; use a distributed operation, such as sg::sum");
       if (const Op* cause = isCollective(op) && !enclosingStage(op->parent) ? control(op->parent) : nullptr)
-        diagnostics.error(op->location, "only some ranks would run this distributed operation; make the condition the same on every rank")
+        diagnostics
+            .error(op->location,
+                   "only some ranks would run this distributed operation; make the condition the same on every rank")
             .notes.push_back({cause->location, "the condition differs between ranks because of this"});
     });
   }
@@ -51,7 +55,7 @@ private:
       if (const Op* outer = control(op->parent)) changed |= callers.try_emplace(op->callee->body, outer).second;
       return;
     case Kind::Opaque:
-      if (op->has(Flag::Collective)) return;  // such as from_local and broadcast
+      if (op->has(Flag::Collective)) return; // such as from_local and broadcast
       orElse(withinOperands(op));
       for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
         if (bytes > 0 && !op->has(Flag::ThreadSafe) && (cause || control(op->parent)))
@@ -68,7 +72,7 @@ private:
 };
 
 void checkBody(const Op* stage, const PointsTo& pointsTo, Diagnostics& diagnostics) {
-  const StageContents contents(stage);
+  const BodyContents contents(stage);
   // Its own part of the result is made outside it.
   const auto isCaptured = [&](const Value* pointer, bool countsUnknown) {
     return llvm::any_of(pointsTo.of(pointer), [&](Place place) {
@@ -78,23 +82,31 @@ void checkBody(const Op* stage, const PointsTo& pointsTo, Diagnostics& diagnosti
     });
   };
   contents.forEachOp([&](const Op* op) {
-    bool writes = (op->is(Kind::Store) || op->is(Kind::Accumulate)) && isCaptured(op->operands[0], rootOf(op->operands[0])->definedBy(Kind::Global) != nullptr);
+    bool writes = (op->is(Kind::Store) || op->is(Kind::Accumulate)) &&
+                  isCaptured(op->operands[0], rootOf(op->operands[0])->definedBy(Kind::Global) != nullptr);
     if (op->is(Kind::Opaque) && !op->has(Flag::ThreadSafe) && !op->has(Flag::Pure))
-      for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers)) writes |= bytes > 0 && isCaptured(operand, false);
+      for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
+        writes |= bytes > 0 && isCaptured(operand, false);
     if (writes)
-      diagnostics.error(op->location, "a body may not change what it captures, because its elements run on different ranks and "
-                                      "threads; return the value, or use sg::accumulate");
-    const bool usesShards = op->has(Flag::Shares) || op->is(Kind::Elements) || (op->is(Kind::Primitive) && op->has(Flag::Collective));
+      diagnostics.error(op->location,
+                        "a body may not change what it captures, because its elements run on different ranks and "
+                        "threads; return the value, or use sg::accumulate");
+    const bool usesShards =
+        op->has(Flag::Shares) || op->is(Kind::Elements) || (op->is(Kind::Primitive) && op->has(Flag::Collective));
     if (usesShards && isCaptured(op->operands[op->is(Kind::Primitive) ? 0 : 1], false))
-      diagnostics.error(op->location, "a body may not use a sharded value from outside it; zip it with the elements, or gather it first");
+      diagnostics.error(
+          op->location,
+          "a body may not use a sharded value from outside it; zip it with the elements, or gather it first");
     if (op->is(Kind::Stage) && !isInside(op->parent, stage))
-      diagnostics.error(op->location, "a recursive function that a body calls may not use distributed operations; write a plain loop");
+      diagnostics.error(
+          op->location,
+          "a recursive function that a body calls may not use distributed operations; write a plain loop");
   });
 }
 
-}  // namespace
+} // namespace
 
-StageContents::StageContents(const Op* stage) : stage(stage) {
+BodyContents::BodyContents(const Op* stage) : stage(stage) {
   walk(stage->body(), [&](const Op* op) {
     if (!op->is(Kind::Call) || llvm::is_contained(callees, op->callee)) return;
     for (Function* callee : reachableFrom(op->callee))
@@ -102,12 +114,12 @@ StageContents::StageContents(const Op* stage) : stage(stage) {
   });
 }
 
-void StageContents::forEachOp(llvm::function_ref<void(Op*)> visit) const {
+void BodyContents::forEachOp(llvm::function_ref<void(Op*)> visit) const {
   walk(stage->body(), visit);
   for (const Function* callee : callees) walk(callee->body, visit);
 }
 
-bool StageContents::makes(const Object* object) const {
+bool BodyContents::makes(const Object* object) const {
   return object->site && (isInside(object->site->parent, stage) || llvm::is_contained(callees, object->function));
 }
 
@@ -120,4 +132,4 @@ void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics) {
   if (varies) Variance(pointsTo).check(diagnostics);
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -8,10 +8,10 @@
 
 namespace sgc {
 
-// The ops that may run within a stage, and the functions that they call.
-class StageContents {
+// The ops that may run within a stage or a loop, and the functions that they call.
+class BodyContents {
 public:
-  explicit StageContents(const Op* stage);
+  explicit BodyContents(const Op* stage);
 
   void forEachOp(llvm::function_ref<void(Op*)> visit) const;
   // Whether the object may be one that the body makes for itself.
@@ -24,4 +24,4 @@ private:
 
 void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics);
 
-}  // namespace sgc
+} // namespace sgc

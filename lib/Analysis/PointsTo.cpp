@@ -9,11 +9,12 @@ namespace sgc {
 namespace {
 
 std::pair<std::int64_t, std::int64_t> byteRange(Place place, std::int64_t bytes) {
-  if (bytes == PointsTo::wholeObject || place.object->isCollapsed()) return {0, std::numeric_limits<std::int64_t>::max()};
+  if (bytes == PointsTo::wholeObject || place.object->isCollapsed())
+    return {0, std::numeric_limits<std::int64_t>::max()};
   return {place.offset, place.offset + bytes};
 }
 
-}  // namespace
+} // namespace
 
 void forEachTransfer(const Op* op, llvm::function_ref<void(const Value*, const Value*)> flow) {
   const auto pairUp = [&](llvm::ArrayRef<Value*> from, llvm::ArrayRef<Value*> to) {
@@ -32,7 +33,8 @@ void forEachTransfer(const Op* op, llvm::function_ref<void(const Value*, const V
 }
 
 bool Object::hasEscaped(std::int64_t offset) const {
-  return origin == Unknown || llvm::any_of(escaped, [&](const auto& range) { return range.first <= offset && offset < range.second; });
+  return origin == Unknown ||
+         llvm::any_of(escaped, [&](const auto& range) { return range.first <= offset && offset < range.second; });
 }
 
 PointsTo::PointsTo(Function* entry)
@@ -162,7 +164,8 @@ void PointsTo::visit(const Op* op) {
   }
 }
 
-void PointsTo::forEachReachable(const Value* pointer, std::int64_t bytes, llvm::function_ref<void(const Object&, const Cell&)> visit) const {
+void PointsTo::forEachReachable(const Value* pointer, std::int64_t bytes,
+                                llvm::function_ref<void(const Object&, const Cell&)> visit) const {
   llvm::SmallPtrSet<const Object*, 8> seen;
   llvm::SmallVector<std::pair<Place, std::int64_t>> work;
   for (const Place place : of(pointer)) work.emplace_back(place, bytes);
@@ -178,4 +181,4 @@ void PointsTo::forEachReachable(const Value* pointer, std::int64_t bytes, llvm::
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

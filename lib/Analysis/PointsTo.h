@@ -27,12 +27,12 @@ struct Object {
   // All but allocations are collapsed: they have one cell, whose pointers lead back to it.
   enum Origin : std::uint8_t {
     Allocation,
-    Parameter,  // all that a differentiable parameter holds, but for its shards
-    Shards,     // the elements of a differentiable parameter's containers
-    Result,     // of a primitive
-    Data,       // all that the other parameters hold
-    Constants,  // constant globals
-    Unknown,    // other globals, and whatever opaque code points to
+    Parameter, // all that a differentiable parameter holds, but for its shards
+    Shards,    // the elements of a differentiable parameter's containers
+    Result,    // of a primitive
+    Data,      // all that the other parameters hold
+    Constants, // constant globals
+    Unknown,   // other globals, and whatever opaque code points to
   };
 
   Origin origin;
@@ -41,7 +41,7 @@ struct Object {
   unsigned id = 0;
   Object* shards = nullptr;
   std::map<std::int64_t, Cell> cells = {};
-  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {};  // byte ranges that opaque code can reach
+  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {}; // byte ranges that opaque code can reach
 
   bool isCollapsed() const { return origin != Allocation; }
   bool isOutside() const { return origin >= Data; }
@@ -61,7 +61,8 @@ public:
   Places of(const Value* pointer) const { return places.lookup(pointer); }
   static const Cell* cellAt(Place place);
   // Visits the cells in `bytes` bytes at the pointer, and all that their pointers lead to.
-  void forEachReachable(const Value* pointer, std::int64_t bytes, llvm::function_ref<void(const Object&, const Cell&)> visit) const;
+  void forEachReachable(const Value* pointer, std::int64_t bytes,
+                        llvm::function_ref<void(const Object&, const Cell&)> visit) const;
 
 private:
   Object* addObject(Object::Origin origin, const Op* site = nullptr);
@@ -84,4 +85,4 @@ private:
 // Calls `flow(from, to)` for each value that an if, a loop or a call passes on unchanged.
 void forEachTransfer(const Op* op, llvm::function_ref<void(const Value*, const Value*)> flow);
 
-}  // namespace sgc
+} // namespace sgc

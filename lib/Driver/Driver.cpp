@@ -31,14 +31,18 @@ struct OutputFile {
 
 std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file) {
   const fs::path source = options.parse.source, folder = options.outputFolder;
-  const std::vector<CompiledEntry> compiled = runPipeline(file.module, file.interface, options.pipeline, file.diagnostics);
-  if (!options.report) std::erase_if(file.diagnostics.all, [](const Diagnostic& each) { return !each.isError; });
+  const std::vector<CompiledEntry> compiled =
+      runPipeline(file.module, file.interface, options.pipeline, file.diagnostics);
+  if (!options.report)
+    std::erase_if(file.diagnostics.all, [](const Diagnostic& each) { return each.level == Diagnostic::Remark; });
 
   const auto fromOutput = [&](const fs::path& path) {
     std::error_code ignored;
     const std::string spelled = fs::proximate(fs::absolute(path), fs::absolute(folder), ignored).string();
     if (spelled.find_first_of("\"\n\r") != std::string::npos)
-      file.diagnostics.error(nullptr, "the path '" + spelled + "' cannot be written in an #include; rename it without quotes or line breaks");
+      file.diagnostics.error(nullptr,
+                             "the path '" + spelled +
+                                 "' cannot be written in an #include; rename it without quotes or line breaks");
     return spelled;
   };
   const std::string stem = source.stem().string();
@@ -46,13 +50,17 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
   if (!llvm::is_contained({".cpp", ".cc", ".cxx", ".C"}, source.extension())) names.declarations = {names.source};
   else
     for (const Entry& entry : file.interface.entries) {
-      if (entry.header.empty()) file.diagnostics.error(entry.function->location, "an entry point defined in a source file must be declared in a header, for the generated header to include");
-      else if (!llvm::is_contained(names.declarations, fromOutput(entry.header))) names.declarations.push_back(fromOutput(entry.header));
+      if (entry.header.empty())
+        file.diagnostics.error(entry.function->location, "an entry point defined in a source file must be declared in "
+                                                         "a header, for the generated header to include");
+      else if (!llvm::is_contained(names.declarations, fromOutput(entry.header)))
+        names.declarations.push_back(fromOutput(entry.header));
     }
   if (file.diagnostics.hasErrors()) return {};
 
-  std::vector<OutputFile> outputs{{folder / names.header, emitHeader(names, compiled)},
-                                  {folder / (stem + ".sg.cpp"), emitSource(names, compiled, file.interface.aggregates)}};
+  std::vector<OutputFile> outputs{
+      {folder / names.header, emitHeader(names, compiled)},
+      {folder / (stem + ".sg.cpp"), emitSource(names, compiled, file.interface.aggregates)}};
   if (options.depfile.empty()) return outputs;
   std::string rule = makefileWord(outputs[0].path) + " " + makefileWord(outputs[1].path) + ":";
   llvm::sort(file.dependencies);
@@ -61,12 +69,13 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
   return outputs;
 }
 
-}  // namespace
+} // namespace
 
 bool differentiateFile(const DriverOptions& options) {
   std::error_code problem;
   if (!fs::is_regular_file(options.parse.source, problem))
-    return complain("cannot read '" + options.parse.source + "': " + (problem ? problem.message() : "it is not a file"));
+    return complain("cannot read '" + options.parse.source +
+                    "': " + (problem ? problem.message() : "it is not a file"));
   // Clang may change the working folder while it runs.
   DriverOptions absolute = options;
   for (std::string* path : {&absolute.parse.source, &absolute.outputFolder, &absolute.depfile})
@@ -85,4 +94,4 @@ bool differentiateFile(const DriverOptions& options) {
   return true;
 }
 
-}  // namespace sgc
+} // namespace sgc

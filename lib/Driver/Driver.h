@@ -10,11 +10,11 @@ struct DriverOptions {
   ParseOptions parse;
   PipelineOptions pipeline;
   std::string outputFolder;
-  std::string depfile;  // or empty
-  bool report = false;  // print remarks
+  std::string depfile; // or empty
+  bool report = false; // print remarks
 };
 
 // Returns false, having printed why and written nothing, if there is an error.
 bool differentiateFile(const DriverOptions& options);
 
-}  // namespace sgc
+} // namespace sgc

@@ -1,5 +1,6 @@
 #include "Driver/Pipeline.h"
 
+#include "AD/Forward.h"
 #include "AD/Reverse.h"
 #include "Analysis/Activity.h"
 #include "Analysis/Placement.h"
@@ -14,7 +15,8 @@ namespace {
 
 class Pipeline {
 public:
-  Pipeline(Module& module, const PipelineOptions& options, Diagnostics& diagnostics) : module(module), options(options), diagnostics(diagnostics) {}
+  Pipeline(Module& module, const PipelineOptions& options, Diagnostics& diagnostics)
+      : module(module), options(options), diagnostics(diagnostics) {}
 
   // Runs a pass on every function that `root` may call. Invalid IR is a fault of the tool, and never becomes code.
   void step(llvm::StringRef name, Function* root, llvm::function_ref<void(Function&)> pass) {
@@ -23,14 +25,34 @@ public:
       pass(*function);
       if (options.printIR) print(*function, llvm::errs() << "// after " << name << '\n');
       if (llvm::Error problem = verify(*function))
-        diagnostics.error(function->location, "internal error after '" + name.str() + "': " + llvm::toString(std::move(problem)));
+        diagnostics.error(function->location,
+                          "internal error after '" + name.str() + "': " + llvm::toString(std::move(problem)));
     }
   }
 
   CompiledEntry compile(const Entry& entry) {
+    Function* primal = prepare(entry, false);
+    const Derivative gradient = reverse(primal, entry.isScalar);
+    const Derivative pullback = gradient.readsData ? reverse(primal, false) : gradient;
+    CompiledEntry compiled{&entry, {gradient.forward, gradient.backward}, {pullback.forward, pullback.backward}};
+    if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
+
+    Function* tangent = forward(entry);
+    if (entry.wantsHvp && !diagnostics.hasErrors()) {
+      checkEntry(tangent, diagnostics); // now with the pushforward rules
+      const Derivative second = reverse(tangent, true);
+      compiled.hvp = {second.forward, second.backward};
+    }
+    if (entry.wantsJvp) finish(compiled.jvp = tangent);
+    return compiled;
+  }
+
+private:
+  Function* prepare(const Entry& entry, bool isForward) {
     Function* primal = cloneWithCallees(module, entry.function);
     step("flatten", primal, [&](Function& f) {
-      if (flattenNestedStages(module, f)) optimize(module, f);
+      const bool choseMode = chooseMode(module, f, isForward);
+      if (flattenNestedStages(module, f) || choseMode) optimize(module, f);
     });
     step("contract", primal, [&](Function& f) {
       if (options.contract && raiseContractions(module, f, diagnostics)) optimize(module, f);
@@ -39,25 +61,37 @@ public:
       if (options.batch && copyReusedRows(module, f)) optimize(module, f);
     });
     step("hoist-locals", primal, [&](Function& f) { hoistLocals(module, f); });
-    const Derivative gradient = reverse(primal, true);
-    const Derivative pullback = gradient.readsData ? reverse(primal, false) : gradient;
-    return {&entry, {gradient.forward, gradient.backward}, {pullback.forward, pullback.backward}};
+    return primal;
   }
 
-private:
+  Function* forward(const Entry& entry) {
+    Function* tangent = prepare(entry, true);
+    if (diagnostics.hasErrors()) return tangent;
+    tangent->name = entry.name + "_tangent";
+    addTangents(module, tangent, diagnostics);
+    step("forward", tangent, [](Function&) {});
+    if (!diagnostics.hasErrors()) inlineCalls(module, tangent, diagnostics);
+    return tangent;
+  }
+
   Derivative reverse(Function* primal, bool mayReadData) {
     if (diagnostics.hasErrors()) return {};
-    const Derivative derivative = differentiate(module, cloneWithCallees(module, primal), {options.fuse, mayReadData}, diagnostics);
+    const Derivative derivative =
+        differentiate(module, cloneWithCallees(module, primal), {options.fuse, mayReadData}, diagnostics);
     for (Function* half : {derivative.forward, derivative.backward}) {
       step("reverse", half, [](Function&) {});
-      step("optimize", half, [&](Function& f) { optimize(module, f); });
-      step("batch", half, [&](Function& f) {
-        const bool batched = options.batch && batchStages(module, f, diagnostics);
-        if (removeSeeds(module, f) || batched) optimize(module, f);
-        if (batched && joinAdjacentAccesses(module, f)) removeDeadCode(module, f);
-      });
+      finish(half);
     }
     return derivative;
+  }
+
+  void finish(Function* root) {
+    step("optimize", root, [&](Function& f) { optimize(module, f); });
+    step("batch", root, [&](Function& f) {
+      const bool batched = options.batch && batchStages(module, f, diagnostics);
+      if (removeSeeds(module, f) || batched) optimize(module, f);
+      if (batched && joinAdjacentAccesses(module, f)) removeDeadCode(module, f);
+    });
   }
 
   Module& module;
@@ -65,7 +99,7 @@ private:
   Diagnostics& diagnostics;
 };
 
-}  // namespace
+} // namespace
 
 void checkEntry(Function* entry, Diagnostics& diagnostics) {
   const PointsTo pointsTo(entry);
@@ -73,9 +107,11 @@ void checkEntry(Function* entry, Diagnostics& diagnostics) {
   checkPlacement(pointsTo, diagnostics);
 }
 
-std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, const PipelineOptions& options, Diagnostics& diagnostics) {
+std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, const PipelineOptions& options,
+                                       Diagnostics& diagnostics) {
   Pipeline pipeline(module, options, diagnostics);
-  const auto roots = llvm::to_vector(llvm::map_range(interface.entries, [](const Entry& entry) { return entry.function; }));
+  const auto roots =
+      llvm::to_vector(llvm::map_range(interface.entries, [](const Entry& entry) { return entry.function; }));
   for (Function* root : roots) pipeline.step("lower", root, [](Function&) {});
   const std::size_t earlier = diagnostics.all.size();
   inlineCalls(module, roots, diagnostics);
@@ -89,4 +125,4 @@ std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interfac
   return diagnostics.hasErrors() ? std::vector<CompiledEntry>() : compiled;
 }
 
-}  // namespace sgc
+} // namespace sgc

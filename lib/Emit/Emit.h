@@ -12,17 +12,20 @@ struct CompiledEntry {
 
   const Entry* entry;
   Pair gradient;
-  Pair pullback;  // which may outlive the caller's data; often the same functions
+  Pair pullback; // which may outlive the caller's data; often the same functions
+  Function* jvp = nullptr;
+  Pair hvp = {};
 };
 
 // Each path is as an #include in the output folder would spell it.
 struct OutputNames {
-  std::string source;                     // the user's file
-  std::string header;                     // the generated one
-  std::vector<std::string> declarations;  // the files that declare the entry points
+  std::string source;                    // the user's file
+  std::string header;                    // the generated one
+  std::vector<std::string> declarations; // the files that declare the entry points
 };
 
 std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries);
-std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, llvm::ArrayRef<Aggregate> aggregates);
+std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries,
+                       llvm::ArrayRef<Aggregate> aggregates);
 
-}  // namespace sgc
+} // namespace sgc

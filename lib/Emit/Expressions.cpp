@@ -37,10 +37,11 @@ llvm::StringRef operatorFor(const Op* op) {
   }
 }
 
-}  // namespace
+} // namespace
 
 bool addsWide(const Op* op) {
-  return op->is(Kind::Accumulate) && op->accessType().lanes && !op->address()->type.lanes && !op->has(Flag::Interleaved);
+  return op->is(Kind::Accumulate) && op->accessType().lanes && !op->address()->type.lanes &&
+         !op->has(Flag::Interleaved);
 }
 
 Expressions::Expressions(const Function& function, Names& names) : names(names) {
@@ -48,16 +49,21 @@ Expressions::Expressions(const Function& function, Names& names) : names(names) 
   walk(function.body, [&](const Op* op) {
     if (op->is(Kind::Splat)) mayGoUnused.insert(op->result());
     const bool isIdentity = op->is(Kind::Adopt) || (op->is(Kind::Elements) && !op->has(Flag::Retained));
-    for (const Value* unwritten : llvm::drop_begin(op->operands, isIdentity ? 1 : op->is(Kind::RequireData) ? 0 : op->operands.size()))
+    for (const Value* unwritten :
+         llvm::drop_begin(op->operands, isIdentity                                              ? 1
+                                        : op->is(Kind::RequireData) || op->is(Kind::Checkpoint) ? 0
+                                                                                                : op->operands.size()))
       mayGoUnused.insert(unwritten);
   });
   chooseInlined(function.body);
   walk(function.body, [&](const Op* op) {
     const bool isAccess = op->is(Kind::Load) || op->is(Kind::Store) || op->is(Kind::Accumulate);
-    if (isAccess && (op->accessType().isReal() || op->accessType().isInteger())) inferPointee(op->address(), addsWide(op) ? op->accessType().scalar : op->accessType());
+    if (isAccess && (op->accessType().isReal() || op->accessType().isInteger()))
+      inferPointee(op->address(), addsWide(op) ? op->accessType().scalar : op->accessType());
     if (op->is(Kind::Contract))
       for (const auto [k, position] : llvm::enumerate(std::array{ContractTarget, ContractLeft, ContractRight}))
-        inferPointee(op->operands[position], {op->imm == 8 ? Scalar::F64 : Scalar::F32, !op->numbers.empty() && op->numbers[k] != 0});
+        inferPointee(op->operands[position],
+                     {op->imm == 8 ? Scalar::F64 : Scalar::F32, !op->numbers.empty() && op->numbers[k] != 0});
   });
 }
 
@@ -84,8 +90,10 @@ void Expressions::chooseInlined(const Block* block) {
     const Op* op = block->ops[position];
     Use use{position, 0};
     const auto user = op->results.size() == 1 ? users.find(op->result()) : users.end();
-    if (user != users.end() && uses[op->result()] == 1 && op->result()->name.empty() && user->second.depth < deepestInlining) {
-      const bool isPure = op->info().effect == Effect::None && !op->is(Kind::Elements) && !op->is(Kind::Private) && !op->is(Kind::Splat);
+    if (user != users.end() && uses[op->result()] == 1 && op->result()->name.empty() &&
+        user->second.depth < deepestInlining) {
+      const bool isPure = op->info().effect == Effect::None && !op->is(Kind::Elements) && !op->is(Kind::Private) &&
+                          !op->is(Kind::Splat);
       if (isPure || (op->is(Kind::Load) && user->second.statement <= nextEffect)) {
         inlined.insert(op);
         use = {user->second.statement, user->second.depth + 1};
@@ -102,8 +110,9 @@ void Expressions::chooseInlined(const Block* block) {
 }
 
 std::string Expressions::spell(Type type) {
-  static constexpr llvm::StringRef scalars[] = {"bool",          "std::int8_t", "std::int16_t", "int",   "std::int64_t", "std::uint8_t",
-                                                "std::uint16_t", "unsigned",    "std::size_t",  "float", "double",       "std::byte*"};
+  static constexpr llvm::StringRef scalars[] = {"bool",         "std::int8_t",  "std::int16_t",  "int",
+                                                "std::int64_t", "std::uint8_t", "std::uint16_t", "unsigned",
+                                                "std::size_t",  "float",        "double",        "std::byte*"};
   const std::string scalar = scalars[static_cast<int>(type.scalar)].str();
   return type.lanes ? "Lanes<" + scalar + ", N>" : scalar;
 }
@@ -118,10 +127,15 @@ std::string Expressions::typeOf(const Value* value) const {
   return pointee ? spell(*pointee) + "*" : spell(value->type);
 }
 
-std::string Expressions::bytes(const Op* op, std::int64_t size) { return std::to_string(size) + (op->has(Flag::Interleaved) ? " * N" : ""); }
+std::string Expressions::bytes(const Op* op, std::int64_t size) {
+  return std::to_string(size) + (op->has(Flag::Interleaved) ? " * N" : "");
+}
 
 std::string Expressions::list(llvm::ArrayRef<Value*> values) {
-  return llvm::join(llvm::map_range(values, [&](const Value* value) { return value->type == Scalar::Ptr ? pointerTo({}, value) : of(value); }), ", ");
+  return llvm::join(
+      llvm::map_range(
+          values, [&](const Value* value) { return value->type == Scalar::Ptr ? pointerTo({}, value) : of(value); }),
+      ", ");
 }
 
 std::string Expressions::convertedTo(const Value* target, const Value* value) {
@@ -133,8 +147,10 @@ Expressions::Term Expressions::constant(const Value* value) {
   std::string text;
   if (const auto real = value->real()) {
     text = shortestDigits(std::abs(*real));
-    if (!std::isfinite(*real)) text = "std::numeric_limits<" + spell(type) + (std::isnan(*real) ? ">::quiet_NaN()" : ">::infinity()");
-    else text += std::string(text.find_first_of(".e") == std::string::npos ? ".0" : "") + (type == Scalar::F32 ? "f" : "");
+    if (!std::isfinite(*real))
+      text = "std::numeric_limits<" + spell(type) + (std::isnan(*real) ? ">::quiet_NaN()" : ">::infinity()");
+    else
+      text += std::string(text.find_first_of(".e") == std::string::npos ? ".0" : "") + (type == Scalar::F32 ? "f" : "");
     if (std::signbit(*real)) text = "-" + text;
   } else if (const std::int64_t number = value->op->imm; type.isBool()) {
     text = number != 0 ? "true" : "false";
@@ -165,12 +181,14 @@ Expressions::Term Expressions::binary(const Op* op) {
   const Precedence level = op->kind <= Kind::Sub ? Sum : op->kind <= Kind::Rem ? Product : Other;
   const auto operand = [&](int k) {
     const Value* value = op->operands[k];
-    if (type.isPointer()) return type.lanes ? "convert<std::int64_t>(" + of(value) + ")" : pointerTerm({}, value).within(Sum);
+    if (type.isPointer())
+      return type.lanes ? "convert<std::int64_t>(" + of(value) + ")" : pointerTerm({}, value).within(Sum);
     const bool needsGrouping = level == Other && op->kind < Kind::Eq;
     return term(value).within(needsGrouping ? Unary : level == Other ? Sum : static_cast<Precedence>(level - k));
   };
   Term result{operand(0) + " " + operatorFor(op).str() + " " + operand(1), level};
-  const bool isPromoted = op->result()->type.size() < 4 && !type.lanes && (op->result()->type.isInteger() || op->is(Kind::Xor));
+  const bool isPromoted =
+      op->result()->type.size() < 4 && !type.lanes && (op->result()->type.isInteger() || op->is(Kind::Xor));
   return isPromoted ? Term{"static_cast<" + spell(type) + ">(" + result.text + ")"} : result;
 }
 
@@ -203,13 +221,15 @@ std::string Expressions::place(const Op* access) {
   const Value* pointer = access->address();
   const Op* index = pointer->definedBy(Kind::Index);
   if (index && isInlined(index) && index->imm == access->accessType().size() && !index->has(Flag::Nullable))
-    return pointerTerm(access->accessType(), index->operands[0]).within(Primary) + "[" + position(index->operands[1]).text + "]";
+    return pointerTerm(access->accessType(), index->operands[0]).within(Primary) + "[" +
+           position(index->operands[1]).text + "]";
   return "*" + pointerTerm(access->accessType(), pointer).within(Unary);
 }
 
 std::string Expressions::lanePointers(const Op* access) {
   const std::string type = spell(access->accessType().scalar), pointers = of(access->address());
-  return access->has(Flag::Interleaved) ? "own_lanes<" + type + ">(" + pointers + ")" : "offset_by<" + type + ">(" + pointers + ", 0)";
+  return access->has(Flag::Interleaved) ? "own_lanes<" + type + ">(" + pointers + ")"
+                                        : "offset_by<" + type + ">(" + pointers + ", 0)";
 }
 
 Expressions::Term Expressions::read(const Op* op) {
@@ -219,17 +239,21 @@ Expressions::Term Expressions::read(const Op* op) {
   Term loaded{(op->has(Flag::Nullable) ? "load_if<" : "load<") + type + ">(" + of(pointer) + ")"};
   if (op->accessType().isReal() && !op->accessType().lanes && !op->has(Flag::Nullable)) loaded = {place(op), Unary};
   if (!mask) return loaded;
-  return {term(mask).within(Sum) + " ? " + loaded.text + " : " + (op->accessType() == Scalar::Ptr ? "nullptr" : type + "{}"), Other};
+  return {term(mask).within(Sum) + " ? " + loaded.text + " : " +
+              (op->accessType() == Scalar::Ptr ? "nullptr" : type + "{}"),
+          Other};
 }
 
 std::string Expressions::write(const Op* op) {
   const Value *pointer = op->address(), *value = op->operands[1];
   const bool adds = op->is(Kind::Accumulate);
   if (pointer->type.lanes)
-    return (adds ? "scatter_add(" : "scatter(") + lanePointers(op) + ", " + of(value) + (op->mask() ? ", " + of(op->mask()) : "") + ")";
+    return (adds ? "scatter_add(" : "scatter(") + lanePointers(op) + ", " + of(value) +
+           (op->mask() ? ", " + of(op->mask()) : "") + ")";
   if (addsWide(op)) return "wide.add(" + of(pointer) + ", " + of(value) + ")";
   if (op->has(Flag::Nullable)) return (adds ? "add_to(" : "store_if(") + of(pointer) + ", " + of(value) + ")";
-  if (!value->type.isReal() || value->type.lanes) return (adds ? "add_to(" : "store(") + of(pointer) + ", " + of(value) + ")";
+  if (!value->type.isReal() || value->type.lanes)
+    return (adds ? "add_to(" : "store(") + of(pointer) + ", " + of(value) + ")";
   return place(op) + (adds ? " += " : " = ") + of(value);
 }
 
@@ -250,7 +274,9 @@ Expressions::Term Expressions::compute(const Op* op) {
   const Type type = result->type;
   const auto call = [&](const llvm::Twine& callee) { return Term{(callee + "(" + list(op->operands) + ")").str()}; };
   const auto typed = [&](const std::string& text) {
-    return Term{(type.isPointer() ? "as<" + llvm::StringRef(typeOf(result)).drop_back().str() : "static_cast<" + spell(type)) + ">(" + text + ")"};
+    return Term{
+        (type.isPointer() ? "as<" + llvm::StringRef(typeOf(result)).drop_back().str() : "static_cast<" + spell(type)) +
+        ">(" + text + ")"};
   };
   switch (op->kind) {
   case Kind::Neg:
@@ -261,27 +287,39 @@ Expressions::Term Expressions::compute(const Op* op) {
     return {(type.isBool() ? "!" : "~") + term(op->operands[0]).within(Primary), type.isBool() ? Other : Unary};
   case Kind::Select:
     if (op->operands[0]->type.lanes) return call("select");
-    return {term(op->operands[0]).within(Sum) + " ? (" + convertedTo(result, op->operands[1]) + ") : (" + convertedTo(result, op->operands[2]) + ")", Other};
+    return {term(op->operands[0]).within(Sum) + " ? (" + convertedTo(result, op->operands[1]) + ") : (" +
+                convertedTo(result, op->operands[2]) + ")",
+            Other};
   case Kind::Cast:
     if (type == Scalar::Bool) return {term(op->operands[0]).within(Sum) + " != 0", Other};
     return call((type.lanes ? "convert<" : "static_cast<") + spell(type.scalar) + ">");
   case Kind::Math:
-    if (type.lanes && op->text == "fma") return {term(op->operands[0]).within(Unary) + " * " + term(op->operands[1]).within(Unary) + " + " + term(op->operands[2]).within(Unary), Sum};
-    return call((type.lanes || op->text == "digamma" ? "" : "std::") + op->text);
+    if (type.lanes && op->text == "fma")
+      return {term(op->operands[0]).within(Unary) + " * " + term(op->operands[1]).within(Unary) + " + " +
+                  term(op->operands[2]).within(Unary),
+              Sum};
+    return call((type.lanes || op->text == "digamma" || op->text == "trigamma" ? "" : "std::") + op->text);
   case Kind::MulOrZero: return call("mul_or_zero");
   case Kind::Index:
   case Kind::Field: return address(op);
   case Kind::Distance: {
-    const auto number = [&](int k) { return type.lanes ? "convert<std::int64_t>(" + of(op->operands[k]) + ")" : pointerTerm({}, op->operands[k]).within(Unary); };
-    return {"(" + number(0) + " - " + number(1) + ") / " + (type.lanes ? spell(type) : "") + "(" + bytes(op, op->imm) + ")", Product};
+    const auto number = [&](int k) {
+      return type.lanes ? "convert<std::int64_t>(" + of(op->operands[k]) + ")"
+                        : pointerTerm({}, op->operands[k]).within(Unary);
+    };
+    return {"(" + number(0) + " - " + number(1) + ") / " + (type.lanes ? spell(type) : "") + "(" + bytes(op, op->imm) +
+                ")",
+            Product};
   }
   case Kind::Global: return typed(op->text.str());
   case Kind::FunctionRef: return typed("address(" + op->text.str() + ")");
   case Kind::Load: return read(op);
   case Kind::Opaque: return typed(opaque(op));
-  case Kind::Private: return typed("own_copy<" + spell(op->imm == 8 ? Scalar::F64 : Scalar::F32) + ">(" + of(op->operands[0]) + ")");
+  case Kind::Private:
+    return typed("own_copy<" + spell(op->imm == 8 ? Scalar::F64 : Scalar::F32) + ">(" + of(op->operands[0]) + ")");
   case Kind::Elements:
-    if (op->has(Flag::Retained)) return typed("retain(tape, " + list(op->operands) + ", " + std::to_string(op->imm) + ")");
+    if (op->has(Flag::Retained))
+      return typed("retain(tape, " + list(op->operands) + ", " + std::to_string(op->imm) + ")");
     [[fallthrough]];
   case Kind::Adopt:
   case Kind::Adjacent:
@@ -297,4 +335,4 @@ Expressions::Term Expressions::compute(const Op* op) {
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -28,7 +28,9 @@ public:
   std::string computation(const Op* op) { return compute(op).text; }
   // The statement for a store or an accumulate, without its mask.
   std::string write(const Op* op);
-  std::string pointerTo(std::optional<Type> pointee, const Value* pointer) { return pointerTerm(pointee, pointer).text; }
+  std::string pointerTo(std::optional<Type> pointee, const Value* pointer) {
+    return pointerTerm(pointee, pointer).text;
+  }
   std::optional<Type> pointeeOf(const Value* pointer) const;
   // The number of bytes in `count` elements of an allocation.
   static std::string bytes(const Op* op, std::int64_t size);
@@ -58,9 +60,9 @@ private:
 
   Names& names;
   llvm::DenseMap<const Value*, unsigned> uses;
-  llvm::DenseSet<const Value*> mayGoUnused;  // operands that their users do not spell
+  llvm::DenseSet<const Value*> mayGoUnused; // operands that their users do not spell
   llvm::DenseSet<const Op*> inlined;
-  llvm::DenseMap<const Value*, Type> pointees;  // other pointers are to bytes
+  llvm::DenseMap<const Value*, Type> pointees; // other pointers are to bytes
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -16,7 +16,7 @@ using llvm::formatv;
 // One of the functions generated for an entry point.
 struct Signature {
   std::string result, name;
-  bool takesGradient = false;
+  bool takesGradient = false, takesTangents = false;
 };
 
 class InterfaceWriter {
@@ -27,6 +27,8 @@ public:
     for (const Parameter& parameter : entry.parameters) taken.insert(parameter.name);
     gradient = unused("gradient");
     call = unused("call");
+    while (llvm::any_of(entry.parameters, [&](const Parameter& p) { return taken.contains(tangentPrefix + p.name); }))
+      tangentPrefix += '_';
   }
 
   void declare() {
@@ -35,9 +37,17 @@ public:
         if (entry.isScalar) declareStruct(type("gradient"), valueFields(), true);
         declareStruct(type("cotangents"), "", true);
         declareStruct(type("vjp_result"),
-                      formatv("{0}  std::shared_ptr<::shardgrad::detail::Recording> recording;\n\n  {1} pullback(const {2}& d_value) const;\n",
+                      formatv("{0}  std::shared_ptr<::shardgrad::detail::Recording> recording;\n\n  {1} pullback(const "
+                              "{2}& d_value) const;\n",
                               valueFields(), type("cotangents"), valueType()),
                       false);
+        if (entry.wantsJvp)
+          declareStruct(type("jvp_result"), valueFields() + "  " + valueType() + " d_value{};\n", false);
+        if (entry.wantsHvp)
+          declareStruct(type("hvp_result"),
+                        valueFields() + eachDifferentiable("  {4} d_{0}{{};\n", "") +
+                            eachDifferentiable("  {4} h_{0}{{};\n", ""),
+                        false);
         for (const Signature& each : signatures()) out << head(each, inner.empty()) << ";\n";
       });
       for (const Signature& each : inner.empty() ? std::vector<Signature>() : signatures()) forward(each);
@@ -49,6 +59,8 @@ public:
       withinInner([&] {
         const std::vector<Signature> all = signatures();
         defineVjp(all[0], compiled.pullback, names);
+        if (entry.wantsJvp) defineTangent(tangentSignature("jvp"), {compiled.jvp, nullptr}, names);
+        if (entry.wantsHvp) defineTangent(tangentSignature("hvp"), compiled.hvp, names);
         if (!entry.isScalar) return;
         defineGradient(all[1], all[2], compiled.gradient, names);
         defineCheck(all[3]);
@@ -63,50 +75,83 @@ private:
   }
 
   std::string type(llvm::StringRef suffix) const { return entry.name + "_" + suffix.str(); }
-  std::string valueType() const { return entry.hasAux ? "decltype(" + entry.resultType + "::value)" : entry.resultType; }
+  std::string valueType() const {
+    return entry.hasAux ? "decltype(" + entry.resultType + "::value)" : entry.resultType;
+  }
   std::string valueFields() const {
-    return "  " + valueType() + " value{};\n" + (entry.hasAux ? "  decltype(" + entry.resultType + "::aux) aux{};\n" : "");
+    return "  " + valueType() + " value{};\n" +
+           (entry.hasAux ? "  decltype(" + entry.resultType + "::aux) aux{};\n" : "");
   }
 
   std::vector<Signature> signatures() const {
     std::vector<Signature> all{{type("vjp_result"), type("vjp")}};
     if (entry.isScalar)
-      all.insert(all.end(), {{"void", type("grad_into"), true}, {type("gradient"), type("grad")}, {"::shardgrad::GradientCheck", type("check_grad")}});
+      all.insert(all.end(), {{"void", type("grad_into"), true},
+                             {type("gradient"), type("grad")},
+                             {"::shardgrad::GradientCheck", type("check_grad")}});
+    if (entry.wantsJvp) all.push_back(tangentSignature("jvp"));
+    if (entry.wantsHvp) all.push_back(tangentSignature("hvp"));
     return all;
   }
 
+  Signature tangentSignature(const std::string& kind) const {
+    return {type(kind + "_result"), type(kind), false, true};
+  }
+
+  std::string tangentParameters() const {
+    return each([&](const Parameter& p, std::size_t) {
+      return p.gradientType.empty()
+                 ? ""
+                 : formatv("::shardgrad::detail::TangentOf<{0}> {1}{2}", p.declaredType, tangentPrefix, p.name).str();
+    });
+  }
+
   // Joins what `text` gives for each parameter, leaving out empty ones.
-  std::string each(llvm::function_ref<std::string(const Parameter&, std::size_t)> text, llvm::StringRef separator = ", ") const {
+  std::string each(llvm::function_ref<std::string(const Parameter&, std::size_t)> text,
+                   llvm::StringRef separator = ", ") const {
     llvm::SmallVector<std::string> parts;
     for (const auto [position, parameter] : llvm::enumerate(entry.parameters))
       if (std::string part = text(parameter, position + 1); !part.empty()) parts.push_back(std::move(part));
     return llvm::join(parts, separator);
   }
 
+  // {0} is its name, {1} its position, {2} the gradient, {3} the call, {4} its gradient's type, and {5}{0} its tangent.
   std::string eachDifferentiable(const char* format, llvm::StringRef separator = ", ") const {
-    return each([&](const Parameter& p, std::size_t position) { return p.gradientType.empty() ? "" : formatv(format, p.name, position, gradient, call, p.gradientType).str(); }, separator);
+    return each(
+        [&](const Parameter& p, std::size_t position) {
+          return p.gradientType.empty()
+                     ? ""
+                     : formatv(format, p.name, position, gradient, call, p.gradientType, tangentPrefix).str();
+        },
+        separator);
   }
 
-  static std::string after(const std::string& first, const std::string& rest) { return rest.empty() || first.empty() ? first + rest : first + ", " + rest; }
+  static std::string after(const std::string& first, const std::string& rest) {
+    return rest.empty() || first.empty() ? first + rest : first + ", " + rest;
+  }
 
   std::string forwardedArguments() const {
-    return each([](const Parameter& p, std::size_t) { return formatv("std::forward<decltype({0})>({0})", p.name).str(); });
+    return each(
+        [](const Parameter& p, std::size_t) { return formatv("std::forward<decltype({0})>({0})", p.name).str(); });
   }
 
   std::string head(const Signature& signature, bool withDefaults, const std::string& scope = "") const {
     const std::string parameters = each([&](const Parameter& p, std::size_t) {
       return p.declaredType + " " + p.name +
-             (withDefaults && !p.defaultValue.empty() ? " = " + p.defaultValue : "");
+             (withDefaults && !signature.takesTangents && !p.defaultValue.empty() ? " = " + p.defaultValue : "");
     });
     const std::string into = signature.takesGradient ? scope + type("gradient") + "& " + gradient : "";
-    return formatv("{0} {1}({2})", scope.empty() ? signature.result : "auto", signature.name, after(into, parameters));
+    return formatv("{0} {1}({2})", scope.empty() ? signature.result : "auto", signature.name,
+                   after(after(into, parameters), signature.takesTangents ? tangentParameters() : ""));
   }
 
   void within(llvm::function_ref<void()> body) {
     out << '\n';
-    for (const Entry::Namespace& space : entry.namespaces) out << (space.isInline ? "inline " : "") << "namespace " << space.name << " {\n";
+    for (const Entry::Namespace& space : entry.namespaces)
+      out << (space.isInline ? "inline " : "") << "namespace " << space.name << " {\n";
     body();
-    for (const Entry::Namespace& space : llvm::reverse(entry.namespaces)) out << "} // namespace " << space.name << '\n';
+    for (const Entry::Namespace& space : llvm::reverse(entry.namespaces))
+      out << "} // namespace " << space.name << '\n';
   }
 
   void withinInner(llvm::function_ref<void()> body) {
@@ -116,86 +161,141 @@ private:
   }
 
   void declareStruct(const std::string& name, const std::string& members, bool withDerivatives) {
-    out << "struct " << name << " {\n" << members << (withDerivatives ? eachDifferentiable("  {4} d_{0}{{};\n", "") : "") << "};\n\n";
+    out << "struct " << name << " {\n"
+        << members << (withDerivatives ? eachDifferentiable("  {4} d_{0}{{};\n", "") : "") << "};\n\n";
   }
 
   // An instantiation's functions are templates that accept only its arguments, and default to them.
   void forward(const Signature& signature) {
     llvm::SmallVector<std::string> parameters, conditions;
     for (const auto [k, parameter] : llvm::enumerate(entry.templateParameters)) {
-      parameters.push_back(formatv("{0} SgArgument{1} = {2}", parameter.isType ? "class" : "auto", k, parameter.argument));
-      conditions.push_back(formatv(parameter.isType ? "std::is_same_v<SgArgument{0}, {1}>" : "SgArgument{0} == {1}", k, parameter.argument));
+      parameters.push_back(
+          formatv("{0} SgArgument{1} = {2}", parameter.isType ? "class" : "auto", k, parameter.argument));
+      conditions.push_back(formatv(parameter.isType ? "std::is_same_v<SgArgument{0}, {1}>" : "SgArgument{0} == {1}", k,
+                                   parameter.argument));
     }
-    if (!parameters.empty()) out << "template <" << llvm::join(parameters, ", ") << ">\n  requires(" << llvm::join(conditions, " && ") << ")\n";
-    out << formatv("inline {0} {{\n  return {1}::{2}({3});\n}\n", head(signature, true, inner + "::"), inner, signature.name,
-                   after(signature.takesGradient ? gradient : "", forwardedArguments()));
+    if (!parameters.empty())
+      out << "template <" << llvm::join(parameters, ", ") << ">\n  requires(" << llvm::join(conditions, " && ")
+          << ")\n";
+    out << formatv("inline {0} {{\n  return {1}::{2}({3});\n}\n", head(signature, true, inner + "::"), inner,
+                   signature.name,
+                   after(after(signature.takesGradient ? gradient : "", forwardedArguments()),
+                         signature.takesTangents ? eachDifferentiable("{5}{0}") : ""));
   }
 
   // Runs the forward pass, with `gradient`'s members as the shadows of the differentiable arguments.
   void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments) {
     const std::string arguments = each([&](const Parameter& p, std::size_t) {
-      return formatv(keepsArguments && !p.gradientType.empty() ? "{1}.argument({0}_kept)" : "{1}.argument({0})", p.name, call).str();
+      return formatv(keepsArguments && !p.gradientType.empty() ? "{1}.argument({0}_kept)" : "{1}.argument({0})", p.name,
+                     call)
+          .str();
     });
-    const std::string shadows = eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}_kept, {2}.d_{0})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
-    out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward), after(after(call + ".tape(), " + call + ".place()", arguments), shadows));
+    const std::string shadows =
+        eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}_kept, {2}.d_{0})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
+    out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward),
+                   after(after(call + ".tape(), " + call + ".place()", arguments), shadows));
   }
 
-  std::string moveResultInto(const std::string& target) const {
-    const char* format = entry.hasAux ? "  {0}.value = std::move({1}.result().value);\n  {0}.aux = std::move({1}.result().aux);\n"
-                                      : "  {0}.value = std::move({1}.result());\n";
-    return formatv(format, target, call);
+  std::string moveResultInto(const std::string& target, llvm::StringRef source = "result") const {
+    const char* format = entry.hasAux
+                             ? "  {0}.value = std::move({1}.{2}().value);\n  {0}.aux = std::move({1}.{2}().aux);\n"
+                             : "  {0}.value = std::move({1}.{2}());\n";
+    return formatv(format, target, call, source);
   }
 
   std::string checkArguments(const Signature& signature) const {
-    return "  ::shardgrad::detail::check_arguments(" + after('"' + signature.name + '"', eachDifferentiable("{0}")) + ");\n";
+    return "  ::shardgrad::detail::check_arguments(" + after('"' + signature.name + '"', eachDifferentiable("{0}")) +
+           ");\n";
   }
 
-  void defineGradient(const Signature& into, const Signature& grad, const CompiledEntry::Pair& functions, Names& names) {
+  void defineGradient(const Signature& into, const Signature& grad, const CompiledEntry::Pair& functions,
+                      Names& names) {
     out << head(into, false) << " {\n" << checkArguments(grad);
-    out << formatv("  ::shardgrad::detail::Call<{0}> {1}(::shardgrad::detail::{2});\n", entry.resultType, call, names.of(functions.backward));
+    out << formatv("  ::shardgrad::detail::Call<{0}> {1}(::shardgrad::detail::{2});\n", entry.resultType, call,
+                   names.of(functions.backward));
     writeForward(functions, names, false);
     out << moveResultInto(gradient) << "  " << call << ".pull_back_one();\n}\n\n";
-    out << formatv("{0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n\n", head(grad, false), grad.result, gradient, into.name, after(gradient, forwardedArguments()));
+    out << formatv("{0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n\n", head(grad, false), grad.result, gradient,
+                   into.name, after(gradient, forwardedArguments()));
   }
 
   void defineVjp(const Signature& vjp, const CompiledEntry::Pair& functions, Names& names) {
-    const std::string state = formatv("::shardgrad::detail::Pullback<{0}, {1}>", entry.resultType, type("cotangents")), result = unused("result");
+    const std::string state = formatv("::shardgrad::detail::Pullback<{0}, {1}>", entry.resultType, type("cotangents")),
+                      result = unused("result");
     out << head(vjp, false) << " {\n" << checkArguments(vjp);
-    out << formatv("  {0} {1};\n  {1}.recording = std::make_shared<{2}>(::shardgrad::detail::{3});\n", vjp.result, result, state, names.of(functions.backward));
-    out << formatv("  auto& {0} = static_cast<{1}&>(*{2}.recording);\n  [[maybe_unused]] auto& {3} = {0}.cotangents;\n", call, state, result, gradient);
+    out << formatv("  {0} {1};\n  {1}.recording = std::make_shared<{2}>(::shardgrad::detail::{3});\n", vjp.result,
+                   result, state, names.of(functions.backward));
+    out << formatv("  auto& {0} = static_cast<{1}&>(*{2}.recording);\n  [[maybe_unused]] auto& {3} = {0}.cotangents;\n",
+                   call, state, result, gradient);
     out << eachDifferentiable("  const auto& {0}_kept = {3}.keep({0});\n", "");
     writeForward(functions, names, true);
     out << "  " << call << ".remember_shape();\n" << moveResultInto(result) << "  return " << result << ";\n}\n\n";
-    out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n  {3}.pull_back(d_value);\n  return {{{5}};\n}\n\n",
-                   type("cotangents"), vjp.result, valueType(), call, state, eachDifferentiable("{3}.take({3}.cotangents.d_{0})"));
+    out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n  "
+                   "{3}.pull_back(d_value);\n  return {{{5}};\n}\n\n",
+                   type("cotangents"), vjp.result, valueType(), call, state,
+                   eachDifferentiable("{3}.take({3}.cotangents.d_{0})"));
+  }
+
+  // With a backward function it is a Hessian-vector product, whose shadows are those of the arguments and the tangents.
+  void defineTangent(const Signature& signature, const CompiledEntry::Pair& functions, Names& names) {
+    out << head(signature, false) << " {\n" << checkArguments(signature);
+    out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", signature.result, gradient,
+                   entry.resultType, call,
+                   functions.backward ? "::shardgrad::detail::" + names.of(functions.backward) : "nullptr");
+    out << eachDifferentiable("  const auto& {5}{0}_kept = {3}.tangent({0}, {5}{0});\n", "");
+    std::string arguments =
+        after(call + ".tape(), " + call + ".value_place()",
+              each([&](const Parameter& p, std::size_t) { return call + ".argument(" + p.name + ")"; }));
+    arguments = after(after(arguments, eachDifferentiable("{3}.argument({5}{0}_kept)")), call + ".place()");
+    if (functions.backward) {
+      std::size_t position = entry.parameters.size();
+      arguments = after(after(arguments, eachDifferentiable("{3}.shadow({1}, {0}, {2}.h_{0})")),
+                        each([&](const Parameter& p, std::size_t) {
+                          return p.gradientType.empty() ? ""
+                                                        : formatv("{0}.shadow({1}, {2}{3}_kept, {4}.d_{3})", call,
+                                                                  ++position, tangentPrefix, p.name, gradient)
+                                                              .str();
+                        }));
+    }
+    out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward), arguments)
+        << moveResultInto(gradient, "value");
+    if (functions.backward) out << "  " << call << ".pull_back_one();\n";
+    else out << formatv("  {0}.d_value = std::move({1}.result(){2});\n", gradient, call, entry.hasAux ? ".value" : "");
+    out << "  return " << gradient << ";\n}\n\n";
   }
 
   void defineCheck(const Signature& check) {
-    const std::string passed = each([](const Parameter& p, std::size_t) { return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType, p.name).str(); });
+    const std::string passed = each([](const Parameter& p, std::size_t) {
+      return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType, p.name).str();
+    });
     out << head(check, false) << " {\n";
     out << formatv("  const {0} {1} = {2}({3});\n", type("gradient"), gradient, type("grad"), passed);
-    out << formatv("  return ::shardgrad::detail::check_gradient(\n      [&]({0}) {{ return {1}({2}){3}; },\n      std::tie({4}), std::tie({5}));\n}\n",
-                   eachDifferentiable("{4}& {0}"), entry.callee, passed, entry.hasAux ? ".value" : "", eachDifferentiable("{0}"), eachDifferentiable("{2}.d_{0}"));
+    out << formatv("  return ::shardgrad::detail::check_gradient(\n      [&]({0}) {{ return {1}({2}){3}; },\n      "
+                   "std::tie({4}), std::tie({5}));\n}\n",
+                   eachDifferentiable("{4}& {0}"), entry.callee, passed, entry.hasAux ? ".value" : "",
+                   eachDifferentiable("{0}"), eachDifferentiable("{2}.d_{0}"));
   }
 
   const Entry& entry;
   llvm::raw_ostream& out;
   llvm::StringSet<> taken;
-  std::string inner, gradient, call;
+  std::string inner, gradient, call, tangentPrefix = "tangent_";
 };
 
 void writeBanner(const OutputNames& names, llvm::raw_ostream& out) {
-  out << "// Generated by shardgrad from " << commentText(llvm::sys::path::filename(names.source)) << ". Edits will be lost.\n";
+  out << "// Generated by shardgrad from " << commentText(llvm::sys::path::filename(names.source))
+      << ". Edits will be lost.\n";
 }
 
 void writeMembers(const Aggregate& aggregate, llvm::raw_ostream& out) {
   out << "template <> struct Members<" << aggregate.type << "> {\n";
   for (const auto& [name, members] : {std::pair("differentiable", aggregate.differentiable), {"data", aggregate.data}})
-    out << formatv("  static auto {0}([[maybe_unused]] auto& x) {{ return std::tie({1}); }\n", name, llvm::join(members, ", "));
+    out << formatv("  static auto {0}([[maybe_unused]] auto& x) {{ return std::tie({1}); }\n", name,
+                   llvm::join(members, ", "));
   out << "};\n\n";
 }
 
-}  // namespace
+} // namespace
 
 std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries) {
   std::string text;
@@ -204,11 +304,13 @@ std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   out << "#pragma once\n\n";
   for (const std::string& header : names.declarations) out << "#include \"" << header << "\"\n";
   out << "\n#include <shardgrad/ad/results.h>\n";
-  for (const auto [number, compiled] : llvm::enumerate(entries)) InterfaceWriter(*compiled.entry, number, out).declare();
+  for (const auto [number, compiled] : llvm::enumerate(entries))
+    InterfaceWriter(*compiled.entry, number, out).declare();
   return text;
 }
 
-std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, llvm::ArrayRef<Aggregate> aggregates) {
+std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries,
+                       llvm::ArrayRef<Aggregate> aggregates) {
   std::string text;
   llvm::raw_string_ostream out(text);
   writeBanner(names, out);
@@ -217,10 +319,14 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
 
   llvm::SetVector<Function*> functions;
   for (const CompiledEntry& compiled : entries)
-    for (Function* root : {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward, compiled.pullback.backward})
-      functions.set_union(reachableFrom(root));
-  const auto needsLanes = [](const Op* op) { return op->is(Kind::Contract) || (op->is(Kind::Stage) && op->blocks.size() > 1); };
-  if (llvm::any_of(functions, [&](const Function* function) { return anyOp(function->body, needsLanes); })) out << "#include <shardgrad/ad/tiles.h>\n";
+    for (Function* root : {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward,
+                           compiled.pullback.backward, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward})
+      if (root) functions.set_union(reachableFrom(root));
+  const auto needsLanes = [](const Op* op) {
+    return op->is(Kind::Contract) || (op->is(Kind::Stage) && op->blocks.size() > 1);
+  };
+  if (llvm::any_of(functions, [&](const Function* function) { return anyOp(function->body, needsLanes); }))
+    out << "#include <shardgrad/ad/tiles.h>\n";
 
   out << "\nSG_BEGIN_GENERATED\nnamespace shardgrad::detail {\n\n";
   for (const Aggregate& aggregate : aggregates) writeMembers(aggregate, out);
@@ -229,8 +335,9 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   for (const Function* function : functions) emitDeclaration(*function, variables, out);
   for (const Function* function : functions) emitDefinition(*function, variables, out << '\n');
   out << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
-  for (const auto [number, compiled] : llvm::enumerate(entries)) InterfaceWriter(*compiled.entry, number, out).define(compiled, variables);
+  for (const auto [number, compiled] : llvm::enumerate(entries))
+    InterfaceWriter(*compiled.entry, number, out).define(compiled, variables);
   return text;
 }
 
-}  // namespace sgc
+} // namespace sgc

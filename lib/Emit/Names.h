@@ -24,4 +24,4 @@ private:
   std::unordered_map<const void*, std::string> names;
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -24,7 +24,8 @@ std::string resultType(const Function& function) {
 
 class StatementWriter {
 public:
-  StatementWriter(const Function& function, Names& names, llvm::raw_ostream& out) : function(function), names(names), e(function, names), out(out) {}
+  StatementWriter(const Function& function, Names& names, llvm::raw_ostream& out)
+      : function(function), names(names), e(function, names), out(out) {}
 
   void write() {
     std::string head = resultType(function) + " " + names.of(&function) + "([[maybe_unused]] Tape& tape";
@@ -32,7 +33,8 @@ public:
     braces(head + ")", [&] {
       writeOps(function.body->ops);
       const Values& results = function.body->yields;
-      if (!results.empty()) line(results.size() == 1 ? "return " + e.list(results) + ";" : "return {" + e.list(results) + "};");
+      if (!results.empty())
+        line(results.size() == 1 ? "return " + e.list(results) + ";" : "return {" + e.list(results) + "};");
     });
   }
 
@@ -53,11 +55,17 @@ private:
 
   std::string declaration(const Value* value, bool isConstant) {
     const std::string type = e.typeOf(value);
-    isConstant = isConstant && !value->type.lanes;  // g++ keeps a const struct in memory
-    return (e.isUsed(value) ? "" : "[[maybe_unused]] ") + (!isConstant ? type : type.back() == '*' ? type + " const" : "const " + type) + " " + names.of(value);
+    isConstant = isConstant && !value->type.lanes; // g++ keeps a const struct in memory
+    return (e.isUsed(value) ? "" : "[[maybe_unused]] ") +
+           (!isConstant          ? type
+            : type.back() == '*' ? type + " const"
+                                 : "const " + type) +
+           " " + names.of(value);
   }
 
-  void define(const Value* value, const llvm::Twine& expression) { line(declaration(value, true) + " = " + expression + ";"); }
+  void define(const Value* value, const llvm::Twine& expression) {
+    line(declaration(value, true) + " = " + expression + ";");
+  }
 
   void definePointer(const Value* value, const llvm::Twine& expression) {
     define(value, "as<" + llvm::StringRef(e.typeOf(value)).drop_back() + ">(" + expression + ")");
@@ -72,7 +80,7 @@ private:
 
   void writeOps(llvm::ArrayRef<Op*> ops) {
     for (const Op* op : ops) {
-      if (e.isInlined(op) || op->is(Kind::RequireData)) continue;
+      if (e.isInlined(op) || op->is(Kind::RequireData) || op->is(Kind::Checkpoint)) continue;
       markSource(op);
       if (op->is(Kind::If)) writeIf(op);
       else if (op->isLoop()) writeLoop(const_cast<Op*>(op));
@@ -86,18 +94,24 @@ private:
     const auto operands = [&] { return e.list(op->operands); };
     switch (op->kind) {
     case Kind::Store:
-    case Kind::Accumulate: return line((op->mask() && !op->address()->type.lanes ? "if (" + e.of(op->mask()) + ") " : "") + e.write(op) + ";");
+    case Kind::Accumulate:
+      return line((op->mask() && !op->address()->type.lanes ? "if (" + e.of(op->mask()) + ") " : "") + e.write(op) +
+                  ";");
     case Kind::Delete: return line("::operator delete(" + operands() + ");");
     case Kind::Contract: return writeContract(op);
     case Kind::Guard: return line("Cleanup<" + op->text + "> " + names.of(op->result()) + "(" + operands() + ");");
-    case Kind::Call: return defineAll(op, names.of(op->callee) + "(tape" + (op->operands.empty() ? "" : ", ") + operands() + ")");
+    case Kind::Call:
+      return defineAll(op, names.of(op->callee) + "(tape" + (op->operands.empty() ? "" : ", ") + operands() + ")");
     case Kind::Primitive:
-      return defineAll(op, (op->has(Flag::Recorded) ? "record_rule<" : "apply_rule<") + op->text.str() + ">(tape, {" + operands() + "})");
+      return defineAll(op, (op->has(Flag::Recorded) ? "record_rule<" : "apply_rule<") + op->text.str() + ">(tape, {" +
+                               operands() + "})");
     case Kind::Push: return line("tape.push(" + operands() + ");");
     case Kind::Pop:
       for (const Value* result : op->results) line(e.typeOf(result) + " " + names.of(result) + ";");
       return line("tape.pop(" + e.list(op->results) + ");");
-    case Kind::Expose: return line("tape.exposures.add(" + llvm::Twine(op->numbers[0]) + ", " + operands() + ", " + llvm::Twine(op->numbers[1]) + ");");
+    case Kind::Expose:
+      return line("tape.exposures.add(" + llvm::Twine(op->numbers[0]) + ", " + operands() + ", " +
+                  llvm::Twine(op->numbers[1]) + ");");
     case Kind::Retire: return line("tape.exposures.remove(" + operands() + ");");
     case Kind::ApplyFused: return line("apply_fused(" + operands() + ");");
     case Kind::Transpose: return line("transpose_rule(" + operands() + ");");
@@ -109,9 +123,12 @@ private:
   }
 
   void writeRun(const Op* op) {
-    const llvm::ArrayRef<Value*> values = op->is(Kind::GatherRun) ? llvm::ArrayRef(op->results) : llvm::ArrayRef(op->operands).drop_front();
-    const std::string run = names.fresh("run"), pointers = "offset_by<" + Expressions::spell(values[0]->type.scalar) + ">(" + e.of(op->operands[0]) + ", 0)";
-    const std::string array = Expressions::spell(values[0]->type) + " " + run + "[" + std::to_string(values.size()) + "]";
+    const llvm::ArrayRef<Value*> values =
+        op->is(Kind::GatherRun) ? llvm::ArrayRef(op->results) : llvm::ArrayRef(op->operands).drop_front();
+    const std::string run = names.fresh("run"), pointers = "offset_by<" + Expressions::spell(values[0]->type.scalar) +
+                                                           ">(" + e.of(op->operands[0]) + ", 0)";
+    const std::string array =
+        Expressions::spell(values[0]->type) + " " + run + "[" + std::to_string(values.size()) + "]";
     line(array + (op->is(Kind::GatherRun) ? ";" : " = {" + e.list(values) + "};"));
     line((op->is(Kind::GatherRun) ? "gather_adjacent(" : "scatter_add_adjacent(") + pointers + ", " + run + ");");
     for (const auto [k, result] : llvm::enumerate(op->results)) define(result, run + "[" + llvm::Twine(k) + "]");
@@ -119,7 +136,8 @@ private:
 
   void defineAll(const Op* op, const std::string& call) {
     if (op->results.empty()) return line(call + ";");
-    if (op->results.size() == 1) return op->result()->type.isPointer() ? definePointer(op->result(), call) : define(op->result(), call);
+    if (op->results.size() == 1)
+      return op->result()->type.isPointer() ? definePointer(op->result(), call) : define(op->result(), call);
     const std::string all = names.fresh("results");
     line("const auto " + all + " = " + call + ";");
     for (const auto [k, result] : llvm::enumerate(op->results)) {
@@ -129,7 +147,8 @@ private:
   }
 
   void writeAllocation(const Op* op) {
-    const std::string size = Expressions::bytes(op, op->imm), count = op->operands.empty() ? "1" : e.of(op->operands[0]);
+    const std::string size = Expressions::bytes(op, op->imm),
+                      count = op->operands.empty() ? "1" : e.of(op->operands[0]);
     const std::string arguments = count + ", " + size + (op->has(Flag::Zeroed) ? ", Fill::zeros" : "");
     if (op->is(Kind::New)) return definePointer(op->result(), "new_array(" + arguments + ")");
     if (op->is(Kind::Reserve)) return definePointer(op->result(), "tape.reserve(" + arguments + ")");
@@ -139,19 +158,22 @@ private:
       line("const Scratch " + storage + "(tape, " + arguments + ");");
       return definePointer(op->result(), storage + ".data()");
     }
-    line("alignas(" + llvm::Twine(isInterleaved || op->imm % 32 == 0 ? 64 : 16) + ") std::byte " + storage + "[" + size + "]" +
-         (op->has(Flag::Zeroed) || (op->imm <= 64 && !isInterleaved) ? "{};" : ";"));
+    line("alignas(" + llvm::Twine(isInterleaved || op->imm % 32 == 0 ? 64 : 16) + ") std::byte " + storage + "[" +
+         size + "]" + (op->has(Flag::Zeroed) || (op->imm <= 64 && !isInterleaved) ? "{};" : ";"));
     definePointer(op->result(), storage);
   }
 
   void writeContract(const Op* op) {
     const Scalar real = op->imm == 8 ? Scalar::F64 : Scalar::F32;
-    std::string text = std::string(op->has(Flag::Guarded) ? "contract<true>(" : "contract(") + e.list(llvm::ArrayRef(op->operands).take_front(2));
+    std::string text = std::string(op->has(Flag::Guarded) ? "contract<true>(" : "contract(") +
+                       e.list(llvm::ArrayRef(op->operands).take_front(2));
     for (const auto [k, position] : llvm::enumerate(std::array{ContractTarget, ContractLeft, ContractRight})) {
       const Value* pointer = op->operands[position];
-      text += ", Strided{" + (pointer->type.lanes ? "offset_by<" + Expressions::spell(real) + ">(" + e.of(pointer) + ", 0)"
-                                                  : e.pointerTo(Type(real, !op->numbers.empty() && op->numbers[k] != 0), pointer));
-      for (const Value* stride : llvm::ArrayRef(op->operands).slice(position + 1, 2)) text += ", " + (stride->integer() == 0 ? "Zero{}" : e.of(stride));
+      text += ", Strided{" + (pointer->type.lanes
+                                  ? "offset_by<" + Expressions::spell(real) + ">(" + e.of(pointer) + ", 0)"
+                                  : e.pointerTo(Type(real, !op->numbers.empty() && op->numbers[k] != 0), pointer));
+      for (const Value* stride : llvm::ArrayRef(op->operands).slice(position + 1, 2))
+        text += ", " + (stride->integer() == 0 ? "Zero{}" : e.of(stride));
       text += "}";
     }
     line(text + ");");
@@ -160,13 +182,15 @@ private:
   void writeArm(const Op* op, const Block* arm) {
     writeOps(arm->ops);
     if (!endsInThrow(arm))
-      for (const auto [result, yield] : llvm::zip(op->results, arm->yields)) line(names.of(result) + " = " + e.convertedTo(result, yield) + ";");
+      for (const auto [result, yield] : llvm::zip(op->results, arm->yields))
+        line(names.of(result) + " = " + e.convertedTo(result, yield) + ";");
   }
 
   void writeIf(const Op* op) {
     for (const Value* result : op->results) line(declaration(result, false) + "{};");
     const auto isEmpty = [&](const Block* arm) { return arm->ops.empty() && op->results.empty(); };
-    if (isEmpty(op->blocks[0])) return braces("if (!(" + e.of(op->operands[0]) + "))", [&] { writeArm(op, op->blocks[1]); });
+    if (isEmpty(op->blocks[0]))
+      return braces("if (!(" + e.of(op->operands[0]) + "))", [&] { writeArm(op, op->blocks[1]); });
     braces("if (" + e.of(op->operands[0]) + ")", [&] {
       writeArm(op, op->blocks[0]);
       if (isEmpty(op->blocks[1])) return;
@@ -185,7 +209,9 @@ private:
     if (op->is(Kind::For)) {
       const Value* position = op->body()->arguments[0];
       const std::string index = names.of(position), count = e.of(op->operands[0]);
-      head = "for (std::size_t " + index + (op->has(Flag::Reversed) ? " = " + count + "; " + index + "-- > 0;)" : " = 0; " + index + " < " + count + "; ++" + index + ")");
+      head = "for (std::size_t " + index +
+             (op->has(Flag::Reversed) ? " = " + count + "; " + index + "-- > 0;)"
+                                      : " = 0; " + index + " < " + count + "; ++" + index + ")");
     }
     braces(head, [&] {
       writeOps(op->body()->ops);
@@ -208,7 +234,9 @@ private:
     std::array<std::vector<Op*>, 2> parts;
     llvm::DenseSet<const Op*> early;
     for (Op* op : body->ops) {
-      const auto isEarly = [&](const Value* operand) { return !isInside(operand, stage) || early.contains(operand->op); };
+      const auto isEarly = [&](const Value* operand) {
+        return !isInside(operand, stage) || early.contains(operand->op);
+      };
       const bool mayTrap = (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger();
       if (op->info().effect == Effect::None && !mayTrap && llvm::all_of(op->operands, isEarly)) early.insert(op);
       parts[early.contains(op) ? 0 : 1].push_back(op);
@@ -225,23 +253,28 @@ private:
     writeOps(prologue);
     llvm::SmallVector<std::string> sums;
     for (const auto [result, term] : llvm::zip(llvm::drop_begin(stage->results), body->yields))
-      line(Expressions::spell(term->type) + " " + sums.emplace_back(names.fresh(result->name.empty() ? "sum" : result->name)) + "{};");
+      line(Expressions::spell(term->type) + " " +
+           sums.emplace_back(names.fresh(result->name.empty() ? "sum" : result->name)) + "{};");
 
     const std::string index = names.of(body->arguments[0]);
     std::string head = "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
-    if (keepsTape && stage->has(Flag::Adjoint)) head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
+    if (keepsTape && stage->has(Flag::Adjoint))
+      head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
     if (isTile) head = "for (Tiles<N> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
     braces(head, [&, &rest = rest] {
       if (isTile) {
         define(body->arguments[0], "tiles.indices()");
         define(body->arguments[1], "tiles.valid()");
       }
-      const auto fillsTape = [](const Op* op) { return op->is(Kind::Reserve) || op->is(Kind::Primitive) || op->is(Kind::Call) || op->has(Flag::Retained); };
+      const auto fillsTape = [](const Op* op) {
+        return op->is(Kind::Reserve) || op->is(Kind::Primitive) || op->is(Kind::Call) || op->has(Flag::Retained);
+      };
       if (!keepsTape && anyOp(body, fillsTape)) line("const Rewind " + names.fresh("rewind") + "(tape);");
       writeOps(rest);
       for (const auto [sum, term] : llvm::zip(sums, body->yields)) line(sum + " = " + sum + " + (" + e.of(term) + ");");
     });
-    for (const auto [k, sum] : llvm::enumerate(sums)) line("worker.sums[" + llvm::Twine(k) + "] += " + (isTile ? "lane_sum(" + sum + ")" : sum) + ";");
+    for (const auto [k, sum] : llvm::enumerate(sums))
+      line("worker.sums[" + llvm::Twine(k) + "] += " + (isTile ? "lane_sum(" + sum + ")" : sum) + ";");
     if (isTile) line("return true;");
   }
 
@@ -250,20 +283,27 @@ private:
     std::string options = ".sums = " + std::to_string(stage->results.size() - 1);
     if (!stage->has(Flag::Adjoint)) {
       options += ", .schedule = Schedule::" + schedules[stage->imm].str();
-      if (stage->has(Flag::Fused) || stage->has(Flag::Saves)) options += stage->has(Flag::Fused) ? ", .fused = true" : ", .saves = true";
+      if (stage->has(Flag::Fused) || stage->has(Flag::Saves))
+        options += stage->has(Flag::Fused) ? ", .fused = true" : ", .saves = true";
       if (!stage->numbers.empty())
-        options += ", .sites = {" + llvm::join(llvm::map_range(stage->numbers, [](std::int64_t site) { return std::to_string(site); }), ", ") + "}";
+        options +=
+            ", .sites = {" +
+            llvm::join(llvm::map_range(stage->numbers, [](std::int64_t site) { return std::to_string(site); }), ", ") +
+            "}";
     }
     if (stage->blocks.size() > 1) options += ", .tile = " + stage->text.str() + " * native_lanes<double>";
     const std::string record = names.fresh("stage");
-    line("Stage& " + record + " = " + (stage->has(Flag::Adjoint) ? "run_adjoint" : "run_stage") + "(tape, " + e.list(stage->operands) + ", {" + options + "},");
+    line("Stage& " + record + " = " + (stage->has(Flag::Adjoint) ? "run_adjoint" : "run_stage") + "(tape, " +
+         e.list(stage->operands) + ", {" + options + "},");
     indented([&] {
       for (const Block* body : stage->blocks)
-        braces(body == stage->body() ? "[=](Worker& worker)" : "[=](Worker& worker) SG_TILE_BODY", [&] { writeBody(stage, body); },
-               body == stage->blocks.back() ? ");" : ",");
+        braces(
+            body == stage->body() ? "[=](Worker& worker)" : "[=](Worker& worker) SG_TILE_BODY",
+            [&] { writeBody(stage, body); }, body == stage->blocks.back() ? ");" : ",");
     });
     definePointer(stage->result(), "&" + record);
-    for (const auto [k, total] : llvm::enumerate(llvm::drop_begin(stage->results))) define(total, "total_of(" + record + ", " + llvm::Twine(k) + ")");
+    for (const auto [k, total] : llvm::enumerate(llvm::drop_begin(stage->results)))
+      define(total, "total_of(" + record + ", " + llvm::Twine(k) + ")");
   }
 
   const Function& function;
@@ -274,7 +314,7 @@ private:
   const Location* marked = nullptr;
 };
 
-}  // namespace
+} // namespace
 
 std::string commentText(llvm::StringRef text) {
   std::string safe = text.str();
@@ -284,7 +324,8 @@ std::string commentText(llvm::StringRef text) {
 
 void emitDeclaration(const Function& function, Names& names, llvm::raw_ostream& out) {
   const Values& parameters = function.body->arguments;
-  out << resultType(function) << ' ' << names.of(&function) << "(Tape&" << (parameters.empty() ? "" : ", ") << typeList(parameters) << ");\n";
+  out << resultType(function) << ' ' << names.of(&function) << "(Tape&" << (parameters.empty() ? "" : ", ")
+      << typeList(parameters) << ");\n";
 }
 
 void emitDefinition(const Function& function, Names& names, llvm::raw_ostream& out) {
@@ -292,4 +333,4 @@ void emitDefinition(const Function& function, Names& names, llvm::raw_ostream& o
   StatementWriter(function, names, out).write();
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -13,4 +13,4 @@ void emitDefinition(const Function& function, Names& names, llvm::raw_ostream& o
 // Text that cannot end the `//` comment that it is put in, nor continue it onto the next line.
 std::string commentText(llvm::StringRef text);
 
-}  // namespace sgc
+} // namespace sgc

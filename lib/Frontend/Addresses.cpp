@@ -20,7 +20,8 @@ bool listNumbers(const APValue& value, QualType type, QualType& common, std::vec
     return true;
   }
   if (value.isStruct())
-    return value.getStructNumBases() == 0 && llvm::all_of(type->getAsRecordDecl()->fields(), [&](const FieldDecl* field) {
+    return value.getStructNumBases() == 0 &&
+           llvm::all_of(type->getAsRecordDecl()->fields(), [&](const FieldDecl* field) {
              return !field->isBitField() && each(value.getStructField(field->getFieldIndex()), field->getType());
            });
   if (const auto* enumeration = type->getAs<EnumType>()) type = enumeration->getDecl()->getIntegerType();
@@ -39,10 +40,11 @@ bool listNumbers(const APValue& value, QualType type, QualType& common, std::vec
   return true;
 }
 
-}  // namespace
+} // namespace
 
 Value* Lowering::address(const Expr* wrapped) {
-  const llvm::SaveAndRestore memberThis(defaultMemberThis, isa<CXXDefaultInitExpr>(wrapped) ? objectBeingInitialized : defaultMemberThis);
+  const llvm::SaveAndRestore memberThis(defaultMemberThis,
+                                        isa<CXXDefaultInitExpr>(wrapped) ? objectBeingInitialized : defaultMemberThis);
   const Expr* expression = unwrap(wrapped);
   if (expression != wrapped) return address(expression);
   const QualType type = expression->getType();
@@ -140,7 +142,8 @@ Value* Lowering::constantTable(const VarDecl* variable) {
       !listNumbers(result.Val, variable->getType(), element, numbers) || numbers.empty())
     return nullptr;
   Value* table = global("[] { static const " + unit.spell.type(element) + " table[] = {" + llvm::join(numbers, ", ") +
-                            "}; return table; }()", true);
+                            "}; return table; }()",
+                        true);
   table->name = simpleName(variable);
   return table;
 }
@@ -155,7 +158,8 @@ Value* Lowering::functionAddress(const FunctionDecl* callee) {
 Value* Lowering::fieldAddress(Value* object, const FieldDecl* field) {
   if (field->isBitField()) return unsupported("a bit-field", "use an ordinary integer");
   if (field->getParent()->isUnion() && !isLibrary(field)) return unsupported("a union", "use a struct");
-  Value* place = b.field(object, ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
+  Value* place =
+      b.field(object, ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
   if (!isMarkedConst(field) || !holdsReals(field->getType())) return place;
   return b.compute(Kind::DataOnly, place, Scalar::Ptr, unit.sizeOf(field->getType()),
                    unit.module.keep("a value with a derivative reaches the SG_CONST field '" + field->getName().str() +
@@ -170,7 +174,8 @@ Value* Lowering::baseAddress(Value* object, const CXXRecordDecl* derived, QualTy
   if (!isNameable(from)) return unsupported("a virtual base class", "inherit without 'virtual'");
   Op* op = b.create(Kind::Opaque, {}, Type(Scalar::Ptr))->set(Flag::Pure);
   op->refusal = unit.module.keep(Refusal{"cannot differentiate a virtual base class; inherit without 'virtual'"});
-  op->text = unit.module.keep("address(static_cast<" + unit.spell.type(base) + "*>(" + handOver(op, object, ast.getPointerType(from)) + "))");
+  op->text = unit.module.keep("address(static_cast<" + unit.spell.type(base) + "*>(" +
+                              handOver(op, object, ast.getPointerType(from)) + "))");
   return op->result();
 }
 
@@ -179,9 +184,11 @@ Value* Lowering::memberThroughPointer(const BinaryOperator* access) {
   Value* object = access->getOpcode() == BO_PtrMemI ? value(access->getLHS()) : address(access->getLHS());
   Value* offset = value(access->getRHS());
   Op* candidates = b.create(Kind::Adjacent, object, Type(Scalar::Ptr));
-  for (const FieldDecl* field : access->getRHS()->getType()->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl()->fields())
+  for (const FieldDecl* field :
+       access->getRHS()->getType()->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl()->fields())
     if (ast.hasSameUnqualifiedType(field->getType(), access->getType()))
-      candidates->numbers.push_back(ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
+      candidates->numbers.push_back(
+          ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
   return b.index(candidates->result(), offset, 1);
 }
 
@@ -212,7 +219,8 @@ Value* Lowering::castPointer(Value* pointer, const CastExpr* cast) {
       const CXXRecordDecl* derived = (isDownward ? to : from)->getAsCXXRecordDecl();
       for (const CXXBaseSpecifier* base : cast->path()) {
         const CXXRecordDecl* record = base->getType()->getAsCXXRecordDecl();
-        if (isDownward) object = b.field(object, -ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
+        if (isDownward)
+          object = b.field(object, -ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
         else object = baseAddress(object, derived, base->getType());
         derived = record;
       }
@@ -220,10 +228,12 @@ Value* Lowering::castPointer(Value* pointer, const CastExpr* cast) {
     };
     if (cast->isGLValue() || kind == CK_UncheckedDerivedToBase) return walkBases(pointer);
     Value* null = b.zero(Scalar::Ptr);
-    return choose(b.binary(Kind::Ne, pointer, null), [&](bool isObject) { return isObject ? walkBases(pointer) : null; });
+    return choose(b.binary(Kind::Ne, pointer, null),
+                  [&](bool isObject) { return isObject ? walkBases(pointer) : null; });
   }
   if (kind == CK_Dynamic) return unsupported("dynamic_cast", "move it into a function that is given only data");
-  if (kind == CK_NoOp || to->isVoidType() || to->isFunctionType() || (from->isVoidType() && (!decl || isLibrary(decl)))) return pointer;
+  if (kind == CK_NoOp || to->isVoidType() || to->isFunctionType() || (from->isVoidType() && (!decl || isLibrary(decl))))
+    return pointer;
   if (ast.hasSimilarType(ast.getBaseElementType(from), ast.getBaseElementType(to))) return pointer;
   at(cast->getExprLoc());
   return b.compute(Kind::DataOnly, pointer, Scalar::Ptr, 0,
@@ -237,4 +247,4 @@ Value* Lowering::thisPointer() {
   return capturedThis->getType()->isPointerType() ? b.load(field, Scalar::Ptr) : field;
 }
 
-}  // namespace sgc
+} // namespace sgc

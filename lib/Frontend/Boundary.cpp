@@ -6,7 +6,8 @@ namespace sgc {
 using namespace clang;
 
 QualType Boundary::admit(QualType type, bool mayBeSpan) {
-  if (!holdsReals(type) || type->isSpecificBuiltinType(BuiltinType::Double) || type->isSpecificBuiltinType(BuiltinType::Float))
+  if (!holdsReals(type) || type->isSpecificBuiltinType(BuiltinType::Double) ||
+      type->isSpecificBuiltinType(BuiltinType::Float))
     return {};
   if (type->isConstantArrayType() && !mayBeSpan) return admit(type->getAsArrayTypeUnsafe()->getElementType(), false);
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
@@ -14,7 +15,8 @@ QualType Boundary::admit(QualType type, bool mayBeSpan) {
   if (!isLibrary(record)) return admitRecord(type);
 
   const StringRef name = simpleName(record);
-  if (llvm::is_contained({"vector", "array", "optional", "complex", "Sharded", "Rows", "WithAux"}, name) || (name == "span" && mayBeSpan))
+  if (llvm::is_contained({"vector", "array", "optional", "complex", "Sharded", "Rows", "WithAux"}, name) ||
+      (name == "span" && mayBeSpan))
     return admit(firstTemplateArgument(type), false);
   if (name != "pair" && name != "tuple") return type;
   ArrayRef<TemplateArgument> members = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs().asArray();
@@ -26,7 +28,8 @@ QualType Boundary::admit(QualType type, bool mayBeSpan) {
 QualType Boundary::admitRecord(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (const auto [entry, isNew] = known.try_emplace(record); !isNew) return entry->second;
-  QualType problem = record->isUnion() || record->isDynamicClass() || !record->hasDefaultConstructor() ? type : QualType();
+  QualType problem =
+      record->isUnion() || record->isDynamicClass() || !record->hasDefaultConstructor() ? type : QualType();
   Aggregate aggregate{spell.type(type.getUnqualifiedType()), {}, {}};
   const auto add = [&](std::string member, QualType memberType, AccessSpecifier access, bool isData) {
     isData = isData || !holdsReals(memberType);
@@ -49,4 +52,4 @@ std::string Boundary::gradientType(QualType type) const {
   return "std::vector<" + spell.type(firstTemplateArgument(type).getUnqualifiedType()) + ">";
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -23,4 +23,4 @@ private:
   llvm::DenseMap<const clang::CXXRecordDecl*, clang::QualType> known;
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -13,7 +13,8 @@ bool isIdentity(const FunctionDecl* callee) {
   return callee->getNumParams() >= 1 &&
          (llvm::is_contained({"addressof", "launder", "expect"}, cName(callee)) ||
           (callee->getNumParams() == 1 && callee->isInStdNamespace() &&
-           llvm::is_contained({"move", "forward", "addressof", "__addressof", "as_const", "move_if_noexcept"}, simpleName(callee))));
+           llvm::is_contained({"move", "forward", "addressof", "__addressof", "as_const", "move_if_noexcept"},
+                              simpleName(callee))));
 }
 
 // The object that an argument of memcpy or memset points to, before it became void*.
@@ -22,26 +23,29 @@ const Expr* typedPointer(const Expr* argument) {
   return cast && cast->getType()->isVoidPointerType() ? typedPointer(cast->getSubExpr()) : argument;
 }
 
-}  // namespace
+} // namespace
 
 Value* Lowering::lowerCall(const CallExpr* expression, Value* destination) {
   const Expr* target = expression->getCallee()->IgnoreParens();
   if (const auto* trivial = dyn_cast<CXXPseudoDestructorExpr>(target)) return discard(trivial->getBase()), nullptr;
   const FunctionDecl* callee = expression->getDirectCallee();
   if (callee && isStandard(callee) && simpleName(callee).ends_with("is_constant_evaluated"))
-    return b.boolean(decl && isStandard(decl));  // which picks the library's plain loops over its memmove
+    return b.boolean(decl && isStandard(decl)); // which picks the library's plain loops over its memmove
   if (callee && (cName(callee) == "unreachable" || cName(callee) == "prefetch")) return nullptr;
-  if (callee && expression->isPRValue() && (callee->getBuiltinID() != 0 || (callee->isConstexpr() && expression->getNumArgs() == 0 && !hasThis(callee))))
+  if (callee && expression->isPRValue() &&
+      (callee->getBuiltinID() != 0 || (callee->isConstexpr() && expression->getNumArgs() == 0 && !hasThis(callee))))
     if (Value* known = constant(expression)) return known;
   if (Value* result = nullptr; callee && lowerBytewiseCall(expression, result)) return result;
   if (!callee && !target->getType()->isFunctionPointerType()) {
     at(expression->getExprLoc());
     const Type type = unit.scalarType(expression->getType()).value_or(Scalar::Ptr);
-    return unsupported("a call through a pointer to a member function", "use a lambda", expression->isGLValue() ? Scalar::Ptr : type);
+    return unsupported("a call through a pointer to a member function", "use a lambda",
+                       expression->isGLValue() ? Scalar::Ptr : type);
   }
 
   Call call{.callee = callee, .resultType = expression->getCallReturnType(ast), .destination = destination};
-  const auto* signature = (callee ? callee->getType() : target->getType()->getPointeeType())->getAs<FunctionProtoType>();
+  const auto* signature =
+      (callee ? callee->getType() : target->getType()->getPointeeType())->getAs<FunctionProtoType>();
   ArrayRef<const Expr*> arguments(expression->getArgs(), expression->getNumArgs());
   const auto* member = dyn_cast<MemberExpr>(target);
   const auto* operatorCall = dyn_cast<CXXOperatorCallExpr>(expression);
@@ -84,13 +88,22 @@ Values Lowering::operandsOf(const Call& call) {
 Value* Lowering::emitCall(const Call& call) {
   const FunctionDecl* callee = call.callee;
   if (!callee || call.isVirtual) return callNatively(call);
-  if (const FunctionDecl* pullback = unit.pullbacks.lookup(callee->getCanonicalDecl())) return callWithRule(call, pullback);
+  if (unit.pullbacks.contains(callee->getCanonicalDecl())) return callWithRule(call);
+  if (!unit.pushforwards.contains(callee->getCanonicalDecl())) return emitPlainCall(call);
+  return choose(b.compute(Kind::ForwardMode, {}, Scalar::Bool),
+                [&](bool isForward) { return isForward ? callWithRule(call) : emitPlainCall(call); });
+}
+
+Value* Lowering::emitPlainCall(const Call& call) {
+  const FunctionDecl* callee = call.callee;
   if (isIdentity(callee)) return call.arguments[0];
-  if (const auto name = mathName(callee); name && call.arguments[0]->type.isReal()) return b.math(*name, call.arguments);
+  if (const auto name = mathName(callee); name && call.arguments[0]->type.isReal())
+    return b.math(*name, call.arguments);
   if (isInNamespace(callee, "intrinsic")) return lowerIntrinsic(call);
   if (isRuntime(callee) && simpleName(callee) == "stop_gradient" && call.resultType->isRealFloatingType()) {
     const Type type = typeOf(call.resultType);
-    return b.compute(Kind::StopGradient, call.types[0]->isReferenceType() ? b.load(call.arguments[0], type) : call.arguments[0], type);
+    return b.compute(Kind::StopGradient,
+                     call.types[0]->isReferenceType() ? b.load(call.arguments[0], type) : call.arguments[0], type);
   }
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   if (method && method->isTrivial()) {
@@ -105,7 +118,8 @@ Value* Lowering::emitCall(const Call& call) {
 }
 
 Value* Lowering::callPrelude(const PreludeCall& call, ArrayRef<Value*> arguments, Value* destination) {
-  for (const auto [placeholder, argument] : llvm::zip_equal(call.placeholders, arguments)) placeholders[placeholder] = argument;
+  for (const auto [placeholder, argument] : llvm::zip_equal(call.placeholders, arguments))
+    placeholders[placeholder] = argument;
   // With no function to locate them in, the ops take the place of whatever calls them.
   const FunctionDecl* enclosing = std::exchange(decl, nullptr);
   Value* result = nullptr;
@@ -120,7 +134,9 @@ bool Lowering::lowerBytewiseCall(const CallExpr* expression, Value*& result) {
   const StringRef name = cName(expression->getDirectCallee());
   if (name != "memcpy" && name != "memmove" && name != "memset") return false;
   const Expr *to = typedPointer(expression->getArg(0)), *from = typedPointer(expression->getArg(1));
-  const auto elementOf = [&](const Expr* pointer) { return ast.getBaseElementType(pointer->getType()->getPointeeType()); };
+  const auto elementOf = [&](const Expr* pointer) {
+    return ast.getBaseElementType(pointer->getType()->getPointeeType());
+  };
   if (!to->getType()->isPointerType() || !holdsReals(elementOf(to))) return false;
   const QualType type = elementOf(to);
   if (name == "memset" ? from->getIntegerConstantExpr(ast) != llvm::APSInt::get(0).extOrTrunc(32)
@@ -150,7 +166,10 @@ Value* Lowering::primitive(std::string rule, ArrayRef<Value*> arguments, ArrayRe
   }
   Op* op = b.create(Kind::Primitive, arguments, Type(Scalar::Ptr));
   op->numbers.assign(arguments.size(), 0);
-  for (const auto [bytes, type] : llvm::zip(op->numbers, types)) bytes = unit.sizeOf(type);
+  for (const auto [bytes, type] : llvm::zip(op->numbers, types)) {
+    bytes = unit.sizeOf(type);
+    op->types.push_back(unit.module.keep(unit.spell.type(type.getUnqualifiedType())));
+  }
   op->text = unit.module.keep(std::move(rule));
   return op->result();
 }
@@ -163,43 +182,16 @@ void Lowering::admit(Op* primitive, QualType type) {
                                                   "'; use numbers, standard containers and plain structs of those"});
 }
 
-Value* Lowering::callWithRule(const Call& call, const FunctionDecl* pullback) {
-  Values places;
-  llvm::SmallVector<QualType> types;
-  std::string differentiable;
-  for (const auto [parameter, argument] : llvm::zip(call.callee->parameters(), call.arguments)) {
-    const QualType type = parameter->getType();
-    types.push_back(type.getNonReferenceType());
-    places.push_back(type->isReferenceType() || livesInMemory(type)
-                         ? argument
-                         : temporary(type, [&](Value* place) { b.store(place, argument); }));
-    const bool isData = isMarkedConst(parameter) || !holdsReals(type);
-    differentiable += isData ? ", false" : ", true";
-    if (isData && holdsReals(type))
-      b.create(Kind::RequireData, places.back(), {}, unit.sizeOf(types.back()))->text =
-          "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass sg::stop_gradient of it";
-  }
-  Value* result = primitive("CustomRule<" + unit.spell.functionAddress(call.callee) + ", " + unit.spell.functionAddress(pullback) +
-                                differentiable + ">",
-                            places, types);
-  result->op->set(Flag::CustomRule);
-  admit(result->op, call.resultType);
-  for (const ParmVarDecl* parameter : call.callee->parameters())
-    if (!isMarkedConst(parameter)) admit(result->op, parameter->getType().getNonReferenceType());
-  if (!call.destination) return b.load(result, typeOf(call.resultType));
-  copyConstruct(call.destination, result, call.resultType);
-  return nullptr;
-}
-
 // stage<schedule>(where, size, body), whose body is a lambda from an index to a real or to nothing.
 Value* Lowering::lowerStage(const Call& call) {
   const std::int64_t schedule = call.callee->getTemplateSpecializationArgs()->get(0).getAsIntegral().getExtValue();
   Op* stage = b.create(Kind::Stage, ArrayRef(call.arguments).take_front(2), Type(Scalar::Ptr), schedule);
   b.within(unit.module.addBlock(stage), [&] {
-    Value* term = emitCall({.callee = call.types[2].getNonReferenceType()->getAsCXXRecordDecl()->getLambdaCallOperator(),
-                            .self = call.arguments[2],
-                            .arguments = {unit.module.addArgument(b.block, Scalar::U64, "element")},
-                            .resultType = call.resultType});
+    Value* term =
+        emitCall({.callee = call.types[2].getNonReferenceType()->getAsCXXRecordDecl()->getLambdaCallOperator(),
+                  .self = call.arguments[2],
+                  .arguments = {unit.module.addArgument(b.block, Scalar::U64, "element")},
+                  .resultType = call.resultType});
     if (term) b.block->yields = {term};
   });
   return call.resultType->isVoidType() ? nullptr : unit.module.addResult(stage, typeOf(call.resultType));
@@ -218,10 +210,13 @@ Value* Lowering::lowerIntrinsic(const Call& call) {
   if (name == "varying") return b.compute(Kind::Varying, arguments, arguments[0]->type);
   if (name == "deallocate") return b.create(Kind::Delete, arguments), nullptr;
   assert(name == "primitive");
-  const auto types = llvm::to_vector(llvm::map_range(call.types, [](QualType type) { return type.getNonReferenceType(); }));
-  Value* result = primitive(simpleName(call.callee->getTemplateSpecializationArgs()->get(0).getAsType()->getAsCXXRecordDecl()).str(), arguments, types);
+  const auto types =
+      llvm::to_vector(llvm::map_range(call.types, [](QualType type) { return type.getNonReferenceType(); }));
+  Value* result = primitive(
+      simpleName(call.callee->getTemplateSpecializationArgs()->get(0).getAsType()->getAsCXXRecordDecl()).str(),
+      arguments, types);
   admit(result->op->set(Flag::Collective), types[0]);
   return result;
 }
 
-}  // namespace sgc
+} // namespace sgc

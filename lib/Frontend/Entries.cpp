@@ -37,7 +37,8 @@ private:
       if (const auto* friendship = dyn_cast<FriendDecl>(decl)) decl = friendship->getFriendDecl();
       if (const auto* pattern = dyn_cast_or_null<TemplateDecl>(decl)) decl = pattern->getTemplatedDecl();
       if (const auto* function = dyn_cast_or_null<FunctionDecl>(decl)) functions.insert(function->getCanonicalDecl());
-      else if (isa_and_nonnull<NamespaceDecl, LinkageSpecDecl>(decl) || (isa_and_nonnull<CXXRecordDecl>(decl) && !isLibrary(decl)))
+      else if (isa_and_nonnull<NamespaceDecl, LinkageSpecDecl>(decl) ||
+               (isa_and_nonnull<CXXRecordDecl>(decl) && !isLibrary(decl)))
         collect(cast<DeclContext>(decl));
     }
   }
@@ -46,10 +47,8 @@ private:
     unit.diagnostics.error(unit.locate(decl->getLocation(), nullptr), message.str());
   }
 
-  bool isInMainFile(const Decl* decl) const { return sources.isInMainFile(sources.getExpansionLoc(decl->getLocation())); }
-
-  static bool isDifferentiable(const ParmVarDecl* parameter) {
-    return !isMarkedConst(parameter) && holdsReals(parameter->getType());
+  bool isInMainFile(const Decl* decl) const {
+    return sources.isInMainFile(sources.getExpansionLoc(decl->getLocation()));
   }
 
   // Whether `rule` starts with the parameters of `target`, and goes on with one for each derivative.
@@ -68,12 +67,14 @@ private:
     std::vector<const FunctionDecl*> found;
     for (const DeclContext* scope = rule->getDeclContext(); scope && found.empty(); scope = scope->getParent()) {
       const auto* named = dyn_cast<NamedDecl>(scope);
-      const std::string wanted = name.starts_with("::") ? name.str() : (named ? unit.spell.qualifiedName(named) : "") + "::" + name.str();
+      const std::string wanted =
+          name.starts_with("::") ? name.str() : (named ? unit.spell.qualifiedName(named) : "") + "::" + name.str();
       for (const FunctionDecl* function : functions) {
-        if (simpleName(function).empty() || !name.ends_with(simpleName(function)) || function->getDeclContext()->isDependentContext() ||
-            unit.spell.qualifiedName(function) != wanted)
+        if (simpleName(function).empty() || !name.ends_with(simpleName(function)) ||
+            function->getDeclContext()->isDependentContext() || unit.spell.qualifiedName(function) != wanted)
           continue;
-        if (const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate()) llvm::append_range(found, pattern->specializations());
+        if (const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate())
+          llvm::append_range(found, pattern->specializations());
         else found.push_back(function);
       }
     }
@@ -85,10 +86,12 @@ private:
       return refuse(rule, "a custom rule must be an ordinary function; write one for each type");
     const std::vector<const FunctionDecl*> candidates = lookUp(name, rule);
     if (candidates.empty()) return refuse(rule, "this rule is for '" + name + "', but no such function is declared");
-    const auto target = llvm::find_if(candidates, [&](const FunctionDecl* each) { return !hasThis(each) && fits(rule, each, isPullback); });
+    const auto target = llvm::find_if(
+        candidates, [&](const FunctionDecl* each) { return !hasThis(each) && fits(rule, each, isPullback); });
     if (target == candidates.end())
       return refuse(rule, "this rule does not fit '" + name + "'; it must take that free function's parameters, then " +
-                              (isPullback ? "the result's cotangent, then " : "") + "one derivative for each differentiable parameter");
+                              (isPullback ? "the result's cotangent, then " : "") +
+                              "one derivative for each differentiable parameter");
     const QualType result = (*target)->getReturnType();
     const auto writes = [](const ParmVarDecl* parameter) {
       QualType type = parameter->getType();
@@ -96,10 +99,12 @@ private:
       else if (!type->isLValueReferenceType()) return false;
       return !type.getNonReferenceType().isConstQualified();
     };
-    if (result->isVoidType() || result->isReferenceType() || isView(result) || llvm::any_of((*target)->parameters(), writes))
+    if (result->isVoidType() || result->isReferenceType() || isView(result) ||
+        llvm::any_of((*target)->parameters(), writes))
       return refuse(rule, "a function with a custom rule must return a value and leave its arguments unchanged");
     for (const ParmVarDecl* output : rule->parameters().drop_front((*target)->getNumParams() + 1))
-      if (isPullback && !writes(output)) return refuse(output, "a pullback adds into this parameter, so it must be a reference that is not const");
+      if (isPullback && !writes(output))
+        return refuse(output, "a pullback adds into this parameter, so it must be a reference that is not const");
     if (!(isPullback ? unit.pullbacks : unit.pushforwards).try_emplace((*target)->getCanonicalDecl(), rule).second)
       refuse(rule, "'" + name + "' already has such a rule; keep only one");
   }
@@ -109,21 +114,26 @@ private:
     if (!isInMainFile(definition ? definition : function) || function->getPrimaryTemplate()) return;
     if (isa<CXXMethodDecl>(function) || simpleName(function).empty() || function->isVariadic())
       return refuse(function, "an entry point must be a named free function; call this from one");
-    if (!definition) return refuse(function, "this entry point has no body here; run shardgrad on the file that defines it");
+    if (!definition)
+      return refuse(function, "this entry point has no body here; run shardgrad on the file that defines it");
     const FunctionTemplateDecl* pattern = definition->getDescribedFunctionTemplate();
     if (!pattern) return addEntry(definition);
     const std::size_t before = interface.entries.size();
     for (const FunctionDecl* instance : pattern->specializations())
-      if (instance->getTemplateSpecializationKind() != TSK_ImplicitInstantiation && instance->hasBody()) addEntry(instance->getDefinition());
+      if (instance->getTemplateSpecializationKind() != TSK_ImplicitInstantiation && instance->hasBody())
+        addEntry(instance->getDefinition());
     if (interface.entries.size() == before && !unit.diagnostics.hasErrors())
-      refuse(definition, "this entry point is a template; add an explicit instantiation for each type to differentiate");
+      refuse(definition,
+             "this entry point is a template; add an explicit instantiation for each type to differentiate");
   }
 
   bool admit(const Decl* where, QualType type, bool mayBeSpan) {
     const QualType problem = unit.boundary.admit(type, mayBeSpan);
     if (!problem.isNull())
-      refuse(where, "an entry point cannot take or give a derivative of type '" + problem.getAsString(unit.ast.getPrintingPolicy()) +
-                        "'; use numbers, standard or sharded containers and plain structs of those, or mark it SG_CONST");
+      refuse(where,
+             "an entry point cannot take or give a derivative of type '" +
+                 problem.getAsString(unit.ast.getPrintingPolicy()) +
+                 "'; use numbers, standard or sharded containers and plain structs of those, or mark it SG_CONST");
     return problem.isNull();
   }
 
@@ -141,7 +151,8 @@ private:
     for (const TemplateArgument& argument : arguments) {
       if (argument.getKind() != TemplateArgument::Type && argument.getKind() != TemplateArgument::Integral) break;
       const std::string text = unit.spell.templateArguments(argument);
-      entry.templateParameters.push_back({argument.getKind() == TemplateArgument::Type, text.substr(1, text.size() - 2)});
+      entry.templateParameters.push_back(
+          {argument.getKind() == TemplateArgument::Type, text.substr(1, text.size() - 2)});
     }
   }
 
@@ -153,13 +164,17 @@ private:
       if (const auto* space = dyn_cast<NamespaceDecl>(scope); space && !space->isAnonymousNamespace())
         entry.namespaces.insert(entry.namespaces.begin(), {space->getName().str(), space->isInline()});
     const auto overloads = function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName());
-    entry.isOverloaded = function->getPrimaryTemplate() || llvm::count_if(overloads, [](const NamedDecl* each) {
+    entry.isOverloaded = function->getPrimaryTemplate() ||
+                         llvm::count_if(overloads, [](const NamedDecl* each) {
                            return annotation(each->getAsFunction() ? each->getAsFunction() : each, "differentiable");
                          }) > 1;
     if (function->getPrimaryTemplate()) describeInstantiation(function, entry);
     const StringRef wanted = annotation(function, "with:").value_or("");
     entry.wantsJvp = wanted.contains("jvp");
     entry.wantsHvp = wanted.contains("hvp");
+    for (const StringRef word : llvm::split(wanted, ','))
+      if (!llvm::is_contained({"", "jvp", "hvp"}, word.trim()))
+        return refuse(function, "SG_WITH takes jvp and hvp, not '" + word.trim() + "'");
 
     const QualType result = function->getReturnType().getUnqualifiedType();
     entry.resultType = unit.spell.type(result);
@@ -167,6 +182,7 @@ private:
     entry.isScalar = (entry.hasAux ? firstTemplateArgument(result) : result)->isRealFloatingType();
     if (!holdsReals(result) || result->isReferenceType())
       return refuse(function, "an entry point must return, by value, something that has a derivative");
+    if (entry.wantsHvp && !entry.isScalar) return refuse(function, "hvp needs a function that returns one real");
     bool isValid = admit(function, result, false);
     std::vector<bool> differentiable{false};
     for (const ParmVarDecl* parameter : function->parameters()) {
@@ -176,11 +192,13 @@ private:
       isValid &= !differentiable.back() || admit(parameter, type, true);
       entry.parameters.push_back({name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
                                   unit.spell.declaredType(parameter->getType()),
-                                  differentiable.back() ? unit.boundary.gradientType(type) : "", defaultValue(parameter)});
+                                  differentiable.back() ? unit.boundary.gradientType(type) : "",
+                                  defaultValue(parameter)});
     }
     if (!isValid) return;
     if (const Decl* first = function->getFirstDecl(); !isInMainFile(first))
-      entry.header = sources.getFileEntryForID(sources.getFileID(sources.getExpansionLoc(first->getLocation())))->tryGetRealPathName();
+      entry.header = sources.getFileEntryForID(sources.getFileID(sources.getExpansionLoc(first->getLocation())))
+                         ->tryGetRealPathName();
 
     entry.function = unit.module.addFunction(entry.name + ".entry");
     entry.function->isEntry = true;
@@ -196,8 +214,8 @@ private:
   Interface interface;
 };
 
-}  // namespace
+} // namespace
 
 Interface lowerEntries(Unit& unit) { return EntryFinder(unit).run(); }
 
-}  // namespace sgc
+} // namespace sgc

@@ -8,4 +8,4 @@ namespace sgc {
 // Finds the entry points and custom rules of the main file, checks their signatures, and lowers them.
 Interface lowerEntries(Unit& unit);
 
-}  // namespace sgc
+} // namespace sgc

@@ -32,7 +32,8 @@ Value* Lowering::constant(const Expr* expression) {
   const auto type = unit.scalarType(expression->getType());
   Expr::EvalResult result;
   if (!type || !expression->EvaluateAsRValue(result, ast) || result.HasSideEffects) return nullptr;
-  if (result.Val.isInt()) return b.integer(*type, static_cast<std::int64_t>(result.Val.getInt().extOrTrunc(64).getZExtValue()));
+  if (result.Val.isInt())
+    return b.integer(*type, static_cast<std::int64_t>(result.Val.getInt().extOrTrunc(64).getZExtValue()));
   if (result.Val.isFloat()) return b.real(*type, result.Val.getFloat().convertToDouble());
   return result.Val.isLValue() && result.Val.isNullPointer() ? b.zero(*type) : nullptr;
 }
@@ -51,13 +52,16 @@ Value* Lowering::value(const Expr* wrapped) {
   const QualType type = wrapped->getType();
   const auto standIn = [&] { return type->isVoidType() ? Type() : typeOf(type); };
   if (depth > deepestExpression)
-    return unsupported("an expression nested more than " + llvm::Twine(deepestExpression) + " deep", "split it", standIn());
+    return unsupported("an expression nested more than " + llvm::Twine(deepestExpression) + " deep", "split it",
+                       standIn());
   if (wrapped->isGLValue()) {
-    if (Value* known = isa<DeclRefExpr, MemberExpr>(wrapped->IgnoreParens()) ? constant(wrapped) : nullptr) return known;
+    if (Value* known = isa<DeclRefExpr, MemberExpr>(wrapped->IgnoreParens()) ? constant(wrapped) : nullptr)
+      return known;
     return b.load(address(wrapped), typeOf(type));
   }
   if (Value* known = isa<ConstantExpr>(wrapped) ? constant(wrapped) : nullptr) return known;
-  const llvm::SaveAndRestore memberThis(defaultMemberThis, isa<CXXDefaultInitExpr>(wrapped) ? objectBeingInitialized : defaultMemberThis);
+  const llvm::SaveAndRestore memberThis(defaultMemberThis,
+                                        isa<CXXDefaultInitExpr>(wrapped) ? objectBeingInitialized : defaultMemberThis);
   const Expr* expression = unwrap(wrapped);
   if (expression != wrapped) return value(expression);
 
@@ -78,7 +82,8 @@ Value* Lowering::value(const Expr* wrapped) {
   if (Value* known = constant(expression)) return known;
   at(expression->getExprLoc());
   if (isa<FloatingLiteral, IntegerLiteral>(expression)) return b.zero(typeOf(type));
-  return unsupported(llvm::Twine("this expression (") + expression->getStmtClassName() + ")", "write it another way", standIn());
+  return unsupported(llvm::Twine("this expression (") + expression->getStmtClassName() + ")", "write it another way",
+                     standIn());
 }
 
 Value* Lowering::lowerCast(const CastExpr* cast) {
@@ -133,12 +138,14 @@ Value* Lowering::lowerUnary(const UnaryOperator* unary) {
   case UO_PostDec: return increment(unary);
   case UO_Real:
   case UO_Imag:
-    return b.load(b.index(address(operand), b.size(unary->getOpcode() == UO_Imag ? 1 : 0), unit.sizeOf(unary->getType())),
-                  typeOf(unary->getType()));
+    return b.load(
+        b.index(address(operand), b.size(unary->getOpcode() == UO_Imag ? 1 : 0), unit.sizeOf(unary->getType())),
+        typeOf(unary->getType()));
   case UO_AddrOf:
     if (unary->getType()->isPointerType()) return addressOf(operand);
     if (const auto* field = dyn_cast<FieldDecl>(cast<DeclRefExpr>(operand)->getDecl()); field && !isMarkedConst(field))
-      return b.integer(Scalar::I64, ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
+      return b.integer(Scalar::I64,
+                       ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
     [[fallthrough]];
   default:
     at(unary->getOperatorLoc());
@@ -156,7 +163,8 @@ Value* Lowering::increment(const UnaryOperator* unary) {
   return unary->isPrefix() ? place : old;
 }
 
-Value* Lowering::arithmetic(BinaryOperatorKind opcode, Value* left, QualType leftType, Value* right, QualType rightType) {
+Value* Lowering::arithmetic(BinaryOperatorKind opcode, Value* left, QualType leftType, Value* right,
+                            QualType rightType) {
   if (left->type.isPointer() != right->type.isPointer()) {
     if (right->type.isPointer()) return arithmetic(opcode, right, rightType, left, leftType);
     right = b.cast(right, Scalar::I64);
@@ -182,7 +190,8 @@ Value* Lowering::arithmetic(BinaryOperatorKind opcode, Value* left, QualType lef
   case BO_LE: return b.binary(Kind::Le, left, right);
   case BO_GT: return b.binary(Kind::Lt, right, left);
   case BO_GE: return b.binary(Kind::Le, right, left);
-  default: return unsupported("the operator " + BinaryOperator::getOpcodeStr(opcode), "write it another way", left->type);
+  default:
+    return unsupported("the operator " + BinaryOperator::getOpcodeStr(opcode), "write it another way", left->type);
   }
 }
 
@@ -207,7 +216,9 @@ Value* Lowering::compareThreeWays(const BinaryOperator* comparison) {
   Value* right = value(comparison->getRHS());
   const ComparisonCategoryInfo& category = ast.CompCategories.getInfoForType(comparison->getType());
   const Type type = typeOf(category.Record->field_begin()->getType());
-  const auto code = [&](const ComparisonCategoryInfo::ValueInfo* info) { return b.integer(type, info->getIntValue().getExtValue()); };
+  const auto code = [&](const ComparisonCategoryInfo::ValueInfo* info) {
+    return b.integer(type, info->getIntValue().getExtValue());
+  };
   Value* result = code(category.getGreater());
   if (category.isPartial()) result = b.select(b.binary(Kind::Lt, right, left), result, code(category.getUnordered()));
   result = b.select(b.binary(Kind::Eq, left, right), code(category.getEqualOrEquiv()), result);
@@ -284,8 +295,10 @@ Value* Lowering::lowerNew(const CXXNewExpr* expression) {
   // The initialiser's own array type may be shorter than the array, or have no length.
   ArrayRef<Expr*> items;
   const Expr* filler = initializer;
-  if (const auto* list = dyn_cast<InitListExpr>(initializer)) std::tie(items, filler) = std::pair(list->inits(), list->getArrayFiller());
-  for (const auto [k, item] : llvm::enumerate(items)) initialize(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item);
+  if (const auto* list = dyn_cast<InitListExpr>(initializer))
+    std::tie(items, filler) = std::pair(list->inits(), list->getArrayFiller());
+  for (const auto [k, item] : llvm::enumerate(items))
+    initialize(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item);
   Value* given = b.size(static_cast<std::int64_t>(items.size()));
   forEachElement(b.sub(count, given), [&](Value* k) {
     Value* element = b.index(place, b.add(k, given), stride);
@@ -310,4 +323,4 @@ void Lowering::lowerDelete(const CXXDeleteExpr* expression) {
   b.create(Kind::Delete, pointer);
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -32,13 +32,17 @@ void report(const Diagnostics& diagnostics, DiagnosticsEngine& engine) {
     const Location* location = userLocation(diagnostic.location);
     if (!location) location = diagnostic.location;
     if (!said.emplace(location ? location->frontendId : 0, diagnostic.message).second) continue;
-    say(diagnostic.isError ? DiagnosticsEngine::Error : DiagnosticsEngine::Remark, location, diagnostic.message);
-    for (const Diagnostic::Note& note : diagnostic.notes) say(DiagnosticsEngine::Note, userLocation(note.location), note.message);
+    say(std::array{DiagnosticsEngine::Error, DiagnosticsEngine::Warning, DiagnosticsEngine::Remark}[diagnostic.level],
+        location, diagnostic.message);
+    for (const Diagnostic::Note& note : diagnostic.notes)
+      say(DiagnosticsEngine::Note, userLocation(note.location), note.message);
     // The outermost call is the tool's own, of the entry point.
-    for (const Location* call = location; diagnostic.isError && call;) {
+    for (const Location* call = location; diagnostic.level == Diagnostic::Error && call;) {
       const StringRef callee = call->function;
       call = userLocation(call->caller);
-      if (call && call->caller) say(DiagnosticsEngine::Note, call, callee.empty() ? "called from here" : "in '" + callee.str() + "', called from here");
+      if (call && call->caller)
+        say(DiagnosticsEngine::Note, call,
+            callee.empty() ? "called from here" : "in '" + callee.str() + "', called from here");
     }
   }
 }
@@ -57,7 +61,8 @@ public:
     file.interface = lowerEntries(unit);
     SourceManager& sources = ast.getSourceManager();
     for (const auto& entry : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))
-      if (!entry.first.getName().starts_with(preludeFolder)) file.dependencies.push_back(entry.first.getFileEntry().tryGetRealPathName().str());
+      if (!entry.first.getName().starts_with(preludeFolder))
+        file.dependencies.push_back(entry.first.getFileEntry().tryGetRealPathName().str());
     if (!ast.getDiagnostics().hasErrorOccurred()) compile(file);
     report(file.diagnostics, ast.getDiagnostics());
   }
@@ -74,7 +79,8 @@ struct ConsumerFactory {
 
 // Keeps only what affects parsing: a flag that only GCC knows would be an error.
 void addParseFlags(ArrayRef<std::string> flags, std::vector<std::string>& kept) {
-  static constexpr StringRef withValue[] = {"-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "--sysroot"};
+  static constexpr StringRef withValue[] = {"-I",      "-D",         "-U",       "-isystem",
+                                            "-iquote", "-idirafter", "-include", "--sysroot"};
   for (const auto* flag = flags.begin(); flag != flags.end(); ++flag) {
     const StringRef text = *flag;
     const bool isNewerStandard = text.starts_with("-std=") && text.contains("++2");
@@ -85,20 +91,22 @@ void addParseFlags(ArrayRef<std::string> flags, std::vector<std::string>& kept) 
   }
 }
 
-}  // namespace
+} // namespace
 
 bool withLoweredFile(const ParseOptions& options, llvm::function_ref<void(LoweredFile&)> compile) {
-  std::vector<std::string> flags{"-xc++", "-std=gnu++20", "-w", "-ferror-limit=0", "-DSHARDGRAD_TOOL",
-                                 "-resource-dir=" SHARDGRAD_CLANG_RESOURCES};
+  std::vector<std::string> flags{"-xc++",           "-std=gnu++20",     "-w",
+                                 "-ferror-limit=0", "-DSHARDGRAD_TOOL", "-resource-dir=" SHARDGRAD_CLANG_RESOURCES};
   std::string folder = ".";
   if (!options.buildFolder.empty()) {
     std::string problem;
     const auto database = tooling::CompilationDatabase::loadFromDirectory(options.buildFolder, problem);
     if (!database) {
-      llvm::WithColor::error(llvm::errs(), "shardgrad") << "cannot read a compile_commands.json in '" << options.buildFolder << "'\n";
+      llvm::WithColor::error(llvm::errs(), "shardgrad")
+          << "cannot read a compile_commands.json in '" << options.buildFolder << "'\n";
       return false;
     }
-    if (const auto commands = database->getCompileCommands(tooling::getAbsolutePath(options.source)); !commands.empty()) {
+    if (const auto commands = database->getCompileCommands(tooling::getAbsolutePath(options.source));
+        !commands.empty()) {
       addParseFlags(commands.front().CommandLine, flags);
       folder = commands.front().Directory;
     }
@@ -109,11 +117,12 @@ bool withLoweredFile(const ParseOptions& options, llvm::function_ref<void(Lowere
 
   const tooling::FixedCompilationDatabase database(folder, flags);
   tooling::ClangTool tool(database, options.source);
-  std::deque<std::string> paths;  // the tool keeps only references
-  for (const auto& [name, text] : preludeFiles) tool.mapVirtualFile(paths.emplace_back((preludeFolder + name).str()), text);
+  std::deque<std::string> paths; // the tool keeps only references
+  for (const auto& [name, text] : preludeFiles)
+    tool.mapVirtualFile(paths.emplace_back((preludeFolder + name).str()), text);
   tool.setPrintErrorMessage(false);
   ConsumerFactory factory{compile};
   return tool.run(tooling::newFrontendActionFactory(&factory).get()) == 0;
 }
 
-}  // namespace sgc
+} // namespace sgc

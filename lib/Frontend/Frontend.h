@@ -9,18 +9,18 @@ namespace sgc {
 struct ParseOptions {
   std::string source;
   std::vector<std::string> compilerFlags;
-  std::string buildFolder;     // with a compile_commands.json, or empty
-  std::string runtimeHeaders;  // searched last
+  std::string buildFolder;    // with a compile_commands.json, or empty
+  std::string runtimeHeaders; // searched last
 };
 
 struct LoweredFile {
   Module module;
   Interface interface;
   Diagnostics diagnostics;
-  std::vector<std::string> dependencies;  // every file that was read
+  std::vector<std::string> dependencies; // every file that was read
 };
 
 // Calls `compile` unless the source is not valid C++, then prints the diagnostics. Returns false after any error.
 bool withLoweredFile(const ParseOptions& options, llvm::function_ref<void(LoweredFile&)> compile);
 
-}  // namespace sgc
+} // namespace sgc

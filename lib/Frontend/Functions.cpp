@@ -46,7 +46,8 @@ std::vector<Obstacle> Lowering::lowerFunction(const FunctionDecl* callee) {
   Value* result = nullptr;
   inScope([&] {
     if (const PreludeCall* model = unit.modelOf(callee)) {
-      result = callPrelude(*model, ArrayRef(function->body->arguments).drop_front(call.destination ? 1 : 0), call.destination);
+      result = callPrelude(*model, ArrayRef(function->body->arguments).drop_front(call.destination ? 1 : 0),
+                           call.destination);
     } else if (method && method->isLambdaStaticInvoker() && !method->getPrimaryTemplate()) {
       call.callee = method->getParent()->getLambdaCallOperator();
       call.self = allocate(scopes.back(), 1);
@@ -156,4 +157,4 @@ void Lowering::lowerEntry(const FunctionDecl* entry) {
   });
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -42,7 +42,8 @@ StringRef headerOf(const Decl* decl) {
 }
 
 bool isInSystemHeader(const Decl* decl) {
-  return decl->getLocation().isInvalid() || decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
+  return decl->getLocation().isInvalid() ||
+         decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
 }
 
 const CXXRecordDecl* classOf(const Decl* decl) {
@@ -66,13 +67,13 @@ StringRef memberModelName(const FunctionDecl* function) {
 
 // Drops the `f` that the float version of a C function ends with.
 StringRef withoutFloatSuffix(const FunctionDecl* function, StringRef name) {
-  const bool takesFloat = function->getNumParams() > 0 &&
-                          function->getParamDecl(0)->getType()->isSpecificBuiltinType(BuiltinType::Float);
-  if (takesFloat) name.consume_back("f");
+  const bool takesFloat =
+      function->getNumParams() > 0 && function->getParamDecl(0)->getType()->isSpecificBuiltinType(BuiltinType::Float);
+  if (takesFloat && name != "isinf") name.consume_back("f");
   return name;
 }
 
-}  // namespace
+} // namespace
 
 std::optional<StringRef> annotation(const Decl* decl, StringRef prefix) {
   for (const Decl* each : decl->redecls())
@@ -127,7 +128,8 @@ QualType firstTemplateArgument(QualType type) {
 bool isTransparent(const Decl* decl) {
   const CXXRecordDecl* record = classOf(decl);
   if (isRuntime(decl))
-    return record && llvm::is_contained({"Sharded", "Rows", "Access", "Range", "Zip", "WithAux", "Chunk"}, simpleName(record));
+    return record &&
+           llvm::is_contained({"Sharded", "Rows", "Access", "Range", "Zip", "WithAux", "Chunk"}, simpleName(record));
   if (isStandard(decl)) return plainHeaders().contains(headerOf(record ? record : decl));
   return isInNamespace(decl, "prelude") || !isInSystemHeader(decl);
 }
@@ -157,11 +159,15 @@ bool holdsRealsOnce(QualType type, llvm::SmallPtrSetImpl<const CXXRecordDecl*>& 
   return llvm::any_of(memberTypes(record, false), [&](QualType member) { return holdsRealsOnce(member, seen); });
 }
 
-}  // namespace
+} // namespace
 
 bool holdsReals(QualType type) {
   llvm::SmallPtrSet<const CXXRecordDecl*, 8> seen;
   return holdsRealsOnce(type, seen);
+}
+
+bool isDifferentiable(const ParmVarDecl* parameter) {
+  return !isMarkedConst(parameter) && holdsReals(parameter->getType());
 }
 
 bool isView(QualType type) {
@@ -192,16 +198,18 @@ std::optional<StringRef> mathName(const FunctionDecl* function) {
 }
 
 std::optional<ModelName> modelName(const FunctionDecl* function) {
-  if (const StringRef name = cName(function); !name.empty()) return ModelName{"math", withoutFloatSuffix(function, name)};
+  if (const StringRef name = cName(function); !name.empty())
+    return ModelName{"math", withoutFloatSuffix(function, name)};
   const CXXRecordDecl* record = classOf(function);
   if (isRuntime(function)) {
     if (record) return ModelName{isTransparent(record) ? "container" : "", simpleName(function)};
     return ModelName{isInNamespace(function, "detail") ? "" : "operation", simpleName(function)};
   }
+  if (isStandard(function) && headerOf(function) == "specfun.h") return ModelName{"math", simpleName(function)};
   if (!isStandard(function) || !isTransparent(function)) return std::nullopt;
   if (record) return ModelName{simpleName(record), memberModelName(function)};
   const StringRef header = headerOf(function);
   return ModelName{header == "complex" ? "complex" : header == "cmath" ? "math" : "algorithm", simpleName(function)};
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -11,11 +11,11 @@ namespace sgc {
 std::optional<llvm::StringRef> annotation(const clang::Decl* decl, llvm::StringRef prefix);
 bool isMarkedConst(const clang::Decl* decl);
 
-llvm::StringRef simpleName(const clang::NamedDecl* decl);  // empty for operators and constructors
+llvm::StringRef simpleName(const clang::NamedDecl* decl); // empty for operators and constructors
 bool isInNamespace(const clang::Decl* decl, llvm::StringRef name);
 bool isStandard(const clang::Decl* decl);
-bool isRuntime(const clang::Decl* decl);  // in namespace shardgrad, but not in the prelude
-bool isLibrary(const clang::Decl* decl);  // not the user's own
+bool isRuntime(const clang::Decl* decl); // in namespace shardgrad, but not in the prelude
+bool isLibrary(const clang::Decl* decl); // not the user's own
 bool isStandardClass(clang::QualType type, llvm::StringRef name);
 bool isRuntimeClass(clang::QualType type, llvm::StringRef name);
 bool isShardedContainer(clang::QualType type);
@@ -27,6 +27,7 @@ bool isTransparent(const clang::Decl* decl);
 bool isSealed(clang::QualType type);
 // Whether a value of this type holds a real that could have a derivative, directly or in a container.
 bool holdsReals(clang::QualType type);
+bool isDifferentiable(const clang::ParmVarDecl* parameter);
 // Whether it refers to memory that it does not own.
 bool isView(clang::QualType type);
 // The types of a class's bases and fields, leaving out those marked SG_CONST if `withData` is false.
@@ -43,4 +44,4 @@ struct ModelName {
 };
 std::optional<ModelName> modelName(const clang::FunctionDecl* function);
 
-}  // namespace sgc
+} // namespace sgc

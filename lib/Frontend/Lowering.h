@@ -11,7 +11,8 @@ namespace sgc {
 
 class Lowering {
 public:
-  Lowering(Unit& unit, Function* function) : unit(unit), ast(unit.ast), function(function), b(unit.module, function->body) {}
+  Lowering(Unit& unit, Function* function)
+      : unit(unit), ast(unit.ast), function(function), b(unit.module, function->body) {}
 
   // Functions.cpp
   std::vector<Obstacle> lowerFunction(const clang::FunctionDecl* decl);
@@ -31,27 +32,27 @@ private:
   struct Cleanup {
     Value* object;
     QualType type;
-    Value* onlyIf = nullptr;  // flags, in memory
+    Value* onlyIf = nullptr; // flags, in memory
     Value* unless = nullptr;
     Values guards = {};
   };
 
   struct Scope {
-    Block* storage;  // where its variables are allocated
-    Block* block;    // where it ends
+    Block* storage; // where its variables are allocated
+    Block* block;   // where it ends
     bool isFullExpression;
     std::vector<Cleanup> cleanups = {};
   };
 
   // A call, with its arguments already lowered.
   struct Call {
-    const clang::FunctionDecl* callee = nullptr;  // null if it is called through `pointer`
+    const clang::FunctionDecl* callee = nullptr; // null if it is called through `pointer`
     Value* pointer = nullptr;
     Value* self = nullptr;
     Values arguments = {};
-    llvm::SmallVector<QualType, 4> types = {};  // of the parameters, and of any further arguments
+    llvm::SmallVector<QualType, 4> types = {}; // of the parameters, and of any further arguments
     QualType resultType = {};
-    Value* destination = nullptr;  // for a class result
+    Value* destination = nullptr; // for a class result
     bool isVirtual = false;
   };
 
@@ -73,7 +74,7 @@ private:
   Exits lowerSequence(llvm::ArrayRef<const clang::Stmt*> statements);
   Exits lowerIf(const clang::IfStmt* statement);
   Exits lowerSwitch(const clang::SwitchStmt* statement);
-  Exits lowerLoop(const clang::Stmt* loop);
+  Exits lowerLoop(const clang::Stmt* loop, Value* checkpointBudget = nullptr);
   Exits lowerReturn(const clang::ReturnStmt* statement);
   void declare(const clang::VarDecl* variable);
   Value* condition(const Expr* expression);
@@ -87,7 +88,7 @@ private:
   Value* temporary(QualType type, llvm::function_ref<void(Value*)> construct, bool outlivesExpression = false);
   void addCleanup(Scope& scope, Cleanup cleanup);
   void guard(Value* object, QualType type, Values& guards);
-  void initialize(Value* place, const Expr* expression);  // a reference's place holds a pointer
+  void initialize(Value* place, const Expr* expression); // a reference's place holds a pointer
   void initialize(Value* place, QualType type, const Expr* expression);
   void initializeFromList(Value* place, QualType type, llvm::ArrayRef<Expr*> items, const Expr* filler,
                           const clang::FieldDecl* unionMember);
@@ -123,9 +124,9 @@ private:
   Value* lowerUnary(const clang::UnaryOperator* unary);
   Value* lowerBinary(const clang::BinaryOperator* binary);
   Value* arithmetic(clang::BinaryOperatorKind opcode, Value* left, QualType leftType, Value* right, QualType rightType);
-  Value* compareThreeWays(const clang::BinaryOperator* comparison);  // the ordering's one member
+  Value* compareThreeWays(const clang::BinaryOperator* comparison); // the ordering's one member
   Value* assign(const clang::BinaryOperator* assignment);
-  Value* increment(const clang::UnaryOperator* unary);  // the address if prefix, else the old value
+  Value* increment(const clang::UnaryOperator* unary); // the address if prefix, else the old value
   Value* choose(Value* condition, llvm::function_ref<Value*(bool)> arm);
   Value* lowerConditional(const clang::AbstractConditionalOperator* conditional, Value* place);
   Value* lowerNew(const clang::CXXNewExpr* expression);
@@ -137,12 +138,17 @@ private:
   Value* emitCall(const Call& call);
   Values operandsOf(const Call& call);
   Value* callPrelude(const PreludeCall& call, llvm::ArrayRef<Value*> arguments, Value* destination);
-  Value* callWithRule(const Call& call, const clang::FunctionDecl* pullback);
+  Value* emitPlainCall(const Call& call);
   bool lowerBytewiseCall(const clang::CallExpr* expression, Value*& result);
   Value* lowerIntrinsic(const Call& call);
   Value* lowerStage(const Call& call);
   void admit(Op* primitive, QualType type);
   Value* primitive(std::string rule, llvm::ArrayRef<Value*> arguments, llvm::ArrayRef<QualType> types);
+
+  // Rules.cpp
+  Value* callWithRule(const Call& call);
+  // Takes a pointer to each argument and each tangent, and returns a pointer to the result's tangent.
+  void lowerPushforward(const clang::FunctionDecl* target, const clang::FunctionDecl* rule);
 
   // Opaque.cpp
   Value* callNatively(const Call& call, const Refusal* refusal = nullptr);
@@ -165,10 +171,10 @@ private:
   clang::FieldDecl* capturedThis = nullptr;
   llvm::DenseMap<const clang::OpaqueValueExpr*, Value*> placeholders;
   Value *self = nullptr, *resultPlace = nullptr;
-  Value* objectBeingInitialized = nullptr;  // of the aggregate whose list is being lowered
-  Value* defaultMemberThis = nullptr;       // `this` within a default member initialiser
+  Value* objectBeingInitialized = nullptr; // of the aggregate whose list is being lowered
+  Value* defaultMemberThis = nullptr;      // `this` within a default member initialiser
   Value* arrayInitIndex = nullptr;
   Value *returned = nullptr, *broke = nullptr, *continued = nullptr;
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -13,7 +13,7 @@ void Lowering::inScope(Action action, bool isFullExpression, Block* storage) {
   const std::vector<Cleanup> cleanups = std::exchange(scopes.back().cleanups, {});
   for (const Cleanup& cleanup : llvm::reverse(cleanups)) {
     for (Value* token : cleanup.guards) {
-      Op* dismiss = b.create(Kind::Opaque, token)->set(Flag::Contained);
+      Op* dismiss = b.create(Kind::Opaque, token)->set(Flag::Contained)->set(Flag::Repeatable);
       dismiss->text = "$0.dismiss()";
       dismiss->numbers = {0};
     }
@@ -66,14 +66,16 @@ void Lowering::addCleanup(Scope& scope, Cleanup cleanup) {
 // Strings, streams, locks and shards are released even if an exception cuts the function short.
 void Lowering::guard(Value* object, QualType type, Values& guards) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record || !type.isDestructedType() || record->isUnion() || (record->getNumVBases() > 0 && !isSealed(type))) return;
+  if (!record || !type.isDestructedType() || record->isUnion() || (record->getNumVBases() > 0 && !isSealed(type)))
+    return;
   if (isSealed(type) && isNameable(type)) {
     Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr));
     op->text = unit.module.keep(unit.spell.type(type.getUnqualifiedType()));
     guards.push_back(op->result());
     return;
   }
-  for (const CXXBaseSpecifier& base : record->bases()) guard(baseAddress(object, record, base.getType()), base.getType(), guards);
+  for (const CXXBaseSpecifier& base : record->bases())
+    guard(baseAddress(object, record, base.getType()), base.getType(), guards);
   for (const FieldDecl* field : record->fields())
     if (field->getType().isDestructedType()) guard(fieldAddress(object, field), field->getType(), guards);
 }
@@ -96,7 +98,8 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
     b.store(place, scalar);
     return;
   }
-  const llvm::SaveAndRestore memberThis(defaultMemberThis, isa<CXXDefaultInitExpr>(wrapped) ? objectBeingInitialized : defaultMemberThis);
+  const llvm::SaveAndRestore memberThis(defaultMemberThis,
+                                        isa<CXXDefaultInitExpr>(wrapped) ? objectBeingInitialized : defaultMemberThis);
   const Expr* expression = unwrap(wrapped);
   if (expression != wrapped) return initialize(place, expression);
 
@@ -118,7 +121,8 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
   } else if (const auto* list = dyn_cast<CXXStdInitializerListExpr>(expression)) {
     const auto fields = llvm::to_vector(type->getAsRecordDecl()->fields());
     b.store(fieldAddress(place, fields[0]), address(list->getSubExpr()));
-    b.store(fieldAddress(place, fields[1]), b.size(ast.getAsConstantArrayType(list->getSubExpr()->getType())->getSExtSize()));
+    b.store(fieldAddress(place, fields[1]),
+            b.size(ast.getAsConstantArrayType(list->getSubExpr()->getType())->getSExtSize()));
   } else if (const auto* loop = dyn_cast<ArrayInitLoopExpr>(expression)) {
     placeholders[loop->getCommonExpr()] = address(loop->getCommonExpr()->getSourceExpr());
     forEachElement(b.size(loop->getArraySize().getSExtValue()), [&](Value* k) {
@@ -145,13 +149,17 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
   }
 }
 
-void Lowering::initializeFromList(Value* place, QualType type, ArrayRef<Expr*> items, const Expr* filler, const FieldDecl* unionMember) {
+void Lowering::initializeFromList(Value* place, QualType type, ArrayRef<Expr*> items, const Expr* filler,
+                                  const FieldDecl* unionMember) {
   if (type->isAnyComplexType() || type->isArrayType()) {
-    if (items.size() == 1 && isa<StringLiteral>(items[0]) && items[0]->getType()->isArrayType() && ast.hasSameUnqualifiedType(items[0]->getType(), type))
+    if (items.size() == 1 && isa<StringLiteral>(items[0]) && items[0]->getType()->isArrayType() &&
+        ast.hasSameUnqualifiedType(items[0]->getType(), type))
       return initialize(place, items[0]);
     const auto* complex = type->getAs<ComplexType>();
-    const std::int64_t stride = unit.sizeOf(complex ? complex->getElementType() : ast.getAsArrayType(type)->getElementType());
-    for (const auto [k, item] : llvm::enumerate(items)) initialize(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item);
+    const std::int64_t stride =
+        unit.sizeOf(complex ? complex->getElementType() : ast.getAsArrayType(type)->getElementType());
+    for (const auto [k, item] : llvm::enumerate(items))
+      initialize(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item);
     const auto given = static_cast<std::int64_t>(items.size());
     if (filler)
       forEachElement(b.size(unit.sizeOf(type) / stride - given),
@@ -182,7 +190,8 @@ void Lowering::construct(Value* place, const CXXConstructExpr* expression, QualT
   }
   const auto constructOne = [&](Value* object) {
     Call call{.callee = constructor, .self = object, .resultType = ast.VoidTy};
-    addArguments(call, constructor->getType()->castAs<FunctionProtoType>(), {expression->getArgs(), expression->getNumArgs()});
+    addArguments(call, constructor->getType()->castAs<FunctionProtoType>(),
+                 {expression->getArgs(), expression->getNumArgs()});
     at(expression->getExprLoc());
     emitCall(call);
   };
@@ -192,7 +201,8 @@ void Lowering::construct(Value* place, const CXXConstructExpr* expression, QualT
 }
 
 // Visits the same scalar of each object, for every scalar in the type.
-void Lowering::forEachScalar(QualType type, const Values& objects, llvm::function_ref<void(Type, const Values&)> visit) {
+void Lowering::forEachScalar(QualType type, const Values& objects,
+                             llvm::function_ref<void(Type, const Values&)> visit) {
   const auto descend = [&](QualType part, llvm::function_ref<Value*(Value*)> locate) {
     forEachScalar(part, llvm::to_vector<4>(llvm::map_range(objects, locate)), visit);
   };
@@ -220,7 +230,8 @@ void Lowering::forEachScalar(QualType type, const Values& objects, llvm::functio
 }
 
 void Lowering::copyTrivially(Value* to, Value* from, QualType type) {
-  forEachScalar(type, {to, from}, [&](Type scalar, const Values& places) { b.store(places[0], b.load(places[1], scalar)); });
+  forEachScalar(type, {to, from},
+                [&](Type scalar, const Values& places) { b.store(places[0], b.load(places[1], scalar)); });
 }
 
 void Lowering::zero(Value* place, QualType type) {
@@ -252,4 +263,4 @@ void Lowering::destroy(Value* object, QualType type) {
   emitCall({.callee = destructor, .self = object, .resultType = ast.VoidTy});
 }
 
-}  // namespace sgc
+} // namespace sgc

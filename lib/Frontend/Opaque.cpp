@@ -21,6 +21,8 @@ const CXXRecordDecl* ownerOf(const FunctionDecl* callee) {
 }
 
 bool isOutput(const FunctionDecl* callee) {
+  if (ownerOf(callee) && isStandard(callee) && simpleName(ownerOf(callee)) == "ostream_iterator")
+    return !isa<CXXConstructorDecl, CXXDestructorDecl>(callee);
   return cName(callee).contains("printf") || (isStandard(callee) && callee->getOverloadedOperator() == OO_LessLess);
 }
 
@@ -29,7 +31,8 @@ bool isObserver(const FunctionDecl* callee) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(callee)) return derivesFromException(ownerOf(callee));
   if (isRuntime(callee)) return simpleName(callee) == "stop_gradient";
   if (isStandard(callee) && simpleName(callee) == "to_string") return true;
-  const bool takesNumbers = llvm::all_of(callee->parameters(), [](const ParmVarDecl* p) { return p->getType()->isArithmeticType(); });
+  const bool takesNumbers =
+      llvm::all_of(callee->parameters(), [](const ParmVarDecl* p) { return p->getType()->isArithmeticType(); });
   return isOutput(callee) || (!cName(callee).empty() && takesNumbers && callee->getReturnType()->isIntegerType());
 }
 
@@ -56,20 +59,26 @@ bool isWorthCopying(QualType type, const ASTContext& ast) {
 }
 
 std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
-  if (!callee) return "cannot differentiate a call through a function pointer that is chosen at run time; call each function by name";
+  if (!callee)
+    return "cannot differentiate a call through a function pointer that is chosen at run time; call each function by "
+           "name";
   const CXXRecordDecl* owner = ownerOf(callee);
-  const std::string name = "'" + (owner && simpleName(callee).empty() ? owner : cast<NamedDecl>(callee))->getQualifiedNameAsString() + "'";
-  if (isVirtual) return "cannot differentiate the virtual call of " + name + "; use a template or a switch, or mark it final";
+  const std::string name =
+      "'" + (owner && simpleName(callee).empty() ? owner : cast<NamedDecl>(callee))->getQualifiedNameAsString() + "'";
+  if (isVirtual)
+    return "cannot differentiate the virtual call of " + name + "; use a template or a switch, or mark it final";
   if (cName(callee).starts_with("mem"))
     return name + " reads or writes the bits of a value that has a derivative; use assignment or std::copy instead";
   if (owner && owner->isDynamicClass() && !isLibrary(callee))
     return name + " has virtual functions, so it cannot hold a value with a derivative; use a template instead";
-  const std::string wayOut = "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
+  const std::string wayOut =
+      "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
   if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;
-  return name + " has no visible body, but is given a value with a derivative; define it in a header, or give it an SG_PULLBACK_OF rule";
+  return name + " has no visible body, but is given a value with a derivative; define it in a header, or give it an "
+                "SG_PULLBACK_OF rule";
 }
 
-}  // namespace
+} // namespace
 
 // Adds an operand to an opaque op, and returns the C++ that passes it as a parameter of `type`.
 std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
@@ -96,22 +105,27 @@ std::string Lowering::nativeCallText(const Call& call, Op* op) {
     const QualType signature = ast.getFunctionType(call.resultType, call.types, {});
     target = handOver(op, call.pointer, ast.getPointerType(signature));
   }
-  if (call.destination) result = handOver(op, call.destination, ast.getPointerType(call.resultType.getUnqualifiedType()));
+  if (call.destination)
+    result = handOver(op, call.destination, ast.getPointerType(call.resultType.getUnqualifiedType()));
   if (call.self) {
     const auto* method = cast<CXXMethodDecl>(callee);
     const std::string object = handOver(op, call.self, method->getThisType());
     if (isa<CXXDestructorDecl>(callee)) return "std::destroy_at(" + object + ")";
     const std::string type = unit.spell.type(ast.getRecordType(method->getParent()));
     if (isa<CXXConstructorDecl>(callee)) target = "::new (address(" + object + ")) " + type;
-    else target = (method->getRefQualifier() == RQ_RValue ? "std::move(*" + object + ")." : object + "->") +
-                  (method->isVirtual() && !call.isVirtual ? type + "::" : "") + unit.spell.callee(callee);
+    else
+      target = (method->getRefQualifier() == RQ_RValue ? "std::move(*" + object + ")." : object + "->") +
+               (method->isVirtual() && !call.isVirtual ? type + "::" : "") + unit.spell.callee(callee);
   } else if (callee) {
     target = unit.spell.callee(callee);
   }
   llvm::SmallVector<std::string> arguments;
-  for (const auto [argument, type] : llvm::zip(call.arguments, call.types)) arguments.push_back(handOver(op, argument, type));
+  for (const auto [argument, type] : llvm::zip(call.arguments, call.types))
+    arguments.push_back(handOver(op, argument, type));
   std::string text = target + "(" + llvm::join(arguments, ", ") + ")";
-  if (call.destination) return "::new (address(" + result + ")) " + unit.spell.type(call.resultType.getUnqualifiedType()) + "(" + text + ")";
+  if (call.destination)
+    return "::new (address(" + result + ")) " + unit.spell.type(call.resultType.getUnqualifiedType()) + "(" + text +
+           ")";
   if (call.resultType->isReferenceType()) return "address_of(" + text + ")";
   return call.resultType->isPointerType() ? "address(" + text + ")" : text;
 }
@@ -122,10 +136,13 @@ Value* Lowering::callNatively(const Call& call, const Refusal* refusal) {
   const Type resultType = givesScalar ? typeOf(call.resultType) : Type();
   const bool stops = callee && isRuntime(callee) && simpleName(callee) == "stop_gradient";
   if ((callee && !isNameable(callee)) || (stops && isView(call.resultType))) {
-    Value* standIn = stops ? unsupported("stop_gradient of a pointer or span", "apply it to each element", resultType)
-                           : unsupported("this call of '" + callee->getQualifiedNameAsString() +
-                                             "', which has no derivative and involves a lambda, a local type or a private member",
-                                         "keep lambdas in 'auto' variables or template parameters, and declare types at namespace scope", resultType);
+    Value* standIn =
+        stops ? unsupported("stop_gradient of a pointer or span", "apply it to each element", resultType)
+              : unsupported(
+                    "this call of '" + callee->getQualifiedNameAsString() +
+                        "', which has no derivative and involves a lambda, a local type or a private member",
+                    "keep lambdas in 'auto' variables or template parameters, and declare types at namespace scope",
+                    resultType);
     return givesScalar ? standIn : nullptr;
   }
   if (!call.destination || !isWorthCopying(call.resultType, ast)) return emitOpaqueCall(call, refusal);
@@ -151,14 +168,23 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
   op->set(Flag::Indirect, !callee);
   if (callee && !refusal) {
     const auto* constructor = dyn_cast<CXXConstructorDecl>(callee);
-    op->set(Flag::Observer, isObserver(callee))->set(Flag::Pure, isPure(callee))->set(Flag::NoReturn, callee->isNoReturn());
+    op->set(Flag::Observer, isObserver(callee))
+        ->set(Flag::Pure, isPure(callee))
+        ->set(Flag::NoReturn, callee->isNoReturn());
     op->set(Flag::Contained, isLibrary(callee) || op->has(Flag::Observer))->set(Flag::ThreadSafe, isThreadSafe(callee));
-    op->set(Flag::Collective, isRuntime(callee) && !isInNamespace(callee, "detail") && !ownerOf(callee) && !op->has(Flag::Observer) && !op->has(Flag::Pure));
-    op->set(Flag::Shares, constructor && constructor->isCopyConstructor() && isRuntimeClass(constructor->getFunctionObjectParameterType(), "Storage"));
+    op->set(Flag::Collective, isRuntime(callee) && !isInNamespace(callee, "detail") && !ownerOf(callee) &&
+                                  !op->has(Flag::Observer) && !op->has(Flag::Pure));
+    op->set(Flag::Repeatable,
+            isRuntime(callee) &&
+                !llvm::is_contained({"read_csv", "read_npy", "write_npy", "save", "load"}, simpleName(callee)));
+    op->set(Flag::Shares, constructor && constructor->isCopyConstructor() &&
+                              isRuntimeClass(constructor->getFunctionObjectParameterType(), "Storage"));
   }
   op->text = unit.module.keep(nativeCallText(call, op));
   if (!givesScalar) return nullptr;
-  const bool varies = callee && isRuntime(callee) && (simpleName(callee) == "rank" || simpleName(callee) == "offset" || simpleName(callee) == "local_size");
+  const bool varies =
+      callee && isRuntime(callee) &&
+      (simpleName(callee) == "rank" || simpleName(callee) == "offset" || simpleName(callee) == "local_size");
   return varies ? b.compute(Kind::Varying, op->result(), resultType) : op->result();
 }
 
@@ -174,4 +200,4 @@ void Lowering::lowerThrow(const CXXThrowExpr* expression) {
   op->text = unit.module.keep("throw" + (thrown ? " " + handOver(op, object, thrown->getType()) : ""));
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -15,10 +15,11 @@ bool areNameable(ArrayRef<TemplateArgument> arguments) {
 }
 
 bool isHiddenFriend(const FunctionDecl* function) {
-  return llvm::all_of(function->redecls(), [](const Decl* each) { return each->getFriendObjectKind() != Decl::FOK_None; });
+  return llvm::all_of(function->redecls(),
+                      [](const Decl* each) { return each->getFriendObjectKind() != Decl::FOK_None; });
 }
 
-}  // namespace
+} // namespace
 
 bool isNameable(QualType type) {
   type = type.getCanonicalType();
@@ -35,7 +36,8 @@ bool isNameable(const NamedDecl* decl) {
   if (decl->getAccess() == AS_private || decl->getAccess() == AS_protected) return false;
   if (const auto* tag = dyn_cast<TagDecl>(decl); tag && !tag->hasNameForLinkage()) return false;
   if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(decl);
-      instance && !(areNameable(instance->getTemplateArgs().asArray()) && isNameable(instance->getSpecializedTemplate())))
+      instance &&
+      !(areNameable(instance->getTemplateArgs().asArray()) && isNameable(instance->getSpecializedTemplate())))
     return false;
   if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
     const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
@@ -56,18 +58,25 @@ std::string Speller::type(QualType written) const {
   const QualType whole = written.getCanonicalType();
   if (const ArrayType* array = sema.Context.getAsArrayType(whole)) {
     const auto* sized = dyn_cast<ConstantArrayType>(array);
-    return "std::type_identity_t<" + type(array->getElementType()) + ">[" + (sized ? std::to_string(sized->getZExtSize()) : "") + "]";
+    return "std::type_identity_t<" + type(array->getElementType()) + ">[" +
+           (sized ? std::to_string(sized->getZExtSize()) : "") + "]";
   }
   if (const auto* signature = whole->getAs<FunctionProtoType>()) {
-    auto parameters = llvm::to_vector(llvm::map_range(signature->param_types(), [&](QualType each) { return type(each); }));
+    auto parameters =
+        llvm::to_vector(llvm::map_range(signature->param_types(), [&](QualType each) { return type(each); }));
     if (signature->isVariadic()) parameters.emplace_back("...");
     return type(signature->getReturnType()) + "(" + llvm::join(parameters, ", ") + ")";
   }
   const std::string qualifiers = whole.getQualifiers().getAsString();
   if (whole->isPointerType() || whole->isReferenceType()) {
     const QualType target = whole->getPointeeType();
-    const std::string inner = target->isFunctionType() || target->isArrayType() ? "std::type_identity_t<" + type(target) + ">" : type(target);
-    return inner + (whole->isPointerType() ? "*" : whole->isLValueReferenceType() ? "&" : "&&") + (qualifiers.empty() ? "" : " " + qualifiers);
+    const std::string inner =
+        target->isFunctionType() || target->isArrayType() ? "std::type_identity_t<" + type(target) + ">" : type(target);
+    return inner +
+           (whole->isPointerType()           ? "*"
+            : whole->isLValueReferenceType() ? "&"
+                                             : "&&") +
+           (qualifiers.empty() ? "" : " " + qualifiers);
   }
   const TagDecl* tag = whole->getAsTagDecl();
   if (!tag) return whole.getAsString(policy);
@@ -83,7 +92,8 @@ std::string Speller::type(QualType written) const {
 
 std::string Speller::declaredType(QualType written) const {
   const auto* alias = written->getAs<TypedefType>();
-  if (alias && written->isIntegerType() && isLibrary(alias->getDecl()) && simpleName(alias->getDecl()).ends_with("_t") &&
+  if (alias && written->isIntegerType() && isLibrary(alias->getDecl()) &&
+      simpleName(alias->getDecl()).ends_with("_t") &&
       alias->getDecl()->getDeclContext()->getRedeclContext()->isFileContext())
     return qualifiedName(alias->getDecl());
   return type(written);
@@ -100,13 +110,15 @@ std::string Speller::scopeOf(const Decl* decl) const {
 }
 
 std::string Speller::unqualifiedName(const NamedDecl* decl) const {
-  if (const auto* conversion = dyn_cast<CXXConversionDecl>(decl)) return "operator " + type(conversion->getConversionType());
+  if (const auto* conversion = dyn_cast<CXXConversionDecl>(decl))
+    return "operator " + type(conversion->getConversionType());
   return decl->getNameAsString();
 }
 
 std::string Speller::qualifiedName(const NamedDecl* decl) const {
   const auto* instance = dyn_cast<VarTemplateSpecializationDecl>(decl);
-  return scopeOf(decl) + unqualifiedName(decl) + (instance ? templateArguments(instance->getTemplateArgs().asArray()) : "");
+  return scopeOf(decl) + unqualifiedName(decl) +
+         (instance ? templateArguments(instance->getTemplateArgs().asArray()) : "");
 }
 
 std::string Speller::templateArguments(ArrayRef<TemplateArgument> arguments) const {
@@ -118,10 +130,11 @@ std::string Speller::templateArguments(ArrayRef<TemplateArgument> arguments) con
       if (each.getKind() == TemplateArgument::Type) out << type(each.getAsType());
       else if (each.getKind() == TemplateArgument::Integral && each.getIntegralType()->isEnumeralType())
         out << "static_cast<" << type(each.getIntegralType()) << ">(" << each.getAsIntegral() << ')';
-      else if (each.getKind() == TemplateArgument::Template) out << qualifiedName(each.getAsTemplate().getAsTemplateDecl());
+      else if (each.getKind() == TemplateArgument::Template)
+        out << qualifiedName(each.getAsTemplate().getAsTemplateDecl());
       else each.print(policy, out, true);
     }
-    if (isPack) break;  // what follows a pack cannot be written
+    if (isPack) break; // what follows a pack cannot be written
   }
   return arguments.empty() ? "" : "<" + llvm::join(texts, ", ") + ">";
 }
@@ -132,20 +145,24 @@ ArrayRef<TemplateArgument> Speller::undeducedArguments(const FunctionDecl* funct
   llvm::SmallBitVector deduced;
   sema.MarkDeducedTemplateParameters(pattern, deduced);
   unsigned count = deduced.size();
-  while (count > 0 && (deduced[count - 1] || !pattern->getTemplateParameters()->getParam(count - 1)->getIdentifier())) --count;
+  while (count > 0 && (deduced[count - 1] || !pattern->getTemplateParameters()->getParam(count - 1)->getIdentifier()))
+    --count;
   return function->getTemplateSpecializationArgs()->asArray().take_front(count);
 }
 
 std::string Speller::callee(const FunctionDecl* function) const {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
-  const bool isBare = (method && method->isInstance()) || isHiddenFriend(function) || simpleName(function).starts_with("__builtin");
-  return (isBare ? "" : scopeOf(function)) + unqualifiedName(function) + templateArguments(undeducedArguments(function));
+  const bool isBare =
+      (method && method->isInstance()) || isHiddenFriend(function) || simpleName(function).starts_with("__builtin");
+  return (isBare ? "" : scopeOf(function)) + unqualifiedName(function) +
+         templateArguments(undeducedArguments(function));
 }
 
 std::string Speller::functionAddress(const FunctionDecl* function) const {
   const QualType signature = sema.Context.getFunctionTypeWithExceptionSpec(function->getType(), {});
   const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
-  const std::string name = arguments ? qualifiedName(function) + templateArguments(arguments->asArray()) : callee(function);
+  const std::string name =
+      arguments ? qualifiedName(function) + templateArguments(arguments->asArray()) : callee(function);
   return "static_cast<" + type(sema.Context.getPointerType(signature)) + ">(&" + name + ")";
 }
 
@@ -160,4 +177,4 @@ std::string stringLiteral(StringRef bytes) {
   return text + '"';
 }
 
-}  // namespace sgc
+} // namespace sgc

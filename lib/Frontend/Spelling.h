@@ -36,4 +36,4 @@ private:
 // A C++ string literal with exactly these bytes.
 std::string stringLiteral(llvm::StringRef bytes);
 
-}  // namespace sgc
+} // namespace sgc

@@ -22,11 +22,13 @@ struct LoopParts {
 LoopParts partsOf(const Stmt* loop) {
   if (const auto* s = dyn_cast<ForStmt>(loop))
     return {s->getBody(), s->getCond(), s->getInc(), {s->getInit()}, s->getConditionVariable()};
-  if (const auto* s = dyn_cast<WhileStmt>(loop)) return {s->getBody(), s->getCond(), nullptr, {}, s->getConditionVariable()};
+  if (const auto* s = dyn_cast<WhileStmt>(loop))
+    return {s->getBody(), s->getCond(), nullptr, {}, s->getConditionVariable()};
   if (const auto* s = dyn_cast<DoStmt>(loop)) return {s->getBody(), s->getCond()};
   const auto* s = cast<CXXForRangeStmt>(loop);
-  return {s->getBody(), s->getCond(), s->getInc(),
-          {s->getInit(), s->getRangeStmt(), s->getBeginStmt(), s->getEndStmt()}, nullptr, s->getLoopVariable()};
+  return {s->getBody(), s->getCond(),
+          s->getInc(),  {s->getInit(), s->getRangeStmt(), s->getBeginStmt(), s->getEndStmt()},
+          nullptr,      s->getLoopVariable()};
 }
 
 bool refersToLocals(const Stmt* statement) {
@@ -39,11 +41,11 @@ bool refersToLocals(const Stmt* statement) {
 
 // A static constant can be made anew in each call, if nothing can tell the difference.
 bool canRemake(const VarDecl* variable, const FunctionDecl* function) {
-  return variable->getType().isConstant(variable->getASTContext()) && variable->hasInit() && !refersToLocals(variable->getInit()) &&
-         function->getReturnType()->isArithmeticType();
+  return variable->getType().isConstant(variable->getASTContext()) && variable->hasInit() &&
+         !refersToLocals(variable->getInit()) && function->getReturnType()->isArithmeticType();
 }
 
-}  // namespace
+} // namespace
 
 Value* Lowering::condition(const Expr* expression) {
   Value* result = nullptr;
@@ -144,12 +146,13 @@ Lowering::Exits Lowering::lowerSequence(ArrayRef<const Stmt*> rest) {
 
 void Lowering::declare(const VarDecl* variable) {
   at(variable->getLocation());
-  if (!variable->hasLocalStorage() && (variable->hasConstantInitialization() || !canRemake(variable, decl))) return;
+  if (!variable->hasLocalStorage() && (!canRemake(variable, decl) || variable->getInit()->isEvaluatable(ast))) return;
   const QualType type = variable->getType();
   if (type->isVariablyModifiedType()) unsupported("a variable-length array", "use std::vector");
   const bool isResult = variable->isNRVOVariable() && livesInMemory(decl->getReturnType());
   const bool hasName = !isLibrary(decl) && !variable->isImplicit();
-  Value* place = isResult ? resultPlace : allocate(scopes.back(), unit.sizeOf(type), hasName ? simpleName(variable) : "");
+  Value* place =
+      isResult ? resultPlace : allocate(scopes.back(), unit.sizeOf(type), hasName ? simpleName(variable) : "");
   variables[variable] = place;
   if (const Expr* initializer = variable->getInit()) inScope([&] { initialize(place, type, initializer); }, true);
   addCleanup(scopes.back(), {.object = place, .type = type, .unless = isResult ? returned : nullptr});
@@ -168,7 +171,8 @@ Lowering::Exits Lowering::lowerReturn(const ReturnStmt* statement) {
 }
 
 Lowering::Exits Lowering::lowerIf(const IfStmt* statement) {
-  if (statement->isConsteval()) return lowerScoped(statement->isNegatedConsteval() ? statement->getThen() : statement->getElse());
+  if (statement->isConsteval())
+    return lowerScoped(statement->isNegatedConsteval() ? statement->getThen() : statement->getElse());
   lowerStatement(statement->getInit());
   if (const VarDecl* variable = statement->getConditionVariable()) declare(variable);
   if (statement->isConstexpr()) return lowerScoped(statement->getNondiscardedCase(ast).value_or(nullptr));
@@ -183,20 +187,30 @@ Lowering::Exits Lowering::lowerIf(const IfStmt* statement) {
 
 // Each run of statements between labels goes under `if (entered && !left)`.
 Lowering::Exits Lowering::lowerSwitch(const SwitchStmt* statement) {
+  if (const auto* marker = dyn_cast<CallExpr>(statement->getCond()->IgnoreImplicit());
+      marker && marker->getDirectCallee() && isRuntime(marker->getDirectCallee()) &&
+      simpleName(marker->getDirectCallee()) == "checkpoint_marker") {
+    const Stmt* loop = cast<DefaultStmt>(statement->getBody())->getSubStmt();
+    if (isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(loop)) return lowerLoop(loop, condition(marker->getArg(0)));
+    unit.diagnostics.error(b.location, "SG_CHECKPOINT must stand just before a loop");
+    return lowerScoped(loop);
+  }
   lowerStatement(statement->getInit());
   if (const VarDecl* variable = statement->getConditionVariable()) declare(variable);
   Value* key = condition(statement->getCond());
   const auto matches = [&](const CaseStmt* label) {
     const auto bound = [&](const Expr* e) { return b.integer(key->type, e->EvaluateKnownConstInt(ast).getExtValue()); };
     if (!label->getRHS()) return b.binary(Kind::Eq, key, bound(label->getLHS()));
-    return b.binary(Kind::And, b.binary(Kind::Le, bound(label->getLHS()), key), b.binary(Kind::Le, key, bound(label->getRHS())));
+    return b.binary(Kind::And, b.binary(Kind::Le, bound(label->getLHS()), key),
+                    b.binary(Kind::Le, key, bound(label->getRHS())));
   };
   Value* anyCase = b.boolean(false);
   for (const SwitchCase* label = statement->getSwitchCaseList(); label; label = label->getNextSwitchCase())
     if (const auto* each = dyn_cast<CaseStmt>(label)) anyCase = b.binary(Kind::Or, anyCase, matches(each));
 
   llvm::SmallVector<const Stmt*> items{statement->getBody()};
-  if (const auto* compound = dyn_cast<CompoundStmt>(items[0])) items.assign(compound->body_begin(), compound->body_end());
+  if (const auto* compound = dyn_cast<CompoundStmt>(items[0]))
+    items.assign(compound->body_begin(), compound->body_end());
   const llvm::SaveAndRestore breakFlag(broke, makeFlag("broke"));
   Value* entered = b.boolean(false);
   Exits exits = 0, fallsWith = 0;
@@ -219,7 +233,7 @@ Lowering::Exits Lowering::lowerSwitch(const SwitchStmt* statement) {
 }
 
 // loop { again = test; if (again) { body; if (!left) step }; yield again && !left }
-Lowering::Exits Lowering::lowerLoop(const Stmt* statement) {
+Lowering::Exits Lowering::lowerLoop(const Stmt* statement, Value* checkpointBudget) {
   const LoopParts parts = partsOf(statement);
   for (const Stmt* each : parts.setUp) lowerStatement(each);
   at(statement->getBeginLoc());
@@ -228,8 +242,12 @@ Lowering::Exits Lowering::lowerLoop(const Stmt* statement) {
   const auto lowerPass = [&] {
     const llvm::SaveAndRestore breakFlag(broke, makeFlag("broke")), continueFlag(continued, makeFlag("continued"));
     const auto goesOn = [&] { return b.invert(hasLeft(exits & (Breaks | Returns))); };
-    if (isa<DoStmt>(statement)) {
+    const auto lowerBody = [&] {
+      if (checkpointBudget) b.create(Kind::Checkpoint, checkpointBudget)->location = loop->location;
       exits = lowerScoped(parts.body);
+    };
+    if (isa<DoStmt>(statement)) {
+      lowerBody();
       loop->body()->yields = {choose(goesOn(), [&](bool on) { return on ? condition(parts.test) : b.boolean(false); })};
       return;
     }
@@ -238,7 +256,7 @@ Lowering::Exits Lowering::lowerLoop(const Stmt* statement) {
     onlyIf(test, [&] {
       inScope([&] {
         if (parts.element) declare(parts.element);
-        exits = lowerScoped(parts.body);
+        lowerBody();
       });
       onlyIf(goesOn(), [&] { lowerStatement(parts.step); });
     });
@@ -248,4 +266,4 @@ Lowering::Exits Lowering::lowerLoop(const Stmt* statement) {
   return exits & Returns;
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -10,7 +10,7 @@ using namespace clang;
 
 std::optional<Type> Unit::scalarType(QualType type) const {
   if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType()) return Scalar::Ptr;
-  if (type->isMemberDataPointerType()) return Scalar::I64;  // an offset, or -1
+  if (type->isMemberDataPointerType()) return Scalar::I64; // an offset, or -1
   if (type->isBooleanType()) return Scalar::Bool;
   if (type->isSpecificBuiltinType(BuiltinType::Double)) return Scalar::F64;
   if (type->isSpecificBuiltinType(BuiltinType::Float)) return Scalar::F32;
@@ -20,7 +20,9 @@ std::optional<Type> Unit::scalarType(QualType type) const {
 }
 
 Type Unit::passedAs(QualType type) const {
-  return scalarType(type).value_or(livesInMemory(type) ? Scalar::Ptr : type->isRealFloatingType() ? Scalar::F64 : Scalar::I64);
+  return scalarType(type).value_or(livesInMemory(type)          ? Scalar::Ptr
+                                   : type->isRealFloatingType() ? Scalar::F64
+                                                                : Scalar::I64);
 }
 
 std::int64_t Unit::sizeOf(QualType type) const {
@@ -60,7 +62,8 @@ Function* Unit::functionFor(const FunctionDecl* decl) {
 
 bool Unit::lowersSourceOf(const FunctionDecl* decl) const {
   // Only the real constructor and destructor can set up a table of virtual functions.
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(decl) && cast<CXXMethodDecl>(decl)->getParent()->isDynamicClass()) return false;
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(decl) && cast<CXXMethodDecl>(decl)->getParent()->isDynamicClass())
+    return false;
   return decl->hasBody() && !decl->isVariadic() && isTransparent(decl) && !pullbacks.contains(decl->getCanonicalDecl());
 }
 
@@ -102,7 +105,8 @@ const DeclContext* Unit::preludeGroup(StringRef name) {
   return context;
 }
 
-PreludeCall Unit::preludeCall(ModelName name, ArrayRef<QualType> arguments, ArrayRef<TemplateArgument> explicitArguments) {
+PreludeCall Unit::preludeCall(ModelName name, ArrayRef<QualType> arguments,
+                              ArrayRef<TemplateArgument> explicitArguments) {
   const DeclContext* group = name.group.empty() || name.name.empty() ? nullptr : preludeGroup(name.group);
   if (!group) return {};
   const SourceLocation where = cast<Decl>(group)->getLocation();
@@ -112,7 +116,8 @@ PreludeCall Unit::preludeCall(ModelName name, ArrayRef<QualType> arguments, Arra
   PreludeCall result;
   llvm::SmallVector<Expr*> expressions;
   for (const QualType type : arguments) {
-    auto* placeholder = new (ast) OpaqueValueExpr(where, type.getNonLValueExprType(ast), Expr::getValueKindForType(type));
+    auto* placeholder =
+        new (ast) OpaqueValueExpr(where, type.getNonLValueExprType(ast), Expr::getValueKindForType(type));
     result.placeholders.push_back(placeholder);
     expressions.push_back(placeholder);
   }
@@ -123,7 +128,8 @@ PreludeCall Unit::preludeCall(ModelName name, ArrayRef<QualType> arguments, Arra
     const Sema::SFINAETrap trap(sema, true);
     const ExprResult callee = explicitArguments.empty() ? sema.BuildDeclarationNameExpr({}, found, false)
                                                         : sema.BuildTemplateIdExpr({}, {}, found, false, &written);
-    const ExprResult call = callee.isUsable() ? sema.BuildCallExpr(nullptr, callee.get(), where, expressions, where) : callee;
+    const ExprResult call =
+        callee.isUsable() ? sema.BuildCallExpr(nullptr, callee.get(), where, expressions, where) : callee;
     if (call.isUsable() && !trap.hasErrorOccurred() && !call.get()->containsErrors()) result.call = call.get();
   }
   sema.PerformPendingInstantiations();
@@ -141,11 +147,12 @@ const PreludeCall* Unit::modelOf(const FunctionDecl* decl) {
       arguments.push_back(livesInMemory(type) ? ast.getRValueReferenceType(type.getUnqualifiedType()) : type);
     }
     model = preludeCall(*name, arguments);
-    if (!model.call && decl->getPrimaryTemplate()) model = preludeCall(*name, arguments, spell.undeducedArguments(decl));
+    if (!model.call && decl->getPrimaryTemplate())
+      model = preludeCall(*name, arguments, spell.undeducedArguments(decl));
     if (model.call && !ast.hasSameUnqualifiedType(model.call->getType(), decl->getReturnType().getNonReferenceType()))
       model.call = nullptr;
   }
   return model.call ? &model : nullptr;
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -10,7 +10,7 @@ namespace sgc {
 
 // A call of a prelude function. Its arguments are placeholders, to be bound to IR values.
 struct PreludeCall {
-  const clang::Expr* call = nullptr;  // null if no overload fits
+  const clang::Expr* call = nullptr; // null if no overload fits
   llvm::SmallVector<const clang::OpaqueValueExpr*, 4> placeholders;
 };
 
@@ -28,7 +28,7 @@ public:
   Diagnostics& diagnostics;
   Speller spell;
   Boundary boundary{spell};
-  llvm::DenseMap<const clang::FunctionDecl*, const clang::FunctionDecl*> pullbacks, pushforwards;  // by canonical decl
+  llvm::DenseMap<const clang::FunctionDecl*, const clang::FunctionDecl*> pullbacks, pushforwards; // by canonical decl
 
   Unit(clang::Sema& sema, Module& module, Diagnostics& diagnostics)
       : sema(sema), ast(sema.Context), module(module), diagnostics(diagnostics), spell(sema) {}
@@ -80,4 +80,4 @@ inline bool hasThis(const clang::FunctionDecl* function) {
   return method && method->isInstance();
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -85,4 +85,4 @@ void Builder::rewrite(Block* target, llvm::function_ref<void(Op*)> visit) {
   });
 }
 
-}  // namespace sgc
+} // namespace sgc

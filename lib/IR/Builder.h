@@ -54,4 +54,4 @@ public:
   void rewrite(Block* target, llvm::function_ref<void(Op*)> visit);
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -58,4 +58,4 @@ Function* cloneWithCallees(Module& module, Function* root) {
   return copies[root];
 }
 
-}  // namespace sgc
+} // namespace sgc

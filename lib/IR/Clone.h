@@ -34,4 +34,4 @@ private:
 // Copies a function and all that it calls, so that a pass can specialise them.
 Function* cloneWithCallees(Module& module, Function* root);
 
-}  // namespace sgc
+} // namespace sgc

@@ -13,10 +13,12 @@ struct Diagnostic {
     std::string message;
   };
 
-  bool isError;
+  enum Level : std::uint8_t { Error, Warning, Remark };
+
+  Level level;
   const Location* location;
   std::string message;
-  std::vector<Note> notes;  // besides one for each call that leads to `location`
+  std::vector<Note> notes; // besides one for each call that leads to `location`
 };
 
 class Diagnostics {
@@ -24,12 +26,17 @@ public:
   std::vector<Diagnostic> all;
 
   Diagnostic& error(const Location* location, std::string message) {
-    return all.emplace_back(Diagnostic{true, location, std::move(message), {}});
+    return all.emplace_back(Diagnostic{Diagnostic::Error, location, std::move(message), {}});
   }
-  void remark(const Location* location, std::string message) { all.push_back({false, location, std::move(message), {}}); }
+  Diagnostic& warning(const Location* location, std::string message) {
+    return all.emplace_back(Diagnostic{Diagnostic::Warning, location, std::move(message), {}});
+  }
+  void remark(const Location* location, std::string message) {
+    all.push_back({Diagnostic::Remark, location, std::move(message), {}});
+  }
   bool hasErrors() const {
-    return llvm::any_of(all, [](const Diagnostic& diagnostic) { return diagnostic.isError; });
+    return llvm::any_of(all, [](const Diagnostic& diagnostic) { return diagnostic.level == Diagnostic::Error; });
   }
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -167,7 +167,7 @@ Value* foldIndex(Builder& b, const Op& op) {
   return b.index(inner->operands[0], b.add(inner->operands[1], position), op.imm);
 }
 
-}  // namespace
+} // namespace
 
 Value* Builder::fold(const Op& op) {
   if (op.operands.empty() || op.results.size() != 1) return nullptr;
@@ -189,9 +189,10 @@ Value* Builder::fold(const Op& op) {
     if (op.text != "pow") return nullptr;
     if (op.operands[1]->real() == 1.0) return x;
     return op.operands[1]->real() == 2.0 ? mul(x, x) : nullptr;
-  case Kind::Private:  // a copy has the same offsets
+  case Kind::Private: // a copy has the same offsets
     if (!(x->definedBy(Kind::Index) || x->definedBy(Kind::Field)) || x->op->flags != 0) return nullptr;
-    if (Value* base = compute(Kind::Private, x->op->operands[0], x->op->operands[0]->type, op.imm); x->op->is(Kind::Index))
+    if (Value* base = compute(Kind::Private, x->op->operands[0], x->op->operands[0]->type, op.imm);
+        x->op->is(Kind::Index))
       return index(base, x->op->operands[1], x->op->imm);
     else return field(base, x->op->imm);
   case Kind::Index: return foldIndex(*this, op);
@@ -210,4 +211,4 @@ Value* Builder::fold(const Op& op) {
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

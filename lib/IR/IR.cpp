@@ -85,7 +85,8 @@ unsigned Module::addCarried(Op* loop, Value* initial, llvm::StringRef name) {
 
 void Module::removeCarried(Op* loop, unsigned k) {
   const unsigned fromEnd = loop->results.size() - k;
-  for (Values* list : {&loop->operands, &loop->body()->arguments, &loop->body()->yields}) list->erase(list->end() - fromEnd);
+  for (Values* list : {&loop->operands, &loop->body()->arguments, &loop->body()->yields})
+    list->erase(list->end() - fromEnd);
   loop->results.erase(loop->results.begin() + k);
 }
 
@@ -152,4 +153,4 @@ std::vector<Function*> reachableFrom(Function* root) {
   return found.takeVector();
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -51,9 +51,9 @@ enum Reals : std::uint8_t { Doubles = 1, Floats = 2 };
 struct Location {
   llvm::StringRef file, function;
   unsigned line = 0, column = 0;
-  unsigned frontendId = 0;  // how the frontend finds it again
+  unsigned frontendId = 0; // how the frontend finds it again
   bool inLibrary = false;
-  const Location* caller = nullptr;  // where it was inlined
+  const Location* caller = nullptr; // where it was inlined
 };
 
 // The innermost place in the user's own source, if there is one.
@@ -67,16 +67,16 @@ struct Refusal {
 
 struct Value {
   Type type;
-  Op* op = nullptr;        // null for a block argument
-  Block* owner = nullptr;  // only for a block argument
+  Op* op = nullptr;       // null for a block argument
+  Block* owner = nullptr; // only for a block argument
   llvm::StringRef name;
   // There are no use lists: a pass points a value at its replacement, and `resolveUses` rewrites the operands.
   Value* replacement = nullptr;
 
-  Block* block() const;  // null for a constant
+  Block* block() const; // null for a constant
   bool isConstant() const;
   Op* definedBy(Kind kind) const;
-  std::optional<std::int64_t> integer() const;  // of a constant that is not real
+  std::optional<std::int64_t> integer() const; // of a constant that is not real
   std::optional<double> real() const;
 };
 
@@ -91,8 +91,10 @@ struct Op {
   std::int64_t imm = 0;
   llvm::StringRef text;
   llvm::SmallVector<std::int64_t, 0> numbers;
+  llvm::SmallVector<llvm::StringRef, 0>
+      types; // primitive: each operand's C++ type; empty if a custom rule takes it as data
   Function* callee = nullptr;
-  const Refusal* refusal = nullptr;  // opaque: the error, should a derivative reach it
+  const Refusal* refusal = nullptr; // opaque: the error, should a derivative reach it
   const Location* location = nullptr;
   Block* parent = nullptr;
 
@@ -126,7 +128,7 @@ struct Block {
   Values arguments;
   std::vector<Op*> ops;
   Values yields;
-  Op* parent = nullptr;  // null for a function's body
+  Op* parent = nullptr; // null for a function's body
 
   void append(Op* op) {
     op->parent = this;
@@ -153,7 +155,7 @@ class Module {
 public:
   std::vector<Function*> functions;
 
-  Function* addFunction(llvm::StringRef name);  // made unique if need be
+  Function* addFunction(llvm::StringRef name); // made unique if need be
   Op* makeOp(Kind kind) { return &ops.emplace_back(Op{.kind = kind}); }
   // Equal constants are one value, which is in scope everywhere.
   Value* constant(Type type, std::int64_t bits);
@@ -199,4 +201,4 @@ bool isInLoop(const Block* block);
 // The functions that `root` may call, itself first.
 std::vector<Function*> reachableFrom(Function* root);
 
-}  // namespace sgc
+} // namespace sgc

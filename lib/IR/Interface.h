@@ -9,7 +9,7 @@ namespace sgc {
 struct Parameter {
   std::string name;
   std::string declaredType;
-  std::string gradientType;  // empty if it has no derivative
+  std::string gradientType; // empty if it has no derivative
   std::string defaultValue;
 };
 
@@ -26,13 +26,13 @@ struct Entry {
   std::string name;
   std::string callee;                // an expression for the function itself
   std::string header;                // that first declares it, unless that is the main file
-  std::vector<Namespace> namespaces;  // outermost first
+  std::vector<Namespace> namespaces; // outermost first
   std::vector<TemplateParameter> templateParameters;
-  bool isOverloaded = false;  // or an instantiation
+  bool isOverloaded = false; // or an instantiation
   std::vector<Parameter> parameters;
   std::string resultType;
   bool hasAux = false;
-  bool isScalar = false;  // its value, leaving out the aux, is one real
+  bool isScalar = false; // its value, leaving out the aux, is one real
   bool wantsJvp = false, wantsHvp = false;
   // Takes a pointer to the place for the result, then a pointer to each argument.
   Function* function = nullptr;
@@ -41,12 +41,12 @@ struct Entry {
 // An aggregate that crosses the boundary, with its members in order.
 struct Aggregate {
   std::string type;
-  std::vector<std::string> differentiable, data;  // as expressions on an object `x`
+  std::vector<std::string> differentiable, data; // as expressions on an object `x`
 };
 
 struct Interface {
   std::vector<Entry> entries;
-  std::vector<Aggregate> aggregates;  // each after those it holds
+  std::vector<Aggregate> aggregates; // each after those it holds
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -184,10 +184,10 @@ private:
   llvm::StringMap<Function*> functions;
 };
 
-}  // namespace
+} // namespace
 
 llvm::Error parse(llvm::StringRef text, llvm::StringRef fileName, Module& module) {
   return Parser(text, fileName, module).run();
 }
 
-}  // namespace sgc
+} // namespace sgc

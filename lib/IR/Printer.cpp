@@ -48,12 +48,13 @@ private:
     }
   }
 
-  static std::string spell(Type type) { return scalarNames[static_cast<int>(type.scalar)].str() + (type.lanes ? "xN" : ""); }
+  static std::string spell(Type type) {
+    return scalarNames[static_cast<int>(type.scalar)].str() + (type.lanes ? "xN" : "");
+  }
 
   void definitions(llvm::ArrayRef<Value*> values) {
-    llvm::interleaveComma(values, out, [&](const Value* value) {
-      out << '%' << name(value) << ": " << spell(value->type);
-    });
+    llvm::interleaveComma(values, out,
+                          [&](const Value* value) { out << '%' << name(value) << ": " << spell(value->type); });
   }
 
   void print(const Block& block, unsigned depth) {
@@ -100,7 +101,7 @@ private:
   llvm::StringMap<unsigned> taken;
 };
 
-}  // namespace
+} // namespace
 
 std::string shortestDigits(double number) {
   std::array<char, 32> digits{};
@@ -109,4 +110,4 @@ std::string shortestDigits(double number) {
 
 void print(const Function& function, llvm::raw_ostream& out) { Printer(out).print(function); }
 
-}  // namespace sgc
+} // namespace sgc

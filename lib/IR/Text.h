@@ -21,4 +21,4 @@ inline constexpr llvm::StringRef flagNames[] = {
 #include "IR/Flags.def"
 };
 
-}  // namespace sgc
+} // namespace sgc

@@ -15,7 +15,7 @@ inline constexpr std::array<llvm::StringRef, 12> scalarNames{"bool", "i8",  "i16
 
 struct Type {
   Scalar scalar;
-  bool lanes;  // one value for each element of a tile
+  bool lanes; // one value for each element of a tile
 
   constexpr Type(Scalar scalar = Scalar::Bool, bool lanes = false) : scalar(scalar), lanes(lanes) {}
   bool operator==(const Type&) const = default;
@@ -34,4 +34,4 @@ struct Type {
   }
 };
 
-}  // namespace sgc
+} // namespace sgc

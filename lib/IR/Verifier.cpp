@@ -30,8 +30,8 @@ bool hasRightBlocks(const Op& op) {
            startsWith(op.body()->yields, Scalar::Bool) && sameTypes(ValueList(op.body()->yields).drop_front(), results);
   case Kind::Stage:
     return !op.blocks.empty() && startsWith(results, Scalar::Ptr) && llvm::all_of(op.blocks, [&](const Block* body) {
-             return startsWith(body->arguments, Scalar::U64) && body->yields.size() + 1 == results.size();
-           });
+      return startsWith(body->arguments, Scalar::U64) && body->yields.size() + 1 == results.size();
+    });
   default: return op.blocks.empty();
   }
 }
@@ -49,7 +49,8 @@ bool hasRightTypes(const Op& op) {
   case Kind::Lt:
   case Kind::Le: return operands[0]->type == operands[1]->type && op.result()->type.isBool();
   case Kind::Select:
-    return operands[0]->type.isBool() && operands[1]->type == operands[2]->type && operands[1]->type == op.result()->type;
+    return operands[0]->type.isBool() && operands[1]->type == operands[2]->type &&
+           operands[1]->type == op.result()->type;
   case Kind::Math: return !operands.empty() && llvm::all_of(operands, [](Value* x) { return x->type.isReal(); });
   case Kind::Index: return operands[0]->type.isPointer() && operands[1]->type.scalar == Scalar::I64 && op.imm > 0;
   case Kind::Field:
@@ -58,7 +59,8 @@ bool hasRightTypes(const Op& op) {
   case Kind::Accumulate: return operands.size() >= 2 && startsWith(operands, Scalar::Ptr);
   case Kind::Opaque: return op.numbers.size() == operands.size();
   case Kind::Call:
-    return op.callee && sameTypes(operands, op.callee->body->arguments) && sameTypes(op.results, op.callee->body->yields);
+    return op.callee && sameTypes(operands, op.callee->body->arguments) &&
+           sameTypes(op.results, op.callee->body->yields);
   default:
     const bool isArithmetic = (op.kind >= Kind::Add && op.kind <= Kind::Shr) || op.is(Kind::MulOrZero);
     return !isArithmetic || (operands[0]->type == operands[1]->type && operands[0]->type == op.result()->type);
@@ -74,7 +76,8 @@ public:
     for (const Op* op : block.ops) {
       const int wanted = op->info().operands;
       if (op->parent != &block) fail(op, "has the wrong parent");
-      else if (wanted >= 0 && op->operands.size() != static_cast<unsigned>(wanted)) fail(op, "has the wrong operand count");
+      else if (wanted >= 0 && op->operands.size() != static_cast<unsigned>(wanted))
+        fail(op, "has the wrong operand count");
       else if (!areVisible(op->operands)) fail(op, "uses a value that is not in scope");
       else if (!hasRightBlocks(*op)) fail(op, "does not match its blocks");
       else if (!hasRightTypes(*op)) fail(op, "has the wrong types");
@@ -92,7 +95,9 @@ public:
 
 private:
   bool areVisible(ValueList values) const {
-    return llvm::all_of(values, [&](const Value* value) { return (value->isConstant() || visible.contains(value)) && !value->replacement; });
+    return llvm::all_of(values, [&](const Value* value) {
+      return (value->isConstant() || visible.contains(value)) && !value->replacement;
+    });
   }
 
   void fail(const Op* op, llvm::StringRef what) {
@@ -105,7 +110,7 @@ private:
   llvm::DenseSet<const Value*> visible;
 };
 
-}  // namespace
+} // namespace
 
 llvm::Error verify(const Function& function) {
   Verifier verifier;
@@ -114,4 +119,4 @@ llvm::Error verify(const Function& function) {
   return llvm::createStringError("in @" + function.name + ", " + verifier.problem);
 }
 
-}  // namespace sgc
+} // namespace sgc

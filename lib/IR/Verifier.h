@@ -9,4 +9,4 @@ namespace sgc {
 // Checks that definitions dominate their uses, that links to parents hold, and that ops have the shapes in Ops.def.
 llvm::Error verify(const Function& function);
 
-}  // namespace sgc
+} // namespace sgc

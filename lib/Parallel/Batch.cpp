@@ -16,7 +16,8 @@ namespace {
 
 class Batcher {
 public:
-  Batcher(Module& module, Op* stage, const Uniformity& uniformity) : b(module, nullptr), copies(module), stage(stage), uniformity(uniformity) {}
+  Batcher(Module& module, Op* stage, const Uniformity& uniformity)
+      : b(module, nullptr), copies(module), stage(stage), uniformity(uniformity) {}
 
   void run() {
     const Block* body = stage->body();
@@ -27,25 +28,32 @@ public:
     stage->set(Flag::Unguarded, stage->has(Flag::Fused));
     b.within(tile, [&] {
       batchOps(body);
-      for (Value* term : body->yields) tile->yields.push_back(wide(term));
-      // The other sums are cotangents.
-      if (!tile->yields.empty() && !stage->has(Flag::Adjoint)) tile->yields[0] = orZero(valid, tile->yields[0]);
+      for (Value* term : body->yields) tile->yields.push_back(orZero(valid, wide(term)));
     });
   }
 
 private:
-  Value* splat(Value* value) { return value->type.lanes ? value : b.compute(Kind::Splat, value, {value->type.scalar, true}); }
+  Value* splat(Value* value) {
+    return value->type.lanes ? value : b.compute(Kind::Splat, value, {value->type.scalar, true});
+  }
   Value* wide(Value* original) { return splat(copies[original]); }
-  Value* like(const Value* target, Value* original) { return uniformity.varies(target) ? wide(original) : copies[original]; }
-  Value* orZero(Value* condition, Value* value) { return condition ? b.select(condition, value, b.zero(value->type)) : value; }
-  Value* both(Value* first, Value* second) { return first && second ? b.binary(Kind::And, splat(first), splat(second)) : first ? first : second; }
+  Value* like(const Value* target, Value* original) {
+    return uniformity.varies(target) ? wide(original) : copies[original];
+  }
+  Value* orZero(Value* condition, Value* value) {
+    return condition ? b.select(condition, value, b.zero(value->type)) : value;
+  }
+  Value* both(Value* first, Value* second) {
+    return first && second ? b.binary(Kind::And, splat(first), splat(second)) : first ? first : second;
+  }
   Value* any(Value* lanes) { return lanes->type.lanes ? b.compute(Kind::Any, lanes, Scalar::Bool) : lanes; }
 
   // A copy of `op` on these operands, whose results are lanes where the original's vary.
   Op* copyWith(const Op* op, llvm::ArrayRef<Value*> operands) {
     Op* copy = copies.clone(op, b.block);
     copy->operands.assign(operands.begin(), operands.end());
-    for (const auto [result, original] : llvm::zip(copy->results, op->results)) result->type.lanes = uniformity.varies(original);
+    for (const auto [result, original] : llvm::zip(copy->results, op->results))
+      result->type.lanes = uniformity.varies(original);
     return copy;
   }
 
@@ -77,12 +85,16 @@ private:
 
   void sortTerms(Value* term, Terms& terms) {
     const Op* op = term->op;
-    const bool isWide = op && op->is(Kind::Cast) && op->operands[0]->type.size() == 8 && op->operands[0]->type.isInteger();
+    const bool isWide =
+        op && op->is(Kind::Cast) && op->operands[0]->type.size() == 8 && op->operands[0]->type.isInteger();
     if (uniformity.varies(term) && op && (isWide || op->is(Kind::Add))) {
       for (Value* operand : op->operands) sortTerms(operand, terms);
       return;
     }
-    Value*& sum = uniformity.varies(term) ? terms.varying : term->isConstant() ? terms.constant : isInside(term, stage) ? terms.uniform : terms.outside;
+    Value*& sum = uniformity.varies(term) ? terms.varying
+                  : term->isConstant()    ? terms.constant
+                  : isInside(term, stage) ? terms.uniform
+                                          : terms.outside;
     sum = b.add(sum, b.cast(copies[term], Scalar::I64));
   }
 
@@ -98,23 +110,28 @@ private:
   }
 
   void batchArithmetic(const Op* op) {
-    if (op->is(Kind::Index) && uniformity.varies(op->result()) && !uniformity.isOwn(op->result())) return batchIndex(op);
+    if (op->is(Kind::Index) && uniformity.varies(op->result()) && !uniformity.isOwn(op->result()))
+      return batchIndex(op);
     if (op->is(Kind::Seed)) return copies.map(op->result(), orZero(valid, wide(op->operands[0])));
     if (op->is(Kind::StopGradient) || op->is(Kind::Varying) || op->is(Kind::DataOnly) || op->is(Kind::Adjacent))
       return copies.map(op->result(), copies[op->operands[0]]);
     Values operands;
     for (Value* operand : op->operands) operands.push_back(like(op->result(), operand));
-    const bool mayTrap = (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() && !operands[1]->isConstant();
-    if (mayTrap && mask && operands[1]->type.lanes) operands[1] = b.select(mask, operands[1], b.integer(operands[1]->type, 1));
+    const bool mayTrap =
+        (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() && !operands[1]->isConstant();
+    if (mayTrap && mask && operands[1]->type.lanes)
+      operands[1] = b.select(mask, operands[1], b.integer(operands[1]->type, 1));
     Op* copy = copyWith(op, operands);
-    if ((derivesAddress(op) || op->is(Kind::Distance)) && uniformity.isOwn(op->operands[0])) copy->set(Flag::Interleaved);
+    if ((derivesAddress(op) || op->is(Kind::Distance)) && uniformity.isOwn(op->operands[0]))
+      copy->set(Flag::Interleaved);
     if (op->is(Kind::MulOrZero) && stage->has(Flag::Unguarded)) copy->kind = Kind::Mul;
   }
 
   void batchOther(const Op* op) {
     Values operands = copiesOf(op->operands);
     if (const Op* pop = op->is(Kind::Push) ? uniformity.popOf(op) : nullptr)
-      for (const auto [operand, result] : llvm::zip(operands, pop->results)) operand = uniformity.varies(result) ? splat(operand) : operand;
+      for (const auto [operand, result] : llvm::zip(operands, pop->results))
+        operand = uniformity.varies(result) ? splat(operand) : operand;
     Op* copy = copyWith(op, operands);
     if (op->effect() == Effect::Allocate) {
       copy->set(Flag::Interleaved);
@@ -124,7 +141,8 @@ private:
         b.block->append(copy);
       }
     } else if (op->is(Kind::Contract)) {
-      for (const unsigned position : {ContractTarget, ContractLeft, ContractRight}) copy->numbers.push_back(uniformity.isOwn(op->operands[position]) ? 1 : 0);
+      for (const unsigned position : {ContractTarget, ContractLeft, ContractRight})
+        copy->numbers.push_back(uniformity.isOwn(op->operands[position]) ? 1 : 0);
       if (stage->has(Flag::Unguarded)) copy->set(Flag::Guarded, false);
     }
   }
@@ -139,29 +157,37 @@ private:
 
   void batchLoad(const Op* op) {
     Value *pointer = copies[op->address()], *own = op->mask() ? copies[op->mask()] : nullptr;
-    Value* condition = pointer->type.lanes ? both(mask, own ? splat(own) : nullptr) : own && own->type.lanes ? any(both(mask, own)) : own;
-    Value* loaded = copyWith(op, condition ? Values{pointer, condition} : Values{pointer})->set(Flag::Interleaved, uniformity.isOwn(op->address()))->result();
+    Value* condition = pointer->type.lanes      ? both(mask, own ? splat(own) : nullptr)
+                       : own && own->type.lanes ? any(both(mask, own))
+                                                : own;
+    Value* loaded = copyWith(op, condition ? Values{pointer, condition} : Values{pointer})
+                        ->set(Flag::Interleaved, uniformity.isOwn(op->address()))
+                        ->result();
     if (loaded->type != Type(Scalar::Bool, true)) return;
-    loaded->type.scalar = Scalar::U8;  // a mask is wider than the bools in memory
+    loaded->type.scalar = Scalar::U8; // a mask is wider than the bools in memory
     copies.map(op->result(), b.cast(loaded, Scalar::Bool));
   }
 
   void batchWrite(const Op* op) {
-    Value *pointer = copies[op->address()], *value = wide(op->operands[1]), *own = op->mask() ? copies[op->mask()] : nullptr;
+    Value *pointer = copies[op->address()], *value = wide(op->operands[1]),
+          *own = op->mask() ? copies[op->mask()] : nullptr;
     if (value->type.isBool()) value = b.cast(value, Scalar::U8);
     const bool isOwn = uniformity.isOwn(op->address()), adds = op->is(Kind::Accumulate);
     if (pointer->type.lanes) {
       Value* condition = both(mask, own ? splat(own) : nullptr);
       if (adds && !isOwn && !rootOf(op->address())->definedBy(Kind::Private)) condition = both(condition, valid);
-      copyWith(op, condition ? Values{pointer, value, condition} : Values{pointer, value})->set(Flag::Interleaved, isOwn);
+      copyWith(op, condition ? Values{pointer, value, condition} : Values{pointer, value})
+          ->set(Flag::Interleaved, isOwn);
       return;
     }
     Value* lanes = own && own->type.lanes ? both(mask, own) : mask;
     if (adds) value = orZero(lanes, value);
-    else if (lanes) value = b.select(lanes, value, b.create(Kind::Load, pointer, value->type)->set(Flag::Interleaved)->result());
+    else if (lanes)
+      value = b.select(lanes, value, b.create(Kind::Load, pointer, value->type)->set(Flag::Interleaved)->result());
     // In a loop the tile is added as it is, to be summed once at the end.
     if (!isOwn && !isInLoopOfBody(op)) value = b.compute(Kind::LaneSum, value, value->type.scalar);
-    copyWith(op, own ? Values{pointer, value, any(own->type.lanes ? lanes : own)} : Values{pointer, value})->set(Flag::Interleaved, isOwn);
+    copyWith(op, own ? Values{pointer, value, any(own->type.lanes ? lanes : own)} : Values{pointer, value})
+        ->set(Flag::Interleaved, isOwn);
   }
 
   // Fills an arm of `branch` from `arm`, or with zeros.
@@ -169,7 +195,8 @@ private:
     b.within(into, [&] {
       if (arm) batchOps(arm);
       for (const auto [k, result] : llvm::enumerate(op->results))
-        into->yields.push_back(arm && !endsInThrow(arm) ? like(result, arm->yields[k]) : b.zero({result->type.scalar, uniformity.varies(result)}));
+        into->yields.push_back(arm && !endsInThrow(arm) ? like(result, arm->yields[k])
+                                                        : b.zero({result->type.scalar, uniformity.varies(result)}));
     });
   }
 
@@ -177,7 +204,8 @@ private:
     Op* branch = b.createIf(condition);
     fillArm(branch->blocks[0], op, first);
     fillArm(branch->blocks[1], op, second);
-    for (const auto [result, yield] : llvm::zip(op->results, branch->body()->yields)) b.module.addResult(branch, yield->type, result->name);
+    for (const auto [result, yield] : llvm::zip(op->results, branch->body()->yields))
+      b.module.addResult(branch, yield->type, result->name);
     return branch;
   }
 
@@ -189,7 +217,8 @@ private:
       for (const int side : op->has(Flag::Reversed) ? std::array{1, 0} : std::array{0, 1}) {
         const llvm::SaveAndRestore narrowed(mask, both(mask, side == 0 ? condition : b.invert(condition)));
         const Block* arm = op->blocks[side];
-        if (arm->ops.empty()) llvm::transform(arm->yields, std::back_inserter(results[side]), [&](Value* yield) { return wide(yield); });
+        if (arm->ops.empty())
+          llvm::transform(arm->yields, std::back_inserter(results[side]), [&](Value* yield) { return wide(yield); });
         else results[side] = branchOn(any(mask), op, arm, nullptr)->results;
       }
     for (const auto [k, result] : llvm::enumerate(op->results))
@@ -202,7 +231,8 @@ private:
     Value* count = isCounted ? copies[op->operands[0]] : nullptr;
     Values initials;
     for (unsigned k = 0; k < op->results.size(); ++k) initials.push_back(like(op->results[k], op->initial(k)));
-    Op* loop = isCounted ? b.createFor(diverges ? largest(count) : count, op->body()->arguments[0]->name) : b.create(Kind::Loop, {});
+    Op* loop = isCounted ? b.createFor(diverges ? largest(count) : count, op->body()->arguments[0]->name)
+                         : b.create(Kind::Loop, {});
     loop->flags = op->flags;
     if (isCounted) copies.map(op->body()->arguments[0], loop->body()->arguments[0]);
     else b.module.addBlock(loop)->yields = {nullptr};
@@ -215,7 +245,8 @@ private:
     const llvm::SaveAndRestore outerMask(mask);
     b.within(loop->body(), [&] {
       if (diverges && isCounted) mask = both(mask, b.binary(Kind::Lt, splat(b.block->arguments[0]), count));
-      else if (diverges) mask = loop->carried(b.module.addCarried(loop, mask ? mask : b.integer({Scalar::Bool, true}, 1), "running"));
+      else if (diverges)
+        mask = loop->carried(b.module.addCarried(loop, mask ? mask : b.integer({Scalar::Bool, true}, 1), "running"));
       batchOps(op->body());
       for (unsigned k = 0; k < initials.size() && !endsInThrow(op->body()); ++k) {
         Value* next = like(op->results[k], op->next(k));
@@ -232,7 +263,7 @@ private:
   Cloner copies;
   Op* stage;
   const Uniformity& uniformity;
-  Value* mask = nullptr;  // the lanes that are running, or null for all
+  Value* mask = nullptr; // the lanes that are running, or null for all
   Value* valid = nullptr;
 };
 
@@ -242,12 +273,14 @@ llvm::StringRef vectorsPerTile(const Block* body) {
   if (anyOp(body, [](const Op* op) { return op->is(Kind::Contract) && op->operands[0]->integer() != 1; })) return "8";
   const bool hasLoops = anyOp(body, [](const Op* op) { return op->isLoop(); });
   // A vector of floats has twice the lanes. Only the sums that a body yields are always doubles.
-  const auto computesDouble = [](const Op* op) { return !op->is(Kind::Cast) && !op->is(Kind::Seed) && !op->results.empty() && op->result()->type == Scalar::F64; };
+  const auto computesDouble = [](const Op* op) {
+    return !op->is(Kind::Cast) && !op->is(Kind::Seed) && !op->results.empty() && op->result()->type == Scalar::F64;
+  };
   if (!anyOp(body, computesDouble)) return hasLoops ? "8" : "4";
   return hasLoops ? "4" : "2";
 }
 
-}  // namespace
+} // namespace
 
 bool batchStages(Module& module, Function& function, Diagnostics& diagnostics) {
   // A larger body would take the C++ compiler minutes.
@@ -260,7 +293,8 @@ bool batchStages(Module& module, Function& function, Diagnostics& diagnostics) {
   for (Op* stage : stages) {
     const Uniformity uniformity(stage);
     Uniformity::Obstacle obstacle = uniformity.obstacle();
-    if (!obstacle.op && stage->has(Flag::Saves)) obstacle = {stage, "it saves intermediates, because what it reads changes later"};
+    if (!obstacle.op && stage->has(Flag::Saves))
+      obstacle = {stage, "it saves intermediates, because what it reads changes later"};
     if (!obstacle.op && countOps(stage->body()) > largestBody) obstacle = {stage, "the body is too large"};
     if (obstacle.op) {
       diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
@@ -282,4 +316,4 @@ bool removeSeeds(Module& module, Function& function) {
   return removeDeadCode(module, function);
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -11,4 +11,4 @@ bool joinAdjacentAccesses(Module& module, Function& function);
 // Removes the `seed` ops, which only batching needs.
 bool removeSeeds(Module& module, Function& function);
 
-}  // namespace sgc
+} // namespace sgc

@@ -16,7 +16,8 @@ bool mayJoin(const Op* op, bool writesShards) {
   if (op->mask() || op->has(Flag::Interleaved) || !op->accessType().isReal()) return false;
   Value* root = rootOf(op->address());
   if (root->definedBy(Kind::Splat)) root = rootOf(root->op->operands[0]);
-  return op->is(Kind::Accumulate) ? root->definedBy(Kind::Private) != nullptr : !writesShards || root->definedBy(Kind::Elements);
+  return op->is(Kind::Accumulate) ? root->definedBy(Kind::Private) != nullptr
+                                  : !writesShards || root->definedBy(Kind::Elements);
 }
 
 using Run = llvm::SmallVector<Op*, 4>;
@@ -41,7 +42,8 @@ std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops, bool writesShards) {
 bool joinWithin(Builder& b, Block* block, bool writesShards) {
   // A check in the middle may guard the later reads.
   const auto check = llvm::find_if(llvm::reverse(block->ops), mayThrow);
-  const std::vector<Run> runs = findRuns(llvm::ArrayRef(block->ops).take_back(check - block->ops.rbegin()), writesShards);
+  const std::vector<Run> runs =
+      findRuns(llvm::ArrayRef(block->ops).take_back(check - block->ops.rbegin()), writesShards);
   llvm::DenseMap<const Op*, std::size_t> runOf;
   for (const auto [k, run] : llvm::enumerate(runs))
     for (const Op* op : run) runOf[op] = k;
@@ -55,24 +57,26 @@ bool joinWithin(Builder& b, Block* block, bool writesShards) {
     const auto [base, offset] = splitOffset(run.front()->address());
     Op* joined = b.create(op->is(Kind::Load) ? Kind::GatherRun : Kind::ScatterRun, b.field(base, offset));
     for (const Op* access : run) {
-      if (op->is(Kind::Load)) access->result()->replacement = b.module.addResult(joined, access->accessType(), access->result()->name);
+      if (op->is(Kind::Load))
+        access->result()->replacement = b.module.addResult(joined, access->accessType(), access->result()->name);
       else joined->operands.push_back(access->operands[1]);
     }
   });
   return changed;
 }
 
-}  // namespace
+} // namespace
 
 bool joinAdjacentAccesses(Module& module, Function& function) {
   Builder b(module, function.body);
   bool changed = false;
   const auto writesShard = [](const Op* op) { return op->is(Kind::Store) && !op->has(Flag::Interleaved); };
   walk(function.body, [&](const Op* op) {
-    if (op->is(Kind::Stage) && op->blocks.size() > 1) changed |= joinWithin(b, op->blocks[1], anyOp(op->blocks[1], writesShard));
+    if (op->is(Kind::Stage) && op->blocks.size() > 1)
+      changed |= joinWithin(b, op->blocks[1], anyOp(op->blocks[1], writesShard));
   });
   resolveUses(function.body);
   return changed;
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -18,7 +18,9 @@ Uniformity::Uniformity(const Op* stage) : stage(stage) {
   } while (changed);
 }
 
-bool Uniformity::diverges(const Op* op) const { return varies(op->is(Kind::Loop) ? op->body()->yields[0] : op->operands[0]); }
+bool Uniformity::diverges(const Op* op) const {
+  return varies(op->is(Kind::Loop) ? op->body()->yields[0] : op->operands[0]);
+}
 
 void Uniformity::mark(llvm::DenseSet<const Value*>& set, const Value* value, bool holds) {
   changed |= holds && set.insert(value).second;
@@ -46,23 +48,33 @@ void Uniformity::visit(const Block* block) {
     } else if (op->is(Kind::Load)) {
       mark(varying, op->result(), varies(op->address()) || isOwn(op->address()));
     } else if (op->info().effect == Effect::None) {
-      mark(varying, op->result(), op->is(Kind::Seed) || llvm::any_of(op->operands, [&](const Value* x) { return varies(x); }));
-      mark(own, op->result(), op->result()->type.isPointer() && llvm::any_of(op->operands, [&](const Value* x) { return isOwn(x); }));
+      mark(varying, op->result(),
+           op->is(Kind::Seed) || llvm::any_of(op->operands, [&](const Value* x) { return varies(x); }));
+      mark(own, op->result(),
+           op->result()->type.isPointer() && llvm::any_of(op->operands, [&](const Value* x) { return isOwn(x); }));
     }
   }
 }
 
 llvm::StringRef Uniformity::reasonAgainst(const Op* op, bool isMasked) const {
-  const auto anyVaries = [&](llvm::ArrayRef<Value*> values) { return llvm::any_of(values, [&](const Value* x) { return varies(x); }); };
+  const auto anyVaries = [&](llvm::ArrayRef<Value*> values) {
+    return llvm::any_of(values, [&](const Value* x) { return varies(x); });
+  };
   if (op->has(Flag::Nullable)) return "this pointer may lead to data or to values with derivatives";
   bool mixes = op->is(Kind::Store) && isOwn(op->operands[1]);
-  const auto flow = [&](const Value* from, const Value* to) { mixes |= isOwn(to) && !isOwn(from) && !from->isConstant(); };
+  const auto flow = [&](const Value* from, const Value* to) {
+    mixes |= isOwn(to) && !isOwn(from) && !from->isConstant();
+  };
   if (op->effect() == Effect::Nested) forEachTransfer(op, flow);
   if (op->is(Kind::Select))
     for (const unsigned side : {1, 2}) flow(op->operands[side], op->result());
   if (mixes) return "a pointer to the element's own memory is stored, or mixed with others";
   switch (op->kind) {
-  case Kind::Opaque: return op->has(Flag::Pure) && !anyVaries(op->operands) && llvm::none_of(op->operands, [&](const Value* x) { return isOwn(x); }) ? "" : "this call runs one element at a time";
+  case Kind::Opaque:
+    return op->has(Flag::Pure) && !anyVaries(op->operands) &&
+                   llvm::none_of(op->operands, [&](const Value* x) { return isOwn(x); })
+               ? ""
+               : "this call runs one element at a time";
   case Kind::Call: return "this call is recursive or too large to inline";
   case Kind::New:
   case Kind::Delete: return "this vector grows, or outlives its block";
@@ -72,7 +84,8 @@ llvm::StringRef Uniformity::reasonAgainst(const Op* op, bool isMasked) const {
   case Kind::Elements: return anyVaries(op->operands) ? "each element reads a different vector" : "";
   case Kind::Contract:
     for (const auto [position, operand] : llvm::enumerate(op->operands))
-      if (varies(operand) && (!operand->type.isPointer() || isOwn(operand))) return "the shape of this product differs between elements";
+      if (varies(operand) && (!operand->type.isPointer() || isOwn(operand)))
+        return "the shape of this product differs between elements";
     return isMasked ? "only some elements compute this product" : "";
   default: return op->effect() == Effect::Unknown || op->is(Kind::Adopt) ? "this runs one element at a time" : "";
   }
@@ -88,4 +101,4 @@ Uniformity::Obstacle Uniformity::obstacleIn(const Block* block, bool isMasked) c
   return {};
 }
 
-}  // namespace sgc
+} // namespace sgc

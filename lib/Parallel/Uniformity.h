@@ -32,8 +32,8 @@ private:
 
   const Op* stage;
   llvm::DenseSet<const Value*> varying, own;
-  llvm::DenseMap<std::int64_t, llvm::SmallVector<const Op*, 1>> pops;  // several, once a loop is unrolled
+  llvm::DenseMap<std::int64_t, llvm::SmallVector<const Op*, 1>> pops; // several, once a loop is unrolled
   bool changed = false;
 };
 
-}  // namespace sgc
+} // namespace sgc

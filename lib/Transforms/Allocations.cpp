@@ -38,9 +38,12 @@ void hoistLocalsWithin(Builder& b, Block* block) {
   b.rewrite(block, [&](Op* op) {
     for (Block* nested : op->blocks) {
       hoistLocalsWithin(b, nested);
-      if (op->is(Kind::Stage)) continue;
+      // A checkpointed loop would count them as its state.
+      const auto isMarker = [](const Op* inner) { return inner->is(Kind::Checkpoint); };
+      if (op->is(Kind::Stage) || (op->isLoop() && anyOp(nested, isMarker))) continue;
       std::erase_if(nested->ops, [&](Op* inner) {
-        const bool isSameEachPass = inner->is(Kind::Scratch) && op->is(Kind::For) && !isInside(inner->operands[0], op) && !mayThrow(op);
+        const bool isSameEachPass =
+            inner->is(Kind::Scratch) && op->is(Kind::For) && !isInside(inner->operands[0], op) && !mayThrow(op);
         if ((!inner->is(Kind::Local) && !isSameEachPass) || inner->has(Flag::Zeroed)) return false;
         if (isSameEachPass) inner->operands[0] = b.select(b.isPositive(op->operands[0]), inner->operands[0], b.size(0));
         block->append(inner);
@@ -51,7 +54,7 @@ void hoistLocalsWithin(Builder& b, Block* block) {
   });
 }
 
-}  // namespace
+} // namespace
 
 bool scopeAllocations(Module& /*module*/, Function& function) {
   const bool scoped = scopeWithin(function.body);
@@ -64,4 +67,4 @@ bool hoistLocals(Module& module, Function& function) {
   return true;
 }
 
-}  // namespace sgc
+} // namespace sgc

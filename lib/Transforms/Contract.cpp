@@ -13,7 +13,8 @@ constexpr std::int64_t shortestProduct = 8;
 
 class Raiser {
 public:
-  Raiser(Module& module, Function& function, Diagnostics& diagnostics) : b(module, function.body), aliasing(function), diagnostics(diagnostics) {}
+  Raiser(Module& module, Function& function, Diagnostics& diagnostics)
+      : b(module, function.body), aliasing(function), diagnostics(diagnostics) {}
 
   bool changed = false;
 
@@ -50,9 +51,12 @@ private:
   }
 
   void emit(const Op* outer, const Op* inner, const Affine& target, const Factors& factors, const Value* product) {
-    Op* op = b.create(Kind::Contract, {outer ? outer->operands[0] : b.size(1), inner->operands[0]}, {}, product->type.size());
-    for (const Affine& each : {target, factors[0], factors[1]}) op->operands.append({each.base, each.strides[0], each.strides[1]});
-    diagnostics.remark(product->op->location, outer ? "these loops run as a matrix product" : "this loop runs as a dot product");
+    Op* op = b.create(Kind::Contract, {outer ? outer->operands[0] : b.size(1), inner->operands[0]}, {},
+                      product->type.size());
+    for (const Affine& each : {target, factors[0], factors[1]})
+      op->operands.append({each.base, each.strides[0], each.strides[1]});
+    diagnostics.remark(product->op->location,
+                       outer ? "these loops run as a matrix product" : "this loop runs as a dot product");
     changed = true;
   }
 
@@ -63,8 +67,8 @@ private:
       const Op*& only = op->is(Kind::For) ? inner : update;
       return op->effect() != Effect::None && !op->is(Kind::Load) && std::exchange(only, op) != nullptr;
     });
-    if (isMore || !inner || !update || !update->is(Kind::Accumulate) || update->parent != inner->body() || !outer->results.empty() ||
-        !inner->results.empty() || isInside(inner->operands[0], outer))
+    if (isMore || !inner || !update || !update->is(Kind::Accumulate) || update->parent != inner->body() ||
+        !outer->results.empty() || !inner->results.empty() || isInside(inner->operands[0], outer))
       return false;
     const auto factors = factorsOf(update->operands[1], outer, inner);
     const auto target = Nest(b, outer, inner).address(update->address(), update->accessType().size());
@@ -77,7 +81,8 @@ private:
     const Op* sum = loop->next(k)->op;
     if (!loop->carried(k)->type.isReal() || !sum || !(sum->is(Kind::Add) || sum->is(Kind::Sub))) return nullptr;
     unsigned uses = 0;
-    forEachUse(loop->body(), [&](Value*& use, Block*) { uses += use == loop->carried(k) || use == loop->next(k) ? 1 : 0; });
+    forEachUse(loop->body(),
+               [&](Value*& use, Block*) { uses += use == loop->carried(k) || use == loop->next(k) ? 1 : 0; });
     if (uses != 2) return nullptr;
     if (sum->operands[0] == loop->carried(k)) return sum->operands[1];
     return sum->is(Kind::Add) && sum->operands[1] == loop->carried(k) ? sum->operands[0] : nullptr;
@@ -93,7 +98,9 @@ private:
       if (outer && llvm::none_of(*factors, isReused)) continue;
       // Two of a body's own arrays are interleaved in a tile, where the loop is as good as a kernel.
       const Op* stage = enclosingStage(inner->parent);
-      const auto isOwn = [&](const Affine& factor) { return isAllocation(rootOf(factor.base)) && isInside(rootOf(factor.base), stage); };
+      const auto isOwn = [&](const Affine& factor) {
+        return isAllocation(rootOf(factor.base)) && isInside(rootOf(factor.base), stage);
+      };
       if (!outer && stage && llvm::all_of(*factors, isOwn)) continue;
       const Type type = product->type;
       Value* count = outer ? outer->operands[0] : b.size(1);
@@ -103,11 +110,12 @@ private:
       b.within(clear, [&] { b.store(b.index(sums, clear->arguments[0], type.size()), b.zero(type)); });
       emit(outer, inner, {sums, {b.integer(Scalar::I64, outer ? 1 : 0), b.zero(Scalar::I64)}}, *factors, product);
 
-      afterLoop[inner].emplace_back([=, this, kind = inner->next(k)->op->kind, initial = inner->initial(k), result = inner->results[k]] {
-        Value* place = outer ? b.index(sums, outer->body()->arguments[0], type.size()) : sums;
-        result->replacement = b.binary(kind, resolved(initial), b.load(place, type));
-        if (result->replacement->name.empty()) result->replacement->name = result->name;
-      });
+      afterLoop[inner].emplace_back(
+          [=, this, kind = inner->next(k)->op->kind, initial = inner->initial(k), result = inner->results[k]] {
+            Value* place = outer ? b.index(sums, outer->body()->arguments[0], type.size()) : sums;
+            result->replacement = b.binary(kind, resolved(initial), b.load(place, type));
+            if (result->replacement->name.empty()) result->replacement->name = result->name;
+          });
       inner->carried(k)->replacement = b.zero(type);
       Module::removeCarried(inner, k--);
     }
@@ -119,7 +127,7 @@ private:
   llvm::DenseMap<const Op*, std::vector<std::function<void()>>> afterLoop;
 };
 
-}  // namespace
+} // namespace
 
 bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics) {
   Raiser raiser(module, function, diagnostics);
@@ -128,4 +136,4 @@ bool raiseContractions(Module& module, Function& function, Diagnostics& diagnost
   return raiser.changed;
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -27,7 +27,8 @@ public:
 
 private:
   void read(Value* pointer) {
-    if (const auto found = writers.find(rootOf(pointer)); found != writers.end()) llvm::append_range(opsToVisit, std::exchange(found->second, {}));
+    if (const auto found = writers.find(rootOf(pointer)); found != writers.end())
+      llvm::append_range(opsToVisit, std::exchange(found->second, {}));
   }
 
   void need(Op* op) {
@@ -48,7 +49,9 @@ private:
     Op* op = value->op ? value->op : value->owner->parent;
     if (!op) return;
     opsToVisit.push_back(op);
-    const llvm::ArrayRef<Value*> siblings = value->op ? llvm::ArrayRef<Value*>(op->results) : llvm::ArrayRef(value->owner->arguments).take_back(op->results.size());
+    const llvm::ArrayRef<Value*> siblings = value->op
+                                                ? llvm::ArrayRef<Value*>(op->results)
+                                                : llvm::ArrayRef(value->owner->arguments).take_back(op->results.size());
     if (op->effect() != Effect::Nested) return;
     const auto k = static_cast<unsigned>(llvm::find(siblings, value) - siblings.begin());
     if (k == siblings.size()) return;
@@ -57,7 +60,7 @@ private:
   }
 
   Aliasing aliasing;
-  llvm::DenseMap<const Value*, std::vector<Op*>> writers;  // of memory that nothing is known to read yet
+  llvm::DenseMap<const Value*, std::vector<Op*>> writers; // of memory that nothing is known to read yet
   llvm::DenseSet<const Op*> ops;
   llvm::DenseSet<const Value*> values;
   llvm::SmallVector<Op*> opsToVisit;
@@ -72,7 +75,8 @@ bool dropLateWrites(Block* block, const Aliasing& aliasing) {
     for (Block* nested : op->blocks) std::erase_if(nested->ops, [&](Op* inner) { return self(self, inner); });
     if (!op->is(Kind::Store) && !op->is(Kind::Accumulate)) return false;
     const Value* root = rootOf(op->address());
-    const bool endsHere = root->block() == block && (root->op && (root->op->is(Kind::Local) || root->op->is(Kind::Scratch)));
+    const bool endsHere =
+        root->block() == block && (root->op && (root->op->is(Kind::Local) || root->op->is(Kind::Scratch)));
     const bool isLate = endsHere && aliasing.isPrivate(root) && !read.contains(root);
     changed |= isLate;
     return isLate;
@@ -109,7 +113,7 @@ bool sweep(Module& module, Block* block, const Liveness& liveness) {
   return changed;
 }
 
-}  // namespace
+} // namespace
 
 bool removeLateWrites(Module& /*module*/, Function& function) {
   const Aliasing aliasing(function);
@@ -123,4 +127,4 @@ bool removeLateWrites(Module& /*module*/, Function& function) {
 
 bool removeDeadCode(Module& module, Function& function) { return sweep(module, function.body, Liveness(function)); }
 
-}  // namespace sgc
+} // namespace sgc

@@ -7,7 +7,8 @@ namespace sgc {
 namespace {
 
 bool mayTrap(const Op* op) {
-  return (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() && op->operands[1]->integer().value_or(0) <= 0;
+  return (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() &&
+         op->operands[1]->integer().value_or(0) <= 0;
 }
 
 class Hoister {
@@ -27,15 +28,19 @@ public:
 private:
   // Whether `op` gives the same in every pass. `outermost` is the op being moved, which may hold `op`.
   bool isInvariant(const Op* op, const Op* outermost, const Op* loop) {
-    const auto isAvailable = [&](Value* value) { return !isInside(resolved(value), loop) || isInside(resolved(value), outermost); };
+    const auto isAvailable = [&](Value* value) {
+      return !isInside(resolved(value), loop) || isInside(resolved(value), outermost);
+    };
     if (!llvm::all_of(op->operands, isAvailable)) return false;
     if (op->is(Kind::Load)) return !aliasing.mayClobber(loop, op);
     if (op->effect() == Effect::Nested)
       return llvm::all_of(op->blocks, [&](const Block* block) {
-        return llvm::all_of(block->yields, isAvailable) && llvm::all_of(block->ops, [&](const Op* inner) { return isInvariant(inner, outermost, loop); });
+        return llvm::all_of(block->yields, isAvailable) &&
+               llvm::all_of(block->ops, [&](const Op* inner) { return isInvariant(inner, outermost, loop); });
       });
     // These belong to the thread or the tile that runs a body.
-    const bool isOfBody = op->is(Kind::Private) || op->is(Kind::Seed) || (op->info().effect == Effect::None && op->result()->type.lanes);
+    const bool isOfBody =
+        op->is(Kind::Private) || op->is(Kind::Seed) || (op->info().effect == Effect::None && op->result()->type.lanes);
     return op->info().effect == Effect::None && !(isOfBody && loop->is(Kind::Stage));
   }
 
@@ -59,10 +64,11 @@ private:
 
   void hoistFrom(Op* loop) {
     Block* body = loop->body();
-    bool isReached = true;  // in every pass
+    bool isReached = true; // in every pass
     std::vector<Op*> staying;
     for (Op* op : body->ops) {
-      const bool isSafe = op->is(Kind::Load) ? aliasing.isSafeToLoad(op->operands[0], op->accessType()) : op->blocks.empty() && !mayTrap(op);
+      const bool isSafe = op->is(Kind::Load) ? aliasing.isSafeToLoad(op->operands[0], op->accessType())
+                                             : op->blocks.empty() && !mayTrap(op);
       if ((!isSafe && !isReached) || !isInvariant(op, op, loop)) {
         staying.push_back(op);
         isReached = isReached && !mayThrow(op);
@@ -80,7 +86,7 @@ private:
   Aliasing aliasing;
 };
 
-}  // namespace
+} // namespace
 
 bool hoistInvariants(Module& module, Function& function) {
   Hoister hoister(module, function);
@@ -88,4 +94,4 @@ bool hoistInvariants(Module& module, Function& function) {
   return hoister.changed;
 }
 
-}  // namespace sgc
+} // namespace sgc

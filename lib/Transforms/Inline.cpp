@@ -68,8 +68,10 @@ private:
         if (!op->is(Kind::Call) || declined.contains(op) || size > largestFunction || !shouldInline(op, function, size))
           return block->append(op);
         Cloner cloner(module, op->location);
-        for (const auto [parameter, argument] : llvm::zip(op->callee->body->arguments, op->operands)) cloner.map(parameter, argument);
-        for (const auto [result, value] : llvm::zip(op->results, cloner.cloneOps(op->callee->body, block))) result->replacement = value;
+        for (const auto [parameter, argument] : llvm::zip(op->callee->body->arguments, op->operands))
+          cloner.map(parameter, argument);
+        for (const auto [result, value] : llvm::zip(op->results, cloner.cloneOps(op->callee->body, block)))
+          result->replacement = value;
         size += summaries[op->callee].size;
       });
     };
@@ -79,10 +81,12 @@ private:
       if (op->is(Kind::Call)) declined.insert(op);
     });
     if (size > largestFunction)
-      diagnostics.error(function->location, "this function grows past " + std::to_string(largestFunction) +
-                                                " operations once its helpers are inlined; use loops in place of repeated calls");
+      diagnostics.error(function->location,
+                        "this function grows past " + std::to_string(largestFunction) +
+                            " operations once its helpers are inlined; use loops in place of repeated calls");
     else if (const Op* deepest = firstTooDeep(function->body, 0))
-      diagnostics.error(deepest->location, "branches and loops are nested more than " + std::to_string(deepestNesting) + " deep here; flatten them");
+      diagnostics.error(deepest->location, "branches and loops are nested more than " + std::to_string(deepestNesting) +
+                                               " deep here; flatten them");
     else return true;
     hasGivenUp = true;
     return false;
@@ -95,11 +99,11 @@ private:
   bool hasGivenUp = false;
 };
 
-}  // namespace
+} // namespace
 
 void inlineCalls(Module& module, llvm::ArrayRef<Function*> roots, Diagnostics& diagnostics) {
   Inliner inliner(module, diagnostics);
   for (Function* root : roots) inliner.finish(root);
 }
 
-}  // namespace sgc
+} // namespace sgc

@@ -12,7 +12,7 @@ namespace {
 struct Step {
   Value* amount = nullptr;
   bool subtracts = false;
-  std::int64_t stride = 0;  // of an address
+  std::int64_t stride = 0; // of an address
 };
 
 Step stepBetween(const Value* current, Value* next, const Op* loop) {
@@ -51,7 +51,8 @@ std::optional<Test> testOf(Op* loop) {
   else if (!comparison || comparison->kind < Kind::Ne || comparison->kind > Kind::Le) return std::nullopt;
   const bool counterIsLeft = isInside(resolved(comparison->operands[0]), loop);
   Value* counter = resolved(comparison->operands[counterIsLeft ? 0 : 1]);
-  if (counter->type.isReal() || isInside(resolved(comparison->operands[counterIsLeft ? 1 : 0]), loop)) return std::nullopt;
+  if (counter->type.isReal() || isInside(resolved(comparison->operands[counterIsLeft ? 1 : 0]), loop))
+    return std::nullopt;
   if (counter->definedBy(Kind::Cast) && counter->type.size() == 8 && counter->op->operands[0]->type.size() >= 4)
     counter = resolved(counter->op->operands[0]);
   std::int64_t offset = 0;
@@ -71,13 +72,15 @@ Value* tripCount(Builder& b, Op* loop, const Test& test, const Step& step) {
   Value* start = loop->initial(test.carried);
   Value* bound = resolved(test.comparison->operands[test.counterIsLeft ? 1 : 0]);
   const bool isOrdered = test.comparison->is(Kind::Lt) || test.comparison->is(Kind::Le);
-  const bool mayWrap = bound->type.scalar == Scalar::U32 || start->type.scalar == Scalar::U32 || (by < 0 && !bound->type.isSigned());
-  if (by == 0 || (isOrdered && (by > 0) != test.counterIsLeft) || (std::abs(by) != 1 && (!isOrdered || mayWrap))) return nullptr;
+  const bool mayWrap =
+      bound->type.scalar == Scalar::U32 || start->type.scalar == Scalar::U32 || (by < 0 && !bound->type.isSigned());
+  if (by == 0 || (isOrdered && (by > 0) != test.counterIsLeft) || (std::abs(by) != 1 && (!isOrdered || mayWrap)))
+    return nullptr;
 
   if (test.offset != 0) start = b.add(start, b.integer(start->type, test.offset));
   if (step.stride == 0) start = b.cast(start, bound->type.scalar);
   const auto [low, high] = by > 0 ? std::pair(start, bound) : std::pair(bound, start);
-  Value* span = step.stride != 0                    ? b.cast(b.compute(Kind::Distance, {high, low}, Scalar::I64, step.stride), Scalar::U64)
+  Value* span = step.stride != 0 ? b.cast(b.compute(Kind::Distance, {high, low}, Scalar::I64, step.stride), Scalar::U64)
                 : bound->type.scalar == Scalar::U32 ? b.cast(b.sub(high, low), Scalar::U64)
                                                     : b.sub(b.cast(high, Scalar::U64), b.cast(low, Scalar::U64));
   if (!isOrdered) return span;
@@ -114,7 +117,8 @@ Value* nextIfGoingOn(Op* loop, unsigned k, const GuardedBody& guarded) {
     const auto position = llvm::find(guarded.branch->results, next) - guarded.branch->results.begin();
     going = guarded.branch->blocks[guarded.side]->yields[position];
     stopping = guarded.branch->blocks[1 - guarded.side]->yields[position];
-  } else if (const Op* choice = next->definedBy(Kind::Select); choice && resolved(choice->operands[0]) == resolved(guarded.branch->operands[0])) {
+  } else if (const Op* choice = next->definedBy(Kind::Select);
+             choice && resolved(choice->operands[0]) == resolved(guarded.branch->operands[0])) {
     going = choice->operands[1 + guarded.side];
     stopping = choice->operands[2 - guarded.side];
   }
@@ -127,7 +131,7 @@ bool indexesLocal(const Block* body) {
   });
 }
 
-}  // namespace
+} // namespace
 
 bool makeCounted(Builder& b, Op* loop) {
   const auto test = testOf(loop);
@@ -168,7 +172,8 @@ bool solveInductions(Builder& b, Op* loop) {
     const std::vector<Op*> rest = std::exchange(body->ops, {});
     b.within(body, [&] { loop->carried(k)->replacement = advance(b, loop->initial(k), step, body->arguments[0]); });
     llvm::append_range(body->ops, rest);
-    if (Value* formula = loop->carried(k)->replacement; formula->name.empty() && isInside(formula, loop)) formula->name = loop->carried(k)->name;
+    if (Value* formula = loop->carried(k)->replacement; formula->name.empty() && isInside(formula, loop))
+      formula->name = loop->carried(k)->name;
     b.module.removeCarried(loop, k--);
     changed = true;
   }
@@ -182,12 +187,16 @@ bool unroll(Builder& b, Op* loop) {
   const bool isCounted = loop->is(Kind::For);
   if (isCounted ? !loop->operands[0]->integer() : resolved(body->yields[0])->integer() != 0) return false;
   const std::uint64_t passes = isCounted ? *loop->operands[0]->integer() : 1;
-  if (passes > 1 && (passes > mostPasses || passes * countOps(body) > mostOps || !indexesLocal(body) || anyOp(body, std::mem_fn(&Op::repeats)))) return false;
+  if (passes > 1 && (passes > mostPasses || passes * countOps(body) > mostOps || !indexesLocal(body) ||
+                     anyOp(body, std::mem_fn(&Op::repeats))))
+    return false;
 
   Values carried(llvm::ArrayRef(loop->operands).take_back(loop->results.size()));
   for (std::uint64_t pass = 0; pass < passes; ++pass) {
     Cloner cloner(b.module);
-    if (isCounted) cloner.map(body->arguments[0], b.size(static_cast<std::int64_t>(loop->has(Flag::Reversed) ? passes - 1 - pass : pass)));
+    if (isCounted)
+      cloner.map(body->arguments[0],
+                 b.size(static_cast<std::int64_t>(loop->has(Flag::Reversed) ? passes - 1 - pass : pass)));
     for (const auto [k, value] : llvm::enumerate(carried)) cloner.map(loop->carried(k), value);
     const Values yields = cloner.cloneOps(body, b.block);
     carried.assign(yields.end() - carried.size(), yields.end());
@@ -196,4 +205,4 @@ bool unroll(Builder& b, Op* loop) {
   return true;
 }
 
-}  // namespace sgc
+} // namespace sgc

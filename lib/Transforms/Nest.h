@@ -28,4 +28,4 @@ private:
   const Op* outermost;
 };
 
-}  // namespace sgc
+} // namespace sgc

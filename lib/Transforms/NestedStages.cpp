@@ -7,7 +7,7 @@ namespace {
 
 void replaceWithLoop(Builder& b, const Op* stage) {
   if (static_cast<Schedule>(stage->imm) != Schedule::Chunks) {
-    Op* plan = b.create(Kind::Opaque, stage->operands)->set(Flag::Contained);
+    Op* plan = b.create(Kind::Opaque, stage->operands)->set(Flag::Contained)->set(Flag::Repeatable);
     plan->text = "plan_locally($0, $1)";
     plan->numbers = {1, 0};
   }
@@ -33,7 +33,7 @@ bool flattenWithin(Builder& b, Block* block, bool inBody) {
   return changed;
 }
 
-}  // namespace
+} // namespace
 
 bool flattenNestedStages(Module& module, Function& function) {
   Builder b(module, function.body);
@@ -42,4 +42,4 @@ bool flattenNestedStages(Module& module, Function& function) {
   return changed;
 }
 
-}  // namespace sgc
+} // namespace sgc

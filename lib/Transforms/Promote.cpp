@@ -44,8 +44,9 @@ private:
     const Type type = op->accessType();
     auto& slots = local->second;
     const auto slot = slots.try_emplace(offset, Slot{type}).first;
-    const bool overlaps = (slot != slots.begin() && std::prev(slot)->first + std::prev(slot)->second.type.size() > offset) ||
-                          (std::next(slot) != slots.end() && std::next(slot)->first < offset + type.size());
+    const bool overlaps =
+        (slot != slots.begin() && std::prev(slot)->first + std::prev(slot)->second.type.size() > offset) ||
+        (std::next(slot) != slots.end() && std::next(slot)->first < offset + type.size());
     // A body that writes its caller's variable must stay visible, to be reported.
     const bool leavesBody = !op->is(Kind::Load) && enclosingStage(op->parent) != enclosingStage(base->block());
     if (overlaps || leavesBody || slot->second.type != type || type.lanes) locals.erase(local);
@@ -56,7 +57,8 @@ private:
       if (op->is(Kind::Local)) locals[op->result()];
       const bool isConstantStep = derivesAddress(op) && splitOffset(op->result()).first != op->result();
       if (isPlainAccess(op)) noteAccess(op);
-      for (Value* operand : llvm::drop_begin(op->operands, isPlainAccess(op) || isConstantStep ? 1 : 0)) reject(operand);
+      for (Value* operand : llvm::drop_begin(op->operands, isPlainAccess(op) || isConstantStep ? 1 : 0))
+        reject(operand);
     });
     walk(function.body, [&](const Op* op) {
       for (const Block* block : op->blocks)
@@ -103,7 +105,8 @@ private:
     const unsigned first = op->results.size();
     for (Slot* slot : slots) slot->current = op->carried(b.module.addCarried(op, slot->current, slot->name));
     promote(op->body());
-    for (const auto [k, slot] : llvm::enumerate(slots)) op->next(first + k) = std::exchange(slot->current, op->results[first + k]);
+    for (const auto [k, slot] : llvm::enumerate(slots))
+      op->next(first + k) = std::exchange(slot->current, op->results[first + k]);
   }
 
   void access(Op* op, Slot& slot) {
@@ -130,19 +133,20 @@ private:
       const llvm::SmallVector<Slot*, 4> slots = written.lookup(op);
       if (op->is(Kind::If)) promoteIf(op, slots);
       else if (op->isLoop()) promoteLoop(op, slots);
-      else for (Block* body : op->blocks) promote(body);
+      else
+        for (Block* body : op->blocks) promote(body);
     });
   }
 
   Builder b;
   Function& function;
   llvm::DenseMap<const Value*, std::map<std::int64_t, Slot>> locals;
-  llvm::DenseMap<const Op*, Slot*> accesses;  // null for address arithmetic
+  llvm::DenseMap<const Op*, Slot*> accesses; // null for address arithmetic
   llvm::DenseMap<const Op*, llvm::SmallVector<Slot*, 4>> written;
 };
 
-}  // namespace
+} // namespace
 
 bool promoteLocals(Module& module, Function& function) { return Promoter(module, function).run(); }
 
-}  // namespace sgc
+} // namespace sgc

@@ -15,8 +15,9 @@ struct SameComputation : llvm::DenseMapInfo<const Op*> {
   static bool isEqual(const Op* a, const Op* b) {
     const auto isMarker = [](const Op* op) { return op == getEmptyKey() || op == getTombstoneKey(); };
     if (a == b || isMarker(a) || isMarker(b)) return a == b;
-    return a->kind == b->kind && a->imm == b->imm && a->operands == b->operands && a->text == b->text && a->flags == b->flags &&
-           a->numbers == b->numbers && a->callee == b->callee && a->result()->type == b->result()->type;
+    return a->kind == b->kind && a->imm == b->imm && a->operands == b->operands && a->text == b->text &&
+           a->flags == b->flags && a->numbers == b->numbers && a->callee == b->callee &&
+           a->result()->type == b->result()->type;
   }
 };
 
@@ -66,9 +67,13 @@ private:
     if (op->is(Kind::If)) return visitIf(op);
     if (op->is(Kind::Load) || op->is(Kind::Store) || op->is(Kind::Accumulate)) return visitAccess(op);
     if (op->is(Kind::Delete) && op->operands[0]->isConstant()) return discard(op);
-    if (const Op* target = op->has(Flag::Indirect) ? op->operands[0]->definedBy(Kind::FunctionRef) : nullptr; target && target->callee) {
-      *op = Op{.kind = Kind::Call, .operands = Values(llvm::drop_begin(op->operands)), .results = op->results,
-               .callee = target->callee, .location = op->location};
+    if (const Op* target = op->has(Flag::Indirect) ? op->operands[0]->definedBy(Kind::FunctionRef) : nullptr;
+        target && target->callee) {
+      *op = Op{.kind = Kind::Call,
+               .operands = Values(llvm::drop_begin(op->operands)),
+               .results = op->results,
+               .callee = target->callee,
+               .location = op->location};
       changed = true;
     }
     forgetClobbered(op);
@@ -84,7 +89,8 @@ private:
     if (Value* simpler = b.fold(*op)) return replace(op->result(), simpler);
     if (Value* earlier = computed.lookup(op)) return replace(op->result(), earlier);
     if (const Op* choice = op->is(Kind::Field) ? choiceOfLocals(op->operands[0]) : nullptr)
-      return replace(op->result(), b.select(choice->operands[0], b.field(choice->operands[1], op->imm), b.field(choice->operands[2], op->imm)));
+      return replace(op->result(), b.select(choice->operands[0], b.field(choice->operands[1], op->imm),
+                                            b.field(choice->operands[2], op->imm)));
     computed.insert(op, op->result());
     b.block->append(op);
   }
@@ -93,7 +99,9 @@ private:
   static const Op* choiceOfLocals(const Value* pointer) {
     const Op* choice = pointer->type.lanes ? nullptr : pointer->definedBy(Kind::Select);
     if (!choice) return nullptr;
-    const auto isLocal = [](Value* side) { return splitOffset(side).first->definedBy(Kind::Local) || choiceOfLocals(side); };
+    const auto isLocal = [](Value* side) {
+      return splitOffset(side).first->definedBy(Kind::Local) || choiceOfLocals(side);
+    };
     return isLocal(choice->operands[1]) || isLocal(choice->operands[2]) ? choice : nullptr;
   }
 
@@ -115,7 +123,8 @@ private:
     Value* pointer = op->operands[0];
     if (const Value* mask = op->mask()) {
       if (mask->integer() == 0) return discard(op);
-      if (mask->integer() || (op->is(Kind::Load) && !op->has(Flag::Nullable) && aliasing.isSafeToLoad(pointer, op->accessType()))) {
+      if (mask->integer() ||
+          (op->is(Kind::Load) && !op->has(Flag::Nullable) && aliasing.isSafeToLoad(pointer, op->accessType()))) {
         op->operands.pop_back();
         changed = true;
       }
@@ -123,7 +132,8 @@ private:
     if (const Op* choice = choiceOfLocals(pointer)) return accessEachSide(op, choice);
     if (op->is(Kind::Load))
       for (const Op* earlier : llvm::reverse(accesses))
-        if (earlier->operands[0] == pointer && earlier->accessType() == op->accessType() && (!earlier->mask() || earlier->mask() == op->mask()))
+        if (earlier->operands[0] == pointer && earlier->accessType() == op->accessType() &&
+            (!earlier->mask() || earlier->mask() == op->mask()))
           return replace(op->result(), resolved(earlier->is(Kind::Load) ? earlier->result() : earlier->operands[1]));
     if (op->is(Kind::Store)) makeAccumulate(op);
     forgetClobbered(op);
@@ -136,7 +146,8 @@ private:
   // `*p = *p + x` has a cheaper adjoint as an accumulate.
   void makeAccumulate(Op* store) {
     const Op* sum = store->operands[1]->op;
-    if (!store->accessType().isReal() || store->flags != 0 || !sum || !(sum->is(Kind::Add) || sum->is(Kind::Sub))) return;
+    if (!store->accessType().isReal() || store->flags != 0 || !sum || !(sum->is(Kind::Add) || sum->is(Kind::Sub)))
+      return;
     const Op* old = sum->operands[0]->definedBy(Kind::Load);
     if (!old || old->operands[0] != store->operands[0] || old->mask() || !llvm::is_contained(accesses, old)) return;
     store->kind = Kind::Accumulate;
@@ -184,7 +195,8 @@ private:
   void selectResults(Op* op) {
     Values &first = op->blocks[0]->yields, &second = op->blocks[1]->yields;
     for (unsigned k = op->results.size(); k-- > 0;) {
-      Value *a = endsInThrow(op->blocks[0]) ? second[k] : first[k], *c = endsInThrow(op->blocks[1]) ? first[k] : second[k];
+      Value *a = endsInThrow(op->blocks[0]) ? second[k] : first[k],
+            *c = endsInThrow(op->blocks[1]) ? first[k] : second[k];
       if (isInside(a, op) || isInside(c, op)) continue;
       replace(op->results[k], b.select(op->operands[0], a, c));
       op->results.erase(op->results.begin() + k);
@@ -204,15 +216,23 @@ private:
   // Joins two ifs on one condition, which is what an early exit leaves.
   bool mergeWithPrevious(Op* op) {
     std::vector<Op*>& ops = b.block->ops;
-    const auto found = std::find_if(ops.rbegin(), ops.rend(), [](const Op* each) { return each->info().effect != Effect::None; });
+    const auto found =
+        std::find_if(ops.rbegin(), ops.rend(), [](const Op* each) { return each->info().effect != Effect::None; });
     if (found == ops.rend() || !(*found)->is(Kind::If) || (*found)->operands[0] != op->operands[0]) return false;
     Op* previous = *found;
-    const auto usesPrevious = [&](const Op* each) { return llvm::any_of(each->operands, [&](const Value* x) { return x->op == previous; }); };
-    if (std::any_of(ops.rbegin(), found, usesPrevious) || llvm::any_of(previous->blocks, endsInThrow) || llvm::any_of(op->blocks, endsInThrow))
+    const auto usesPrevious = [&](const Op* each) {
+      return llvm::any_of(each->operands, [&](const Value* x) { return x->op == previous; });
+    };
+    if (std::any_of(ops.rbegin(), found, usesPrevious) || llvm::any_of(previous->blocks, endsInThrow) ||
+        llvm::any_of(op->blocks, endsInThrow))
       return false;
     // A tile takes both arms, so what they push and pop must keep its order.
-    const auto usesTape = [](const Block* arm) { return anyOp(arm, [](const Op* each) { return each->is(Kind::Push) || each->is(Kind::Pop); }); };
-    const auto eitherUsesTape = [&](int side) { return usesTape(previous->blocks[side]) || usesTape(op->blocks[side]); };
+    const auto usesTape = [](const Block* arm) {
+      return anyOp(arm, [](const Op* each) { return each->is(Kind::Push) || each->is(Kind::Pop); });
+    };
+    const auto eitherUsesTape = [&](int side) {
+      return usesTape(previous->blocks[side]) || usesTape(op->blocks[side]);
+    };
     if (eitherUsesTape(0) && eitherUsesTape(1)) return false;
     std::rotate(std::prev(found.base()), found.base(), ops.end());
     for (const unsigned side : {0, 1}) {
@@ -248,7 +268,7 @@ private:
   Accesses accesses;
 };
 
-}  // namespace
+} // namespace
 
 bool simplify(Module& module, Function& function) {
   Simplifier simplifier(module, function);
@@ -262,9 +282,10 @@ void optimize(Module& module, Function& function) {
   for (int round = 0; round < mostRounds; ++round) {
     bool changed = false;
     while (promoteLocals(module, function)) changed = true;
-    for (const auto pass : {simplify, removeLateWrites, removeDeadCode, hoistInvariants, scopeAllocations}) changed |= pass(module, function);
+    for (const auto pass : {simplify, removeLateWrites, removeDeadCode, hoistInvariants, scopeAllocations})
+      changed |= pass(module, function);
     if (!changed) break;
   }
 }
 
-}  // namespace sgc
+} // namespace sgc

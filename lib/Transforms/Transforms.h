@@ -37,4 +37,4 @@ bool unroll(Builder& b, Op* loop);
 // Replaces the values that a counted loop carries by a constant step with formulas in its index.
 bool solveInductions(Builder& b, Op* loop);
 
-}  // namespace sgc
+} // namespace sgc

@@ -8,7 +8,7 @@ namespace shardgrad::prelude {
 namespace allocator {
 template <class T> T* allocate(std::allocator<T>*, std::size_t count) { return intrinsic::allocate<T>(count); }
 template <class T> void deallocate(std::allocator<T>*, T* memory, std::size_t) { intrinsic::deallocate(memory); }
-}  // namespace allocator
+} // namespace allocator
 
 namespace vector {
 
@@ -59,7 +59,7 @@ template <class T> void destroy(std::vector<T>* v) {
   intrinsic::deallocate(parts(v).first);
 }
 
-}  // namespace vector
+} // namespace vector
 
 namespace algorithm {
 
@@ -71,7 +71,8 @@ template <class Iterator, class Less> void stable_sort(Iterator first, Iterator 
     for (std::ptrdiff_t start = 0; start < size; start += 2 * width) {
       const std::ptrdiff_t middle = std::min(start + width, size), end = std::min(middle + width, size);
       for (std::ptrdiff_t to = start, left = start, right = middle; to < end; ++to)
-        first[to] = std::move(runs[left == middle || (right < end && less(runs[right], runs[left])) ? right++ : left++]);
+        first[to] =
+            std::move(runs[left == middle || (right < end && less(runs[right], runs[left])) ? right++ : left++]);
     }
   }
 }
@@ -80,5 +81,20 @@ template <class Iterator> void stable_sort(Iterator first, Iterator last) {
   algorithm::stable_sort(first, last, [](const auto& a, const auto& b) { return a < b; });
 }
 
-}  // namespace algorithm
-}  // namespace shardgrad::prelude
+template <class Iterator, class... Less> void inplace_merge(Iterator first, Iterator, Iterator last, Less... less) {
+  algorithm::stable_sort(first, last, less...);
+}
+
+template <class Iterator, class Test> Iterator stable_partition(Iterator first, Iterator last, Test test) {
+  std::vector<std::iter_value_t<Iterator>> rest;
+  Iterator kept = first;
+  for (; first != last; ++first) {
+    if (!test(*first)) rest.push_back(std::move(*first));
+    else if (kept++ != first) kept[-1] = std::move(*first);
+  }
+  std::move(rest.begin(), rest.end(), kept);
+  return kept;
+}
+
+} // namespace algorithm
+} // namespace shardgrad::prelude

@@ -27,7 +27,7 @@ template <class Rule, class R, class... Arguments> const R& primitive(const Argu
 
 template <class T> T varying(T value);
 
-}  // namespace intrinsic
+} // namespace intrinsic
 
 namespace object {
 template <class T>
@@ -35,6 +35,23 @@ template <class T>
 void copy(T* place, T* from) {
   ::new (static_cast<void*>(place)) T(std::as_const(*from));
 }
-}  // namespace object
+} // namespace object
 
-}  // namespace shardgrad::prelude
+struct Keep;
+
+namespace rule {
+template <class Param, class T> const T& argument(const T* value) { return *value; }
+// A tangent has the type of a gradient.
+template <class Param, class T = std::remove_cvref_t<Param>> decltype(auto) argument(const void* tangent) {
+  if constexpr (detail::is_span<T>) return T(*intrinsic::view_as<const std::vector<typename T::value_type>>(tangent));
+  else return *intrinsic::view_as<const T>(tangent);
+}
+
+template <class R, class... Params, class... T>
+  requires((!std::is_lvalue_reference_v<Params> || std::is_const_v<std::remove_reference_t<Params>>) && ...)
+const R* push_forward(R (*pushforward)(Params...), const T*... values) {
+  return &intrinsic::primitive<Keep, R>(pushforward(rule::argument<Params>(values)...));
+}
+} // namespace rule
+
+} // namespace shardgrad::prelude

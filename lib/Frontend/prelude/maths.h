@@ -46,14 +46,25 @@ template <std::floating_point T> T remquo(T x, T y, int* quotient) {
   return rest;
 }
 
-}  // namespace math
+template <std::floating_point T> T exp10(T x) { return std::pow(T(10), x); }
+template <std::floating_point T> void sincos(T x, T* sine, T* cosine) {
+  *sine = std::sin(x);
+  *cosine = std::cos(x);
+}
+template <class A, class B> auto beta(A a, B b) {
+  return std::exp(std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b));
+}
+
+} // namespace math
 
 // Templates over the class, because <complex> is slow to parse and most users do not need it.
 namespace complex {
 
 template <class Z> using Real = typename Z::value_type;
 
-template <detail::Complex Z, detail::Complex W> Z& add(Z* z, const W& w) { return *z = Z(z->real() + w.real(), z->imag() + w.imag()); }
+template <detail::Complex Z, detail::Complex W> Z& add(Z* z, const W& w) {
+  return *z = Z(z->real() + w.real(), z->imag() + w.imag());
+}
 template <detail::Complex Z, detail::Complex W> Z& subtract(Z* z, const W& w) {
   return *z = Z(z->real() - w.real(), z->imag() - w.imag());
 }
@@ -70,14 +81,18 @@ template <detail::Complex Z> Z& subtract(Z* z, Real<Z> x) { return *z = Z(z->rea
 template <detail::Complex Z> Z& multiply(Z* z, Real<Z> x) { return *z = Z(z->real() * x, z->imag() * x); }
 template <detail::Complex Z> Z& divide(Z* z, Real<Z> x) { return *z = Z(z->real() / x, z->imag() / x); }
 template <detail::Complex Z> Z& assign_operator(Z* z, Real<Z> x) { return *z = Z(x, 0); }
-template <detail::Complex Z, detail::Complex W> Z& assign_operator(Z* z, const W& w) { return *z = Z(w.real(), w.imag()); }
+template <detail::Complex Z, detail::Complex W> Z& assign_operator(Z* z, const W& w) {
+  return *z = Z(w.real(), w.imag());
+}
 template <detail::Complex Z, detail::Complex W> void construct(Z* z, const W& w) { *z = Z(w.real(), w.imag()); }
 
 template <detail::Complex Z> Real<Z> abs(const Z& z) { return std::hypot(z.real(), z.imag()); }
 template <detail::Complex Z> Real<Z> arg(const Z& z) { return std::atan2(z.imag(), z.real()); }
 template <detail::Complex Z> Real<Z> norm(const Z& z) { return z.real() * z.real() + z.imag() * z.imag(); }
 template <detail::Complex Z> Z log(const Z& z) { return Z(std::log(complex::abs(z)), complex::arg(z)); }
-template <detail::Complex Z> Z exp(const Z& z) { return Z(std::cos(z.imag()), std::sin(z.imag())) * std::exp(z.real()); }
+template <detail::Complex Z> Z exp(const Z& z) {
+  return Z(std::cos(z.imag()), std::sin(z.imag())) * std::exp(z.real());
+}
 
 template <detail::Complex Z> Z sqrt(const Z& z) {
   const Real<Z> length = complex::abs(z);
@@ -89,7 +104,9 @@ template <detail::Complex Z> Z sqrt(const Z& z) {
   return Z(z.imag() / (2 * imaginary), imaginary);
 }
 
-template <detail::Complex Z> Z pow(const Z& z, const Z& power) { return z == Z() ? Z() : complex::exp(power * complex::log(z)); }
+template <detail::Complex Z> Z pow(const Z& z, const Z& power) {
+  return z == Z() ? Z() : complex::exp(power * complex::log(z));
+}
 template <detail::Complex Z> Z pow(const Real<Z>& x, const Z& power) { return complex::pow(Z(x), power); }
 template <detail::Complex Z, std::floating_point T> Z pow(const Z& z, const T& power) {
   return z == Z() && power == 1 ? z : complex::pow(z, Z(power));
@@ -106,5 +123,16 @@ template <detail::Complex Z> Z sin(const Z& z) { return complex::sinh(z * Z(0, 1
 template <detail::Complex Z> Z cos(const Z& z) { return complex::cosh(z * Z(0, 1)); }
 template <detail::Complex Z> Z tan(const Z& z) { return complex::sin(z) / complex::cos(z); }
 
-}  // namespace complex
-}  // namespace shardgrad::prelude
+template <detail::Complex Z> Z asinh(const Z& z) { return complex::log(z + complex::sqrt(z * z + Z(1))); }
+template <detail::Complex Z> Z acosh(const Z& z) {
+  return complex::log(z + complex::sqrt(z + Z(1)) * complex::sqrt(z - Z(1)));
+}
+template <detail::Complex Z> Z atanh(const Z& z) {
+  return (complex::log(Z(1) + z) - complex::log(Z(1) - z)) / Real<Z>(2);
+}
+template <detail::Complex Z> Z asin(const Z& z) { return complex::asinh(z * Z(0, 1)) * Z(0, -1); }
+template <detail::Complex Z> Z acos(const Z& z) { return Z(std::acos(Real<Z>(0))) - complex::asin(z); }
+template <detail::Complex Z> Z atan(const Z& z) { return complex::atanh(z * Z(0, 1)) * Z(0, -1); }
+
+} // namespace complex
+} // namespace shardgrad::prelude

@@ -22,7 +22,7 @@ template <detail::Container Xs> auto local(const Xs* xs) {
   const auto mine = local_elements(*xs);
   return std::span(intrinsic::varying(mine.data()), intrinsic::varying(mine.size()));
 }
-}  // namespace container
+} // namespace container
 
 // Each `source` is a function from a rank-local index to what the body gets.
 inline auto source(const detail::Range&, const Layout& layout) {
@@ -40,7 +40,9 @@ template <class T> auto source(const Rows<T>& xs, const Layout& layout) {
 }
 
 template <class F, class... Parts> auto bind_parts(F& f, const Layout& layout, const Parts&... parts) {
-  return [&f, ... sources = source(parts, layout)](std::size_t i, auto&... leading) { return f(leading..., sources(i)...); };
+  return [&f, ... sources = source(parts, layout)](std::size_t i, auto&... leading) {
+    return f(leading..., sources(i)...);
+  };
 }
 
 // A function that calls f(leading..., elements...) for a rank-local index.
@@ -52,7 +54,8 @@ template <class Xs, class F> auto bind_body(const Xs& xs, const Layout& layout, 
 
 template <class First, class... Rest> const Layout& leading_layout(const First& first, const Rest&... rest) {
   if constexpr (detail::is_instance<First, detail::Zip>)
-    return std::apply([](const auto&... parts) -> const Layout& { return prelude::leading_layout(parts...); }, first.parts);
+    return std::apply([](const auto&... parts) -> const Layout& { return prelude::leading_layout(parts...); },
+                      first.parts);
   else if constexpr (detail::Container<First>) return first.layout();
   else if constexpr ((detail::Container<Rest> || ...)) return prelude::leading_layout(rest...);
   else return first.layout;
@@ -71,7 +74,8 @@ Sharded<U> fill_each(const void* where, const Layout& layout, const Fill& fill) 
 }
 
 template <class U, class Make> Sharded<U> generate(const Layout& layout, const Make& make) {
-  return fill_each<intrinsic::chunks, U>(&layout, layout, [&](void* place, std::size_t i) { ::new (place) U(make(i)); });
+  return fill_each<intrinsic::chunks, U>(&layout, layout,
+                                         [&](void* place, std::size_t i) { ::new (place) U(make(i)); });
 }
 
 // One result for each chunk of elements.
@@ -79,7 +83,8 @@ template <class U, class Make> Sharded<U> for_each_chunk(const Layout& layout, c
   return generate<U>(detail::chunk_layout(layout), [&](std::size_t k) { return make(detail::chunk_at(layout, k)); });
 }
 
-template <intrinsic::Schedule schedule, class U, class Fill> std::vector<U> run_and_share(std::size_t n, const Fill& fill) {
+template <intrinsic::Schedule schedule, class U, class Fill>
+std::vector<U> run_and_share(std::size_t n, const Fill& fill) {
   detail::TaskPlan plan;
   const Sharded<U> slots = fill_each<schedule, U>(&plan, detail::layout_on_this_rank(n), fill);
   return intrinsic::primitive<ShareResults, std::vector<U>>(slots, plan);
@@ -124,7 +129,8 @@ template <class T> Sharded<T> shard(const std::vector<T>& values) {
 }
 
 // Each chunk is folded where it lies, and every rank folds the chunks' results.
-template <class Xs, class F, class Identity, class Op> auto map_reduce(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
+template <class Xs, class F, class Identity, class Op>
+auto map_reduce(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
   using U = detail::BodyResult<Xs, F>;
   const Layout layout = layout_for(xs);
   const auto body = bind_body(xs, layout, f);
@@ -144,8 +150,8 @@ template <class Xs, class F> auto map_reduce(const Xs& xs, F&& f) {
   if constexpr (std::is_floating_point_v<U>) {
     const Layout layout = layout_for(xs);
     const auto body = bind_body(xs, layout, f);
-    return static_cast<U>(
-        intrinsic::stage<intrinsic::chunks, double>(&layout, layout.size(), [&](std::size_t i) -> double { return body(i); }));
+    return static_cast<U>(intrinsic::stage<intrinsic::chunks, double>(
+        &layout, layout.size(), [&](std::size_t i) -> double { return body(i); }));
   } else if constexpr (std::is_integral_v<U>) {
     return operation::map_reduce(xs, f, 0, [](U a, U b) { return a + b; });
   } else {
@@ -203,7 +209,8 @@ template <class F> auto pmap_reduce(std::size_t n, F&& f) {
   using U = detail::ResultOf<F, std::size_t>;
   if constexpr (std::is_floating_point_v<U>) {
     detail::TaskPlan plan;
-    return static_cast<U>(intrinsic::stage<intrinsic::tasks, double>(&plan, n, [&](std::size_t task) -> double { return f(task); }));
+    return static_cast<U>(
+        intrinsic::stage<intrinsic::tasks, double>(&plan, n, [&](std::size_t task) -> double { return f(task); }));
   } else {
     return operation::sum(operation::shard(operation::pmap(n, f)));
   }
@@ -213,7 +220,8 @@ template <class F> auto pmap_reduce(std::size_t n, F&& f) {
 template <class... F> auto parallel(F&&... branches) {
   using Results = std::tuple<detail::ResultOf<F>...>;
   return [&]<std::size_t... K>(std::index_sequence<K...>) {
-    std::vector<Results> all = run_and_share<intrinsic::branches, Results>(sizeof...(F), [&](Results* place, std::size_t k) {
+    std::vector<Results> all = run_and_share<intrinsic::branches, Results>(sizeof...(F), [&](Results* place,
+                                                                                             std::size_t k) {
       ((k == K ? void(::new (static_cast<void*>(&std::get<K>(*place))) detail::ResultOf<F>(branches())) : void()), ...);
     });
     return Results(std::move(std::get<K>(all[K]))...);
@@ -237,8 +245,11 @@ template <class T, class F> Rows<T> make_rows(std::size_t n, std::size_t cols, F
 
 template <class F> auto on_root(F&& f) {
   const Layout layout = detail::root_layout();
-  if constexpr (std::is_void_v<decltype(f())>) intrinsic::stage<intrinsic::chunks, void>(&layout, 1, [&](std::size_t) { f(); });
-  else return detail::ResultOf<F>(operation::gather(generate<detail::ResultOf<F>>(layout, [&](std::size_t) { return f(); }))[0]);
+  if constexpr (std::is_void_v<decltype(f())>)
+    intrinsic::stage<intrinsic::chunks, void>(&layout, 1, [&](std::size_t) { f(); });
+  else
+    return detail::ResultOf<F>(
+        operation::gather(generate<detail::ResultOf<F>>(layout, [&](std::size_t) { return f(); }))[0]);
 }
 
 template <detail::Container Xs, class Cost> Xs balance(const Xs& xs, Cost&& cost) {
@@ -247,5 +258,5 @@ template <detail::Container Xs, class Cost> Xs balance(const Xs& xs, Cost&& cost
   return operation::reshard(xs, detail::balanced_layout(costs));
 }
 
-}  // namespace operation
-}  // namespace shardgrad::prelude
+} // namespace operation
+} // namespace shardgrad::prelude

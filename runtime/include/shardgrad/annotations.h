@@ -7,11 +7,18 @@
 #define SG_CONST [[clang::annotate("shardgrad.const")]]
 #define SG_PULLBACK_OF(...) [[clang::annotate("shardgrad.pullback:" #__VA_ARGS__)]]
 #define SG_PUSHFORWARD_OF(...) [[clang::annotate("shardgrad.pushforward:" #__VA_ARGS__)]]
+// An attribute may not stand before a statement, but a switch with one label can.
+#define SG_CHECKPOINT(...)                                                                                             \
+  switch (::shardgrad::detail::checkpoint_marker(__VA_ARGS__))                                                         \
+  default:
+namespace shardgrad::detail {
+int checkpoint_marker(unsigned long states = 0);
+}
 #else
 #define SG_DIFFERENTIABLE
 #define SG_WITH(...)
 #define SG_CONST
 #define SG_PULLBACK_OF(...)
 #define SG_PUSHFORWARD_OF(...)
-#endif
 #define SG_CHECKPOINT(...)
+#endif

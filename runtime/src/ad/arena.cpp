@@ -2,14 +2,28 @@
 #include <shardgrad/support/bytes.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <stdexcept>
+
+#include <unistd.h>
 
 namespace shardgrad::detail {
 
 void throw_too_long() { throw std::length_error("shardgrad: cannot create an array this long"); }
 
+std::size_t most_saved_bytes() {
+  static const auto bytes =
+      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE)) / 2;
+  return bytes;
+}
+
+void throw_out_of_memory() {
+  throw std::runtime_error("shardgrad: the values saved for the reverse pass do not fit in memory; put SG_CHECKPOINT() "
+                           "before the longest loop");
+}
+
 Arena::~Arena() {
-  for (const Block& block : blocks_) free_aligned(block.memory);
+  for (const Block& block : blocks_) std::free(block.memory);
 }
 
 std::byte* Arena::next_block(std::size_t bytes) {
@@ -20,7 +34,11 @@ std::byte* Arena::next_block(std::size_t bytes) {
     std::iter_swap(unused, fitting);
   } else {
     const std::size_t size = std::max(bytes + 1, std::clamp(capacity(), smallest, largest_step));
-    blocks_.insert(unused, {as<std::byte>(allocate_aligned(size, 1)), size});
+    void* const memory = capacity() < most_saved_bytes()
+                             ? std::aligned_alloc(cache_line, (size / cache_line + 1) * cache_line)
+                             : nullptr;
+    if (!memory) throw_out_of_memory();
+    blocks_.insert(unused, {as<std::byte>(memory), size});
   }
   const Block& block = blocks_[at_.blocks];
   at_ = {at_.blocks + 1, block.memory, block.memory + block.size};

@@ -13,7 +13,9 @@ template <class Real> void add_nonzero(Real* shadow, const double* totals, std::
     if (totals[i] != 0) shadow[i] += static_cast<Real>(scale * totals[i]);
 }
 
-std::pair<bool, std::uintptr_t> search_key(bool of_floats, const void* shadow) { return {of_floats, reinterpret_cast<std::uintptr_t>(shadow)}; }
+std::pair<bool, std::uintptr_t> search_key(bool of_floats, const void* shadow) {
+  return {of_floats, reinterpret_cast<std::uintptr_t>(shadow)};
+}
 
 } // namespace
 
@@ -47,7 +49,8 @@ std::vector<Exposure> Exposures::of(std::span<const int> sites) {
   std::vector<Exposure> found;
   for (const bool parameters : {false, true})
     for (const Exposure& each : sites.empty() ? std::span<Exposure>() : all_)
-      if (each.count > 0 && each.is_parameter == parameters && std::ranges::count(sites, each.site) > 0) found.push_back(each);
+      if (each.count > 0 && each.is_parameter == parameters && std::ranges::count(sites, each.site) > 0)
+        found.push_back(each);
   return found;
 }
 
@@ -67,10 +70,14 @@ OwnCopies::OwnCopies(std::span<const Exposure> exposures, double* totals) : oute
   double* const first = totals;
   float* next_float = floats_.data();
   for (const Exposure& each : exposures) {
-    copies_.push_back({&each, each.of_floats ? as<std::byte>(std::exchange(next_float, next_float + each.count)) : as<std::byte>(totals), totals});
+    copies_.push_back(
+        {&each,
+         each.of_floats ? as<std::byte>(std::exchange(next_float, next_float + each.count)) : as<std::byte>(totals),
+         totals});
     totals += each.count;
   }
-  std::ranges::sort(copies_, {}, [](const Copy& copy) { return search_key(copy.exposure->of_floats, copy.exposure->shadow); });
+  std::ranges::sort(copies_, {},
+                    [](const Copy& copy) { return search_key(copy.exposure->of_floats, copy.exposure->shadow); });
   totals_ = {first, totals};
   running_ = this;
 }
@@ -79,7 +86,8 @@ OwnCopies::~OwnCopies() { running_ = outer_; }
 
 void OwnCopies::flush_floats() {
   for (const Copy& copy : copies_)
-    for (std::size_t i = 0; copy.exposure->of_floats && i < copy.exposure->count; ++i) copy.totals[i] += std::exchange(as<float>(copy.memory)[i], 0.F);
+    for (std::size_t i = 0; copy.exposure->of_floats && i < copy.exposure->count; ++i)
+      copy.totals[i] += std::exchange(as<float>(copy.memory)[i], 0.F);
 }
 
 void* OwnCopies::search(void* shadow, bool of_floats) const {

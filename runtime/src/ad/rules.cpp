@@ -6,7 +6,9 @@
 namespace shardgrad::detail {
 namespace {
 
-[[noreturn]] void throw_wrong_shape() { throw std::length_error("shardgrad: a custom rule changed the shape of a cotangent"); }
+[[noreturn]] void throw_wrong_shape() {
+  throw std::length_error("shardgrad: a custom rule changed the shape of a cotangent");
+}
 
 template <class To, class From> void add_run(void* first, std::size_t offset, const From* reals, std::size_t count) {
   To* const shadow = as<To>(own_copy<To>(first)) + offset;
@@ -20,7 +22,8 @@ template <class Real> void Sink::add_any(const Real* reals, std::size_t count) {
     if (runs_.empty()) throw_wrong_shape();
     const ShadowRun& run = runs_.front();
     const std::size_t length = std::min(count - added, run.count - done_);
-    if (reals && run.first) (run.of_floats ? add_run<float, Real> : add_run<double, Real>)(run.first, done_, reals + added, length);
+    if (reals && run.first)
+      (run.of_floats ? add_run<float, Real> : add_run<double, Real>)(run.first, done_, reals + added, length);
     added += length;
     done_ += length;
     if (done_ < run.count) continue;

@@ -46,7 +46,9 @@ struct StageRun {
     if (tile_body && 2 * (chunk.end - chunk.begin) >= options.tile) {
       const std::span<double> totals(partial, stage.totals.size());
       // Fused tiles multiply without checking for zero cotangents. Where that matters, it shows as a NaN.
-      if (run(chunk, partial, *tile_body) && !(options.fused && std::ranges::any_of(totals, [](double x) { return std::isnan(x); }))) return;
+      if (run(chunk, partial, *tile_body) &&
+          !(options.fused && std::ranges::any_of(totals, [](double x) { return std::isnan(x); })))
+        return;
       std::ranges::fill(totals, 0);
     }
     run(chunk, partial, [&](Worker& worker) { return body(worker), true; });
@@ -63,7 +65,8 @@ struct StageRun {
     const std::size_t length = chunk.end - chunk.begin;
     const std::size_t step = copies.floats().empty() ? length : std::max<std::size_t>(1024, copies.floats().size());
     for (std::size_t done = 0; done < length; done += step) {
-      const std::size_t count = std::min(step, length - done), begin = is_adjoint ? chunk.end - done - count : chunk.begin + done;
+      const std::size_t count = std::min(step, length - done),
+                        begin = is_adjoint ? chunk.end - done - count : chunk.begin + done;
       Worker worker{*saved.tape, begin, begin + count, partial, copies};
       if (!work(worker)) return false;
       copies.flush_floats();
@@ -76,7 +79,8 @@ struct StageRun {
   }
 };
 
-Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body, const TileBody* tile_body) {
+Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body,
+                   const TileBody* tile_body) {
   Stage& stage = tape.make<Stage>();
   stage.schedule = options.schedule;
   if (options.schedule == Schedule::chunks) stage.layout = *as<Layout>(where);
@@ -88,7 +92,9 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
 
   const StageRun run{stage, options, exposures, body, tile_body, false, tape.outlives_arguments};
   if (options.schedule == Schedule::chunks) run_chunks(stage.layout, stage.totals, run);
-  else *as<TaskPlan>(where) = stage.plan = (options.schedule == Schedule::tasks ? run_tasks : run_branches)(size, stage.totals, run);
+  else
+    *as<TaskPlan>(where) = stage.plan =
+        (options.schedule == Schedule::tasks ? run_tasks : run_branches)(size, stage.totals, run);
   return stage;
 }
 
@@ -96,9 +102,12 @@ void defer(Tape& tape, std::span<const Exposure> exposures, const double* totals
   // A stage lists the parameters' exposures in the order that they were added, as earlier ones did.
   std::size_t next = 0, offset = 0;
   for (const Exposure& each : exposures) {
-    const auto is_same = [&](const Exposure& other) { return other.shadow == each.shadow && other.of_floats == each.of_floats; };
+    const auto is_same = [&](const Exposure& other) {
+      return other.shadow == each.shadow && other.of_floats == each.of_floats;
+    };
     if (next == tape.deferred.size() || !is_same(tape.deferred[next]))
-      for (next = offset = 0; next < tape.deferred.size() && !is_same(tape.deferred[next]); ++next) offset += tape.deferred[next].count;
+      for (next = offset = 0; next < tape.deferred.size() && !is_same(tape.deferred[next]); ++next)
+        offset += tape.deferred[next].count;
     if (next++ == tape.deferred.size()) {
       tape.deferred.push_back(each);
       tape.deferred_totals.resize(offset + each.count);
@@ -134,7 +143,8 @@ Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& 
   return run_forward(tape, where, size, options, body, nullptr);
 }
 
-Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body, TileBody tile_body) {
+Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body,
+                 TileBody tile_body) {
   return run_forward(tape, where, size, options, body, &tile_body);
 }
 
@@ -142,7 +152,8 @@ Stage& run_adjoint(Tape& tape, void* stage, std::size_t /*size*/, const StageOpt
   return run_backward(tape, *as<Stage>(stage), options, body, nullptr);
 }
 
-Stage& run_adjoint(Tape& tape, void* stage, std::size_t /*size*/, const StageOptions& options, Body body, TileBody tile_body) {
+Stage& run_adjoint(Tape& tape, void* stage, std::size_t /*size*/, const StageOptions& options, Body body,
+                   TileBody tile_body) {
   return run_backward(tape, *as<Stage>(stage), options, body, &tile_body);
 }
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
-#include <new>
 
 namespace shardgrad::detail {
 namespace {
@@ -40,10 +39,12 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->rewind({});
   tape->seek(0);
   tape->exposures.clear();
+  tape->state_heap.reset();
   tape->deferred.clear();
   tape->deferred_totals.clear();
   tape->outlives_arguments = false;
-  const std::size_t bytes = static_cast<std::size_t>(tape->limit_ - tape->base_) + tape->kept_.capacity() + tape->scratch.capacity();
+  const std::size_t bytes =
+      static_cast<std::size_t>(tape->limit_ - tape->base_) + tape->kept_.capacity() + tape->scratch.capacity();
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
   if (pool.idle.size() == TapePool::most_tapes || pool.bytes + bytes > TapePool::most_bytes) return delete tape;
@@ -60,8 +61,8 @@ Tape::~Tape() {
 void Tape::grow(std::size_t more) {
   const std::size_t used = position(), size = std::max<std::size_t>(2 * used + more, 1024);
   const std::ptrdiff_t old_padding = base_ - as<std::byte>(allocation_);
-  void* const memory = std::realloc(allocation_, size + cache_line);
-  if (!memory) throw std::bad_alloc();
+  void* const memory = used < most_saved_bytes() ? std::realloc(allocation_, size + cache_line) : nullptr;
+  if (!memory) throw_out_of_memory();
   allocation_ = memory;
   base_ = as<std::byte>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) % cache_line);
   if (base_ != as<std::byte>(memory) + old_padding) std::memmove(base_, as<std::byte>(memory) + old_padding, used);

@@ -6,6 +6,11 @@
 
 namespace shardgrad::detail {
 
+/// Half the machine's memory. Past that the system would sooner kill the process than refuse it more.
+std::size_t most_saved_bytes();
+/// Throws a std::runtime_error that suggests SG_CHECKPOINT.
+[[noreturn]] void throw_out_of_memory();
+
 enum class Fill : bool { nothing, zeros };
 
 /// Memory that is handed out in order, and taken back all at once or back to a mark. It keeps its blocks for reuse.
@@ -25,7 +30,8 @@ public:
   void* allocate(std::size_t bytes, Fill fill) {
     const auto alignment = std::uintptr_t{bytes < 32 ? 16U : 64U};
     const std::size_t padding = -reinterpret_cast<std::uintptr_t>(at_.next) & (alignment - 1);
-    std::byte* const memory = bytes + padding < static_cast<std::size_t>(at_.end - at_.next) ? at_.next + padding : next_block(bytes);
+    std::byte* const memory =
+        bytes + padding < static_cast<std::size_t>(at_.end - at_.next) ? at_.next + padding : next_block(bytes);
     // One byte more, so that a pointer past the end of one allocation is not in the next.
     at_.next = memory + bytes + 1;
     if (fill == Fill::zeros) std::memset(memory, 0, bytes);

@@ -15,17 +15,22 @@ namespace shardgrad::detail {
 
 template <class R> struct Outcome {
   std::optional<R> result;
-  std::span<const double> seeds; // a cotangent for each of its reals
+  std::span<const double> seeds; // a cotangent for each of its reals, or none
 };
 
 /// The primitive that ends an entry point, and so starts its reverse pass.
 template <class R> class Deliver {
 public:
   static constexpr bool is_differentiable(std::size_t k) { return k == 1; }
-  static bool forward(char& outcome, R& result) { return as<Outcome<R>>(&outcome)->result.emplace(std::move(result)), true; }
+  static bool forward(char& outcome, R& result) {
+    return as<Outcome<R>>(&outcome)->result.emplace(std::move(result)), true;
+  }
 
   Deliver(char& outcome, const R& /*result*/) : outcome_(as<Outcome<R>>(&outcome)) {}
-  void backward(bool /*nothing*/, Sink& sink) const { sink.add(outcome_->seeds); }
+  void backward(bool /*nothing*/, Sink& sink) const {
+    if (outcome_->seeds.empty()) sink.skip_all();
+    else sink.add(outcome_->seeds);
+  }
 
 private:
   const Outcome<R>* outcome_;
@@ -37,8 +42,9 @@ template <class T> constexpr unsigned reals_within() {
   else if constexpr (std::is_array_v<T>) return reals_within<std::remove_all_extents_t<T>>();
   else if constexpr (is_std_array<T> || Optional<T>) return reals_within<typename T::value_type>();
   else if constexpr (HasMembers<T>)
-    return []<class... M>(std::type_identity<std::tuple<M&...>>) { return (0U | ... | reals_within<M>()); }(
-        std::type_identity<decltype(Members<T>::differentiable(std::declval<T&>()))>());
+    return []<class... M>(std::type_identity<std::tuple<M&...>>) {
+      return (0U | ... | reals_within<M>());
+    }(std::type_identity<decltype(Members<T>::differentiable(std::declval<T&>()))>());
   else return 0;
 }
 
@@ -46,7 +52,8 @@ template <class T> constexpr unsigned reals_within() {
 template <class T> void expose_vectors(Exposures& exposures, int site, T& d) {
   if constexpr (!holds_reals<T>() || std::is_floating_point_v<T> || Container<T>) {
   } else if constexpr (HasMembers<T>) {
-    std::apply([&](auto&... members) { (expose_vectors(exposures, site, members), ...); }, Members<T>::differentiable(d));
+    std::apply([&](auto&... members) { (expose_vectors(exposures, site, members), ...); },
+               Members<T>::differentiable(d));
   } else {
     const auto items = items_of(d);
     using Item = typename decltype(items)::value_type;
@@ -66,7 +73,8 @@ public:
 
   /// Makes `d` a zero gradient for `x`, and returns it as the shadow of the parameter at `position`.
   template <class X, class D> std::byte* shadow(int position, const X& x, D& d) {
-    if (address(std::addressof(x)) == address(std::addressof(d))) throw_invalid_call("an argument is part of the gradient that is being written");
+    if (address(std::addressof(x)) == address(std::addressof(d)))
+      throw_invalid_call("an argument is part of the gradient that is being written");
     shape_like(d, x);
     tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), true);
     expose_vectors(tape_->exposures, position, d);
@@ -84,6 +92,7 @@ protected:
   void run_backward(std::span<const double> seeds) {
     outcome_.seeds = seeds;
     const std::size_t end = tape_->position();
+    tape_->seek(end);
     backward_(*tape_);
     finish_deferred(*tape_);
     tape_->seek(end);
@@ -101,10 +110,13 @@ template <class T> void append_seeds(std::vector<double>& seeds, const T& shape,
     seeds.push_back(d);
   } else if constexpr (HasMembers<T>) {
     const auto shapes = Members<T>::differentiable(shape), parts = Members<T>::differentiable(d);
-    [&]<std::size_t... I>(std::index_sequence<I...>) { (append_seeds(seeds, std::get<I>(shapes), std::get<I>(parts)), ...); }(std::make_index_sequence<std::tuple_size_v<decltype(parts)>>());
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (append_seeds(seeds, std::get<I>(shapes), std::get<I>(parts)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<decltype(parts)>>());
   } else if constexpr (holds_reals<T>()) {
     const auto append = [&](const auto& items) {
-      if (items.size() != items_of(shape).size()) throw_invalid_call("the cotangent does not have the shape of the result");
+      if (items.size() != items_of(shape).size())
+        throw_invalid_call("a tangent or cotangent does not have the shape of its value");
       for (std::size_t i = 0; i < items.size(); ++i) append_seeds(seeds, items_of(shape)[i], items[i]);
     };
     if constexpr (Container<T>) append(shardgrad::reshard(d, shape.layout()).local());
@@ -139,7 +151,8 @@ public:
   void pull_back(const Value& d_value) {
     std::vector<double> seeds;
     append_seeds(seeds, shape_, d_value);
-    if (std::exchange(is_running_, true)) throw_invalid_call("an earlier pullback of this call threw, so it cannot run again");
+    if (std::exchange(is_running_, true))
+      throw_invalid_call("an earlier pullback of this call threw, so it cannot run again");
     this->run_backward(seeds);
     is_running_ = false;
   }

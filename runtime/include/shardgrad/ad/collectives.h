@@ -58,7 +58,9 @@ private:
 /// Backward, a task's cotangent is used only where the task ran. Elsewhere its slot was never filled.
 class ShareResults : public LinearRule {
 public:
-  static auto forward(const auto& slots, const TaskPlan& plan) { return share_results(plan, slots.size(), slots.local().data()); }
+  static auto forward(const auto& slots, const TaskPlan& plan) {
+    return share_results(plan, slots.size(), slots.local().data());
+  }
 
   ShareResults(const auto& /*slots*/, TaskPlan plan) : plan_(std::move(plan)) {}
   template <class U> void backward(const std::vector<U>& d_result, Sink& sink) const {

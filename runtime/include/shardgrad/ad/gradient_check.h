@@ -20,7 +20,8 @@ template <class Param, class T> decltype(auto) pass_again(T& x) {
 double direction_entry(std::size_t direction, std::size_t position);
 
 /// `value(direction, step)` is the function that far along a direction, and `slope(direction)` what the gradient gives.
-GradientCheck compare_slopes(FunctionRef<double(std::size_t, double)> value, FunctionRef<double(std::size_t)> slope, bool has_floats);
+GradientCheck compare_slopes(FunctionRef<double(std::size_t, double)> value, FunctionRef<double(std::size_t)> slope,
+                             bool has_floats);
 
 /// A copy whose reals can be changed: a container's elements are shared, so they are copied one level deeper.
 template <class T> void unshare(T& x) {
@@ -34,7 +35,8 @@ template <class T> void unshare(T& x) {
 }
 
 /// Calls `visit(real, its derivative, its entry of the direction, whether it is sharded)` for all of a parameter.
-template <class T, class F> void for_each_entry(T& x, const T& d, std::size_t direction, std::size_t& position, F& visit, bool is_sharded = false) {
+template <class T, class F>
+void for_each_entry(T& x, const T& d, std::size_t direction, std::size_t& position, F& visit, bool is_sharded = false) {
   if constexpr (std::is_floating_point_v<T>) {
     visit(x, d, direction_entry(direction, position++) * std::max<double>(1, std::abs(x)), is_sharded);
   } else if constexpr (HasMembers<T>) {
@@ -48,30 +50,37 @@ template <class T, class F> void for_each_entry(T& x, const T& d, std::size_t di
     std::size_t own = position + (Container<T> ? static_cast<std::size_t>(rank() + 1) << 32 : 0);
     const auto items = items_of(x);
     for (std::size_t i = 0; i < items.size(); ++i)
-      for_each_entry(const_cast<typename decltype(items)::value_type&>(items[i]), items_of(d)[i], direction, Container<T> ? own : position, visit, is_sharded || Container<T>);
+      for_each_entry(const_cast<typename decltype(items)::value_type&>(items[i]), items_of(d)[i], direction,
+                     Container<T> ? own : position, visit, is_sharded || Container<T>);
     position += Container<T> ? 1 : 0;
   }
 }
 
-template <class F, class... X, class... D> GradientCheck check_gradient(F function, std::tuple<X&...> arguments, std::tuple<const D&...> gradient) {
+template <class F, class... X, class... D>
+GradientCheck check_gradient(F function, std::tuple<X&...> arguments, std::tuple<const D&...> gradient) {
   // Calls `visit` on a copy of every real, and returns the copies.
   const auto visit_copies = [&](std::size_t direction, auto visit) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       std::tuple<D...> copies(owned_copy(std::get<I>(arguments))...);
       [[maybe_unused]] std::size_t position = 0;
-      ((unshare(std::get<I>(copies)), for_each_entry(std::get<I>(copies), std::get<I>(gradient), direction, position, visit)), ...);
+      ((unshare(std::get<I>(copies)),
+        for_each_entry(std::get<I>(copies), std::get<I>(gradient), direction, position, visit)),
+       ...);
       return copies;
     }(std::index_sequence_for<D...>());
   };
   bool has_floats = std::is_same_v<std::invoke_result_t<F, D&...>, float>;
   visit_copies(0, [&]<class Real>(Real&, Real, double, bool) { has_floats |= std::is_same_v<Real, float>; });
   const auto value = [&](std::size_t direction, double step) -> double {
-    auto moved = visit_copies(direction, [&]<class Real>(Real& x, Real, double entry, bool) { x = static_cast<Real>(x + step * entry); });
+    auto moved = visit_copies(
+        direction, [&]<class Real>(Real& x, Real, double entry, bool) { x = static_cast<Real>(x + step * entry); });
     return std::apply(function, moved);
   };
   const auto slope = [&](std::size_t direction) {
     double replicated = 0, sharded = 0;
-    visit_copies(direction, [&](auto&, double d, double entry, bool is_sharded) { (is_sharded ? sharded : replicated) += d * entry; });
+    visit_copies(direction, [&](auto&, double d, double entry, bool is_sharded) {
+      (is_sharded ? sharded : replicated) += d * entry;
+    });
     all_reduce({&sharded, 1});
     return replicated + sharded;
   };

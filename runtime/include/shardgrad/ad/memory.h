@@ -31,7 +31,9 @@ template <class T> [[gnu::always_inline]] inline T load(const void* from) { retu
 template <class T> [[gnu::always_inline]] inline void store(void* to, const T& value) { Copier<T>::store(to, value); }
 
 // A null shadow stands for data.
-inline std::byte* displace(void* shadow, std::ptrdiff_t bytes) { return shadow ? as<std::byte>(shadow) + bytes : nullptr; }
+inline std::byte* displace(void* shadow, std::ptrdiff_t bytes) {
+  return shadow ? as<std::byte>(shadow) + bytes : nullptr;
+}
 template <class T> T load_if(const void* shadow) { return shadow ? load<T>(shadow) : T{}; }
 template <class T> void store_if(void* shadow, T value) {
   if (shadow) store(shadow, value);

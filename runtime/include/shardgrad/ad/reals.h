@@ -49,18 +49,22 @@ template <class T> auto items_of(const T& x) {
 /// Calls `visit(reals, count, twin)` for each run of reals in `x`, in order. `twin` is the same place in an object of
 /// the same layout, such as a shadow, or null if that has no such place.
 template <class T, class F> void for_each_run(const T& x, void* twin, F& visit) {
-  const auto twin_of = [&](const void* part) { return displace(twin, as<std::byte>(part) - as<std::byte>(std::addressof(x))); };
+  const auto twin_of = [&](const void* part) {
+    return displace(twin, as<std::byte>(part) - as<std::byte>(std::addressof(x)));
+  };
   if constexpr (!holds_reals<T>()) {
   } else if constexpr (std::is_floating_point_v<T>) {
     visit(&x, std::size_t{1}, as<T>(twin));
   } else if constexpr (HasMembers<T>) {
-    std::apply([&](const auto&... members) { (for_each_run(members, twin_of(std::addressof(members)), visit), ...); }, Members<T>::differentiable(x));
+    std::apply([&](const auto&... members) { (for_each_run(members, twin_of(std::addressof(members)), visit), ...); },
+               Members<T>::differentiable(x));
   } else if (const auto items = items_of(x); !items.empty()) {
     using Item = typename decltype(items)::value_type;
     void* const first = Indirect<T> ? load_if<void*>(twin) : twin_of(items.data());
     if constexpr (std::is_floating_point_v<Item>) visit(items.data(), items.size(), as<Item>(first));
     else
-      for (std::size_t i = 0; i < items.size(); ++i) for_each_run(items[i], displace(first, static_cast<std::ptrdiff_t>(i * sizeof(Item))), visit);
+      for (std::size_t i = 0; i < items.size(); ++i)
+        for_each_run(items[i], displace(first, static_cast<std::ptrdiff_t>(i * sizeof(Item))), visit);
   }
 }
 
@@ -70,6 +74,11 @@ template <class T, class F> void for_each_real(const T& x, void* twin, F visit) 
     for (std::size_t i = 0; i < count; ++i) visit(const_cast<Real&>(reals[i]), twins[i]);
   };
   for_each_run(x, twin, each);
+}
+
+template <class T> void assign_reals(T& x, std::span<const double> reals) {
+  for_each_real(x, std::addressof(x),
+                [next = reals.begin()]<class Real>(Real& real, Real&) mutable { real = static_cast<Real>(*next++); });
 }
 
 template <class T> std::size_t count_reals(const T& x) {
@@ -93,7 +102,9 @@ template <class D, class X> void shape_like(D& d, const X& x) {
     std::apply([](auto&... members) { (clear_value(members), ...); }, Members<X>::data(d));
     const auto to = Members<X>::differentiable(d);
     const auto from = Members<X>::differentiable(x);
-    [&]<std::size_t... I>(std::index_sequence<I...>) { (shape_like(std::get<I>(to), std::get<I>(from)), ...); }(std::make_index_sequence<std::tuple_size_v<decltype(to)>>());
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (shape_like(std::get<I>(to), std::get<I>(from)), ...);
+    }(std::make_index_sequence<std::tuple_size_v<decltype(to)>>());
   } else {
     if constexpr (Container<X>) {
       const Storage storage = allocate<typename X::value_type>(x.layout(), width_of(x));
@@ -105,7 +116,8 @@ template <class D, class X> void shape_like(D& d, const X& x) {
     }
     const auto to = items_of(d);
     const auto from = items_of(x);
-    for (std::size_t i = 0; i < from.size(); ++i) shape_like(const_cast<typename decltype(to)::value_type&>(to[i]), from[i]);
+    for (std::size_t i = 0; i < from.size(); ++i)
+      shape_like(const_cast<typename decltype(to)::value_type&>(to[i]), from[i]);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <iosfwd>
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -26,6 +27,15 @@ struct GradientCheck {
 std::ostream& operator<<(std::ostream& out, const GradientCheck& check);
 
 namespace detail {
+template <class T> struct Tangent {
+  using type = const T&;
+};
+template <class T, std::size_t N> struct Tangent<std::span<T, N>> {
+  using type = std::span<const T>;
+};
+/// How the tangent of a parameter is passed.
+template <class Param> using TangentOf = typename Tangent<std::remove_cvref_t<Param>>::type;
+
 /// Owns the intermediates of one call of a generated `f_vjp`.
 class Recording {
 public:

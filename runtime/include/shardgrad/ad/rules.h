@@ -28,6 +28,7 @@ public:
     for_each_run(cotangent, nullptr, each);
   }
   void skip(std::size_t count) { add_reals(static_cast<const double*>(nullptr), count); }
+  void skip_all() { runs_ = {}; }
   /// Throws std::length_error unless every real has had its cotangent.
   void finish() const;
 
@@ -54,7 +55,8 @@ inline void transpose_rule(void* record) {
 template <class Rule, class Result> class RecordOf final : public RuleRecord {
 public:
   template <class... Args>
-  RecordOf(std::span<const ShadowRun> runs, Args&... arguments) : runs_(runs), rule_(arguments...), result_(Rule::forward(arguments...)) {
+  RecordOf(std::span<const ShadowRun> runs, Args&... arguments)
+      : runs_(runs), rule_(arguments...), result_(Rule::forward(arguments...)) {
     shape_like(d_result_, result_);
   }
 
@@ -80,7 +82,9 @@ template <class Rule, class... Args> bool changes_nothing(const Args&... argumen
 }
 
 template <class... Args, class F> auto with_arguments(void* const* pointers, F use) {
-  return [&]<std::size_t... I>(std::index_sequence<I...>) { return use(*as<Args>(pointers[I])...); }(std::index_sequence_for<Args...>());
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return use(*as<Args>(pointers[I])...);
+  }(std::index_sequence_for<Args...>());
 }
 
 /// For arguments that have no derivative.
@@ -98,8 +102,12 @@ std::tuple<void*, void*, void*> record_rule(Tape& tape, const std::array<void*, 
     void* const* shadows = pointers.data() + sizeof...(Args);
     if (changes_nothing<Rule>(arguments...)) return {pointers[0], shadows[0], nullptr};
     const auto for_all_runs = [&](auto visit) {
-      std::size_t k = 0;
-      ((Rule::is_differentiable(k) ? for_each_run(arguments, shadows[k], visit) : void(), ++k), ...);
+      if constexpr (requires { Rule::is_differentiable(0); }) {
+        std::size_t k = 0;
+        ((Rule::is_differentiable(k) ? for_each_run(arguments, shadows[k], visit) : void(), ++k), ...);
+      } else {
+        Rule::visit_shadows(visit, shadows, arguments...);
+      }
     };
     std::size_t count = 0;
     for_all_runs([&](const auto*, std::size_t, auto*) { ++count; });
@@ -107,19 +115,26 @@ std::tuple<void*, void*, void*> record_rule(Tape& tape, const std::array<void*, 
     for_all_runs([next = runs]<class Real>(const Real*, std::size_t length, Real* shadow) mutable {
       *next++ = {shadow, length, std::is_same_v<Real, float>};
     });
-    return tape.make<RecordOf<Rule, decltype(Rule::forward(arguments...))>>(std::span(runs, count), arguments...).pointers();
+    return tape.make<RecordOf<Rule, decltype(Rule::forward(arguments...))>>(std::span(runs, count), arguments...)
+        .pointers();
   });
 }
+
+/// A function that has only an SG_PUSHFORWARD_OF rule, and so is never recorded.
+template <auto Function> struct ForwardRule;
+
+template <class Result, class... Params, Result (*Function)(Params...)> struct ForwardRule<Function> {
+  static std::remove_const_t<Result> forward(auto&... arguments) { return Function(static_cast<Params>(arguments)...); }
+};
 
 /// A function with an SG_PULLBACK_OF rule.
 template <auto Function, auto Pullback, bool... Differentiable> class CustomRule;
 
 template <class Result, class... Params, Result (*Function)(Params...), class Nothing, class... RuleParams,
           Nothing (*Pullback)(RuleParams...), bool... Differentiable>
-class CustomRule<Function, Pullback, Differentiable...> {
+class CustomRule<Function, Pullback, Differentiable...> : public ForwardRule<Function> {
 public:
   static constexpr bool is_differentiable(std::size_t k) { return std::array{Differentiable...}[k]; }
-  static std::remove_const_t<Result> forward(auto&... arguments) { return Function(static_cast<Params>(arguments)...); }
 
   explicit CustomRule(const auto&... arguments) : saved_(owned_copy(arguments)...) {}
 
@@ -127,10 +142,12 @@ public:
     std::apply(
         [&](auto&... saved) {
           auto cotangents = std::tuple_cat(zero_for<Differentiable>(saved)...);
-          std::apply([&](auto&... d) {
-            call(saved..., d_result, d...);
-            (sink.add(d), ...);
-          }, cotangents);
+          std::apply(
+              [&](auto&... d) {
+                call(saved..., d_result, d...);
+                (sink.add(d), ...);
+              },
+              cotangents);
         },
         saved_);
   }
@@ -147,7 +164,8 @@ private:
   }
 
   // Where the rule takes a span, it gets a view of the vector.
-  template <class Param, class T> using Passed = std::conditional_t<is_span<std::remove_cvref_t<Param>>, std::remove_cvref_t<Param>, T&>;
+  template <class Param, class T>
+  using Passed = std::conditional_t<is_span<std::remove_cvref_t<Param>>, std::remove_cvref_t<Param>, T&>;
   template <class... T> static void call(T&... values) {
     std::tuple<Passed<RuleParams, T>...> passed(values...);
     std::apply(Pullback, passed);

@@ -43,7 +43,8 @@ Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& 
 Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body, TileBody tile_body);
 /// Runs each element's adjoint on the rank that ran it forward. The totals replace those of the forward run.
 Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions& options, Body body);
-Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions& options, Body body, TileBody tile_body);
+Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions& options, Body body,
+                   TileBody tile_body);
 
 double total_of(const Stage& stage, std::size_t sum);
 void apply_fused(void* stage, double cotangent);

@@ -8,6 +8,8 @@
 
 namespace shardgrad::detail {
 
+struct StateHeap;
+
 class Tape {
 public:
   struct Release {
@@ -21,6 +23,8 @@ public:
 
   Exposures exposures;
   Arena scratch;
+  /// Only if a loop is checkpointed.
+  std::shared_ptr<StateHeap> state_heap;
   /// The reverse pass may run after the arguments are gone.
   bool outlives_arguments = false;
   /// This rank's share of the parameters' cotangents, which is summed over ranks once, at the end.
@@ -44,14 +48,21 @@ public:
     ((values = load<T>(from), from += sizeof(T)), ...);
   }
   std::size_t position() const { return static_cast<std::size_t>(top_ - base_); }
-  void seek(std::size_t position) { top_ = base_ + position; }
+  /// Goes to the end of what was saved for good.
+  void seek(std::size_t position) { resume_at(saved_ = position); }
+  /// Lets the reverse pass push values without overwriting those.
+  void seek_past_saved() { resume_at(position() < saved_ ? saved_ : position()); }
+  void resume_at(std::size_t position) { top_ = base_ + position; }
 
-  void* reserve(std::size_t count, std::size_t size, Fill fill = Fill::nothing) { return kept_.allocate(byte_count(count, size), fill); }
+  void* reserve(std::size_t count, std::size_t size, Fill fill = Fill::nothing) {
+    return kept_.allocate(byte_count(count, size), fill);
+  }
 
   /// An object that lives as long as the tape.
   template <class T, class... Args> T& make(Args&&... arguments) {
     T* const object = ::new (reserve(1, sizeof(T))) T(std::forward<Args>(arguments)...);
-    if constexpr (!std::is_trivially_destructible_v<T>) objects_.push_back({object, [](void* each) { std::destroy_at(as<T>(each)); }});
+    if constexpr (!std::is_trivially_destructible_v<T>)
+      objects_.push_back({object, [](void* each) { std::destroy_at(as<T>(each)); }});
     return *object;
   }
 
@@ -70,9 +81,12 @@ private:
 
   // Frames that hold tiles keep them aligned to a vector, as far as the frames around them allow.
   template <class... T> static constexpr std::size_t frame_unit = ((alignof(T) >= 32) || ...) ? 32 : 8;
-  template <class... T> static constexpr std::size_t frame_size = ((sizeof(T) + ...) + frame_unit<T...> - 1) / frame_unit<T...> * frame_unit<T...>;
+  template <class... T>
+  static constexpr std::size_t frame_size =
+      ((sizeof(T) + ...) + frame_unit<T...> - 1) / frame_unit<T...> * frame_unit<T...>;
   void grow(std::size_t more);
 
+  std::size_t saved_ = 0;
   void* allocation_ = nullptr;
   std::byte *base_ = nullptr, *top_ = nullptr, *limit_ = nullptr;
   Arena kept_;

@@ -47,7 +47,8 @@ public:
 
   /// Lanes past the end repeat lane 0.
   SG_SIMD_INLINE Indices indices() const {
-    return simd::from_lanes<std::uint64_t, N>([&](int l) SG_SIMD_LAMBDA { return index(l) < end_ ? index(l) : index(0); });
+    return simd::from_lanes<std::uint64_t, N>([&](int l)
+                                                  SG_SIMD_LAMBDA { return index(l) < end_ ? index(l) : index(0); });
   }
   SG_SIMD_INLINE Lanes<bool, N> valid() const {
     if (index(N - 1) < end_) return Lanes<bool, N>(true);
@@ -55,7 +56,9 @@ public:
   }
 
 private:
-  SG_SIMD_INLINE std::uint64_t index(int lane) const { return begin_ + done_ + (lane % streams) * length_ + lane / streams; }
+  SG_SIMD_INLINE std::uint64_t index(int lane) const {
+    return begin_ + done_ + (lane % streams) * length_ + lane / streams;
+  }
 
   std::size_t begin_, end_, length_, done_ = 0;
 };
@@ -72,14 +75,16 @@ class WideSums {
     Scratch wide;
 
     Range(Tape& tape, std::span<Real> reals)
-        : narrow(reals.data()), count(reals.size() < most ? reals.size() : most), wide(tape, count, sizeof(Vector), Fill::zeros) {}
+        : narrow(reals.data()), count(reals.size() < most ? reals.size() : most),
+          wide(tape, count, sizeof(Vector), Fill::zeros) {}
     ~Range() {
       for (std::size_t i = 0; i < count; ++i) narrow[i] += static_cast<Real>(lane_sum(as<Vector>(wide.data())[i]));
     }
   };
 
 public:
-  explicit WideSums(Worker& worker) : doubles_(worker.tape, worker.copies.doubles()), floats_(worker.tape, worker.copies.floats()) {}
+  explicit WideSums(Worker& worker)
+      : doubles_(worker.tape, worker.copies.doubles()), floats_(worker.tape, worker.copies.floats()) {}
 
   template <class Real, int N> SG_SIMD_INLINE void add(void* place, const Lanes<Real, N>& value) const {
     const Range<Real>& range = std::get<const Range<Real>&>(std::tie(doubles_, floats_));

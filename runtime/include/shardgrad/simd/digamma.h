@@ -30,6 +30,21 @@ inline double digamma(double x) {
   return sum + (std::log(x) - (0.5 / x) - series);
 }
 
+// The derivative of digamma, for second derivatives of lgamma.
+inline double trigamma(double x) {
+  if (x <= 0) {
+    constexpr double pi = 0x1.921fb54442d18p+1;
+    const double sine = std::sin(pi * (x - std::round(x)));
+    return pi * pi / (sine * sine) - trigamma(1 - x);
+  }
+  double sum = 0;
+  for (; x < 16; x += 1) sum += 1 / (x * x);
+  // The asymptotic series, whose coefficients are the Bernoulli numbers.
+  const double s = 1 / (x * x);
+  return sum + s / 2 + (1 + s * (1.0 / 6 + s * (-1.0 / 30 + s * (1.0 / 42 + s * (-1.0 / 30 + s * (5.0 / 66)))))) / x;
+}
+
+inline float trigamma(float x) { return static_cast<float>(trigamma(static_cast<double>(x))); }
 inline float digamma(float x) { return static_cast<float>(digamma(static_cast<double>(x))); }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

@@ -36,6 +36,10 @@ template <class V> [[gnu::const, gnu::noinline]] V digamma_of_each(V x) {
   return lane_by_lane([](auto lane) { return digamma(lane); }, x);
 }
 
+template <class V> [[gnu::const, gnu::noinline]] V trigamma_of_each(V x) {
+  return lane_by_lane([](auto lane) { return trigamma(lane); }, x);
+}
+
 } // namespace simd
 
 #define SG_SIMD_UNARY(name, implementation)                                                                            \

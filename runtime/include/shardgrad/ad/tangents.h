@@ -1,0 +1,74 @@
+// What forward mode needs beyond the reverse pass.
+#pragma once
+
+#include <shardgrad/ad/call.h>
+#include <shardgrad/ad/collectives.h>
+
+namespace shardgrad::detail {
+
+/// Makes a whole value of the shadow of `x`, which has only its reals and pointers. Data is given as its own shadow.
+class WholeTangent {
+public:
+  template <class T> static Owned<T> forward(const T& x, char& shadow) {
+    Owned<T> tangent{};
+    shape_like(tangent, x);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (!is_data(x, shadow)) tangent = *as<T>(&shadow);
+    } else {
+      std::vector<double> reals;
+      auto collect = [&](const auto*, std::size_t count, const auto* run) {
+        if (run) reals.insert(reals.end(), run, run + count);
+        else reals.resize(reals.size() + count);
+      };
+      for_each_run(x, is_data(x, shadow) ? nullptr : &shadow, collect);
+      assign_reals(tangent, reals);
+    }
+    return tangent;
+  }
+
+  /// The shadow's own shadow has the shape of `x` too.
+  template <class F, class T>
+  static void visit_shadows(F& visit, void* const* shadows, const T& x, const char& shadow) {
+    for_each_run(x, is_data(x, shadow) ? nullptr : shadows[1], visit);
+  }
+
+  WholeTangent(const auto& /*x*/, const char& /*shadow*/) {}
+  static void backward(const auto& d_result, Sink& sink) { sink.add(d_result); }
+
+private:
+  static bool is_data(const auto& x, const char& shadow) { return address_of(x) == &shadow; }
+};
+
+/// Moves a value onto the tape.
+struct Keep : LinearRule {
+  static auto forward(const auto& x) { return x; }
+
+  explicit Keep(const auto& /*x*/) {}
+  static void backward(const auto& d_result, Sink& sink) { sink.add(d_result); }
+};
+
+/// A call of an entry point that computes its result's tangent too. Its reverse pass, if any, starts from that tangent.
+template <class R> class TangentCall : public Call<R> {
+public:
+  using Call<R>::Call;
+
+  std::byte* value_place() { return as<std::byte>(&value_); }
+  R& value() { return *value_.result; }
+
+  /// A copy of the caller's tangent, checked against the shape of `x`, and on its layout.
+  template <class X, class T> const X& tangent(const X& x, const T& given) {
+    auto& copy = this->tape().template make<Owned<X>>();
+    shape_like(copy, x);
+    std::vector<double> reals;
+    if constexpr (is_span<X>) append_seeds<std::span<const typename X::value_type>>(reals, x, given);
+    else append_seeds(reals, x, given);
+    assign_reals(copy, reals);
+    if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
+    else return copy;
+  }
+
+private:
+  Outcome<R> value_;
+};
+
+} // namespace shardgrad::detail
