@@ -127,13 +127,28 @@ TEST_F(Csv, DecimalsRoundAsStrtodDoes) {
   std::mt19937_64 random(5);
   std::string text = "x\n";
   Numbers expected;
+  std::vector<float> expected_floats;
   for (int i = 0; i < 20000; ++i) {
     std::string cell = std::to_string(random()).substr(0, 1 + random() % 19);
-    cell.insert(random() % (cell.size() + 1), 1, '.').insert(0, random() % 2, '-');
+    const std::size_t point = random() % (cell.size() + 1);
+    cell.insert(point, i % 4 != 0, '.').insert(0, random() % 2, '-');
     text += cell + '\n';
     expected.push_back(std::strtod(cell.c_str(), nullptr));
+    expected_floats.push_back(std::strtof(cell.c_str(), nullptr));
   }
   EXPECT_EQ(numbers(text), expected);
+  EXPECT_EQ(sg::gather(read(text).column<float>("x")), expected_floats);
+}
+
+TEST_F(Csv, ShortCellsThatAreNearlyNumbersAreRefused) {
+  for (const std::string cell : {".", "-", "-.", "1.2.3", "1..", "--1", "1-", "1-2", "1/", ":", "1:2", "1 2", "1\xB9"})
+    expect_refused("x,y\n1.5,2\n3," + cell + "\n", "file: line 3, column 2", {.header = true});
+}
+
+TEST_F(Csv, TheFirstBadCellAlongTheRowsIsReported) {
+  std::string rows;
+  for (int i = 0; i < 100; ++i) rows += "1,2,3\n";
+  expect_refused("a,b,c\n" + rows + "1,x,x\nx,2,3\n1,2,x\n" + rows, "file: line 102, column 2");
 }
 
 TEST_F(Csv, MissingCellsTakeTheGivenValue) {

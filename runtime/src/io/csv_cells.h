@@ -18,7 +18,7 @@ namespace shardgrad::detail {
 struct CsvCells {
   struct Column {
     std::string name;
-    /// Each cell, followed by a zero byte, after `exchange_marks`.
+    /// Each cell, followed by a zero byte, after `exchange_marks`. `cell_slack` bytes past the end can be read.
     Bytes text;
   };
   /// From this row on, rows are on consecutive lines.
@@ -55,12 +55,9 @@ public:
   explicit CellCursor(const CsvCells::Column& column)
       : next_(reinterpret_cast<const char*>(column.text.data())), end_(next_ + column.text.size()) {}
 
-  /// Takes the next cell only if `scan` reads all of it.
-  bool take_number(NumberScan scan, void* to) {
-    const char* const stop = scan(next_, end_, to);
-    if (!stop || *stop != 0) return false;
-    next_ = stop + 1;
-    return true;
+  /// Takes cells for as long as `scan` reads them, and returns how many. Their numbers go `stride` bytes apart.
+  std::size_t take_numbers(NumberScan scan, std::size_t most, std::byte* to, std::size_t stride) {
+    return scan(next_, end_, most, to, stride);
   }
 
   std::string_view take() {

@@ -49,9 +49,9 @@ CsvSample read_sample(const File& file, TextPosition start, char delimiter) {
   sample.delimiter = delimiter;
   CsvReader reader(file, start, file.size(), delimiter, CsvReader::Quotes::lenient);
   while (sample.records.size() < sample_records || sample.end.offset - start.offset < sample_bytes) {
-    const CsvRecord* record = reader.next();
-    if (!record) break;
-    sample.records.push_back(*record);
+    CsvRecord record;
+    if (!reader.next(record)) break;
+    sample.records.push_back(std::move(record));
     sample.end = reader.position();
   }
   return sample;

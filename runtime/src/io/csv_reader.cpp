@@ -18,20 +18,10 @@ std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::
                     "line " + std::to_string(line) + ", column " + std::to_string(column + 1) + named + ": " + cause);
 }
 
-void CsvRecord::clear() {
-  starts_.resize(1);
-  filled_ = 0;
-}
-
-inline void CsvRecord::add(std::string_view cell) {
-  while (!cell.empty() && cell.front() == ' ') cell.remove_prefix(1);
-  while (!cell.empty() && cell.back() == ' ') cell.remove_suffix(1);
-  const std::size_t start = starts_.back(), end = start + cell.size() + 1;
-  if (end + cell_slack > text_.size()) text_.resize(end + cell_slack);
-  copy_cell(&text_[start], cell.data(), cell.size());
-  text_[end - 1] = '\0';
-  starts_.push_back(end);
-  if (!cell.empty()) filled_ = size();
+std::size_t CsvRecord::filled() const {
+  std::size_t count = size_;
+  while (count > 0 && (*this)[count - 1].empty()) --count;
+  return count;
 }
 
 CsvReader::CsvReader(const File& file, TextPosition begin, std::uint64_t end, char delimiter, Quotes quotes)
@@ -44,12 +34,12 @@ CsvReader::CsvReader(const File& file, TextPosition begin, std::uint64_t end, ch
 
 CsvReader::~CsvReader() { csv_free(&parser_); }
 
-const CsvRecord* CsvReader::next() {
-  while (read_record()) {
+bool CsvReader::next(CsvRecord& record) {
+  while (read_record(record)) {
     // pandas writes the missing value of a one-column table as "".
-    if (record_.filled() > 0 || (record_.size() == 1 && record_.starts_quoted)) return &record_;
+    if (record.filled() > 0 || (record.size() == 1 && record.starts_quoted)) return true;
   }
-  return nullptr;
+  return false;
 }
 
 void CsvReader::skip_lines(std::size_t count) {
@@ -57,17 +47,20 @@ void CsvReader::skip_lines(std::size_t count) {
   while (position_.line - first < count && position_.offset < end_) take_line();
 }
 
-bool CsvReader::read_record() {
+bool CsvReader::read_record(CsvRecord& record) {
   if (position_.offset >= end_) return false;
-  record_.clear();
-  record_.start = position_;
+  record_ = &record;
+  record.size_ = 0;
+  record.start = position_;
   record_ended_ = false;
   // libcsv gets one line at a time, which is what gives each record its line number.
   while (!record_ended_ && position_.offset < end_) {
-    const bool first_line = position_.offset == record_.start.offset;
+    const std::size_t taken = position_.offset - record.start.offset;
     const std::string_view line = take_line();
-    if (first_line) record_.starts_quoted = line.starts_with('"');
+    if (taken == 0) record.starts_quoted = line.starts_with('"');
+    start_writing(taken, line.size());
     const std::size_t parsed = csv_parse(&parser_, line.data(), line.size(), on_cell, on_record_end, this);
+    finish_writing();
     if (parsed != line.size() && csv_error(&parser_) == CSV_EPARSE)
       throw error("a quote is misplaced or not closed. Put the whole cell in quotes, and double each quote inside it");
     if (parsed != line.size()) throw std::bad_alloc();
@@ -76,9 +69,21 @@ bool CsvReader::read_record() {
       throw error("the cell is over 16 MiB. Is a quote not closed?");
   }
   if (!record_ended_ && csv_fini(&parser_, on_cell, on_record_end, this) != 0) throw error("a quote is not closed");
-  if (failure_) std::rethrow_exception(failure_);
+  finish_writing();
   return true;
 }
+
+// Makes room for the cells of `more` bytes, which follow `taken` bytes of the record. A cell's zero byte takes the
+// place of its delimiter, and each byte ends at most one cell. The file's end may add one of each.
+void CsvReader::start_writing(std::size_t taken, std::size_t more) {
+  CsvRecord& record = *record_;
+  if (const std::size_t room = taken + more + 1 + cell_slack; room > record.text_.size()) record.text_.resize(room);
+  if (const std::size_t room = record.size_ + more + 2; room > record.starts_.size()) record.starts_.resize(room);
+  last_start_ = &record.starts_[record.size_];
+  next_text_ = &record.text_[*last_start_];
+}
+
+void CsvReader::finish_writing() { record_->size_ = last_start_ - record_->starts_.data(); }
 
 // The text up to and including the next line end, or up to the end of the block.
 std::string_view CsvReader::take_line() {
@@ -105,16 +110,24 @@ std::string_view CsvReader::take_line() {
 }
 
 std::runtime_error CsvReader::error(const std::string& cause) const {
-  return cell_error(file_.path(), record_.start.line, record_.size() - (record_ended_ && record_.size() > 0), cause);
+  return cell_error(file_.path(), record_->start.line, record_->size() - (record_ended_ && record_->size() > 0), cause);
 }
 
+// It never allocates, as an exception may not pass through libcsv's C frames.
 void CsvReader::on_cell(void* text, std::size_t size, void* reader) {
   auto& self = *static_cast<CsvReader*>(reader);
-  try {
-    self.record_.add({static_cast<const char*>(text), size});
-  } catch (...) {
-    self.failure_ = std::current_exception();
+  char* const to = self.next_text_;
+  std::size_t* const start = self.last_start_;
+  const auto* cell = static_cast<const char*>(text);
+  if (size > 0 && (cell[0] == ' ' || cell[size - 1] == ' ')) [[unlikely]] {
+    for (; size > 0 && *cell == ' '; --size) ++cell;
+    while (size > 0 && cell[size - 1] == ' ') --size;
   }
+  start[1] = start[0] + size + 1;
+  self.last_start_ = start + 1;
+  self.next_text_ = to + size + 1;
+  copy_cell(to, cell, size);
+  to[size] = '\0';
 }
 
 void CsvReader::on_record_end(int, void* reader) { static_cast<CsvReader*>(reader)->record_ended_ = true; }

@@ -1,5 +1,7 @@
 #include "number.h"
 
+#include "short_decimal.h"
+
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -38,38 +40,28 @@ template <class T> bool store_number(long double value, void* to) {
   else return in_range || std::isinf(stored) == std::isinf(value);
 }
 
-// Up to 15 digits and a power of ten are both exact doubles, so one division rounds as std::from_chars would, and is
-// faster. The text ends in a zero byte.
-const char* scan_short_decimal(const char* text, double& value) {
-  static constexpr double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  std::uint64_t digits = 0;
-  const auto take_digits = [&] {
-    const char* const first = text;
-    for (; *text >= '0' && *text <= '9'; ++text) digits = 10 * digits + (*text - '0');
-    return text - first;
-  };
-  const bool negative = *text == '-';
-  text += negative;
-  const auto whole = take_digits();
-  text += *text == '.';
-  const auto fraction = take_digits();
-  if (*text != 0 || whole == 0 || whole + fraction > 15) return nullptr;
-  value = static_cast<double>(static_cast<std::int64_t>(digits)) / powers[fraction] * (1 - 2 * negative);
-  return text;
+// Where the next cell starts, or null.
+template <class T> const char* scan_number(const char* cell, const char* end, T& value) {
+  if constexpr (std::is_floating_point_v<T>)
+    if (const char* next = scan_short_decimal(cell, value)) return next;
+  const auto [stop, error] = std::from_chars(cell, end, value);
+  return error == std::errc() && *stop == 0 && !std::isnan(value) ? stop + 1 : nullptr;
 }
 
-template <class T> const char* scan_number(const char* begin, const char* end, void* to) {
-  if constexpr (std::is_same_v<T, bool>) {
-    return nullptr;
-  } else {
-    if constexpr (std::is_same_v<T, double>)
-      if (const char* stop = scan_short_decimal(begin, *static_cast<double*>(to))) return stop;
-    T value{};
-    const auto [stop, error] = std::from_chars(begin, end, value);
-    std::memcpy(to, &value, sizeof value);
-    return error == std::errc() && !std::isnan(value) ? stop : nullptr;
+template <class T>
+std::size_t scan_numbers(const char*& next, const char* end, std::size_t most, std::byte* to, std::size_t stride) {
+  std::size_t count = 0;
+  if constexpr (!std::is_same_v<T, bool>) {
+    const char* cell = next;
+    for (T value{}; count < most; ++count) {
+      const char* const after = scan_number(cell, end, value);
+      if (!after) break;
+      std::memcpy(to + count * stride, &value, sizeof value);
+      cell = after;
+    }
+    next = cell;
   }
+  return count;
 }
 
 struct Conversions {
@@ -80,7 +72,7 @@ struct Conversions {
 };
 
 template <class T>
-constexpr Conversions conversions_of{number_type<T>, load_number<T>, store_number<T>, scan_number<T>};
+constexpr Conversions conversions_of{number_type<T>, load_number<T>, store_number<T>, scan_numbers<T>};
 
 Conversions find_conversions(NumberType type) {
   for (const Conversions& known :

@@ -9,9 +9,11 @@ namespace shardgrad::detail {
 using NumberLoad = long double (*)(const void* from);
 /// False if the type cannot hold the value. Floating types may round it.
 using NumberStore = bool (*)(long double value, void* to);
-/// Reads a number in its plainest spelling straight into its type, and returns where it ends. Null if there is none.
-/// The last byte before `end` must be zero.
-using NumberScan = const char* (*)(const char* begin, const char* end, void* to);
+/// Reads up to `most` cells straight into their type, `stride` bytes apart, and returns how many. It moves `next` past
+/// them, and stops at a cell that is not a number in its plainest spelling. A zero byte ends each cell, and 7 more
+/// after it can be read.
+using NumberScan = std::size_t (*)(const char*& next, const char* end, std::size_t most, std::byte* to,
+                                   std::size_t stride);
 
 /// Null if there is no such type.
 NumberLoad number_load(NumberType type);

@@ -10,6 +10,9 @@ namespace shardgrad {
 namespace detail {
 namespace {
 
+// Rows are dealt to the columns in batches, since a row at a time would write to more places than the cache holds.
+constexpr std::size_t batch_rows = 32;
+
 void check_width(const CsvRecord& record, const CsvHeader& header, const std::string& path) {
   const std::size_t width = header.names.size();
   if (record.size() >= width && record.filled() <= width && record.size() <= header.padded_width) return;
@@ -20,18 +23,30 @@ void check_width(const CsvRecord& record, const CsvHeader& header, const std::st
                    column < width ? header.names[column] : "");
 }
 
-void add_row(CsvCells& cells, const CsvRecord& record) {
-  if (cells.lines.empty() || cells.lines.back().line + (cells.rows - cells.lines.back().row) != record.start.line)
-    cells.lines.push_back({cells.rows, record.start.line});
-  for (std::size_t column = 0; column < cells.columns.size(); ++column) {
-    const std::string_view cell = record[column];
-    Bytes& text = cells.columns[column].text;
-    const std::size_t start = text.size(), size = cell.size() + 1;
-    text.resize(start + size + cell_slack);
-    copy_cell(text.data() + start, cell.data(), size);
-    text.resize(start + size);
-  }
+void count_row(CsvCells& cells, std::uint64_t line) {
+  if (cells.lines.empty() || cells.lines.back().line + (cells.rows - cells.lines.back().row) != line)
+    cells.lines.push_back({cells.rows, line});
   ++cells.rows;
+}
+
+void append_column(Bytes& text, std::span<const CsvRecord> records, std::size_t column) {
+  const char* sources[batch_rows];
+  std::size_t starts[batch_rows + 1];
+  std::size_t end = starts[0] = text.size();
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    const std::string_view cell = records[row][column];
+    sources[row] = cell.data();
+    starts[row + 1] = end += cell.size() + 1;
+  }
+  text.resize(end + cell_slack);
+  std::byte* to = text.data() + starts[0];
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    const std::size_t size = starts[row + 1] - starts[row];
+    copy_cell(to, sources[row], size);
+    to += size;
+  }
+  std::memset(to, 0, cell_slack);
+  text.resize(end);
 }
 
 // Growing by doubling would copy every cell again, and touch twice the memory.
@@ -45,12 +60,17 @@ void reserve_for_rest(CsvCells& cells, std::uint64_t bytes_read, std::uint64_t b
 }
 
 void read_rows(CsvCells& cells, const File& file, TextRange range, char delimiter, const CsvHeader& header) {
-  constexpr std::size_t rows_to_estimate_from = 1000;
+  constexpr std::size_t rows_to_estimate_from = 32 * batch_rows;
   CsvReader reader(file, range.begin, range.end, delimiter, CsvReader::Quotes::strict);
-  while (const CsvRecord* record = reader.next()) {
-    check_width(*record, header, file.path());
-    add_row(cells, *record);
-    if (cells.rows == rows_to_estimate_from)
+  std::vector<CsvRecord> batch(batch_rows);
+  for (std::size_t count = batch_rows; count == batch_rows;) {
+    for (count = 0; count < batch_rows && reader.next(batch[count]); ++count) {
+      check_width(batch[count], header, file.path());
+      count_row(cells, batch[count].start.line);
+    }
+    for (std::size_t column = 0; column < cells.columns.size(); ++column)
+      append_column(cells.columns[column].text, std::span(batch).first(count), column);
+    if (cells.rows == rows_to_estimate_from && count == batch_rows)
       reserve_for_rest(cells, reader.position().offset - range.begin.offset, range.end - range.begin.offset);
   }
   for (CsvCells::Column& column : cells.columns)

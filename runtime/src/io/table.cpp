@@ -79,6 +79,41 @@ bool store_cell(const CsvCells& cells, std::string_view cell, NumberType type, N
   return store(number->value, to);
 }
 
+/// Converts some columns into rows of one type, from the top down.
+class Converter {
+public:
+  Converter(const CsvCells& cells, const std::vector<std::size_t>& columns, NumberType type)
+      : cells_(cells), columns_(columns), type_(type), store_(number_store(type)), scan_(number_scan(type)) {
+    for (const std::size_t column : columns) cursors_.emplace_back(cells.columns[column]);
+  }
+
+  /// The next `count` rows, the first of which is `first_row`. Going down each column in turn is the faster order,
+  /// but the bad cell to report is the first along the rows.
+  void convert(std::size_t first_row, std::size_t count, std::byte* to) {
+    const std::size_t stride = columns_.size() * type_.size;
+    std::optional<std::runtime_error> error;
+    for (std::size_t i = 0; i < columns_.size(); ++i, to += type_.size) {
+      for (std::size_t row = 0; row < count; ++row) {
+        row += cursors_[i].take_numbers(scan_, count - row, to + row * stride, stride);
+        if (row == count) break;
+        const std::string cell = cells_.exchanged(cursors_[i].take());
+        if (store_cell(cells_, cell, type_, store_, to + row * stride)) continue;
+        error = row_error(cells_, first_row + row, columns_[i], why_unreadable(cells_, cell, type_));
+        count = row;
+      }
+    }
+    if (error) throw std::runtime_error(*error);
+  }
+
+private:
+  const CsvCells& cells_;
+  const std::vector<std::size_t>& columns_;
+  NumberType type_;
+  NumberStore store_;
+  NumberScan scan_;
+  std::vector<CellCursor> cursors_;
+};
+
 std::vector<std::string> local_labels(const CsvCells& cells, std::size_t column) {
   std::unordered_set<std::string_view> distinct;
   std::vector<std::string> labels;
@@ -105,20 +140,14 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
   require_usable(layout_);
   const CsvCells& cells = *cells_;
   const std::vector<std::size_t> columns = find_columns(cells, names);
-  const NumberStore store = number_store(type);
-  const NumberScan scan = number_scan(type);
   RowPlacer placer(layout_, even_layout(size()), columns.size() * type.size, values);
   on_each_rank([&](Share) {
-    std::vector<CellCursor> cursors;
-    for (const std::size_t column : columns) cursors.emplace_back(cells.columns[column]);
-    for (std::size_t row = 0; row < cells.rows; ++row) {
-      std::byte* to = placer.place(row);
-      for (std::size_t i = 0; i < columns.size(); ++i, to += type.size) {
-        if (cursors[i].take_number(scan, to)) continue;
-        const std::string cell = cells.exchanged(cursors[i].take());
-        if (!store_cell(cells, cell, type, store, to))
-          throw row_error(cells, row, columns[i], why_unreadable(cells, cell, type));
-      }
+    constexpr std::size_t rows_in_cache = 64;
+    Converter converter(cells, columns, type);
+    for (std::size_t row = 0; row < cells.rows;) {
+      const std::size_t count = std::min(rows_in_cache, placer.run_length(row));
+      converter.convert(row, count, placer.place(row));
+      row += count;
     }
   });
   placer.finish();
