@@ -1,0 +1,18 @@
+if(NOT TARGET shardgrad)
+  return()
+endif()
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# check.py compiles for itself, so that it can split a batch that fails.
+set(libraries $<TARGET_FILE:shardgrad_runtime> ${OpenMP_CXX_LIBRARIES} ${MPI_CXX_LIBRARIES})
+if(SHARDGRAD_MVEC_LIBRARY)
+  list(APPEND libraries "${SHARDGRAD_MVEC_LIBRARY}")
+endif()
+list(JOIN libraries "' '" libraries)
+
+add_test(NAME random COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
+         --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/programs"
+         --compiler "'${CMAKE_CXX_COMPILER}' '-I${PROJECT_SOURCE_DIR}/runtime/include'" --libraries "'${libraries}'"
+         --count 30)
+set_tests_properties(random PROPERTIES TIMEOUT 900)
