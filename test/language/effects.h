@@ -1,0 +1,81 @@
+// Code with no derivative, which must run exactly once.
+#pragma once
+
+#include "common.h"
+
+#include <cassert>
+#include <cstdio>
+#include <functional>
+#include <iomanip>
+#include <map>
+#include <random>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+
+inline std::ostringstream journal;
+
+SG_DIFFERENTIABLE inline double logs(const Vector& x) {
+  double total = 0;
+  std::string trail;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    total += total * x[i] + 1;
+    journal << "step " << i << ": " << std::setprecision(4) << total << std::endl;
+    trail += x[i] > 0 ? '+' : '-';
+  }
+  char text[32];
+  std::snprintf(text, sizeof text, "%.3f", total);
+  journal << trail << text << std::to_string(total);
+  return total * trail.find('-');
+}
+
+SG_DIFFERENTIABLE inline double looks_up(const Vector& x) {
+  const std::map<std::string, double> rates{{"slow", 0.5}, {"fast", 2}};
+  std::unordered_map<int, int> counts;
+  std::set<int> seen;
+  double total = 0;
+  for (const double v : x) {
+    total += v * v * rates.at(v > 0 ? "fast" : "slow") * ++counts[v > 0];
+    if (seen.insert(static_cast<int>(v)).second) total *= v;
+  }
+  for (const auto& [name, rate] : rates) {
+    total += std::sin(total * rate);
+    journal << name << counts[0];
+  }
+  return total;
+}
+
+SG_DIFFERENTIABLE inline double draws(const Vector& x) {
+  std::mt19937 engine(7);
+  std::normal_distribution<double> normal;
+  std::vector<int> order{0, 1, 2, 3, 4, 5};
+  std::shuffle(order.begin(), order.end(), engine);
+  double total = 0;
+  for (const int i : order) total = std::sin(total + x[i] * normal(engine));
+  total *= x[std::uniform_int_distribution<int>(0, 5)(engine)];
+  journal << engine();
+  return total;
+}
+
+SG_DIFFERENTIABLE inline double uses_objects(const Vector& x, SG_CONST std::mt19937& engine,
+                                             SG_CONST const std::function<double(int)>& weight,
+                                             SG_CONST std::vector<std::string>& notes) {
+  double total = 0;
+  for (int i = 0; i < 3; ++i) {
+    total += x[i] * weight(i) * (engine() % 5);
+    notes.push_back("term " + std::to_string(i));
+  }
+  return total;
+}
+
+SG_DIFFERENTIABLE inline double validates(const Vector& x) {
+  assert(!x.empty() && x[0] < 100);
+  double total = 0;
+  for (const double v : x) {
+    if (v > 10) throw std::domain_error("too large");
+    total += v * v;
+  }
+  return total * x.at(2);
+}
