@@ -14,5 +14,5 @@ list(JOIN libraries "' '" libraries)
 add_test(NAME random COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/programs"
          --compiler "'${CMAKE_CXX_COMPILER}' '-I${PROJECT_SOURCE_DIR}/runtime/include'" --libraries "'${libraries}'"
-         --count 30)
+         --count 20 --second-order)
 set_tests_properties(random PROPERTIES TIMEOUT 900)
