@@ -117,7 +117,7 @@ inline Vector unique_pointers(const Vector& x) {
   int count = 0;
   for (const Link* link = head.get(); link; link = link->next.get()) buffer[count++ % 3] += link->value;
   std::unique_ptr<double> single(new double(x[0]));
-  single.reset(new double(*single * x[1]));
+  single = std::make_unique<double>(*single * x[1]);
   const double* released = single.release();
   const double value = *released;
   delete released;
