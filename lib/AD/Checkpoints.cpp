@@ -15,6 +15,9 @@ const Op* loopOf(const Op* marker) {
   return nullptr;
 }
 
+// A tangent of heap memory is reserved.
+bool isOnHeap(const Op* op) { return op->is(Kind::New) || op->is(Kind::Reserve); }
+
 bool canMoveToHeap(const Object* object, const Op* loop) {
   if (object->isCollapsed() || !object->escaped.empty() || object->site->is(Kind::Adopt)) return false;
   return enclosingStage(object->site->parent) == enclosingStage(loop->parent);
@@ -71,7 +74,7 @@ llvm::StringRef CheckpointPlanner::visit(const Op* op, const Op* loop, llvm::fun
       return "this call may have effects";
     if (llvm::any_of(op->operands, leadsOutside)) return "this uses a sharded or library object from outside the loop";
   }
-  if (op->is(Kind::New) && !enclosingStage(op->parent) == !enclosingStage(loop->parent))
+  if (isOnHeap(op))
     for (const Place place : pointsTo.of(op->result())) state.insert(place.object);
   if (op->effect() == Effect::Write && !restores(op->address())) return "this writes to memory that cannot be restored";
   if (op->is(Kind::Store) && activity.hasShadow(op->operands[1]) && leadsOutside(op->address()))
@@ -96,7 +99,7 @@ bool CheckpointPlanner::includeFreedTogether(Objects& state) const {
 CheckpointPlanner::Obstacle CheckpointPlanner::findState(const Op* loop, Objects& state) const {
   const BodyContents contents(loop);
   // A function that the loop calls may also be called before it, so what that allocates is not the loop's own.
-  const auto isOwn = [&](const Object* object) { return contents.makes(object) && !object->site->is(Kind::New); };
+  const auto isOwn = [&](const Object* object) { return contents.makes(object) && !isOnHeap(object->site); };
   Obstacle obstacle;
   contents.forEachOp([&](const Op* op) {
     if (obstacle.op || endsInThrow(op->parent)) return;
@@ -136,7 +139,7 @@ void CheckpointPlanner::moveStateToHeap(Module& module, const Shadows& shadows) 
           llvm::any_of(pointsTo.of(op->address()), [&](Place place) { return replayed.contains(place.object); }))
         become(op, "release_state(tape, $0)", op->operands);
       if (const Object* object = objects.lookup(op)) {
-        if (!op->is(Kind::New)) endingHere.push_back(op->result());
+        if (endsWithBlock(op)) endingHere.push_back(op->result());
         Value* shadow = shadows.of(op->result());
         become(op, "allocate_state(tape, " + std::to_string(object->id) + ", $0, " + std::to_string(op->imm) + ")",
                {op->is(Kind::Local) ? b.size(1) : op->operands[0]});

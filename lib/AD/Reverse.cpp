@@ -1,6 +1,7 @@
 #include "AD/Reverse.h"
 
 #include "AD/Adjoint.h"
+#include "Analysis/Aliasing.h"
 #include "Transforms/Transforms.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -25,7 +26,7 @@ void removeDeadCodeFromBoth(Module& module, Function& forward, Function& backwar
 // Memory that the backward pass reloads must last as long as the tape. The shadows of a fused body need not.
 void settleLifetimes(Module& module, const Function& function) {
   walk(function.body, [&](Op* op) {
-    if (op->has(Flag::Retained) && (op->is(Kind::Local) || op->is(Kind::Scratch))) {
+    if (op->has(Flag::Retained) && endsWithBlock(op)) {
       if (op->is(Kind::Local)) op->operands = {module.constant(Scalar::U64, 1)};
       op->kind = Kind::Reserve;
     }

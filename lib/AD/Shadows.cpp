@@ -120,8 +120,7 @@ Value* Shadows::allocateFor(const Op* allocation) {
   };
   Value* count = allocation->operands.empty() ? b.size(1) : allocation->operands.back();
   if (purpose == ForCotangents) return zeroed(Kind::Reserve, count);
-  if (allocation->is(Kind::Local) || allocation->is(Kind::Scratch))
-    return zeroed(allocation->kind, allocation->operands);
+  if (endsWithBlock(allocation)) return zeroed(allocation->kind, allocation->operands);
   if (Op* stage = enclosingStage(allocation->parent)) stage->set(Flag::Saves);
   Value* memory = zeroed(Kind::Reserve, count);
   return allocation->is(Kind::Adopt) ? b.create(Kind::Adopt, {memory, count}, memory->type, allocation->imm)->result()

@@ -133,7 +133,7 @@ void StagePlanner::addExposures(Module& module, const Shadows& shadows) const {
       if (!object) return;
       b.create(Kind::Expose, {op->result(), b.mul(op->operands[0], b.size(op->imm))})->numbers = {
           siteOf(object), exposed.lookup(object)};
-      if (!object->site->is(Kind::New)) endingHere.push_back(op->result());
+      if (endsWithBlock(object->site)) endingHere.push_back(op->result());
     });
     if (block->parent || block != pointsTo.functions().front()->body)
       b.within(block, [&] {

@@ -14,6 +14,7 @@ Value* rootOf(Value* pointer);
 // A pointer as a base plus a constant number of bytes.
 std::pair<Value*, std::int64_t> splitOffset(Value* pointer);
 bool isAllocation(const Value* pointer);
+inline bool endsWithBlock(const Op* op) { return op && (op->is(Kind::Local) || op->is(Kind::Scratch)); }
 // The `elements` op that a pointer leads back to, through any nested vectors.
 Op* elementsOf(Value* pointer);
 // The pointers through which a load or a contract reads.

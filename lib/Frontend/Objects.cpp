@@ -63,13 +63,14 @@ void Lowering::addCleanup(Scope& scope, Cleanup cleanup) {
   scope.cleanups.push_back(std::move(cleanup));
 }
 
-// Strings, streams, locks and shards are released even if an exception cuts the function short.
+// Strings, streams, locks, shards and the user's own guards are released even if an exception cuts the function short.
 void Lowering::guard(Value* object, QualType type, Values& guards) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record || !type.isDestructedType() || record->isUnion() || (record->getNumVBases() > 0 && !isSealed(type)))
     return;
-  if (isSealed(type) && isNameable(type)) {
-    Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr));
+  const bool isUsers = !isLibrary(record) && record->getDestructor() && record->getDestructor()->isUserProvided();
+  if ((isSealed(type) || isUsers) && isNameable(type)) {
+    Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr))->set(Flag::Contained, !isUsers);
     op->text = unit.module.keep(unit.spell.type(type.getUnqualifiedType()));
     guards.push_back(op->result());
     return;

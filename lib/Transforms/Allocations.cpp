@@ -7,15 +7,15 @@ namespace {
 
 constexpr std::int64_t largestLocal = 512;
 
-bool scopeWithin(Block* block) {
+bool scopeWithin(Block* block, llvm::function_ref<bool(const Value*)> mayLeaveHeap) {
   bool changed = std::erase_if(block->ops, [&](const Op* op) {
                    Op* allocation = op->is(Kind::Delete) ? op->operands[0]->definedBy(Kind::New) : nullptr;
-                   if (!allocation || allocation->parent != block) return false;
+                   if (!allocation || allocation->parent != block || !mayLeaveHeap(allocation->result())) return false;
                    allocation->kind = Kind::Scratch;
                    return true;
                  }) > 0;
   for (Op* op : block->ops)
-    for (Block* nested : op->blocks) changed |= scopeWithin(nested);
+    for (Block* nested : op->blocks) changed |= scopeWithin(nested, mayLeaveHeap);
   return changed;
 }
 
@@ -57,7 +57,12 @@ void hoistLocalsWithin(Builder& b, Block* block) {
 } // namespace
 
 bool scopeAllocations(Module& /*module*/, Function& function) {
-  const bool scoped = scopeWithin(function.body);
+  // After an exception, a user's destructor may free whatever it can reach.
+  std::optional<Aliasing> aliasing;
+  if (anyOp(function.body, [](const Op* op) { return op->is(Kind::Guard) && !op->has(Flag::Contained); }))
+    aliasing.emplace(function);
+  const bool scoped =
+      scopeWithin(function.body, [&](const Value* memory) { return !aliasing || aliasing->isPrivate(memory); });
   return makeLocals(function) || scoped;
 }
 

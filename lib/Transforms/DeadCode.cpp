@@ -75,8 +75,7 @@ bool dropLateWrites(Block* block, const Aliasing& aliasing) {
     for (Block* nested : op->blocks) std::erase_if(nested->ops, [&](Op* inner) { return self(self, inner); });
     if (!op->is(Kind::Store) && !op->is(Kind::Accumulate)) return false;
     const Value* root = rootOf(op->address());
-    const bool endsHere =
-        root->block() == block && (root->op && (root->op->is(Kind::Local) || root->op->is(Kind::Scratch)));
+    const bool endsHere = root->block() == block && endsWithBlock(root->op);
     const bool isLate = endsHere && aliasing.isPrivate(root) && !read.contains(root);
     changed |= isLate;
     return isLate;

@@ -4,7 +4,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(shardgrad_bench CXX)
   find_package(shardgrad REQUIRED)
   add_compile_options(-O3 -march=native -Wall -Wextra)
-  file(GLOB workloads CONFIGURE_DEPENDS workloads/*.h)
+  file(GLOB workloads CONFIGURE_DEPENDS workloads/*.h wave.h)
 elseif(TARGET shardgrad::shardgrad AND SHARDGRAD_MPI)
   # In the tree, one workload is enough to keep the programs compiling and to let the linter see them.
   add_compile_options(-O0)

@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
   const double data_megabytes = peak_megabytes();
 
   // They take turns, so that other load affects both alike, and the best counts, since load only ever adds time.
-  double plain = std::numeric_limits<double>::infinity(), gradient = plain;
+  double plain = std::numeric_limits<double>::infinity(), gradient = plain, hvp = plain;
   double plain_value = 0, value = 0;
   for (int turn = 0; turn < turns; ++turn) {
     plain = std::min(plain, seconds_per_call(1, [&] { plain_value = WORKLOAD::objective(parameters, data); }));
@@ -37,6 +37,10 @@ int main(int argc, char** argv) {
         std::min(gradient, seconds_per_call(1, [&] { value = WORKLOAD::objective_grad(parameters, data).value; }));
   }
   const double extra_megabytes = peak_megabytes() - data_megabytes;
+
+  for (int turn = 0; turn < turns && scale == 1; ++turn)
+    hvp = std::min(hvp,
+                   seconds_per_call(1, [&] { value = WORKLOAD::objective_hvp(parameters, data, parameters).value; }));
 
   if (argc <= 3 || std::string(argv[3]) != "unchecked") {
     if (const auto check = WORKLOAD::objective_check_grad(parameters, data); !check) {
@@ -46,7 +50,7 @@ int main(int argc, char** argv) {
   }
   if (sg::rank() != 0) return 0;
   std::cout.precision(17);
-  std::cout << R"({"plain": )" << plain << R"(, "gradient": )" << gradient << R"(, "plain_value": )" << plain_value
-            << R"(, "value": )" << value << R"(, "data_megabytes": )" << data_megabytes << R"(, "extra_megabytes": )"
-            << extra_megabytes << "}\n";
+  std::cout << R"({"plain": )" << plain << R"(, "gradient": )" << gradient << R"(, "hvp": )" << (scale == 1 ? hvp : 0)
+            << R"(, "plain_value": )" << plain_value << R"(, "value": )" << value << R"(, "data_megabytes": )"
+            << data_megabytes << R"(, "extra_megabytes": )" << extra_megabytes << "}\n";
 }

@@ -20,5 +20,6 @@ int checkpoint_marker(unsigned long states = 0);
 #define SG_CONST
 #define SG_PULLBACK_OF(...)
 #define SG_PUSHFORWARD_OF(...)
-#define SG_CHECKPOINT(...)
+// The budget counts as used, so that a variable for it draws no warning.
+#define SG_CHECKPOINT(...) __VA_OPT__(switch (sizeof(__VA_ARGS__)) default:)
 #endif

@@ -190,6 +190,7 @@ void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t s
   if (!block)
     known = block = std::make_shared<StateHeap::Block>(
         StateHeap::Block{site, bytes, allocate_block(bytes), {nullptr, free_aligned}});
+  std::memset(block->memory.get(), 0, bytes); // as a tangent must start
   heap.live[block->memory.get()] = tape.make<std::shared_ptr<StateHeap::Block>>(block);
   return block->memory.get();
 }

@@ -16,7 +16,7 @@ struct Data {
   sg::Sharded<int> labels;
 };
 
-SG_DIFFERENTIABLE inline float objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline float objective(const Parameters& p, SG_CONST const Data& data) {
   const int channels = p.bias.size();
   const int taps = p.filters.size() / channels;
   const float total = sg::map_reduce(sg::zip(data.signals, data.labels), [&](std::span<const float> x, int label) {

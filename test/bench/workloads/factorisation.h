@@ -20,7 +20,7 @@ struct Data {
   std::size_t rank;
 };
 
-SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_CONST const Data& data) {
   const std::size_t rank = data.rank;
   const double error = sg::map_reduce(data.ratings, [&](const Rating& r) {
     double predicted = p.mean + p.user_bias[r.user] + p.item_bias[r.item];

@@ -31,7 +31,7 @@ inline double normal_density(double x, double mean, double sd) {
   return std::exp(-0.5 * z * z) / (sd * std::sqrt(2 * std::numbers::pi));
 }
 
-SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_CONST const Data& data) {
   const std::size_t states = p.mean.size();
   std::vector<std::vector<double>> transition;
   std::vector<double> sd;

@@ -24,7 +24,7 @@ inline double nearest_image(double distance, double length) {
   return distance - length * std::round(distance / length);
 }
 
-SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_CONST const Data& data) {
   const Vec3 box = data.box;
   const double cutoff = data.cutoff;
   const auto atoms = sg::zip(sg::range(p.positions.size()), data.neighbours);

@@ -14,7 +14,7 @@ struct Data {
   std::vector<double> measured;
 };
 
-SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_CONST const Data& data) {
   const auto log_weights = sg::map(data.observables, [&](std::span<const double> frame) {
     double bias = 0;
     for (std::size_t j = 0; j < frame.size(); ++j) bias += p.multipliers[j] * frame[j];

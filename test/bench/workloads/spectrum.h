@@ -28,7 +28,7 @@ inline double pseudo_voigt(const Peak& peak, double energy) {
   return peak.height * (peak.mixing * lorentzian + (1 - peak.mixing) * gaussian);
 }
 
-SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_CONST const Data& data) {
   return sg::map_reduce(sg::zip(data.energy, data.counts), [&](double energy, int count) {
     double expected = 0;
     for (double coefficient : p.background) expected = expected * energy + coefficient;

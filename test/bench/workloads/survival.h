@@ -25,7 +25,7 @@ struct Data {
   sg::Sharded<Patient> patients;
 };
 
-SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_CONST const Data& data) {
   const double shape = std::exp(p.log_shape), scale = std::exp(p.log_scale);
   double log_posterior = sg::map_reduce(data.patients, [&](const Patient& patient) {
     double risk = p.hospital_effect[patient.hospital];

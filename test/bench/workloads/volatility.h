@@ -18,7 +18,7 @@ inline double student_log_density(double x, double variance, double freedom) {
   return -0.5 * std::log(variance * freedom) - 0.5 * (freedom + 1) * std::log1p(x * x / (variance * freedom));
 }
 
-SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_CONST const Data& data) {
   const double constant = std::lgamma(0.5 * (p.freedom + 1)) - std::lgamma(0.5 * p.freedom);
   const auto assets = sg::zip(sg::range(data.returns.size()), data.returns);
   return -sg::map_reduce(assets, [&](std::size_t asset, std::span<const double> returns) {

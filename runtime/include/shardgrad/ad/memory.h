@@ -6,29 +6,36 @@
 #include <memory>
 #include <type_traits>
 
+// Inlined into a tile's body, which is not instrumented, checked code would leave the stack poisoned.
+#ifdef __SANITIZE_ADDRESS__
+#define SG_ALWAYS_INLINE
+#else
+#define SG_ALWAYS_INLINE [[gnu::always_inline]]
+#endif
+
 namespace shardgrad::detail {
 
-template <class T> [[gnu::always_inline]] inline void* address(T* pointer) {
+template <class T> SG_ALWAYS_INLINE inline void* address(T* pointer) {
   if constexpr (std::is_function_v<T>) return reinterpret_cast<void*>(pointer);
   else return const_cast<void*>(static_cast<const volatile void*>(pointer));
 }
 template <class T> void* address_of(T&& object) { return address(std::addressof(object)); }
 
-template <class T> [[gnu::always_inline]] inline T* as(const volatile void* pointer) {
+template <class T> SG_ALWAYS_INLINE inline T* as(const volatile void* pointer) {
   return reinterpret_cast<T*>(const_cast<void*>(pointer));
 }
 
 // As bytes, because the object may be an enum or another kind of pointer.
 template <class T> struct Copier {
-  [[gnu::always_inline]] static T load(const void* from) {
+  SG_ALWAYS_INLINE static T load(const void* from) {
     T value;
     std::memcpy(&value, from, sizeof value);
     return value;
   }
-  [[gnu::always_inline]] static void store(void* to, const T& value) { std::memcpy(to, &value, sizeof value); }
+  SG_ALWAYS_INLINE static void store(void* to, const T& value) { std::memcpy(to, &value, sizeof value); }
 };
-template <class T> [[gnu::always_inline]] inline T load(const void* from) { return Copier<T>::load(from); }
-template <class T> [[gnu::always_inline]] inline void store(void* to, const T& value) { Copier<T>::store(to, value); }
+template <class T> SG_ALWAYS_INLINE inline T load(const void* from) { return Copier<T>::load(from); }
+template <class T> SG_ALWAYS_INLINE inline void store(void* to, const T& value) { Copier<T>::store(to, value); }
 
 // A null shadow stands for data.
 inline std::byte* displace(void* shadow, std::ptrdiff_t bytes) {

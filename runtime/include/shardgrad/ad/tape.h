@@ -36,14 +36,14 @@ public:
   ~Tape();
 
   // A stack of saved values. Popping leaves them in place, so that the reverse pass can run again from `seek`.
-  template <class... T> [[gnu::always_inline]] void push(const T&... values) {
+  template <class... T> SG_ALWAYS_INLINE void push(const T&... values) {
     constexpr std::size_t size = frame_size<T...>;
     if (static_cast<std::size_t>(limit_ - top_) < size) grow(size);
     std::byte* to = top_;
     top_ = to + size;
     ((store(to, values), to += sizeof(T)), ...);
   }
-  template <class... T> [[gnu::always_inline]] void pop(T&... values) {
+  template <class... T> SG_ALWAYS_INLINE void pop(T&... values) {
     const std::byte* from = top_ -= frame_size<T...>;
     ((values = load<T>(from), from += sizeof(T)), ...);
   }

@@ -1,0 +1,10 @@
+if(NOT TARGET shardgrad::shardgrad)
+  return()
+endif()
+find_package(GTest REQUIRED)
+
+add_executable(checkpoints_test checkpoints_test.cpp)
+shardgrad_differentiate(checkpoints_test models.h)
+target_compile_options(checkpoints_test PRIVATE -O0 -Werror)
+target_link_libraries(checkpoints_test PRIVATE GTest::gtest)
+shardgrad_add_rank_tests(checkpoints env OMP_WAIT_POLICY=passive $<TARGET_FILE:checkpoints_test> --gtest_brief=1)
