@@ -30,6 +30,8 @@ target_include_directories(shardgrad_frontend SYSTEM PRIVATE ${CLANG_INCLUDE_DIR
 target_compile_definitions(shardgrad_frontend PRIVATE
                            SHARDGRAD_CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
 target_link_libraries(shardgrad_frontend PUBLIC shardgrad_passes PRIVATE clang-cpp)
+# A run spends its time in Clang's parser and in the passes, so optimising this harder only slows the build.
+target_compile_options(shardgrad_frontend PRIVATE $<$<CONFIG:Release>:-O1>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC sees a null `this` in Clang's own inline code.
   target_compile_options(shardgrad_frontend PRIVATE -Wno-nonnull)

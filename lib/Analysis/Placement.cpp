@@ -21,6 +21,11 @@ public:
         diagnostics.error(
             cause->location,
             "this value differs between ranks, but reaches the result; use a distributed operation, such as sg::sum");
+      if (const Op* cause = op->is(Kind::Stage) && !enclosingStage(op->parent) ? decision(op) : nullptr)
+        diagnostics
+            .error(op->location, "the size of this distributed operation differs between ranks; use sg::from_local for "
+                                 "each rank's own part")
+            .notes.push_back({cause->location, "it differs because of this"});
       if (const Op* cause = isCollective(op) && !enclosingStage(op->parent) ? control(op->parent) : nullptr)
         diagnostics
             .error(op->location,
@@ -57,6 +62,7 @@ private:
     case Kind::Opaque:
       if (op->has(Flag::Collective)) return; // such as from_local and broadcast
       orElse(withinOperands(op));
+      for (const Value* operand : op->operands) orElse(at(operand));
       for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
         if (bytes > 0 && !op->has(Flag::ThreadSafe) && (cause || control(op->parent)))
           pointsTo.forEachReachable(operand, bytes, [&](const Object& object, const Cell& cell) {

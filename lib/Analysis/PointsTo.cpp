@@ -157,7 +157,10 @@ void PointsTo::visit(const Op* op) {
   case Kind::Contract: visitMemory(op); break;
   case Kind::Opaque:
     for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
-      for (const Place place : bytes != 0 ? of(operand) : Places()) escape(place, std::abs(bytes));
+      for (const Place place : of(operand)) {
+        touch(place); // so that what only opaque code reads and writes can be marked too
+        if (bytes != 0) escape(place, std::abs(bytes));
+      }
     if (!op->text.empty() && !op->results.empty()) point(op->result(), {{unknown, 0}});
     break;
   default: break;

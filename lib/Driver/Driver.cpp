@@ -1,5 +1,6 @@
 #include "Driver/Driver.h"
 
+#include <llvm/Support/Error.h>
 #include <llvm/Support/WithColor.h>
 
 #include <filesystem>

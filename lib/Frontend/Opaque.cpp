@@ -173,7 +173,7 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
         ->set(Flag::NoReturn, callee->isNoReturn());
     op->set(Flag::Contained, isLibrary(callee) || op->has(Flag::Observer))->set(Flag::ThreadSafe, isThreadSafe(callee));
     op->set(Flag::Collective, isRuntime(callee) && !isInNamespace(callee, "detail") && !ownerOf(callee) &&
-                                  !op->has(Flag::Observer) && !op->has(Flag::Pure));
+                                  !op->has(Flag::Observer) && !op->has(Flag::Pure) && simpleName(callee) != "range");
     op->set(Flag::Repeatable,
             isRuntime(callee) &&
                 !llvm::is_contained({"read_csv", "read_npy", "write_npy", "save", "load"}, simpleName(callee)));

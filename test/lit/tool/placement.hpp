@@ -34,3 +34,9 @@ SG_DIFFERENTIABLE inline double uses_outer_shards(const sg::Sharded<double>& xs)
     return sg::sum(xs); // error: {may not use a sharded value from outside it}
   });
 }
+
+SG_DIFFERENTIABLE inline double varying_size(double x) {
+  const int mine = sg::rank(); // note: {it differs because of this}
+  sg::map(sg::range(mine), [&](std::size_t) { return x; }); // error: {the size of this distributed operation differs}
+  return x;
+}
