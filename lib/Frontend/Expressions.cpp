@@ -8,7 +8,10 @@ using namespace clang;
 
 namespace {
 constexpr unsigned deepestExpression = 20000;
-}
+
+// An array from new[] that must be destroyed keeps its length in this many spare elements in front of it.
+std::int64_t elementsForLength(std::int64_t stride) { return (7 + stride) / stride; }
+} // namespace
 
 // Takes off one layer that means nothing at run time.
 const Expr* Lowering::unwrap(const Expr* expression) {
@@ -285,9 +288,12 @@ Value* Lowering::lowerNew(const CXXNewExpr* expression) {
   if (allocator->isReservedGlobalPlacementOperator()) place = value(expression->getPlacementArg(0));
   else if (!allocator->isReplaceableGlobalAllocationFunction() || expression->passAlignment())
     return unsupported("a custom or over-aligned operator new", "use std::vector");
-  else if (expression->isArray() && type.isDestructedType())
-    return unsupported("new[] of a class with a destructor", "use std::vector");
-  else place = b.create(Kind::New, count, Type(Scalar::Ptr), stride)->result();
+  else if (expression->isArray() && type.isDestructedType()) {
+    Value* memory =
+        b.create(Kind::New, b.add(count, b.size(elementsForLength(stride))), Type(Scalar::Ptr), stride)->result();
+    b.store(memory, count);
+    place = b.index(memory, b.size(elementsForLength(stride)), stride);
+  } else place = b.create(Kind::New, count, Type(Scalar::Ptr), stride)->result();
 
   const Expr* initializer = expression->getInitializer();
   if (!initializer) return place;
@@ -315,12 +321,24 @@ void Lowering::lowerDelete(const CXXDeleteExpr* expression) {
   at(expression->getBeginLoc());
   const QualType type = expression->getDestroyedType();
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if ((record && record->isPolymorphic()) || (expression->isArrayForm() && type.isDestructedType())) {
-    unsupported("this delete", "use std::vector, and classes without virtual functions");
+  if (record && record->isPolymorphic()) {
+    unsupported("deleting an object that has virtual functions", "use a template");
     return;
   }
-  onlyIf(b.binary(Kind::Ne, pointer, b.zero(Scalar::Ptr)), [&] { destroy(pointer, type); });
-  b.create(Kind::Delete, pointer);
+  Value* isObject = b.binary(Kind::Ne, pointer, b.zero(Scalar::Ptr));
+  if (!expression->isArrayForm() || !type.isDestructedType()) {
+    onlyIf(isObject, [&] { destroy(pointer, type); });
+    b.create(Kind::Delete, pointer);
+    return;
+  }
+  onlyIf(isObject, [&] {
+    const std::int64_t stride = unit.sizeOf(type);
+    Value* memory = b.index(pointer, b.integer(Scalar::I64, -elementsForLength(stride)), stride);
+    Value* count = b.load(memory, Scalar::U64);
+    forEachElement(count,
+                   [&](Value* k) { destroy(b.index(pointer, b.sub(b.sub(count, k), b.size(1)), stride), type); });
+    b.create(Kind::Delete, memory);
+  });
 }
 
 } // namespace sgc

@@ -79,3 +79,14 @@ SG_DIFFERENTIABLE inline double validates(const Vector& x) {
   }
   return total * x.at(2);
 }
+
+inline int open_scopes = 0;
+struct OpenScope {
+  OpenScope() { ++open_scopes; }
+  ~OpenScope() { --open_scopes; }
+};
+
+SG_DIFFERENTIABLE inline double throws_in_scope(const Vector& x) {
+  const OpenScope scope;
+  return x.at(5);
+}

@@ -47,4 +47,9 @@ TEST(Effects, ExceptionsReachTheCaller) {
                double_precision.tolerance);
 }
 
+TEST(Effects, DestructorsRunWhenAnExceptionPasses) {
+  EXPECT_THROW(throws_in_scope_grad({1}), std::out_of_range);
+  EXPECT_EQ(open_scopes, 0);
+}
+
 TEST(EffectsDeathTest, AssertionsStillFire) { EXPECT_DEATH(validates_grad({}), "x.empty"); }

@@ -42,6 +42,8 @@
   CASE(Regressions, stable_partitioning, double) \
   CASE(Regressions, logging_through_an_iterator, double) \
   CASE(Regressions, beta_function, double) \
+  CASE(Regressions, new_array_of_vectors, double) \
+  CASE(Regressions, static_table, double) \
   CASE(Regressions, batched_histogram, double) \
   CASE(Regressions, batched_branches_that_both_save, double)
 // clang-format on

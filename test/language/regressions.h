@@ -5,6 +5,7 @@
 
 #include <compare>
 #include <iterator>
+#include <memory>
 #include <sstream>
 
 inline Vector three_way_comparisons(const Vector& x) {
@@ -46,3 +47,16 @@ inline Vector logging_through_an_iterator(const Vector& x) {
 }
 
 inline Vector beta_function(const Vector& x) { return {std::beta(2 + x[0], 2 + x[1])}; }
+
+inline Vector new_array_of_vectors(const Vector& x) {
+  const auto rows = std::make_unique<Vector[]>(3);
+  rows[1] = x;
+  rows[2].push_back(rows[1][0] * rows[1][2]);
+  return rows[2];
+}
+
+inline double from_static_table(double x) {
+  static const double table[] = {std::sqrt(2.0), std::log(3.0)};
+  return table[x > 0] * x;
+}
+inline Vector static_table(const Vector& x) { return {from_static_table(x[0]), from_static_table(-x[1])}; }
