@@ -21,7 +21,8 @@ public:
         diagnostics.error(
             cause->location,
             "this value differs between ranks, but reaches the result; use a distributed operation, such as sg::sum");
-      if (const Op* cause = op->is(Kind::Stage) && !enclosingStage(op->parent) ? decision(op) : nullptr)
+      if (const Op* cause =
+              op->is(Kind::Stage) && !enclosingStage(op->parent) && !control(op->parent) ? decision(op) : nullptr)
         diagnostics
             .error(op->location, "the size of this distributed operation differs between ranks; use sg::from_local for "
                                  "each rank's own part")
