@@ -41,7 +41,9 @@ MODES = {
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="test/bench/run", description=__doc__)
     parser.add_argument("prefix", type=Path, help="where shardgrad is installed")
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(WORKLOADS)} (the default), {', '.join([CHECKPOINTED, *OVERHEADS])}")
+    parser.add_argument(
+        "names", nargs="*", help=f"of {', '.join(WORKLOADS)} (the default), {', '.join([CHECKPOINTED, *OVERHEADS])}"
+    )
     parser.add_argument("--ranks", action="store_true", help="also run on 2 ranks")
     parser.add_argument("--threads", action="store_true", help="also run on 2 threads")
     parser.add_argument("--reproducible", action="store_true", help="also run in reproducible mode")
@@ -104,13 +106,20 @@ def report_workloads(names: list[str], options: argparse.Namespace) -> None:
     others = [mode for option, mode in MODES.items() if getattr(options, option)]
     memory_modes = [SERIAL, MODES["large"]] if options.large else []
     memory_labels = [f"{mode.scale}x data+MB" for mode in memory_modes]
-    print_row("milliseconds", ["plain", "gradient", "ratio", "hvp/gradient", *(mode.label for mode in others), *memory_labels])
+    print_row(
+        "milliseconds", ["plain", "gradient", "ratio", "hvp/gradient", *(mode.label for mode in others), *memory_labels]
+    )
     ratios = []
     for name in names:
         best = measure(options.build / f"bench_{name}", [SERIAL, *others], options.rounds)
         plain, gradient = best[SERIAL]["plain"], best[SERIAL]["gradient"]
         ratios.append(gradient / plain)
-        cells = [f"{1e3 * plain:.1f}", f"{1e3 * gradient:.1f}", f"{ratios[-1]:.2f}", f"{best[SERIAL]['hvp'] / gradient:.2f}"]
+        cells = [
+            f"{1e3 * plain:.1f}",
+            f"{1e3 * gradient:.1f}",
+            f"{ratios[-1]:.2f}",
+            f"{best[SERIAL]['hvp'] / gradient:.2f}",
+        ]
         cells += [f"{1e3 * best[mode]['gradient']:.1f}" for mode in others]
         cells += ["{data_megabytes:.0f}+{extra_megabytes:.1f}".format_map(best[mode]) for mode in memory_modes]
         print_row(name, cells)
