@@ -94,8 +94,8 @@ void addParseFlags(ArrayRef<std::string> flags, std::vector<std::string>& kept) 
 } // namespace
 
 bool withLoweredFile(const ParseOptions& options, llvm::function_ref<void(LoweredFile&)> compile) {
-  std::vector<std::string> flags{"-xc++",           "-std=gnu++20",     "-w",
-                                 "-ferror-limit=0", "-DSHARDGRAD_TOOL", "-resource-dir=" SHARDGRAD_CLANG_RESOURCES};
+  std::vector<std::string> flags{"-xc++",         "-std=gnu++20",           "-w", "-ferror-limit=0", "-DSHARDGRAD_TOOL",
+                                 "-resource-dir", SHARDGRAD_CLANG_RESOURCES};
   std::string folder = ".";
   if (!options.buildFolder.empty()) {
     std::string problem;
