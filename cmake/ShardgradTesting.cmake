@@ -28,7 +28,9 @@ function(shardgrad_add_rank_tests name)
     else()
       break()
     endif()
-    set_tests_properties(${name}.${ranks} PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 300)
+    # Ranks that yield while they wait hardly run beside a busy test, so CTest must count their processors.
+    set_tests_properties(${name}.${ranks} PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 900
+                                                     PROCESSORS ${ranks})
     if(arg_PRINTS)
       set_property(TEST ${name}.${ranks} PROPERTY PASS_REGULAR_EXPRESSION "${arg_PRINTS}")
     endif()
