@@ -56,6 +56,37 @@ TEST_F(Csv, EachWayOfSavingGivesTheCleanResult) {
   }
 }
 
+// Plain cells bypass libcsv, so each kind of cell must follow each other kind, at every place in a line.
+TEST_F(Csv, PlainAndQuotedCellsMixInAnyOrder) {
+  const std::string long_text(150, 'w');
+  const std::pair<std::string, std::string> kinds[] = {{"7", "7"},
+                                                       {"", ""},
+                                                       {" \t", ""},
+                                                       {" a b ", "a b"},
+                                                       {"\"1,2\"", "1,2"},
+                                                       {"\",\"\"\n,\"", ",\"\n,"},
+                                                       {long_text, long_text}};
+  std::mt19937 random(3);
+  std::string text = "id,a,b,c,d\n";
+  Names expected[4];
+  for (int row = 0; row < 5000; ++row) {
+    text += "0";
+    for (Names& column : expected) {
+      const auto& [written, meant] = kinds[random() % std::size(kinds)];
+      text += ',' + written;
+      column.push_back(meant);
+    }
+    text += row % 2 == 0 ? "\n" : "\r\n";
+  }
+  const sg::Table table = read(text, {.header = true, .missing = 0});
+  for (int column = 0; column < 4; ++column) {
+    const Names labels = table.labels(table.names()[column + 1]);
+    Names found;
+    for (const int code : sg::gather(table.codes(table.names()[column + 1]))) found.push_back(labels[code]);
+    EXPECT_EQ(found, expected[column]);
+  }
+}
+
 TEST_F(Csv, WithoutAHeaderColumnsAreNumbered) {
   EXPECT_EQ(read("1,5;2\n3,5;4\n").names(), (Names{"1", "2"}));
   EXPECT_EQ(numbers("1,5;2\n3,5;4\n"), (Numbers{1.5, 2, 3.5, 4}));
@@ -108,6 +139,24 @@ TEST_F(Csv, ColumnsAreFoundByName) {
   EXPECT_EQ(error_of([&] { table.column("d"); }), R"(file: columns 4 and 5 are both named "d")");
   EXPECT_EQ(error_of([&] { table.column("y"); }),
             R"(file: no column is named "y". The columns are "x", "X", "Time", "d", "d")");
+}
+
+TEST_F(Csv, AWideTableGivesAnyColumnsInAnyOrder) {
+  constexpr int width = 300, height = 20;
+  const auto cell = [](int row, int column) { return (row * width + column) % (column % 2 == 0 ? 7 : 100000); };
+  std::string text;
+  for (int row = 0; row < height; ++row)
+    for (int column = 0; column < width; ++column)
+      text += std::to_string(cell(row, column)) + (column + 1 < width ? ',' : '\n');
+  const sg::Table table = read(text, {.header = false});
+  for (const std::vector<int>& columns : {std::vector{0}, {299}, {150, 151, 152, 151, 3, 299, 0, 150}}) {
+    Names names;
+    for (const int column : columns) names.push_back(std::to_string(column + 1));
+    std::vector<int> expected;
+    for (int row = 0; row < height; ++row)
+      for (const int column : columns) expected.push_back(cell(row, column));
+    EXPECT_EQ(sg::gather(table.rows<int>(names)), expected);
+  }
 }
 
 TEST_F(Csv, NumbersConvertExactlyOrNotAtAll) {

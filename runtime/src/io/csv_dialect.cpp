@@ -48,10 +48,11 @@ CsvSample read_sample(const File& file, TextPosition start, char delimiter) {
   CsvSample sample;
   sample.delimiter = delimiter;
   CsvReader reader(file, start, file.size(), delimiter, CsvReader::Quotes::lenient);
-  while (sample.records.size() < sample_records || sample.end.offset - start.offset < sample_bytes) {
-    CsvRecord record;
-    if (!reader.next(record)) break;
-    sample.records.push_back(std::move(record));
+  CsvRow row;
+  for (Bytes text; sample.records.size() < sample_records || sample.end.offset - start.offset < sample_bytes;) {
+    text.clear();
+    if (!reader.next(row, text)) break;
+    sample.records.emplace_back(row, reinterpret_cast<const char*>(text.data()));
     sample.end = reader.position();
   }
   return sample;
@@ -81,6 +82,18 @@ CsvSample choose_delimiter(const File& file, TextPosition start, std::string_vie
   return best;
 }
 
+// Those that occur in the first records, and the comma. Trying another would be slow: with it, the quotes of a file
+// with commas seem to open a cell that never ends.
+std::string possible_delimiters(const File& file, TextPosition start) {
+  std::string others = "\t;|";
+  try {
+    const std::string text = file.read(start.offset, read_sample(file, start, ',').end.offset - start.offset);
+    std::erase_if(others, [&](char delimiter) { return text.find(delimiter) == text.npos; });
+  } catch (const std::runtime_error&) { // choose_delimiter reports it, unless another delimiter fits.
+  }
+  return others + ',';
+}
+
 // "1.5" proves that the point marks decimals. "1.500" does not, since it may group thousands.
 bool proves_decimal(std::string_view cell, char mark) {
   if (cell.find(mark) == cell.npos || !parse_number(cell, mark)) return false;
@@ -103,11 +116,17 @@ char choose_decimal(const CsvSample& sample) {
 
 } // namespace
 
+CsvRecord::CsvRecord(const CsvRow& row, const char* text)
+    : start(row.start), starts_quoted(row.starts_quoted), filled_(row.filled) {
+  while (cells_.size() < row.size) text += cells_.emplace_back(text).size() + 1;
+}
+
 CsvSample sample_csv(const File& file, const CsvOptions& options) {
   check_options(options);
   CsvReader title(file, start_of_text(file), file.size(), ',', CsvReader::Quotes::lenient);
   title.skip_lines(options.skip_lines.value_or(0));
-  const std::string candidates = options.delimiter ? std::string(1, *options.delimiter) : "\t;|,";
+  const std::string candidates =
+      options.delimiter ? std::string(1, *options.delimiter) : possible_delimiters(file, title.position());
   CsvSample sample = choose_delimiter(file, title.position(), candidates);
   sample.decimal = options.decimal ? *options.decimal : choose_decimal(sample);
   return sample;

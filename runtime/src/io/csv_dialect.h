@@ -9,6 +9,25 @@
 
 namespace shardgrad::detail {
 
+/// A record whose cells can be looked at in any order.
+class CsvRecord {
+public:
+  /// `text` is what CsvReader appended.
+  CsvRecord(const CsvRow& row, const char* text);
+
+  TextPosition start;
+  bool starts_quoted;
+
+  std::size_t size() const { return cells_.size(); }
+  /// The size without the empty cells at the end.
+  std::size_t filled() const { return filled_; }
+  std::string_view operator[](std::size_t column) const { return cells_[column]; }
+
+private:
+  std::size_t filled_;
+  std::vector<std::string> cells_;
+};
+
 struct CsvSample {
   char delimiter = ',';
   char decimal = '.';

@@ -1,7 +1,7 @@
 #include "csv_reader.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cstring>
 
 namespace shardgrad::detail {
 namespace {
@@ -18,26 +18,28 @@ std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::
                     "line " + std::to_string(line) + ", column " + std::to_string(column + 1) + named + ": " + cause);
 }
 
-std::size_t CsvRecord::filled() const {
-  std::size_t count = size_;
-  while (count > 0 && (*this)[count - 1].empty()) --count;
-  return count;
-}
-
 CsvReader::CsvReader(const File& file, TextPosition begin, std::uint64_t end, char delimiter, Quotes quotes)
-    : file_(file), position_(begin), end_(end) {
+    : file_(file), position_(begin), end_(end), delimiter_(delimiter), syntax_("\"\r\n \t") {
+  std::erase(syntax_, delimiter);
   csv_init(&parser_, CSV_REPALL_NL | (quotes == Quotes::strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
   csv_set_delim(&parser_, delimiter);
-  csv_set_realloc_func(&parser_, [](void* cell, std::size_t size) { return std::realloc(cell, size + cell_slack); });
   csv_set_blk_size(&parser_, file_block_bytes);
+  expect_cell();
 }
 
 CsvReader::~CsvReader() { csv_free(&parser_); }
 
-bool CsvReader::next(CsvRecord& record) {
-  while (read_record(record)) {
+bool CsvReader::next(CsvRow& row, Bytes& text) {
+  const std::size_t begin = text.size();
+  for (; position_.offset < end_; text.resize(begin)) {
+    read_record(text);
+    const auto cells = text.view().subspan(begin);
+    std::size_t zeros = 0;
+    while (zeros < cells.size() && cells[cells.size() - 1 - zeros] == std::byte{0}) ++zeros;
+    row_.filled = zeros == cells.size() ? 0 : row_.size + 1 - zeros;
+    row = row_;
     // pandas writes the missing value of a one-column table as "".
-    if (record.filled() > 0 || (record.size() == 1 && record.starts_quoted)) return true;
+    if (row.filled > 0 || (row.size == 1 && row.starts_quoted)) return true;
   }
   return false;
 }
@@ -47,43 +49,85 @@ void CsvReader::skip_lines(std::size_t count) {
   while (position_.line - first < count && position_.offset < end_) take_line();
 }
 
-bool CsvReader::read_record(CsvRecord& record) {
-  if (position_.offset >= end_) return false;
-  record_ = &record;
-  record.size_ = 0;
-  record.start = position_;
+void CsvReader::read_record(Bytes& text) {
+  row_ = {position_};
   record_ended_ = false;
-  // libcsv gets one line at a time, which is what gives each record its line number.
-  while (!record_ended_ && position_.offset < end_) {
-    const std::size_t taken = position_.offset - record.start.offset;
+  const std::size_t begin = text.size();
+  const auto at = [&](std::size_t offset) { return reinterpret_cast<char*>(text.data()) + offset; };
+  // Going one line at a time is what gives each record its line number.
+  for (std::size_t written = begin; !record_ended_ && position_.offset < end_; written = next_text_ - at(0)) {
+    const bool first = position_.offset == row_.start.offset;
     const std::string_view line = take_line();
-    if (taken == 0) record.starts_quoted = line.starts_with('"');
-    start_writing(taken, line.size());
-    const std::size_t parsed = csv_parse(&parser_, line.data(), line.size(), on_cell, on_record_end, this);
-    finish_writing();
-    if (parsed != line.size() && csv_error(&parser_) == CSV_EPARSE)
-      throw error("a quote is misplaced or not closed. Put the whole cell in quotes, and double each quote inside it");
-    if (parsed != line.size()) throw std::bad_alloc();
+    if (first) row_.starts_quoted = line.starts_with('"');
+    // A cell's zero byte takes the place of its delimiter, and the file's end may add one.
+    text.resize(begin + (position_.offset - row_.start.offset) + 1);
+    next_text_ = at(written);
+    read_line(line);
     if (line.find('\0') != line.npos) throw error("there is a zero byte, so this is not a text file");
     if (csv_get_buffer_size(&parser_) > longest_csv_cell)
       throw error("the cell is over 16 MiB. Is a quote not closed?");
   }
   if (!record_ended_ && csv_fini(&parser_, on_cell, on_record_end, this) != 0) throw error("a quote is not closed");
-  finish_writing();
-  return true;
+  text.resize(next_text_ - at(0));
 }
 
-// Makes room for the cells of `more` bytes, which follow `taken` bytes of the record. A cell's zero byte takes the
-// place of its delimiter, and each byte ends at most one cell. The file's end may add one of each.
-void CsvReader::start_writing(std::size_t taken, std::size_t more) {
-  CsvRecord& record = *record_;
-  if (const std::size_t room = taken + more + 1 + cell_slack; room > record.text_.size()) record.text_.resize(room);
-  if (const std::size_t room = record.size_ + more + 2; room > record.starts_.size()) record.starts_.resize(room);
-  last_start_ = &record.starts_[record.size_];
-  next_text_ = &record.text_[*last_start_];
+// libcsv takes several nanoseconds a byte, so it is spared the cells in which it would find nothing to do.
+void CsvReader::read_line(std::string_view line) {
+  // While no plain cell turns up, libcsv's part doubles, so that a line full of quotes needs few calls.
+  for (std::size_t reach = 1; !line.empty(); reach *= 2) {
+    if (const std::size_t taken = between_cells_ ? take_plain_cells(line) : 0; taken > 0) {
+      line.remove_prefix(taken);
+      reach = 1;
+    }
+    const std::size_t stop = line.find(delimiter_, reach);
+    if (stop == line.npos) return parse_last_part(line);
+    parse(line.substr(0, stop));
+    const std::size_t before = row_.size;
+    parse(line.substr(stop, 1));
+    between_cells_ = row_.size != before; // Otherwise that delimiter was in quotes.
+    line.remove_prefix(stop + 1);
+  }
 }
 
-void CsvReader::finish_writing() { record_->size_ = last_start_ - record_->starts_.data(); }
+// Takes the whole cells before the first quote, blank or zero byte, and returns how many bytes that was.
+std::size_t CsvReader::take_plain_cells(std::string_view line) {
+  const std::size_t plain = std::strcspn(line.data(), syntax_.c_str()); // The block ends in a zero byte.
+  record_ended_ = plain < line.size() && (line[plain] == '\n' || line[plain] == '\r');
+  const std::size_t size = record_ended_ ? plain + 1 : line.substr(0, plain).rfind(delimiter_) + 1;
+  if (size == 0) return 0;
+
+  const char delimiter = delimiter_;
+  char* const text = next_text_;
+  std::uint32_t delimiters = 0; // Narrow, so that more fit in a vector.
+  for (std::size_t i = 0; i + 1 < size; ++i) {
+    const char c = line[i];
+    delimiters += c == delimiter;
+    text[i] = c == delimiter ? '\0' : c;
+  }
+  text[size - 1] = '\0';
+  row_.size += delimiters + 1;
+  next_text_ += size;
+  return record_ended_ ? line.size() : size;
+}
+
+void CsvReader::parse(std::string_view text) {
+  if (csv_parse(&parser_, text.data(), text.size(), on_cell, on_record_end, this) == text.size()) return;
+  if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
+  throw error("a quote is misplaced or not closed. Put the whole cell in quotes, and double each quote inside it");
+}
+
+void CsvReader::parse_last_part(std::string_view text) {
+  if (text.empty()) return;
+  parse(text);
+  between_cells_ = false;
+  if (record_ended_) expect_cell();
+}
+
+// Puts libcsv after a delimiter, where it takes even blank text as a cell. It cannot know that plain cells came first.
+void CsvReader::expect_cell() {
+  if (csv_parse(&parser_, &delimiter_, 1, nullptr, nullptr, nullptr) != 1) throw std::bad_alloc();
+  between_cells_ = true;
+}
 
 // The text up to and including the next line end, or up to the end of the block.
 std::string_view CsvReader::take_line() {
@@ -110,24 +154,21 @@ std::string_view CsvReader::take_line() {
 }
 
 std::runtime_error CsvReader::error(const std::string& cause) const {
-  return cell_error(file_.path(), record_->start.line, record_->size() - (record_ended_ && record_->size() > 0), cause);
+  return cell_error(file_.path(), row_.start.line, row_.size - (record_ended_ && row_.size > 0), cause);
 }
 
 // It never allocates, as an exception may not pass through libcsv's C frames.
 void CsvReader::on_cell(void* text, std::size_t size, void* reader) {
   auto& self = *static_cast<CsvReader*>(reader);
-  char* const to = self.next_text_;
-  std::size_t* const start = self.last_start_;
   const auto* cell = static_cast<const char*>(text);
   if (size > 0 && (cell[0] == ' ' || cell[size - 1] == ' ')) [[unlikely]] {
     for (; size > 0 && *cell == ' '; --size) ++cell;
     while (size > 0 && cell[size - 1] == ' ') --size;
   }
-  start[1] = start[0] + size + 1;
-  self.last_start_ = start + 1;
-  self.next_text_ = to + size + 1;
-  copy_cell(to, cell, size);
-  to[size] = '\0';
+  char* const end = std::copy_n(cell, size, self.next_text_);
+  *end = '\0';
+  self.next_text_ = end + 1;
+  ++self.row_.size;
 }
 
 void CsvReader::on_record_end(int, void* reader) { static_cast<CsvReader*>(reader)->record_ended_ = true; }

@@ -1,5 +1,6 @@
 #include <shardgrad/io/npy.h>
 
+#include "huge_pages.h"
 #include "npy_header.h"
 #include "number.h"
 #include "shared_file.h"
@@ -67,6 +68,7 @@ void read_npy_rows(const Path& path, NumberType type, FunctionRef<void*(const La
   const Layout layout = even_layout(header.rows);
   on_each_rank([&](Share) {
     auto* const rows = static_cast<std::byte*>(allocate(layout, header.cols));
+    prefer_huge_pages(rows, layout.local_size() * header.cols * type.size);
     NpyRows(*file, header, type).read(layout.offset(), layout.local_size(), rows);
   });
 }

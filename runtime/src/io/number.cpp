@@ -1,5 +1,6 @@
 #include "number.h"
 
+#include "cell_cursor.h"
 #include "short_decimal.h"
 
 #include <bit>
@@ -40,28 +41,31 @@ template <class T> bool store_number(long double value, void* to) {
   else return in_range || std::isinf(stored) == std::isinf(value);
 }
 
-// Where the next cell starts, or null.
-template <class T> const char* scan_number(const char* cell, const char* end, T& value) {
+template <class T> bool scan_number(std::string_view cell, T& value) {
   if constexpr (std::is_floating_point_v<T>)
-    if (const char* next = scan_short_decimal(cell, value)) return next;
-  const auto [stop, error] = std::from_chars(cell, end, value);
-  return error == std::errc() && *stop == 0 && !std::isnan(value) ? stop + 1 : nullptr;
+    if (scan_short_decimal(cell.data(), cell.size(), value)) return true;
+  T parsed{}; // Not `value`, which can stay in a register if its address goes nowhere.
+  const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), parsed);
+  value = parsed;
+  return error == std::errc() && stop == cell.data() + cell.size() && !std::isnan(value);
 }
 
-template <class T>
-std::size_t scan_numbers(const char*& next, const char* end, std::size_t most, std::byte* to, std::size_t stride) {
-  std::size_t count = 0;
+template <class T> std::size_t scan_numbers(CellCursor& cursor, std::size_t most, std::byte* to) {
+  CellCursor at = cursor; // A copy, which writing the numbers cannot change.
+  const std::size_t first = at.index();
   if constexpr (!std::is_same_v<T, bool>) {
-    const char* cell = next;
-    for (T value{}; count < most; ++count) {
-      const char* const after = scan_number(cell, end, value);
-      if (!after) break;
-      std::memcpy(to + count * stride, &value, sizeof value);
-      cell = after;
+    for (std::byte* const end = to + most * sizeof(T); to != end; to += sizeof(T)) {
+      const std::string_view cell = at.peek();
+      T value;
+      if (const int small = small_integer(cell); small >= 0) [[likely]]
+        value = static_cast<T>(small);
+      else if (!scan_number(cell, value)) break;
+      at.take();
+      std::memcpy(to, &value, sizeof value);
     }
-    next = cell;
   }
-  return count;
+  cursor = at;
+  return at.index() - first;
 }
 
 struct Conversions {

@@ -6,14 +6,14 @@
 
 namespace shardgrad::detail {
 
+class CellCursor;
+
 using NumberLoad = long double (*)(const void* from);
 /// False if the type cannot hold the value. Floating types may round it.
 using NumberStore = bool (*)(long double value, void* to);
-/// Reads up to `most` cells straight into their type, `stride` bytes apart, and returns how many. It moves `next` past
-/// them, and stops at a cell that is not a number in its plainest spelling. A zero byte ends each cell, and 7 more
-/// after it can be read.
-using NumberScan = std::size_t (*)(const char*& next, const char* end, std::size_t most, std::byte* to,
-                                   std::size_t stride);
+/// Reads up to `most` cells straight into an array of their type, and returns how many. It stops at a cell that is not
+/// a number in its plainest spelling.
+using NumberScan = std::size_t (*)(CellCursor& cursor, std::size_t most, std::byte* to);
 
 /// Null if there is no such type.
 NumberLoad number_load(NumberType type);

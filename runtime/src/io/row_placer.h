@@ -21,12 +21,6 @@ public:
     return leaving_.data() + (row - staying_) * row_bytes_;
   }
 
-  /// How many rows from `row` on have consecutive places.
-  std::size_t run_length(std::size_t row) const {
-    if (row < leaving_first_) return leaving_first_ - row;
-    return (row < leaving_first_ + staying_ ? leaving_first_ + staying_ : from_count_) - row;
-  }
-
   /// Collective: moves the rows that belong to other ranks.
   void finish();
 

@@ -2,6 +2,7 @@
 #include "csv_cells.h"
 #include "csv_reader.h"
 #include "each_rank.h"
+#include "huge_pages.h"
 #include "number.h"
 #include "row_placer.h"
 
@@ -36,12 +37,12 @@ std::invalid_argument no_such_column(const CsvCells& cells, const std::string& n
 std::vector<std::size_t> find_columns(const CsvCells& cells, const std::vector<std::string>& names) {
   std::map<std::string, std::vector<std::size_t>> by_name;
   for (std::size_t column = 0; column < cells.columns.size(); ++column)
-    by_name[lower_case(cells.columns[column].name)].push_back(column);
+    by_name[lower_case(cells.columns[column])].push_back(column);
 
   std::vector<std::size_t> found;
   for (const std::string& name : names) {
     std::vector<std::size_t> matches = by_name[lower_case(name)];
-    if (matches.size() > 1) std::erase_if(matches, [&](auto column) { return cells.columns[column].name != name; });
+    if (matches.size() > 1) std::erase_if(matches, [&](auto column) { return cells.columns[column] != name; });
     if (matches.empty()) throw no_such_column(cells, name);
     if (matches.size() > 1)
       throw std::invalid_argument(cells.path + ": columns " + std::to_string(matches[0] + 1) + " and " +
@@ -53,7 +54,7 @@ std::vector<std::size_t> find_columns(const CsvCells& cells, const std::vector<s
 
 std::runtime_error row_error(const CsvCells& cells, std::size_t row, std::size_t column, const std::string& cause) {
   const auto run = std::ranges::upper_bound(cells.lines, row, {}, &CsvCells::LineRun::row) - 1;
-  return cell_error(cells.path, run->line + (row - run->row), column, cause, cells.columns[column].name);
+  return cell_error(cells.path, run->line + (row - run->row), column, cause, cells.columns[column]);
 }
 
 std::string why_missing(std::string_view cell) {
@@ -83,47 +84,66 @@ bool store_cell(const CsvCells& cells, std::string_view cell, NumberType type, N
 class Converter {
 public:
   Converter(const CsvCells& cells, const std::vector<std::size_t>& columns, NumberType type)
-      : cells_(cells), columns_(columns), type_(type), store_(number_store(type)), scan_(number_scan(type)) {
-    for (const std::size_t column : columns) cursors_.emplace_back(cells.columns[column]);
+      : cells_(cells), type_(type), store_(number_store(type)), scan_(number_scan(type)), cursor_(cells.cursor()),
+        run_start_(cursor_) {
+    for (std::size_t place = 0; place < columns.size(); ++place) {
+      if (place > 0 && columns[place] == columns[place - 1] + 1) ++runs_.back().size;
+      else runs_.push_back({columns[place], place, 1});
+    }
+    std::ranges::sort(runs_, {}, &Run::column);
   }
 
-  /// The next `count` rows, the first of which is `first_row`. Going down each column in turn is the faster order,
-  /// but the bad cell to report is the first along the rows.
-  void convert(std::size_t first_row, std::size_t count, std::byte* to) {
-    const std::size_t stride = columns_.size() * type_.size;
-    std::optional<std::runtime_error> error;
-    for (std::size_t i = 0; i < columns_.size(); ++i, to += type_.size) {
-      for (std::size_t row = 0; row < count; ++row) {
-        row += cursors_[i].take_numbers(scan_, count - row, to + row * stride, stride);
-        if (row == count) break;
-        const std::string cell = cells_.exchanged(cursors_[i].take());
-        if (store_cell(cells_, cell, type_, store_, to + row * stride)) continue;
-        error = row_error(cells_, first_row + row, columns_[i], why_unreadable(cells_, cell, type_));
-        count = row;
+  void convert(std::size_t row, std::byte* to) {
+    std::optional<BadCell> first_bad;
+    for (const Run& run : runs_) {
+      const std::size_t first = cells_.cell_index(row, run.column);
+      if (first < cursor_.index()) cursor_ = run_start_; // A column was asked for twice.
+      cursor_.skip_to(first);
+      run_start_ = cursor_;
+      const auto at = [&](std::size_t i) { return to + (run.place + i) * type_.size; };
+      for (std::size_t i = 0; i < run.size && (i += scan_(cursor_, run.size - i, at(i))) < run.size; ++i) {
+        const std::string cell = cells_.exchanged(cursor_.take());
+        if (store_cell(cells_, cell, type_, store_, at(i))) continue;
+        if (!first_bad || run.place + i < first_bad->place) first_bad = {run.column + i, run.place + i, cell};
       }
     }
-    if (error) throw std::runtime_error(*error);
+    if (first_bad) throw row_error(cells_, row, first_bad->column, why_unreadable(cells_, first_bad->text, type_));
   }
 
 private:
+  /// Columns that are neighbours both in the file and in the result, where they start at `place`.
+  struct Run {
+    std::size_t column, place, size;
+  };
+  struct BadCell {
+    std::size_t column, place;
+    std::string text;
+  };
+
   const CsvCells& cells_;
-  const std::vector<std::size_t>& columns_;
   NumberType type_;
   NumberStore store_;
   NumberScan scan_;
-  std::vector<CellCursor> cursors_;
+  std::vector<Run> runs_;
+  CellCursor cursor_, run_start_;
 };
+
+template <class Visit> void visit_column(const CsvCells& cells, std::size_t column, Visit visit) {
+  CellCursor cursor = cells.cursor();
+  for (std::size_t row = 0; row < cells.rows; ++row) {
+    cursor.skip_to(cells.cell_index(row, column));
+    visit(row, cursor.take());
+  }
+}
 
 std::vector<std::string> local_labels(const CsvCells& cells, std::size_t column) {
   std::unordered_set<std::string_view> distinct;
   std::vector<std::string> labels;
-  CellCursor cursor(cells.columns[column]);
-  for (std::size_t row = 0; row < cells.rows; ++row) {
-    const std::string_view cell = cursor.take();
-    if (!distinct.insert(cell).second) continue;
+  visit_column(cells, column, [&](std::size_t row, std::string_view cell) {
+    if (!distinct.insert(cell).second) return;
     labels.push_back(cells.exchanged(cell));
     if (is_missing(cell) && !cells.missing) throw row_error(cells, row, column, why_missing(cell));
-  }
+  });
   return labels;
 }
 
@@ -140,15 +160,13 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
   require_usable(layout_);
   const CsvCells& cells = *cells_;
   const std::vector<std::size_t> columns = find_columns(cells, names);
-  RowPlacer placer(layout_, even_layout(size()), columns.size() * type.size, values);
+  const Layout layout = even_layout(size());
+  const std::size_t row_bytes = columns.size() * type.size;
+  prefer_huge_pages(values, layout.local_size() * row_bytes);
+  RowPlacer placer(layout_, layout, row_bytes, values);
   on_each_rank([&](Share) {
-    constexpr std::size_t rows_in_cache = 64;
     Converter converter(cells, columns, type);
-    for (std::size_t row = 0; row < cells.rows;) {
-      const std::size_t count = std::min(rows_in_cache, placer.run_length(row));
-      converter.convert(row, count, placer.place(row));
-      row += count;
-    }
+    for (std::size_t row = 0; row < cells.rows; ++row) converter.convert(row, placer.place(row));
   });
   placer.finish();
 }
@@ -178,8 +196,8 @@ Sharded<int> Table::codes(const std::string& name) const {
 
   const Storage storage = allocate<int>(layout_);
   int* const codes = writable<int>(storage);
-  CellCursor cursor(cells_->columns[find_columns(*cells_, {name})[0]]);
-  for (std::size_t row = 0; row < cells_->rows; ++row) codes[row] = code_of.at(cursor.take());
+  visit_column(*cells_, find_columns(*cells_, {name})[0],
+               [&](std::size_t row, std::string_view cell) { codes[row] = code_of.at(cell); });
   return reshard(Sharded<int>(storage, codes, cells_->rows), even_layout(size()));
 }
 
