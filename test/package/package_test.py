@@ -64,6 +64,11 @@ class Prefix(PackageTest):
             for folder in (ROOT, BUILD, self.work):
                 self.assertNotIn(f"{folder}/", path.read_text(), path)
         self.check_awkward(prefix, "Ninja")
+        # Files and ranks need the libraries that the package must find again.
+        source = self.copy("simple", "simple")
+        run("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+        run("cmake", "--build", source / "build")
+        self.check_simple(source / "build" / "simple")
         # Only configured: the examples' own tests compile them. Each folder has the same form as one of these.
         for name in ("logistic", "network"):
             run("cmake", "-S", ROOT / "examples" / name, "-B", self.work / name, f"-DCMAKE_PREFIX_PATH={prefix}")
@@ -73,6 +78,10 @@ class Tarball(PackageTest):
     def test_with_make(self) -> None:
         run("tar", "-xf", self.pack("TGZ", "*.tar.gz"), "-C", self.work)
         (prefix,) = self.work.glob("shardgrad-*")
+        tool, version = prefix / "bin" / "shardgrad", prefix.name.split("-")[1]
+        self.assertEqual(run(tool, "--version"), f"shardgrad {version}\n")
+        self.assertIn("model.h [-- compiler flags]", run(tool, "--help"))
+        self.assertIn("Apache License", (prefix / "share" / "doc" / "shardgrad" / "LICENSE").read_text())
         self.check_awkward(prefix, "Unix Makefiles")
 
 
