@@ -1,9 +1,15 @@
+# Clang's package takes no range of versions, and with none Debian's search would find a broken Clang 14.
+foreach(major 19 22)
+  if(NOT Clang_DIR)
+    find_package(Clang ${major}.1 QUIET CONFIG PATHS /usr/lib/llvm-${major})
+  endif()
+endforeach()
 if(NOT Clang_DIR)
-  # With no version, Debian's search would find a broken Clang 14.
-  find_package(Clang 19.1 REQUIRED CONFIG PATHS /usr/lib/llvm-19)
-else()
-  find_package(Clang REQUIRED CONFIG)
+  message(FATAL_ERROR "The tool needs Clang and LLVM 19 or 22. On Debian, install libclang-19-dev, "
+                      "libclang-cpp19-dev and llvm-19-dev. Otherwise set Clang_DIR to the folder of ClangConfig.cmake, "
+                      "or build the runtime alone with -DSHARDGRAD_TOOL=OFF.")
 endif()
+find_package(Clang REQUIRED CONFIG)
 set(SHARDGRAD_LLVM_PREFIX "${LLVM_INSTALL_PREFIX}" CACHE INTERNAL "Where the tests find lit and FileCheck")
 
 # Everything but the frontend, which alone includes Clang.

@@ -170,7 +170,7 @@ Value* Lowering::baseAddress(Value* object, const CXXRecordDecl* derived, QualTy
   const CXXRecordDecl* record = base->getAsCXXRecordDecl();
   if (!derived->isVirtuallyDerivedFrom(record))
     return b.field(object, ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
-  const QualType from = ast.getRecordType(derived);
+  const QualType from = recordType(derived);
   if (!isNameable(from)) return unsupported("a virtual base class", "inherit without 'virtual'");
   Op* op = b.create(Kind::Opaque, {}, Type(Scalar::Ptr))->set(Flag::Pure);
   op->refusal = unit.module.keep(Refusal{"cannot differentiate a virtual base class; inherit without 'virtual'"});

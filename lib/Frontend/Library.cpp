@@ -4,6 +4,8 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/Path.h>
 
@@ -25,7 +27,9 @@ const llvm::StringSet<>& plainHeaders() {
         "stl_iterator_base_types.h stl_numeric.h stl_pair.h stl_uninitialized.h stl_vector.h tuple type_traits "
         "unique_ptr.h utility utility.h vector vector.tcc",
         list);
-    return llvm::StringSet<>(list);
+    llvm::StringSet<> set;
+    set.insert(list.begin(), list.end());
+    return set;
   }();
   return names;
 }

@@ -111,7 +111,7 @@ std::string Lowering::nativeCallText(const Call& call, Op* op) {
     const auto* method = cast<CXXMethodDecl>(callee);
     const std::string object = handOver(op, call.self, method->getThisType());
     if (isa<CXXDestructorDecl>(callee)) return "std::destroy_at(" + object + ")";
-    const std::string type = unit.spell.type(ast.getRecordType(method->getParent()));
+    const std::string type = unit.spell.type(recordType(method->getParent()));
     if (isa<CXXConstructorDecl>(callee)) target = "::new (address(" + object + ")) " + type;
     else
       target = (method->getRefQualifier() == RQ_RValue ? "std::move(*" + object + ")." : object + "->") +

@@ -1,6 +1,7 @@
 #include "Frontend/Spelling.h"
 
 #include "Frontend/Library.h"
+#include "Frontend/Versions.h"
 
 namespace sgc {
 using namespace clang;
@@ -101,7 +102,7 @@ std::string Speller::declaredType(QualType written) const {
 
 std::string Speller::scopeOf(const Decl* decl) const {
   const DeclContext* context = decl->getDeclContext()->getRedeclContext();
-  if (const auto* record = dyn_cast<CXXRecordDecl>(context)) return type(sema.Context.getRecordType(record)) + "::";
+  if (const auto* record = dyn_cast<CXXRecordDecl>(context)) return type(recordType(record)) + "::";
   const auto* space = dyn_cast<NamespaceDecl>(context);
   if (!space) return "::";
   const bool isHidden = space->isAnonymousNamespace() || (space->isInline() && isLibrary(space));

@@ -4,6 +4,7 @@
 #include "Frontend/Boundary.h"
 #include "Frontend/Library.h"
 #include "Frontend/Spelling.h"
+#include "Frontend/Versions.h"
 #include "IR/Diagnostics.h"
 
 namespace sgc {

@@ -2,7 +2,7 @@ if(NOT TARGET shardgrad)
   return()
 endif()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-find_file(SHARDGRAD_LIT lit.py HINTS "${SHARDGRAD_LLVM_PREFIX}/build/utils/lit" REQUIRED)
+find_file(SHARDGRAD_LIT NAMES lit.py lit HINTS "${SHARDGRAD_LLVM_PREFIX}" PATH_SUFFIXES build/utils/lit bin REQUIRED)
 
 foreach(folder ir passes tool)
   add_test(NAME lit.${folder}
