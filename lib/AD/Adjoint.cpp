@@ -21,7 +21,7 @@ Values AdjointWriter::cotangentsOf(llvm::ArrayRef<Value*> primals) const {
 AdjointWriter::Cotangents AdjointWriter::reverseBlock(Block* forward, Block* reverse, llvm::ArrayRef<Value*> seeds) {
   if (endsInThrow(forward)) return {};
   if (forward != reverse) twins[reverse] = forward;
-  Cotangents outer = std::exchange(cotangents, {});
+  Cotangents outer = std::exchange(cotangents, runningSums.lookup(forward));
   const std::vector<Op*> ops = forward->ops;
   b.within(reverse, [&] {
     for (const auto [yield, seed] : llvm::zip(forward->yields, seeds)) add(yield, seed);

@@ -5,6 +5,7 @@
 #include "AD/Checkpoints.h"
 #include "AD/Saving.h"
 #include "AD/Stages.h"
+#include "Transforms/ContractLoops.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -37,7 +38,7 @@ private:
   Value* target(const Op* reader, Value* pointer, std::int64_t size);
   void reverseLoad(const Op* load);
   void reverseWrite(const Op* write);
-  std::array<Value*, 3> factorAsItWas(Op* contract, unsigned position);
+  Strided factorAsItWas(Op* contract, unsigned position);
   void reverseContract(Op* contract);
 
   // AdjointControl.cpp
@@ -61,7 +62,8 @@ private:
   const CheckpointPlanner& checkpointPlans;
   Reloading& reloading;
   Diagnostics& diagnostics;
-  Cotangents cotangents; // in the block being written
+  Cotangents cotangents;                                // in the block being written
+  llvm::DenseMap<const Block*, Cotangents> runningSums; // what the adjoint of a loop's body starts from
 };
 
 } // namespace sgc

@@ -49,6 +49,12 @@ void AdjointWriter::reverseLoop(Op* op) {
     if (activity.isActive(result)) active.push_back(k);
     seeds.push_back(activity.isActive(result) ? reverse->carried(carry(result, cotangents.lookup(result))) : nullptr);
   }
+  // Each term goes straight into its sum. Adding them up at the end of a pass would keep them all in registers.
+  Cotangents& sums = runningSums[step];
+  forEachUse(step, [&](Value*& use, Block*) {
+    if (activity.isActive(use) && !isInside(use, op) && !sums.contains(use))
+      sums[use] = reverse->carried(carry(use, cotangents.lookup(use)));
+  });
   const Cotangents inner = checkpoints ? reverseCheckpointedStep(checkpoints, op, step, reverse->body(), seeds)
                                        : reverseBlock(step, reverse->body(), seeds);
   if (checkpoints) callRuntime(b, "end_reverse($0)", checkpoints);
@@ -56,19 +62,21 @@ void AdjointWriter::reverseLoop(Op* op) {
     Value* d = inner.lookup(carried[k]);
     reverse->next(position) = d ? d : b.zero(carried[k]->type);
   }
-  for (const auto& [primal, d] : inner) {
-    if (primal->owner == step) continue;
-    const unsigned k = carry(primal, cotangents.lookup(primal));
-    b.within(reverse->body(), [&] { reverse->next(k) = b.add(reverse->carried(k), d); });
-    cotangents[primal] = reverse->results[k];
+  unsigned k = active.size();
+  for (const auto& [primal, before] : runningSums[step]) {
+    if (Value* after = inner.lookup(primal); after && after != before) {
+      reverse->next(k) = after;
+      cotangents[primal] = reverse->results[k];
+    }
+    ++k;
   }
-  for (const auto [position, k] : llvm::enumerate(active)) add(op->initial(k), reverse->results[position]);
+  for (const auto [position, own] : llvm::enumerate(active)) add(op->initial(own), reverse->results[position]);
 }
 
 void AdjointWriter::reverseCall(const Op* op) {
   Function* backward = backwardFunctions.lookup(op->callee);
   if (!backward) return;
-  Op* call = b.create(Kind::Call, {});
+  Op* call = b.create(Kind::Call, {})->set(Flag::Reversed);
   call->callee = backward;
   for (const auto [result, yield] : llvm::zip(op->results, op->callee->body->yields))
     if (activity.isActive(yield))
@@ -129,7 +137,7 @@ void AdjointWriter::reverseStage(Op* stage) {
   llvm::for_each(seeds, enter);
   llvm::DenseSet<const Op*> outputs;
   walk(body, [&](const Op* op) {
-    if (op->is(Kind::Store) && !isInside(rootOf(op->address()), adjoint)) outputs.insert(op);
+    if (op->effect() == Effect::Write && !isInside(rootOf(op->address()), adjoint)) outputs.insert(op);
   });
   const Cotangents captured = reverseBlock(body, body, seeds);
   for (const Op* output : outputs) std::erase(output->parent->ops, output);

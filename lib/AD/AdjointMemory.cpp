@@ -4,6 +4,19 @@
 #include "Analysis/Aliasing.h"
 
 namespace sgc {
+namespace {
+
+bool isSameInEachPass(const Op* contract, const Strided& factor, const Op* loop) {
+  if (!loop || !loop->is(Kind::For) || mayThrow(loop)) return false;
+  for (const Value* x :
+       {factor.pointer, factor.rowStep, factor.columnStep, contract->operands[0], contract->operands[1]})
+    if (isInside(x, loop)) return false;
+  Function around{.body = loop->parent};
+  while (around.body->parent) around.body = around.body->outer();
+  return !Aliasing(around).mayChangeArray(loop, factor.pointer, realOfSize(contract->imm));
+}
+
+} // namespace
 
 // Where the cotangent of a read goes.
 Value* AdjointWriter::target(const Op* reader, Value* pointer, std::int64_t size) {
@@ -36,37 +49,28 @@ void AdjointWriter::reverseWrite(const Op* write) {
   add(write->operands[1], stage && !isInside(root, stage) ? b.compute(Kind::Seed, d, type) : d);
 }
 
-// A factor's pointer and strides for the adjoint to read. If it is overwritten later, it is copied first.
-std::array<Value*, 3> AdjointWriter::factorAsItWas(Op* contract, unsigned position) {
-  const std::array<Value*, 3> factor{contract->operands[position], contract->operands[position + 1],
-                                     contract->operands[position + 2]};
-  if (reloading.isUnchanged(contract, factor[0])) {
-    reloading.keep(contract, factor[0]);
+// A factor for the adjoint to read. If it is overwritten later, it is copied first: once, for all the passes of a loop
+// that leaves it alone.
+Strided AdjointWriter::factorAsItWas(Op* contract, unsigned position) {
+  const Strided factor = Strided::of(contract, position);
+  if (reloading.isUnchanged(contract, factor.pointer)) {
+    reloading.keep(contract, factor.pointer);
     return factor;
   }
-  const std::int64_t size = contract->imm;
   Block copying;
   Builder before(b.module, &copying, contract->location);
-  const auto varies = [&](int k) { return factor[k + 1]->integer() != 0; };
-  Value *rows = varies(0) ? contract->operands[0] : b.size(1), *columns = varies(1) ? contract->operands[1] : b.size(1);
-  Value* isEmpty = before.binary(Kind::Eq, before.mul(contract->operands[0], contract->operands[1]), b.size(0));
-  Value* copy = before.create(Kind::Reserve, before.mul(rows, columns), Type(Scalar::Ptr), size)->result();
-  const std::array<Value*, 3> packed{copy, before.cast(varies(0) ? columns : b.size(0), Scalar::I64),
-                                     b.integer(Scalar::I64, varies(1) ? 1 : 0)};
-  before.block = before.createFor(before.select(isEmpty, b.size(0), rows))->body();
-  Value* i = before.cast(before.block->arguments[0], Scalar::I64);
-  before.block = before.createFor(columns)->body();
-  Value* j = before.cast(before.block->arguments[0], Scalar::I64);
-  const auto at = [&](const std::array<Value*, 3>& x) {
-    return before.index(x[0], before.add(before.mul(i, x[1]), before.mul(j, x[2])), size);
-  };
-  Value* element = before.load(at(factor), size == 8 ? Scalar::F64 : Scalar::F32);
-  before.store(at(packed), element);
+  Op shape{.operands = {contract->operands[0], contract->operands[1]}, .imm = contract->imm};
+  const Op* first = contract;
+  for (; isSameInEachPass(contract, factor, first->parent->parent); first = first->parent->parent)
+    for (Value*& count : shape.operands)
+      count = before.select(before.isPositive(first->parent->parent->operands[0]), count, b.size(0));
+  const Strided copy = allocateLike(before, &shape, factor, Kind::Reserve);
+  transferEntries(before, &shape, factor, copy, Kind::Store);
 
-  std::vector<Op*>& ops = contract->parent->ops;
-  for (Op* op : copying.ops) op->parent = contract->parent;
-  ops.insert(llvm::find(ops, contract), copying.ops.begin(), copying.ops.end());
-  return packed;
+  std::vector<Op*>& ops = first->parent->ops;
+  for (Op* op : copying.ops) op->parent = first->parent;
+  ops.insert(llvm::find(ops, first), copying.ops.begin(), copying.ops.end());
+  return copy;
 }
 
 // c += a * b  becomes  da += dc * b  and  db += dc * a, each with the strides of its primal.
@@ -74,7 +78,7 @@ void AdjointWriter::reverseContract(Op* contract) {
   const Values& operands = contract->operands;
   for (const auto& [position, other] : {std::pair(ContractLeft, ContractRight), {ContractRight, ContractLeft}}) {
     if (!activity.at(operands[position])) continue;
-    const std::array<Value*, 3> factor = factorAsItWas(contract, other);
+    const Strided factor = factorAsItWas(contract, other);
     Value* hasShadow = b.boolean(true);
     if (activity.mayPointToData(operands[position]))
       hasShadow = b.binary(Kind::Ne, shadows.of(operands[position]), b.zero(Scalar::Ptr));
@@ -82,8 +86,8 @@ void AdjointWriter::reverseContract(Op* contract) {
       Value* into = target(contract, operands[position], contract->imm);
       b.create(Kind::Contract,
                {operands[0], operands[1], into, operands[position + 1], operands[position + 2],
-                shadows.of(contract->address()), operands[ContractTarget + 1], operands[ContractTarget + 2], factor[0],
-                factor[1], factor[2]},
+                shadows.of(contract->address()), operands[ContractTarget + 1], operands[ContractTarget + 2],
+                factor.pointer, factor.rowStep, factor.columnStep},
                {}, contract->imm)
           ->set(Flag::Guarded);
     });

@@ -43,6 +43,8 @@ private:
       block->append(op);
       if (!op->blocks.empty()) addToControl(op);
       else if (op->is(Kind::Call)) addToCall(op);
+      else if (op->is(Kind::Expose) && shadows.of(op->operands[0]))
+        b.create(Kind::Expose, {shadows.of(op->operands[0]), op->operands[1]})->numbers = op->numbers;
       else if (op->is(Kind::Contract)) addToContract(op);
       else if (op->is(Kind::Load) || op->is(Kind::Store) || op->is(Kind::Accumulate)) addToAccess(op);
       else if (op->info().effect == Effect::None && activity.isActive(op->result())) addToArithmetic(op);

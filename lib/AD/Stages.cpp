@@ -105,9 +105,13 @@ bool StagePlanner::canRecompute(const Op* stage) const {
   };
   return !anyOp(stage->body(), [&](const Op* op) {
     if (endsInThrow(op->parent)) return false;
-    if (op->info().effect == Effect::Unknown || op->is(Kind::New) || op->is(Kind::Adopt)) return true;
+    if (op->is(Kind::Opaque))
+      return !isRepeatable(op) ||
+             llvm::any_of(op->operands, [&](const Value* x) { return x->type.isPointer() && !isOwn(x); });
+    if ((op->info().effect == Effect::Unknown && !op->is(Kind::RequireData)) || op->is(Kind::Adopt)) return true;
     if (op->effect() == Effect::Write && !isOwn(op->address()))
-      return !op->is(Kind::Store) || op->accessType().isPointer() || isInside(rootOf(op->address()), stage);
+      return !stage->has(Flag::AddsToTotals) &&
+             (!op->is(Kind::Store) || op->accessType().isPointer() || isInside(rootOf(op->address()), stage));
     return llvm::any_of(readPointers(op),
                         [&](Value* pointer) { return !isOwn(pointer) && !reloading.isUnchanged(op, pointer); });
   });

@@ -18,6 +18,13 @@ Activity::Activity(const PointsTo& pointsTo) : Flow(pointsTo) {
         if (!object.isOutside() &&
             (cells.contains(&cell) || llvm::any_of(cell.targets, [&](Place to) { return hasShadow(to.object); })))
           grew |= shadowed.insert(&object).second;
+    // A spare shadow costs less than checking a pointer that may lead to either for null.
+    pointsTo.forEachOp([&](const Op* op) {
+      if (!op->is(Kind::Load) || !hasShadow(op->address())) return;
+      for (const Place place : pointsTo.of(op->address()))
+        if (!place.object->isCollapsed() && place.object->escaped.empty() && !place.object->site->is(Kind::Adopt))
+          grew |= shadowed.insert(place.object).second;
+    });
   }
 }
 

@@ -77,11 +77,16 @@ bool mayThrow(const Op* op) {
   return llvm::any_of(op->blocks, [](const Block* block) { return llvm::any_of(block->ops, mayThrow); });
 }
 
+bool isRepeatable(const Op* op) {
+  return op->has(Flag::Pure) || (op->has(Flag::Repeatable) && op->has(Flag::Contained) && !op->has(Flag::Collective));
+}
+
 Aliasing::Aliasing(const Function& function) : function(function) {
   const auto escape = [&](Value* value) {
     if (value->type.isPointer()) privateRoots.erase(rootOf(value));
   };
   walk(function.body, [&](const Op* op) {
+    order.try_emplace(op, order.size());
     if (op->effect() == Effect::Allocate && !op->is(Kind::Adopt)) privateRoots.insert(op->result());
   });
   llvm::for_each(function.body->yields, escape);
@@ -126,11 +131,17 @@ bool Aliasing::mayOverlap(const Op* writer, const Op* load) const {
   }
   const Value* root = rootOf(written);
   if (root == readRoot) return true;
-  const auto isOlder = [&](const Value* other) {
-    return isAllocation(other) || other->owner == function.body || other->definedBy(Kind::Global);
-  };
-  return !isPrivate(root) && !isPrivate(readRoot) && !(isAllocation(root) && isOlder(readRoot)) &&
-         !(isAllocation(readRoot) && isOlder(root));
+  return !isPrivate(root) && !isPrivate(readRoot) && !isApartFrom(root, readRoot) && !isApartFrom(readRoot, root);
+}
+
+// A pointer that exists before an allocation is made cannot lead into it.
+bool Aliasing::isApartFrom(const Value* allocation, const Value* other) const {
+  if (!isAllocation(allocation)) return false;
+  if (isAllocation(other) || other->owner == function.body || other->definedBy(Kind::Global)) return true;
+  const auto made = order.find(allocation->op), known = order.find(other->op ? other->op : other->owner->parent);
+  if (allocation->op->is(Kind::Adopt) || made == order.end() || known == order.end()) return false;
+  // A loop's results come after all that it holds.
+  return known->second < made->second && !(other->op && isInside(allocation, other->op));
 }
 
 llvm::ArrayRef<const Op*> Aliasing::writersIn(const Op* op) {
@@ -144,6 +155,14 @@ llvm::ArrayRef<const Op*> Aliasing::writersIn(const Op* op) {
   };
   collect(collect, op);
   return writers[op] = std::move(found);
+}
+
+bool Aliasing::mayChangeArray(const Op* op, Value* pointer, Type type) {
+  Value position{.type = Scalar::I64}, element{.type = Scalar::Ptr}, loaded{.type = type};
+  Op index{.kind = Kind::Index, .operands = {pointer, &position}, .results = {&element}, .imm = type.size()};
+  element.op = &index;
+  const Op load{.kind = Kind::Load, .operands = {&element}, .results = {&loaded}};
+  return mayClobber(op, &load);
 }
 
 bool Aliasing::mayClobber(const Op* op, const Op* load) {

@@ -22,6 +22,8 @@ Values readPointers(const Op* op);
 // Whether control never reaches the end of the block.
 bool endsInThrow(const Block* block);
 bool mayThrow(const Op* op);
+// Whether an opaque op does the same each time that it is handed the same, and nothing else.
+bool isRepeatable(const Op* op);
 
 class Aliasing {
 public:
@@ -32,15 +34,19 @@ public:
   bool isSafeToLoad(Value* pointer, Type type) const;
   // Whether `op`, or anything in it that completes, may change what `load` reads.
   bool mayClobber(const Op* op, const Op* load);
+  // The same for any element of the array at `pointer`.
+  bool mayChangeArray(const Op* op, Value* pointer, Type type);
   void forget(const Op* changed) { writers.erase(changed); }
 
 private:
   bool isImmutable(Value* pointer) const;
   bool mayOverlap(const Op* writer, const Op* load) const;
+  bool isApartFrom(const Value* allocation, const Value* other) const;
   llvm::ArrayRef<const Op*> writersIn(const Op* op);
 
   const Function& function;
   llvm::DenseSet<const Value*> privateRoots;
+  llvm::DenseMap<const Op*, unsigned> order;
   llvm::DenseMap<const Op*, std::vector<const Op*>> writers;
 };
 

@@ -91,6 +91,7 @@ void checkBody(const Op* stage, const PointsTo& pointsTo, Diagnostics& diagnosti
   contents.forEachOp([&](const Op* op) {
     bool writes = (op->is(Kind::Store) || op->is(Kind::Accumulate)) &&
                   isCaptured(op->operands[0], rootOf(op->operands[0])->definedBy(Kind::Global) != nullptr);
+    writes &= !stage->has(Flag::AddsToTotals); // whose writes have been checked
     if (op->is(Kind::Opaque) && !op->has(Flag::ThreadSafe) && !op->has(Flag::Pure))
       for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
         writes |= bytes > 0 && isCaptured(operand, false);

@@ -53,6 +53,7 @@ private:
     step("flatten", primal, [&](Function& f) {
       const bool choseMode = chooseMode(module, f, isForward);
       if (flattenNestedStages(module, f) || choseMode) optimize(module, f);
+      if (removeGrowthMarks(module, f)) optimize(module, f);
     });
     step("contract", primal, [&](Function& f) {
       if (options.contract && raiseContractions(module, f, diagnostics)) optimize(module, f);
@@ -86,12 +87,15 @@ private:
   }
 
   void finish(Function* root) {
+    step("totals", root, [&](Function& f) { addToOwnTotals(module, f); });
     step("optimize", root, [&](Function& f) { optimize(module, f); });
+    step("pool", root, [&](Function& f) { poolAllocations(module, f); });
     step("batch", root, [&](Function& f) {
       const bool batched = options.batch && batchStages(module, f, diagnostics);
       if (removeSeeds(module, f) || batched) optimize(module, f);
       if (batched && joinAdjacentAccesses(module, f)) removeDeadCode(module, f);
     });
+    step("sparse", root, [&](Function& f) { locateSparseAdditions(module, f, diagnostics); });
   }
 
   Module& module;
@@ -116,6 +120,7 @@ std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interfac
   const std::size_t earlier = diagnostics.all.size();
   inlineCalls(module, roots, diagnostics);
   if (diagnostics.all.size() > earlier) return {};
+  for (Function* root : roots) chooseTotals(module, root);
   for (Function* root : roots) pipeline.step("inline", root, [](Function&) {});
   for (Function* root : roots) checkEntry(root, diagnostics);
 

@@ -62,8 +62,7 @@ Expressions::Expressions(const Function& function, Names& names) : names(names) 
       inferPointee(op->address(), addsWide(op) ? op->accessType().scalar : op->accessType());
     if (op->is(Kind::Contract))
       for (const auto [k, position] : llvm::enumerate(std::array{ContractTarget, ContractLeft, ContractRight}))
-        inferPointee(op->operands[position],
-                     {op->imm == 8 ? Scalar::F64 : Scalar::F32, !op->numbers.empty() && op->numbers[k] != 0});
+        inferPointee(op->operands[position], {realOfSize(op->imm), !op->numbers.empty() && op->numbers[k] != 0});
   });
 }
 
@@ -93,7 +92,7 @@ void Expressions::chooseInlined(const Block* block) {
     if (user != users.end() && uses[op->result()] == 1 && op->result()->name.empty() &&
         user->second.depth < deepestInlining) {
       const bool isPure = op->info().effect == Effect::None && !op->is(Kind::Elements) && !op->is(Kind::Private) &&
-                          !op->is(Kind::Splat);
+                          !op->is(Kind::SparseCopy) && !op->is(Kind::Splat);
       if (isPure || (op->is(Kind::Load) && user->second.statement <= nextEffect)) {
         inlined.insert(op);
         use = {user->second.statement, user->second.depth + 1};
@@ -316,7 +315,16 @@ Expressions::Term Expressions::compute(const Op* op) {
   case Kind::Load: return read(op);
   case Kind::Opaque: return typed(opaque(op));
   case Kind::Private:
-    return typed("own_copy<" + spell(op->imm == 8 ? Scalar::F64 : Scalar::F32) + ">(" + of(op->operands[0]) + ")");
+  case Kind::SparseCopy: {
+    const std::string finder = op->is(Kind::SparseCopy) ? "sparse_copy"
+                               : op->has(Flag::Sparse)  ? "dense_copy"
+                                                        : "own_copy";
+    return typed(finder + "<" + spell(realOfSize(op->imm)) + ">(" + of(op->operands[0]) + ")");
+  }
+  case Kind::Locate: return type.lanes ? call("locate") : typed(call("locate").text);
+  case Kind::LaneNumbers: return call("lane_numbers");
+  case Kind::Extract: return type.isPointer() ? typed(call("extract").text) : call("extract");
+  case Kind::Insert: return call("insert");
   case Kind::Elements:
     if (op->has(Flag::Retained))
       return typed("retain(tape, " + list(op->operands) + ", " + std::to_string(op->imm) + ")");
@@ -325,6 +333,7 @@ Expressions::Term Expressions::compute(const Op* op) {
   case Kind::Adjacent:
   case Kind::DataOnly:
   case Kind::Varying:
+  case Kind::Growth:
   case Kind::StopGradient:
   case Kind::Seed: return type.isPointer() ? pointerTerm(pointeeOf(result), op->operands[0]) : term(op->operands[0]);
   case Kind::Splat: return call(spell(type));

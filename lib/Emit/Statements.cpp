@@ -97,7 +97,8 @@ private:
     case Kind::Accumulate:
       return line((op->mask() && !op->address()->type.lanes ? "if (" + e.of(op->mask()) + ") " : "") + e.write(op) +
                   ";");
-    case Kind::Delete: return line("::operator delete(" + operands() + ");");
+    case Kind::Delete:
+      return line((op->has(Flag::Pooled) ? "pool.release(" : "::operator delete(") + operands() + ");");
     case Kind::Contract: return writeContract(op);
     case Kind::Guard: return line("Cleanup<" + op->text + "> " + names.of(op->result()) + "(" + operands() + ");");
     case Kind::Call:
@@ -150,7 +151,8 @@ private:
     const std::string size = Expressions::bytes(op, op->imm),
                       count = op->operands.empty() ? "1" : e.of(op->operands[0]);
     const std::string arguments = count + ", " + size + (op->has(Flag::Zeroed) ? ", Fill::zeros" : "");
-    if (op->is(Kind::New)) return definePointer(op->result(), "new_array(" + arguments + ")");
+    if (op->is(Kind::New))
+      return definePointer(op->result(), (op->has(Flag::Pooled) ? "pool.allocate(" : "new_array(") + arguments + ")");
     if (op->is(Kind::Reserve)) return definePointer(op->result(), "tape.reserve(" + arguments + ")");
     const std::string storage = names.fresh(names.of(op->result()) + "_storage");
     const bool isInterleaved = op->has(Flag::Interleaved);
@@ -164,7 +166,7 @@ private:
   }
 
   void writeContract(const Op* op) {
-    const Scalar real = op->imm == 8 ? Scalar::F64 : Scalar::F32;
+    const Scalar real = realOfSize(op->imm);
     std::string text = std::string(op->has(Flag::Guarded) ? "contract<true>(" : "contract(") +
                        e.list(llvm::ArrayRef(op->operands).take_front(2));
     for (const auto [k, position] : llvm::enumerate(std::array{ContractTarget, ContractLeft, ContractRight})) {
@@ -267,9 +269,11 @@ private:
         define(body->arguments[1], "tiles.valid()");
       }
       const auto fillsTape = [](const Op* op) {
-        return op->is(Kind::Reserve) || op->is(Kind::Primitive) || op->is(Kind::Call) || op->has(Flag::Retained);
+        return op->is(Kind::Reserve) || op->is(Kind::Primitive) || op->is(Kind::Call) || op->has(Flag::Retained) ||
+               op->has(Flag::Pooled);
       };
       if (!keepsTape && anyOp(body, fillsTape)) line("const Rewind " + names.fresh("rewind") + "(tape);");
+      if (anyOp(body, [](const Op* op) { return op->has(Flag::Pooled); })) line("[[maybe_unused]] Pool pool(tape);");
       writeOps(rest);
       for (const auto [sum, term] : llvm::zip(sums, body->yields)) line(sum + " = " + sum + " + (" + e.of(term) + ");");
     });
@@ -292,6 +296,8 @@ private:
             "}";
     }
     if (stage->blocks.size() > 1) options += ", .tile = " + stage->text.str() + " * native_lanes<double>";
+    if (stage->has(Flag::AddsToTotals)) options += ", .adds_to_totals = true";
+    if (stage->has(Flag::Sparse)) options += ", .sparse = true";
     const std::string record = names.fresh("stage");
     line("Stage& " + record + " = " + (stage->has(Flag::Adjoint) ? "run_adjoint" : "run_stage") + "(tape, " +
          e.list(stage->operands) + ", {" + options + "},");

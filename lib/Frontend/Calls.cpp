@@ -208,6 +208,8 @@ Value* Lowering::lowerIntrinsic(const Call& call) {
   if (name == "adopt") return b.create(Kind::Adopt, arguments, Type(Scalar::Ptr), stride())->result();
   if (name == "elements") return b.compute(Kind::Elements, arguments, Scalar::Ptr, stride());
   if (name == "varying") return b.compute(Kind::Varying, arguments, arguments[0]->type);
+  if (name == "growth") return b.compute(Kind::Growth, arguments, Scalar::I64);
+  if (name == "sums_in_place") return b.create(Kind::SumsInPlace, {}, Type(Scalar::Bool))->result();
   if (name == "deallocate") return b.create(Kind::Delete, arguments), nullptr;
   assert(name == "primitive");
   const auto types =

@@ -181,10 +181,13 @@ Value* Builder::fold(const Op& op) {
   case Kind::Not:
     if (const auto value = x->integer()) return integer(type, type.isBool() ? 1 - *value : ~*value);
     return x->definedBy(Kind::Not) ? x->op->operands[0] : nullptr;
-  case Kind::Cast: return foldCast(*this, x, type);
+  case Kind::Cast: return op.has(Flag::Exact) && !x->isConstant() ? nullptr : foldCast(*this, x, type);
   case Kind::Select: return foldSelect(*this, x, op.operands[1], op.operands[2]);
   case Kind::StopGradient: return x->isConstant() ? x : nullptr;
   case Kind::Splat: return x->isConstant() ? module.constant(type, x->op->imm) : nullptr;
+  case Kind::Extract:
+    if (x->isConstant()) return module.constant(type, x->op->imm);
+    return x->definedBy(Kind::Splat) ? x->op->operands[0] : nullptr;
   case Kind::Math:
     if (op.text != "pow") return nullptr;
     if (op.operands[1]->real() == 1.0) return x;

@@ -48,6 +48,9 @@ enum ContractOperand : std::uint8_t { ContractTarget = 2, ContractLeft = 5, Cont
 // Which kinds of real a block of memory holds.
 enum Reals : std::uint8_t { Doubles = 1, Floats = 2 };
 
+// The site at which `accumulate` exposes its total, until its stage has run.
+inline constexpr std::int64_t totalsSite = -1;
+
 struct Location {
   llvm::StringRef file, function;
   unsigned line = 0, column = 0;

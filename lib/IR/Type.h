@@ -34,4 +34,6 @@ struct Type {
   }
 };
 
+inline Scalar realOfSize(std::int64_t bytes) { return bytes == 8 ? Scalar::F64 : Scalar::F32; }
+
 } // namespace sgc

@@ -5,6 +5,7 @@
 #include "Analysis/Aliasing.h"
 #include "IR/Builder.h"
 #include "IR/Clone.h"
+#include "Parallel/Obstacles.h"
 #include "Parallel/Uniformity.h"
 #include "Transforms/Transforms.h"
 
@@ -16,8 +17,7 @@ namespace {
 
 class Batcher {
 public:
-  Batcher(Module& module, Op* stage, const Uniformity& uniformity)
-      : b(module, nullptr), copies(module), stage(stage), uniformity(uniformity) {}
+  Batcher(Module& module, Op* stage) : b(module, nullptr), copies(module), stage(stage), uniformity(stage) {}
 
   void run() {
     const Block* body = stage->body();
@@ -69,7 +69,11 @@ private:
     }
     for (const Op* op : block->ops) {
       b.location = op->location;
-      if (op->is(Kind::If)) batchIf(op);
+      if (op->is(Kind::RequireData) || op->is(Kind::Checkpoint)) continue;
+      if (uniformity.runsByLane(op)) runByLane(op);
+      else if (op->is(Kind::If)) batchIf(op);
+      else if (op->effect() == Effect::Allocate) batchAllocation(op);
+      else if (op->is(Kind::Delete)) batchDelete(op);
       else if (op->isLoop()) batchLoop(op);
       else if (op->is(Kind::Load)) batchLoad(op);
       else if (op->is(Kind::Store) || op->is(Kind::Accumulate)) batchWrite(op);
@@ -110,7 +114,7 @@ private:
   }
 
   void batchArithmetic(const Op* op) {
-    if (op->is(Kind::Index) && uniformity.varies(op->result()) && !uniformity.isOwn(op->result()))
+    if (op->is(Kind::Index) && uniformity.varies(op->result()) && !memory.isInterleaved(op->result()))
       return batchIndex(op);
     if (op->is(Kind::Seed)) return copies.map(op->result(), orZero(valid, wide(op->operands[0])));
     if (op->is(Kind::StopGradient) || op->is(Kind::Varying) || op->is(Kind::DataOnly) || op->is(Kind::Adjacent))
@@ -122,29 +126,74 @@ private:
     if (mayTrap && mask && operands[1]->type.lanes)
       operands[1] = b.select(mask, operands[1], b.integer(operands[1]->type, 1));
     Op* copy = copyWith(op, operands);
-    if ((derivesAddress(op) || op->is(Kind::Distance)) && uniformity.isOwn(op->operands[0]))
+    if ((derivesAddress(op) || op->is(Kind::Distance)) &&
+        llvm::any_of(op->operands, [&](const Value* operand) { return memory.isInterleaved(operand); }))
       copy->set(Flag::Interleaved);
     if (op->is(Kind::MulOrZero) && stage->has(Flag::Unguarded)) copy->kind = Kind::Mul;
   }
 
   void batchOther(const Op* op) {
     Values operands = copiesOf(op->operands);
-    if (const Op* pop = op->is(Kind::Push) ? uniformity.popOf(op) : nullptr)
-      for (const auto [operand, result] : llvm::zip(operands, pop->results))
+    if (op->is(Kind::Push) && !memory.popsOf(op).empty())
+      for (const auto [operand, result] : llvm::zip(operands, memory.popsOf(op).front()->results))
         operand = uniformity.varies(result) ? splat(operand) : operand;
     Op* copy = copyWith(op, operands);
-    if (op->effect() == Effect::Allocate) {
-      copy->set(Flag::Interleaved);
-      if (!copy->operands.empty() && copy->operands[0]->type.lanes) {
-        b.block->ops.pop_back();
-        copy->operands[0] = largest(copy->operands[0]);
-        b.block->append(copy);
-      }
-    } else if (op->is(Kind::Contract)) {
-      for (const unsigned position : {ContractTarget, ContractLeft, ContractRight})
-        copy->numbers.push_back(uniformity.isOwn(op->operands[position]) ? 1 : 0);
-      if (stage->has(Flag::Unguarded)) copy->set(Flag::Guarded, false);
+    if (!op->is(Kind::Contract)) return;
+    for (const unsigned position : {ContractTarget, ContractLeft, ContractRight})
+      copy->numbers.push_back(memory.isInterleaved(op->operands[position]) ? 1 : 0);
+    if (stage->has(Flag::Unguarded)) copy->set(Flag::Guarded, false);
+  }
+
+  Value* laneNumbers() { return b.compute(Kind::LaneNumbers, valid, {Scalar::U64, true}); }
+  Value* extract(Value* value, Value* lane) {
+    return value->type.lanes ? b.compute(Kind::Extract, {value, lane}, value->type.scalar) : value;
+  }
+
+  // The padding repeats a real element, so it must not add to what that element adds to, unless that is a cotangent.
+  Value* lanesThatWrite(const Op* op) {
+    const bool addsCotangent = rootOf(op->address())->definedBy(Kind::Private) && !stage->has(Flag::AddsToTotals);
+    return op->is(Kind::Accumulate) && memory.leadsOutside(op->address()) && !addsCotangent ? both(mask, valid) : mask;
+  }
+
+  void runByLane(const Op* op) {
+    Value* running = op->is(Kind::Accumulate) ? lanesThatWrite(op) : mask;
+    Op* loop = b.createFor(b.add(b.compute(Kind::LaneMax, laneNumbers(), Scalar::U64), b.size(1)), "lane");
+    loop->set(Flag::Reversed, op->has(Flag::Reversed));
+    Value* lane = loop->body()->arguments[0];
+    Op *guard = nullptr, *copy = nullptr;
+    b.within(loop->body(), [&] { guard = b.createIf(running ? extract(running, lane) : b.boolean(true)); });
+    b.within(guard->body(), [&] {
+      Values operands;
+      for (Value* operand : op->operands) operands.push_back(extract(copies[operand], lane));
+      copy = copies.clone(op, b.block);
+      copy->operands = operands;
+    });
+    for (const auto [result, original] : llvm::zip(copy->results, op->results)) {
+      const Type type{result->type.scalar, true};
+      const unsigned k = b.module.addCarried(loop, b.zero(type), result->name);
+      b.within(guard->body(), [&, &result = result] {
+        b.block->yields.push_back(b.compute(Kind::Insert, {loop->carried(k), lane, result}, type));
+      });
+      guard->blocks[1]->yields.push_back(loop->carried(k));
+      loop->next(k) = b.module.addResult(guard, type);
+      copies.map(original, loop->results[k]);
     }
+  }
+
+  // One allocation serves the tile. If it is not interleaved, each lane points to its own stretch of it.
+  void batchAllocation(const Op* op) {
+    Values counts = copiesOf(op->operands);
+    for (Value*& count : counts) count = count->type.lanes ? largest(count) : count;
+    Value* start = copyWith(op, counts)->set(Flag::Interleaved)->result();
+    start->type.lanes = false;
+    if (memory.isInterleaved(op->result())) return;
+    Value* firsts = counts.empty() ? laneNumbers() : b.mul(laneNumbers(), splat(counts[0]));
+    copies.map(op->result(), b.index(splat(start), firsts, std::max<std::int64_t>(op->imm, 1)));
+  }
+
+  // Memory that another lane may still be using stays in the pool until the tile ends.
+  void batchDelete(const Op* op) {
+    if (!mask && !uniformity.varies(op->address())) copyWith(op, copies[op->address()]);
   }
 
   bool isInLoopOfBody(const Op* op) const {
@@ -160,34 +209,38 @@ private:
     Value* condition = pointer->type.lanes      ? both(mask, own ? splat(own) : nullptr)
                        : own && own->type.lanes ? any(both(mask, own))
                                                 : own;
+    const bool isInterleaved = memory.isInterleaved(op->address());
     Value* loaded = copyWith(op, condition ? Values{pointer, condition} : Values{pointer})
-                        ->set(Flag::Interleaved, uniformity.isOwn(op->address()))
+                        ->set(Flag::Interleaved, isInterleaved)
                         ->result();
-    if (loaded->type != Type(Scalar::Bool, true)) return;
-    loaded->type.scalar = Scalar::U8; // a mask is wider than the bools in memory
-    copies.map(op->result(), b.cast(loaded, Scalar::Bool));
+    loaded->type.lanes |= isInterleaved;
+    if (loaded->type == Type(Scalar::Bool, true)) {
+      loaded->type.scalar = Scalar::U8; // a mask is wider than the bools in memory
+      loaded = b.cast(loaded, Scalar::Bool);
+    }
+    copies.map(op->result(), uniformity.varies(op->result()) ? loaded : extract(loaded, b.size(0)));
   }
 
   void batchWrite(const Op* op) {
     Value *pointer = copies[op->address()], *value = wide(op->operands[1]),
           *own = op->mask() ? copies[op->mask()] : nullptr;
     if (value->type.isBool()) value = b.cast(value, Scalar::U8);
-    const bool isOwn = uniformity.isOwn(op->address()), adds = op->is(Kind::Accumulate);
+    const bool isInterleaved = memory.isInterleaved(op->address()), adds = op->is(Kind::Accumulate);
     if (pointer->type.lanes) {
-      Value* condition = both(mask, own ? splat(own) : nullptr);
-      if (adds && !isOwn && !rootOf(op->address())->definedBy(Kind::Private)) condition = both(condition, valid);
+      Value* condition = both(lanesThatWrite(op), own ? splat(own) : nullptr);
       copyWith(op, condition ? Values{pointer, value, condition} : Values{pointer, value})
-          ->set(Flag::Interleaved, isOwn);
+          ->set(Flag::Interleaved, isInterleaved);
       return;
     }
-    Value* lanes = own && own->type.lanes ? both(mask, own) : mask;
+    Value* lanes = isInterleaved && !uniformity.sparesIdleLanes(op) ? nullptr : lanesThatWrite(op);
+    if (own && own->type.lanes) lanes = both(lanes, own);
     if (adds) value = orZero(lanes, value);
     else if (lanes)
       value = b.select(lanes, value, b.create(Kind::Load, pointer, value->type)->set(Flag::Interleaved)->result());
     // In a loop the tile is added as it is, to be summed once at the end.
-    if (!isOwn && !isInLoopOfBody(op)) value = b.compute(Kind::LaneSum, value, value->type.scalar);
+    if (!isInterleaved && !isInLoopOfBody(op)) value = b.compute(Kind::LaneSum, value, value->type.scalar);
     copyWith(op, own ? Values{pointer, value, any(own->type.lanes ? lanes : own)} : Values{pointer, value})
-        ->set(Flag::Interleaved, isOwn);
+        ->set(Flag::Interleaved, isInterleaved);
   }
 
   // Fills an arm of `branch` from `arm`, or with zeros.
@@ -230,7 +283,9 @@ private:
     const bool diverges = uniformity.diverges(op), isCounted = op->is(Kind::For);
     Value* count = isCounted ? copies[op->operands[0]] : nullptr;
     Values initials;
-    for (unsigned k = 0; k < op->results.size(); ++k) initials.push_back(like(op->results[k], op->initial(k)));
+    for (unsigned k = 0; k < op->results.size(); ++k) initials.push_back(like(op->carried(k), op->initial(k)));
+    Values wideInitials;
+    for (Value* initial : initials) wideInitials.push_back(diverges ? splat(initial) : nullptr);
     Op* loop = isCounted ? b.createFor(diverges ? largest(count) : count, op->body()->arguments[0]->name)
                          : b.create(Kind::Loop, {});
     loop->flags = op->flags;
@@ -248,9 +303,15 @@ private:
       else if (diverges)
         mask = loop->carried(b.module.addCarried(loop, mask ? mask : b.integer({Scalar::Bool, true}, 1), "running"));
       batchOps(op->body());
-      for (unsigned k = 0; k < initials.size() && !endsInThrow(op->body()); ++k) {
-        Value* next = like(op->results[k], op->next(k));
-        loop->next(k) = diverges ? b.select(mask, next, loop->carried(k)) : next;
+      for (unsigned k = 0; k < initials.size(); ++k) {
+        Value* next = endsInThrow(op->body()) ? loop->carried(k) : like(op->carried(k), op->next(k));
+        loop->next(k) = next;
+        if (!diverges) continue;
+        // Each lane's result is the value that it left with.
+        const unsigned last = next->type.lanes ? k : b.module.addCarried(loop, wideInitials[k]);
+        Value* latest = b.select(mask, splat(next), loop->carried(last));
+        loop->next(last) = latest;
+        copies.map(op->results[k], loop->results[last]);
       }
       if (isCounted) return;
       Value* again = endsInThrow(op->body()) ? b.boolean(false) : copies[op->body()->yields[0]];
@@ -262,7 +323,8 @@ private:
   Builder b;
   Cloner copies;
   Op* stage;
-  const Uniformity& uniformity;
+  const Uniformity uniformity;
+  const OwnMemory& memory = uniformity.memory;
   Value* mask = nullptr; // the lanes that are running, or null for all
   Value* valid = nullptr;
 };
@@ -283,25 +345,23 @@ llvm::StringRef vectorsPerTile(const Block* body) {
 } // namespace
 
 bool batchStages(Module& module, Function& function, Diagnostics& diagnostics) {
-  // A larger body would take the C++ compiler minutes.
-  constexpr std::size_t largestBody = 4000;
   std::vector<Op*> stages;
   walk(function.body, [&](Op* op) {
     if (op->is(Kind::Stage) && static_cast<Schedule>(op->imm) == Schedule::Chunks) stages.push_back(op);
   });
   bool changed = false;
   for (Op* stage : stages) {
-    const Uniformity uniformity(stage);
-    Uniformity::Obstacle obstacle = uniformity.obstacle();
-    if (!obstacle.op && stage->has(Flag::Saves))
-      obstacle = {stage, "it saves intermediates, because what it reads changes later"};
-    if (!obstacle.op && countOps(stage->body()) > largestBody) obstacle = {stage, "the body is too large"};
-    if (obstacle.op) {
+    if (const BatchObstacle obstacle = findBatchObstacle(stage); obstacle.op) {
       diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
       continue;
     }
+    // The tile is made from a copy, so that the plain body keeps its products.
+    Block* plain = stage->blocks.pop_back_val();
+    Cloner(module).cloneBlock(plain, module.addBlock(stage));
+    fitProductsToTile(module, stage);
     stage->text = vectorsPerTile(stage->body());
-    Batcher(module, stage, uniformity).run();
+    Batcher(module, stage).run();
+    stage->blocks.front() = plain;
     diagnostics.remark(stage->location, "batched, " + stage->text.str() + " vectors of elements at a time");
     changed = true;
   }

@@ -4,11 +4,19 @@
 
 namespace sgc {
 
+// Lets the vectors that never leave a body come from a pool, and not from the heap.
+bool poolAllocations(Module& module, Function& function);
 // Gives each stage that allows it a second body, which runs a tile of elements in SIMD lanes.
 bool batchStages(Module& module, Function& function, Diagnostics& diagnostics);
-// Joins the gathers, and the scatter-adds, of adjacent reals, which then move as whole vectors. It runs last.
+// Joins the gathers, and the scatter-adds, of adjacent reals, which then move as whole vectors. It runs after
+// the last optimisation.
 bool joinAdjacentAccesses(Module& module, Function& function);
+// Lets the runtime keep a sparse copy of a shadow that elements index. It runs last.
+bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diagnostics);
 // Removes the `seed` ops, which only batching needs.
 bool removeSeeds(Module& module, Function& function);
+
+// For `batchStages`: leaves in a body only the products that the kernels for a tile can run.
+void fitProductsToTile(Module& module, const Op* stage);
 
 } // namespace sgc

@@ -1,9 +1,7 @@
-// Which values of a body differ from element to element, and which pointers lead to the body's own memory.
+// Which values of a body differ among the elements of a tile that compute them.
 #pragma once
 
-#include "IR/IR.h"
-
-#include <llvm/ADT/DenseSet.h>
+#include "Parallel/OwnMemory.h"
 
 namespace sgc {
 
@@ -11,28 +9,28 @@ class Uniformity {
 public:
   explicit Uniformity(const Op* stage);
 
+  const OwnMemory memory;
+
   bool varies(const Value* value) const { return varying.contains(value); }
-  bool isOwn(const Value* pointer) const { return own.contains(pointer); }
-  const Op* popOf(const Op* push) const { return pops.contains(push->imm) ? pops.at(push->imm).front() : nullptr; }
   // Whether elements may take different paths through an if or a loop.
   bool diverges(const Op* op) const;
-
-  // Why the body cannot run a tile at a time, and where. Null if it can.
-  struct Obstacle {
-    const Op* op = nullptr;
-    llvm::StringRef reason;
-  };
-  Obstacle obstacle() const { return obstacleIn(stage->body(), false); }
+  // Whether only some of the elements that reach `outer`, or the body if that is null, may reach `op`.
+  bool isMasked(const Op* op, const Block* outer = nullptr) const;
+  // Whether a write must leave alone the lanes that are not running. They never see memory allocated without them.
+  bool sparesIdleLanes(const Op* write) const;
+  // Whether the op has no form for a whole tile, and so runs for each lane in turn.
+  bool runsByLane(const Op* op) const;
 
 private:
-  void visit(const Block* block);
-  void mark(llvm::DenseSet<const Value*>& set, const Value* value, bool holds);
-  Obstacle obstacleIn(const Block* block, bool isMasked) const;
-  llvm::StringRef reasonAgainst(const Op* op, bool isMasked) const;
+  void visit(const Op* op);
+  void visitControl(const Op* op);
+  void visitWrite(const Op* op);
+  bool anyVaries(llvm::ArrayRef<Value*> values) const;
+  void mark(const Value* value, bool holds) { changed |= holds && varying.insert(value).second; }
 
   const Op* stage;
-  llvm::DenseSet<const Value*> varying, own;
-  llvm::DenseMap<std::int64_t, llvm::SmallVector<const Op*, 1>> pops; // several, once a loop is unrolled
+  llvm::DenseSet<const Value*> varying;
+  llvm::DenseSet<OwnMemory::Slot> varyingSlots;
   bool changed = false;
 };
 

@@ -70,6 +70,9 @@ private:
     if (isMore || !inner || !update || !update->is(Kind::Accumulate) || update->parent != inner->body() ||
         !outer->results.empty() || !inner->results.empty() || isInside(inner->operands[0], outer))
       return false;
+    // The padding of a tile must be kept from what a body adds to outside itself, and a product has no mask.
+    if (const Op* stage = enclosingStage(update->parent); stage && !isInside(rootOf(update->address()), stage))
+      return false;
     const auto factors = factorsOf(update->operands[1], outer, inner);
     const auto target = Nest(b, outer, inner).address(update->address(), update->accessType().size());
     if (factors && target) emit(outer, inner, *target, *factors, update->operands[1]);

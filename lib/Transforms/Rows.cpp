@@ -58,8 +58,7 @@ bool copyFactorsOf(Builder& b, Op* op, const Op* outermost, Value* runs) {
     Value* extent = b.add(b.mul(b.sub(op->operands[0], b.size(1)), b.size(rowStep)), op->operands[1]);
     Value* reads =
         b.binary(Kind::And, runs, b.binary(Kind::And, b.isPositive(op->operands[0]), b.isPositive(op->operands[1])));
-    row = copyOf(b, row, b.integer(Scalar::I64, 1), b.select(reads, extent, b.size(0)),
-                 op->imm == 8 ? Scalar::F64 : Scalar::F32);
+    row = copyOf(b, row, b.integer(Scalar::I64, 1), b.select(reads, extent, b.size(0)), realOfSize(op->imm));
     changed = true;
   }
   return changed;

@@ -257,7 +257,7 @@ private:
       b.module.removeCarried(loop, k--);
     }
     const bool isReplaced = unroll(b, loop) || (loop->is(Kind::Loop) && makeCounted(b, loop));
-    changed |= isReplaced || (loop->is(Kind::For) && solveInductions(b, loop));
+    changed |= isReplaced || (loop->is(Kind::For) && (hoistGrowth(b, loop) || solveInductions(b, loop)));
     return isReplaced;
   }
 

@@ -30,10 +30,18 @@ bool hoistLocals(Module& module, Function& function);
 bool copyReusedRows(Module& module, Function& function);
 // Turns nests of multiply-adds into `contract` ops.
 bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics);
+// Picks a form for each `accumulate`, after inlining.
+bool chooseTotals(Module& module, Function* entry);
+// After differentiation, turns a stage's additions to its totals into additions to the thread's copies.
+bool addToOwnTotals(Module& module, Function& function);
+// Removes the `growth` ops, once no more loops will be inlined.
+bool removeGrowthMarks(Module& module, Function& function);
 
 // For `simplify`. Each appends what replaces a loop that is in no block, and returns true, or does nothing.
 bool makeCounted(Builder& b, Op* loop);
 bool unroll(Builder& b, Op* loop);
+// Makes room in front of a counted loop for all that it appends to a vector.
+bool hoistGrowth(Builder& b, Op* loop);
 // Replaces the values that a counted loop carries by a constant step with formulas in its index.
 bool solveInductions(Builder& b, Op* loop);
 

@@ -15,7 +15,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WORKLOADS = sorted(path.stem for path in (HERE / "workloads").glob("*.h"))
-CHECKPOINTED = "wave"
+# These measure one feature each, and are left out of the mean.
+SPECIAL = ["wave", "clicks"]
 OVERHEADS = ["latency", "tasks"]
 CALLS_PER_ROUND = 5
 
@@ -38,11 +39,20 @@ MODES = {
 }
 
 
+def annotated_headers(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.h") if "SG_DIFFERENTIABLE" in path.read_text())
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="test/bench/run", description=__doc__)
     parser.add_argument("prefix", type=Path, help="where shardgrad is installed")
     parser.add_argument(
-        "names", nargs="*", help=f"of {', '.join(WORKLOADS)} (the default), {', '.join([CHECKPOINTED, *OVERHEADS])}"
+        "names", nargs="*", help=f"of {', '.join(WORKLOADS)} (the default), {', '.join([*SPECIAL, *OVERHEADS])}"
+    )
+    parser.add_argument(
+        "--kernels",
+        type=Path,
+        help="a folder of other workloads: NAME.h has objective, make_data and make_theta in namespace NAME",
     )
     parser.add_argument("--ranks", action="store_true", help="also run on 2 ranks")
     parser.add_argument("--threads", action="store_true", help="also run on 2 threads")
@@ -52,11 +62,14 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cxx", default="g++", help="the compiler")
     parser.add_argument("--build", type=Path, help="where to build (default: build/bench-CXX)")
     options = parser.parse_intermixed_args()
-    if unknown := set(options.names) - {*WORKLOADS, CHECKPOINTED, *OVERHEADS}:
+    workloads = [path.stem for path in annotated_headers(options.kernels)] if options.kernels else WORKLOADS
+    if not workloads:
+        parser.error(f"no header in {options.kernels} has SG_DIFFERENTIABLE")
+    if unknown := set(options.names) - {*workloads, *SPECIAL, *OVERHEADS}:
         parser.error(f"there is no {', '.join(sorted(unknown))}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
-    options.names = options.names or WORKLOADS
+    options.names = options.names or workloads
     options.build = options.build or HERE.parents[1] / "build" / f"bench-{Path(options.cxx).name}"
     return options
 
@@ -72,6 +85,8 @@ def output_of(command: list[str], **variables: str) -> str:
 def build(options: argparse.Namespace) -> None:
     # Without -U, the folder would keep the install that it found first.
     settings = ["-Ushardgrad_DIR", f"-DCMAKE_PREFIX_PATH={options.prefix.resolve()}"]
+    headers = annotated_headers(options.kernels.resolve()) if options.kernels else []
+    settings.append(f"-DKERNELS={';'.join(map(str, headers))}")
     output_of(["cmake", "-S", str(HERE), "-B", str(options.build), f"-DCMAKE_CXX_COMPILER={options.cxx}", *settings])
     targets = {"bench_overheads" if name in OVERHEADS else f"bench_{name}" for name in options.names}
     output_of(["cmake", "--build", str(options.build), "--target", *sorted(targets)])
@@ -113,17 +128,19 @@ def report_workloads(names: list[str], options: argparse.Namespace) -> None:
     for name in names:
         best = measure(options.build / f"bench_{name}", [SERIAL, *others], options.rounds)
         plain, gradient = best[SERIAL]["plain"], best[SERIAL]["gradient"]
-        ratios.append(gradient / plain)
+        if name not in SPECIAL:
+            ratios.append(gradient / plain)
         cells = [
             f"{1e3 * plain:.1f}",
             f"{1e3 * gradient:.1f}",
-            f"{ratios[-1]:.2f}",
+            f"{gradient / plain:.2f}",
             f"{best[SERIAL]['hvp'] / gradient:.2f}",
         ]
         cells += [f"{1e3 * best[mode]['gradient']:.1f}" for mode in others]
         cells += ["{data_megabytes:.0f}+{extra_megabytes:.1f}".format_map(best[mode]) for mode in memory_modes]
         print_row(name, cells)
-    print_row("geometric mean", ["", "", f"{statistics.geometric_mean(ratios):.2f}"])
+    if ratios:
+        print_row("geometric mean", ["", "", f"{statistics.geometric_mean(ratios):.2f}"])
 
 
 def main() -> None:

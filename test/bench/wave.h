@@ -34,6 +34,6 @@ SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_C
 
 inline Data make_data(int scale) { return {200, 600 * scale}; }
 
-inline Parameters make_parameters(const Data& data) { return {uniform_vector(1, data.side * data.side, 0.2, 0.21)}; }
+inline Parameters make_theta(const Data& data) { return {uniform_vector(1, data.side * data.side, 0.2, 0.21)}; }
 
 } // namespace wave

@@ -10,6 +10,8 @@
 #include <limits>
 #include <string>
 
+namespace sg = shardgrad;
+
 namespace {
 
 double peak_megabytes() {
@@ -25,7 +27,7 @@ int main(int argc, char** argv) {
   const int scale = argc > 1 ? std::stoi(argv[1]) : 1;
   const int turns = argc > 2 ? std::stoi(argv[2]) : 5;
   const auto data = WORKLOAD::make_data(scale);
-  const auto parameters = WORKLOAD::make_parameters(data);
+  const auto parameters = WORKLOAD::make_theta(data);
   const double data_megabytes = peak_megabytes();
 
   // They take turns, so that other load affects both alike, and the best counts, since load only ever adds time.

@@ -2,6 +2,7 @@
 #include "bodies.sg.h"
 #include "dual.h"
 #include "fixtures.h"
+#include "tile_memory.sg.h"
 
 namespace {
 
@@ -29,6 +30,38 @@ TEST_P(Bodies, LoopsOfUnequalLength) { expect_same_as_duals<model::Loops>(model:
 TEST_P(Bodies, GathersAndCollidingScatters) { expect_same_as_duals<model::Gathers>(model::gathers_grad, 19); }
 TEST_P(Bodies, UnusedNaNAddsNothing) { expect_same_as_duals<model::UnusedNaN>(model::unused_nan_grad, 4); }
 TEST_P(Bodies, MatrixProduct) { expect_same_as_duals<model::Layer>(model::layer_grad, 50); }
+TEST_P(Bodies, VectorsThatGrow) { expect_same_as_duals<model::Appends>(model::appends_grad, 36); }
+TEST_P(Bodies, VectorsOfVectors) { expect_same_as_duals<model::Table>(model::table_grad, 5); }
+TEST_P(Bodies, ProductsUnderAMask) { expect_same_as_duals<model::Recurrence>(model::recurrence_grad, 90); }
+TEST_P(Bodies, OneLaneAtATime) { expect_same_as_duals<model::ByLane>(model::by_lane_grad, 3); }
+
+TEST_P(Bodies, PaddingAddsNothingToATotal) {
+  const Reals w = wavy(2), xs = wavy(97);
+  const Expected expected = by_duals(w, [&](const std::vector<Dual>& seeded) {
+    std::vector<Dual> bins(4, seeded[1]);
+    for (std::size_t i = 0; i < xs.size(); ++i) model::add_to_bins(bins, seeded, i, xs[i]);
+    return bins[0] * bins[1] + log(bins[2]) * bins[3];
+  });
+  const auto g = model::histogram_grad(w, sg::shard(xs));
+  EXPECT_TRUE(near(g.value, expected.value));
+  EXPECT_TRUE(near(g.d_w, expected.gradient));
+}
+
+/// The long rows make a sparse copy give way to a whole one.
+TEST_P(Bodies, HugeVectorReadThroughAnIndex) {
+  const Reals w = wavy(std::size_t{1} << 18);
+  std::vector<std::size_t> places(203);
+  for (std::size_t i = 0; i < places.size(); ++i) places[i] = (i % 150) * (i % 150) * 11;
+  for (const auto& [width, in_two_stages] : {std::pair(9U, false), {9U, true}, {5000U, false}}) {
+    Reals expected(w.size());
+    for (const std::size_t place : places) {
+      for (std::size_t j = 0; j < width; ++j) expected[place + j] += 4 * w[place + j];
+      expected[place / 2] += 6;
+      expected[0] += 2;
+    }
+    EXPECT_TRUE(near(model::lookups_grad(w, width, in_two_stages, sg::shard(places)).d_w, expected)) << width;
+  }
+}
 
 TEST_P(Bodies, FloatAndDoubleCaptures) {
   // Small integers, so every sum is exact.

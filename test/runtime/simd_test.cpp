@@ -140,7 +140,7 @@ TEST(Lanes, MaskOperators) {
 
 TEST(Lanes, AnySeesEveryLane) {
   EXPECT_FALSE(any(Lanes<bool, wide>{}));
-  for (std::size_t l = 0; l < wide; ++l) EXPECT_TRUE(any(first_lanes<wide>(l + 1) ^ first_lanes<wide>(l))) << l;
+  for (std::size_t l = 0; l < wide; ++l) EXPECT_TRUE(any(insert(Lanes<bool, wide>{}, l, true))) << l;
 }
 
 TEST(Lanes, Convert) {
@@ -161,14 +161,11 @@ TEST(Lanes, ConvertIsUnharmedByLanesOutOfRange) {
   EXPECT_LANES(select(in_range, convert<int>(x), Lanes<int, wide>(7)), 7);
 }
 
-TEST(Lanes, NumberTheLastTile) {
-  constexpr std::uint64_t highest = std::numeric_limits<std::uint64_t>::max();
-  EXPECT_LANES(iota<wide>(10, 1000), 10 + l);
-  EXPECT_LANES(iota<wide>(10, 12), std::min(10 + l, 12));
-  EXPECT_LANES(iota<wide>(10, 4), 4);
-  EXPECT_LANES(iota<wide>(highest - 1, highest), l == 0 ? highest - 1 : highest);
-  EXPECT_LANES(first_lanes<wide>(3), l < 3);
-  EXPECT_LANES(first_lanes<wide>(highest), true);
+TEST(Lanes, AreNumberedAndReachedOneByOne) {
+  const auto numbers = lane_numbers(Lanes<bool, wide>{});
+  EXPECT_LANES(numbers, l);
+  EXPECT_LANES(insert(convert<float>(numbers), 2, -1), l == 2 ? -1 : l);
+  EXPECT_EQ(extract(numbers, wide - 1), wide - 1);
 }
 
 TEST(Lanes, FloatsAreSummedAsDoubles) {
@@ -213,7 +210,7 @@ TEST(Addresses, Gather) {
 }
 
 TEST(Addresses, TheLastLaneWinsAScatter) {
-  const auto lane = convert<int>(iota<wide>(0, wide));
+  const auto lane = convert<int>(lane_numbers(Lanes<bool, wide>{}));
   std::vector<int> expected(3);
   for (int l = 0; l < wide; ++l) expected[l % 3] = l;
   std::vector<int> all(3);
@@ -227,7 +224,7 @@ TEST(Addresses, TheLastLaneWinsAScatter) {
 }
 
 TEST(Addresses, ScatterAddKeepsEveryCollidingLane) {
-  const auto lane = convert<float>(iota<wide>(0, wide));
+  const auto lane = convert<float>(lane_numbers(Lanes<bool, wide>{}));
   std::vector<double> expected(3);
   for (int l = 0; l < wide; ++l) expected[l % 3] += l % 3 == 1 ? 2 * l : 3 * l;
   std::vector<double> sums(3);

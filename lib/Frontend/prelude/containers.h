@@ -53,6 +53,40 @@ template <class T> void construct(std::vector<T>* v, std::vector<T>&& other) {
   parts(&other) = {};
 }
 
+// Nothing can tell how such an element was moved.
+template <class T>
+concept Relocatable = (std::is_trivially_copyable_v<T> && std::is_move_constructible_v<T>) || detail::Vector<T>;
+
+template <class T> void reallocate(Parts<T>& old, std::size_t capacity) {
+  const std::size_t size = old.last - old.first;
+  T* const first = intrinsic::allocate<T>(capacity);
+  for (std::size_t i = 0; i < size; ++i) ::new (static_cast<void*>(first + i)) T(std::move(old.first[i]));
+  intrinsic::deallocate(old.first);
+  old = {first, first + size, first + capacity};
+}
+
+// A new vector takes the branch for certain, which leaves one plain allocation.
+template <Relocatable T> void reserve(std::vector<T>* v, std::size_t capacity) {
+  Parts<T>& p = parts(v);
+  const bool isNew = p.first == nullptr, isShort = static_cast<std::size_t>(p.limit - p.first) < capacity;
+  if (isNew || isShort) reallocate(p, capacity);
+}
+
+// Transforms/Growth.cpp knows this shape.
+template <Relocatable T, class... Arguments> T& emplace_back(std::vector<T>* v, Arguments&&... arguments) {
+  T element = T(std::forward<Arguments>(arguments)...); // an argument may be an element, and so about to move
+  Parts<T>& p = parts(v);
+  const std::ptrdiff_t more = intrinsic::growth(1), size = p.last - p.first;
+  const bool isNew = p.first == nullptr, isShort = p.limit - p.last < more;
+  if (isNew || isShort) reallocate(p, size + std::max(size, more));
+  T* const place = p.last;
+  p.last = place + more;
+  return *::new (static_cast<void*>(place)) T(std::move(element));
+}
+
+template <Relocatable T> void push_back(std::vector<T>* v, const T& element) { vector::emplace_back(v, element); }
+template <Relocatable T> void push_back(std::vector<T>* v, T&& element) { vector::emplace_back(v, std::move(element)); }
+
 template <class T> void destroy(std::vector<T>* v) {
   if constexpr (!std::is_trivially_destructible_v<T>)
     for (T& element : *v) element.~T();

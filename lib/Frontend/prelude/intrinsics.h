@@ -26,6 +26,10 @@ template <class T> T* adopt(T* data, std::size_t count);
 template <class Rule, class R, class... Arguments> const R& primitive(const Arguments&... arguments);
 
 template <class T> T varying(T value);
+// `count`, as how many elements a vector is about to gain.
+std::ptrdiff_t growth(std::ptrdiff_t count);
+// As the condition of an `if`: whether the stage in it only adds to reals that were made in it.
+bool sums_in_place();
 
 } // namespace intrinsic
 

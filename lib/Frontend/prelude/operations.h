@@ -130,7 +130,7 @@ template <class T> Sharded<T> shard(const std::vector<T>& values) {
 
 // Each chunk is folded where it lies, and every rank folds the chunks' results.
 template <class Xs, class F, class Identity, class Op>
-auto map_reduce(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
+auto fold_chunks(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
   using U = detail::BodyResult<Xs, F>;
   const Layout layout = layout_for(xs);
   const auto body = bind_body(xs, layout, f);
@@ -143,6 +143,19 @@ auto map_reduce(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
   U result = static_cast<U>(identity);
   for (const U& partial : intrinsic::primitive<Gather, std::vector<U>>(partials)) merge(result, partial);
   return result;
+}
+
+inline constexpr auto copy_element = []<class T>(const T& element) {
+  if constexpr (detail::is_span<T>) return std::vector(element.begin(), element.end());
+  else return element;
+};
+
+// A fold takes one element at a time, but a stage of its own lets the body run in tiles.
+template <class Xs, class F, class Identity, class Op>
+auto map_reduce(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
+  if constexpr (std::is_floating_point_v<detail::BodyResult<Xs, F>>)
+    return operation::fold_chunks(operation::map(xs, f), copy_element, identity, op);
+  else return operation::fold_chunks(xs, f, identity, op);
 }
 
 template <class Xs, class F> auto map_reduce(const Xs& xs, F&& f) {
@@ -159,15 +172,10 @@ template <class Xs, class F> auto map_reduce(const Xs& xs, F&& f) {
   }
 }
 
-inline constexpr auto copy_element = []<class T>(const T& element) {
-  if constexpr (detail::is_span<T>) return std::vector(element.begin(), element.end());
-  else return element;
-};
-
 template <class Xs> auto sum(const Xs& xs) { return operation::map_reduce(xs, copy_element); }
 
 template <class Xs, class Identity, class Op> auto reduce(const Xs& xs, Identity&& identity, Op&& op) {
-  return operation::map_reduce(xs, copy_element, identity, op);
+  return operation::fold_chunks(xs, copy_element, identity, op);
 }
 
 template <class Xs, class T = detail::ElementValue<Xs>, class Limits = std::numeric_limits<T>> T max(const Xs& xs) {
@@ -191,6 +199,11 @@ template <class Xs, class Zero, class F> auto accumulate(const Xs& xs, Zero&& ze
   const Layout layout = layout_for(xs);
   if (layout.size() == 0) return U(zero);
   const auto body = bind_body(xs, layout, f);
+  if (intrinsic::sums_in_place()) {
+    U total = zero;
+    intrinsic::stage<intrinsic::chunks, void>(&layout, layout.size(), [&](std::size_t i) { body(i, total); });
+    return U(std::move(total));
+  }
   const U blank = zeros_like(stop_gradient(zero));
   const std::size_t first = detail::first_index(layout);
   return intrinsic::primitive<Sum, U>(for_each_chunk<U>(layout, [&](detail::Chunk chunk) {

@@ -1,5 +1,6 @@
 #include <shardgrad/ad/exposures.h>
 #include <shardgrad/ad/memory.h>
+#include <shardgrad/ad/sparse_copy.h>
 
 #include <algorithm>
 #include <utility>
@@ -62,18 +63,20 @@ void add_totals(std::span<const Exposure> exposures, const double* totals, doubl
   }
 }
 
-OwnCopies::OwnCopies(std::span<const Exposure> exposures, double* totals) : outer_(running_) {
+OwnCopies::OwnCopies(std::span<const Exposure> dense, double* totals, const SparseCopies& sparse)
+    : has_sparse_(!sparse.empty()), outer_(running_) {
   std::size_t float_count = 0;
-  for (const Exposure& each : exposures) float_count += each.of_floats ? each.count : 0;
+  for (const Exposure& each : dense) float_count += each.of_floats ? each.count : 0;
   floats_.resize(float_count);
-  copies_.reserve(exposures.size());
+  copies_.reserve(dense.size() + sparse.size());
+  for (const auto& copy : sparse) copies_.push_back({&copy->exposure(), nullptr, nullptr, copy.get()});
   double* const first = totals;
   float* next_float = floats_.data();
-  for (const Exposure& each : exposures) {
+  for (const Exposure& each : dense) {
     copies_.push_back(
         {&each,
          each.of_floats ? as<std::byte>(std::exchange(next_float, next_float + each.count)) : as<std::byte>(totals),
-         totals});
+         totals, nullptr});
     totals += each.count;
   }
   std::ranges::sort(copies_, {},
@@ -86,19 +89,25 @@ OwnCopies::~OwnCopies() { running_ = outer_; }
 
 void OwnCopies::flush_floats() {
   for (const Copy& copy : copies_)
-    for (std::size_t i = 0; copy.exposure->of_floats && i < copy.exposure->count; ++i)
+    for (std::size_t i = 0; !copy.sparse && copy.exposure->of_floats && i < copy.exposure->count; ++i)
       copy.totals[i] += std::exchange(as<float>(copy.memory)[i], 0.F);
 }
 
-void* OwnCopies::search(void* shadow, bool of_floats) const {
+const OwnCopies::Copy* OwnCopies::copy_of(const void* shadow, bool of_floats) const {
   const auto after = std::ranges::upper_bound(copies_, search_key(of_floats, shadow), {}, [](const Copy& copy) {
     return search_key(copy.exposure->of_floats, copy.exposure->shadow);
   });
-  if (after == copies_.begin() || after[-1].exposure->of_floats != of_floats) return shadow;
+  if (after == copies_.begin() || after[-1].exposure->of_floats != of_floats) return nullptr;
   const Exposure& exposure = *after[-1].exposure;
   // A pointer just past the end counts, since code may step back from it.
   const std::size_t offset = search_key(false, shadow).second - search_key(false, exposure.shadow).second;
-  return offset <= exposure.count * (of_floats ? sizeof(float) : sizeof(double)) ? after[-1].memory + offset : shadow;
+  return offset <= exposure.count * (of_floats ? sizeof(float) : sizeof(double)) ? &after[-1] : nullptr;
+}
+
+void* OwnCopies::search(void* shadow, bool of_floats) const {
+  const Copy* const copy = copy_of(shadow, of_floats);
+  if (!copy) return shadow;
+  return (copy->sparse ? copy->sparse->whole() : copy->memory) + (as<std::byte>(shadow) - copy->exposure->shadow);
 }
 
 } // namespace shardgrad::detail

@@ -1,3 +1,6 @@
+#include "exec/session.h"
+
+#include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/data/storage.h>
@@ -18,9 +21,11 @@ struct Stage {
   Layout layout;
   TaskPlan plan;
   std::vector<Exposure> exposures;
-  std::vector<Saved> saved;   // by chunk or task, if it saves
-  std::size_t sums = 0;       // how many totals are the body's own
-  std::vector<double> totals; // those, then the exposures'
+  std::vector<Exposure> huge;       // those that the latest run kept out of its totals
+  std::vector<SparseCopies> sparse; // its copies of them, by chunk
+  std::vector<Saved> saved;         // by chunk or task, if it saves
+  std::size_t sums = 0;             // how many totals are the body's own
+  std::vector<double> totals;       // those, then the exposures'
 };
 
 namespace {
@@ -29,6 +34,41 @@ std::size_t total_count(std::span<const Exposure> exposures) {
   std::size_t count = 0;
   for (const Exposure& each : exposures) count += each.count;
   return count;
+}
+
+bool runs_alone() { return in_body() || ranks() == 1; }
+
+/// Chooses the exposures that get sparse copies, alike on every rank, and returns the others. Reproducible sums need
+/// a fixed tree, which a list has not.
+std::vector<Exposure> set_huge_aside(Stage& stage, const StageOptions& options) {
+  constexpr std::size_t shortest_huge = std::size_t{1} << 18, reals_per_element = 8;
+  stage.huge.clear();
+  if (!options.sparse || (!in_body() && reproducible())) return stage.exposures;
+  const std::size_t workers = in_body() ? 1 : session().threads() * static_cast<std::size_t>(ranks());
+  const std::size_t shortest = std::max(shortest_huge, stage.layout.size() / workers * reals_per_element);
+  std::vector<Exposure> dense;
+  for (const Exposure& each : stage.exposures) (each.count >= shortest ? stage.huge : dense).push_back(each);
+  stage.sparse.resize(stage.huge.empty() ? 0 : chunk_count(stage.layout));
+  return dense;
+}
+
+/// This rank's total of the k-th huge exposure.
+std::vector<double> huge_total(const Stage& stage, std::size_t k) {
+  std::vector<double> total(stage.huge[k].count);
+  for (const SparseCopies& copies : stage.sparse) copies[k]->add_to_totals(total.data());
+  return total;
+}
+
+/// Collective.
+void add_huge(const Stage& stage, std::size_t k, double scale) {
+  if (runs_alone()) {
+    for (const SparseCopies& copies : scale == 0 ? std::span<const SparseCopies>() : stage.sparse)
+      copies[k]->add_to_shadow(scale);
+    return;
+  }
+  std::vector<double> total = huge_total(stage, k);
+  all_reduce(total);
+  add_totals({&stage.huge[k], 1}, total.data(), scale);
 }
 
 /// One run of a stage's body over all of this rank's chunks.
@@ -44,14 +84,24 @@ struct StageRun {
   void operator()(const Chunk& chunk, double* partial) const {
     // A tile that is mostly padding is slower than the plain body.
     if (tile_body && 2 * (chunk.end - chunk.begin) >= options.tile) {
-      const std::span<double> totals(partial, stage.totals.size());
-      // Fused tiles multiply without checking for zero cotangents. Where that matters, it shows as a NaN.
-      if (run(chunk, partial, *tile_body) &&
-          !(options.fused && std::ranges::any_of(totals, [](double x) { return std::isnan(x); })))
-        return;
-      std::ranges::fill(totals, 0);
+      if (run_tiles(chunk, partial)) return;
+      std::fill_n(partial, stage.totals.size(), 0);
     }
     run(chunk, partial, [&](Worker& worker) { return body(worker), true; });
+  }
+
+  bool run_tiles(const Chunk& chunk, double* partial) const {
+    try {
+      if (!run(chunk, partial, *tile_body)) return false;
+    } catch (...) {
+      // The plain body finds the lowest element that throws. An adjoint may have added to shards, so it cannot restart.
+      if (is_adjoint) throw;
+      return false;
+    }
+    if (!options.fused) return true;
+    // Fused tiles multiply without checking for zero cotangents. Where that matters, it shows as a NaN.
+    return std::none_of(partial, partial + stage.totals.size(), [](double x) { return std::isnan(x); }) &&
+           (stage.huge.empty() || std::ranges::none_of(stage.sparse[chunk.ordinal], &SparseCopy::holds_nan));
   }
 
   bool run(const Chunk& chunk, double* partial, TileBody work) const {
@@ -61,7 +111,10 @@ struct StageRun {
     saved.tape->outlives_arguments = outlives_arguments && options.saves;
     saved.tape->seek(saved.end);
 
-    OwnCopies copies(exposures, partial + stage.sums);
+    SparseCopies none, &sparse = stage.huge.empty() ? none : stage.sparse[chunk.ordinal];
+    sparse.clear();
+    for (const Exposure& each : stage.huge) sparse.push_back(std::make_unique<SparseCopy>(each));
+    OwnCopies copies(exposures, partial + stage.sums, sparse);
     const std::size_t length = chunk.end - chunk.begin;
     const std::size_t step = copies.floats().empty() ? length : std::max<std::size_t>(1024, copies.floats().size());
     for (std::size_t done = 0; done < length; done += step) {
@@ -86,7 +139,10 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   if (options.schedule == Schedule::chunks) stage.layout = *as<Layout>(where);
   stage.exposures = tape.exposures.of(options.sites);
   if (options.saves) stage.saved.resize(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
-  const auto exposures = options.fused ? stage.exposures : std::span<const Exposure>();
+  if (options.fused) stage.exposures = set_huge_aside(stage, options);
+  const auto totals = options.adds_to_totals ? tape.exposures.of({&totals_site, 1}) : std::vector<Exposure>();
+  for (const Exposure& each : totals) tape.exposures.remove(each.shadow);
+  const std::span<const Exposure> exposures = options.fused ? stage.exposures : totals;
   stage.sums = options.sums;
   stage.totals.resize(options.sums + total_count(exposures));
 
@@ -95,6 +151,8 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   else
     *as<TaskPlan>(where) = stage.plan =
         (options.schedule == Schedule::tasks ? run_tasks : run_branches)(size, stage.totals, run);
+  add_totals(totals, stage.totals.data() + options.sums, 1);
+  if (!options.fused) stage.totals = {stage.totals.data(), stage.totals.data() + options.sums};
   return stage;
 }
 
@@ -119,8 +177,9 @@ void defer(Tape& tape, std::span<const Exposure> exposures, const double* totals
 Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body body, const TileBody* tile_body) {
   // Nothing reads a parameter's cotangent before the end, so all stages share one all-reduce for those.
   // Reproducible sums must be complete at once.
-  const std::span<const Exposure> all = stage.exposures;
-  const bool defers = !reproducible() && !in_body() && ranks() > 1;
+  const std::vector<Exposure> dense = set_huge_aside(stage, options);
+  const std::span<const Exposure> all = dense;
+  const bool defers = !reproducible() && !runs_alone();
   const auto now = all.first(defers ? std::ranges::count(all, false, &Exposure::is_parameter) : all.size());
   stage.sums = options.sums;
   stage.totals.assign(options.sums + total_count(all), 0);
@@ -132,6 +191,11 @@ Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body 
   else run_chunks(stage.layout, stage.totals, run);
   add_totals(now, stage.totals.data() + options.sums, 1);
   defer(tape, all.subspan(now.size()), stage.totals.data() + reduced);
+  for (std::size_t k = 0; k < stage.huge.size(); ++k) {
+    if (defers && stage.huge[k].is_parameter) defer(tape, {&stage.huge[k], 1}, huge_total(stage, k).data());
+    else add_huge(stage, k, 1);
+  }
+  stage.sparse.clear();
   stage.totals.resize(options.sums);
   stage.totals.shrink_to_fit();
   return stage;
@@ -162,6 +226,7 @@ double total_of(const Stage& stage, std::size_t sum) { return stage.totals[sum];
 void apply_fused(void* stage, double cotangent) {
   const Stage& fused = *as<Stage>(stage);
   add_totals(fused.exposures, fused.totals.data() + fused.sums, cotangent);
+  for (std::size_t k = 0; k < fused.huge.size(); ++k) add_huge(fused, k, cotangent);
 }
 
 void finish_deferred(Tape& tape) {

@@ -39,7 +39,7 @@ Reduction::Reduction(bool rank_local, FoldChunk fold, Merge merge)
     : session_(rank_local ? nullptr : &session()), borrowed_(rank_local ? borrow_workspace() : nullptr),
       workspace_(rank_local ? borrowed_.get() : &session_->workspace()),
       fixed_tree_(!rank_local && session_->options().reproducible), fold_(fold), merge_(merge) {
-  for (Worker& worker : workspace_->workers) {
+  for (WorkerOutput& worker : workspace_->workers) {
     worker.results.reset(fixed_tree_);
     worker.failure = {};
   }
@@ -64,14 +64,14 @@ bool Reduction::run(std::size_t worker, std::size_t leaf, const Chunk& chunk) no
 }
 
 void Reduction::merge_workers() {
-  std::vector<Worker>& all = workspace_->workers;
+  std::vector<WorkerOutput>& all = workspace_->workers;
   Forest& sample = first().results;
   const bool large = sample.node_count() > 0 && sample.value(0).size() >= parallel_merge_threshold;
   for (std::size_t gap = 1; gap < all.size(); gap *= 2) {
     const std::size_t pairs = (all.size() + gap - 1) / (2 * gap);
     run_each(pairs, large ? all.size() : 1, [&](std::size_t pair) {
       const BodyScope scope;
-      Worker &left = all[2 * gap * pair], &right = all[2 * gap * pair + gap];
+      WorkerOutput &left = all[2 * gap * pair], &right = all[2 * gap * pair + gap];
       left.failure.keep_lowest(right.failure);
       if (!left.failure)
         left.failure.guard(Failure::while_merging, [&] { left.results.absorb(right.results, merge_); });

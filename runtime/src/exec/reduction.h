@@ -30,7 +30,7 @@ public:
   void finish_sums(std::span<double> sums, std::size_t reduced);
 
 private:
-  Worker& first() { return workspace_->workers.front(); }
+  WorkerOutput& first() { return workspace_->workers.front(); }
   void merge_workers();
   void merge_ranks();
   void sum_ranks(std::span<double> sums);

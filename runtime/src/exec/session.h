@@ -14,14 +14,14 @@
 namespace shardgrad::detail {
 
 /// What one thread has produced in a stage.
-struct alignas(cache_line) Worker {
+struct alignas(cache_line) WorkerOutput {
   Forest results;
   Failure failure;
 };
 
 /// What stages reuse from one to the next, so that they need not allocate.
 struct Workspace {
-  std::vector<Worker> workers;
+  std::vector<WorkerOutput> workers;
   Bytes message;
 };
 

@@ -42,7 +42,7 @@ inline Data make_data(int scale) {
           sg::map(sg::range(count), [](std::size_t i) { return i % 3 == 0 ? 1 : 0; })};
 }
 
-inline Parameters make_parameters(const Data&) {
+inline Parameters make_theta(const Data&) {
   return {uniform_vector<float>(2, 8 * 9, -1, 1), uniform_vector<float>(3, 8, -0.2, 0.2),
           uniform_vector<float>(4, 8, -1, 1)};
 }

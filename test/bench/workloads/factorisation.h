@@ -45,7 +45,7 @@ inline Data make_data(int scale) {
   return {sg::map(sg::range(count), rating), 32};
 }
 
-inline Parameters make_parameters(const Data& data) {
+inline Parameters make_theta(const Data& data) {
   return {uniform_vector(2, users * data.rank, -0.3, 0.3), uniform_vector(3, items * data.rank, -0.3, 0.3),
           uniform_vector(4, users, -0.5, 0.5), uniform_vector(5, items, -0.5, 0.5), 2.8};
 }

@@ -66,7 +66,7 @@ inline Data make_data(int scale) {
   })};
 }
 
-inline Parameters make_parameters(const Data&) {
+inline Parameters make_theta(const Data&) {
   constexpr int states = 8;
   Parameters p{{}, uniform_vector(2, states, -3, 3), uniform_vector(3, states, -0.3, 0.3)};
   for (int i = 0; i < states; ++i) p.transition_logits.push_back(uniform_vector(4 + i, states, -1, 1));

@@ -62,7 +62,7 @@ inline Data make_data(int scale) {
   return {sg::make_rows<int>(side * side * height, 80, fill), {side * spacing, side * spacing, height * spacing}, 2.5};
 }
 
-inline Parameters make_parameters(const Data& data) {
+inline Parameters make_theta(const Data& data) {
   Parameters p{{}, 1, 1};
   sg::Rng rng(1);
   const auto near = [&](std::size_t site) { return spacing * site + uniform(rng, -0.05, 0.05); };

@@ -41,6 +41,6 @@ inline Data make_data(int scale) {
   return {uniform_rows(1, 320'000 * scale, 16, -1, 1), uniform_vector(2, 16, -0.2, 0.2)};
 }
 
-inline Parameters make_parameters(const Data& data) { return {uniform_vector(3, data.measured.size(), -0.5, 0.5)}; }
+inline Parameters make_theta(const Data& data) { return {uniform_vector(3, data.measured.size(), -0.5, 0.5)}; }
 
 } // namespace reweighting

@@ -43,7 +43,7 @@ inline Data make_data(int scale) {
           sg::map(channels, [](std::size_t i) { return static_cast<int>(sg::Rng(1, i)() % 40); })};
 }
 
-inline Parameters make_parameters(const Data&) {
+inline Parameters make_theta(const Data&) {
   Parameters p{{}, uniform_vector(2, 4, 1, 3)};
   sg::Rng rng(3);
   for (int k = 0; k < 20; ++k)

@@ -48,7 +48,7 @@ inline Data make_data(int scale) {
   })};
 }
 
-inline Parameters make_parameters(const Data&) {
+inline Parameters make_theta(const Data&) {
   return {uniform_vector(2, covariate_count, -0.5, 0.5), uniform_vector(3, hospitals, -0.3, 0.3), 0.3, 1.5};
 }
 

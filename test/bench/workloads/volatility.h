@@ -37,7 +37,7 @@ SG_DIFFERENTIABLE SG_WITH(hvp) inline double objective(const Parameters& p, SG_C
 
 inline Data make_data(int scale) { return {uniform_rows(1, 1000 * scale, 1000, -2, 2)}; }
 
-inline Parameters make_parameters(const Data& data) {
+inline Parameters make_theta(const Data& data) {
   return {uniform_vector(2, data.returns.size(), -0.1, 0.1), 0.1, 0.05, 0.08, 0.8, 6};
 }
 

@@ -6,6 +6,7 @@
 #include <shardgrad/shardgrad.h>
 
 #include <cmath>
+#include <cstdio>
 
 namespace sg = shardgrad;
 
@@ -21,12 +22,31 @@ SG_DIFFERENTIABLE inline double layer(const std::vector<double>& w, std::size_t 
   });
 }
 
+SG_DIFFERENTIABLE inline double appended(const std::vector<double>& w, int units, SG_CONST const sg::Rows<double>& X) {
+  const int width = static_cast<int>(X.cols());
+  return sg::map_reduce(X, [&](std::span<const double> x) { // remark: {vectors of elements at a time}
+    std::vector<double> hidden;
+    for (int u = 0; u < units; ++u) {
+      double z = 0;
+      for (int j = 0; j < width; ++j) z += w[u * width + j] * x[j]; // remark: {matrix product}
+      hidden.push_back(z);
+    }
+    return hidden.front() * hidden.back();
+  });
+}
+
+SG_DIFFERENTIABLE inline double bins(const std::vector<double>& w, SG_CONST const sg::Sharded<int>& keys) {
+  const auto add = [&](std::vector<double>& total, int key) { total[key % 2] += w[key]; };
+  return sg::accumulate(keys, std::vector<double>(2), add)[0]; // remark: {vectors of elements} remark: {is huge}
+}
+
 inline double power(double x, int n) { return n == 0 ? 1 : x * power(x, n - 1); }
 
 SG_DIFFERENTIABLE inline double stages(const sg::Sharded<double>& xs, int n) {
   const auto squares = sg::map(xs, [](double x) { return x * x; }); // remark: {runs each element again}
   return sg::map_reduce(squares, [&](double x) {
-    return power(x, n); // remark: {not batched: this call is recursive}
+    std::puts("next"); // remark: {not batched: this call may have effects}
+    return power(x, n);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -23,6 +24,9 @@ struct Exposure {
   int site;
 };
 
+/// Where `accumulate` exposes its total, which is summed in the same way.
+inline constexpr int totals_site = -1;
+
 class Exposures {
 public:
   void add(int site, void* shadow, std::size_t bytes, unsigned reals, bool is_parameter = false);
@@ -40,10 +44,14 @@ private:
 /// Adds `scale` times the totals, which follow one another, to the shadows.
 void add_totals(std::span<const Exposure> exposures, const double* totals, double scale);
 
+class SparseCopy;
+using SparseCopies = std::vector<std::unique_ptr<SparseCopy>>;
+
 /// The copies that one thread adds to while it runs a chunk.
 class OwnCopies {
 public:
-  OwnCopies(std::span<const Exposure> exposures, double* totals);
+  /// The dense copies are in `totals`, one after another.
+  OwnCopies(std::span<const Exposure> dense, double* totals, const SparseCopies& sparse);
   OwnCopies(const OwnCopies&) = delete;
   OwnCopies& operator=(const OwnCopies&) = delete;
   ~OwnCopies();
@@ -62,12 +70,18 @@ public:
     if (answer.key != key) answer = {key, running_->search(shadow, of_floats)};
     return answer.copy;
   }
+  /// Null unless the running body has a sparse copy of this shadow.
+  static SparseCopy* find_sparse(const void* shadow, bool of_floats) {
+    const Copy* const copy = running_ && running_->has_sparse_ ? running_->copy_of(shadow, of_floats) : nullptr;
+    return copy ? copy->sparse : nullptr;
+  }
 
 private:
   struct Copy {
     const Exposure* exposure;
     std::byte* memory;
     double* totals;
+    SparseCopy* sparse; // in place of those two
   };
 
   struct Answer {
@@ -75,6 +89,7 @@ private:
     void* copy;
   };
 
+  const Copy* copy_of(const void* shadow, bool of_floats) const;
   void* search(void* shadow, bool of_floats) const;
 
   static inline constinit thread_local OwnCopies* running_ = nullptr;
@@ -82,9 +97,18 @@ private:
   std::span<double> totals_;
   std::vector<Copy> copies_; // by kind, then address
   std::vector<float> floats_;
+  bool has_sparse_;
   OwnCopies* outer_;
 };
 
 template <class Real> void* own_copy(void* shadow) { return OwnCopies::find(shadow, sizeof(Real) == sizeof(float)); }
+
+// For code that passes each address through `locate`. Where the copy is sparse, that takes the shadow's own addresses.
+template <class Real> void* sparse_copy(void* shadow) {
+  return OwnCopies::find_sparse(shadow, sizeof(Real) == sizeof(float));
+}
+template <class Real> void* dense_copy(void* shadow) {
+  return sparse_copy<Real>(shadow) ? shadow : own_copy<Real>(shadow);
+}
 
 } // namespace shardgrad::detail

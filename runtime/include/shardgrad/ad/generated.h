@@ -5,6 +5,8 @@
 #include <shardgrad/ad/checkpoints.h>
 #include <shardgrad/ad/collectives.h>
 #include <shardgrad/ad/gradient_check.h>
+#include <shardgrad/ad/pool.h>
+#include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
 #include <shardgrad/simd/digamma.h>

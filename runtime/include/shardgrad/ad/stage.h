@@ -29,6 +29,10 @@ struct StageOptions {
   std::initializer_list<int> sites = {};
   /// The elements in a tile.
   std::size_t tile = 0;
+  /// The body adds to the memory that is exposed at `totals_site`. The run ends that exposure.
+  bool adds_to_totals = false;
+  /// The body can add to sparse copies.
+  bool sparse = false;
 };
 
 using Body = FunctionRef<void(Worker&)>;

@@ -1,6 +1,7 @@
 // What generated code needs to run a tile of elements at a time.
 #pragma once
 
+#include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/simd/simd.h>
 
@@ -101,6 +102,19 @@ private:
 
 template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
   store(place, load<Lanes<T, N>>(place) + value);
+}
+
+using detail::locate;
+
+template <int N>
+SG_SIMD_INLINE Lanes<std::byte*, N> locate(void* sparse, const Lanes<std::byte*, N>& addresses, std::ptrdiff_t first,
+                                           std::size_t count) {
+  if (!sparse) [[likely]]
+    return addresses;
+  std::byte* located[N];
+  simd::unroll<N>([&](int l) SG_SIMD_LAMBDA { located[l] = addresses[l]; });
+  as<SparseCopy>(sparse)->locate(located, first, count);
+  return simd::from_lanes<std::byte*, N>([&](int l) SG_SIMD_LAMBDA { return located[l]; });
 }
 
 /// From each lane's pointer to a tile in interleaved memory, to its own number within that tile.

@@ -59,18 +59,24 @@ SG_SIMD_INLINE void add_folded(Lanes<double, native_lanes<double>>& into, const 
   into.part[0] = sum;
 }
 
-// Lanes 0 to count - 1.
-template <int N> SG_SIMD_INLINE Lanes<bool, N> first_lanes(std::size_t count) {
-  // Doubles, because SSE2 cannot compare 64-bit integers.
-  const auto numbers = simd::from_lanes<double, N>([](int l) SG_SIMD_LAMBDA { return l; });
-  return numbers < Lanes<double, N>(count < N ? static_cast<int>(count) : N);
+template <class T, int N> SG_SIMD_INLINE Lanes<std::uint64_t, N> lane_numbers(const Lanes<T, N>& /*like*/) {
+  return simd::from_lanes<std::uint64_t, N>([](int l) SG_SIMD_LAMBDA { return l; });
 }
 
-// min(first + l, last) in lane l: the last tile repeats its last element, so that every lane has one to read.
-template <int N> SG_SIMD_INLINE Lanes<std::uint64_t, N> iota(std::uint64_t first, std::uint64_t last) {
-  using Index = Lanes<std::uint64_t, N>;
-  const auto numbers = simd::from_lanes<std::uint64_t, N>([](int l) SG_SIMD_LAMBDA { return l; });
-  return select(first_lanes<N>(first < last ? last - first : 0), Index(first) + numbers, Index(last));
+// Indexing by a variable forces a tile into memory. These copies keep that cost from the tile's other uses.
+template <class T, int N> SG_SIMD_INLINE T extract(const Lanes<T, N>& x, std::size_t lane) {
+  return simd::from_parts<T, N>([&](int k) SG_SIMD_LAMBDA { return x.part[k]; })[static_cast<int>(lane)];
+}
+
+template <class T, int N>
+SG_SIMD_INLINE Lanes<T, N> insert(const Lanes<T, N>& x, std::size_t lane, std::type_identity_t<T> value) {
+  if constexpr (std::is_pointer_v<T>) {
+    auto copy = x;
+    copy.part[lane] = value;
+    return copy;
+  } else {
+    return select(lane_numbers(x) == Lanes<std::uint64_t, N>(lane), Lanes<T, N>(value), x);
+  }
 }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

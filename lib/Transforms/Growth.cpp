@@ -1,0 +1,100 @@
+// The prelude's push_back is `if (no room for growth(1)) reallocate`, a store at `last`, and a step of `last`.
+// When each pass of a counted loop does that once, the room for all passes is made in front of it. The vector then
+// looks as if it had been given its size, and the other passes see plain indexing.
+#include "IR/Clone.h"
+#include "Transforms/Transforms.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallPtrSet.h>
+
+namespace sgc {
+namespace {
+
+// The arithmetic in the loop's body that a branch needs, and what that in turn starts from.
+struct Slice {
+  llvm::SetVector<Op*> ops; // each after those it uses
+  llvm::SmallPtrSet<const Value*, 4> carried;
+  Value* growth = nullptr;
+};
+
+bool addToSlice(Value* value, const Op* loop, const Op* branch, Slice& slice) {
+  value = resolved(value);
+  if (value->definedBy(Kind::Growth)) {
+    const bool isOnly = !slice.growth || slice.growth == value;
+    slice.growth = value;
+    return isOnly && !isInside(value, loop);
+  }
+  if (!isInside(value, loop) || isInside(value, branch) || slice.ops.contains(value->op)) return true;
+  if (!value->op) return slice.carried.insert(value), value != loop->body()->arguments[0];
+  if (value->op->info().effect != Effect::None ||
+      !llvm::all_of(value->op->operands, [&](Value* x) { return addToSlice(x, loop, branch, slice); }))
+    return false;
+  return slice.ops.insert(value->op), true;
+}
+
+// For each result of the branch, the carried value that it renews. `last` moves on by the growth, and the rest stay.
+std::optional<llvm::SmallVector<unsigned>> renewedBy(Op* loop, const Op* branch, const Value* growth) {
+  llvm::SmallVector<unsigned> positions;
+  for (const auto [result, unchanged] : llvm::zip(branch->results, branch->blocks[1]->yields)) {
+    const auto* found = llvm::find(loop->body()->arguments, resolved(unchanged));
+    if (found == loop->body()->arguments.end() || !result->type.isPointer()) return std::nullopt;
+    const unsigned k = positions.emplace_back(found - loop->body()->arguments.begin() - 1);
+    const Value* next = resolved(loop->next(k));
+    const Op* step = next->definedBy(Kind::Index);
+    const bool moves = step && resolved(step->operands[0]) == result && resolved(step->operands[1]) == growth;
+    if (next != result && !moves) return std::nullopt;
+  }
+  return positions;
+}
+
+bool hoistGrowthOf(Builder& b, Op* loop, Op* branch) {
+  Slice slice;
+  if (!addToSlice(branch->operands[0], loop, branch, slice) || !slice.growth || !branch->blocks[1]->ops.empty())
+    return false;
+  bool isClosed = true;
+  forEachUse(branch->body(), [&](Value*& use, Block*) { isClosed = isClosed && addToSlice(use, loop, branch, slice); });
+  const auto renewed = isClosed ? renewedBy(loop, branch, slice.growth) : std::nullopt;
+  if (!renewed || renewed->size() != slice.carried.size()) return false;
+
+  Cloner copies(b.module);
+  Value* passes = b.cast(loop->operands[0], Scalar::I64);
+  Value* total = b.compute(Kind::Growth, b.mul(passes, slice.growth->op->operands[0]), Scalar::I64);
+  copies.map(slice.growth, total);
+  for (const unsigned k : *renewed) copies.map(loop->carried(k), loop->initial(k));
+  resolveUses(loop->body());
+  for (const Op* op : slice.ops) copies.clone(op, b.block);
+  const Op* early = copies.clone(branch, b.block);
+  for (const auto [k, result, before] : llvm::zip(*renewed, branch->results, early->results)) {
+    const Op* step = loop->next(k)->definedBy(Kind::Index);
+    loop->initial(k) = before;
+    result->replacement = loop->carried(k);
+    if (!step) continue;
+    // Said with the total, so that a loop around this one can see the same pattern.
+    loop->results[k]->replacement = b.index(before, total, step->imm);
+    b.module.addResult(loop, Scalar::Ptr);
+    loop->results[k] = loop->results.pop_back_val();
+  }
+  std::erase(loop->body()->ops, branch);
+  return true;
+}
+
+} // namespace
+
+bool hoistGrowth(Builder& b, Op* loop) {
+  return !loop->has(Flag::Reversed) && llvm::any_of(std::vector(loop->body()->ops), [&](Op* op) {
+    return op->is(Kind::If) && hoistGrowthOf(b, loop, op);
+  });
+}
+
+bool removeGrowthMarks(Module& /*module*/, Function& function) {
+  bool changed = false;
+  walk(function.body, [&](const Op* op) {
+    if (op->is(Kind::Growth)) op->result()->replacement = op->operands[0];
+    changed |= op->is(Kind::Growth);
+  });
+  resolveUses(function.body);
+  return changed;
+}
+
+} // namespace sgc
