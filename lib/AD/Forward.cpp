@@ -55,6 +55,11 @@ private:
     Value* result = op->result();
     if (op->is(Kind::Select))
       return define(result, b.select(op->operands[0], of(op->operands[1]), of(op->operands[2])));
+    // (tx - ty * r) / y scales once, where the sum of the partials would twice.
+    if (op->is(Kind::Div) && tangents.contains(op->operands[0]) && tangents.contains(op->operands[1])) {
+      Value* unscaled = b.sub(of(op->operands[0]), b.binary(Kind::MulOrZero, of(op->operands[1]), result));
+      return define(result, timesPartial(b, unscaled, op, 0, b.block));
+    }
     Value* sum = nullptr;
     for (const auto [position, operand] : llvm::enumerate(op->operands))
       if (Value* term = tangents.contains(operand) ? timesPartial(b, of(operand), op, position, b.block) : nullptr)

@@ -70,6 +70,13 @@ Formula mathPartial(const Op* op, unsigned position, const Block* computed) {
   llvm_unreachable("a function that is not in Math.def");
 }
 
+Value* reciprocal(Builder& b, Value* x, const Block* computed) {
+  Value* one = b.real(x->type, 1);
+  for (const Op* op : computed->ops)
+    if (op->is(Kind::Div) && op->operands[0] == one && op->operands[1] == x) return op->result();
+  return b.div(one, x);
+}
+
 } // namespace
 
 Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const Block* computed) {
@@ -86,7 +93,7 @@ Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const
   case Kind::Mul:
   case Kind::MulOrZero: return times(d, op->operands[1 - position]);
   case Kind::Div: {
-    Value* scaled = times(d, b.div(b.real(type, 1), op->operands[1]));
+    Value* scaled = times(d, reciprocal(b, op->operands[1], computed));
     return position == 0 ? scaled : b.neg(times(scaled, op->result()));
   }
   case Kind::Select:

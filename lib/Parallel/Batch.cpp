@@ -333,7 +333,11 @@ private:
 // only spills registers.
 llvm::StringRef vectorsPerTile(const Block* body) {
   if (anyOp(body, [](const Op* op) { return op->is(Kind::Contract) && op->operands[0]->integer() != 1; })) return "8";
-  const bool hasLoops = anyOp(body, [](const Op* op) { return op->isLoop(); });
+  constexpr std::size_t longestPass = 300; // in ops: a longer one has independent work of its own
+  const auto isLoop = [](const Op* op) { return op->isLoop(); };
+  const bool hasLoops = anyOp(body, isLoop) && !anyOp(body, [&](const Op* op) {
+                          return isLoop(op) && !anyOp(op->body(), isLoop) && countOps(op->body()) > longestPass;
+                        });
   // A vector of floats has twice the lanes. Only the sums that a body yields are always doubles.
   const auto computesDouble = [](const Op* op) {
     return !op->is(Kind::Cast) && !op->is(Kind::Seed) && !op->results.empty() && op->result()->type == Scalar::F64;

@@ -172,9 +172,8 @@ TEST(Lanes, FloatsAreSummedAsDoubles) {
   const auto x = cycle<wide, float>({0x1p30F, 1});
   constexpr double sum = (0x1p30 + 1) * wide / 2;
   EXPECT_EQ(lane_sum(x), sum);
-  Lanes<double, narrow> folded(1);
-  add_folded(folded, x);
-  EXPECT_EQ(lane_sum(folded), sum + narrow);
+  EXPECT_EQ(lane_sum(folded(convert<double>(x))), sum);
+  EXPECT_EQ(lane_sum(folded(convert<float>(lane_numbers(x)))), wide * (wide - 1) / 2);
 }
 
 TEST(Lanes, AZeroCotangentCancelsAnyPartial) {

@@ -8,13 +8,19 @@
 #include <tuple>
 
 // g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
+// Its tree-ter pass moves a sum's terms down to the sum's use, which keeps all their operands alive.
+#ifdef __clang__
 #define SG_TILE_BODY __attribute__((no_sanitize_address))
+#else
+#define SG_TILE_BODY __attribute__((no_sanitize_address, optimize("no-tree-ter")))
+#endif
 
 namespace shardgrad::detail {
 
 // A vector at a time. g++ would copy a whole tile through the stack in halves of a vector, and stall on reading it.
 template <class T, int N> struct Copier<Lanes<T, N>> {
   using Part = typename Lanes<T, N>::Part;
+  typedef Part Unaligned __attribute__((aligned(1))); // NOLINT(modernize-use-using): an alias drops the attribute
 
   SG_SIMD_INLINE static Lanes<T, N> load(const void* from) {
     return simd::from_parts<T, N>([&](int k) SG_SIMD_LAMBDA {
@@ -26,7 +32,9 @@ template <class T, int N> struct Copier<Lanes<T, N>> {
   SG_SIMD_INLINE static void store(void* to, const Lanes<T, N>& tile) {
     simd::unroll<Lanes<T, N>::parts>([&](int k) SG_SIMD_LAMBDA {
       const Part part = tile.part[k];
-      std::memcpy(as<std::byte>(to) + k * sizeof part, &part, sizeof part);
+      // After a store of bytes, g++ reads every pointer from memory again.
+      if constexpr (std::is_floating_point_v<T>) static_cast<Unaligned*>(to)[k] = part;
+      else std::memcpy(as<std::byte>(to) + k * sizeof part, &part, sizeof part);
     });
   }
 };
@@ -64,6 +72,10 @@ private:
   std::size_t begin_, end_, length_, done_ = 0;
 };
 
+template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
+  store(place, load<Lanes<T, N>>(place) + value);
+}
+
 /// Adds tiles to the thread's copies of exposed reals. Summing a vector's lanes is slow, so the first reals of each
 /// kind have a whole vector here, which is summed once at the end.
 class WideSums {
@@ -90,19 +102,17 @@ public:
   template <class Real, int N> SG_SIMD_INLINE void add(void* place, const Lanes<Real, N>& value) const {
     const Range<Real>& range = std::get<const Range<Real>&>(std::tie(doubles_, floats_));
     const std::size_t offset = reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(range.narrow);
+    // Before the branch, or the products that it sums could not fuse with its additions.
+    const Vector sum = folded(value);
     if (offset < range.count * sizeof(Real)) [[likely]]
-      add_folded(*as<Vector>(as<std::byte>(range.wide.data()) + offset * (sizeof(Vector) / sizeof(Real))), value);
-    else *as<Real>(place) += static_cast<Real>(lane_sum(value));
+      add_to(as<std::byte>(range.wide.data()) + offset * (sizeof(Vector) / sizeof(Real)), sum);
+    else *as<Real>(place) += static_cast<Real>(lane_sum(sum));
   }
 
 private:
   Range<double> doubles_;
   Range<float> floats_;
 };
-
-template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
-  store(place, load<Lanes<T, N>>(place) + value);
-}
 
 using detail::locate;
 

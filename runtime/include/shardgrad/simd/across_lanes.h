@@ -48,15 +48,16 @@ template <simd::Floating T, int N> SG_SIMD_INLINE double lane_sum(const Lanes<T,
   return simd::sum_of(simd::sum_of_parts(convert<double>(x)));
 }
 
-// Adds a tile into one vector. The adjoint of a uniform value stays in this form until every tile is done.
-template <simd::Floating T, int N>
-SG_SIMD_INLINE void add_folded(Lanes<double, native_lanes<double>>& into, const Lanes<T, N>& x) {
+// A tile summed into one vector. The adjoint of a uniform value stays in this form until every tile is done.
+template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<double, native_lanes<double>> folded(const Lanes<T, N>& x) {
   SG_SIMD_ALLOW_FMA
-  const Lanes<double, N> wide = convert<double>(x);
   // A chain, unlike a tree, lets each part's last multiplication fuse with its addition.
-  simd::Native<double> sum = into.part[0];
-  simd::unroll<Lanes<double, N>::parts>([&](int k) SG_SIMD_LAMBDA { sum += wide.part[k]; });
-  into.part[0] = sum;
+  Lanes<T, Lanes<T, N>::part_lanes> sum;
+  sum.part[0] = x.part[0];
+  simd::unroll<Lanes<T, N>::parts - 1>([&](int k) SG_SIMD_LAMBDA { sum.part[0] += x.part[k + 1]; });
+  Lanes<double, native_lanes<double>> wide;
+  wide.part[0] = simd::sum_of_parts(convert<double>(sum));
+  return wide;
 }
 
 template <class T, int N> SG_SIMD_INLINE Lanes<std::uint64_t, N> lane_numbers(const Lanes<T, N>& /*like*/) {
