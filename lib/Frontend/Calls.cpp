@@ -107,7 +107,7 @@ Value* Lowering::emitPlainCall(const Call& call) {
   }
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   if (method && method->isTrivial()) {
-    if (!call.arguments.empty()) copyTrivially(call.self, call.arguments[0], ast.getRecordType(method->getParent()));
+    if (!call.arguments.empty()) copyTrivially(call.self, call.arguments[0], recordType(method->getParent()));
     return call.resultType->isVoidType() ? nullptr : call.self;
   }
   if (!unit.modelOf(callee) && !unit.lowersSourceOf(callee)) return callNatively(call);

@@ -32,3 +32,6 @@ endforeach()
 
 add_executable(bench_overheads overheads.cpp)
 shardgrad_differentiate(bench_overheads overheads.h)
+
+add_executable(bench_csv csv/csv_speed.cpp)
+target_link_libraries(bench_csv PRIVATE shardgrad::runtime)
