@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <cstdio>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -44,19 +45,22 @@ void write_table(const std::string& path, const std::string& kind, std::size_t b
 
 void time_reading(const std::string& path) {
   sg::Rows<double> rows;
+  const std::clock_t start = std::clock();
   const double seconds = seconds_per_call(1, [&] {
     const sg::Table table = sg::read_csv(path);
     rows = table.rows<double>(table.names());
   });
+  const double busy_seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const auto over_ranks = [](double value) { return sg::max(sg::from_local(std::vector{value})); };
-  const double speed = static_cast<double>(std::filesystem::file_size(path)) / 1e6 / over_ranks(seconds);
+  const double megabytes = static_cast<double>(std::filesystem::file_size(path)) / 1e6;
+  const double speed = megabytes / over_ranks(seconds), busy_speed = megabytes / over_ranks(busy_seconds);
   const double peak = over_ranks(1024.0 * static_cast<double>(usage.ru_maxrss));
   const double result = over_ranks(static_cast<double>(rows.local().size_bytes()));
   if (sg::rank() == 0)
-    std::printf("%d rank(s): %4.0f MB/s, peak %.2f GB a rank, of which the result is %.2f GB\n", sg::ranks(), speed,
-                peak / 1e9, result / 1e9);
+    std::printf("%d rank(s): %.0f MB/s (%.0f by CPU time), peak %.2f GB a rank, of which the result is %.2f GB\n",
+                sg::ranks(), speed, busy_speed, peak / 1e9, result / 1e9);
 }
 
 } // namespace
