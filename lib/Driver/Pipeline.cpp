@@ -10,6 +10,8 @@
 #include "Parallel/Batch.h"
 #include "Transforms/Transforms.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace sgc {
 namespace {
 
@@ -43,7 +45,9 @@ public:
       const Derivative second = reverse(tangent, true);
       compiled.hvp = {second.forward, second.backward};
     }
-    if (entry.wantsJvp) finish(compiled.jvp = tangent);
+    if (!entry.wantsJvp) return compiled;
+    tidy(tangent);
+    finish(compiled.jvp = tangent);
     return compiled;
   }
 
@@ -81,21 +85,31 @@ private:
         differentiate(module, cloneWithCallees(module, primal), {options.fuse, mayReadData}, diagnostics);
     for (Function* half : {derivative.forward, derivative.backward}) {
       step("reverse", half, [](Function&) {});
-      finish(half);
+      tidy(half);
     }
+    finish({derivative.forward, derivative.backward});
     return derivative;
   }
 
-  void finish(Function* root) {
+  void tidy(Function* root) {
     step("totals", root, [&](Function& f) { addToOwnTotals(module, f); });
     step("optimize", root, [&](Function& f) { optimize(module, f); });
     step("pool", root, [&](Function& f) { poolAllocations(module, f); });
-    step("batch", root, [&](Function& f) {
-      const bool batched = options.batch && batchStages(module, f, diagnostics);
-      if (removeSeeds(module, f) || batched) optimize(module, f);
-      if (batched && joinAdjacentAccesses(module, f)) removeDeadCode(module, f);
-    });
-    step("sparse", root, [&](Function& f) { locateSparseAdditions(module, f, diagnostics); });
+  }
+
+  // A stage that saves is batched together with its adjoint, so this takes both passes.
+  void finish(llvm::ArrayRef<Function*> roots) {
+    if (diagnostics.hasErrors()) return;
+    llvm::SetVector<Function*> functions;
+    for (Function* root : roots) functions.set_union(reachableFrom(root));
+    const bool batched = options.batch && batchStages(module, functions.getArrayRef(), diagnostics);
+    for (Function* root : roots) {
+      step("batch", root, [&](Function& f) {
+        if (removeSeeds(module, f) || batched) optimize(module, f);
+        if (batched && joinAdjacentAccesses(module, f)) removeDeadCode(module, f);
+      });
+      step("sparse", root, [&](Function& f) { locateSparseAdditions(module, f, diagnostics); });
+    }
   }
 
   Module& module;

@@ -262,7 +262,11 @@ private:
     std::string head = "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
     if (keepsTape && stage->has(Flag::Adjoint))
       head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
-    if (isTile) head = "for (Tiles<N> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
+    if (isTile)
+      head = std::string("for (Tiles<N") + (keepsTape && stage->has(Flag::Adjoint) ? ", Order::backward" : "") +
+             "> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
+    const bool usesPool = anyOp(body, [](const Op* op) { return op->has(Flag::Pooled); });
+    if (usesPool && keepsTape) line("Pool pool(tape);");
     braces(head, [&, &rest = rest] {
       if (isTile) {
         define(body->arguments[0], "tiles.indices()");
@@ -273,7 +277,7 @@ private:
                op->has(Flag::Pooled);
       };
       if (!keepsTape && anyOp(body, fillsTape)) line("const Rewind " + names.fresh("rewind") + "(tape);");
-      if (anyOp(body, [](const Op* op) { return op->has(Flag::Pooled); })) line("[[maybe_unused]] Pool pool(tape);");
+      if (usesPool && !keepsTape) line("Pool pool(tape);");
       writeOps(rest);
       for (const auto [sum, term] : llvm::zip(sums, body->yields)) line(sum + " = " + sum + " + (" + e.of(term) + ");");
     });

@@ -1,333 +1,18 @@
-// Uniform values stay scalar. Where elements take different paths, the tile takes each path that any of them does,
-// under a mask. The last tile is padded with copies of a real element, whose cotangents are zero.
+// Decides which stages run in tiles, and how wide those are.
 #include "Parallel/Batch.h"
 
-#include "Analysis/Aliasing.h"
-#include "IR/Builder.h"
 #include "IR/Clone.h"
 #include "Parallel/Obstacles.h"
-#include "Parallel/Uniformity.h"
+#include "Parallel/Tile.h"
 #include "Transforms/Transforms.h"
 
+#include <llvm/ADT/IntEqClasses.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/SaveAndRestore.h>
 
 namespace sgc {
 namespace {
 
-class Batcher {
-public:
-  Batcher(Module& module, Op* stage) : b(module, nullptr), copies(module), stage(stage), uniformity(stage) {}
-
-  void run() {
-    const Block* body = stage->body();
-    Block* tile = b.module.addBlock(stage);
-    copies.map(body->arguments[0], b.module.addArgument(tile, {Scalar::U64, true}, body->arguments[0]->name));
-    valid = b.module.addArgument(tile, {Scalar::Bool, true}, "valid");
-    // A fused stage only adds to its own buffers, so it can simply run again if a NaN shows.
-    stage->set(Flag::Unguarded, stage->has(Flag::Fused));
-    b.within(tile, [&] {
-      batchOps(body);
-      for (Value* term : body->yields) tile->yields.push_back(orZero(valid, wide(term)));
-    });
-  }
-
-private:
-  Value* splat(Value* value) {
-    return value->type.lanes ? value : b.compute(Kind::Splat, value, {value->type.scalar, true});
-  }
-  Value* wide(Value* original) { return splat(copies[original]); }
-  Value* like(const Value* target, Value* original) {
-    return uniformity.varies(target) ? wide(original) : copies[original];
-  }
-  Value* orZero(Value* condition, Value* value) {
-    return condition ? b.select(condition, value, b.zero(value->type)) : value;
-  }
-  Value* both(Value* first, Value* second) {
-    return first && second ? b.binary(Kind::And, splat(first), splat(second)) : first ? first : second;
-  }
-  Value* any(Value* lanes) { return lanes->type.lanes ? b.compute(Kind::Any, lanes, Scalar::Bool) : lanes; }
-
-  // A copy of `op` on these operands, whose results are lanes where the original's vary.
-  Op* copyWith(const Op* op, llvm::ArrayRef<Value*> operands) {
-    Op* copy = copies.clone(op, b.block);
-    copy->operands.assign(operands.begin(), operands.end());
-    for (const auto [result, original] : llvm::zip(copy->results, op->results))
-      result->type.lanes = uniformity.varies(original);
-    return copy;
-  }
-
-  Values copiesOf(llvm::ArrayRef<Value*> originals) {
-    return llvm::to_vector<4>(llvm::map_range(originals, [&](Value* each) { return copies[each]; }));
-  }
-
-  void batchOps(const Block* block) {
-    if (endsInThrow(block)) {
-      // An adjoint stage repeats a run that did not throw.
-      if (!stage->has(Flag::Adjoint)) b.create(Kind::Bail, b.boolean(true));
-      return;
-    }
-    for (const Op* op : block->ops) {
-      b.location = op->location;
-      if (op->is(Kind::RequireData) || op->is(Kind::Checkpoint)) continue;
-      if (uniformity.runsByLane(op)) runByLane(op);
-      else if (op->is(Kind::If)) batchIf(op);
-      else if (op->effect() == Effect::Allocate) batchAllocation(op);
-      else if (op->is(Kind::Delete)) batchDelete(op);
-      else if (op->isLoop()) batchLoop(op);
-      else if (op->is(Kind::Load)) batchLoad(op);
-      else if (op->is(Kind::Store) || op->is(Kind::Accumulate)) batchWrite(op);
-      else if (op->info().effect == Effect::None) batchArithmetic(op);
-      else batchOther(op);
-    }
-  }
-
-  // An index as the sum of what varies, what the body computes for all lanes, and what is known before it runs.
-  struct Terms {
-    Value *varying, *uniform, *outside, *constant;
-  };
-
-  void sortTerms(Value* term, Terms& terms) {
-    const Op* op = term->op;
-    const bool isWide =
-        op && op->is(Kind::Cast) && op->operands[0]->type.size() == 8 && op->operands[0]->type.isInteger();
-    if (uniformity.varies(term) && op && (isWide || op->is(Kind::Add))) {
-      for (Value* operand : op->operands) sortTerms(operand, terms);
-      return;
-    }
-    Value*& sum = uniformity.varies(term) ? terms.varying
-                  : term->isConstant()    ? terms.constant
-                  : isInside(term, stage) ? terms.uniform
-                                          : terms.outside;
-    sum = b.add(sum, b.cast(copies[term], Scalar::I64));
-  }
-
-  // Each lane's address comes early and common offsets last, so that loops and neighbours share the former.
-  void batchIndex(const Op* op) {
-    Value* zero = b.zero(Scalar::I64);
-    Terms terms{b.zero({Scalar::I64, true}), zero, zero, zero};
-    sortTerms(op->operands[1], terms);
-    Value* pointer = copies[op->operands[0]];
-    pointer = splat(b.index(pointer, pointer->type.lanes ? splat(terms.outside) : terms.outside, op->imm));
-    for (Value* term : {terms.varying, terms.uniform, terms.constant}) pointer = b.index(pointer, splat(term), op->imm);
-    copies.map(op->result(), pointer);
-  }
-
-  void batchArithmetic(const Op* op) {
-    if (op->is(Kind::Index) && uniformity.varies(op->result()) && !memory.isInterleaved(op->result()))
-      return batchIndex(op);
-    if (op->is(Kind::Seed)) return copies.map(op->result(), orZero(valid, wide(op->operands[0])));
-    if (op->is(Kind::StopGradient) || op->is(Kind::Varying) || op->is(Kind::DataOnly) || op->is(Kind::Adjacent))
-      return copies.map(op->result(), copies[op->operands[0]]);
-    Values operands;
-    for (Value* operand : op->operands) operands.push_back(like(op->result(), operand));
-    const bool mayTrap =
-        (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() && !operands[1]->isConstant();
-    if (mayTrap && mask && operands[1]->type.lanes)
-      operands[1] = b.select(mask, operands[1], b.integer(operands[1]->type, 1));
-    Op* copy = copyWith(op, operands);
-    if ((derivesAddress(op) || op->is(Kind::Distance)) &&
-        llvm::any_of(op->operands, [&](const Value* operand) { return memory.isInterleaved(operand); }))
-      copy->set(Flag::Interleaved);
-    if (op->is(Kind::MulOrZero) && stage->has(Flag::Unguarded)) copy->kind = Kind::Mul;
-  }
-
-  void batchOther(const Op* op) {
-    Values operands = copiesOf(op->operands);
-    if (op->is(Kind::Push) && !memory.popsOf(op).empty())
-      for (const auto [operand, result] : llvm::zip(operands, memory.popsOf(op).front()->results))
-        operand = uniformity.varies(result) ? splat(operand) : operand;
-    Op* copy = copyWith(op, operands);
-    if (!op->is(Kind::Contract)) return;
-    for (const unsigned position : {ContractTarget, ContractLeft, ContractRight})
-      copy->numbers.push_back(memory.isInterleaved(op->operands[position]) ? 1 : 0);
-    if (stage->has(Flag::Unguarded)) copy->set(Flag::Guarded, false);
-  }
-
-  Value* laneNumbers() { return b.compute(Kind::LaneNumbers, valid, {Scalar::U64, true}); }
-  Value* extract(Value* value, Value* lane) {
-    return value->type.lanes ? b.compute(Kind::Extract, {value, lane}, value->type.scalar) : value;
-  }
-
-  // The padding repeats a real element, so it must not add to what that element adds to, unless that is a cotangent.
-  Value* lanesThatWrite(const Op* op) {
-    const bool addsCotangent = rootOf(op->address())->definedBy(Kind::Private) && !stage->has(Flag::AddsToTotals);
-    return op->is(Kind::Accumulate) && memory.leadsOutside(op->address()) && !addsCotangent ? both(mask, valid) : mask;
-  }
-
-  void runByLane(const Op* op) {
-    Value* running = op->is(Kind::Accumulate) ? lanesThatWrite(op) : mask;
-    Op* loop = b.createFor(b.add(b.compute(Kind::LaneMax, laneNumbers(), Scalar::U64), b.size(1)), "lane");
-    loop->set(Flag::Reversed, op->has(Flag::Reversed));
-    Value* lane = loop->body()->arguments[0];
-    Op *guard = nullptr, *copy = nullptr;
-    b.within(loop->body(), [&] { guard = b.createIf(running ? extract(running, lane) : b.boolean(true)); });
-    b.within(guard->body(), [&] {
-      Values operands;
-      for (Value* operand : op->operands) operands.push_back(extract(copies[operand], lane));
-      copy = copies.clone(op, b.block);
-      copy->operands = operands;
-    });
-    for (const auto [result, original] : llvm::zip(copy->results, op->results)) {
-      const Type type{result->type.scalar, true};
-      const unsigned k = b.module.addCarried(loop, b.zero(type), result->name);
-      b.within(guard->body(), [&, &result = result] {
-        b.block->yields.push_back(b.compute(Kind::Insert, {loop->carried(k), lane, result}, type));
-      });
-      guard->blocks[1]->yields.push_back(loop->carried(k));
-      loop->next(k) = b.module.addResult(guard, type);
-      copies.map(original, loop->results[k]);
-    }
-  }
-
-  // One allocation serves the tile. If it is not interleaved, each lane points to its own stretch of it.
-  void batchAllocation(const Op* op) {
-    Values counts = copiesOf(op->operands);
-    for (Value*& count : counts) count = count->type.lanes ? largest(count) : count;
-    Value* start = copyWith(op, counts)->set(Flag::Interleaved)->result();
-    start->type.lanes = false;
-    if (memory.isInterleaved(op->result())) return;
-    Value* firsts = counts.empty() ? laneNumbers() : b.mul(laneNumbers(), splat(counts[0]));
-    copies.map(op->result(), b.index(splat(start), firsts, std::max<std::int64_t>(op->imm, 1)));
-  }
-
-  // Memory that another lane may still be using stays in the pool until the tile ends.
-  void batchDelete(const Op* op) {
-    if (!mask && !uniformity.varies(op->address())) copyWith(op, copies[op->address()]);
-  }
-
-  bool isInLoopOfBody(const Op* op) const {
-    for (const Block* block = op->parent; block->parent != stage; block = block->outer())
-      if (block->parent->isLoop()) return true;
-    return false;
-  }
-
-  Value* largest(Value* count) { return b.compute(Kind::LaneMax, orZero(mask, count), Scalar::U64); }
-
-  void batchLoad(const Op* op) {
-    Value *pointer = copies[op->address()], *own = op->mask() ? copies[op->mask()] : nullptr;
-    Value* condition = pointer->type.lanes      ? both(mask, own ? splat(own) : nullptr)
-                       : own && own->type.lanes ? any(both(mask, own))
-                                                : own;
-    const bool isInterleaved = memory.isInterleaved(op->address());
-    Value* loaded = copyWith(op, condition ? Values{pointer, condition} : Values{pointer})
-                        ->set(Flag::Interleaved, isInterleaved)
-                        ->result();
-    loaded->type.lanes |= isInterleaved;
-    if (loaded->type == Type(Scalar::Bool, true)) {
-      loaded->type.scalar = Scalar::U8; // a mask is wider than the bools in memory
-      loaded = b.cast(loaded, Scalar::Bool);
-    }
-    copies.map(op->result(), uniformity.varies(op->result()) ? loaded : extract(loaded, b.size(0)));
-  }
-
-  void batchWrite(const Op* op) {
-    Value *pointer = copies[op->address()], *value = wide(op->operands[1]),
-          *own = op->mask() ? copies[op->mask()] : nullptr;
-    if (value->type.isBool()) value = b.cast(value, Scalar::U8);
-    const bool isInterleaved = memory.isInterleaved(op->address()), adds = op->is(Kind::Accumulate);
-    if (pointer->type.lanes) {
-      Value* condition = both(lanesThatWrite(op), own ? splat(own) : nullptr);
-      copyWith(op, condition ? Values{pointer, value, condition} : Values{pointer, value})
-          ->set(Flag::Interleaved, isInterleaved);
-      return;
-    }
-    Value* lanes = isInterleaved && !uniformity.sparesIdleLanes(op) ? nullptr : lanesThatWrite(op);
-    if (own && own->type.lanes) lanes = both(lanes, own);
-    if (adds) value = orZero(lanes, value);
-    else if (lanes)
-      value = b.select(lanes, value, b.create(Kind::Load, pointer, value->type)->set(Flag::Interleaved)->result());
-    // In a loop the tile is added as it is, to be summed once at the end.
-    if (!isInterleaved && !isInLoopOfBody(op)) value = b.compute(Kind::LaneSum, value, value->type.scalar);
-    copyWith(op, own ? Values{pointer, value, any(own->type.lanes ? lanes : own)} : Values{pointer, value})
-        ->set(Flag::Interleaved, isInterleaved);
-  }
-
-  // Fills an arm of `branch` from `arm`, or with zeros.
-  void fillArm(Block* into, const Op* op, const Block* arm) {
-    b.within(into, [&] {
-      if (arm) batchOps(arm);
-      for (const auto [k, result] : llvm::enumerate(op->results))
-        into->yields.push_back(arm && !endsInThrow(arm) ? like(result, arm->yields[k])
-                                                        : b.zero({result->type.scalar, uniformity.varies(result)}));
-    });
-  }
-
-  Op* branchOn(Value* condition, const Op* op, const Block* first, const Block* second) {
-    Op* branch = b.createIf(condition);
-    fillArm(branch->blocks[0], op, first);
-    fillArm(branch->blocks[1], op, second);
-    for (const auto [result, yield] : llvm::zip(op->results, branch->body()->yields))
-      b.module.addResult(branch, yield->type, result->name);
-    return branch;
-  }
-
-  void batchIf(const Op* op) {
-    Value* condition = copies[op->operands[0]];
-    std::array<Values, 2> results;
-    if (!uniformity.diverges(op)) results[0] = branchOn(condition, op, op->blocks[0], op->blocks[1])->results;
-    else
-      for (const int side : op->has(Flag::Reversed) ? std::array{1, 0} : std::array{0, 1}) {
-        const llvm::SaveAndRestore narrowed(mask, both(mask, side == 0 ? condition : b.invert(condition)));
-        const Block* arm = op->blocks[side];
-        if (arm->ops.empty())
-          llvm::transform(arm->yields, std::back_inserter(results[side]), [&](Value* yield) { return wide(yield); });
-        else results[side] = branchOn(any(mask), op, arm, nullptr)->results;
-      }
-    for (const auto [k, result] : llvm::enumerate(op->results))
-      copies.map(result, uniformity.diverges(op) ? b.select(condition, results[0][k], results[1][k]) : results[0][k]);
-  }
-
-  void batchLoop(const Op* original) {
-    Op* op = const_cast<Op*>(original);
-    const bool diverges = uniformity.diverges(op), isCounted = op->is(Kind::For);
-    Value* count = isCounted ? copies[op->operands[0]] : nullptr;
-    Values initials;
-    for (unsigned k = 0; k < op->results.size(); ++k) initials.push_back(like(op->carried(k), op->initial(k)));
-    Values wideInitials;
-    for (Value* initial : initials) wideInitials.push_back(diverges ? splat(initial) : nullptr);
-    Op* loop = isCounted ? b.createFor(diverges ? largest(count) : count, op->body()->arguments[0]->name)
-                         : b.create(Kind::Loop, {});
-    loop->flags = op->flags;
-    if (isCounted) copies.map(op->body()->arguments[0], loop->body()->arguments[0]);
-    else b.module.addBlock(loop)->yields = {nullptr};
-    for (const auto [k, initial] : llvm::enumerate(initials)) {
-      b.module.addCarried(loop, initial, op->carried(k)->name);
-      copies.map(op->carried(k), loop->carried(k));
-      copies.map(op->results[k], loop->results[k]);
-    }
-
-    const llvm::SaveAndRestore outerMask(mask);
-    b.within(loop->body(), [&] {
-      if (diverges && isCounted) mask = both(mask, b.binary(Kind::Lt, splat(b.block->arguments[0]), count));
-      else if (diverges)
-        mask = loop->carried(b.module.addCarried(loop, mask ? mask : b.integer({Scalar::Bool, true}, 1), "running"));
-      batchOps(op->body());
-      for (unsigned k = 0; k < initials.size(); ++k) {
-        Value* next = endsInThrow(op->body()) ? loop->carried(k) : like(op->carried(k), op->next(k));
-        loop->next(k) = next;
-        if (!diverges) continue;
-        // Each lane's result is the value that it left with.
-        const unsigned last = next->type.lanes ? k : b.module.addCarried(loop, wideInitials[k]);
-        Value* latest = b.select(mask, splat(next), loop->carried(last));
-        loop->next(last) = latest;
-        copies.map(op->results[k], loop->results[last]);
-      }
-      if (isCounted) return;
-      Value* again = endsInThrow(op->body()) ? b.boolean(false) : copies[op->body()->yields[0]];
-      if (diverges) again = loop->next(initials.size()) = both(mask, again);
-      b.block->yields[0] = any(again);
-    });
-  }
-
-  Builder b;
-  Cloner copies;
-  Op* stage;
-  const Uniformity uniformity;
-  const OwnMemory& memory = uniformity.memory;
-  Value* mask = nullptr; // the lanes that are running, or null for all
-  Value* valid = nullptr;
-};
+using Stages = llvm::SmallVector<Op*, 2>;
 
 // Matrix products want many columns, and loops want independent work to hide their latency. Otherwise a wide tile
 // only spills registers.
@@ -346,28 +31,57 @@ llvm::StringRef vectorsPerTile(const Block* body) {
   return hasLoops ? "4" : "2";
 }
 
+// A stage that saves goes with the adjoint that pops what it pushed. Any other is alone.
+std::vector<Stages> groupByTape(llvm::ArrayRef<Function*> functions) {
+  Stages stages;
+  for (const Function* function : functions)
+    walk(function->body, [&](Op* op) {
+      if (op->is(Kind::Stage) && static_cast<Schedule>(op->imm) == Schedule::Chunks) stages.push_back(op);
+    });
+  llvm::IntEqClasses sharing(stages.size());
+  llvm::DenseMap<std::int64_t, unsigned> firstUser;
+  for (unsigned k = 0; k < stages.size(); ++k)
+    walk(stages[k]->body(), [&](const Op* op) {
+      if (stages[k]->has(Flag::Saves) && (op->is(Kind::Push) || op->is(Kind::Pop)))
+        sharing.join(k, firstUser.try_emplace(op->imm, k).first->second);
+    });
+  sharing.compress();
+  std::vector<Stages> groups(sharing.getNumClasses());
+  for (unsigned k = 0; k < stages.size(); ++k) groups[sharing[k]].push_back(stages[k]);
+  return groups;
+}
+
+// Tiles are made from copies, so that the plain bodies keep their products.
+void batchTogether(Module& module, const Stages& stages, Diagnostics& diagnostics) {
+  llvm::SmallVector<Block*, 2> plainBodies;
+  for (Op* stage : stages) {
+    plainBodies.push_back(stage->blocks.pop_back_val());
+    Cloner(module).cloneBlock(plainBodies.back(), module.addBlock(stage));
+  }
+  fitProductsToTiles(module, stages);
+  const Uniformity uniformity(stages);
+  const llvm::StringRef vectors = vectorsPerTile(stages.back()->body());
+  for (Op* stage : stages) {
+    addTileBody(module, stage, uniformity);
+    walkUnlessThrown(stage->body(), [&](const Op* op) {
+      if ((op->is(Kind::Call) || op->is(Kind::Opaque) || op->is(Kind::New)) && uniformity.runsByLane(op))
+        diagnostics.remark(op->location, "this runs for one element of a tile at a time");
+    });
+    stage->text = vectors;
+    diagnostics.remark(stage->location, "batched, " + vectors.str() + " vectors of elements at a time");
+  }
+  for (const auto [stage, plain] : llvm::zip(stages, plainBodies)) stage->blocks.front() = plain;
+}
+
 } // namespace
 
-bool batchStages(Module& module, Function& function, Diagnostics& diagnostics) {
-  std::vector<Op*> stages;
-  walk(function.body, [&](Op* op) {
-    if (op->is(Kind::Stage) && static_cast<Schedule>(op->imm) == Schedule::Chunks) stages.push_back(op);
-  });
+bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostics& diagnostics) {
   bool changed = false;
-  for (Op* stage : stages) {
-    if (const BatchObstacle obstacle = findBatchObstacle(stage); obstacle.op) {
-      diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
-      continue;
-    }
-    // The tile is made from a copy, so that the plain body keeps its products.
-    Block* plain = stage->blocks.pop_back_val();
-    Cloner(module).cloneBlock(plain, module.addBlock(stage));
-    fitProductsToTile(module, stage);
-    stage->text = vectorsPerTile(stage->body());
-    Batcher(module, stage).run();
-    stage->blocks.front() = plain;
-    diagnostics.remark(stage->location, "batched, " + stage->text.str() + " vectors of elements at a time");
-    changed = true;
+  for (const Stages& stages : groupByTape(functions)) {
+    const BatchObstacle obstacle = findBatchObstacle(stages);
+    if (obstacle.op) diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
+    else batchTogether(module, stages, diagnostics);
+    changed |= !obstacle.op;
   }
   return changed;
 }

@@ -7,7 +7,8 @@ namespace sgc {
 // Lets the vectors that never leave a body come from a pool, and not from the heap.
 bool poolAllocations(Module& module, Function& function);
 // Gives each stage that allows it a second body, which runs a tile of elements in SIMD lanes.
-bool batchStages(Module& module, Function& function, Diagnostics& diagnostics);
+// The functions hold both passes of a derivative.
+bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostics& diagnostics);
 // Joins the gathers, and the scatter-adds, of adjacent reals, which then move as whole vectors. It runs after
 // the last optimisation.
 bool joinAdjacentAccesses(Module& module, Function& function);
@@ -15,8 +16,5 @@ bool joinAdjacentAccesses(Module& module, Function& function);
 bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diagnostics);
 // Removes the `seed` ops, which only batching needs.
 bool removeSeeds(Module& module, Function& function);
-
-// For `batchStages`: leaves in a body only the products that the kernels for a tile can run.
-void fitProductsToTile(Module& module, const Op* stage);
 
 } // namespace sgc

@@ -27,14 +27,18 @@ llvm::StringRef effectOf(const Op* op) {
   }
 }
 
-llvm::StringRef reasonAgainst(const Op* op, const Op* stage, const OwnMemory& memory) {
-  if (op->is(Kind::New) || op->is(Kind::Delete))
-    return op->has(Flag::Pooled) ? "" : "this vector is part of the result, or is handed to a call that is not inlined";
+// A stage that saves has no padding, and is only abandoned for an exception, so it may make results on the heap.
+llvm::StringRef reasonAgainst(const Op* op, const Op* stage, bool hasPartner, const OwnMemory& memory) {
+  const bool saves = stage->has(Flag::Saves);
+  if ((op->is(Kind::New) || op->is(Kind::Delete)) && !op->has(Flag::Pooled))
+    return saves && !memory.isConfined(op->is(Kind::New) ? op->result() : op->address())
+               ? ""
+               : "this vector is part of the result, or is handed to a call that is not inlined";
   if (op->is(Kind::Opaque))
     for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
       if (bytes > 0 && memory.leadsOutside(operand)) return "this call may have effects";
   if (!op->is(Kind::Call)) return effectOf(op);
-  if (stage->results.size() == 1) return "this call is not inlined, and may write the result";
+  if (saves ? !hasPartner : stage->results.size() == 1) return "this call is not inlined";
   llvm::StringRef reason;
   for (const Function* callee : reachableFrom(op->callee))
     walkUnlessThrown(callee->body, [&](const Op* inner) { reason = reason.empty() ? effectOf(inner) : reason; });
@@ -43,16 +47,16 @@ llvm::StringRef reasonAgainst(const Op* op, const Op* stage, const OwnMemory& me
 
 } // namespace
 
-BatchObstacle findBatchObstacle(const Op* stage) {
-  if (countOps(stage->body()) > largestBatchedBody) return {stage, "the body is too large"};
-  if (stage->has(Flag::Saves) && stage->has(Flag::Adjoint)) return {stage, "it reads saved intermediates"};
-  const OwnMemory memory(stage);
+BatchObstacle findBatchObstacle(llvm::ArrayRef<const Op*> stages) {
+  for (const Op* stage : stages)
+    if (countOps(stage->body()) > largestBatchedBody) return {stage, "the body is too large"};
+  const OwnMemory memory(stages);
   BatchObstacle found;
-  walkUnlessThrown(stage->body(), [&](const Op* op) {
-    const llvm::StringRef reason = found.op ? "" : reasonAgainst(op, stage, memory);
-    if (!reason.empty()) found = {op, reason};
-  });
-  if (!found.op && stage->has(Flag::Saves)) return {stage, "it saves intermediates, because it cannot be run again"};
+  for (const Op* stage : stages)
+    walkUnlessThrown(stage->body(), [&](const Op* op) {
+      const llvm::StringRef reason = found.op ? "" : reasonAgainst(op, stage, stages.size() > 1, memory);
+      if (!reason.empty()) found = {op, reason};
+    });
   return found;
 }
 

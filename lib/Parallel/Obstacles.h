@@ -10,6 +10,7 @@ struct BatchObstacle {
   llvm::StringRef reason = {};
 };
 
-BatchObstacle findBatchObstacle(const Op* stage);
+// The stages share a tape, so all or none of them run in tiles.
+BatchObstacle findBatchObstacle(llvm::ArrayRef<const Op*> stages);
 
 } // namespace sgc

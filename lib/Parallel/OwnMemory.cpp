@@ -24,20 +24,22 @@ void walkUnlessThrown(const Block* block, llvm::function_ref<void(Op*)> visit) {
   }
 }
 
-OwnMemory::OwnMemory(const Op* stage) : stage(stage) {
-  walk(stage->body(), [&](const Op* op) {
-    if (op->is(Kind::Pop)) pops[op->imm].push_back(op);
-  });
+OwnMemory::OwnMemory(llvm::ArrayRef<const Op*> stages) : stages(stages) {
+  for (const Op* stage : stages)
+    walk(stage->body(), [&](const Op* op) {
+      if (op->is(Kind::Pop)) pops[op->imm].push_back(op);
+    });
   do {
     changed = false;
-    walkUnlessThrown(stage->body(), [&](const Op* op) { visit(op); });
+    for (const Op* stage : stages) walkUnlessThrown(stage->body(), [&](const Op* op) { visit(op); });
     spread();
   } while (changed);
 }
 
 OwnMemory::Slots OwnMemory::slotsOf(const Value* pointer) const {
   if (!pointer->type.isPointer() || pointer->isConstant()) return {};
-  return isInside(pointer, stage) ? slots.lookup(pointer) : outsideMemory();
+  const bool isOfBody = llvm::any_of(stages, [&](const Op* stage) { return isInside(pointer, stage); });
+  return isOfBody ? slots.lookup(pointer) : outsideMemory();
 }
 
 bool OwnMemory::isInterleaved(const Value* pointer) const {

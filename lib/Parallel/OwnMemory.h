@@ -15,7 +15,8 @@ public:
   using Slot = std::pair<const Op*, std::int64_t>;
   using Slots = llvm::SmallSetVector<Slot, 2>;
 
-  explicit OwnMemory(const Op* stage);
+  // Several stages, if one pops what another pushed.
+  explicit OwnMemory(llvm::ArrayRef<const Op*> stages);
 
   Slots slotsOf(const Value* pointer) const;
   bool leadsOutside(const Value* pointer) const { return slotsOf(pointer).contains({nullptr, 0}); }
@@ -39,7 +40,7 @@ private:
   void mark(llvm::DenseSet<const Op*>& allocations, const Slots& slots);
   void spread();
 
-  const Op* stage;
+  llvm::SmallVector<const Op*, 2> stages;
   llvm::DenseMap<const Value*, Slots> slots;
   llvm::DenseMap<Slot, Contents> contents;
   llvm::DenseSet<const Op*> escaped, plain;

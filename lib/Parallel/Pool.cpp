@@ -6,12 +6,10 @@ namespace sgc {
 bool poolAllocations(Module& /*module*/, Function& function) {
   bool changed = false;
   walk(function.body, [&](const Op* stage) {
-    // A pool's memory is on the tape, which must be rewound after each element and at no other time.
+    // A pool's memory is on the tape, which must not be rewound within an element.
     const auto rewindsTape = [](const Op* op) { return op->is(Kind::Opaque) && op->has(Flag::Retained); };
     const auto usesHeap = [](const Op* op) { return op->is(Kind::New) || op->is(Kind::Delete); };
-    if (!stage->is(Kind::Stage) || stage->has(Flag::Saves) || !anyOp(stage->body(), usesHeap) ||
-        anyOp(stage->body(), rewindsTape))
-      return;
+    if (!stage->is(Kind::Stage) || !anyOp(stage->body(), usesHeap) || anyOp(stage->body(), rewindsTape)) return;
     const OwnMemory memory(stage);
     const auto isPooled = [&](const Op* op) {
       return usesHeap(op) && memory.isConfined(op->is(Kind::New) ? op->result() : op->address());

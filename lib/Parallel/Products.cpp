@@ -1,8 +1,7 @@
 // The runtime's kernels take one shape for the whole tile and know no masks. A product that does not fit them gets
 // operands that do, or becomes loops again.
 #include "Analysis/Aliasing.h"
-#include "Parallel/Batch.h"
-#include "Parallel/Uniformity.h"
+#include "Parallel/Tile.h"
 #include "Transforms/ContractLoops.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -12,7 +11,8 @@ namespace {
 
 class ProductFitter {
 public:
-  ProductFitter(Module& module, const Op* stage) : b(module, nullptr), stage(stage), uniformity(stage) {}
+  ProductFitter(Module& module, const Op* stage, const Uniformity& uniformity)
+      : b(module, nullptr), stage(stage), uniformity(uniformity) {}
 
   void fitWithin(Block* block) {
     b.rewrite(block, [&](Op* op) {
@@ -79,14 +79,14 @@ private:
 
   Builder b;
   const Op* stage;
-  const Uniformity uniformity;
+  const Uniformity& uniformity;
 };
 
 } // namespace
 
-void fitProductsToTile(Module& module, const Op* stage) {
-  if (anyOp(stage->body(), [](const Op* op) { return op->is(Kind::Contract); }))
-    ProductFitter(module, stage).fitWithin(stage->body());
+void fitProductsToTiles(Module& module, llvm::ArrayRef<const Op*> stages) {
+  const Uniformity uniformity(stages);
+  for (const Op* stage : stages) ProductFitter(module, stage, uniformity).fitWithin(stage->body());
 }
 
 } // namespace sgc

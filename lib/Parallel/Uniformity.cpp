@@ -7,11 +7,11 @@
 
 namespace sgc {
 
-Uniformity::Uniformity(const Op* stage) : memory(stage), stage(stage) {
-  varying.insert(stage->body()->arguments[0]);
+Uniformity::Uniformity(llvm::ArrayRef<const Op*> stages) : memory(stages) {
+  for (const Op* stage : stages) varying.insert(stage->body()->arguments[0]);
   do {
     changed = false;
-    walkUnlessThrown(stage->body(), [&](const Op* op) { visit(op); });
+    for (const Op* stage : stages) walkUnlessThrown(stage->body(), [&](const Op* op) { visit(op); });
   } while (changed);
 }
 
@@ -24,7 +24,7 @@ bool Uniformity::diverges(const Op* op) const {
 }
 
 bool Uniformity::isMasked(const Op* op, const Block* outer) const {
-  for (const Block* block = op->parent; block != outer && block->parent != stage; block = block->outer())
+  for (const Block* block = op->parent; block != outer && !block->parent->is(Kind::Stage); block = block->outer())
     if (diverges(block->parent)) return true;
   return false;
 }
@@ -36,6 +36,7 @@ bool Uniformity::sparesIdleLanes(const Op* write) const {
 
 bool Uniformity::runsByLane(const Op* op) const {
   if (op->is(Kind::Call)) return true;
+  if (op->is(Kind::New) || op->is(Kind::Delete)) return !op->has(Flag::Pooled);
   if (op->is(Kind::Opaque)) return !op->has(Flag::Pure) || anyVaries(op->operands);
   if (op->has(Flag::Nullable)) return op->effect() == Effect::Write || anyVaries(op->operands);
   return (op->is(Kind::Private) || op->is(Kind::Elements)) && anyVaries(op->operands);

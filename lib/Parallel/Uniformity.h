@@ -7,7 +7,7 @@ namespace sgc {
 
 class Uniformity {
 public:
-  explicit Uniformity(const Op* stage);
+  explicit Uniformity(llvm::ArrayRef<const Op*> stages);
 
   const OwnMemory memory;
 
@@ -28,7 +28,6 @@ private:
   bool anyVaries(llvm::ArrayRef<Value*> values) const;
   void mark(const Value* value, bool holds) { changed |= holds && varying.insert(value).second; }
 
-  const Op* stage;
   llvm::DenseSet<const Value*> varying;
   llvm::DenseSet<OwnMemory::Slot> varyingSlots;
   bool changed = false;

@@ -35,6 +35,25 @@ TEST_P(Bodies, VectorsOfVectors) { expect_same_as_duals<model::Table>(model::tab
 TEST_P(Bodies, ProductsUnderAMask) { expect_same_as_duals<model::Recurrence>(model::recurrence_grad, 90); }
 TEST_P(Bodies, OneLaneAtATime) { expect_same_as_duals<model::ByLane>(model::by_lane_grad, 3); }
 
+TEST_P(Bodies, StagesThatSave) {
+  const Reals w = wavy(90, 0.9), xs = wavy(203);
+  const Expected expected = by_duals(w, [&](const std::vector<Dual>& seeded) {
+    std::vector<Dual> scales = seeded;
+    for (const int pass : {0, 1}) {
+      Dual total;
+      for (std::size_t i = 0; i < xs.size(); ++i) {
+        const std::vector<Dual> f = model::features_of(seeded, i, xs[i]);
+        total = total + f[1] * f.back() * scales[f.size() - 2];
+      }
+      scales[pass] = total;
+    }
+    return scales[1];
+  });
+  const auto g = model::saved_grad(w, sg::shard(xs));
+  EXPECT_TRUE(near(g.value, expected.value));
+  EXPECT_TRUE(near(g.d_w, expected.gradient));
+}
+
 TEST_P(Bodies, PaddingAddsNothingToATotal) {
   const Reals w = wavy(2), xs = wavy(97);
   const Expected expected = by_duals(w, [&](const std::vector<Dual>& seeded) {

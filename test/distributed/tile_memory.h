@@ -91,6 +91,22 @@ SG_DIFFERENTIABLE inline double by_lane(const std::vector<double>& w, SG_CONST c
   return sg::map_reduce(numbered(xs), at<ByLane>(w));
 }
 
+/// Stages that save: one makes vectors, and one reads a vector that changes afterwards.
+template <class Real> std::vector<Real> features_of(const std::vector<Real>& w, std::size_t i, double x) {
+  std::vector<Real> features(2 + i % 2, Recurrence()(w, i, x));
+  features[1] = sin(features[1] * w[i % 5]);
+  return features;
+}
+
+SG_DIFFERENTIABLE inline double saved(const std::vector<double>& w, SG_CONST const sg::Sharded<double>& xs) {
+  const auto features = sg::map(numbered(xs), [&](std::size_t i, double x) { return features_of(w, i, x); });
+  std::vector<double> scales = w;
+  for (int pass = 0; pass < 2; ++pass)
+    scales[pass] =
+        sg::map_reduce(features, [&](const std::vector<double>& f) { return f[1] * f.back() * scales[f.size() - 2]; });
+  return scales[1];
+}
+
 /// A histogram with weights, and a sum that every element adds to.
 template <class Real> void add_to_bins(std::vector<Real>& bins, const std::vector<Real>& w, std::size_t i, double x) {
   bins[0] = bins[0] + w[0];

@@ -15,6 +15,7 @@ struct Stage {
   struct Saved {
     Tape::Handle tape;
     std::size_t end = 0;
+    bool holds_tiles = false;
   };
 
   Schedule schedule = Schedule::chunks;
@@ -83,16 +84,18 @@ struct StageRun {
 
   void operator()(const Chunk& chunk, double* partial) const {
     // A tile that is mostly padding is slower than the plain body.
-    if (tile_body && 2 * (chunk.end - chunk.begin) >= options.tile) {
+    const bool suits_tiles = is_adjoint && !stage.saved.empty() ? stage.saved[chunk.ordinal].holds_tiles
+                                                                : 2 * (chunk.end - chunk.begin) >= options.tile;
+    if (tile_body && suits_tiles) {
       if (run_tiles(chunk, partial)) return;
       std::fill_n(partial, stage.totals.size(), 0);
     }
-    run(chunk, partial, [&](Worker& worker) { return body(worker), true; });
+    run(chunk, partial, false);
   }
 
   bool run_tiles(const Chunk& chunk, double* partial) const {
     try {
-      if (!run(chunk, partial, *tile_body)) return false;
+      if (!run(chunk, partial, true)) return false;
     } catch (...) {
       // The plain body finds the lowest element that throws. An adjoint may have added to shards, so it cannot restart.
       if (is_adjoint) throw;
@@ -104,7 +107,18 @@ struct StageRun {
            (stage.huge.empty() || std::ranges::none_of(stage.sparse[chunk.ordinal], &SparseCopy::holds_nan));
   }
 
-  bool run(const Chunk& chunk, double* partial, TileBody work) const {
+  /// What saves has no padding: the plain body takes the elements that do not fill a tile.
+  bool run_slice(Worker worker, bool in_tiles) const {
+    if (!in_tiles) return body(worker), true;
+    Worker rest = worker;
+    rest.begin = worker.end -= stage.saved.empty() ? 0 : (worker.end - worker.begin) % options.tile;
+    if (is_adjoint && rest.begin < rest.end) body(rest);
+    if (worker.begin < worker.end && !(*tile_body)(worker)) return false;
+    if (!is_adjoint && rest.begin < rest.end) body(rest);
+    return true;
+  }
+
+  bool run(const Chunk& chunk, double* partial, bool in_tiles) const {
     Stage::Saved temporary;
     Stage::Saved& saved = stage.saved.empty() ? temporary : stage.saved[chunk.ordinal];
     if (!saved.tape) saved.tape = Tape::acquire();
@@ -115,17 +129,21 @@ struct StageRun {
     sparse.clear();
     for (const Exposure& each : stage.huge) sparse.push_back(std::make_unique<SparseCopy>(each));
     OwnCopies copies(exposures, partial + stage.sums, sparse);
+    // Floats move into the totals after each slice. An adjoint must find the tiles where its forward run put them.
+    constexpr std::size_t shortest_slice = 1024, saved_slice = 4096;
     const std::size_t length = chunk.end - chunk.begin;
-    const std::size_t step = copies.floats().empty() ? length : std::max<std::size_t>(1024, copies.floats().size());
-    for (std::size_t done = 0; done < length; done += step) {
-      const std::size_t count = std::min(step, length - done),
-                        begin = is_adjoint ? chunk.end - done - count : chunk.begin + done;
-      Worker worker{*saved.tape, begin, begin + count, partial, copies};
-      if (!work(worker)) return false;
+    const std::size_t step = in_tiles && !stage.saved.empty() ? saved_slice
+                             : copies.floats().empty()        ? length
+                                                              : std::max(shortest_slice, copies.floats().size());
+    const std::size_t slices = (length + step - 1) / step;
+    for (std::size_t k = 0; k < slices; ++k) {
+      const std::size_t begin = chunk.begin + (is_adjoint ? slices - 1 - k : k) * step;
+      if (!run_slice({*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies}, in_tiles)) return false;
       copies.flush_floats();
     }
     if (options.saves) {
       saved.end = saved.tape->position();
+      saved.holds_tiles = in_tiles;
       count_saved_bytes(saved.tape->bytes_used());
     }
     return true;

@@ -43,8 +43,10 @@ template <class T, int N> struct Copier<Lanes<T, N>> {
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 
+enum class Order : bool { forward, backward };
+
 /// Deals a run of elements into tiles. Lanes read four distant streams, which memory serves faster than one.
-template <int N> class Tiles {
+template <int N, Order order = Order::forward> class Tiles {
   using Indices = Lanes<std::uint64_t, N>;
   static constexpr int streams = 4, step = N / streams;
 
@@ -66,7 +68,8 @@ public:
 
 private:
   SG_SIMD_INLINE std::uint64_t index(int lane) const {
-    return begin_ + done_ + (lane % streams) * length_ + lane / streams;
+    const std::size_t position = order == Order::forward ? done_ : length_ - step - done_;
+    return begin_ + position + (lane % streams) * length_ + lane / streams;
   }
 
   std::size_t begin_, end_, length_, done_ = 0;
