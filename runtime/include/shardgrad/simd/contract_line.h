@@ -126,7 +126,7 @@ SG_SIMD_INLINE void contract_dot(std::ptrdiff_t n, const PC& c, const PA& a, con
     if constexpr (Uniform<PB>) {
       dot_tile_rows<G, lanes, T>(n, numbers(&sums), a.part, b);
     } else {
-      for (int l = 0; l < lanes; ++l) numbers(&sums)[l] = dot<G>(n, a[l], b[l]);
+      dot_row_pairs<G, lanes>(n, numbers(&sums), a.part, b.part);
     }
     add_tile(c, 0, sums);
   }
@@ -144,6 +144,7 @@ SG_SIMD_INLINE void contract_scaled(std::ptrdiff_t n, const PC& c, const PA& a, 
     if constexpr (Uniform<PC> && Rows<PB>) {
       add_scaled_tile_rows<G, lanes>(n, c, numbers(&scales), b.part);
     } else {
+      if constexpr (Rows<PC>) prefetch_rows<lanes>(c.part, n);
       for (int l = 0; l < lanes; ++l) {
         if constexpr (Rows<PC>) add_scaled<G>(n, c[l], scales[l], row_of_lane(b, l));
         else add_scaled<G>(n, c, scales[l], b);

@@ -5,7 +5,6 @@
 #include <cstddef>
 
 #include "shardgrad/simd/native.h"
-#include "shardgrad/simd/prefetch.h"
 #include "shardgrad/simd/strided.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET::simd {
@@ -13,6 +12,13 @@ namespace shardgrad::detail::inline SG_SIMD_TARGET::simd {
 // x in the last `count` lanes, and `otherwise` before them.
 template <class V> SG_SIMD_INLINE V in_last_lanes(std::ptrdiff_t count, V x, V otherwise) {
   return lane_numbers<V>() >= static_cast<Element<V>>(width<V> - count) ? x : otherwise;
+}
+
+// Asks for the starts of rows that may lie anywhere, so that their misses overlap. The hardware follows the rest.
+template <int N, class T> SG_SIMD_INLINE void prefetch_rows(T* const* rows, std::ptrdiff_t n) {
+  constexpr std::ptrdiff_t line = 64 / sizeof(T), most = 4 * line;
+  for (std::ptrdiff_t j = 0; j < n && j < most; j += line)
+    for (int l = 0; l < N; ++l) __builtin_prefetch(rows[l] + j);
 }
 
 // The sum of a[j] * b[j].
@@ -35,18 +41,16 @@ template <Guard G, class T> T dot(std::ptrdiff_t n, const T* a, const T* b) {
 
 // sums[r] = the dot product of rows[r] with x, added in the same order for every r.
 template <Guard G, int Count, class T>
-SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const T* x, Prefetcher& ahead) {
+SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const T* x) {
   using V = Native<T>;
   constexpr std::ptrdiff_t step = width<V>;
   V partial[Count] = {};
   std::ptrdiff_t j = 0;
   for (; j + step <= n; j += step) {
-    ahead.advance<Count * sizeof(V)>();
     const V shared = load<V>(x + j);
     unroll<Count>([&](int r) SG_SIMD_LAMBDA { partial[r] = add_product<G>(partial[r], load<V>(rows[r] + j), shared); });
   }
   if (j < n) {
-    ahead.advance<Count * sizeof(V)>();
     const V shared = in_last_lanes(n - j, load<V>(x + n - step), V{});
     unroll<Count>([&](int r) SG_SIMD_LAMBDA {
       partial[r] = add_product<G>(partial[r], in_last_lanes(n - j, load<V>(rows[r] + n - step), V{}), shared);
@@ -61,7 +65,7 @@ SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, co
 
 // c[j] += the sum over r of scales[r] * rows[r][j].
 template <Guard G, int Count, class C, class T>
-SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows, Prefetcher& ahead) {
+SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows) {
   using V = Native<T>;
   constexpr std::ptrdiff_t step = width<V>;
   V scale[Count];
@@ -71,7 +75,6 @@ SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, con
     row[r] = rows[r];
   });
   const auto combination = [&](std::ptrdiff_t j) SG_SIMD_LAMBDA {
-    ahead.advance<Count * sizeof(V)>();
     V sum{};
     unroll<Count>([&](int r) SG_SIMD_LAMBDA { sum = add_product<G>(sum, scale[r], load<V>(row[r] + j)); });
     return sum;
@@ -83,8 +86,7 @@ SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, con
 
 // c[j] += scale * row[j].
 template <Guard G, class C, class T> void add_scaled(std::ptrdiff_t n, C* c, T scale, const T* row) {
-  Prefetcher none;
-  add_scaled_rows<G, 1>(n, c, &scale, &row, none);
+  add_scaled_rows<G, 1>(n, c, &scale, &row);
 }
 
 // Enough rows at once to hide the latency of a multiply-add, and few enough to keep their pointers in registers.
@@ -94,13 +96,12 @@ inline constexpr int rows_at_once = 8;
 template <Guard G, class C, class T>
 [[gnu::noinline]] void dot_matrix_rows(std::ptrdiff_t m, std::ptrdiff_t n, C* c, std::ptrdiff_t c_step, const T* a,
                                        std::ptrdiff_t a_step, const T* x) {
-  Prefetcher none;
   std::ptrdiff_t i = 0;
   for (; i + rows_at_once <= m; i += rows_at_once) {
     const T* rows[rows_at_once];
     T sums[rows_at_once];
     unroll<rows_at_once>([&](int r) SG_SIMD_LAMBDA { rows[r] = a + ((i + r) * a_step); });
-    dot_rows<G, rows_at_once>(n, sums, rows, x, none);
+    dot_rows<G, rows_at_once>(n, sums, rows, x);
     unroll<rows_at_once>([&](int r) SG_SIMD_LAMBDA { c[(i + r) * c_step] += sums[r]; });
   }
   for (i = m - m % rows_at_once; i < m; ++i) c[i * c_step] += dot<G>(n, a + (i * a_step), x);
@@ -110,7 +111,6 @@ template <Guard G, class C, class T>
 template <Guard G, class C, class T>
 [[gnu::noinline]] void add_scaled_matrix_rows(std::ptrdiff_t m, std::ptrdiff_t n, C* c, const T* x,
                                               std::ptrdiff_t x_step, const T* a, std::ptrdiff_t a_step) {
-  Prefetcher none;
   std::ptrdiff_t i = 0;
   for (; i + rows_at_once <= m; i += rows_at_once) {
     const T* rows[rows_at_once];
@@ -119,7 +119,7 @@ template <Guard G, class C, class T>
       rows[r] = a + ((i + r) * a_step);
       scales[r] = x[(i + r) * x_step];
     });
-    add_scaled_rows<G, rows_at_once>(n, c, scales, rows, none);
+    add_scaled_rows<G, rows_at_once>(n, c, scales, rows);
   }
   for (i = m - m % rows_at_once; i < m; ++i) add_scaled<G>(n, c, x[i * x_step], a + (i * a_step));
 }
@@ -128,16 +128,35 @@ template <Guard G, class C, class T>
 template <Guard G, int N, class T>
 [[gnu::noinline]] void dot_tile_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const T* x) {
   constexpr int count = N < rows_at_once ? N : rows_at_once;
-  Prefetcher ahead(rows, N, n, Pass::first);
-  for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x, ahead);
+  for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x);
+}
+
+// sums[l] = the dot product of a[l] with b[l], for the N lanes of a tile.
+template <Guard G, int N, class T>
+[[gnu::noinline]] void dot_row_pairs(std::ptrdiff_t n, T* sums, const T* const* a, const T* const* b) {
+  using V = Native<T>;
+  constexpr int step = width<V>, count = N < step ? N : step;
+  prefetch_rows<N>(a, n);
+  prefetch_rows<N>(b, n);
+  for (int first = 0; first < N; first += count) {
+    V partial[step] = {};
+    const auto add = [&](std::ptrdiff_t j, auto keep) SG_SIMD_LAMBDA {
+      unroll<count>([&](int r) SG_SIMD_LAMBDA {
+        partial[r] = add_product<G>(partial[r], keep(load<V>(a[first + r] + j)), keep(load<V>(b[first + r] + j)));
+      });
+    };
+    for (std::ptrdiff_t j = 0; j + step <= n; j += step) add(j, [](V x) SG_SIMD_LAMBDA { return x; });
+    if (n % step != 0) add(n - step, [&](V x) SG_SIMD_LAMBDA { return in_last_lanes(n % step, x, V{}); });
+    const V totals = sum_each(partial);
+    unroll<count>([&](int r) SG_SIMD_LAMBDA { sums[first + r] = totals[r]; });
+  }
 }
 
 // c[j] += the sum over the N lanes of a tile of scales[l] * rows[l][j].
 template <Guard G, int N, class C, class T>
 [[gnu::noinline]] void add_scaled_tile_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows) {
   constexpr int count = N < rows_at_once ? N : rows_at_once;
-  Prefetcher ahead(rows, N, n, Pass::second);
-  for (int first = 0; first < N; first += count) add_scaled_rows<G, count>(n, c, scales + first, rows + first, ahead);
+  for (int first = 0; first < N; first += count) add_scaled_rows<G, count>(n, c, scales + first, rows + first);
 }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET::simd
