@@ -21,6 +21,21 @@ inline Vector vector_growth(const Vector& x) {
   return v;
 }
 
+/// Room for these is made in front of the loops, where the passes are counted.
+inline Vector appending_loops(const Vector& x) {
+  std::vector<Vector> rows;
+  Vector grid, some{x[0]};
+  some.reserve(3);
+  for (std::size_t i = 0; i + 2 < x.size(); ++i) {
+    rows.emplace_back(i + 1, x[i]);
+    some.push_back(some[i] * x[i]);
+    for (std::size_t j = 0; j + 3 < x.size(); ++j) grid.push_back(rows[i].back() * (grid.empty() ? x[j] : grid[j / 2]));
+  }
+  for (std::size_t i = x.size(); i < 2; ++i) some.push_back(0);
+  for (const double each : some) grid.push_back(each);
+  return grid;
+}
+
 inline Vector vector_insertion(const Vector& x) {
   Vector v{x[0], x[1]};
   v.insert(v.begin(), v[1]);

@@ -27,6 +27,7 @@
   CASE(Algorithms, range_algorithms, double) \
   CASE(Algorithms, range_views, double) \
   CASE(Containers, vector_growth, double) \
+  CASE(Containers, appending_loops, double) \
   CASE(Containers, vector_insertion, double) \
   CASE(Containers, vector_assignment, double) \
   CASE(Containers, nested_vectors, double) \
