@@ -19,6 +19,8 @@ cl::opt<std::string> build("p", cl::value_desc("BUILD"),
                            cl::desc("Take the compiler flags from BUILD/compile_commands.json"), cl::cat(category));
 cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"),
                              cl::desc("Write the files that were read, as a Make rule"), cl::cat(category));
+cl::opt<bool> python("python", cl::desc("Also write the bindings that shardgrad_add_python_module compiles"),
+                     cl::cat(category));
 cl::opt<bool> report("report", cl::desc("Say what was fused, batched, made a matrix product or saved"),
                      cl::cat(category));
 cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in place of fusing or recomputing"),
@@ -49,7 +51,8 @@ int main(int argc, char** argv) {
       .pipeline = {.fuse = !noFuse, .contract = !noContract, .batch = !noBatch, .printIR = printIR},
       .outputFolder = output,
       .depfile = depfile,
-      .report = report};
+      .report = report,
+      .python = python};
   bool succeeded = false;
   llvm::thread(std::optional(stackBytes), [&] { succeeded = sgc::differentiateFile(options); }).join();
   return succeeded ? 0 : 1;

@@ -1,5 +1,7 @@
 #include "Driver/Driver.h"
 
+#include "Emit/Python.h"
+
 #include <llvm/Support/Error.h>
 #include <llvm/Support/WithColor.h>
 
@@ -57,13 +59,20 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
       else if (!llvm::is_contained(names.declarations, fromOutput(entry.header)))
         names.declarations.push_back(fromOutput(entry.header));
     }
+  const Bindings bindings = options.python ? file.interface.describeBindings() : Bindings();
   if (file.diagnostics.hasErrors()) return {};
 
   std::vector<OutputFile> outputs{
       {folder / names.header, emitHeader(names, compiled)},
       {folder / (stem + ".sg.cpp"), emitSource(names, compiled, file.interface.aggregates)}};
+  if (options.python) {
+    const std::string description = emitPythonDescription(compiled, bindings);
+    outputs.push_back({folder / (stem + ".sg.python.cpp"), emitPythonBindings(names, compiled, bindings, description)});
+    outputs.push_back({folder / (stem + ".sg.python.json"), description});
+  }
   if (options.depfile.empty()) return outputs;
-  std::string rule = makefileWord(outputs[0].path) + " " + makefileWord(outputs[1].path) + ":";
+  std::string rule;
+  for (const OutputFile& output : outputs) rule += makefileWord(output.path) + (&output == &outputs.back() ? ":" : " ");
   llvm::sort(file.dependencies);
   for (const std::string& dependency : file.dependencies) rule += " \\\n  " + makefileWord(dependency);
   outputs.push_back({options.depfile, rule + "\n"});

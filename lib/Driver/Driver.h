@@ -12,6 +12,7 @@ struct DriverOptions {
   std::string outputFolder;
   std::string depfile; // or empty
   bool report = false; // print remarks
+  bool python = false; // also write bindings
 };
 
 // Returns false, having printed why and written nothing, if there is an error.

@@ -1,5 +1,6 @@
 #include "Frontend/Entries.h"
 
+#include "Frontend/Bindings.h"
 #include "Frontend/Lowering.h"
 
 #include <clang/AST/DeclFriend.h>
@@ -28,6 +29,7 @@ public:
                              "this file defines no entry point; mark a function SG_DIFFERENTIABLE");
     unit.lowerPending();
     interface.aggregates = unit.boundary.aggregates;
+    interface.describeBindings = [&unit = unit, entries = entries] { return describeBindings(unit, entries); };
     return std::move(interface);
   }
 
@@ -137,8 +139,25 @@ private:
     return problem.isNull();
   }
 
+  // A template's default need not be valid for every instantiation. Then that one has none.
+  bool instantiateDefault(const ParmVarDecl* parameter) const {
+    DiagnosticsEngine& engine = unit.ast.getDiagnostics();
+    auto* changed = const_cast<ParmVarDecl*>(parameter);
+    engine.setSuppressAllDiagnostics(true);
+    const bool failed = unit.sema.InstantiateDefaultArgument(parameter->getLocation(),
+                                                             cast<FunctionDecl>(changed->getDeclContext()), changed);
+    engine.setSuppressAllDiagnostics(false);
+    return !failed && !parameter->getDefaultArg()->containsErrors();
+  }
+
   std::string defaultValue(const ParmVarDecl* parameter) const {
-    if (!parameter->hasDefaultArg() || parameter->hasUninstantiatedDefaultArg()) return "";
+    if (!parameter->hasDefaultArg() || (parameter->hasUninstantiatedDefaultArg() && !instantiateDefault(parameter)))
+      return "";
+    // Clang would print a template's `Index(3)` as `unsigned long(3)`, which is not C++.
+    if (Expr::EvalResult number; cast<FunctionDecl>(parameter->getDeclContext())->isTemplateInstantiation() &&
+                                 parameter->getDefaultArg()->getType()->isBuiltinType() &&
+                                 parameter->getDefaultArg()->EvaluateAsInt(number, unit.ast))
+      return llvm::toString(number.Val.getInt(), 10) + (number.Val.getInt().isUnsigned() ? "U" : "");
     std::string text;
     llvm::raw_string_ostream out(text);
     parameter->getDefaultArg()->printPretty(out, nullptr, unit.ast.getPrintingPolicy());
@@ -190,10 +209,12 @@ private:
       const StringRef name = simpleName(parameter);
       differentiable.push_back(isDifferentiable(parameter));
       isValid &= !differentiable.back() || admit(parameter, type, true);
+      const std::string given = defaultValue(parameter);
+      if (given.empty())
+        for (Parameter& earlier : entry.parameters) earlier.defaultValue.clear();
       entry.parameters.push_back({name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
                                   unit.spell.declaredType(parameter->getType()),
-                                  differentiable.back() ? unit.boundary.gradientType(type) : "",
-                                  defaultValue(parameter)});
+                                  differentiable.back() ? unit.boundary.gradientType(type) : "", given});
     }
     if (!isValid) return;
     if (const Decl* first = function->getFirstDecl(); !isInMainFile(first))
@@ -206,12 +227,14 @@ private:
     entry.function->location = unit.locate(function->getLocation(), function);
     Lowering(unit, entry.function).lowerEntry(function);
     interface.entries.push_back(std::move(entry));
+    entries.push_back(function);
   }
 
   Unit& unit;
   const SourceManager& sources;
   llvm::SetVector<const FunctionDecl*> functions;
   Interface interface;
+  std::vector<const FunctionDecl*> entries; // of `interface`
 };
 
 } // namespace

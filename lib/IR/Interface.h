@@ -1,7 +1,10 @@
 // The C++ signatures of a file's entry points: what the frontend tells the emitter besides the IR.
 #pragma once
 
+#include "IR/Bindings.h"
 #include "IR/IR.h"
+
+#include <functional>
 
 namespace sgc {
 
@@ -47,6 +50,8 @@ struct Aggregate {
 struct Interface {
   std::vector<Entry> entries;
   std::vector<Aggregate> aggregates; // each after those it holds
+  // Reports the types that cannot be bound, so it runs only on request. It works while the file is being compiled.
+  std::function<Bindings()> describeBindings;
 };
 
 } // namespace sgc

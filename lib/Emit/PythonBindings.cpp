@@ -1,0 +1,142 @@
+// Each native function takes a tuple of arguments that Python has checked. Its key and the order of its results are
+// those that runtime/python/shardgrad/_entries.py expects.
+#include "Emit/Python.h"
+#include "Emit/Statements.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/Path.h>
+
+namespace sgc {
+namespace {
+
+using llvm::formatv;
+using Words = std::vector<std::string>;
+
+// Writes the rows of the table of native functions for one entry point.
+class NativeWriter {
+public:
+  NativeWriter(const Entry& entry, std::size_t number, llvm::raw_ostream& out)
+      : entry(entry), number(number), out(out) {
+    for (const Entry::Namespace& space : entry.namespaces) scope += space.name + "::";
+    for (const Parameter& parameter : entry.parameters) types.push_back(parameter.declaredType);
+  }
+
+  // A default argument is spelled for the entry point's own namespace.
+  void defineDefaults() const {
+    for (const auto [position, parameter] : llvm::enumerate(entry.parameters)) {
+      if (parameter.defaultValue.empty()) continue;
+      for (const Entry::Namespace& space : entry.namespaces)
+        out << (space.isInline ? "inline " : "") << "namespace " << space.name << " { ";
+      out << formatv("static auto sg_default_{0}_{1}({2} sg_value = {3}) {{\n  return "
+                     "::shardgrad::detail::python::write(sg_value);\n}{4}\n\n",
+                     number, position, parameter.declaredType, parameter.defaultValue,
+                     std::string(entry.namespaces.size(), '}'));
+    }
+  }
+
+  void writeRows() const {
+    const Words value = entry.hasAux ? Words{"value", "aux"} : Words{"value"};
+    Words withTangents = types;
+    for (const Parameter& parameter : entry.parameters)
+      if (!parameter.gradientType.empty()) withTangents.push_back("TangentOf<" + parameter.declaredType + ">");
+
+    row("call", types, entry.callee, entry.hasAux ? tupleOf("r", value) : "r");
+    row("vjp", types, generated("vjp"), "with_pullback(" + tupleOf("r", value) + ", r, " + cotangents() + ")");
+    if (entry.isScalar) {
+      row("grad", types, generated("grad"), tupleOf("r", plus(value, "d_")));
+      row("check_grad", types, generated("check_grad"), "report(r)");
+    }
+    if (entry.wantsJvp) {
+      Words fields = value;
+      fields.emplace_back("d_value");
+      row("jvp", withTangents, generated("jvp"), tupleOf("r", fields));
+    }
+    if (entry.wantsHvp) row("hvp", withTangents, generated("hvp"), tupleOf("r", plus(plus(value, "d_"), "h_")));
+    for (const auto [position, parameter] : llvm::enumerate(entry.parameters))
+      if (!parameter.defaultValue.empty())
+        out << formatv("    {{\"{0}.default.{1}\", [](Wire) {{ return {2}sg_default_{0}_{1}(); }},\n", number, position,
+                       scope);
+  }
+
+private:
+  // Appends a field for each differentiable parameter.
+  Words plus(Words fields, const std::string& prefix) const {
+    for (const Parameter& parameter : entry.parameters)
+      if (!parameter.gradientType.empty()) fields.push_back(prefix + parameter.name);
+    return fields;
+  }
+
+  static std::string tupleOf(const std::string& object, Words fields) {
+    for (std::string& field : fields) field = formatv("std::move({0}.{1})", object, field);
+    return "std::make_tuple(" + llvm::join(fields, ", ") + ")";
+  }
+
+  std::string cotangents() const {
+    return "[]([[maybe_unused]] auto c) { return " + tupleOf("c", plus({}, "d_")) + "; }";
+  }
+
+  std::string generated(const std::string& suffix) const {
+    Words arguments;
+    for (const Entry::TemplateParameter& parameter : entry.templateParameters) arguments.push_back(parameter.argument);
+    return scope + entry.name + "_" + suffix + (arguments.empty() ? "" : "<" + llvm::join(arguments, ", ") + ">");
+  }
+
+  void row(llvm::StringRef key, const Words& parameters, const std::string& callee, const std::string& result) const {
+    out << formatv(
+        "    {{\"{0}.{1}\", [](Wire given) {{\n      return call<{2}>(given, [](auto&&... a) {{\n        auto r = "
+        "{3}(std::forward<decltype(a)>(a)...);\n        return {4};\n      });\n    }},\n",
+        number, key, llvm::join(parameters, ", "), callee, result);
+  }
+
+  const Entry& entry;
+  std::size_t number;
+  llvm::raw_ostream& out;
+  std::string scope = "::";
+  Words types;
+};
+
+void writeFieldVisitor(const BoundType& type, llvm::raw_ostream& out) {
+  out << "template <> struct Fields<" << type.spelling
+      << "> {\n  static void each([[maybe_unused]] auto& x, [[maybe_unused]] auto visit) {\n";
+  for (const BoundType::Field& field : type.fields) out << formatv("    visit(\"{0}\", x.{0});\n", field.name);
+  out << "  }\n};\n\n";
+}
+
+// Comments pass through here, so nothing in the text may end the literal or form a trigraph.
+void writeTextLiteral(llvm::StringRef text, llvm::raw_ostream& out) {
+  out << '"';
+  for (const char c : text) c == '?' ? out << "\\?" : out.write_escaped({&c, 1});
+  out << '"';
+}
+
+} // namespace
+
+std::string emitPythonBindings(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries,
+                               const Bindings& bindings, llvm::StringRef description) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  out << "// Python bindings for " << commentText(llvm::sys::path::filename(names.source))
+      << ", generated by shardgrad. Edits will be lost.\n#include <shardgrad/python/module.h>\n\n#include \""
+      << names.header << "\"\n\n";
+  for (const auto [number, compiled] : llvm::enumerate(entries))
+    NativeWriter(*compiled.entry, number, out).defineDefaults();
+
+  out << "namespace shardgrad::detail::python {\n\n";
+  for (const BoundType& type : bindings.types)
+    if (type.kind == "struct") writeFieldVisitor(type, out);
+  out << "static const Registration registration({\n";
+  for (const auto [number, compiled] : llvm::enumerate(entries)) NativeWriter(*compiled.entry, number, out).writeRows();
+  for (const auto [number, type] : llvm::enumerate(bindings.types))
+    for (const BoundType::Field& field : type.fields)
+      if (field.hasDefault)
+        out << formatv("    {{\"{0}.field.{1}\", [](Wire) {{ return write({2}().{1}); }},\n", number, field.name,
+                       type.spelling);
+  out << "  },\n  ";
+  writeTextLiteral(description, out);
+  out << ");\n\n} // namespace shardgrad::detail::python\n";
+  return text;
+}
+
+} // namespace sgc
