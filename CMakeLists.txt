@@ -21,6 +21,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(ShardgradDifferentiate)
+include(ShardgradPython)
+_shardgrad_describe_for_python("${PROJECT_SOURCE_DIR}/runtime/python" ${PROJECT_VERSION} "${SHARDGRAD_MPI}")
 
 add_subdirectory(runtime)
 find_package(LibCSV REQUIRED)

@@ -82,6 +82,9 @@ function(shardgrad_differentiate target)
     cmake_path(GET source STEM LAST_ONLY stem)
     _shardgrad_output_folder(${target} "${source}" folder)
     set(outputs "${folder}/${stem}.sg.h" "${folder}/${stem}.sg.cpp")
+    if("--python" IN_LIST arg_OPTIONS)
+      list(APPEND outputs "${folder}/${stem}.sg.python.cpp" "${folder}/${stem}.sg.python.json")
+    endif()
     set(depfile "${folder}/${stem}.sg.d")
     add_custom_command(
       OUTPUT ${outputs}

@@ -1,0 +1,158 @@
+// Between C++ values and the plain Python values that the `shardgrad` package has checked, or will dress up.
+//
+// Arrays cross through the buffer protocol and never through NumPy's C interface, so any NumPy suits any pybind11.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <shardgrad/data/create.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace shardgrad::detail::python {
+
+namespace py = pybind11;
+using Wire = py::handle;
+
+/// `each(x, visit)` calls `visit(name, field)`. Generated code specialises it for the user's structs.
+template <class T> struct Fields;
+
+/// What the spans among a call's arguments point to, where Python has no such memory.
+using Backing = std::vector<std::shared_ptr<void>>;
+
+template <class T> using ItemOf = std::remove_cvref_t<decltype(*std::begin(std::declval<T&>()))>;
+
+template <class T>
+concept String = is_instance<T, std::basic_string> || is_instance<T, std::basic_string_view>;
+
+/// Whether a run of these has the layout of a NumPy array.
+template <class T> constexpr bool is_dense() {
+  if constexpr (std::is_array_v<T>) return is_dense<std::remove_extent_t<T>>();
+  else if constexpr (is_std_array<T>) return std::tuple_size_v<T> > 0 && is_dense<typename T::value_type>();
+  else return std::is_arithmetic_v<T> || Complex<T>;
+}
+
+template <class T> T read(Wire wire, Backing& backing);
+template <class T> py::object write(const T& x);
+
+/// The array's own memory, which lives as long as the call's arguments do.
+template <class T> std::span<T> view(Wire wire) {
+  const py::buffer_info array = py::reinterpret_borrow<py::buffer>(wire).request();
+  return {static_cast<T*>(array.ptr), static_cast<std::size_t>(array.size * array.itemsize) / sizeof(T)};
+}
+
+template <class T> T read_number(Wire wire) {
+  // pybind11 takes the character types for text.
+  using Wide = std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>;
+  return static_cast<T>(py::cast<std::conditional_t<std::is_floating_point_v<T>, double, Wide>>(wire));
+}
+
+template <class T> void read_into(T& x, Wire wire, Backing& backing) {
+  if constexpr (!FixedArray<T>) x = read<T>(wire, backing);
+  else if constexpr (is_dense<ItemOf<T>>()) std::ranges::copy(view<std::byte>(wire), reinterpret_cast<std::byte*>(&x));
+  else
+    for (auto item = std::begin(x); const Wire each : wire) read_into(*item++, each, backing);
+}
+
+template <class T> T read_vector(Wire wire, Backing& backing) {
+  using Item = typename T::value_type;
+  if constexpr (is_dense<Item>()) {
+    const std::span<const Item> items = view<const Item>(wire);
+    return T(items.begin(), items.end());
+  } else {
+    T items;
+    for (const Wire each : wire) items.push_back(read<Item>(each, backing));
+    return items;
+  }
+}
+
+template <class T> T read_span(Wire wire, Backing& backing) {
+  using Item = typename T::value_type;
+  if constexpr (is_dense<Item>()) {
+    return T(view<Item>(wire));
+  } else {
+    const auto items = std::make_shared<std::vector<Item>>(read<std::vector<Item>>(wire, backing));
+    backing.push_back(items);
+    return T(*items);
+  }
+}
+
+/// Collective, so it lets other Python threads run while it waits.
+template <class T> T read_container(Wire wire, Backing& backing) {
+  using Item = typename T::value_type;
+  const auto mine = read_span<std::span<const Item>>(wire, backing);
+  if constexpr (is_instance<T, Rows>) {
+    const auto cols = py::cast<std::size_t>(py::tuple(wire.attr("shape"))[1]);
+    const py::gil_scoped_release unlocked;
+    return borrow(mine, cols);
+  } else {
+    const py::gil_scoped_release unlocked;
+    return borrow(mine);
+  }
+}
+
+/// Braces fix the order, which every rank must share.
+template <class T> T read_tuple(Wire wire, [[maybe_unused]] Backing& backing) {
+  [[maybe_unused]] const auto members = py::reinterpret_borrow<py::tuple>(wire);
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return T{read<std::remove_const_t<std::tuple_element_t<I, T>>>(members[I], backing)...};
+  }(std::make_index_sequence<std::tuple_size_v<T>>());
+}
+
+template <class T> T read(Wire wire, [[maybe_unused]] Backing& backing) {
+  if constexpr (std::is_arithmetic_v<T>) return read_number<T>(wire);
+  else if constexpr (std::is_enum_v<T>) return static_cast<T>(read_number<std::underlying_type_t<T>>(wire));
+  else if constexpr (String<T>) return T(py::cast<std::string_view>(wire));
+  else if constexpr (Vector<T>) return read_vector<T>(wire, backing);
+  else if constexpr (is_span<T>) return read_span<T>(wire, backing);
+  else if constexpr (Container<T>) return read_container<T>(wire, backing);
+  else if constexpr (Tuple<T>) return read_tuple<T>(wire, backing);
+  else if constexpr (Optional<T>) return wire.is_none() ? T() : T(read<typename T::value_type>(wire, backing));
+  else if constexpr (Complex<T>)
+    return T(read_number<double>(wire.attr("real")), read_number<double>(wire.attr("imag")));
+  else {
+    T x = T();
+    if constexpr (FixedArray<T>) read_into(x, wire, backing);
+    else
+      Fields<T>::each(x, [&](const char* name, auto& field) {
+        if (wire.contains(name)) read_into(field, wire[name], backing);
+      });
+    return x;
+  }
+}
+
+template <class Items> py::object write_items(const Items& items) {
+  if constexpr (Vector<Items> && std::is_same_v<ItemOf<const Items>, bool>) {
+    return py::bytearray(std::string(items.begin(), items.end()));
+  } else if constexpr (is_dense<ItemOf<const Items>>()) {
+    return py::bytearray(reinterpret_cast<const char*>(std::data(items)), std::size(items) * sizeof *std::data(items));
+  } else {
+    py::list list;
+    for (const auto& item : items) list.append(write(item));
+    return list;
+  }
+}
+
+template <class T> py::object write(const T& x) {
+  const auto write_all = [](const auto&... parts) -> py::object { return py::make_tuple(write(parts)...); };
+  if constexpr (std::is_floating_point_v<T>) return py::float_(static_cast<double>(x));
+  else if constexpr (std::is_integral_v<T>) return py::int_(+x);
+  else if constexpr (std::is_enum_v<T>) return write(static_cast<std::underlying_type_t<T>>(x));
+  else if constexpr (String<T>) return py::bytes(x.data(), x.size());
+  else if constexpr (Vector<T> || is_span<T> || FixedArray<T>) return write_items(x);
+  else if constexpr (is_instance<T, Rows>) return write_all(x.local(), x.layout().local_size(), x.cols());
+  else if constexpr (is_instance<T, Sharded>) return write_items(x.local());
+  else if constexpr (Tuple<T>) return std::apply(write_all, x);
+  else if constexpr (Optional<T>) return x ? write_all(*x) : write_all();
+  else if constexpr (Complex<T>) return write_all(x.real(), x.imag());
+  else if constexpr (std::is_invocable_v<T, Wire>) return py::cpp_function(x);
+  else {
+    py::list fields;
+    Fields<T>::each(x, [&](const char*, const auto& field) { fields.append(write(field)); });
+    return fields;
+  }
+}
+
+} // namespace shardgrad::detail::python

@@ -1,0 +1,139 @@
+"""Calls a native function: chooses the overload, checks the arguments and has the ranks agree."""
+
+import inspect
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from shardgrad import _world
+from shardgrad._kinds import Encoding, Native, Signature
+from shardgrad._numbers import Refusal
+
+
+class _Hint(str):
+    """An annotation that shows without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def python_signature(signature: Signature) -> inspect.Signature:
+    parameters = [
+        inspect.Parameter(
+            each.name,
+            inspect.Parameter.POSITIONAL_OR_KEYWORD,
+            default=each.default() if each.default else inspect.Parameter.empty,
+            annotation=_Hint(each.kind.hint(True)),
+        )
+        for each in signature.parameters
+    ]
+    result = _Hint(signature.result.hint(False)) if signature.result else None
+    return inspect.Signature(parameters, return_annotation=result)
+
+
+class Overload:
+    def __init__(self, signature: Signature, native: Native, address: Hashable = None) -> None:
+        self.signature = signature
+        self.native = native
+        self.address = address  # by which the ranks that serve a driver find their own
+        self.python = python_signature(signature)
+
+    def bind(self, args: Sequence[object], kwargs: Mapping[str, object]) -> Sequence[object]:
+        """An argument for each parameter, in order."""
+        if not kwargs and len(args) == len(self.signature.parameters):
+            return args
+        try:
+            bound = self.python.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{self.signature.name}(): {error}") from None
+        bound.apply_defaults()
+        return bound.args
+
+
+class Prepared(NamedTuple):
+    overload: Overload
+    arguments: tuple[Any, ...]
+    encoding: Encoding
+
+
+class AllRanks:
+    """Every rank runs the script, and passes and gets its own part of whatever is sharded."""
+
+    def encode_sharded(self, value: object, encode_part: Callable[[object], Any]) -> Any:
+        return encode_part(value)
+
+    def decode_sharded(self, part: Any) -> Any:
+        return part
+
+    def decode_pullback(self, signature: Signature, native: Native) -> Any:
+        return as_pullback(Overload(signature, native))
+
+    def call(self, overloads: Sequence[Overload], args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+        return self.run(overloads, args, kwargs, any(each.signature.is_collective for each in overloads))
+
+    def run(
+        self, overloads: Sequence[Overload], args: Sequence[object], kwargs: Mapping[str, object], together: bool
+    ) -> Any:
+        name = overloads[0].signature.name
+        try:
+            overload, arguments, encoding = choose(overloads, args, kwargs, ALL_RANKS)
+            intent = _world.Intent(name, overload.signature.key, encoding.lengths)
+        except (TypeError, ValueError) as problem:
+            if not together:
+                raise
+            intent = _world.Intent(name, problem=problem)
+        if together:
+            _world.agree(intent)
+        assert overload.signature.result
+        return overload.signature.result.decode(overload.native(arguments), self)
+
+
+ALL_RANKS = AllRanks()
+team = ALL_RANKS  # until `drive` replaces it
+
+
+def call(overloads: Sequence[Overload], args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+    with _world.turn():
+        return team.call(overloads, args, kwargs)
+
+
+def as_pullback(overload: Overload) -> Callable[[object], Any]:
+    def pullback(d_value: object) -> Any:
+        return call([overload], [d_value], {})
+
+    pullback.__doc__ = overload.signature.doc
+    return pullback
+
+
+def _prepare(overload: Overload, args: Sequence[object], kwargs: Mapping[str, object], team: AllRanks) -> Prepared:
+    encoding = Encoding(team)
+    arguments = []
+    for parameter, value in zip(overload.signature.parameters, overload.bind(args, kwargs), strict=True):
+        encoding.parameter, encoding.is_derivative = parameter.name, parameter.is_derivative
+        try:
+            arguments.append(parameter.kind.encode(value, encoding))
+        except Refusal as refusal:
+            subject = f"{overload.signature.name}(): argument '{parameter.name}{refusal.where}'"
+            raise refusal.error(f"{subject} {refusal}") from None
+    return Prepared(overload, tuple(arguments), encoding)
+
+
+def choose(
+    overloads: Sequence[Overload], args: Sequence[object], kwargs: Mapping[str, object], team: AllRanks
+) -> Prepared:
+    """The overload that needs the least conversion, or the first of those."""
+    if len(overloads) == 1:
+        return _prepare(overloads[0], args, kwargs, team)
+    name = overloads[0].signature.name
+    fitting, problems = [], []
+    for overload in overloads:
+        try:
+            fitting.append(_prepare(overload, args, kwargs, team))
+        except (TypeError, ValueError) as problem:
+            problems.append(f"\n  {name}{overload.python}\n    {str(problem).partition(': ')[2]}")
+    if not fitting:
+        raise TypeError(f"{name}(): no overload takes these arguments:{''.join(problems)}")
+    best = min(fitting, key=lambda each: each.encoding.cost)
+    tied = [each.overload.signature.instance for each in fitting if each.encoding.cost == best.encoding.cost]
+    if len(tied) > 1 and all(tied):
+        raise TypeError(f"{name}(): these arguments fit several instantiations; call one of {', '.join(tied)}")
+    return best

@@ -1,0 +1,433 @@
+"""A class for each kind of C++ type. It checks a Python value, and puts it in the form that wire.h reads.
+
+That form is itself a valid value, so rank 0 of a driver can check arguments and then send them on.
+"""
+
+import dataclasses
+import enum
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from shardgrad._numbers import Refusal, Shape, as_array
+from shardgrad._world import Lengths
+
+Native = Callable[[tuple[Any, ...]], Any]
+
+
+@dataclass(frozen=True)
+class Resident:
+    """Stands, on rank 0, for data that each rank gave to `drive`. Pass it for a sharded parameter."""
+
+    _number: int
+
+
+@dataclass(frozen=True)
+class GradientCheck:
+    """A comparison with finite differences: true if they agree, and printable."""
+
+    _agrees: bool
+    _report: str
+
+    def __bool__(self) -> bool:
+        return self._agrees
+
+    def __repr__(self) -> str:
+        return self._report
+
+
+class Team(Protocol):
+    """What depends on whether every rank runs the script, or only rank 0."""
+
+    def encode_sharded(self, value: object, encode_part: Callable[[object], Any]) -> Any: ...
+
+    def decode_sharded(self, part: Any) -> Any: ...
+
+    def decode_pullback(self, signature: "Signature", native: Native) -> Any: ...
+
+
+@dataclass
+class Encoding:
+    """What the check of one call's arguments has found so far."""
+
+    team: Team
+    parameter: str = ""
+    is_derivative: bool = False  # so it need not have the fields that have none
+    cost: int = 0
+    lengths: Lengths = field(default_factory=list)
+
+    def note_length(self, length: int | None) -> None:
+        self.lengths.append((self.parameter, length))
+
+    def part(self, kind: "Kind", value: object, where: str) -> Any:
+        try:
+            return kind.encode(value, self)
+        except Refusal as refusal:
+            refusal.where = where + refusal.where
+            raise
+
+
+class Kind(ABC):
+    def dense(self) -> tuple[np.dtype[Any], Shape] | None:
+        """The dtype and shape, if a run of such values has the layout of a NumPy array."""
+        return None
+
+    def parts(self) -> list["Kind"]:
+        return []
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        raise NotImplementedError("only a result has this kind")
+
+    @abstractmethod
+    def decode(self, wire: Any, team: Team) -> Any: ...
+
+    @abstractmethod
+    def hint(self, given: bool) -> str:
+        """The annotation for an argument or, if not `given`, for a result."""
+
+
+def kinds_within(roots: Iterable[Kind]) -> set[Kind]:
+    found: set[Kind] = set()
+    pending = set(roots)
+    while pending:
+        found |= pending
+        pending = {part for kind in pending for part in kind.parts()} - found
+    return found
+
+
+class Number(Kind):
+    def __init__(self, dtype: str) -> None:
+        self.dtype = np.dtype(dtype)
+        self._python: type = type(self.dtype.type().item())
+        # Python has no such types, and the adapters need to tell the precision from the value.
+        self._result: type = self.dtype.type if dtype in ("float32", "complex64") else self._python
+        self._is_double = dtype == "float64"
+
+    def dense(self) -> tuple[np.dtype[Any], Shape]:
+        return self.dtype, ()
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        if self._is_double and isinstance(value, float):
+            return value
+        array, cost = as_array(value, self.dtype, ())
+        # Python's integers have no width, so each C++ one that holds the value suits it.
+        encoding.cost += 0 if type(value) is int and self.dtype.kind in "iu" else cost
+        return array.item()
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        return self._result(complex(*wire) if self.dtype.kind == "c" else wire)
+
+    def hint(self, given: bool) -> str:
+        if self._result is self._python:
+            return self._python.__name__
+        return f"{self._python.__name__} | np.{self.dtype}" if given else f"np.{self.dtype}"
+
+
+class Text(Kind):
+    def encode(self, value: object, encoding: Encoding) -> bytes:
+        if isinstance(value, bytes):
+            return value
+        if not isinstance(value, str):
+            raise Refusal(TypeError, f"must be str, not {type(value).__name__}")
+        try:
+            return value.encode(errors="surrogateescape")
+        except UnicodeError as error:
+            raise Refusal(ValueError, f"is not valid text: {error}") from error
+
+    def decode(self, wire: bytes, team: Team) -> str:
+        return wire.decode(errors="surrogateescape")
+
+    def hint(self, given: bool) -> str:
+        return "str"
+
+
+def _items_of(value: object, size: int | None) -> list[object]:
+    is_list = isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
+    if not is_list or isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise Refusal(TypeError, f"must be a sequence, not {type(value).__name__}")
+    items = list(value)
+    if size is not None and len(items) != size:
+        raise Refusal(ValueError, f"must have {size} items, but has {len(items)}")
+    return items
+
+
+@dataclass(eq=False)
+class Items(Kind):
+    """A vector, span or array."""
+
+    item: Kind
+    size: int | None = None
+
+    @functools.cached_property
+    def _array(self) -> tuple[np.dtype[Any], Shape] | None:
+        dense = self.item.dense()
+        return None if dense is None else (dense[0], (self.size, *dense[1]))
+
+    def dense(self) -> tuple[np.dtype[Any], Shape] | None:
+        return self._array if self.size else None
+
+    def parts(self) -> list[Kind]:
+        return [self.item]
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        if self._array:
+            array, cost = as_array(value, *self._array)
+            encoding.cost += cost
+            encoding.note_length(len(array))
+            return array
+        items = _items_of(value, self.size)
+        encoding.note_length(len(items))
+        return [encoding.part(self.item, item, f"[{k}]") for k, item in enumerate(items)]
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        if self._array:
+            dtype, shape = self._array
+            return np.frombuffer(wire, dtype).reshape([-1 if length is None else length for length in shape])
+        return [self.item.decode(item, team) for item in wire]
+
+    def hint(self, given: bool) -> str:
+        if self._array:
+            dtype = self._array[0]
+            return "npt.ArrayLike" if given else f"npt.NDArray[np.{'bool_' if dtype.kind == 'b' else dtype}]"
+        return f"{'typing.Sequence' if given else 'list'}[{self.item.hint(given)}]"
+
+
+@dataclass(eq=False)
+class Sharded(Kind):
+    local: Items
+
+    def parts(self) -> list[Kind]:
+        return [self.local]
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        return encoding.team.encode_sharded(value, lambda part: self._encode_part(part, encoding))
+
+    def _encode_part(self, part: object, encoding: Encoding) -> Any:
+        replicated = len(encoding.lengths)
+        wire = self.local.encode(part, encoding)
+        del encoding.lengths[replicated:]
+        return wire
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        return team.decode_sharded(self.local.decode(wire, team))
+
+    def hint(self, given: bool) -> str:
+        return self.local.hint(given) + (" | shardgrad.Resident" if given else "")
+
+
+class Rows(Sharded):
+    def __init__(self, number: Number) -> None:
+        super().__init__(Items(number))
+        self._dtype = number.dtype
+
+    def _encode_part(self, part: object, encoding: Encoding) -> Any:
+        array, cost = as_array(part, self._dtype, (None, None))
+        if len(array) and not array.size:
+            raise Refusal(ValueError, "must have at least one column")
+        encoding.cost += cost
+        encoding.note_length(array.shape[1] or None)
+        return array
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        cells, rows, cols = wire
+        return team.decode_sharded(np.frombuffer(cells, self._dtype).reshape(rows, cols))
+
+
+@dataclass(eq=False)
+class Optional(Kind):
+    item: Kind
+
+    def parts(self) -> list[Kind]:
+        return [self.item]
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        encoding.note_length(0 if value is None else 1)
+        return None if value is None else self.item.encode(value, encoding)
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        return self.item.decode(wire[0], team) if wire else None
+
+    def hint(self, given: bool) -> str:
+        return f"{self.item.hint(given)} | None"
+
+
+@dataclass(eq=False)
+class Tuple(Kind):
+    members: list[Kind]
+
+    def parts(self) -> list[Kind]:
+        return self.members
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        items = _items_of(value, len(self.members))
+        return tuple(encoding.part(kind, items[k], f"[{k}]") for k, kind in enumerate(self.members))
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        return tuple(kind.decode(item, team) for kind, item in zip(self.members, wire, strict=True))
+
+    def hint(self, given: bool) -> str:
+        return f"tuple[{', '.join(kind.hint(given) for kind in self.members) or '()'}]"
+
+
+@dataclass(eq=False)
+class Named(Kind):
+    """A type that is a class in the module."""
+
+    module: str
+    scope: tuple[str, ...]
+    name: str
+    comment: str
+
+    @property
+    def path(self) -> str:
+        return ".".join((*self.scope, self.name))
+
+    @functools.cached_property
+    def cls(self) -> Any:
+        made = self._make_class()
+        made.__module__, made.__qualname__ = self.module, self.path
+        return made
+
+    @abstractmethod
+    def _make_class(self) -> Any: ...
+
+
+@dataclass(eq=False)
+class Enumeration(Named):
+    underlying: Number
+    values: dict[str, int]
+
+    def _make_class(self) -> Any:
+        made = enum.IntEnum(self.name, self.values)  # type: ignore[misc]
+        made.__doc__ = self.comment
+        return made
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        if isinstance(value, self.cls):
+            return int(value)
+        encoding.cost += 5  # more than any conversion between numbers
+        if not self.values:
+            return self.underlying.encode(value, encoding)
+        if isinstance(value, str) and value in self.values:
+            return self.values[value]
+        if isinstance(value, int | np.integer) and not isinstance(value, enum.Enum) and value in self.values.values():
+            return int(value)
+        raise Refusal(ValueError, f"must be a {self.path} ({', '.join(self.values)}), not {value!r}")
+
+    def decode(self, wire: int, team: Team) -> Any:
+        return self.cls(wire) if wire in self.values.values() else wire
+
+    def hint(self, given: bool) -> str:
+        return self.path + (" | str" if given else "") if self.values else "int"
+
+
+@dataclass
+class Field:
+    """A struct's field or a function's parameter."""
+
+    name: str
+    kind: Kind
+    cpp_name: str = ""
+    comment: str = ""
+    is_differentiable: bool = False
+    is_derivative: bool = False
+    default: Callable[[], Any] | None = None
+
+
+@dataclass(eq=False)
+class Struct(Named):
+    fields: list[Field] = field(default_factory=list)
+    is_result: bool = False  # of a generated function, and not the user's own
+
+    def parts(self) -> list[Kind]:
+        return [each.kind for each in self.fields]
+
+    @property
+    def needs_keywords(self) -> bool:
+        """Python lets no field without a default follow one with."""
+        defaults = [each.default is not None for each in self.fields]
+        return defaults != sorted(defaults)
+
+    @property
+    def doc(self) -> str:
+        notes = "\n".join(f"{each.name}: {each.comment}" for each in self.fields if each.comment)
+        return f"{self.comment}\n\n{notes}".strip()
+
+    def _make_class(self) -> Any:
+        fields: list[Any] = [
+            (each.name, each.kind.hint(False), field(default_factory=each.default) if each.default else field())
+            for each in self.fields
+        ]
+        namespace = {"__doc__": self.doc}
+        return dataclasses.make_dataclass(self.name, fields, namespace=namespace, kw_only=self.needs_keywords)
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        given = self._by_name(value)
+        encoding.cost += not isinstance(value, self.cls)
+        wire = {}
+        for each in self.fields:
+            name = each.name if each.name in given else each.cpp_name
+            if encoding.is_derivative and not each.is_differentiable:
+                continue
+            if name in given:
+                wire[each.cpp_name] = encoding.part(each.kind, given[name], f".{each.name}")
+            elif each.default and not encoding.is_derivative:
+                wire[each.cpp_name] = each.kind.encode(each.default(), encoding)
+            else:
+                raise Refusal(TypeError, f"lacks the field '{each.name}' of {self.path}")
+        return wire
+
+    def _by_name(self, value: object) -> Mapping[str, object]:
+        if isinstance(value, Mapping):
+            for key in value:
+                if not any(key in (each.name, each.cpp_name) for each in self.fields):
+                    raise Refusal(TypeError, f"has the key {key!r}, which is not a field of {self.path}")
+            return value
+        # Another module's class for the same struct will do.
+        if dataclasses.is_dataclass(value) and type(value).__qualname__ == self.path:
+            return vars(value)
+        raise Refusal(TypeError, f"must be a {self.path} or a dict, not {type(value).__name__}")
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        return self.cls(**{f.name: f.kind.decode(item, team) for f, item in zip(self.fields, wire, strict=True)})
+
+    def hint(self, given: bool) -> str:
+        return self.path + (" | typing.Mapping[str, typing.Any]" if given else "")
+
+
+@dataclass(eq=False)
+class Signature:
+    """One overload of one function."""
+
+    name: str
+    parameters: list[Field]
+    result: Kind | None
+    doc: str
+    is_collective: bool
+    source: int = 0
+    key: str = ""  # of its native function, among those of its source
+    instance: str = ""  # a template's name for this instantiation alone
+
+
+@dataclass(eq=False)
+class Pullback(Kind):
+    signature: Signature
+
+    def decode(self, wire: Native, team: Team) -> Any:
+        return team.decode_pullback(self.signature, wire)
+
+    def hint(self, given: bool) -> str:
+        assert self.signature.result
+        return f"typing.Callable[[{self.signature.parameters[0].kind.hint(True)}], {self.signature.result.hint(False)}]"
+
+
+class Check(Kind):
+    def decode(self, wire: tuple[int, bytes], team: Team) -> GradientCheck:
+        return GradientCheck(bool(wire[0]), wire[1].decode())
+
+    def hint(self, given: bool) -> str:
+        return "shardgrad.GradientCheck"

@@ -1,0 +1,58 @@
+"""Which Python values may stand for numbers and arrays of a C++ type, and at what cost."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+Shape = tuple[int | None, ...]  # None allows any length
+
+# The kinds of dtype that each kind takes. Precision may be lost, but never a fraction or an imaginary part.
+_ACCEPTED = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
+
+
+class Refusal(Exception):
+    """A value that cannot be passed. Each container that it leaves adds to `where`."""
+
+    def __init__(self, error: type[Exception], reason: str) -> None:
+        super().__init__(reason)
+        self.error = error
+        self.where = ""
+
+
+def conversion_cost(given: np.dtype[Any], wanted: np.dtype[Any]) -> int:
+    """Ranks overloads: the same type, then the same kind, and at each step a wider type before a narrower one."""
+    if given == wanted:
+        return 0
+    same_kind = given.kind == wanted.kind or {given.kind, wanted.kind} == {"i", "u"}
+    return (1 if same_kind else 3) + (0 if np.can_cast(given, wanted) else 1)
+
+
+def as_array(value: object, dtype: np.dtype[Any], shape: Shape) -> tuple[Array, int]:
+    """A contiguous array and the cost of making it. It shares the value's memory if it can."""
+    array = value if type(value) is np.ndarray else _to_ndarray(value)
+    if array.size == 0 and array.ndim == 1 and len(shape) > 1 and shape[0] is None:
+        array = array.reshape([length or 0 for length in shape])
+    if array.size and array.dtype.kind not in _ACCEPTED[dtype.kind]:
+        found = array.dtype if array.ndim or isinstance(value, np.ndarray) else type(value).__name__
+        raise Refusal(TypeError, f"must {'hold' if shape else 'be'} {dtype}, not {found}")
+    if array.ndim != len(shape) or any(n is not None and n != m for n, m in zip(shape, array.shape, strict=True)):
+        wanted = f"have shape {shape}".replace("None", "any") if shape else "be one number"
+        raise Refusal(ValueError, f"must {wanted}, but has shape {array.shape}")
+    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array, 0
+    if dtype.kind in "iu" and array.size and not np.can_cast(array.dtype, dtype):
+        for extreme in int(array.min()), int(array.max()):
+            if not np.iinfo(dtype).min <= extreme <= np.iinfo(dtype).max:
+                raise Refusal(ValueError, f"must fit in {dtype}, which {extreme} does not")
+    return array.astype(dtype, order="C"), conversion_cost(array.dtype, dtype)
+
+
+def _to_ndarray(value: object) -> Array:
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        raise Refusal(ValueError, "has masked entries; fill them or leave them out")
+    try:
+        return np.asarray(value)
+    except Exception as error:  # A value's own __array__ may raise anything.
+        raise Refusal(TypeError, f"cannot be made an array: {error}") from error

@@ -1,0 +1,87 @@
+"""The ranks of the job, and how they agree that a call can go ahead."""
+
+import functools
+import pickle
+import threading
+import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from shardgrad import _core
+
+# Calls release the GIL, but the context runs one at a time.
+lock = threading.RLock()
+# Each returns once the calls that some framework has queued have been made.
+waits: list[Callable[[], None]] = []
+
+
+@functools.cache
+def session() -> object:
+    """Starts MPI, or joins it, when first called."""
+    return _core.start()
+
+
+def turn() -> AbstractContextManager[object]:
+    """To hold for the length of a call."""
+    session()
+    for wait in waits:
+        wait()
+    return lock
+
+
+def rank() -> int:
+    """This process's number, from 0."""
+    session()
+    return _core.rank()
+
+
+def ranks() -> int:
+    """The number of processes in the job."""
+    session()
+    return _core.ranks()
+
+
+# The lengths that must not differ between ranks, each with its parameter's name. None matches any length.
+Lengths = list[tuple[str, int | None]]
+
+
+class Intent(NamedTuple):
+    """What a rank is about to call, or why it cannot."""
+
+    name: str
+    overload: str = ""
+    lengths: Lengths = []
+    problem: Exception | None = None
+
+
+def agree(intent: Intent) -> None:
+    """Collective: returns if all ranks can make the same call. Otherwise each raises the same exception."""
+    if _core.ranks() > 1:
+        digests = _core.all_gather(b"" if intent.problem else zlib.crc32(repr(intent).encode()).to_bytes(4))
+        if not all(digests) or len(set(digests)) > 1:
+            _compare([pickle.loads(each) for each in _core.all_gather(pickle.dumps(intent))])
+    elif intent.problem:
+        raise intent.problem
+
+
+def _compare(intents: list[Intent]) -> None:
+    for number, intent in enumerate(intents):
+        if problem := intent.problem:
+            everywhere = all(str(other.problem) == str(problem) for other in intents)
+            raise problem if everywhere else type(problem)(f"{problem} (on rank {number})")
+    first = intents[0]
+    for number, other in enumerate(intents):
+        if other.name != first.name:
+            raise RuntimeError(f"rank 0 called {first.name}() while rank {number} called {other.name}()")
+        if other.overload != first.overload:
+            raise TypeError(f"{first.name}(): the arguments of ranks 0 and {number} choose different overloads")
+    # Lists of unequal length differ first at an entry that both have: the length of whatever holds the rest.
+    for column in zip(*(intent.lengths for intent in intents), strict=False):
+        known = [(number, name, length) for number, (name, length) in enumerate(column) if length is not None]
+        for number, name, length in known:
+            if length != known[0][2]:
+                raise ValueError(
+                    f"{first.name}(): argument '{name}' must have one shape on all ranks, but has a length of "
+                    f"{known[0][2]} on rank {known[0][0]} and {length} on rank {number}"
+                )
