@@ -1,0 +1,138 @@
+"""Distributed calls, with every rank running these tests."""
+
+import threading
+import time
+import unittest
+
+import bound
+import numpy as np
+import other
+import reference
+from reference import X, assert_close, b, mine, phases, seeds, times, w, y
+
+import shardgrad
+
+LAST = shardgrad.rank() == shardgrad.ranks() - 1
+several_ranks = unittest.skipIf(shardgrad.ranks() == 1, "ranks must differ")
+
+
+class Derivatives(unittest.TestCase):
+    def test_value_and_gradient(self):
+        g = bound.loss_grad(w, b, mine(X), mine(y))
+        assert_close([g.value, g.d_w, g.d_b], reference.loss(w, b))
+        assert_close([bound.loss(w, b, y=mine(y), X=mine(X))], [g.value])
+
+    def test_gradient_into_keeps_the_arrays(self):
+        g = bound.loss_gradient(0.0, flat := np.zeros(3), 0.0)
+        bound.loss_grad_into(g, w, b, mine(X), mine(y))
+        assert_close([g.value, flat, g.d_b], reference.loss(w, b))
+
+    def test_forward_mode_and_second_derivatives(self):
+        v, step = np.array([0.5, -1, 2]), 1e-5
+        _, d_w, d_b = reference.loss(w, b)
+        assert_close([bound.loss_jvp(w, b, mine(X), mine(y), v, tangent_b=3).d_value], [d_w @ v + 3 * d_b])
+        ahead, behind = (reference.loss(w + h * v, b + h * 3)[1:] for h in (step, -step))
+        h = bound.loss_hvp(w, b, mine(X), mine(y), v, 3)
+        assert_close([h.h_w, h.h_b], [(p - q) / (2 * step) for p, q in zip(ahead, behind, strict=True)], 1e-7)
+
+    def test_check_is_true_and_printable(self):
+        check = bound.loss_check_grad(w, b, mine(X), mine(y))
+        self.assertTrue(check)
+        self.assertIn("agrees with finite differences", str(check))
+
+    def test_pullback_outlives_changes_to_its_arguments(self):
+        own_phases, own_times = mine(phases).copy(), mine(times).copy()
+        recorded = bound.waves_vjp(0.7, own_phases, own_times)
+        own_phases[:] = own_times[:] = np.nan
+        values, d_rate, d_phases = reference.waves(0.7)
+        for scale in 1, 2:
+            d = recorded.pullback(scale * mine(seeds))
+            assert_close([recorded.value, d.d_rate, d.d_phases], [mine(values), scale * d_rate, scale * mine(d_phases)])
+
+    def test_gradients_of_rows_and_sharded_structs(self):
+        points = [{"x": x, "weight": 2} for x in mine(times)]
+        g = bound.moments_grad(mine(X[:, :2]), points)
+        self.assertEqual(g.d_cells.dtype, np.float32)
+        expected = [
+            2 * times @ (X[:, 0] * X[:, 1]),
+            mine(2 * times[:, None] * X[:, 1::-1]),
+            mine(2 * X[:, 0] * X[:, 1]),
+        ]
+        assert_close([g.value, g.d_cells, [point.x for point in g.d_points]], expected, 1e-5)
+
+    def test_modules_share_the_ranks_but_not_their_functions(self):
+        self.assertEqual((other.power_grad(2.0).d_a, bound.power_grad(2.0).d_a), (45, 4))
+
+    def test_sum_over_ranks(self):
+        assert_close([shardgrad.all_sum(mine(X).sum(0)), shardgrad.all_sum(len(mine(X)))], [X.sum(0), 11])
+
+
+class Arrays(unittest.TestCase):
+    def test_right_ones_are_not_copied(self):
+        arrays = np.ones(4), np.ones((5, 2), np.int32), np.ones((5, 3))
+        arrays[2].flags.writeable = False
+        for function in bound.addresses, bound.addresses_grad:
+            self.assertEqual(function(1.0, *arrays).aux.tolist(), [array.ctypes.data for array in arrays])
+
+    def test_others_are_converted(self):
+        unaligned = np.frombuffer(b"\0" + mine(X).tobytes(), offset=1).reshape(-1, 3)
+        for rows in np.asfortranarray(mine(X)), mine(X).tolist(), mine(X).astype(">f8"), unaligned:
+            g = bound.loss_grad(np.repeat(w, 2)[::2], np.array(b), rows, mine(y).astype(np.int8))
+            assert_close([g.value, g.d_w, g.d_b], reference.loss(w, b))
+
+
+class Errors(unittest.TestCase):
+    def tearDown(self):
+        assert_close([bound.loss(w, b, mine(X), mine(y))], reference.loss(w, b)[:1])
+
+    def test_bad_argument_on_one_rank_is_raised_on_all(self):
+        for error, message, bad in [
+            (TypeError, "'X' must hold float64, not complex128", {"X": 1j * mine(X)}),
+            (ValueError, r"'X' must have shape \(any, any\), but has shape \(3,\)", {"X": w}),
+            (ValueError, "'y' has masked entries", {"y": np.ma.masked_all(3)}),
+            (TypeError, "'b' must be float64, not NoneType", {"b": None}),
+            (TypeError, "unexpected keyword argument 'c'", {"c": 1}),
+        ]:
+            where = rf".* \(on rank {shardgrad.ranks() - 1}\)" if shardgrad.ranks() > 1 else ""
+            with self.assertRaisesRegex(error, r"loss_grad\(\): .*" + message + where):
+                bound.loss_grad(**{"w": w, "b": b, "X": mine(X), "y": mine(y), **(bad if LAST else {})})
+
+    def test_ranks_agree_even_if_nothing_passed_is_sharded(self):
+        with self.assertRaisesRegex(TypeError, "'a' must be float64, not str"):
+            other.power("two" if LAST else 2)
+
+    def test_cpp_exceptions_keep_their_kind_and_message(self):
+        with self.assertRaisesRegex(IndexError, "a label is zero"):
+            bound.loss_grad(w, b, mine(X), mine(y * (np.arange(11) < 10)))
+        with self.assertRaisesRegex(ValueError, "w does not fit X"):
+            bound.loss_grad(w[:2], b, mine(X), mine(y))
+
+    @several_ranks
+    def test_ranks_that_differ_are_told_how(self):
+        with self.assertRaisesRegex(ValueError, "'w' must have one shape on all ranks, .* 3 on rank 0 and 2 on"):
+            bound.loss(w[:2] if LAST else w, b, mine(X), mine(y))
+        with self.assertRaisesRegex(ValueError, "'X' must have one shape on all ranks"):
+            bound.loss(w, b, mine(X[:, :2] if LAST else X), mine(y))
+        with self.assertRaisesRegex(RuntimeError, r"rank 0 called loss\(\) while rank \d called loss_grad\(\)"):
+            (bound.loss_grad if LAST else bound.loss)(w, b, mine(X), mine(y))
+
+    def test_one_rank_alone_may_call_what_is_not_distributed(self):
+        if LAST:
+            self.assertEqual(bound.power_grad(3.0).d_a, 6)
+
+
+class Threads(unittest.TestCase):
+    def test_another_thread_runs_during_a_call(self):
+        flag = np.zeros(1, np.int32)
+
+        def answer():
+            while flag[0] != 1:
+                time.sleep(0.001)
+            flag[0] = 2
+
+        threading.Thread(target=answer, daemon=True).start()
+        self.assertEqual(bound.waits_grad(5.0, flag).value, 5)
+
+
+if __name__ == "__main__":
+    unittest.main()
