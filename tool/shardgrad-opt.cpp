@@ -38,6 +38,7 @@ const std::map<std::string, Pass> passesByName{
     {"flatten", quiet(flattenNestedStages)},
     {"hoist-locals", quiet(hoistLocals)},
     {"copy-rows", quiet(copyReusedRows)},
+    {"separate", quiet(separateIterations)},
     {"contract", raiseContractions},
     {"pool", quiet(poolAllocations)},
     {"batch",

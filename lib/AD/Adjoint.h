@@ -49,10 +49,14 @@ private:
   void sumOverElements(Op* stage, const Cotangents& captured, Value* scale);
 
   // AdjointCheckpoint.cpp
-  Value* checkpointForward(Op* loop, const CheckpointPlanner::Plan& plan);
-  Values replayUpTo(Value* checkpoints, const Op* loop, const Block* step, Value* index);
-  Cotangents reverseCheckpointedStep(Value* checkpoints, const Op* loop, Block* step, Block* reverse,
-                                     llvm::ArrayRef<Value*> seeds);
+  struct Replay {
+    Value* checkpoints = nullptr;
+    Block* forward = nullptr; // what takes the loop's place, around `plain`
+    Op *plain = nullptr, *runs = nullptr, *catchUp = nullptr;
+    Value* first = nullptr; // the step that a run starts with
+  };
+  Replay beginReplay(Op* loop, Value* count, const CheckpointPlanner::Plan& plan);
+  void finishReplay(const Replay& replay, Op* loop, Op* reverse);
 
   Builder b;
   const Block* entryBody;

@@ -36,8 +36,7 @@ void AdjointWriter::reverseLoop(Op* op) {
   Block* step = op->body();
   const llvm::ArrayRef<Value*> carried = llvm::ArrayRef(step->arguments).take_back(op->results.size());
   const CheckpointPlanner::Plan* plan = checkpointPlans.planFor(op);
-  Value* checkpoints = plan ? checkpointForward(op, *plan) : nullptr;
-  if (checkpoints) callRuntime(b, "begin_reverse($0)", checkpoints);
+  const Replay replay = plan ? beginReplay(op, count, *plan) : Replay();
   Op* reverse = b.createFor(count, op->is(Kind::For) ? step->arguments[0]->name : "")->set(Flag::Reversed);
   const auto carry = [&](const Value* primal, Value* initial) {
     return b.module.addCarried(reverse, initial ? initial : b.zero(primal->type),
@@ -55,9 +54,7 @@ void AdjointWriter::reverseLoop(Op* op) {
     if (activity.isActive(use) && !isInside(use, op) && !sums.contains(use))
       sums[use] = reverse->carried(carry(use, cotangents.lookup(use)));
   });
-  const Cotangents inner = checkpoints ? reverseCheckpointedStep(checkpoints, op, step, reverse->body(), seeds)
-                                       : reverseBlock(step, reverse->body(), seeds);
-  if (checkpoints) callRuntime(b, "end_reverse($0)", checkpoints);
+  const Cotangents inner = reverseBlock(step, reverse->body(), seeds);
   for (const auto [position, k] : llvm::enumerate(active)) {
     Value* d = inner.lookup(carried[k]);
     reverse->next(position) = d ? d : b.zero(carried[k]->type);
@@ -70,7 +67,9 @@ void AdjointWriter::reverseLoop(Op* op) {
     }
     ++k;
   }
-  for (const auto [position, own] : llvm::enumerate(active)) add(op->initial(own), reverse->results[position]);
+  const Values initial(llvm::ArrayRef(op->operands).take_back(carried.size())), totals = reverse->results;
+  if (plan) finishReplay(replay, op, reverse);
+  for (const auto [position, own] : llvm::enumerate(active)) add(initial[own], totals[position]);
 }
 
 void AdjointWriter::reverseCall(const Op* op) {

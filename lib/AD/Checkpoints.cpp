@@ -1,158 +1,189 @@
 #include "AD/Checkpoints.h"
 
+#include "AD/Effects.h"
+#include "AD/Outside.h"
+#include "AD/RuntimeCalls.h"
 #include "Analysis/Aliasing.h"
-#include "Analysis/Placement.h"
 
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
 namespace {
 
-const Op* loopOf(const Op* marker) {
-  for (const Block* block = marker->parent; block->parent; block = block->outer())
-    if (block->parent->repeats())
-      return block->parent->isLoop() && !isInside(marker->operands[0], block->parent) ? block->parent : nullptr;
-  return nullptr;
+bool isContainer(const Object* object) {
+  return object->origin == Object::Result || (object->site && object->site->is(Kind::Adopt));
 }
 
-// A tangent of heap memory is reserved.
-bool isOnHeap(const Op* op) { return op->is(Kind::New) || op->is(Kind::Reserve); }
+bool isRecalled(const Value* pointer) { return pointer->op && pointer->op->has(Flag::Recalls); }
 
-bool canMoveToHeap(const Object* object, const Op* loop) {
-  if (object->isCollapsed() || !object->escaped.empty() || object->site->is(Kind::Adopt)) return false;
-  return enclosingStage(object->site->parent) == enclosingStage(loop->parent);
-}
+// Rewrites the ops that make, change and end the objects of the state.
+class StateMover {
+public:
+  using Objects = llvm::SmallSetVector<const Object*, 8>;
 
-} // namespace
-
-Op* callRuntime(Builder& b, const std::string& text, llvm::ArrayRef<Value*> operands, llvm::ArrayRef<Type> results) {
-  Op* op = b.create(Kind::Opaque, operands, results)->set(Flag::Retained);
-  op->text = b.module.keep(text);
-  op->numbers.assign(operands.size(), 0);
-  return op;
-}
-
-CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading,
-                                     Diagnostics& diagnostics)
-    : pointsTo(pointsTo), activity(activity), reloading(reloading) {
-  pointsTo.forEachOp([&](const Op* marker) {
-    const Op* loop = marker->is(Kind::Checkpoint) ? loopOf(marker) : nullptr;
-    if (!loop || plans.contains(loop)) return;
-    Objects state;
-    if (const Obstacle obstacle = findState(loop, state); obstacle.op) {
-      diagnostics.warning(marker->location, "this loop saves every step, because it cannot be run again")
-          .notes.push_back({obstacle.op->location, obstacle.reason.str()});
-      return;
-    }
-    BodyContents(loop).forEachOp([&](const Op* op) {
-      for (Value* pointer : readPointers(op))
-        if (reloading.isUnchanged(op, pointer)) reloading.keep(op, pointer);
-    });
-    replayed.insert(state.begin(), state.end());
-    plans[loop] = {marker->operands[0],
-                   llvm::to_vector(llvm::map_range(state, [](const Object* object) { return object->id; }))};
-    diagnostics.remark(marker->location,
-                       "keeps a few states of this loop, and runs its steps again for their adjoints");
-  });
-}
-
-// Returns why `op` cannot run again, or nothing. Adds the objects that must be restored first.
-llvm::StringRef CheckpointPlanner::visit(const Op* op, const Op* loop, llvm::function_ref<bool(const Object*)> isOwn,
-                                         Objects& state) const {
-  const auto restores = [&](const Value* pointer) {
-    return llvm::all_of(pointsTo.of(pointer), [&](Place place) {
-      if (!isOwn(place.object)) state.insert(place.object);
-      return isOwn(place.object) || canMoveToHeap(place.object, loop);
-    });
-  };
-  const auto leadsOutside = [&](const Value* pointer) {
-    return llvm::any_of(pointsTo.of(pointer),
-                        [&](Place place) { return !isOwn(place.object) && place.object->origin != Object::Unknown; });
-  };
-  if (op->is(Kind::Opaque) || op->is(Kind::Primitive)) {
-    if (op->has(Flag::CustomRule) || (op->is(Kind::Opaque) && !op->has(Flag::Pure) && !op->has(Flag::Repeatable)))
-      return "this call may have effects";
-    if (llvm::any_of(op->operands, leadsOutside)) return "this uses a sharded or library object from outside the loop";
+  StateMover(Module& module, const PointsTo& pointsTo, const Shadows& shadows, const Objects& restored,
+             const Objects& containers)
+      : b(module, nullptr), pointsTo(pointsTo), shadows(shadows), restored(restored) {
+    for (const Objects* objects : {&restored, &containers})
+      for (const Object* object : *objects) sites[object->site] = object;
   }
-  if (isOnHeap(op))
-    for (const Place place : pointsTo.of(op->result())) state.insert(place.object);
-  if (op->effect() == Effect::Write && !restores(op->address())) return "this writes to memory that cannot be restored";
-  if (op->is(Kind::Store) && activity.hasShadow(op->operands[1]) && leadsOutside(op->address()))
-    return "this changes a vector within another object";
-  for (Value* pointer : readPointers(op))
-    if (!reloading.isUnchanged(op, pointer) && !restores(pointer))
-      return "this reads memory that may be gone or changed by then";
-  return "";
-}
 
-// A `delete` goes to one heap or the other, so all that it may free must move together.
-bool CheckpointPlanner::includeFreedTogether(Objects& state) const {
-  const std::size_t before = state.size();
-  pointsTo.forEachOp([&](const Op* op) {
-    const Places freed = op->is(Kind::Delete) ? pointsTo.of(op->address()) : Places();
-    if (llvm::any_of(freed, [&](Place place) { return state.contains(place.object); }))
-      for (const Place place : freed) state.insert(place.object);
-  });
-  return state.size() > before;
-}
-
-CheckpointPlanner::Obstacle CheckpointPlanner::findState(const Op* loop, Objects& state) const {
-  const BodyContents contents(loop);
-  // A function that the loop calls may also be called before it, so what that allocates is not the loop's own.
-  const auto isOwn = [&](const Object* object) { return contents.makes(object) && !isOnHeap(object->site); };
-  Obstacle obstacle;
-  contents.forEachOp([&](const Op* op) {
-    if (obstacle.op || endsInThrow(op->parent)) return;
-    if (const llvm::StringRef reason = visit(op, loop, isOwn, state); !reason.empty()) obstacle = {op, reason};
-  });
-  while (includeFreedTogether(state)) continue;
-  // The runtime takes over the result's memory, and frees it in the usual way.
-  pointsTo.forEachOp([&](const Op* op) {
-    if (op->is(Kind::Primitive) && op->has(Flag::Observer))
-      pointsTo.forEachReachable(op->operands[1], op->numbers[1], [&](const Object& object, const Cell&) {
-        if (state.contains(&object) && object.site && object.site->is(Kind::New))
-          obstacle = {object.site, "this state becomes part of the result; return a copy of it"};
-      });
-  });
-  for (const Object* object : state)
-    if (!obstacle.op && !canMoveToHeap(object, loop))
-      obstacle = {object->site ? object->site : loop, "this memory cannot be restored"};
-  return obstacle;
-}
-
-void CheckpointPlanner::moveStateToHeap(Module& module, const Shadows& shadows) const {
-  if (replayed.empty()) return;
-  llvm::DenseMap<const Op*, const Object*> objects;
-  for (const Object* object : replayed) objects[object->site] = object;
-  Builder b(module, nullptr);
-  const auto become = [&](Op* op, const std::string& text, const Values& operands) {
-    const Op* call = callRuntime(b, text, operands);
-    b.block->ops.pop_back();
-    std::tie(op->kind, op->flags, op->operands, op->text, op->numbers) =
-        std::tie(call->kind, call->flags, call->operands, call->text, call->numbers);
-  };
-  const auto moveWithin = [&](const auto& self, Block* block) -> void {
+  void moveWithin(Block* block) {
     Values endingHere;
     b.rewrite(block, [&](Op* op) {
-      for (Block* nested : op->blocks) self(self, nested);
-      if (op->is(Kind::Delete) &&
-          llvm::any_of(pointsTo.of(op->address()), [&](Place place) { return replayed.contains(place.object); }))
-        become(op, "release_state(tape, $0)", op->operands);
-      if (const Object* object = objects.lookup(op)) {
-        if (endsWithBlock(op)) endingHere.push_back(op->result());
-        Value* shadow = shadows.of(op->result());
-        become(op, "allocate_state(tape, " + std::to_string(object->id) + ", $0, " + std::to_string(op->imm) + ")",
-               {op->is(Kind::Local) ? b.size(1) : op->operands[0]});
-        if (shadow) become(shadow->op, "shadow_of_state(tape, $0)", {op->result()});
-      }
+      for (Block* nested : op->blocks) moveWithin(nested);
       block->append(op);
+      if (const Object* object = sites.lookup(op); object && isContainer(object)) return keepCotangents(op);
+      else if (object) {
+        if (endsWithBlock(op)) endingHere.push_back(op->result());
+        return allocate(op, object);
+      }
+      visitUse(op);
     });
     if (!endsInThrow(block))
       b.within(block, [&] {
         for (Value* pointer : endingHere) callRuntime(b, "release_state(tape, $0)", pointer);
       });
+  }
+
+private:
+  bool mayBeState(const Value* pointer) const {
+    return llvm::any_of(pointsTo.of(pointer), [&](Place place) { return restored.contains(place.object); });
+  }
+
+  // The analyses know the op and its results, so it changes in place.
+  void become(Op* op, const llvm::Twine& text, const Values& operands) {
+    const Op* call = callRuntime(b, text, operands);
+    b.block->ops.pop_back();
+    std::tie(op->kind, op->flags, op->operands, op->text, op->numbers) =
+        std::tie(call->kind, call->flags, call->operands, call->text, call->numbers);
+  }
+
+  void allocate(Op* op, const Object* object) {
+    become(op,
+           "allocate_state(tape, " + llvm::Twine(object->id) + ", $0, " + llvm::Twine(op->imm) +
+               (op->has(Flag::Zeroed) ? ", Fill::zeros)" : ")"),
+           {op->is(Kind::Local) ? b.size(1) : op->operands[0]});
+    if (Value* shadow = shadows.of(op->result())) become(shadow->op, "shadow_of_state(tape, $0)", {op->result()});
+  }
+
+  void keepCotangents(const Op* op) {
+    if (op->has(Flag::Recorded)) callRuntime(b, "keep_cotangents<" + op->text + ">(tape, $0, $1, $2)", op->results);
+    else if (Value* shadow = shadows.of(op->result()))
+      become(shadow->op, "cotangents_beside(tape, $0, $1, " + llvm::Twine(op->imm) + ")",
+             {op->operands[1], op->operands[2]});
+  }
+
+  bool deliversState(const Op* op) const {
+    bool found = false;
+    pointsTo.forEachReachable(op->operands[1], op->numbers[1], [&](const Object&, const Cell& cell) {
+      found |= llvm::any_of(cell.targets, [&](Place target) { return restored.contains(target.object); });
+    });
+    return found;
+  }
+
+  void visitUse(Op* op) {
+    if (op->is(Kind::Delete) && mayBeState(op->address())) {
+      become(op,
+             llvm::Twine("if (!release_state(tape, $0)) ") +
+                 (op->has(Flag::Lent) ? "tape.take_back($0)" : "::operator delete($0)"),
+             op->operands);
+    } else if (const Op* store = shadows.original(op); op->is(Kind::Store) && store != op) {
+      if (mayBeState(store->address()))
+        become(op, "link_shadow(tape, $0, $1, $2)", {store->address(), op->address(), op->operands[1]});
+    } else if (op->is(Kind::Primitive) && op->has(Flag::Observer)) {
+      if (llvm::StringRef rest = op->text; deliversState(op) && rest.consume_front("Deliver"))
+        op->text = b.module.keep("DeliverCopy" + rest.str());
+    } else if (op->is(Kind::Opaque) && !op->has(Flag::Once) && !runtimeValueType(op, 0).empty() &&
+               mayBeState(op->operands[0])) {
+      if (op->has(Flag::Constructs)) askRuntime(b, "track(tape, as<" + op->types[0] + ">($0))", op->operands[0]);
+      if (op->has(Flag::Destroys)) askRuntime(b, "untrack(tape, $0)", op->operands[0]);
+    }
+  }
+
+  Builder b;
+  const PointsTo& pointsTo;
+  const Shadows& shadows;
+  const Objects& restored;
+  llvm::DenseMap<const Op*, const Object*> sites;
+};
+
+} // namespace
+
+CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, Reloading& reloading, Diagnostics& diagnostics)
+    : pointsTo(pointsTo), reloading(reloading) {
+  for (const auto& [marked, marker] : markedLoops(pointsTo.functions())) {
+    const Op* loop = marked;
+    const LoopMemory memory(pointsTo, loop);
+    Plan plan{marker->operands[0], {}};
+    Objects state;
+    memory.contents().forEachOp([&](const Op* op) {
+      if (isOnWayToThrow(op)) return;
+      plan.keepsJournal |= op->has(Flag::Once) || op->has(Flag::Recalls);
+      plan.savesRuns &=
+          !op->is(Kind::Stage) && !op->is(Kind::Primitive) && !op->is(Kind::Elements) && !op->is(Kind::Adopt);
+      if (!op->has(Flag::Once) && !op->has(Flag::Recalls)) addState(op, loop, memory, state);
+    });
+    for (const Object* object : state) plan.state.push_back(object->id);
+    restored.insert(state.begin(), state.end());
+    diagnostics.remark(marker->location,
+                       std::string("keeps a few states of this loop, and runs its steps again for their adjoints") +
+                           (plan.keepsJournal ? "; what they get from outside the loop is recorded" : ""));
+    plans[loop] = std::move(plan);
+  }
+}
+
+// Adds what must be restored before `op` can run again, and makes the rest of what it reads last until then.
+void CheckpointPlanner::addState(const Op* op, const Op* loop, const LoopMemory& memory, Objects& state) {
+  const auto restore = [&](Place place) {
+    if (memory.outlivesPass(place.object) && !place.object->isCollapsed() && !isContainer(place.object))
+      state.insert(place.object);
   };
-  for (const Function* function : pointsTo.functions()) moveWithin(moveWithin, function->body);
+  const auto read = [&](Place place, bool isOneScalar) {
+    const bool isData = place.object->origin == Object::Data;
+    if (!isData && !memory.outlivesPass(place.object)) return;
+    if ((isData || isOneScalar) && reloading.isUnchanged(op, place, loop)) reloading.keep(place, loop);
+    else restore(place);
+  };
+
+  if (op->effect() == Effect::Write) llvm::for_each(pointsTo.of(op->address()), restore);
+  if (op->effect() == Effect::Allocate || op->is(Kind::Primitive))
+    for (const Place place : pointsTo.of(op->result())) {
+      restore(place);
+      if (isContainer(place.object) && memory.outlivesPass(place.object)) containers.insert(place.object);
+    }
+  for (Value* pointer : readPointers(op)) {
+    if (isRecalled(pointer)) continue;
+    if (Op* elements = elementsOf(pointer)) {
+      if (!isInside(elements->parent, loop)) reloading.keep(loop, pointer);
+      continue;
+    }
+    for (const Place place : pointsTo.of(pointer)) read(place, true);
+  }
+  if (op->is(Kind::Stage) || op->is(Kind::Elements))
+    if (const Value* object = op->operands[op->is(Kind::Stage) ? 0 : 1]; !isRecalled(object))
+      for (const Place place : pointsTo.of(object)) read(place, false);
+  if (!op->is(Kind::Opaque) && !op->is(Kind::Primitive)) return;
+  for (const auto [k, operand, bytes] : llvm::enumerate(op->operands, op->numbers)) {
+    if (isRecalled(operand)) continue;
+    for (const Place place : pointsTo.of(operand)) read(place, false);
+    if (runtimeValueType(op, k).empty())
+      pointsTo.forEachReachable(operand, std::abs(bytes), [&](const Object&, const Cell& cell) {
+        for (const Place target : cell.targets) read(target, false);
+      });
+  }
+}
+
+void CheckpointPlanner::moveStateToHeap(Module& module, const Shadows& shadows) const {
+  if (plans.empty()) return;
+  StateMover mover(module, pointsTo, shadows, restored, containers);
+  for (const Function* function : pointsTo.functions()) {
+    // A step may reach a container's elements through a pointer that was taken before the loop.
+    walk(function->body, [](Op* op) {
+      if (op->is(Kind::Elements) && !isInLoop(op->parent)) op->set(Flag::Retained);
+    });
+    mover.moveWithin(function->body);
+  }
 }
 
 } // namespace sgc

@@ -1,8 +1,9 @@
-// Which loops marked SG_CHECKPOINT can be run again, and the memory that makes up their state.
+// The memory that makes up the state of each loop marked SG_CHECKPOINT.
 #pragma once
 
 #include "AD/Reload.h"
 #include "AD/Shadows.h"
+#include "Analysis/LoopMemory.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -13,10 +14,12 @@ public:
   struct Plan {
     Value* budget;                     // of states; zero for about the square root of the steps
     llvm::SmallVector<unsigned> state; // the sites of its objects
+    bool keepsJournal = false;
+    bool savesRuns = true; // the runtime can tell how much a step saves, and so may save several at once
   };
 
-  // Call before shadows are added. Warns of each marked loop that must save its steps after all.
-  CheckpointPlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, Diagnostics& diagnostics);
+  // Call after `recordEffects`, and before shadows are added.
+  CheckpointPlanner(const PointsTo& pointsTo, Reloading& reloading, Diagnostics& diagnostics);
 
   const Plan* planFor(const Op* loop) const { return plans.contains(loop) ? &plans.find(loop)->second : nullptr; }
   // Moves the state to the runtime's replayable heap, where a step that runs again gets the same addresses and shadows.
@@ -24,25 +27,14 @@ public:
 
 private:
   using Objects = llvm::SmallSetVector<const Object*, 8>;
-  struct Obstacle {
-    const Op* op = nullptr;
-    llvm::StringRef reason = {};
-  };
 
-  Obstacle findState(const Op* loop, Objects& state) const;
-  llvm::StringRef visit(const Op* op, const Op* loop, llvm::function_ref<bool(const Object*)> isOwn,
-                        Objects& state) const;
-  bool includeFreedTogether(Objects& state) const;
+  void addState(const Op* op, const Op* loop, const LoopMemory& memory, Objects& state);
 
   const PointsTo& pointsTo;
-  const Activity& activity;
   Reloading& reloading;
   llvm::DenseMap<const Op*, Plan> plans;
-  Objects replayed;
+  Objects restored;
+  Objects containers; // that a step makes and leaves to the next
 };
-
-// A call into the runtime's <shardgrad/ad/checkpoints.h>.
-Op* callRuntime(Builder& b, const std::string& text, llvm::ArrayRef<Value*> operands,
-                llvm::ArrayRef<Type> results = {});
 
 } // namespace sgc

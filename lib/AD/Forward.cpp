@@ -3,6 +3,7 @@
 
 #include "AD/Partials.h"
 #include "AD/Shadows.h"
+#include "AD/TangentLives.h"
 #include "Analysis/Aliasing.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -187,6 +188,7 @@ void addTangents(Module& module, Function* entry, Diagnostics& diagnostics) {
   const PointsTo pointsTo(entry);
   const Activity activity(pointsTo);
   const Shadows shadows(module, pointsTo, activity, Shadows::ForTangents);
+  tieTangentsToValues(module, pointsTo, shadows);
   TangentWriter writer(module, activity, shadows, diagnostics);
   entry->differentiable.resize(entry->body->arguments.size(), true);
   writer.tangentPlace = module.addArgument(entry->body, Scalar::Ptr, "t_result");

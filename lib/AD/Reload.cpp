@@ -16,6 +16,7 @@ void Reloading::noteWrites(const Op* op) {
   const auto isOutside = [&](const Value* pointer) {
     return llvm::any_of(pointsTo.of(pointer), [](Place place) { return place.object->isOutside(); });
   };
+  if (op->has(Flag::Retained)) return; // the passes' own calls of the runtime
   if (op->effect() == Effect::Write && isOutside(op->address())) {
     const bool isNumber = (op->is(Kind::Store) || op->is(Kind::Accumulate)) && !op->accessType().isPointer();
     if (isNumber) typesStoredOutside.push_back(op->accessType());
@@ -35,17 +36,18 @@ const Op* Reloading::fusedStageOf(const Op* op) const {
   return stage && fusedBodies.contains(stage->body()) ? stage : nullptr;
 }
 
-bool Reloading::isUnchanged(const Op* reader, Place place) const {
+bool Reloading::mayBeWritten(const Op* reader) const {
+  return dataMayChange || llvm::any_of(typesStoredOutside, [&](Type type) {
+           return !reader->is(Kind::Load) || type.isReal() == reader->accessType().isReal();
+         });
+}
+
+bool Reloading::isUnchanged(const Op* reader, Place place, const Op* scope) const {
   const Object* object = place.object;
-  const Op* fused = fusedStageOf(reader);
+  const Op* fused = fusedStageOf(scope);
   if (object->origin == Object::Parameter || object->origin == Object::Constants) return true;
   if (object->origin == Object::Unknown) return false;
-  if (object->origin == Object::Data) {
-    const bool isStored = llvm::any_of(typesStoredOutside, [&](Type type) {
-      return !reader->is(Kind::Load) || type.isReal() == reader->accessType().isReal();
-    });
-    return fused || (mayReadData && !dataMayChange && !isStored);
-  }
+  if (object->origin == Object::Data) return fused || (mayReadData && !mayBeWritten(reader));
   const Op* site = object->site;
   // A body cannot change what it captures.
   if (fused && (!site || (order.contains(site) && !isInside(site->parent, fused) && !site->is(Kind::Adopt))))
@@ -70,7 +72,7 @@ bool Reloading::isUnchanged(const Op* reader, Place place) const {
 bool Reloading::isUnchanged(const Op* reader, Value* pointer) const {
   if (elementsOf(pointer)) return true;
   const Places places = pointsTo.of(pointer);
-  return !places.empty() && llvm::all_of(places, [&](Place place) { return isUnchanged(reader, place); });
+  return !places.empty() && llvm::all_of(places, [&](Place place) { return isUnchanged(reader, place, reader); });
 }
 
 void Reloading::keep(const Op* reader, Value* pointer) {
@@ -79,13 +81,16 @@ void Reloading::keep(const Op* reader, Value* pointer) {
     if (!fused || isInside(elements->parent, fused)) elements->set(Flag::Retained);
     return;
   }
-  for (const Place place : pointsTo.of(pointer)) {
-    readData |= place.object->origin == Object::Data && !fused;
-    Op* site = const_cast<Op*>(place.object->site);
-    if (place.object->isCollapsed() || (fused && (site->parent == fused->body() || !isInside(site->parent, fused))))
-      continue;
-    site->set(Flag::Retained);
-  }
+  for (const Place place : pointsTo.of(pointer)) keep(place, reader);
+}
+
+void Reloading::keep(Place place, const Op* scope) {
+  const Op* fused = fusedStageOf(scope);
+  readData |= place.object->origin == Object::Data && !fused;
+  Op* site = const_cast<Op*>(place.object->site);
+  if (place.object->isCollapsed() || (fused && (site->parent == fused->body() || !isInside(site->parent, fused))))
+    return;
+  site->set(Flag::Retained);
 }
 
 } // namespace sgc

@@ -18,11 +18,17 @@ public:
   bool isUnchanged(const Op* reader, Value* pointer) const;
   // Makes that memory last until then.
   void keep(const Op* reader, Value* pointer);
+  // The same for code that runs again with the adjoint of `scope`, which holds it.
+  bool isUnchanged(const Op* reader, Place place, const Op* scope) const;
+  void keep(Place place, const Op* scope);
+
+  bool isFused(const Op* stage) const { return fusedBodies.contains(stage->body()); }
+  // Whether the call may itself change what `reader` reads of the caller's data.
+  bool mayBeWritten(const Op* reader) const;
   bool hasReadData() const { return readData; }
 
 private:
   const Op* fusedStageOf(const Op* op) const;
-  bool isUnchanged(const Op* reader, Place place) const;
   void noteWrites(const Op* op);
 
   const PointsTo& pointsTo;

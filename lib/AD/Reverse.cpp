@@ -1,6 +1,8 @@
 #include "AD/Reverse.h"
 
 #include "AD/Adjoint.h"
+#include "AD/Effects.h"
+#include "AD/Shortages.h"
 #include "Analysis/Aliasing.h"
 #include "Transforms/Transforms.h"
 
@@ -39,12 +41,15 @@ void settleLifetimes(Module& module, const Function& function) {
 } // namespace
 
 Derivative differentiate(Module& module, Function* entry, ReverseOptions options, Diagnostics& diagnostics) {
+  recordEffects(module, entry, options, diagnostics);
   const PointsTo pointsTo(entry);
   const Activity activity(pointsTo);
   Reloading reloading(pointsTo, options.mayReadData);
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
-  const CheckpointPlanner checkpoints(pointsTo, activity, reloading, diagnostics);
+  const CheckpointPlanner checkpoints(pointsTo, reloading, diagnostics);
+  const bool sharesShortages = savesInStep(pointsTo, activity);
   const Shadows shadows(module, pointsTo, activity);
+  if (sharesShortages) shareShortages(module, pointsTo, shadows);
   stages.addExposures(module, shadows);
   checkpoints.moveStateToHeap(module, shadows);
 

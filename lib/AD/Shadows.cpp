@@ -21,9 +21,9 @@ Shadows::Shadows(Module& module, const PointsTo& pointsTo, const Activity& activ
   }
 }
 
-const Op* Shadows::original(const Op* load) const {
-  const Op* found = originals.lookup(load);
-  return found ? found : load;
+const Op* Shadows::original(const Op* access) const {
+  const Op* found = originals.lookup(access);
+  return found ? found : access;
 }
 
 Value* Shadows::orNull(const Value* pointer) { return of(pointer) ? of(pointer) : b.zero(Scalar::Ptr); }
@@ -113,7 +113,7 @@ void Shadows::addTo(Op* op) {
   }
 }
 
-// A cotangent outlives its object. A tangent need not, but heap memory may be freed where its shadow is not known.
+// A cotangent outlives its object. A tangent need not: see TangentLives.h for those of the heap.
 Value* Shadows::allocateFor(const Op* allocation) {
   const auto zeroed = [&](Kind kind, llvm::ArrayRef<Value*> operands) {
     return b.create(kind, operands, Type(Scalar::Ptr), allocation->imm)->set(Flag::Zeroed)->result();
@@ -123,8 +123,9 @@ Value* Shadows::allocateFor(const Op* allocation) {
   if (endsWithBlock(allocation)) return zeroed(allocation->kind, allocation->operands);
   if (Op* stage = enclosingStage(allocation->parent)) stage->set(Flag::Saves);
   Value* memory = zeroed(Kind::Reserve, count);
-  return allocation->is(Kind::Adopt) ? b.create(Kind::Adopt, {memory, count}, memory->type, allocation->imm)->result()
-                                     : memory;
+  return allocation->is(Kind::Adopt)
+             ? b.create(Kind::Adopt, {memory, allocation->operands[1], count}, memory->type, allocation->imm)->result()
+             : memory;
 }
 
 } // namespace sgc

@@ -16,8 +16,8 @@ public:
 
   // Null if the pointer leads only to data.
   Value* of(const Value* pointer) const { return shadows.lookup(pointer); }
-  // For a load of a shadow pointer, the load of the pointer itself. Otherwise `load`.
-  const Op* original(const Op* load) const;
+  // For a load or a store of a shadow pointer, that of the pointer itself. Otherwise `access`.
+  const Op* original(const Op* access) const;
 
 private:
   void addWithin(Block* block);

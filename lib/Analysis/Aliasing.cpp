@@ -70,6 +70,8 @@ Values readPointers(const Op* op) {
 
 bool endsInThrow(const Block* block) { return !block->ops.empty() && block->ops.back()->has(Flag::NoReturn); }
 
+bool isOnWayToThrow(const Op* op) { return op && (endsInThrow(op->parent) || isOnWayToThrow(op->parent->parent)); }
+
 bool mayThrow(const Op* op) {
   if (op->is(Kind::Call) || op->is(Kind::Primitive) || op->is(Kind::Bail) ||
       (op->is(Kind::Opaque) && !op->has(Flag::Pure)))
@@ -78,6 +80,7 @@ bool mayThrow(const Op* op) {
 }
 
 bool isRepeatable(const Op* op) {
+  if (op->has(Flag::Retained)) return false;
   return op->has(Flag::Pure) || (op->has(Flag::Repeatable) && op->has(Flag::Contained) && !op->has(Flag::Collective));
 }
 

@@ -21,6 +21,8 @@ Op* elementsOf(Value* pointer);
 Values readPointers(const Op* op);
 // Whether control never reaches the end of the block.
 bool endsInThrow(const Block* block);
+// Whether the op is anywhere within such a block.
+bool isOnWayToThrow(const Op* op);
 bool mayThrow(const Op* op);
 // Whether an opaque op does the same each time that it is handed the same, and nothing else.
 bool isRepeatable(const Op* op);

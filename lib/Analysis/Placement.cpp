@@ -35,6 +35,11 @@ public:
     });
   }
 
+  bool differs(const Op* op) const {
+    return control(op->blocks.empty() ? op->parent : op->body()) ||
+           (op->effect() == Effect::Allocate && ofAny(op->operands));
+  }
+
 private:
   const Op* decision(const Op* op) const {
     if (op->is(Kind::Loop)) return of(op->body()->yields[0]);
@@ -129,6 +134,15 @@ void BodyContents::forEachOp(llvm::function_ref<void(Op*)> visit) const {
 
 bool BodyContents::makes(const Object* object) const {
   return object->site && (isInside(object->site->parent, stage) || llvm::is_contained(callees, object->function));
+}
+
+bool anyDiffersBetweenRanks(const PointsTo& pointsTo, llvm::function_ref<bool(const Op*)> test) {
+  bool varies = false, found = false;
+  pointsTo.forEachOp([&](const Op* op) { varies |= op->is(Kind::Varying); });
+  if (!varies) return false;
+  const Variance variance(pointsTo);
+  pointsTo.forEachOp([&](const Op* op) { found |= !enclosingStage(op->parent) && test(op) && variance.differs(op); });
+  return found;
 }
 
 void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics) {

@@ -22,6 +22,9 @@ private:
   llvm::SmallVector<Function*> callees;
 };
 
+// Whether an op outside the bodies for which `test` holds may run, or allocate, differently on different ranks.
+bool anyDiffersBetweenRanks(const PointsTo& pointsTo, llvm::function_ref<bool(const Op*)> test);
+
 void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics);
 
 } // namespace sgc

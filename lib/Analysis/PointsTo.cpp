@@ -156,6 +156,7 @@ void PointsTo::visit(const Op* op) {
   case Kind::Accumulate:
   case Kind::Contract: visitMemory(op); break;
   case Kind::Opaque:
+    if (op->has(Flag::Recalls)) return point(op->result(), of(op->operands[0]));
     for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
       for (const Place place : of(operand)) {
         touch(place); // so that what only opaque code reads and writes can be marked too

@@ -1,7 +1,10 @@
 #include "Driver/Pipeline.h"
 
+#include "AD/Effects.h"
 #include "AD/Forward.h"
 #include "AD/Reverse.h"
+#include "AD/SavedArrays.h"
+#include "AD/TangentLives.h"
 #include "Analysis/Activity.h"
 #include "Analysis/Placement.h"
 #include "IR/Clone.h"
@@ -37,6 +40,7 @@ public:
     const Derivative gradient = reverse(primal, entry.isScalar);
     const Derivative pullback = gradient.readsData ? reverse(primal, false) : gradient;
     CompiledEntry compiled{&entry, {gradient.forward, gradient.backward}, {pullback.forward, pullback.backward}};
+    compiled.replaysSteps = !markedLoops(reachableFrom(primal)).empty();
     if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
 
     Function* tangent = forward(entry);
@@ -45,7 +49,8 @@ public:
       const Derivative second = reverse(tangent, true);
       compiled.hvp = {second.forward, second.backward};
     }
-    if (!entry.wantsJvp) return compiled;
+    if (!entry.wantsJvp || diagnostics.hasErrors()) return compiled;
+    rewindEachPass(tangent);
     tidy(tangent);
     finish(compiled.jvp = tangent);
     return compiled;
@@ -83,6 +88,7 @@ private:
     if (diagnostics.hasErrors()) return {};
     const Derivative derivative =
         differentiate(module, cloneWithCallees(module, primal), {options.fuse, mayReadData}, diagnostics);
+    saveInArrays(module, derivative);
     for (Function* half : {derivative.forward, derivative.backward}) {
       step("reverse", half, [](Function&) {});
       tidy(half);
@@ -94,6 +100,9 @@ private:
   void tidy(Function* root) {
     step("totals", root, [&](Function& f) { addToOwnTotals(module, f); });
     step("optimize", root, [&](Function& f) { optimize(module, f); });
+    step("separate", root, [&](Function& f) {
+      if (separateIterations(module, f)) optimize(module, f);
+    });
     step("pool", root, [&](Function& f) { poolAllocations(module, f); });
   }
 

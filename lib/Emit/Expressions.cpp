@@ -298,7 +298,7 @@ Expressions::Term Expressions::compute(const Op* op) {
                   term(op->operands[2]).within(Unary),
               Sum};
     return call((type.lanes || op->text == "digamma" || op->text == "trigamma" ? "" : "std::") + op->text);
-  case Kind::MulOrZero: return call("mul_or_zero");
+  case Kind::MulOrZero: return call(op->has(Flag::Independent) ? "masked_product" : "mul_or_zero");
   case Kind::Index:
   case Kind::Field: return address(op);
   case Kind::Distance: {

@@ -58,7 +58,7 @@ public:
     within([&] {
       withinInner([&] {
         const std::vector<Signature> all = signatures();
-        defineVjp(all[0], compiled.pullback, names);
+        defineVjp(all[0], compiled.pullback, compiled.replaysSteps, names);
         if (entry.wantsJvp) defineTangent(tangentSignature("jvp"), {compiled.jvp, nullptr}, names);
         if (entry.wantsHvp) defineTangent(tangentSignature("hvp"), compiled.hvp, names);
         if (!entry.isScalar) return;
@@ -184,10 +184,10 @@ private:
   }
 
   // Runs the forward pass, with `gradient`'s members as the shadows of the differentiable arguments.
-  void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments) {
+  void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments, bool ownsShards = false) {
     const std::string arguments = each([&](const Parameter& p, std::size_t) {
-      return formatv(keepsArguments && !p.gradientType.empty() ? "{1}.argument({0}_kept)" : "{1}.argument({0})", p.name,
-                     call)
+      const std::string name = p.name + (keepsArguments && !p.gradientType.empty() ? "_kept" : "");
+      return formatv(ownsShards ? "{1}.argument({1}.owning<decltype({0})>({0}))" : "{1}.argument({0})", name, call)
           .str();
     });
     const std::string shadows =
@@ -219,7 +219,7 @@ private:
                    into.name, after(gradient, forwardedArguments()));
   }
 
-  void defineVjp(const Signature& vjp, const CompiledEntry::Pair& functions, Names& names) {
+  void defineVjp(const Signature& vjp, const CompiledEntry::Pair& functions, bool ownsShards, Names& names) {
     const std::string state = formatv("::shardgrad::detail::Pullback<{0}, {1}>", entry.resultType, type("cotangents")),
                       result = unused("result");
     out << head(vjp, false) << " {\n" << checkArguments(vjp);
@@ -228,7 +228,7 @@ private:
     out << formatv("  auto& {0} = static_cast<{1}&>(*{2}.recording);\n  [[maybe_unused]] auto& {3} = {0}.cotangents;\n",
                    call, state, result, gradient);
     out << eachDifferentiable("  const auto& {0}_kept = {3}.keep({0});\n", "");
-    writeForward(functions, names, true);
+    writeForward(functions, names, true, ownsShards);
     out << "  " << call << ".remember_shape();\n" << moveResultInto(result) << "  return " << result << ";\n}\n\n";
     out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n  "
                    "{3}.pull_back(d_value);\n  return {{{5}};\n}\n\n",

@@ -98,6 +98,7 @@ private:
       return line((op->mask() && !op->address()->type.lanes ? "if (" + e.of(op->mask()) + ") " : "") + e.write(op) +
                   ";");
     case Kind::Delete:
+      if (op->has(Flag::Lent)) return line("tape.take_back(" + operands() + ");");
       return line((op->has(Flag::Pooled) ? "pool.release(" : "::operator delete(") + operands() + ");");
     case Kind::Contract: return writeContract(op);
     case Kind::Guard: return line("Cleanup<" + op->text + "> " + names.of(op->result()) + "(" + operands() + ");");
@@ -151,6 +152,8 @@ private:
     const std::string size = Expressions::bytes(op, op->imm),
                       count = op->operands.empty() ? "1" : e.of(op->operands[0]);
     const std::string arguments = count + ", " + size + (op->has(Flag::Zeroed) ? ", Fill::zeros" : "");
+    if (op->is(Kind::New) && op->has(Flag::Lent))
+      return definePointer(op->result(), "tape.lend(" + count + ", " + size + ")");
     if (op->is(Kind::New))
       return definePointer(op->result(), (op->has(Flag::Pooled) ? "pool.allocate(" : "new_array(") + arguments + ")");
     if (op->is(Kind::Reserve)) return definePointer(op->result(), "tape.reserve(" + arguments + ")");
@@ -215,7 +218,9 @@ private:
              (op->has(Flag::Reversed) ? " = " + count + "; " + index + "-- > 0;)"
                                       : " = 0; " + index + " < " + count + "; ++" + index + ")");
     }
+    if (op->has(Flag::Independent)) line("SG_INDEPENDENT_PASSES");
     braces(head, [&] {
+      if (op->has(Flag::Rewinds)) line("const Rewind " + names.fresh("rewind") + "(tape);");
       writeOps(op->body()->ops);
       const auto stable = [&](const Value* value) {
         if (value->owner != op->body()) return e.convertedTo(op->results.empty() ? value : op->carried(0), value);

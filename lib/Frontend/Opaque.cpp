@@ -49,6 +49,42 @@ bool isThreadSafe(const FunctionDecl* callee) {
   return isOutput(callee) || name.contains("atomic") || name.contains("mutex") || name.contains("lock");
 }
 
+// A container, or one of the runtime's parts of one. A checkpoint copies these by their constructors.
+bool isRuntimeValue(QualType type) {
+  return isShardedContainer(type) || llvm::any_of(std::array{"Storage", "Layout", "TaskPlan", "Range"},
+                                                  [&](StringRef name) { return isRuntimeClass(type, name); });
+}
+
+// Whether a copy of its bytes is a whole copy. A class of the user's does not count: calls on it may have effects.
+bool isPlainLibraryValue(QualType type, const ASTContext& ast) {
+  const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!record) return type->getBaseElementTypeUnsafe()->getPointeeType().isNull();
+  return record->hasDefinition() && isLibrary(record) && type.isTriviallyCopyableType(ast) &&
+         llvm::all_of(memberTypes(record, true), [&](QualType member) { return isPlainLibraryValue(member, ast); });
+}
+
+bool canBeRestored(QualType type, const ASTContext& ast) {
+  return isRuntimeValue(type) || isPlainLibraryValue(type, ast);
+}
+
+// Whether it depends on its arguments alone, and changes only what a checkpoint can put back.
+bool isRepeatable(const FunctionDecl* callee) {
+  const ASTContext& ast = callee->getASTContext();
+  const CXXRecordDecl* owner = ownerOf(callee);
+  const bool draws = owner && isStandard(owner) &&
+                     (simpleName(owner).ends_with("_engine") || simpleName(owner).ends_with("_distribution"));
+  if (!draws && (!isRuntime(callee) ||
+                 llvm::is_contained({"read_csv", "read_npy", "write_npy", "save", "load"}, simpleName(callee))))
+    return false;
+  const auto mayBeHanded = [&](QualType type) {
+    const QualType object = livesInMemory(type) ? type : type->getPointeeType();
+    return object.isNull() || object.isConstQualified() || canBeRestored(object, ast);
+  };
+  return (!hasThis(callee) || mayBeHanded(cast<CXXMethodDecl>(callee)->getThisType())) &&
+         (!livesInMemory(callee->getReturnType()) || mayBeHanded(callee->getReturnType().getUnqualifiedType())) &&
+         llvm::all_of(callee->parameters(), [&](const ParmVarDecl* each) { return mayBeHanded(each->getType()); });
+}
+
 // Whether a copy is as good as the original, and lets the copy take derivatives later.
 bool isWorthCopying(QualType type, const ASTContext& ast) {
   if (!holdsReals(type) || isView(type) || isShardedContainer(type)) return false;
@@ -89,6 +125,8 @@ std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
   if (op->has(Flag::Observer) && (bytes < 0 || livesInMemory(type))) bytes = 0;
   op->operands.push_back(operand);
   op->numbers.push_back(bytes);
+  op->types.push_back(
+      !object.isNull() && isRuntimeValue(object) ? unit.module.keep(unit.spell.type(object.getUnqualifiedType())) : "");
 
   if (type->isNullPtrType()) return "nullptr";
   if (type->isMemberPointerType()) return "std::bit_cast<" + unit.spell.type(type) + ">(" + placeholder + ")";
@@ -174,9 +212,11 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
     op->set(Flag::Contained, isLibrary(callee) || op->has(Flag::Observer))->set(Flag::ThreadSafe, isThreadSafe(callee));
     op->set(Flag::Collective, isRuntime(callee) && !isInNamespace(callee, "detail") && !ownerOf(callee) &&
                                   !op->has(Flag::Observer) && !op->has(Flag::Pure) && simpleName(callee) != "range");
-    op->set(Flag::Repeatable,
-            isRuntime(callee) &&
-                !llvm::is_contained({"read_csv", "read_npy", "write_npy", "save", "load"}, simpleName(callee)));
+    op->set(Flag::Repeatable, isRepeatable(callee))->set(Flag::Destroys, isa<CXXDestructorDecl>(callee));
+    op->set(Flag::Borrows, isRuntime(callee) && simpleName(callee) == "borrow");
+    if (constructor || call.destination)
+      op->set(Flag::Constructs,
+              canBeRestored(constructor ? constructor->getFunctionObjectParameterType() : call.resultType, ast));
     op->set(Flag::Shares, constructor && constructor->isCopyConstructor() &&
                               isRuntimeClass(constructor->getFunctionObjectParameterType(), "Storage"));
   }

@@ -87,15 +87,16 @@ using Values = llvm::SmallVector<Value*, 4>;
 
 struct Op {
   Kind kind = Kind::Const;
-  std::uint32_t flags = 0;
+  std::uint64_t flags = 0;
   Values operands;
   Values results;
   llvm::SmallVector<Block*, 0> blocks;
   std::int64_t imm = 0;
   llvm::StringRef text;
   llvm::SmallVector<std::int64_t, 0> numbers;
-  llvm::SmallVector<llvm::StringRef, 0>
-      types; // primitive: each operand's C++ type; empty if a custom rule takes it as data
+  // Each operand's C++ type. primitive: empty if a custom rule takes it as data. opaque: empty unless it is a container
+  // or one of the runtime's parts of one.
+  llvm::SmallVector<llvm::StringRef, 0> types;
   Function* callee = nullptr;
   const Refusal* refusal = nullptr; // opaque: the error, should a derivative reach it
   const Location* location = nullptr;
@@ -104,7 +105,7 @@ struct Op {
   bool is(Kind other) const { return kind == other; }
   bool has(Flag flag) const { return (flags >> static_cast<int>(flag) & 1U) != 0; }
   Op* set(Flag flag, bool on = true) {
-    const std::uint32_t bit = 1U << static_cast<int>(flag);
+    const std::uint64_t bit = std::uint64_t{1} << static_cast<int>(flag);
     flags = on ? flags | bit : flags & ~bit;
     return this;
   }

@@ -12,7 +12,8 @@ bool poolAllocations(Module& /*module*/, Function& function) {
     if (!stage->is(Kind::Stage) || !anyOp(stage->body(), usesHeap) || anyOp(stage->body(), rewindsTape)) return;
     const OwnMemory memory(stage);
     const auto isPooled = [&](const Op* op) {
-      return usesHeap(op) && memory.isConfined(op->is(Kind::New) ? op->result() : op->address());
+      return usesHeap(op) && !op->has(Flag::Lent) &&
+             memory.isConfined(op->is(Kind::New) ? op->result() : op->address());
     };
     // The analysis passes over the paths that throw, so there a pointer could be from either heap.
     llvm::DenseSet<const Op*> analysed;

@@ -36,6 +36,8 @@ bool chooseTotals(Module& module, Function* entry);
 bool addToOwnTotals(Module& module, Function& function);
 // Removes the `growth` ops, once no more loops will be inlined.
 bool removeGrowthMarks(Module& module, Function& function);
+// Splits each `derived` loop into loops whose passes are independent, for when its arrays do not overlap.
+bool separateIterations(Module& module, Function& function);
 
 // For `simplify`. Each appends what replaces a loop that is in no block, and returns true, or does nothing.
 bool makeCounted(Builder& b, Op* loop);

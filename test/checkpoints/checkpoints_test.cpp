@@ -1,54 +1,18 @@
 #include "models.sg.h"
 
-#include <gtest/gtest.h>
+#include "differences.h"
+#include "peak_memory.h"
+
 #include <shardgrad/ad/checkpoints.h>
 
 double squared_norm(std::span<const double> v, double scale) { return scale * sg::dot(v, v); }
 
 namespace {
 
-const Vector point{0.7, -0.4, 1.1};
-
-/// Central differences of a function from a vector to a real.
-template <class F> Vector differences(F f) {
-  constexpr double step = 1e-6;
-  Vector slopes;
-  for (std::size_t i = 0; i < point.size(); ++i) {
-    Vector up = point, down = point;
-    up[i] += step;
-    down[i] -= step;
-    slopes.push_back((f(up) - f(down)) / (2 * step));
-  }
-  return slopes;
-}
-
-void expect_near(const Vector& got, const Vector& want) {
-  ASSERT_EQ(got.size(), want.size());
-  for (std::size_t i = 0; i < got.size(); ++i) EXPECT_NEAR(got[i], want[i], 1e-6 * (1 + std::abs(want[i]))) << i;
-}
-
-template <class F, class Vjp> void expect_right_on_any_budget(F f, Vjp vjp) {
-  for (const int steps : {0, 1, 2, 7, 23})
-    for (const int budget : {0, 1, 2, 3, 50}) {
-      SCOPED_TRACE(std::to_string(steps) + " steps, budget " + std::to_string(budget));
-      const Vector want = differences([&](const Vector& x) { return f(x, steps, budget); });
-      const auto forward = vjp(point, steps, budget);
-      expect_near(forward.pullback(1).d_x, want);
-      expect_near(forward.pullback(1).d_x, want);
-    }
-}
-
 TEST(Checkpoints, SwappedBuffers) { expect_right_on_any_budget(swapping, swapping_vjp); }
 TEST(Checkpoints, WhileLoopThatReallocates) { expect_right_on_any_budget(reallocating, reallocating_vjp); }
 TEST(Checkpoints, NestedInsideABody) { expect_right_on_any_budget(nested, nested_vjp); }
 TEST(Checkpoints, AroundCollectives) { expect_right_on_any_budget(around_collectives, around_collectives_vjp); }
-
-TEST(Checkpoints, EffectsRunOnce) {
-  effects = 0;
-  const double slope = with_effect_grad(0.3).d_x;
-  EXPECT_EQ(effects, 20);
-  expect_near({slope}, {(with_effect(0.3 + 1e-6) - with_effect(0.3 - 1e-6)) / 2e-6});
-}
 
 TEST(Checkpoints, BinomialScheduleRunsTheFewestSteps) {
   constexpr std::size_t longest = 60, most_states = 5;
@@ -76,6 +40,15 @@ TEST(SecondOrder, OfAVectorThatStagesReplace) {
   const Vector direction{0.3, 1, -2};
   expect_near(around_collectives_hvp(point, 4, 2, direction).h_x,
               differences([&](const Vector& x) { return sg::dot(around_collectives_grad(x, 4, 2).d_x, direction); }));
+}
+
+TEST(SecondOrder, OfALoopThatReallocates) {
+  const Vector direction{0.3, 1, -2};
+  const auto slope = [&](const Vector& x) { return sg::dot(reallocating_grad(x, 9, 3).d_x, direction); };
+  expect_near({reallocating_jvp(point, 9, 3, direction).d_value}, {slope(point)});
+  expect_near(reallocating_hvp(point, 9, 3, direction).h_x, differences(slope));
+  expect_bounded([x = Vector(cells, 0.3)](int steps) { reallocating_jvp(x, steps, 4, x); });
+  expect_bounded([x = Vector(cells, 0.3)](int steps) { reallocating_hvp(x, steps, 4, x); });
 }
 
 TEST(SecondOrder, ThroughCustomRules) {

@@ -1,26 +1,7 @@
 // Checkpointed loops and forward-mode rules. A budget of 0 asks for the default.
 #pragma once
 
-#include <shardgrad/shardgrad.h>
-
-#include <cmath>
-#include <span>
-#include <vector>
-
-namespace sg = shardgrad;
-using Vector = std::vector<double>;
-
-inline double weighted(const Vector& u) {
-  double total = 0;
-  for (std::size_t i = 0; i < u.size(); ++i) total += std::sin(u[i] + static_cast<double>(i));
-  return total;
-}
-
-inline Vector diffused(const Vector& u, double rate) {
-  Vector next(u.size());
-  for (std::size_t i = 0; i < u.size(); ++i) next[i] = u[i] + 0.1 * std::sin(rate * u[(i + 1) % u.size()] - u[i]);
-  return next;
-}
+#include "steps.h"
 
 SG_DIFFERENTIABLE SG_WITH(hvp) inline double swapping(const Vector& x, int steps, int budget) {
   Vector u = x, next(x.size()), forcing = x;
@@ -35,7 +16,7 @@ SG_DIFFERENTIABLE SG_WITH(hvp) inline double swapping(const Vector& x, int steps
   return weighted(u) * weighted(forcing);
 }
 
-SG_DIFFERENTIABLE inline double reallocating(const Vector& x, int steps, int budget) {
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double reallocating(const Vector& x, int steps, int budget) {
   Vector u = x;
   double time = 0;
   SG_CHECKPOINT(budget)
@@ -69,16 +50,29 @@ SG_DIFFERENTIABLE SG_WITH(hvp) inline double around_collectives(const Vector& x,
   return weighted(u);
 }
 
-inline int effects = 0;
+enum class Waste { values, an_array, vectors, shards, in_a_body };
 
-// The tool warns that this loop saves every step.
-SG_DIFFERENTIABLE inline double with_effect(double x) {
-  SG_CHECKPOINT(2)
-  for (int step = 0; step < 20; ++step) {
-    x = std::sin(x) + 0.2;
-    ++effects;
+/// Loops that should have been checkpointed, each followed by a collective.
+SG_DIFFERENTIABLE inline double wasteful(double x, int steps, Waste waste) {
+  const auto iterate = [&](double y) {
+    for (double time = 0; time < steps; time += 1) y = std::sin(std::cos(y) * std::sin(y + x));
+    return y;
+  };
+  double y = x;
+  if (waste == Waste::values) y = iterate(x);
+  for (int step = 0; step < (waste == Waste::an_array ? steps : 0); ++step) y = std::sin(x * y);
+  if (waste == Waste::in_a_body)
+    y = sg::map_reduce(sg::range(sg::ranks()),
+                       [&](std::size_t i) { return std::cmp_equal(i + 1, sg::ranks()) ? iterate(x) : x; });
+  for (int step = 0; step < steps && waste == Waste::vectors; ++step) {
+    Vector u(10'000 + step % 2, y);
+    u[step % 7] *= x;
+    y = u[step % 5];
   }
-  return x;
+  auto u = sg::map(sg::range(waste == Waste::shards ? 30'000 : 3), [&](std::size_t) { return y; });
+  for (int step = 0; step < steps && waste == Waste::shards; ++step)
+    u = sg::map(u, [&](double each) { return x * each; });
+  return sg::sum(u);
 }
 
 double squared_norm(std::span<const double> v, double scale);

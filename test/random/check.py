@@ -1,6 +1,7 @@
 """Checks the derivatives of seeded random programs against dual numbers, with the optional passes on and off."""
 
 import argparse
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -22,7 +23,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--batch", type=int, default=50, help="how many programs in each file")
     parser.add_argument("--options", action="append", help="flags for one run of the tool; may be repeated")
     parser.add_argument("--second-order", action="store_true", help="also check f_jvp and f_hvp")
+    parser.add_argument("--checkpoints", action="store_true", help="put SG_CHECKPOINT before the loops")
     return parser.parse_args()
+
+
+def program_for(seed: int, checkpoints: bool) -> Program:
+    source = generate(seed)
+    if checkpoints:
+        source = re.sub(r"\b(?=(for|while) \([^\n{}]*\{\n|do \{\n)", f"SG_CHECKPOINT({seed % 3}) ", source)
+    return Program(seed, source)
 
 
 def main() -> int:
@@ -39,7 +48,8 @@ def main() -> int:
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     failed = 0
     for first in range(0, len(seeds), arguments.batch):
-        for fault in checker.check([Program(seed, generate(seed)) for seed in seeds[first : first + arguments.batch]]):
+        programs = [program_for(seed, arguments.checkpoints) for seed in seeds[first : first + arguments.batch]]
+        for fault in checker.check(programs):
             path = checker.folder / f"program_{fault.program.seed}.h"
             path.write_text(fault.program.source)
             print(f"{path}: {fault.message}", flush=True)

@@ -95,6 +95,8 @@ template <class Entry> void evaluate(Entry entry, int program, const Inputs& inp
 
 #ifdef SECOND_ORDER
   const Vector d_x(inputs.tangents.begin(), inputs.tangents.end() - 1);
+  // The dot-product identity: this is what the jvp must give too.
+  print("vjp.tangent", {sg::dot(joined(second_pullback.d_x, second_pullback.d_a), inputs.tangents)});
   const auto j = entry.jvp(x, a, data, inputs.n, program, d_x, inputs.tangents.back());
   print("jvp.value", {j.value});
   print("jvp.tangent", {j.d_value});

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#define SG_CHECKPOINT(...)
 #define SG_CONST
 #define SG_DIFFERENTIABLE
 #define SG_WITH(...)

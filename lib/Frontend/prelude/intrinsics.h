@@ -21,7 +21,7 @@ template <Schedule schedule, class R, class Body> R stage(const void* where, std
 // `data` again, known to be the elements of a container.
 template <class T> const T* elements(const T* data, const detail::Storage& storage, std::size_t count);
 // `data` again, as fresh memory that a body may fill.
-template <class T> T* adopt(T* data, std::size_t count);
+template <class T> T* adopt(T* data, const detail::Storage& storage, std::size_t count);
 // Applies the rule of this name in <shardgrad/ad/collectives.h>. The result lives as long as the tape.
 template <class Rule, class R, class... Arguments> const R& primitive(const Arguments&... arguments);
 

@@ -68,7 +68,7 @@ template <intrinsic::Schedule schedule, class U, class Fill>
 Sharded<U> fill_each(const void* where, const Layout& layout, const Fill& fill) {
   detail::Storage storage = detail::allocate<U>(layout);
   const std::size_t count = detail::local_count(layout);
-  U* const results = intrinsic::adopt(detail::writable<U>(storage), count);
+  U* const results = intrinsic::adopt(detail::writable<U>(storage), storage, count);
   intrinsic::stage<schedule, void>(where, layout.size(), [&](std::size_t i) { fill(results + i, i); });
   return Sharded<U>(std::move(storage), results, count);
 }
@@ -247,7 +247,7 @@ template <class T, class F> Rows<T> make_rows(std::size_t n, std::size_t cols, F
   const Layout layout = range(n).layout;
   detail::Storage storage = detail::allocate<T>(layout, cols);
   const std::size_t count = detail::local_count(layout), first = detail::first_index(layout);
-  T* const values = intrinsic::adopt(detail::writable<T>(storage), count * cols);
+  T* const values = intrinsic::adopt(detail::writable<T>(storage), storage, count * cols);
   intrinsic::stage<intrinsic::chunks, void>(&layout, n, [&](std::size_t i) {
     const std::span<T> row(values + i * cols, cols);
     for (T& value : row) value = T{};

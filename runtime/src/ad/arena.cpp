@@ -1,28 +1,17 @@
 #include <shardgrad/ad/arena.h>
+#include <shardgrad/ad/headroom.h>
 #include <shardgrad/support/bytes.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 
-#include <unistd.h>
-
 namespace shardgrad::detail {
 
 void throw_too_long() { throw std::length_error("shardgrad: cannot create an array this long"); }
 
-std::size_t most_saved_bytes() {
-  static const auto bytes =
-      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE)) / 2;
-  return bytes;
-}
-
-void throw_out_of_memory() {
-  throw std::runtime_error("shardgrad: the values saved for the reverse pass do not fit in memory; put SG_CHECKPOINT() "
-                           "before the longest loop");
-}
-
 Arena::~Arena() {
+  note_freed(capacity());
   for (const Block& block : blocks_) std::free(block.memory);
 }
 
@@ -33,11 +22,12 @@ std::byte* Arena::next_block(std::size_t bytes) {
   if (fitting != blocks_.end()) {
     std::iter_swap(unused, fitting);
   } else {
-    const std::size_t size = std::max(bytes + 1, std::clamp(capacity(), smallest, largest_step));
-    void* const memory = capacity() < most_saved_bytes()
+    const std::size_t size = std::max(bytes + 1, std::min(growth_from(capacity(), smallest), largest_step));
+    void* const memory = !checks_room || has_room_for(size)
                              ? std::aligned_alloc(cache_line, (size / cache_line + 1) * cache_line)
                              : nullptr;
     if (!memory) throw_out_of_memory();
+    note_held(size);
     blocks_.insert(unused, {as<std::byte>(memory), size});
   }
   const Block& block = blocks_[at_.blocks];

@@ -1,5 +1,6 @@
 #include "exec/session.h"
 
+#include <shardgrad/ad/journal.h>
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/ad/support.h>
@@ -81,6 +82,7 @@ struct StageRun {
   const TileBody* tile_body;
   bool is_adjoint;
   bool outlives_arguments;
+  Journal* journal = nullptr;
 
   void operator()(const Chunk& chunk, double* partial) const {
     // A tile that is mostly padding is slower than the plain body.
@@ -123,6 +125,7 @@ struct StageRun {
     Stage::Saved& saved = stage.saved.empty() ? temporary : stage.saved[chunk.ordinal];
     if (!saved.tape) saved.tape = Tape::acquire();
     saved.tape->outlives_arguments = outlives_arguments && options.saves;
+    if (journal) saved.tape->journal = &journal->of_chunk(chunk.ordinal);
     saved.tape->seek(saved.end);
 
     SparseCopies none, &sparse = stage.huge.empty() ? none : stage.sparse[chunk.ordinal];
@@ -150,6 +153,17 @@ struct StageRun {
   }
 };
 
+/// In a checkpointed step that runs again, each task goes to the rank that has its journal.
+TaskPlan run_or_repeat_tasks(Tape& tape, std::size_t size, const StageRun& run) {
+  const std::span<double> totals = run.stage.totals;
+  TaskPlan plan;
+  if (is_first_run(tape))
+    plan = (run.options.schedule == Schedule::tasks ? run_tasks : run_branches)(size, totals, run);
+  plan = *as<TaskPlan>(recall_object<TaskPlan>(tape, task_plan_stream, &plan));
+  if (!is_first_run(tape)) rerun_tasks(plan, totals, totals.size(), run);
+  return plan;
+}
+
 Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body,
                    const TileBody* tile_body) {
   Stage& stage = tape.make<Stage>();
@@ -163,12 +177,13 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   const std::span<const Exposure> exposures = options.fused ? stage.exposures : totals;
   stage.sums = options.sums;
   stage.totals.resize(options.sums + total_count(exposures));
+  tape.count_on_all_ranks(sizeof stage);
 
-  const StageRun run{stage, options, exposures, body, tile_body, false, tape.outlives_arguments};
+  StageRun run{stage, options, exposures, body, tile_body, false, tape.outlives_arguments};
+  if (journal_mode(tape) != Journal::Mode::idle)
+    (run.journal = tape.journal)->open_chunks(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
   if (options.schedule == Schedule::chunks) run_chunks(stage.layout, stage.totals, run);
-  else
-    *as<TaskPlan>(where) = stage.plan =
-        (options.schedule == Schedule::tasks ? run_tasks : run_branches)(size, stage.totals, run);
+  else *as<TaskPlan>(where) = stage.plan = run_or_repeat_tasks(tape, size, run);
   add_totals(totals, stage.totals.data() + options.sums, 1);
   if (!options.fused) stage.totals = {stage.totals.data(), stage.totals.data() + options.sums};
   return stage;

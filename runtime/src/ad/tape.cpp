@@ -1,12 +1,18 @@
+#include <shardgrad/ad/headroom.h>
 #include <shardgrad/ad/tape.h>
+#include <shardgrad/exec/collectives.h>
 #include <shardgrad/support/bytes.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <mutex>
 
 namespace shardgrad::detail {
 namespace {
+
+/// How much ranks save between two checks of their room.
+constexpr std::size_t check_interval = std::size_t{1} << 22;
 
 /// Idle tapes. Fresh memory costs a page fault for every few thousand values, so a sampler's calls reuse it.
 struct TapePool {
@@ -28,7 +34,12 @@ TapePool& tape_pool() {
 Tape::Handle Tape::acquire() {
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
-  if (pool.idle.empty()) return Handle(new Tape);
+  if (pool.idle.empty()) {
+    // A long loop around a stage keeps many tapes that never grow.
+    if (in_body() && !has_room_for(sizeof(Tape))) throw_out_of_memory();
+    note_held(sizeof(Tape));
+    return Handle(new Tape);
+  }
   const auto [tape, bytes] = pool.idle.back();
   pool.idle.pop_back();
   pool.bytes -= bytes;
@@ -43,8 +54,14 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->deferred.clear();
   tape->deferred_totals.clear();
   tape->outlives_arguments = false;
-  const std::size_t bytes =
-      static_cast<std::size_t>(tape->limit_ - tape->base_) + tape->kept_.capacity() + tape->scratch.capacity();
+  tape->journal = nullptr;
+  for (void* memory : tape->lent_) ::operator delete(memory);
+  if (!tape->lent_.empty()) tape->lent_.clear();
+  tape->agreed_position_ = tape->agreed_count_ = unlimited;
+  tape->kept_.checks_room = true;
+  tape->limit_ = tape->base_ + tape->capacity_;
+  std::size_t bytes = tape->capacity_ + tape->kept_.capacity() + tape->scratch.capacity();
+  for (const auto& state : tape->spare_states) bytes += state.capacity();
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
   if (pool.idle.size() == TapePool::most_tapes || pool.bytes + bytes > TapePool::most_bytes) return delete tape;
@@ -54,20 +71,51 @@ void Tape::Release::operator()(Tape* tape) const {
 
 Tape::~Tape() {
   rewind({});
+  note_freed(sizeof(Tape) + capacity_);
   std::free(allocation_);
+}
+
+void* Tape::lend(std::size_t count, std::size_t size) {
+  return std::memset(*lent_.insert(new_array(count, size)).first, 0, count * size);
+}
+
+void Tape::take_back(void* memory) {
+  if (lent_.erase(memory) > 0) ::operator delete(memory);
+}
+
+void Tape::share_shortages() {
+  if (peer_count() == 1) return;
+  agreed_position_ = agreed_count_ = check_interval;
+  kept_.checks_room = false;
+  limit_ = base_ + std::min(capacity_, agreed_position_);
+}
+
+// Returns the total at which to check again.
+std::size_t Tape::agree_on_room(std::size_t total, std::size_t more) {
+  std::array shortages{has_room_for(more + check_interval) ? 0.0 : 1.0};
+  all_reduce(shortages);
+  if (shortages[0] != 0) throw_out_of_memory();
+  return total + check_interval;
 }
 
 // realloc moves a large block by remapping its pages, so growing does not need twice the memory.
 void Tape::grow(std::size_t more) {
-  const std::size_t used = position(), size = std::max<std::size_t>(2 * used + more, 1024);
-  const std::ptrdiff_t old_padding = base_ - as<std::byte>(allocation_);
-  void* const memory = used < most_saved_bytes() ? std::realloc(allocation_, size + cache_line) : nullptr;
-  if (!memory) throw_out_of_memory();
-  allocation_ = memory;
-  base_ = as<std::byte>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) % cache_line);
-  if (base_ != as<std::byte>(memory) + old_padding) std::memmove(base_, as<std::byte>(memory) + old_padding, used);
-  top_ = base_ + used;
-  limit_ = base_ + size;
+  const std::size_t used = position();
+  if (used + more > agreed_position_) agreed_position_ = agree_on_room(used + more, more);
+  if (used + more > capacity_) {
+    const std::size_t size = used + more + growth_from(used, 1024);
+    const std::ptrdiff_t old_padding = base_ - as<std::byte>(allocation_);
+    const bool has_room = agreed_position_ != unlimited || has_room_for(size - capacity_);
+    void* const memory = has_room ? std::realloc(allocation_, size + cache_line) : nullptr;
+    if (!memory) throw_out_of_memory();
+    note_held(size - capacity_);
+    capacity_ = size;
+    allocation_ = memory;
+    base_ = as<std::byte>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) % cache_line);
+    if (base_ != as<std::byte>(memory) + old_padding) std::memmove(base_, as<std::byte>(memory) + old_padding, used);
+    top_ = base_ + used;
+  }
+  limit_ = base_ + std::min(capacity_, agreed_position_);
 }
 
 } // namespace shardgrad::detail

@@ -6,11 +6,6 @@
 
 namespace shardgrad::detail {
 
-/// Half the machine's memory. Past that the system would sooner kill the process than refuse it more.
-std::size_t most_saved_bytes();
-/// Throws a std::runtime_error that suggests SG_CHECKPOINT.
-[[noreturn]] void throw_out_of_memory();
-
 enum class Fill : bool { nothing, zeros };
 
 /// Memory that is handed out in order, and taken back all at once or back to a mark. It keeps its blocks for reuse.
@@ -20,6 +15,9 @@ public:
     std::size_t blocks = 0;
     std::byte *next = nullptr, *end = nullptr;
   };
+
+  /// Whether it makes sure, before it takes a block, that the rest of the program has room left.
+  bool checks_room = false;
 
   Arena() = default;
   Arena(const Arena&) = delete;

@@ -4,6 +4,7 @@
 #include <shardgrad/ad/results.h>
 #include <shardgrad/ad/rules.h>
 #include <shardgrad/ad/stage.h>
+#include <shardgrad/ad/state.h>
 #include <shardgrad/data/reshard.h>
 #include <shardgrad/exec/context.h>
 
@@ -34,6 +35,12 @@ public:
 
 private:
   const Outcome<R>* outcome_;
+};
+
+/// For a result whose memory is a checkpointed loop's state, which the reverse pass overwrites.
+template <class R> struct DeliverCopy : Deliver<R> {
+  using Deliver<R>::Deliver;
+  static bool forward(char& outcome, const R& result) { return as<Outcome<R>>(&outcome)->result.emplace(result), true; }
 };
 
 /// Which kinds of real are within the object itself, and not behind a pointer.
@@ -127,6 +134,13 @@ template <class T> void append_seeds(std::vector<double>& seeds, const T& shape,
 template <class R> const R& value_of(const R& result) { return result; }
 template <class Value, class Aux> const Value& value_of(const WithAux<Value, Aux>& result) { return result.value; }
 
+template <Container Xs> Xs with_own_elements(const Xs& xs) {
+  using T = typename Xs::value_type;
+  const Storage storage = allocate<T>(xs.layout(), width_of(xs));
+  std::ranges::copy(xs.local(), writable<T>(storage));
+  return rebuilt(xs, storage, static_cast<const T*>(storage.owner.get()));
+}
+
 /// A call whose reverse pass runs later, and any number of times.
 template <class R, class Cotangents> class Pullback : public Recording, public Call<R> {
   using Value = std::remove_cvref_t<decltype(value_of(std::declval<R>()))>;
@@ -141,6 +155,25 @@ public:
     auto& copy = this->tape().template make<Owned<X>>(owned_copy(x));
     if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
     else return copy;
+  }
+
+  /// The argument for a parameter of type `Param`, or a copy that owns the elements which it only borrows.
+  template <class Param, class X> X& owning(X& x) {
+    using T = std::remove_const_t<X>;
+    if constexpr ((std::is_const_v<X> || !std::is_reference_v<Param>) && (Container<T> || holds_reals<T>())) {
+      const auto borrows = [](const auto& xs) { return !Access::storage(xs).owner && !xs.local().empty(); };
+      bool borrows_any = false;
+      for_each_container(x, [&](const auto& xs) { borrows_any |= borrows(xs); });
+      if constexpr (std::is_copy_constructible_v<T>) {
+        if (!borrows_any) return x;
+        T& copy = this->tape().template make<T>(x);
+        for_each_container(copy, [&]<class Xs>(const Xs& xs) {
+          if (borrows(xs)) const_cast<Xs&>(xs) = with_own_elements(xs);
+        });
+        return copy;
+      }
+    }
+    return x;
   }
 
   void remember_shape() {

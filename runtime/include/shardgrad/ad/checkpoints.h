@@ -1,7 +1,8 @@
 // What generated code calls to run a loop again from a few of its states.
 #pragma once
 
-#include <shardgrad/ad/tape.h>
+#include <shardgrad/ad/journal.h>
+#include <shardgrad/ad/state.h>
 
 #include <bit>
 #include <cstdint>
@@ -9,22 +10,28 @@
 
 namespace shardgrad::detail {
 
-// The memory of a loop's state. A step that runs again gets the same blocks and shadows, if anything still needs them.
-void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size);
-void* shadow_of_state(Tape& tape, void* memory);
-void release_state(Tape& tape, void* memory);
+struct LoopOptions {
+  /// The state is the live memory of these, and the values given to `before_step`.
+  std::initializer_list<unsigned> sites = {};
+  /// Its steps have effects, or read what may change.
+  bool keeps_journal = false;
+  /// All that a step saves is on this tape, so several may be saved at once if the budget has room for them.
+  bool saves_runs = false;
+};
 
 /// Holds at most `budget` states, or about the square root of the steps if that is 0. `steps` is 0 if it is unknown.
-/// The state is the live memory of `sites`, and the values given to `before_step`.
-void* start_checkpoints(Tape& tape, std::size_t budget, std::size_t steps, std::initializer_list<unsigned> sites);
+void* start_checkpoints(Tape& tape, std::size_t budget, std::size_t steps, const LoopOptions& options);
 void before_step_with(void* checkpoints, std::initializer_list<std::uint64_t> carried);
 void after_last_step(void* checkpoints);
 
+// The reverse pass takes runs of steps, last first.
 void begin_reverse(void* checkpoints);
-/// Restores the latest state at or before `step`, and returns which step that is.
-std::size_t restore_before(void* checkpoints, std::size_t step);
+/// Chooses the run that ends before step `end`, and restores the latest state before it. Returns that state's step.
+std::size_t restore_before(void* checkpoints, std::size_t end);
 std::uint64_t restored_bits(void* checkpoints, std::size_t k);
-void before_saved_step(void* checkpoints);
+std::size_t first_saved_step(void* checkpoints);
+void before_saved_steps(void* checkpoints);
+void after_saved_steps(void* checkpoints);
 void end_reverse(void* checkpoints);
 
 template <class... T> void before_step(void* checkpoints, T... carried) {

@@ -7,6 +7,7 @@
 #include <shardgrad/ad/gradient_check.h>
 #include <shardgrad/ad/pool.h>
 #include <shardgrad/ad/sparse_copy.h>
+#include <shardgrad/ad/strips.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
 #include <shardgrad/simd/digamma.h>

@@ -4,10 +4,12 @@
 #include <shardgrad/ad/arena.h>
 #include <shardgrad/ad/exposures.h>
 
+#include <unordered_set>
 #include <utility>
 
 namespace shardgrad::detail {
 
+class Journal;
 struct StateHeap;
 
 class Tape {
@@ -18,13 +20,17 @@ public:
   using Handle = std::unique_ptr<Tape, Release>;
   struct Mark {
     Arena::Mark memory;
-    std::size_t objects;
+    std::size_t objects, counted;
   };
 
   Exposures exposures;
   Arena scratch;
-  /// Only if a loop is checkpointed.
+  /// Only if something outlives a step of a loop that keeps no other memory of it.
   std::shared_ptr<StateHeap> state_heap;
+  /// The memory of states that checkpointed loops no longer hold, for later loops and calls.
+  std::vector<std::vector<std::byte>> spare_states;
+  /// Only if a checkpointed loop has effects, or reads what may change.
+  Journal* journal = nullptr;
   /// The reverse pass may run after the arguments are gone.
   bool outlives_arguments = false;
   /// This rank's share of the parameters' cotangents, which is summed over ranks once, at the end.
@@ -47,6 +53,13 @@ public:
     const std::byte* from = top_ -= frame_size<T...>;
     ((values = load<T>(from), from += sizeof(T)), ...);
   }
+  /// Room for all that a loop of `count` passes saves, at once.
+  void* push_array(std::size_t count, std::size_t size) {
+    const std::size_t bytes = array_size(count, size);
+    if (static_cast<std::size_t>(limit_ - top_) < bytes) grow(bytes);
+    return std::exchange(top_, top_ + bytes);
+  }
+  void* pop_array(std::size_t count, std::size_t size) { return top_ -= array_size(count, size); }
   std::size_t position() const { return static_cast<std::size_t>(top_ - base_); }
   /// Goes to the end of what was saved for good.
   void seek(std::size_t position) { resume_at(saved_ = position); }
@@ -58,6 +71,17 @@ public:
     return kept_.allocate(byte_count(count, size), fill);
   }
 
+  /// Zeroed memory for tangents, until `take_back` or the end of the call. That ignores any other pointer.
+  void* lend(std::size_t count, std::size_t size);
+  void take_back(void* memory);
+
+  /// From now on all ranks save the same amounts in the same order, so they can check together that they have room.
+  void share_shortages();
+  /// Notes bytes that every rank is about to save, and now and then makes that check.
+  void count_on_all_ranks(std::size_t bytes) {
+    if ((counted_ += bytes) > agreed_count_) agreed_count_ = agree_on_room(counted_, bytes);
+  }
+
   /// An object that lives as long as the tape.
   template <class T, class... Args> T& make(Args&&... arguments) {
     T* const object = ::new (reserve(1, sizeof(T))) T(std::forward<Args>(arguments)...);
@@ -66,10 +90,11 @@ public:
     return *object;
   }
 
-  Mark mark() const { return {kept_.mark(), objects_.size()}; }
+  Mark mark() const { return {kept_.mark(), objects_.size(), counted_}; }
   void rewind(const Mark& mark) {
     for (; objects_.size() > mark.objects; objects_.pop_back()) objects_.back().destroy(objects_.back().object);
     kept_.rewind(mark.memory);
+    counted_ = mark.counted;
   }
   std::size_t bytes_used() const { return position() + kept_.used(); }
 
@@ -84,13 +109,21 @@ private:
   template <class... T>
   static constexpr std::size_t frame_size =
       ((sizeof(T) + ...) + frame_unit<T...> - 1) / frame_unit<T...> * frame_unit<T...>;
-  void grow(std::size_t more);
+  static std::size_t array_size(std::size_t count, std::size_t size) { return (byte_count(count, size) + 7) / 8 * 8; }
+  static constexpr std::size_t unlimited = ~std::size_t{0};
 
-  std::size_t saved_ = 0;
+  Tape() { kept_.checks_room = true; }
+  void grow(std::size_t more);
+  std::size_t agree_on_room(std::size_t total, std::size_t more);
+
+  std::size_t saved_ = 0, capacity_ = 0, counted_ = 0;
+  /// How far the stack and the count may go before the ranks check their room again.
+  std::size_t agreed_position_ = unlimited, agreed_count_ = unlimited;
   void* allocation_ = nullptr;
   std::byte *base_ = nullptr, *top_ = nullptr, *limit_ = nullptr;
   Arena kept_;
   std::vector<Owned> objects_;
+  std::unordered_set<void*> lent_;
 };
 
 /// Memory until the end of a block.
@@ -110,7 +143,7 @@ private:
   void* data_;
 };
 
-/// Takes back what one element put on the tape.
+/// Takes back what one element, or one pass of a loop, put on the tape.
 class Rewind {
 public:
   explicit Rewind(Tape& tape) : tape_(tape), mark_(tape.mark()) {}

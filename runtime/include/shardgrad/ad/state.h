@@ -1,0 +1,79 @@
+// What outlives a step of a loop. A step that runs again gets the same memory and shadows, if anything still needs
+// them.
+#pragma once
+
+#include <shardgrad/ad/reals.h>
+#include <shardgrad/ad/tape.h>
+#include <shardgrad/data/sequences.h>
+#include <shardgrad/exec/stage.h>
+#include <shardgrad/support/function_ref.h>
+
+namespace shardgrad::detail {
+
+void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, Fill fill = Fill::nothing);
+void* shadow_of_state(Tape& tape, void* memory);
+/// Returns false if the memory is not from `allocate_state`.
+bool release_state(Tape& tape, void* memory);
+
+/// Stores a pointer in the shadow of `place`. Unlike the cotangents beside it, it is restored with the state.
+void link_shadow(Tape& tape, void* place, void* shadow, void* target);
+
+// The runtime's own objects count references, so a state must know where they are to copy them.
+void track(Tape& tape, Storage* object);
+void track(Tape& tape, Layout* object);
+void track(Tape& tape, TaskPlan* object);
+inline void track(Tape& tape, Range* object) { track(tape, &object->layout); }
+template <Container Xs> void track(Tape& tape, Xs* object) { track(tape, as<Storage>(&Access::storage(*object))); }
+void untrack(Tape& tape, void* object);
+
+/// Keeps `companion` alive for as long as the elements of `storage`.
+void attach(Tape& tape, const Storage& storage, const std::shared_ptr<void>& companion);
+/// What `make` gave at this point of an earlier run of the step, if that is still alive. Otherwise a new one.
+std::shared_ptr<void> same_as_before(Tape& tape, FunctionRef<std::shared_ptr<void>()> make);
+
+/// Counts a rank's even share of the shadow of a container, towards the ranks' next check of their room.
+inline void count_shard(Tape& tape, void* storage, std::size_t size) {
+  tape.count_on_all_ranks(as<Storage>(storage)->layout.size() / static_cast<std::size_t>(ranks()) * size);
+}
+
+// Zeroed memory that lives as long as the elements of `storage`.
+void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size);
+void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size);
+
+/// Visits the containers within a value that may have derivatives.
+template <class T, class F> void for_each_container(const T& x, const F& visit) {
+  if constexpr (Container<T>) {
+    visit(x);
+  } else if constexpr (HasMembers<T>) {
+    const auto visit_all = [&](const auto&... members) { (for_each_container(members, visit), ...); };
+    std::apply(visit_all, Members<T>::differentiable(x));
+    std::apply(visit_all, Members<T>::data(x));
+  } else if constexpr (holds_reals<T>() && !std::is_floating_point_v<T> && !is_span<T>) {
+    for (const auto& item : items_of(x)) for_each_container(item, visit);
+  }
+}
+
+template <class Rule, class... Args>
+using RuleResult = std::remove_cvref_t<decltype(Rule::forward(std::declval<Args&>()...))>;
+
+template <class Result> void attach_to_each(Tape& tape, const void* result, const std::shared_ptr<void>& companion) {
+  for_each_container(*as<const Result>(result), [&](const auto& xs) { attach(tape, Access::storage(xs), companion); });
+}
+
+/// Keeps the tangents of a primitive's containers for as long as those.
+template <class Rule, class... Args> void keep_tangents(Tape& tape, void* result, void* tangent) {
+  using Result = RuleResult<Rule, Args...>;
+  attach_to_each<Result>(tape, result, std::make_shared<Result>(*as<Result>(tangent)));
+}
+
+/// The same for their cotangents. Takes what `record_rule` gave. Copies of a container share its elements.
+template <class Rule, class... Args> void keep_cotangents(Tape& tape, void* result, void* shadow, void* record) {
+  using Result = RuleResult<Rule, Args...>;
+  if (!record) return;
+  const std::shared_ptr<void> kept =
+      same_as_before(tape, [&] { return std::shared_ptr<void>(std::make_shared<Result>(*as<Result>(shadow))); });
+  *as<Result>(shadow) = *as<Result>(kept.get());
+  attach_to_each<Result>(tape, result, kept);
+}
+
+} // namespace shardgrad::detail
