@@ -29,7 +29,7 @@ llvm::DenseSet<const Op*> sitesThatOutlivePasses(const PointsTo& pointsTo) {
 
 bool mayRepeat(const Object* object) {
   for (const Block* block = object->site->parent; block->parent; block = block->outer())
-    if (block->parent->isLoop()) return true;
+    if (block->parent->repeats()) return true;
   return !object->function->isEntry;
 }
 

@@ -126,13 +126,14 @@ private:
 
   void writeRun(const Op* op) {
     const llvm::ArrayRef<Value*> values =
-        op->is(Kind::GatherRun) ? llvm::ArrayRef(op->results) : llvm::ArrayRef(op->operands).drop_front();
+        op->is(Kind::GatherRun) ? llvm::ArrayRef(op->results) : llvm::ArrayRef(op->operands).drop_front(2);
     const std::string run = names.fresh("run"), pointers = "offset_by<" + Expressions::spell(values[0]->type.scalar) +
                                                            ">(" + e.of(op->operands[0]) + ", 0)";
     const std::string array =
         Expressions::spell(values[0]->type) + " " + run + "[" + std::to_string(values.size()) + "]";
     line(array + (op->is(Kind::GatherRun) ? ";" : " = {" + e.list(values) + "};"));
-    line((op->is(Kind::GatherRun) ? "gather_adjacent(" : "scatter_add_adjacent(") + pointers + ", " + run + ");");
+    line((op->is(Kind::GatherRun) ? "gather_adjacent(" : "scatter_add_adjacent(") + pointers + ", " + run +
+         (op->operands[1]->integer() == 1 ? "" : ", " + e.of(op->operands[1])) + ");");
     for (const auto [k, result] : llvm::enumerate(op->results)) define(result, run + "[" + llvm::Twine(k) + "]");
   }
 

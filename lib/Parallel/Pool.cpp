@@ -7,19 +7,21 @@ bool poolAllocations(Module& /*module*/, Function& function) {
   bool changed = false;
   walk(function.body, [&](const Op* stage) {
     // A pool's memory is on the tape, which must not be rewound within an element.
-    const auto rewindsTape = [](const Op* op) { return op->is(Kind::Opaque) && op->has(Flag::Retained); };
+    const auto rewindsTape = [](const Op* op) {
+      return op->has(Flag::Rewinds) || (op->is(Kind::Opaque) && op->has(Flag::Retained));
+    };
     const auto usesHeap = [](const Op* op) { return op->is(Kind::New) || op->is(Kind::Delete); };
     if (!stage->is(Kind::Stage) || !anyOp(stage->body(), usesHeap) || anyOp(stage->body(), rewindsTape)) return;
     const OwnMemory memory(stage);
     const auto isPooled = [&](const Op* op) {
-      return usesHeap(op) && !op->has(Flag::Lent) &&
-             memory.isConfined(op->is(Kind::New) ? op->result() : op->address());
+      return usesHeap(op) && memory.isConfined(op->is(Kind::New) ? op->result() : op->address());
     };
     // The analysis passes over the paths that throw, so there a pointer could be from either heap.
     llvm::DenseSet<const Op*> analysed;
     walkUnlessThrown(stage->body(), [&](const Op* op) { analysed.insert(op); });
     if (anyOp(stage->body(), [&](const Op* op) { return op->is(Kind::Delete) && !analysed.contains(op); })) return;
-    walkUnlessThrown(stage->body(), [&](Op* op) { changed |= isPooled(op) && op->set(Flag::Pooled); });
+    walkUnlessThrown(stage->body(),
+                     [&](Op* op) { changed |= isPooled(op) && op->set(Flag::Pooled)->set(Flag::Lent, false); });
   });
   return changed;
 }

@@ -13,7 +13,7 @@ namespace {
 // last, which is safe for the thread's own copies, since a body never reads them.
 bool mayJoin(const Op* op, bool writesShards) {
   if ((!op->is(Kind::Load) && !op->is(Kind::Accumulate)) || !op->address()->type.lanes) return false;
-  if (op->mask() || op->has(Flag::Interleaved) || !op->accessType().isReal()) return false;
+  if (op->has(Flag::Interleaved) || !op->accessType().isReal()) return false;
   Value* root = rootOf(op->address());
   if (root->definedBy(Kind::Splat)) root = rootOf(root->op->operands[0]);
   return op->is(Kind::Accumulate) ? root->definedBy(Kind::Private) != nullptr
@@ -23,11 +23,12 @@ bool mayJoin(const Op* op, bool writesShards) {
 using Run = llvm::SmallVector<Op*, 4>;
 
 std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops, bool writesShards) {
-  llvm::MapVector<std::tuple<Value*, int, int>, std::map<std::int64_t, Op*>> neighbours;
+  llvm::MapVector<std::tuple<Value*, Value*, int, int>, std::map<std::int64_t, Op*>> neighbours;
   for (Op* op : ops) {
     if (!mayJoin(op, writesShards)) continue;
     const auto [base, offset] = splitOffset(op->address());
-    neighbours[{base, static_cast<int>(op->kind), static_cast<int>(op->accessType().scalar)}].try_emplace(offset, op);
+    neighbours[{base, op->mask(), static_cast<int>(op->kind), static_cast<int>(op->accessType().scalar)}].try_emplace(
+        offset, op);
   }
   std::vector<Run> runs;
   for (const auto& [key, accesses] : neighbours)
@@ -55,7 +56,8 @@ bool joinWithin(Builder& b, Block* block, bool writesShards) {
     const Run& run = runs[runOf[op]];
     if (++seen[runOf[op]] != (op->is(Kind::Load) ? 1 : run.size())) return;
     const auto [base, offset] = splitOffset(run.front()->address());
-    Op* joined = b.create(op->is(Kind::Load) ? Kind::GatherRun : Kind::ScatterRun, b.field(base, offset));
+    Value* mask = op->mask() ? op->mask() : b.integer({Scalar::Bool, true}, 1);
+    Op* joined = b.create(op->is(Kind::Load) ? Kind::GatherRun : Kind::ScatterRun, {b.field(base, offset), mask});
     for (const Op* access : run) {
       if (op->is(Kind::Load))
         access->result()->replacement = b.module.addResult(joined, access->accessType(), access->result()->name);

@@ -47,7 +47,7 @@ void dropEscaping(const Block* body, llvm::DenseSet<const Value*>& shadows) {
 // The reals from the lowest address that `op` adds to, as an offset from its address, up to the highest.
 std::pair<Value*, Value*> spanOf(Builder& b, const Op* op) {
   Value *first = b.zero(Scalar::I64), *count = b.integer(Scalar::I64, 1);
-  if (op->is(Kind::ScatterRun)) count = b.integer(Scalar::I64, static_cast<std::int64_t>(op->operands.size()) - 1);
+  if (op->is(Kind::ScatterRun)) count = b.integer(Scalar::I64, static_cast<std::int64_t>(op->operands.size()) - 2);
   for (unsigned k = 0; k < 2 && op->is(Kind::Contract); ++k) {
     Value* passes = b.select(b.isPositive(op->operands[k]), b.sub(op->operands[k], b.size(1)), b.size(0));
     Value* reach = b.mul(b.cast(passes, Scalar::I64), op->operands[ContractTarget + 1 + k]);

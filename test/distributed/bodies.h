@@ -48,6 +48,8 @@ struct Gathers {
     own[i % 2] = own[i % 2] * own.back();
     // An element that skips this would read far out of bounds, and divide by zero.
     if (i < w.size() && i % 5 != 0) own[0] = own[0] + w[w.size() - 1 - i] * w[7 / (i % 5)];
+    // Adjacent entries, which only some elements read.
+    if (i / 2 + 1 < w.size()) own[1] = own[1] + w[i / 2] * w[i / 2 + 1];
     return own[0] * own[1];
   }
 };

@@ -12,13 +12,14 @@ class Pool {
 public:
   explicit Pool(Tape& tape) : tape_(tape) {}
 
-  void* allocate(std::size_t count, std::size_t size) {
-    const auto power = static_cast<unsigned>(std::bit_width(byte_count(count, size)));
-    if (Header* const reused = first_free(power)) {
-      free_[power] = reused->next;
-      return reused + 1;
-    }
-    return ::new (tape_.reserve(1, sizeof(Header) + (std::size_t{1} << power) - 1)) Header{nullptr, power} + 1;
+  void* allocate(std::size_t count, std::size_t size, Fill fill = Fill::nothing) {
+    const std::size_t bytes = byte_count(count, size);
+    const auto power = static_cast<unsigned>(std::bit_width(bytes));
+    Header* header = first_free(power);
+    if (header) free_[power] = header->next;
+    else header = ::new (tape_.reserve(1, sizeof(Header) + (std::size_t{1} << power) - 1)) Header{nullptr, power};
+    if (fill == Fill::zeros) std::memset(static_cast<void*>(header + 1), 0, bytes);
+    return header + 1;
   }
 
   void release(void* memory) {
