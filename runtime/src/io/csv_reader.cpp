@@ -75,7 +75,9 @@ void CsvReader::read_record(Bytes& text) {
 void CsvReader::read_line(std::string_view line) {
   // While no plain cell turns up, libcsv's part doubles, so that a line full of quotes needs few calls.
   for (std::size_t reach = 1; !line.empty(); reach *= 2) {
-    if (const std::size_t taken = between_cells_ ? take_plain_cells(line) : 0; taken > 0) {
+    while (between_cells_ && !line.empty()) {
+      const std::size_t taken = line.front() == '"' ? take_quoted_word(line) : take_plain_cells(line);
+      if (taken == 0) break;
       line.remove_prefix(taken);
       reach = 1;
     }
@@ -108,6 +110,18 @@ std::size_t CsvReader::take_plain_cells(std::string_view line) {
   row_.size += delimiters + 1;
   next_text_ += size;
   return record_ended_ ? line.size() : size;
+}
+
+// The same for one cell whose quotes hold no quote, blank or line end.
+std::size_t CsvReader::take_quoted_word(std::string_view line) {
+  const std::size_t size = std::strcspn(line.data() + 1, syntax_.c_str()), after = size + 2;
+  if (after >= line.size() || line[after - 1] != '"') return 0;
+  record_ended_ = line[after] == '\n' || line[after] == '\r';
+  if (!record_ended_ && line[after] != delimiter_) return 0;
+  next_text_ = std::copy_n(line.data() + 1, size, next_text_);
+  *next_text_++ = '\0';
+  ++row_.size;
+  return record_ended_ ? line.size() : after + 1;
 }
 
 void CsvReader::parse(std::string_view text) {

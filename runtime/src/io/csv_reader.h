@@ -28,8 +28,8 @@ struct CsvRow {
   std::size_t size = 0, filled = 0;
 };
 
-/// Streams the records of part of a file. libcsv reads every cell that has a quote or a blank. Lines end in LF, CRLF or
-/// CR.
+/// Streams the records of part of a file. libcsv reads every cell that is more than one word, bare or in quotes.
+/// Lines end in LF, CRLF or CR.
 class CsvReader {
 public:
   /// A lenient reader takes a misplaced quote as text.
@@ -53,6 +53,7 @@ private:
   std::string_view take_line();
   void read_line(std::string_view line);
   std::size_t take_plain_cells(std::string_view line);
+  std::size_t take_quoted_word(std::string_view line);
   void parse(std::string_view text);
   void parse_last_part(std::string_view text);
   void expect_cell();
