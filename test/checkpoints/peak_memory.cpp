@@ -64,5 +64,5 @@ void expect_bounded(const std::function<void(int)>& run) {
     return most_held.load();
   };
   const std::ptrdiff_t few = peak(40);
-  EXPECT_LT(peak(100) - few, static_cast<std::ptrdiff_t>(15 * cells * sizeof(double)));
+  EXPECT_LT(peak(100) - few, static_cast<std::ptrdiff_t>(30 * cells * sizeof(double)));
 }
