@@ -186,6 +186,7 @@ bool unroll(Builder& b, Op* loop) {
   const Block* body = loop->body();
   const bool isCounted = loop->is(Kind::For);
   if (isCounted ? !loop->operands[0]->integer() : resolved(body->yields[0])->integer() != 0) return false;
+  if (loop->has(Flag::Independent)) return false; // the C++ compiler vectorises it as a loop
   const std::uint64_t passes = isCounted ? *loop->operands[0]->integer() : 1;
   if (passes > 1 && (passes > mostPasses || passes * countOps(body) > mostOps || !indexesLocal(body) ||
                      anyOp(body, std::mem_fn(&Op::repeats))))

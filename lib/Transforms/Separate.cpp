@@ -195,37 +195,44 @@ private:
     return isSafe;
   }
 
-  // Appends a loop over the pieces of `total` passes, and gives `fill` the start and the length of each.
-  Op* forEachPiece(Value* total, std::int64_t longest, llvm::StringRef name,
-                   llvm::function_ref<void(Op*, Value*, Value*)> fill) {
-    Value* number = b.div(b.add(total, b.size(longest - 1)), b.size(longest));
-    Op* pieces = b.createFor(number, name);
-    b.within(pieces->body(), [&] {
-      // g++ forgets that a loop is independent if the one around it counts down, so this counts up.
-      Value* piece = isAdjoint() ? b.sub(b.sub(number, b.size(1)), b.block->arguments[0]) : b.block->arguments[0];
-      Value *start = b.mul(piece, b.size(longest)), *rest = b.sub(total, start);
-      fill(pieces, start, b.select(b.binary(Kind::Lt, rest, b.size(longest)), rest, b.size(longest)));
+  // The pieces of a loop go the way that it did. But g++ forgets that a loop is independent if the one around it counts
+  // down, so a loop over them counts up.
+  Value* startOfPiece(const Op* pieces, std::int64_t length) {
+    Value* turn = pieces->body()->arguments[0];
+    return b.mul(isAdjoint() ? b.sub(b.sub(pieces->operands[0], b.size(1)), turn) : turn, b.size(length));
+  }
+
+  // Returns the terms of each carried sum.
+  Values writeBlocks(Value* first, Value* length) {
+    if (!isAdjoint()) return writePasses(first, b.size(0), length);
+    Value *whole = b.div(length, b.size(blockLength)), *rest = b.mul(whole, b.size(blockLength));
+    fetchSavedValues(b.add(first, rest));
+    Values sums = writePasses(b.add(first, rest), rest, b.sub(length, rest));
+    const Op* blocks = b.createFor(whole, "block");
+    b.within(blocks->body(), [&] {
+      Value* start = startOfPiece(blocks, blockLength);
+      fetchSavedValues(b.add(first, start));
+      writePasses(b.add(first, start), start, b.size(blockLength));
     });
-    return pieces;
+    return sums;
   }
 
   // Returns the loop's results.
   Values writeStrips() {
-    if (!isAdjoint() && keptTerms() == 0) return writePasses(b.size(0), b.size(0), count), Values();
-    const Op* strips = forEachPiece(count, stripLength, "strip", [&](Op* strip, Value* first, Value* length) {
-      Values sums;
-      forEachPiece(length, isAdjoint() ? blockLength : stripLength, "block", [&](Op*, Value* start, Value* passes) {
-        if (isAdjoint()) fetchSavedValues(b.add(first, start));
-        sums = writePasses(b.add(first, start), start, passes);
-      });
+    if (!isAdjoint() && keptTerms() == 0) return writePasses(b.size(0), b.size(0), count);
+    Op* strips = b.createFor(b.div(b.add(count, b.size(stripLength - 1)), b.size(stripLength)), "strip");
+    b.within(strips->body(), [&] {
+      Value *first = startOfPiece(strips, stripLength), *rest = b.sub(count, first);
+      Value* length = b.select(b.binary(Kind::Lt, rest, b.size(stripLength)), rest, b.size(stripLength));
+      const Values sums = writeBlocks(first, length);
       for (const auto& [address, stream] : streams)
         if (stream.isPutOff) addTerms(stream, termsFor[address], first, length);
       for (const auto [k, result] : llvm::enumerate(loop->results)) {
-        b.module.addCarried(strip, loop->initial(k), result->name);
-        strip->next(k) = b.add(strip->carried(k), sumOf(sums[k], length, result->type));
+        b.module.addCarried(strips, loop->initial(k), result->name);
+        strips->next(k) = b.add(strips->carried(k), sumOf(sums[k], length, result->type));
       }
     });
-    for (const auto& [term, array] : kept) b.block->prepend(array->op);
+    for (const Value* array : termArrays) b.block->prepend(array->op);
     return strips->results;
   }
 
@@ -245,9 +252,12 @@ private:
   Value* keep(Value* term, Value* start, Value* position) {
     Value*& array = kept[term];
     if (array) return array;
-    Op* local = b.module.makeOp(Kind::Local);
-    local->imm = stripLength * term->type.size();
-    array = b.module.addResult(local, Scalar::Ptr, "terms");
+    if (termArrays.size() < kept.size()) {
+      Op* local = b.module.makeOp(Kind::Local);
+      local->imm = stripLength * term->type.size();
+      termArrays.push_back(b.module.addResult(local, Scalar::Ptr, "terms"));
+    }
+    array = termArrays[kept.size() - 1];
     b.store(within({array, 1, term->type}, start, position), term);
     return array;
   }
@@ -255,6 +265,7 @@ private:
   // Each address is read at most once, and written once at the end. Returns the terms of each carried sum.
   Values writePasses(Value* first, Value* firstInStrip, Value* length) {
     Values sums;
+    kept.clear();
     b.within(b.createFor(length)->set(Flag::Independent)->body(), [&] {
       Value *position = b.block->arguments[0], *pass = b.add(first, position);
       Cloner copies(b.module);
@@ -310,7 +321,8 @@ private:
   Op* loop;
   Value* count;
   llvm::MapVector<Value*, Stream> streams;
-  llvm::MapVector<const Value*, Value*> kept;
+  Values termArrays;
+  llvm::DenseMap<const Value*, Value*> kept; // in the passes being written
   llvm::DenseMap<const Value*, Value*> termsFor;
 };
 

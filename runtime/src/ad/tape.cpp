@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include <sys/mman.h>
+
 namespace shardgrad::detail {
 namespace {
 
@@ -65,6 +67,7 @@ void Tape::Release::operator()(Tape* tape) const {
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
   if (pool.idle.size() == TapePool::most_tapes || pool.bytes + bytes > TapePool::most_bytes) return delete tape;
+  tape->move_to_huge_pages();
   pool.idle.emplace_back(tape, bytes);
   pool.bytes += bytes;
 }
@@ -73,6 +76,20 @@ Tape::~Tape() {
   rewind({});
   note_freed(sizeof(Tape) + capacity_);
   std::free(allocation_);
+}
+
+// A stack that grew by degrees lies on small pages, and a reverse pass that streams through them waits for their
+// translations. So an empty one starts afresh for the next call.
+void Tape::move_to_huge_pages() {
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  if (capacity_ < 2 * huge_page || std::exchange(on_huge_pages_, capacity_) == capacity_) return;
+  const std::size_t size = (capacity_ / huge_page + 1) * huge_page;
+  void* const memory = std::aligned_alloc(huge_page, size);
+  if (!memory) return;
+  madvise(memory, size, MADV_HUGEPAGE);
+  std::free(std::exchange(allocation_, memory));
+  top_ = base_ = as<std::byte>(memory);
+  limit_ = base_ + capacity_;
 }
 
 void* Tape::lend(std::size_t count, std::size_t size) {

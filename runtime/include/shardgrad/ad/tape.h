@@ -114,6 +114,7 @@ private:
 
   Tape() { kept_.checks_room = true; }
   void grow(std::size_t more);
+  void move_to_huge_pages();
   std::size_t agree_on_room(std::size_t total, std::size_t more);
 
   std::size_t saved_ = 0, capacity_ = 0, counted_ = 0;
@@ -124,6 +125,7 @@ private:
   Arena kept_;
   std::vector<Owned> objects_;
   std::unordered_set<void*> lent_;
+  std::size_t on_huge_pages_ = 0; // the capacity when it last moved to them
 };
 
 /// Memory until the end of a block.
