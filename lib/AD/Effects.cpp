@@ -36,28 +36,14 @@ public:
       return {nested,
               "the elements of this sharded state own memory; use numbers, std::array or plain structs of those"};
     ReplayObstacle found;
-    bool usesContainers = false;
     memory.contents().forEachOp([&](const Op* op) {
-      usesContainers |= op->is(Kind::Elements) || op->has(Flag::Collective);
       if (const llvm::StringRef reason = outside.isReplayed(op) ? against(op) : ""; !found.op && !reason.empty())
         found = {op, reason};
-    });
-    pointsTo.forEachOp([&](const Op* op) {
-      if (usesContainers && op->has(Flag::Borrows) && borrowsLocalMemory(op))
-        found = {op, "this borrows memory that is gone by then; use sg::from_local, or borrow in the caller"};
     });
     return found;
   }
 
 private:
-  bool borrowsLocalMemory(const Op* borrow) const {
-    bool found = false;
-    pointsTo.forEachReachable(borrow->operands[1], std::abs(borrow->numbers[1]), [&](const Object&, const Cell& cell) {
-      found |= llvm::any_of(cell.targets, [](Place place) { return !place.object->isOutside(); });
-    });
-    return found;
-  }
-
   llvm::StringRef against(const Op* op) const {
     if (op->is(Kind::Primitive))
       for (unsigned k = 0; k < op->operands.size(); ++k)

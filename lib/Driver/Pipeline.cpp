@@ -143,7 +143,10 @@ std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interfac
   const std::size_t earlier = diagnostics.all.size();
   inlineCalls(module, roots, diagnostics);
   if (diagnostics.all.size() > earlier) return {};
-  for (Function* root : roots) chooseTotals(module, root);
+  for (Function* root : roots) {
+    chooseTotals(module, root);
+    copyBorrowedLocals(module, root);
+  }
   for (Function* root : roots) pipeline.step("inline", root, [](Function&) {});
   for (Function* root : roots) checkEntry(root, diagnostics);
 

@@ -326,6 +326,8 @@ Expressions::Term Expressions::compute(const Op* op) {
   case Kind::Extract: return type.isPointer() ? typed(call("extract").text) : call("extract");
   case Kind::Insert: return call("insert");
   case Kind::Elements:
+    if (op->has(Flag::Retained) && !op->text.empty())
+      return typed("retain_objects<" + op->text.str() + ">(tape, " + list(op->operands) + ")");
     if (op->has(Flag::Retained))
       return typed("retain(tape, " + list(op->operands) + ", " + std::to_string(op->imm) + ")");
     [[fallthrough]];

@@ -7,7 +7,7 @@ namespace sgc {
 Names::Names() {
   llvm::SmallVector<llvm::StringRef> reserved;
   llvm::SplitString(
-      "Order Pool dense_copy extract insert lane_numbers locate pool sparse_copy "
+      "own_elements retain_objects Order Pool dense_copy extract insert lane_numbers locate pool sparse_copy "
       "N Cleanup Lanes Rewind Scratch Strided Tape Tiles Worker Zero add_to address address_of any apply_fused "
       "apply_rule as convert digamma displace gather lane_max lane_sum load load_if mul_or_zero native_lanes "
       "new_array offset_by operator own_copy own_lanes plan_locally record_rule retain run_adjoint run_stage "

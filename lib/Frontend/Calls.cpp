@@ -206,7 +206,11 @@ Value* Lowering::lowerIntrinsic(const Call& call) {
   if (name == "stage") return lowerStage(call);
   if (name == "allocate") return b.create(Kind::New, arguments, Type(Scalar::Ptr), stride())->result();
   if (name == "adopt") return b.create(Kind::Adopt, arguments, Type(Scalar::Ptr), stride())->result();
-  if (name == "elements") return b.compute(Kind::Elements, arguments, Scalar::Ptr, stride());
+  if (name == "elements") {
+    const QualType element = call.resultType->getPointeeType().getUnqualifiedType();
+    return b.compute(Kind::Elements, arguments, Scalar::Ptr, stride(),
+                     element.isTriviallyCopyableType(ast) ? "" : unit.module.keep(unit.spell.type(element)));
+  }
   if (name == "varying") return b.compute(Kind::Varying, arguments, arguments[0]->type);
   if (name == "growth") return b.compute(Kind::Growth, arguments, Scalar::I64);
   if (name == "sums_in_place") return b.create(Kind::SumsInPlace, {}, Type(Scalar::Bool))->result();

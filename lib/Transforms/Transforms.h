@@ -30,6 +30,8 @@ bool hoistLocals(Module& module, Function& function);
 bool copyReusedRows(Module& module, Function& function);
 // Turns nests of multiply-adds into `contract` ops.
 bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics);
+// Makes a container own its elements, where it would borrow them from the function's own memory.
+bool copyBorrowedLocals(Module& module, Function* entry);
 // Picks a form for each `accumulate`, after inlining.
 bool chooseTotals(Module& module, Function* entry);
 // After differentiation, turns a stage's additions to its totals into additions to the thread's copies.

@@ -43,6 +43,15 @@ TEST_P(Guarantees, ShardedPullbackOutlivesBorrowedData) {
   EXPECT_EQ(Reals(d_z.local().begin(), d_z.local().end()), (Reals{12, 34}));
 }
 
+TEST_P(Guarantees, PullbackOutlivesBorrowedVectors) {
+  std::vector<Reals> rows{{1, 2}, {3}};
+  const auto run = model::ragged_vjp(2, sg::borrow(rows));
+  for (Reals& row : rows) row.back() = std::nan("");
+  EXPECT_EQ(run.pullback(1).d_scale, 5 * sg::ranks());
+}
+
+TEST_P(Guarantees, ABorrowedLocalMayBeRefilled) { EXPECT_EQ(model::refilled_grad(2, 4).d_scale, 110 * sg::ranks()); }
+
 TEST_P(Guarantees, EachTaskAndItsAdjointRunOnceOnOneRank) {
   constexpr std::size_t n = 40;
   model::probed_tasks_grad(0.9, n);

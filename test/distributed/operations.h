@@ -123,4 +123,24 @@ SG_DIFFERENTIABLE inline double makes_its_data(double a, SG_CONST const sg::Shar
   return paired + a * shared + a * sg::sum(sg::from_local(std::vector<double>{sg::rank() + 1.0}));
 }
 
+SG_DIFFERENTIABLE inline double ragged(double scale, SG_CONST const sg::Sharded<std::vector<double>>& rows) {
+  return sg::sum(sg::map(rows, [&](const std::vector<double>& row) { return scale * row.back(); }));
+}
+
+/// Each rank brings one element, from a buffer that the next pass refills.
+SG_DIFFERENTIABLE inline double refilled(double scale, int passes) {
+  std::vector<double> buffer(1);
+  double total = 0;
+  for (int pass = 1; pass <= passes; ++pass) {
+    buffer[0] = pass;
+    total += sg::sum(sg::map(sg::borrow(buffer), [&](double x) { return scale * x; }));
+  }
+  SG_CHECKPOINT(2)
+  for (int pass = 1; pass <= passes; ++pass) {
+    buffer[0] = 10 * pass;
+    total += sg::sum(sg::map(sg::borrow(buffer), [&](double x) { return scale * x; }));
+  }
+  return total;
+}
+
 } // namespace model

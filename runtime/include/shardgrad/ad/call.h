@@ -141,6 +141,14 @@ template <Container Xs> Xs with_own_elements(const Xs& xs) {
   return rebuilt(xs, storage, static_cast<const T*>(storage.owner.get()));
 }
 
+template <Container Xs> void own_elements(Xs* xs) { *xs = with_own_elements(*xs); }
+
+/// As `retain`, for elements that own memory, which a copy of their bytes would not keep.
+template <class T> void* retain_objects(Tape& tape, void* data, const void* storage, std::size_t count) {
+  if (as<Storage>(storage)->owner || !tape.outlives_arguments) return retain(tape, data, storage, count, sizeof(T));
+  return tape.make<std::vector<T>>(as<const T>(data), as<const T>(data) + count).data();
+}
+
 /// A call whose reverse pass runs later, and any number of times.
 template <class R, class Cotangents> class Pullback : public Recording, public Call<R> {
   using Value = std::remove_cvref_t<decltype(value_of(std::declval<R>()))>;
