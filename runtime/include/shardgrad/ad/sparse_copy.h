@@ -15,7 +15,8 @@ public:
 
   const Exposure& exposure() const { return exposure_; }
   /// Replaces each address in the shadow by one to add to, around which reals [first, first + count) are in line.
-  void locate(std::span<std::byte*> addresses, std::ptrdiff_t first, std::size_t count);
+  /// Cold, or the mere chance of this call would have a tile spill its registers.
+  [[gnu::cold]] void locate(std::span<std::byte*> addresses, std::ptrdiff_t first, std::size_t count);
   /// For code that does not ask where to add.
   std::byte* whole();
 
