@@ -79,10 +79,7 @@ void AdjointWriter::reverseContract(Op* contract) {
   for (const auto& [position, other] : {std::pair(ContractLeft, ContractRight), {ContractRight, ContractLeft}}) {
     if (!activity.at(operands[position])) continue;
     const Strided factor = factorAsItWas(contract, other);
-    Value* hasShadow = b.boolean(true);
-    if (activity.mayPointToData(operands[position]))
-      hasShadow = b.binary(Kind::Ne, shadows.of(operands[position]), b.zero(Scalar::Ptr));
-    b.within(b.createIf(hasShadow)->body(), [&] {
+    b.within(b.createIf(shadows.isPresent(b, operands[position]))->body(), [&] {
       Value* into = target(contract, operands[position], contract->imm);
       b.create(Kind::Contract,
                {operands[0], operands[1], into, operands[position + 1], operands[position + 2],

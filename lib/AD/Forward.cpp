@@ -82,9 +82,7 @@ private:
     for (const auto& [position, other] : {std::pair(ContractLeft, ContractRight), {ContractRight, ContractLeft}}) {
       Value* factor = op->operands[position];
       if (!activity.at(factor)) continue;
-      Value* hasTangent = activity.mayPointToData(factor) ? b.binary(Kind::Ne, shadows.of(factor), b.zero(Scalar::Ptr))
-                                                          : b.boolean(true);
-      b.within(b.createIf(hasTangent)->body(), [&] {
+      b.within(b.createIf(shadows.isPresent(b, factor))->body(), [&] {
         Op* copy = b.create(Kind::Contract, llvm::ArrayRef(op->operands).take_front(ContractLeft), {}, op->imm)
                        ->set(Flag::Guarded);
         for (const unsigned first : {position, other})

@@ -26,6 +26,10 @@ const Op* Shadows::original(const Op* access) const {
   return found ? found : access;
 }
 
+Value* Shadows::isPresent(Builder& at, const Value* pointer) const {
+  return activity.mayPointToData(pointer) ? at.binary(Kind::Ne, of(pointer), at.zero(Scalar::Ptr)) : at.boolean(true);
+}
+
 Value* Shadows::orNull(const Value* pointer) { return of(pointer) ? of(pointer) : b.zero(Scalar::Ptr); }
 
 void Shadows::define(Value* pointer, Value* shadow) {

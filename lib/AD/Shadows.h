@@ -16,6 +16,8 @@ public:
 
   // Null if the pointer leads only to data.
   Value* of(const Value* pointer) const { return shadows.lookup(pointer); }
+  // Appends the test of whether that shadow is not null at run time.
+  Value* isPresent(Builder& at, const Value* pointer) const;
   // For a load or a store of a shadow pointer, that of the pointer itself. Otherwise `access`.
   const Op* original(const Op* access) const;
 
