@@ -26,7 +26,7 @@ def main() -> None:
     axes.set_xticks(range(len(rows)), [row["Workload"].split("`")[1] for row in rows])
     axes.set_ylabel("speed on one core (hand-tuned = 1)")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="upper center", ncols=len(COLOURS), frameon=False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(COLOURS), frameon=False)
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
 
 
