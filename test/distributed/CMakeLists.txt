@@ -7,16 +7,17 @@ find_package(GTest REQUIRED)
 add_compile_options(-Wall -Wextra -Werror)
 
 add_library(distributed_tuned OBJECT)
-shardgrad_differentiate(distributed_tuned operations.h bodies.h tile_memory.h)
+shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h)
 target_compile_options(distributed_tuned PRIVATE -O1)
 
 add_library(distributed_plain OBJECT)
-shardgrad_differentiate(distributed_plain operations.h bodies.h tile_memory.h OPTIONS --no-fuse --no-contract --no-batch)
+shardgrad_differentiate(distributed_plain operations.h bodies.h copies.h tile_memory.h
+                        OPTIONS --no-fuse --no-contract --no-batch)
 target_compile_options(distributed_plain PRIVATE -O0)
 
 # The options do not change the generated headers, so the tests are compiled once and linked to each.
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
-add_library(distributed_cases OBJECT main.cpp ${tests})
+add_library(distributed_cases OBJECT main.cpp packed_heap.cpp ${tests})
 target_link_libraries(distributed_cases PUBLIC GTest::gtest PRIVATE distributed_tuned)
 target_compile_definitions(distributed_cases PRIVATE SHARDGRAD_TEST_MPI=$<BOOL:${SHARDGRAD_MPI}>)
 target_compile_options(distributed_cases PRIVATE -O0)

@@ -13,12 +13,10 @@ std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uin
 
 } // namespace
 
-SparseCopy::SparseCopy(const Exposure& exposure)
-    : exposure_(exposure), real_size_(exposure.of_floats ? sizeof(float) : sizeof(double)),
-      recent_(std::size_t{1} << recent_bits) {}
+SparseCopy::SparseCopy(const Exposure& exposure) : exposure_(exposure), recent_(std::size_t{1} << recent_bits) {}
 
 std::byte* SparseCopy::whole() {
-  if (!whole_) whole_ = as<std::byte>(memory_.allocate(exposure_.count * real_size_, Fill::zeros));
+  if (!whole_) whole_ = as<std::byte>(memory_.allocate(exposure_.bytes(), Fill::zeros));
   return whole_;
 }
 
@@ -26,15 +24,16 @@ std::byte* SparseCopy::whole() {
 std::byte* SparseCopy::run_at(std::size_t offset, std::size_t count) {
   Run& run = recent_[(offset * 0x9E3779B97F4A7C15) >> (64 - recent_bits)];
   if (run.offset == offset && run.count == count) return run.reals;
-  bytes_ += sizeof(Run) + (std::min(count, exposure_.count) + 1) * real_size_;
-  if (2 * bytes_ > exposure_.count * real_size_) return nullptr;
-  run = runs_.emplace_back(Run{offset, count, as<std::byte>(memory_.allocate(count * real_size_, Fill::zeros))});
+  bytes_ += sizeof(Run) + (std::min(count, exposure_.count) + 1) * exposure_.real_size();
+  if (2 * bytes_ > exposure_.bytes()) return nullptr;
+  run = runs_.emplace_back(
+      Run{offset, count, as<std::byte>(memory_.allocate(count * exposure_.real_size(), Fill::zeros))});
   return run.reals;
 }
 
 // Integer arithmetic, because a lane that is masked off may point anywhere.
 void SparseCopy::locate(std::span<std::byte*> addresses, std::ptrdiff_t first, std::size_t count) {
-  const std::size_t lead = static_cast<std::size_t>(first) * real_size_;
+  const std::size_t lead = static_cast<std::size_t>(first) * exposure_.real_size();
   for (std::byte*& address : addresses) {
     const std::size_t offset = number_of(address) - number_of(exposure_.shadow);
     const std::byte* const run = whole_ ? nullptr : run_at(offset + lead, count);

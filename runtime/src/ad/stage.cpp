@@ -1,11 +1,12 @@
+#include "ad/deferred.h"
+#include "ad/huge_exposures.h"
 #include "exec/session.h"
 
 #include <shardgrad/ad/journal.h>
-#include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/data/storage.h>
-#include <shardgrad/exec/stage.h>
+#include <shardgrad/exec/collectives.h>
 
 #include <algorithm>
 #include <cmath>
@@ -22,55 +23,27 @@ struct Stage {
   Schedule schedule = Schedule::chunks;
   Layout layout;
   TaskPlan plan;
-  std::vector<Exposure> exposures;
-  std::vector<Exposure> huge;       // those that the latest run kept out of its totals
-  std::vector<SparseCopies> sparse; // its copies of them, by chunk
-  std::vector<Saved> saved;         // by chunk or task, if it saves
-  std::size_t sums = 0;             // how many totals are the body's own
-  std::vector<double> totals;       // those, then the exposures'
+  std::vector<int> sites;
+  std::vector<Exposure> exposures; // the locals at those sites, or if it is fused, all that are dense
+  HugeExposures huge;
+  std::vector<Saved> saved;   // by chunk or task, if it saves
+  std::size_t sums = 0;       // how many totals are the body's own
+  std::vector<double> totals; // those, then the exposures'
 };
 
 namespace {
 
-std::size_t total_count(std::span<const Exposure> exposures) {
-  std::size_t count = 0;
-  for (const Exposure& each : exposures) count += each.count;
-  return count;
+/// Reproducible sums need a fixed tree, so each must be dense, and complete when its stage ends.
+bool needs_fixed_tree() { return !in_body() && reproducible(); }
+
+std::vector<Exposure> with_parameters(const Tape& tape, const Stage& stage) {
+  std::vector<Exposure> all = tape.exposures.parameters(stage.sites);
+  all.insert(all.begin(), stage.exposures.begin(), stage.exposures.end());
+  return all;
 }
 
-bool runs_alone() { return in_body() || ranks() == 1; }
-
-/// Chooses the exposures that get sparse copies, alike on every rank, and returns the others. Reproducible sums need
-/// a fixed tree, which a list has not.
-std::vector<Exposure> set_huge_aside(Stage& stage, const StageOptions& options) {
-  constexpr std::size_t shortest_huge = std::size_t{1} << 18, reals_per_element = 8;
-  stage.huge.clear();
-  if (!options.sparse || (!in_body() && reproducible())) return stage.exposures;
-  const std::size_t workers = in_body() ? 1 : session().threads() * static_cast<std::size_t>(ranks());
-  const std::size_t shortest = std::max(shortest_huge, stage.layout.size() / workers * reals_per_element);
-  std::vector<Exposure> dense;
-  for (const Exposure& each : stage.exposures) (each.count >= shortest ? stage.huge : dense).push_back(each);
-  stage.sparse.resize(stage.huge.empty() ? 0 : chunk_count(stage.layout));
-  return dense;
-}
-
-/// This rank's total of the k-th huge exposure.
-std::vector<double> huge_total(const Stage& stage, std::size_t k) {
-  std::vector<double> total(stage.huge[k].count);
-  for (const SparseCopies& copies : stage.sparse) copies[k]->add_to_totals(total.data());
-  return total;
-}
-
-/// Collective.
-void add_huge(const Stage& stage, std::size_t k, double scale) {
-  if (runs_alone()) {
-    for (const SparseCopies& copies : scale == 0 ? std::span<const SparseCopies>() : stage.sparse)
-      copies[k]->add_to_shadow(scale);
-    return;
-  }
-  std::vector<double> total = huge_total(stage, k);
-  all_reduce(total);
-  add_totals({&stage.huge[k], 1}, total.data(), scale);
+HugeExposures set_huge_aside(std::vector<Exposure>& exposures, const Stage& stage, const StageOptions& options) {
+  return options.sparse && !needs_fixed_tree() ? HugeExposures(exposures, stage.layout) : HugeExposures();
 }
 
 /// One run of a stage's body over all of this rank's chunks.
@@ -82,6 +55,7 @@ struct StageRun {
   const TileBody* tile_body;
   bool is_adjoint;
   bool outlives_arguments;
+  Deferred* lasting = nullptr;
   Journal* journal = nullptr;
 
   void operator()(const Chunk& chunk, double* partial) const {
@@ -106,7 +80,7 @@ struct StageRun {
     if (!options.fused) return true;
     // Fused tiles multiply without checking for zero cotangents. Where that matters, it shows as a NaN.
     return std::none_of(partial, partial + stage.totals.size(), [](double x) { return std::isnan(x); }) &&
-           (stage.huge.empty() || std::ranges::none_of(stage.sparse[chunk.ordinal], &SparseCopy::holds_nan));
+           !stage.huge.holds_nan(chunk.ordinal);
   }
 
   /// What saves has no padding: the plain body takes the elements that do not fill a tile.
@@ -128,21 +102,20 @@ struct StageRun {
     if (journal) saved.tape->journal = &journal->of_chunk(chunk.ordinal);
     saved.tape->seek(saved.end);
 
-    SparseCopies none, &sparse = stage.huge.empty() ? none : stage.sparse[chunk.ordinal];
-    sparse.clear();
-    for (const Exposure& each : stage.huge) sparse.push_back(std::make_unique<SparseCopy>(each));
-    OwnCopies copies(exposures, partial + stage.sums, sparse);
+    OwnCopies copies(exposures, partial + stage.sums, stage.huge.start(chunk.ordinal),
+                     lasting ? &lasting->of_worker(chunk.worker) : nullptr);
     // Floats move into the totals after each slice. An adjoint must find the tiles where its forward run put them.
     constexpr std::size_t shortest_slice = 1024, saved_slice = 4096;
     const std::size_t length = chunk.end - chunk.begin;
+    const std::size_t floats = copies.floats().size() + (lasting ? lasting->float_count() : 0);
     const std::size_t step = in_tiles && !stage.saved.empty() ? saved_slice
-                             : copies.floats().empty()        ? length
-                                                              : std::max(shortest_slice, copies.floats().size());
+                             : floats == 0                    ? length
+                                                              : std::max(shortest_slice, floats);
     const std::size_t slices = (length + step - 1) / step;
     for (std::size_t k = 0; k < slices; ++k) {
       const std::size_t begin = chunk.begin + (is_adjoint ? slices - 1 - k : k) * step;
       if (!run_slice({*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies}, in_tiles)) return false;
-      copies.flush_floats();
+      copies.flush();
     }
     if (options.saves) {
       saved.end = saved.tape->position();
@@ -169,10 +142,14 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   Stage& stage = tape.make<Stage>();
   stage.schedule = options.schedule;
   if (options.schedule == Schedule::chunks) stage.layout = *as<Layout>(where);
-  stage.exposures = tape.exposures.of(options.sites);
+  stage.sites = options.sites;
+  stage.exposures = tape.exposures.locals(options.sites);
   if (options.saves) stage.saved.resize(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
-  if (options.fused) stage.exposures = set_huge_aside(stage, options);
-  const auto totals = options.adds_to_totals ? tape.exposures.of({&totals_site, 1}) : std::vector<Exposure>();
+  if (options.fused) {
+    stage.exposures = with_parameters(tape, stage);
+    stage.huge = set_huge_aside(stage.exposures, stage, options);
+  }
+  const auto totals = options.adds_to_totals ? tape.exposures.locals({&totals_site, 1}) : std::vector<Exposure>();
   for (const Exposure& each : totals) tape.exposures.remove(each.shadow);
   const std::span<const Exposure> exposures = options.fused ? stage.exposures : totals;
   stage.sums = options.sums;
@@ -189,46 +166,39 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   return stage;
 }
 
-void defer(Tape& tape, std::span<const Exposure> exposures, const double* totals) {
-  // A stage lists the parameters' exposures in the order that they were added, as earlier ones did.
-  std::size_t next = 0, offset = 0;
-  for (const Exposure& each : exposures) {
-    const auto is_same = [&](const Exposure& other) {
-      return other.shadow == each.shadow && other.of_floats == each.of_floats;
-    };
-    if (next == tape.deferred.size() || !is_same(tape.deferred[next]))
-      for (next = offset = 0; next < tape.deferred.size() && !is_same(tape.deferred[next]); ++next)
-        offset += tape.deferred[next].count;
-    if (next++ == tape.deferred.size()) {
-      tape.deferred.push_back(each);
-      tape.deferred_totals.resize(offset + each.count);
-    }
-    for (std::size_t i = 0; i < each.count; ++i) tape.deferred_totals[offset++] += *totals++;
-  }
+/// Whether to add to each thread's lasting copies, which spares the stage from clearing and adding all parameters.
+/// Tiles add more slowly to those.
+bool suits_lasting_copies(const Stage& stage, std::span<const Exposure> parameters) {
+  if (needs_fixed_tree() || !stage.huge.empty()) return false;
+  const std::size_t count = total_count(parameters);
+  return count >= std::size_t{1} << 14 &&
+         (stage.schedule != Schedule::chunks || count >= reals_that_outweigh(stage.layout));
 }
 
 Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body body, const TileBody* tile_body) {
-  // Nothing reads a parameter's cotangent before the end, so all stages share one all-reduce for those.
-  // Reproducible sums must be complete at once.
-  const std::vector<Exposure> dense = set_huge_aside(stage, options);
-  const std::span<const Exposure> all = dense;
-  const bool defers = !reproducible() && !runs_alone();
-  const auto now = all.first(defers ? std::ranges::count(all, false, &Exposure::is_parameter) : all.size());
-  stage.sums = options.sums;
-  stage.totals.assign(options.sums + total_count(all), 0);
-  const std::size_t reduced = options.sums + total_count(now);
+  std::vector<Exposure> dense = with_parameters(tape, stage);
+  stage.huge = set_huge_aside(dense, stage, options);
+  const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &Exposure::owner));
+  const bool lasts = suits_lasting_copies(stage, std::span(dense).subspan(locals));
+  if (lasts) dense.resize(locals);
+  const bool has_parameters = dense.size() > locals || stage.huge.has_parameters();
+  const bool defers = lasts || (has_parameters && peer_count() > 1 && !needs_fixed_tree());
+  Deferred* const deferred = defers ? &Deferred::of(tape, stage.sites) : nullptr;
 
-  const StageRun run{stage, options, all, body, tile_body, true, false};
-  if (stage.schedule != Schedule::chunks) rerun_tasks(stage.plan, stage.totals, reduced, run);
-  else if (defers) run_chunks_deferred(stage.layout, stage.totals, reduced, run);
-  else run_chunks(stage.layout, stage.totals, run);
+  const auto now = std::span(dense).first(defers ? locals : dense.size());
+  stage.sums = options.sums;
+  stage.totals.assign(options.sums + total_count(dense), 0);
+  const std::size_t reduced = options.sums + total_count(now);
+  const StageRun run{stage, options, dense, body, tile_body, true, false, lasts ? deferred : nullptr};
+  if (stage.schedule == Schedule::chunks) run_chunks_deferred(stage.layout, stage.totals, reduced, run);
+  else rerun_tasks(stage.plan, stage.totals, reduced, run);
+
   add_totals(now, stage.totals.data() + options.sums, 1);
-  defer(tape, all.subspan(now.size()), stage.totals.data() + reduced);
-  for (std::size_t k = 0; k < stage.huge.size(); ++k) {
-    if (defers && stage.huge[k].is_parameter) defer(tape, {&stage.huge[k], 1}, huge_total(stage, k).data());
-    else add_huge(stage, k, 1);
+  if (defers) {
+    deferred->add(std::span(dense).subspan(locals), stage.totals.data() + reduced);
+    stage.huge.defer_parameters(*deferred);
   }
-  stage.sparse.clear();
+  std::exchange(stage.huge, {}).add_to_shadows(1);
   stage.totals.resize(options.sums);
   stage.totals.shrink_to_fit();
   return stage;
@@ -259,15 +229,7 @@ double total_of(const Stage& stage, std::size_t sum) { return stage.totals[sum];
 void apply_fused(void* stage, double cotangent) {
   const Stage& fused = *as<Stage>(stage);
   add_totals(fused.exposures, fused.totals.data() + fused.sums, cotangent);
-  for (std::size_t k = 0; k < fused.huge.size(); ++k) add_huge(fused, k, cotangent);
-}
-
-void finish_deferred(Tape& tape) {
-  if (tape.deferred.empty()) return;
-  all_reduce(tape.deferred_totals);
-  add_totals(tape.deferred, tape.deferred_totals.data(), 1);
-  tape.deferred.clear();
-  tape.deferred_totals.clear();
+  fused.huge.add_to_shadows(cotangent);
 }
 
 void plan_locally(void* plan, std::size_t tasks) {

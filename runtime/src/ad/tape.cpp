@@ -1,3 +1,5 @@
+#include "support/huge_pages.h"
+
 #include <shardgrad/ad/headroom.h>
 #include <shardgrad/ad/tape.h>
 #include <shardgrad/exec/collectives.h>
@@ -8,8 +10,6 @@
 #include <cstdlib>
 #include <mutex>
 
-#include <sys/mman.h>
-
 namespace shardgrad::detail {
 namespace {
 
@@ -18,7 +18,7 @@ constexpr std::size_t check_interval = std::size_t{1} << 22;
 
 /// Idle tapes. Fresh memory costs a page fault for every few thousand values, so a sampler's calls reuse it.
 struct TapePool {
-  static constexpr std::size_t most_tapes = 64, most_bytes = std::size_t{1} << 28;
+  static constexpr std::size_t most_tapes = 4096, most_bytes = std::size_t{1} << 28;
 
   std::mutex mutex;
   std::vector<std::pair<Tape*, std::size_t>> idle;
@@ -53,8 +53,7 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->seek(0);
   tape->exposures.clear();
   tape->state_heap.reset();
-  tape->deferred.clear();
-  tape->deferred_totals.clear();
+  tape->deferred.reset();
   tape->outlives_arguments = false;
   tape->journal = nullptr;
   for (void* memory : tape->lent_) ::operator delete(memory);
@@ -81,12 +80,11 @@ Tape::~Tape() {
 // A stack that grew by degrees lies on small pages, and a reverse pass that streams through them waits for their
 // translations. So an empty one starts afresh for the next call.
 void Tape::move_to_huge_pages() {
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
   if (capacity_ < 2 * huge_page || std::exchange(on_huge_pages_, capacity_) == capacity_) return;
   const std::size_t size = (capacity_ / huge_page + 1) * huge_page;
   void* const memory = std::aligned_alloc(huge_page, size);
   if (!memory) return;
-  madvise(memory, size, MADV_HUGEPAGE);
+  prefer_huge_pages(memory, size);
   std::free(std::exchange(allocation_, memory));
   top_ = base_ = as<std::byte>(memory);
   limit_ = base_ + capacity_;

@@ -54,7 +54,7 @@ bool Reduction::run(std::size_t worker, std::size_t leaf, const Chunk& chunk) no
   auto& [results, failure] = workspace_->workers[worker];
   try {
     Bytes result = results.take_buffer();
-    fold_(chunk, result);
+    fold_({chunk.begin, chunk.end, chunk.ordinal, worker}, result);
     if (!failure) results.add(leaf, std::move(result), merge_);
     return true;
   } catch (...) {

@@ -1,9 +1,9 @@
 #include <shardgrad/io/npy.h>
 
-#include "huge_pages.h"
 #include "npy_header.h"
 #include "number.h"
 #include "shared_file.h"
+#include "support/huge_pages.h"
 
 #include <algorithm>
 #include <sstream>

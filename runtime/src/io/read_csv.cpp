@@ -2,8 +2,8 @@
 #include "csv_dialect.h"
 #include "csv_header.h"
 #include "csv_split.h"
-#include "huge_pages.h"
 #include "shared_file.h"
+#include "support/huge_pages.h"
 
 #include <algorithm>
 

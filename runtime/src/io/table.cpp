@@ -2,9 +2,9 @@
 #include "csv_cells.h"
 #include "csv_reader.h"
 #include "each_rank.h"
-#include "huge_pages.h"
 #include "number.h"
 #include "row_placer.h"
+#include "support/huge_pages.h"
 
 #include <shardgrad/data/reshard.h>
 

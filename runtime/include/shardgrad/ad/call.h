@@ -64,7 +64,8 @@ template <class T> void expose_vectors(Exposures& exposures, int site, T& d) {
   } else {
     const auto items = items_of(d);
     using Item = typename decltype(items)::value_type;
-    if constexpr (Vector<T>) exposures.add(site, d.data(), items.size_bytes(), reals_within<Item>(), true);
+    if constexpr (Vector<T>)
+      exposures.add(site, d.data(), items.size_bytes(), reals_within<Item>(), Owner::vector_in_parameter);
     for (const Item& item : items) expose_vectors(exposures, site, const_cast<Item&>(item));
   }
 }
@@ -83,7 +84,7 @@ public:
     if (address(std::addressof(x)) == address(std::addressof(d)))
       throw_invalid_call("an argument is part of the gradient that is being written");
     shape_like(d, x);
-    tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), true);
+    tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
     expose_vectors(tape_->exposures, position, d);
     if constexpr (is_span<X>) return argument(tape_->make<X>(d.data(), d.size()));
     else return argument(d);

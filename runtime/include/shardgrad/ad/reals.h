@@ -112,6 +112,8 @@ template <class D, class X> void shape_like(D& d, const X& x) {
     } else if constexpr (Optional<X>) {
       d = x ? D(std::in_place) : D();
     } else if constexpr (Vector<D>) {
+      // With room to spare, no allocator can put the next shadow right behind this one. Those that touch cost more.
+      if (d.capacity() < x.size()) d.reserve(x.size() + 1);
       d.resize(x.size());
     }
     const auto to = items_of(d);

@@ -3,6 +3,7 @@
 #include <shardgrad/ad/arena.h>
 #include <shardgrad/ad/exposures.h>
 
+#include <memory>
 #include <vector>
 
 namespace shardgrad::detail {
@@ -36,12 +37,13 @@ private:
   template <class Visit> void for_each_real(Visit visit) const;
 
   Exposure exposure_;
-  std::size_t real_size_;
   std::size_t bytes_ = 0;
   std::vector<Run> runs_, recent_;
   std::byte* whole_ = nullptr;
   Arena memory_;
 };
+
+using SparseCopies = std::vector<std::unique_ptr<SparseCopy>>;
 
 inline void* locate(void* sparse, void* address, std::ptrdiff_t first, std::size_t count) {
   if (!sparse) [[likely]]

@@ -1,6 +1,7 @@
 // Runs the bodies of generated code, forward and backward.
 #pragma once
 
+#include <shardgrad/ad/own_copies.h>
 #include <shardgrad/ad/tape.h>
 #include <shardgrad/support/function_ref.h>
 
@@ -52,7 +53,7 @@ Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions
 
 double total_of(const Stage& stage, std::size_t sum);
 void apply_fused(void* stage, double cotangent);
-/// Collective: sums the deferred cotangents over the ranks, and adds them to the parameters' shadows.
+/// Collective: sums the deferred cotangents over threads and ranks, and adds them to the parameters' shadows.
 void finish_deferred(Tape& tape);
 
 /// Fills in the TaskPlan of tasks that a body ran itself.

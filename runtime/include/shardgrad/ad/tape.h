@@ -4,11 +4,13 @@
 #include <shardgrad/ad/arena.h>
 #include <shardgrad/ad/exposures.h>
 
+#include <memory>
 #include <unordered_set>
 #include <utility>
 
 namespace shardgrad::detail {
 
+class Deferred;
 class Journal;
 struct StateHeap;
 
@@ -33,9 +35,8 @@ public:
   Journal* journal = nullptr;
   /// The reverse pass may run after the arguments are gone.
   bool outlives_arguments = false;
-  /// This rank's share of the parameters' cotangents, which is summed over ranks once, at the end.
-  std::vector<Exposure> deferred;
-  std::vector<double> deferred_totals;
+  /// Only if stages have left the parameters' cotangents to be summed at the end of this reverse pass.
+  std::shared_ptr<Deferred> deferred;
 
   /// An empty tape, which reuses the memory of an earlier one.
   static Handle acquire();

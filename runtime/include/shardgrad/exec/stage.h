@@ -21,6 +21,8 @@ namespace shardgrad::detail {
 struct Chunk {
   std::size_t begin, end;
   std::size_t ordinal;
+  /// Which of this rank's threads runs it.
+  std::size_t worker = 0;
 };
 
 using ChunkBody = FunctionRef<void(const Chunk&, double* partial)>;
