@@ -39,6 +39,7 @@ const std::map<std::string, Pass> passesByName{
     {"hoist-locals", quiet(hoistLocals)},
     {"copy-rows", quiet(copyReusedRows)},
     {"separate", quiet(separateIterations)},
+    {"math-strips", quiet(computeMathsByStrips)},
     {"contract", raiseContractions},
     {"pool", quiet(poolAllocations)},
     {"batch",

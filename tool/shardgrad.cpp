@@ -26,7 +26,7 @@ cl::opt<bool> report("report", cl::desc("Say what was fused, batched, made a mat
 cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in place of fusing or recomputing"),
                      cl::cat(category));
 cl::opt<bool> noContract("no-contract", cl::desc("Leave dot and matrix products as loops"), cl::cat(category));
-cl::opt<bool> noBatch("no-batch", cl::desc("Run bodies one element at a time"), cl::cat(category));
+cl::opt<bool> noBatch("no-batch", cl::desc("Run bodies, and <cmath> calls, one element at a time"), cl::cat(category));
 cl::opt<bool> printIR("print-ir", cl::desc("Print the IR after each step"), cl::cat(category));
 
 // The passes recurse over expressions and calls.

@@ -37,7 +37,7 @@ void train(const Arguments& arguments) {
     sg::axpy(-rate, g.d_layers, layers);
   }
   say("\nloss: %.8f\n", loss(layers, input, target, steps));
-  say("time per gradient: %.1f ms\n", stopwatch.mean_milliseconds());
+  say("time per gradient: %.1f ms\n", stopwatch.median_milliseconds());
 
   // Finite differences run the model many times, so they get lighter branches.
   if (const auto check = loss_check_grad(layers, input, target, std::min(steps, 20)); !check)

@@ -33,11 +33,12 @@ SG_DIFFERENTIABLE inline double loss(const std::vector<Layer>& layers, SG_CONST 
                                      SG_CONST const Vector& target, int steps) {
   Vector x = input;
   for (const Layer& layer : layers) {
+    // Branches are dealt out in turn, so the two that cost most come first.
     const auto [a, b, c, d] =
-        sg::parallel([&] { return flow(x, layer[0], steps, [](double z) { return std::tanh(z); }); },
-                     [&] { return flow(x, layer[1], steps, [](double z) { return std::sin(z); }); },
-                     [&] { return flow(x, layer[2], steps, [](double z) { return std::atan(z); }); },
-                     [&] { return flow(x, layer[3], steps, [](double z) { return z * std::exp(-z * z); }); });
+        sg::parallel([&] { return flow(x, layer[0], steps, [](double z) { return std::sin(z); }); },
+                     [&] { return flow(x, layer[1], steps, [](double z) { return z * std::exp(-z * z); }); },
+                     [&] { return flow(x, layer[2], steps, [](double z) { return std::tanh(z); }); },
+                     [&] { return flow(x, layer[3], steps, [](double z) { return std::atan(z); }); });
     for (std::size_t i = 0; i < x.size(); ++i) x[i] = (a[i] + b[i] + c[i] + d[i]) / 4;
   }
   double squares = 0;

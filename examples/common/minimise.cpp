@@ -29,5 +29,5 @@ Minimum minimise(const std::function<Evaluation(const std::vector<double>&)>& ob
   double value = 0;
   const int steps =
       LBFGSpp::LBFGSSolver<double, LBFGSpp::LineSearchBacktracking>(settings).minimize(evaluate, point, value);
-  return {{point.begin(), point.end()}, value, steps, stopwatch.mean_milliseconds()};
+  return {{point.begin(), point.end()}, value, steps, stopwatch.median_milliseconds()};
 }

@@ -2,6 +2,7 @@
 
 #include <shardgrad/exec/context.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdarg>
 #include <cstdio>
@@ -80,4 +81,10 @@ void say(const char* format, ...) {
 
 std::string ranks_in_words() {
   return std::to_string(shardgrad::ranks()) + (shardgrad::ranks() == 1 ? " rank" : " ranks");
+}
+
+double Stopwatch::median_milliseconds() const {
+  auto sorted = times_;
+  std::ranges::sort(sorted);
+  return sorted.at(sorted.size() / 2).count();
 }

@@ -41,21 +41,20 @@ int run_program(const Program& program, int argc, char** argv);
 /// "1 rank" or "3 ranks".
 std::string ranks_in_words();
 
-/// The mean wall-clock time of some calls.
+/// The typical wall-clock time of some calls.
 class Stopwatch {
 public:
   template <class F> auto time(F call) {
     const auto start = std::chrono::steady_clock::now();
     auto result = call();
-    total_ += std::chrono::steady_clock::now() - start;
-    ++calls_;
+    times_.emplace_back(std::chrono::steady_clock::now() - start);
     return result;
   }
 
-  std::size_t calls() const { return calls_; }
-  double mean_milliseconds() const { return total_.count() / static_cast<double>(calls_); }
+  std::size_t calls() const { return times_.size(); }
+  /// Not the mean, because the first call also takes its memory from the system.
+  double median_milliseconds() const;
 
 private:
-  std::chrono::duration<double, std::milli> total_{};
-  std::size_t calls_ = 0;
+  std::vector<std::chrono::duration<double, std::milli>> times_;
 };

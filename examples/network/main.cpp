@@ -88,7 +88,7 @@ void train(const Arguments& arguments) {
 
   const std::size_t correct = count_correct(training.network, validation);
   say("\naccuracy: %zu of %zu held-back rows right (%.1f%%)\n", correct, held_back, 100.0 * correct / held_back);
-  if (stopwatch.calls() > 0) say("time per minibatch gradient: %.3f ms\n", stopwatch.mean_milliseconds());
+  if (stopwatch.calls() > 0) say("time per minibatch gradient: %.3f ms\n", stopwatch.median_milliseconds());
 }
 
 } // namespace

@@ -103,6 +103,9 @@ private:
     step("separate", root, [&](Function& f) {
       if (separateIterations(module, f)) optimize(module, f);
     });
+    step("math-strips", root, [&](Function& f) {
+      if (options.batch && computeMathsByStrips(module, f)) optimize(module, f);
+    });
     step("pool", root, [&](Function& f) { poolAllocations(module, f); });
   }
 

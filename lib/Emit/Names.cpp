@@ -14,7 +14,7 @@ Names::Names() {
       "contract gather_adjacent scatter scatter_add scatter_add_adjacent select shardgrad std stderr stdout store "
       "store_if tape tiles total_of after_last_step allocate_state before_saved_step before_step begin_reverse "
       "end_reverse release_state restore_before restored shadow_of_state start_checkpoints transpose_rule trigamma "
-      "wide WideSums worker Fill Stage Schedule",
+      "wide WideSums worker Fill Stage Schedule count_shard fetch_below map_terms masked_product sum_of_terms",
       reserved);
 #define MATH(name, ...) reserved.push_back(#name);
 #include "IR/Math.def"

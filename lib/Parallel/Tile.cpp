@@ -23,7 +23,6 @@ public:
     copies.map(body->arguments[0], b.module.addArgument(tile, {Scalar::U64, true}, body->arguments[0]->name));
     valid = b.module.addArgument(tile, {Scalar::Bool, true}, "valid");
     // A fused stage only adds to its own buffers, so it can simply run again if a NaN shows.
-    stage->set(Flag::Unguarded, stage->has(Flag::Fused));
     b.within(tile, [&] {
       batchOps(body);
       for (Value* term : body->yields) tile->yields.push_back(orZero(valid, wide(term)));
@@ -127,7 +126,7 @@ private:
     if ((derivesAddress(op) || op->is(Kind::Distance)) &&
         llvm::any_of(op->operands, [&](const Value* operand) { return memory.isInterleaved(operand); }))
       copy->set(Flag::Interleaved);
-    if (op->is(Kind::MulOrZero) && stage->has(Flag::Unguarded)) copy->kind = Kind::Mul;
+    if (op->is(Kind::MulOrZero) && stage->has(Flag::Fused)) copy->kind = Kind::Mul;
   }
 
   void batchOther(const Op* op) {
@@ -139,7 +138,7 @@ private:
     if (!op->is(Kind::Contract)) return;
     for (const unsigned position : {ContractTarget, ContractLeft, ContractRight})
       copy->numbers.push_back(memory.isInterleaved(op->operands[position]) ? 1 : 0);
-    if (stage->has(Flag::Unguarded)) copy->set(Flag::Guarded, false);
+    if (stage->has(Flag::Fused)) copy->set(Flag::Guarded, false);
   }
 
   Value* laneNumbers() { return b.compute(Kind::LaneNumbers, valid, {Scalar::U64, true}); }

@@ -75,7 +75,9 @@ public:
 
   // Appends what replaces the loop and returns true, or leaves only dead code.
   bool run() {
-    if (count->integer().value_or(fewestPasses) < fewestPasses || !findStreams() || !carriesOnlySums()) return false;
+    if (count->integer().value_or(fewestPasses) < fewestPasses || !mathsSuitStrips(loop) || !findStreams() ||
+        !carriesOnlySums())
+      return false;
     choosePutOff();
     Value* isSafe = keptTerms() <= mostKeptTerms ? checkOverlaps() : nullptr;
     if (!isSafe) return false;
@@ -97,7 +99,7 @@ private:
   bool findStreams() {
     Nest nest(b, nullptr, loop);
     for (const Op* op : loop->body()->ops) {
-      if (op->info().effect == Effect::None && (!op->is(Kind::Math) || op->text == "fabs")) continue;
+      if (op->info().effect == Effect::None) continue;
       const bool isAccess = op->is(Kind::Load) || op->is(Kind::Store) || op->is(Kind::Accumulate);
       if (!isAccess || op->mask() || op->flags != 0) return false;
       Stream& stream = streams[op->address()];

@@ -40,6 +40,10 @@ bool addToOwnTotals(Module& module, Function& function);
 bool removeGrowthMarks(Module& module, Function& function);
 // Splits each `derived` loop into loops whose passes are independent, for when its arrays do not overlap.
 bool separateIterations(Module& module, Function& function);
+// Has each `independent` loop compute its <cmath> calls ahead, for a strip of passes at a time.
+bool computeMathsByStrips(Module& module, Function& function);
+// Whether that would leave no call in this loop.
+bool mathsSuitStrips(const Op* loop);
 
 // For `simplify`. Each appends what replaces a loop that is in no block, and returns true, or does nothing.
 bool makeCounted(Builder& b, Op* loop);

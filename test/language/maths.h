@@ -80,3 +80,22 @@ inline Vector complex_functions(const Vector& x) {
     parts.insert(parts.end(), {each.real(), each.imag()});
   return parts;
 }
+
+/// Long enough for two strips, and a last vector that is not full.
+template <class Real> Vector maths_over_arrays(const Vector& x) {
+  constexpr std::size_t n = 141;
+  std::vector<Real> u(n), v(n);
+  for (std::size_t i = 0; i < n; ++i) u[i] = static_cast<Real>(x[i % x.size()] * static_cast<double>(i) / n);
+  for (int step = 0; step < 2; ++step) {
+    for (std::size_t i = 0; i < n; ++i) {
+      u[i] = std::sin(u[i]);
+      v[i] += std::tanh(std::exp(u[i]) - 1) * std::sqrt(2 + u[i]);
+    }
+    // Each pass reads what the last one wrote, so this must not go by strips.
+    for (std::size_t i = 1; i < n; ++i) v[i] = std::atan(v[i - 1]) / 2 + v[i] / 4;
+  }
+  return {u[0], u[127], u[128], v[70], v[128], v[n - 1]};
+}
+
+inline Vector arrays_of_doubles(const Vector& x) { return maths_over_arrays<double>(x); }
+inline Vector arrays_of_floats(const Vector& x) { return maths_over_arrays<float>(x); }

@@ -163,8 +163,8 @@ void expect_right(const Kernel& k) {
 }
 
 // Puts an infinity in b. Only the sums in which it meets a nonzero a may stop being finite.
-void expect_guard(const Kernel& k) {
-  const Problem p = make_problem(k, k.c.varies == with_j ? 1 : 9, 21, Order::row_major);
+void expect_guard(const Kernel& k, std::ptrdiff_t n = 21, std::ptrdiff_t rows_to_sum = 1) {
+  const Problem p = make_problem(k, k.c.varies == with_j ? rows_to_sum : 9, n, Order::row_major);
   const Numbers c = small_integers(p.c, 1);
   Numbers a = small_integers(p.a, 2);
   Numbers b = small_integers(p.b, 3);
@@ -209,6 +209,7 @@ TEST(Contract, Unbatched) {
   expect_right(kernel<vector_i, matrix, vector_j>());
   expect_right(kernel<vector_j, vector_i, matrix, float, one_vector, double>());
   expect_right(kernel<matrix, vector_j, vector_i>());
+  expect_right(kernel<matrix, vector_i, vector_j, float, one_vector, double>());
   expect_right(kernel<matrix, matrix, matrix>());
 }
 
@@ -247,6 +248,9 @@ TEST(Contract, FormsWithoutAKernelOfTheirOwn) {
 TEST(Contract, GuardedZerosCancelInfinities) {
   constexpr bool guarded = true;
   expect_guard(kernel<vector_i, vector_j, matrix, double, one_vector, double, guarded>());
+  expect_guard(kernel<matrix, vector_i, vector_j, double, one_vector, double, guarded>(), 64);
+  expect_guard(kernel<matrix, vector_j, vector_i, double, one_vector, double, guarded>(), 64);
+  expect_guard(kernel<vector_j, vector_i, matrix, double, one_vector, double, guarded>(), 21, 17);
   expect_guard(kernel<local_scalar, vector_j, rows_j, double, one_vector, double, guarded>());
   expect_guard(kernel<vector_j, local_scalar, rows_j, double, one_vector, double, guarded>());
   expect_guard(kernel<local_i, local_j, matrix, double, one_vector, double, guarded>());

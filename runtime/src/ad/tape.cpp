@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 
 namespace shardgrad::detail {
@@ -21,8 +22,9 @@ struct TapePool {
   static constexpr std::size_t most_tapes = 4096, most_bytes = std::size_t{1} << 28;
 
   std::mutex mutex;
-  std::vector<std::pair<Tape*, std::size_t>> idle;
-  std::size_t bytes = 0;
+  /// By the thread that used them last, in whose cache and near whose core their memory is.
+  std::map<std::thread::id, std::vector<std::pair<Tape*, std::size_t>>> idle;
+  std::size_t tapes = 0, bytes = 0;
 };
 
 /// Never destroyed: a pullback in a static variable may outlive it.
@@ -36,15 +38,20 @@ TapePool& tape_pool() {
 Tape::Handle Tape::acquire() {
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
-  if (pool.idle.empty()) {
+  if (pool.tapes == 0) {
     // A long loop around a stage keeps many tapes that never grow.
     if (in_body() && !has_room_for(sizeof(Tape))) throw_out_of_memory();
     note_held(sizeof(Tape));
     return Handle(new Tape);
   }
-  const auto [tape, bytes] = pool.idle.back();
-  pool.idle.pop_back();
+  auto shelf = pool.idle.find(std::this_thread::get_id());
+  if (shelf == pool.idle.end()) shelf = pool.idle.begin();
+  const auto [tape, bytes] = shelf->second.back();
+  shelf->second.pop_back();
+  if (shelf->second.empty()) pool.idle.erase(shelf);
+  --pool.tapes;
   pool.bytes -= bytes;
+  tape->user_ = std::this_thread::get_id();
   return Handle(tape);
 }
 
@@ -65,9 +72,10 @@ void Tape::Release::operator()(Tape* tape) const {
   for (const auto& state : tape->spare_states) bytes += state.capacity();
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
-  if (pool.idle.size() == TapePool::most_tapes || pool.bytes + bytes > TapePool::most_bytes) return delete tape;
+  if (pool.tapes == TapePool::most_tapes || pool.bytes + bytes > TapePool::most_bytes) return delete tape;
   tape->move_to_huge_pages();
-  pool.idle.emplace_back(tape, bytes);
+  pool.idle[tape->user_].emplace_back(tape, bytes);
+  ++pool.tapes;
   pool.bytes += bytes;
 }
 

@@ -5,6 +5,7 @@
 #include <shardgrad/ad/checkpoints.h>
 #include <shardgrad/ad/collectives.h>
 #include <shardgrad/ad/gradient_check.h>
+#include <shardgrad/ad/math_strips.h>
 #include <shardgrad/ad/pool.h>
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/strips.h>

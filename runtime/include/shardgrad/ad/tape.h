@@ -5,6 +5,7 @@
 #include <shardgrad/ad/exposures.h>
 
 #include <memory>
+#include <thread>
 #include <unordered_set>
 #include <utility>
 
@@ -126,6 +127,7 @@ private:
   Arena kept_;
   std::vector<Owned> objects_;
   std::unordered_set<void*> lent_;
+  std::thread::id user_ = std::this_thread::get_id();
   std::size_t on_huge_pages_ = 0; // the capacity when it last moved to them
 };
 

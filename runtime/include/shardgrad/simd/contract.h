@@ -64,6 +64,12 @@ SG_SIMD_INLINE void contract_outer(std::ptrdiff_t m, std::ptrdiff_t n, const C& 
   if constexpr (Uniform<PointerOf<C>> && !Uniform<PointerOf<A>> && !Uniform<PointerOf<B>>) {
     if (c.sj == 1) return add_outer_products<G>(m, n, c.pointer, c.si, a.pointer, a.si, b.pointer, b.sj);
     if (c.si == 1) return add_outer_products<swapped(G)>(n, m, c.pointer, c.sj, b.pointer, b.sj, a.pointer, a.si);
+  } else if constexpr (tile_lanes<PointerOf<C>, PointerOf<A>, PointerOf<B>> == 0) {
+    constexpr int vector = native_lanes<NumberOf<PointerOf<A>>>;
+    if (n >= vector && c.sj == 1 && b.sj == 1)
+      return add_outer_product<G>(m, n, c.pointer, c.si, a.pointer, a.si, b.pointer);
+    if (m >= vector && c.si == 1 && a.si == 1)
+      return add_outer_product<swapped(G)>(n, m, c.pointer, c.sj, b.pointer, b.sj, a.pointer);
   } else if constexpr (!Interleaved<PointerOf<C>>) {
     if (c.si == 1 && c.sj != 1) return contract_lines<G>(n, m, transposed(c), transposed(a), transposed(b));
   }

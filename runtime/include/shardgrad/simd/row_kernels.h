@@ -86,7 +86,8 @@ SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, con
 
 // c[j] += scale * row[j].
 template <Guard G, class C, class T> void add_scaled(std::ptrdiff_t n, C* c, T scale, const T* row) {
-  add_scaled_rows<G, 1>(n, c, &scale, &row);
+  if constexpr (G != Guard::first) add_scaled_rows<G, 1>(n, c, &scale, &row);
+  else if (scale != 0) add_scaled_rows<Guard::none, 1>(n, c, &scale, &row);
 }
 
 // Enough rows at once to hide the latency of a multiply-add, and few enough to keep their pointers in registers.
@@ -115,13 +116,46 @@ template <Guard G, class C, class T>
   for (; i + rows_at_once <= m; i += rows_at_once) {
     const T* rows[rows_at_once];
     T scales[rows_at_once];
+    bool has_zero = false;
     unroll<rows_at_once>([&](int r) SG_SIMD_LAMBDA {
       rows[r] = a + ((i + r) * a_step);
       scales[r] = x[(i + r) * x_step];
+      has_zero |= scales[r] == 0;
     });
-    add_scaled_rows<G, rows_at_once>(n, c, scales, rows);
+    // Scales are seldom zero, and then they need no guard.
+    if (G == Guard::first && !has_zero) add_scaled_rows<Guard::none, rows_at_once>(n, c, scales, rows);
+    else add_scaled_rows<G, rows_at_once>(n, c, scales, rows);
   }
   for (i = m - m % rows_at_once; i < m; ++i) add_scaled<G>(n, c, x[i * x_step], a + (i * a_step));
+}
+
+// c[i * c_step + j] += x[i * x_step] * y[j], for i < m.
+template <Guard G, class C, class T>
+[[gnu::noinline]] void add_outer_product(std::ptrdiff_t m, std::ptrdiff_t n, C* c, std::ptrdiff_t c_step, const T* x,
+                                         std::ptrdiff_t x_step, const T* y) {
+  using V = Native<T>;
+  constexpr std::ptrdiff_t step = width<V>;
+  constexpr int held = 8;
+  // A run of y stays in registers while it meets every row.
+  std::ptrdiff_t j = 0;
+  for (; j + (held * step) <= n; j += held * step) {
+    V run[held];
+    unroll<held>([&](int k) SG_SIMD_LAMBDA { run[k] = load<V>(y + j + (k * step)); });
+    for (std::ptrdiff_t i = 0; i < m; ++i) {
+      if (G == Guard::first && x[i * x_step] == 0) continue;
+      const V scale = splat<V>(x[i * x_step]);
+      C* const row = c + (i * c_step) + j;
+      constexpr Guard rest = G == Guard::first ? Guard::none : G;
+      unroll<held>([&](int k) SG_SIMD_LAMBDA { add_to(row + (k * step), add_product<rest>(V{}, scale, run[k])); });
+    }
+  }
+  if (j == n) return;
+  for (std::ptrdiff_t i = 0; i < m; ++i) {
+    C* const row = c + (i * c_step);
+    if (n - j >= step) add_scaled<G>(n - j, row + j, x[i * x_step], y + j);
+    else
+      for (std::ptrdiff_t k = j; k < n; ++k) row[k] += add_product<G>(T{}, x[i * x_step], y[k]);
+  }
 }
 
 // sums[l] = the dot product of rows[l] with x, for the N lanes of a tile.
