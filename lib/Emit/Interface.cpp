@@ -211,10 +211,13 @@ private:
   void defineGradient(const Signature& into, const Signature& grad, const CompiledEntry::Pair& functions,
                       Names& names) {
     out << head(into, false) << " {\n" << checkArguments(grad);
+    out << formatv("  ::shardgrad::detail::require_apart({0});\n",
+                   after("std::tie(" + eachDifferentiable("{2}.d_{0}") + ")", each([](const Parameter& p, std::size_t) { return p.name; })));
     out << formatv("  ::shardgrad::detail::Call<{0}> {1}(::shardgrad::detail::{2});\n", entry.resultType, call,
                    names.of(functions.backward));
     writeForward(functions, names, false);
-    out << moveResultInto(gradient) << "  " << call << ".pull_back_one();\n}\n\n";
+    // Only then the result, since the reverse pass may read an argument that is the last call's.
+    out << "  " << call << ".pull_back_one();\n" << moveResultInto(gradient) << "}\n\n";
     out << formatv("{0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n\n", head(grad, false), grad.result, gradient,
                    into.name, after(gradient, forwardedArguments()));
   }

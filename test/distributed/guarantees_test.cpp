@@ -1,5 +1,6 @@
 // What generated gradients promise about ownership, traffic, failures and bits.
 #include "bodies.sg.h"
+#include "copies.sg.h"
 #include "fixtures.h"
 #include "operations.sg.h"
 
@@ -8,6 +9,7 @@
 #endif
 
 #include <algorithm>
+#include <optional>
 
 namespace {
 
@@ -51,6 +53,13 @@ TEST_P(Guarantees, PullbackOutlivesBorrowedVectors) {
 }
 
 TEST_P(Guarantees, ABorrowedLocalMayBeRefilled) { EXPECT_EQ(model::refilled_grad(2, 4).d_scale, 110 * sg::ranks()); }
+
+TEST_P(Guarantees, WhatRanInABodyIsPulledBackOnThatRankAlone) {
+  std::vector<std::optional<model::layer_by_layer_vjp_result>> runs(4);
+  const model::Weights weights{Reals(200, 2), std::vector<float>(200)};
+  sg::pmap(runs.size(), [&](std::size_t k) { return runs[k].emplace(model::layer_by_layer_vjp({weights, weights}, k, 8)).value; });
+  for (std::size_t k = 0; k < runs.size(); ++k) EXPECT_TRUE(!runs[k] || runs[k]->pullback(1).d_layers[0].left[0] == k) << k;
+}
 
 TEST_P(Guarantees, EachTaskAndItsAdjointRunOnceOnOneRank) {
   constexpr std::size_t n = 40;
@@ -113,6 +122,12 @@ Reals many_results() {
 TEST_P(Guarantees, SameBitsOnEveryRank) {
   const Reals mine = many_results();
   EXPECT_EQ(mine, sg::broadcast(mine));
+}
+
+TEST(Pullback, RefusesAContextThatCutsOtherChunks) {
+  const auto run = model::probed_elements_vjp(2, 60);
+  const sg::Context other(0, nullptr, options_for(3));
+  EXPECT_THROW(run.pullback(1), std::logic_error);
 }
 
 TEST(Reproducible, SameBitsForAnyThreads) {

@@ -63,6 +63,12 @@ SG_DIFFERENTIABLE inline sg::WithAux<double, Diagnostics> with_aux(const Vector&
   return {x[0] * x[1], {std::max(x[0], x[1]), "checked"}};
 }
 
+SG_DIFFERENTIABLE inline sg::WithAux<double, Vector> warm_started(const Vector& x, SG_CONST const Vector& start) {
+  double total = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) total += std::exp(x[i]) * start[i];
+  return {total, {start[0] + 1, start[1] + 1}};
+}
+
 // The tool never sees these two functions' bodies.
 double hidden_dot(const Vector& a, std::span<const double> b);
 Vector hidden_scale(const Vector& a, double factor, int power);

@@ -27,6 +27,25 @@ TEST(EntryPoints, NamespacesAndSpans) {
   EXPECT_EQ(g.d_stiffness, 6);
 }
 
+TEST(EntryPoints, ArgumentsWithinTheGradientAreRefused) {
+  auto g = physics::springs::energy_grad(std::array{2.0, 3.0, 4.0}, 5);
+  EXPECT_THROW(physics::springs::energy_grad_into(g, std::span(g.d_stretch).subspan(1), 5), std::invalid_argument);
+  physics::springs::energy_grad_into(g, std::array{2.0, 3.0}, g.d_stiffness); // by value, so a copy
+  EXPECT_EQ(g.d_stretch, (Vector{18, 12}));
+
+  auto warm = warm_started_grad({0, 0}, {1, 2});
+  EXPECT_THROW(warm_started_grad_into(warm, warm.d_x, {1, 2}), std::invalid_argument);
+  EXPECT_THROW(warm_started_grad_into(warm, {0, 0}, warm.d_x), std::invalid_argument);
+  EXPECT_EQ(warm.d_x, (Vector{1, 2}));
+}
+
+TEST(EntryPoints, TheLastAuxMayBeAnArgument) {
+  auto g = warm_started_grad({0, 0}, {1, 2});
+  warm_started_grad_into(g, {0, 0}, g.aux);
+  EXPECT_EQ(g.d_x, (Vector{2, 3}));
+  EXPECT_EQ(g.aux, (Vector{3, 4}));
+}
+
 TEST(EntryPoints, ExplicitInstantiations) {
   EXPECT_EQ(product_grad(std::array{2.0, 3.0, 4.0}).d_factors, (std::array{12.0, 8.0, 6.0}));
 }

@@ -16,6 +16,7 @@
   CASE(Maths, mixed_argument_types, double) \
   CASE(Maths, classification, double) \
   CASE(Maths, complex_functions, double) \
+  CASE(Maths, complex_functions_far_out, double) \
   CASE(Maths, arrays_of_doubles, double) \
   CASE(Maths, arrays_of_floats, float) \
   CASE(Algorithms, extremes, double) \

@@ -81,6 +81,14 @@ inline Vector complex_functions(const Vector& x) {
   return parts;
 }
 
+inline Vector complex_functions_far_out(const Vector& x) {
+  const std::complex<double> wide(x[0] * 900, x[1]), tall(x[2], x[3] * 900), huge(x[4] * 1e9, x[5] * 1e9);
+  Vector parts;
+  for (const auto& each : {std::tanh(wide), std::tan(tall), std::asinh(huge), std::asinh(-huge), std::asin(huge)})
+    parts.insert(parts.end(), {each.real(), each.imag()});
+  return parts;
+}
+
 /// Long enough for two strips, and a last vector that is not full.
 template <class Real> Vector maths_over_arrays(const Vector& x) {
   constexpr std::size_t n = 141;

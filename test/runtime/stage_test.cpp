@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <stdexcept>
+#include <thread>
 
 namespace sg = shardgrad;
 using namespace shardgrad::detail;
@@ -139,6 +140,16 @@ TEST(Reproducible, BitsDependOnNeitherRanksNorThreads) {
 TEST_P(Stages, ResultsHaveTheSameBitsOnEveryRank) {
   const Doubles mine = sensitive_results();
   EXPECT_EQ(sg::broadcast(mine, sg::ranks() - 1), mine);
+}
+
+TEST(Threads, OneAtATimeMayRunOperations) {
+  const sg::Context context(0, nullptr, options_for(1));
+  std::string message;
+  sg::on_root([&] {
+    std::thread([&] { message = message_of<std::logic_error>([] { sg::sum(sg::range(9)); }); }).join();
+  });
+  EXPECT_TRUE(sg::rank() != 0 || message.find("two threads") != std::string::npos) << message;
+  EXPECT_EQ(sg::sum(sg::range(9)), 36);
 }
 
 TEST(Stats, ReportTimesAndBytes) {

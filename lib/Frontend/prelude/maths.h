@@ -118,12 +118,23 @@ template <detail::Complex Z> Z sinh(const Z& z) {
 template <detail::Complex Z> Z cosh(const Z& z) {
   return Z(std::cosh(z.real()) * std::cos(z.imag()), std::sinh(z.real()) * std::sin(z.imag()));
 }
-template <detail::Complex Z> Z tanh(const Z& z) { return complex::sinh(z) / complex::cosh(z); }
+// Far from zero, sinh and cosh overflow.
+template <detail::Complex Z> Z tanh(const Z& z) {
+  if (std::fabs(z.real()) < 1) return complex::sinh(z) / complex::cosh(z);
+  const Real<Z> sign = z.real() < 0 ? -1 : 1;
+  const Z small = complex::exp(z * (-2 * sign));
+  return (Z(1) - small) / (Z(1) + small) * sign;
+}
 template <detail::Complex Z> Z sin(const Z& z) { return complex::sinh(z * Z(0, 1)) * Z(0, -1); }
 template <detail::Complex Z> Z cos(const Z& z) { return complex::cosh(z * Z(0, 1)); }
-template <detail::Complex Z> Z tan(const Z& z) { return complex::sin(z) / complex::cos(z); }
+template <detail::Complex Z> Z tan(const Z& z) { return complex::tanh(z * Z(0, 1)) * Z(0, -1); }
 
-template <detail::Complex Z> Z asinh(const Z& z) { return complex::log(z + complex::sqrt(z * z + Z(1))); }
+// On the left, the sum would cancel.
+template <detail::Complex Z> Z asinh(const Z& z) {
+  const Real<Z> sign = std::copysign(Real<Z>(1), z.real());
+  const Z right = z * sign;
+  return complex::log(right + complex::sqrt(right * right + Z(1))) * sign;
+}
 template <detail::Complex Z> Z acosh(const Z& z) {
   return complex::log(z + complex::sqrt(z + Z(1)) * complex::sqrt(z - Z(1)));
 }

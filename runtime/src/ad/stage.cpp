@@ -27,6 +27,7 @@ struct Stage {
   std::vector<Exposure> exposures; // the locals at those sites, or if it is fused, all that are dense
   HugeExposures huge;
   std::vector<Saved> saved;   // by chunk or task, if it saves
+  std::size_t cut = 0; // see `way_of_cutting`
   std::size_t sums = 0;       // how many totals are the body's own
   std::vector<double> totals; // those, then the exposures'
 };
@@ -35,6 +36,12 @@ namespace {
 
 /// Reproducible sums need a fixed tree, so each must be dense, and complete when its stage ends.
 bool needs_fixed_tree() { return !in_body() && reproducible(); }
+
+/// Differs between contexts that would cut the stage's elements into other chunks.
+std::size_t way_of_cutting(const Stage& stage) {
+  if (stage.schedule != Schedule::chunks || in_body()) return 0;
+  return reproducible() ? 0 : session().threads();
+}
 
 std::vector<Exposure> with_parameters(const Tape& tape, const Stage& stage) {
   std::vector<Exposure> all = tape.exposures.parameters(stage.sites);
@@ -145,6 +152,7 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   stage.sites = options.sites;
   stage.exposures = tape.exposures.locals(options.sites);
   if (options.saves) stage.saved.resize(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
+  stage.cut = way_of_cutting(stage);
   if (options.fused) {
     stage.exposures = with_parameters(tape, stage);
     stage.huge = set_huge_aside(stage.exposures, stage, options);
@@ -176,6 +184,8 @@ bool suits_lasting_copies(const Stage& stage, std::span<const Exposure> paramete
 }
 
 Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body body, const TileBody* tile_body) {
+  if (!in_body() && !stage.saved.empty() && stage.cut != way_of_cutting(stage))
+    throw std::logic_error("shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
   std::vector<Exposure> dense = with_parameters(tape, stage);
   stage.huge = set_huge_aside(dense, stage, options);
   const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &Exposure::owner));

@@ -23,6 +23,7 @@ struct alignas(cache_line) WorkerOutput {
 struct Workspace {
   std::vector<WorkerOutput> workers;
   Bytes message;
+  std::atomic<bool> is_in_use = false;
 };
 
 /// The state behind a Context.
@@ -51,14 +52,5 @@ private:
 /// The newest context's session. With no context, a one-rank session of the calling thread's own, which is refused
 /// with std::logic_error if a launcher started several ranks.
 Session& session();
-
-/// Makes `in_body` true on this thread while it lives.
-class BodyScope {
-public:
-  BodyScope();
-  BodyScope(const BodyScope&) = delete;
-  BodyScope& operator=(const BodyScope&) = delete;
-  ~BodyScope();
-};
 
 } // namespace shardgrad::detail

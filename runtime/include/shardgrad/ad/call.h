@@ -8,6 +8,7 @@
 #include <shardgrad/data/reshard.h>
 #include <shardgrad/exec/context.h>
 
+#include <functional>
 #include <optional>
 
 namespace shardgrad::detail {
@@ -70,6 +71,39 @@ template <class T> void expose_vectors(Exposures& exposures, int site, T& d) {
   }
 }
 
+/// Whether `place` is within `d`, or within one of its vectors.
+template <class T> bool contains(const T& d, const void* place) {
+  const auto is_among = [&](const auto* first, std::size_t count) {
+    return !std::less<const void*>()(place, first) && std::less<const void*>()(place, first + count);
+  };
+  if (is_among(std::addressof(d), 1)) return true;
+  if constexpr (!holds_reals<T>() || std::is_floating_point_v<T> || Container<T>) {
+    return false;
+  } else if constexpr (HasMembers<T>) {
+    return std::apply([&](const auto&... members) { return (contains(members, place) || ...); },
+                      Members<T>::differentiable(d));
+  } else {
+    const auto items = items_of(d);
+    if (is_among(items.data(), items.size())) return true;
+    if constexpr (std::is_trivially_copyable_v<typename decltype(items)::value_type>) return false;
+    else return std::ranges::any_of(items, [&](const auto& item) { return contains(item, place); });
+  }
+}
+
+/// The gradient is cleared before the arguments are read, so none may be a part of it, or a view of one.
+template <class... D, class... X> void require_apart(const std::tuple<D&...>& gradient, const X&... arguments) {
+  [[maybe_unused]] const auto overlaps = [&]<class T>(const T& x) {
+    [[maybe_unused]] const void* viewed = nullptr;
+    if constexpr (is_span<T>) viewed = x.empty() ? nullptr : x.data();
+    else if constexpr (Container<T>) viewed = x.local().empty() ? nullptr : x.local().data();
+    else if constexpr (std::is_convertible_v<T, const void*> && std::is_pointer_v<T>) viewed = x;
+    return std::apply(
+        [&](const auto&... d) { return ((contains(d, address_of(x)) || (viewed && contains(d, viewed))) || ...); },
+        gradient);
+  };
+  if ((overlaps(arguments) || ...)) throw_invalid_call("an argument is part of the gradient that is being written");
+}
+
 template <class R> class Call {
 public:
   explicit Call(void (*backward)(Tape&)) : backward_(backward) {}
@@ -81,8 +115,6 @@ public:
 
   /// Makes `d` a zero gradient for `x`, and returns it as the shadow of the parameter at `position`.
   template <class X, class D> std::byte* shadow(int position, const X& x, D& d) {
-    if (address(std::addressof(x)) == address(std::addressof(d)))
-      throw_invalid_call("an argument is part of the gradient that is being written");
     shape_like(d, x);
     tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
     expose_vectors(tape_->exposures, position, d);
@@ -98,6 +130,9 @@ public:
 
 protected:
   void run_backward(std::span<const double> seeds) {
+    // What ran on this rank alone has its reverse pass there too, wherever that is asked for.
+    std::optional<BodyScope> alone;
+    if (began_in_body_) alone.emplace();
     outcome_.seeds = seeds;
     const std::size_t end = tape_->position();
     tape_->seek(end);
@@ -110,6 +145,7 @@ private:
   Tape::Handle tape_ = Tape::acquire();
   Outcome<R> outcome_;
   void (*backward_)(Tape&);
+  bool began_in_body_ = in_body();
 };
 
 /// Appends the reals of a cotangent, which must have the shape of the result. Its shards may lie elsewhere.

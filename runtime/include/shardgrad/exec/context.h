@@ -60,6 +60,15 @@ bool in_body();
 bool reproducible();
 bool checking();
 
+/// Makes `in_body` true on this thread while it lives.
+class BodyScope {
+public:
+  BodyScope();
+  BodyScope(const BodyScope&) = delete;
+  BodyScope& operator=(const BodyScope&) = delete;
+  ~BodyScope();
+};
+
 /// Under `check`, throws std::logic_error on every rank, naming the call, unless all ranks pass the same call and
 /// the same bytes. Does nothing inside a body.
 void check_same(const char* call, const void* bytes, std::size_t size);
