@@ -212,7 +212,8 @@ private:
                       Names& names) {
     out << head(into, false) << " {\n" << checkArguments(grad);
     out << formatv("  ::shardgrad::detail::require_apart({0});\n",
-                   after("std::tie(" + eachDifferentiable("{2}.d_{0}") + ")", each([](const Parameter& p, std::size_t) { return p.name; })));
+                   after("std::tie(" + eachDifferentiable("{2}.d_{0}") + ")",
+                         each([](const Parameter& p, std::size_t) { return p.name; })));
     out << formatv("  ::shardgrad::detail::Call<{0}> {1}(::shardgrad::detail::{2});\n", entry.resultType, call,
                    names.of(functions.backward));
     writeForward(functions, names, false);

@@ -57,8 +57,17 @@ TEST_P(Guarantees, ABorrowedLocalMayBeRefilled) { EXPECT_EQ(model::refilled_grad
 TEST_P(Guarantees, WhatRanInABodyIsPulledBackOnThatRankAlone) {
   std::vector<std::optional<model::layer_by_layer_vjp_result>> runs(4);
   const model::Weights weights{Reals(200, 2), std::vector<float>(200)};
-  sg::pmap(runs.size(), [&](std::size_t k) { return runs[k].emplace(model::layer_by_layer_vjp({weights, weights}, k, 8)).value; });
-  for (std::size_t k = 0; k < runs.size(); ++k) EXPECT_TRUE(!runs[k] || runs[k]->pullback(1).d_layers[0].left[0] == k) << k;
+  sg::pmap(runs.size(),
+           [&](std::size_t k) { return runs[k].emplace(model::layer_by_layer_vjp({weights, weights}, k, 8)).value; });
+  for (std::size_t k = 0; k < runs.size(); ++k)
+    EXPECT_TRUE(!runs[k] || runs[k]->pullback(1).d_layers[0].left[0] == k) << k;
+}
+
+TEST_P(Guarantees, AContainerFromABodyIsSummedOnItsRankAlone) {
+  sg::Sharded<Reals> mine;
+  sg::map(sg::from_local(std::vector{0}),
+          [&](int) { return (mine = sg::shard(std::vector{Reals{1, 2}, Reals{3}})).size(); });
+  EXPECT_TRUE(mine.size() == 0 || model::ragged_grad(2, mine).d_scale == 5);
 }
 
 TEST_P(Guarantees, EachTaskAndItsAdjointRunOnceOnOneRank) {

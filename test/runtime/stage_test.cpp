@@ -145,9 +145,8 @@ TEST_P(Stages, ResultsHaveTheSameBitsOnEveryRank) {
 TEST(Threads, OneAtATimeMayRunOperations) {
   const sg::Context context(0, nullptr, options_for(1));
   std::string message;
-  sg::on_root([&] {
-    std::thread([&] { message = message_of<std::logic_error>([] { sg::sum(sg::range(9)); }); }).join();
-  });
+  sg::on_root(
+      [&] { std::thread([&] { message = message_of<std::logic_error>([] { sg::sum(sg::range(9)); }); }).join(); });
   EXPECT_TRUE(sg::rank() != 0 || message.find("two threads") != std::string::npos) << message;
   EXPECT_EQ(sg::sum(sg::range(9)), 36);
 }

@@ -27,15 +27,19 @@ struct Stage {
   std::vector<Exposure> exposures; // the locals at those sites, or if it is fused, all that are dense
   HugeExposures huge;
   std::vector<Saved> saved;   // by chunk or task, if it saves
-  std::size_t cut = 0; // see `way_of_cutting`
+  std::size_t cut = 0;        // see way_of_cutting
   std::size_t sums = 0;       // how many totals are the body's own
   std::vector<double> totals; // those, then the exposures'
 };
 
 namespace {
 
-/// Reproducible sums need a fixed tree, so each must be dense, and complete when its stage ends.
-bool needs_fixed_tree() { return !in_body() && reproducible(); }
+/// Whether its sums must be dense, and complete when it ends. Reproducible ones need a fixed tree, and those over a
+/// container that came out of a body must not join the sums over all ranks.
+bool sums_at_once(const Stage& stage) {
+  return !in_body() &&
+         (reproducible() || (stage.schedule == Schedule::chunks && partition_of(stage.layout).rank_local));
+}
 
 /// Differs between contexts that would cut the stage's elements into other chunks.
 std::size_t way_of_cutting(const Stage& stage) {
@@ -50,7 +54,7 @@ std::vector<Exposure> with_parameters(const Tape& tape, const Stage& stage) {
 }
 
 HugeExposures set_huge_aside(std::vector<Exposure>& exposures, const Stage& stage, const StageOptions& options) {
-  return options.sparse && !needs_fixed_tree() ? HugeExposures(exposures, stage.layout) : HugeExposures();
+  return options.sparse && !sums_at_once(stage) ? HugeExposures(exposures, stage.layout) : HugeExposures();
 }
 
 /// One run of a stage's body over all of this rank's chunks.
@@ -177,7 +181,7 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
 /// Whether to add to each thread's lasting copies, which spares the stage from clearing and adding all parameters.
 /// Tiles add more slowly to those.
 bool suits_lasting_copies(const Stage& stage, std::span<const Exposure> parameters) {
-  if (needs_fixed_tree() || !stage.huge.empty()) return false;
+  if (sums_at_once(stage) || !stage.huge.empty()) return false;
   const std::size_t count = total_count(parameters);
   return count >= std::size_t{1} << 14 &&
          (stage.schedule != Schedule::chunks || count >= reals_that_outweigh(stage.layout));
@@ -185,14 +189,15 @@ bool suits_lasting_copies(const Stage& stage, std::span<const Exposure> paramete
 
 Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body body, const TileBody* tile_body) {
   if (!in_body() && !stage.saved.empty() && stage.cut != way_of_cutting(stage))
-    throw std::logic_error("shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
+    throw std::logic_error(
+        "shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
   std::vector<Exposure> dense = with_parameters(tape, stage);
   stage.huge = set_huge_aside(dense, stage, options);
   const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &Exposure::owner));
   const bool lasts = suits_lasting_copies(stage, std::span(dense).subspan(locals));
   if (lasts) dense.resize(locals);
   const bool has_parameters = dense.size() > locals || stage.huge.has_parameters();
-  const bool defers = lasts || (has_parameters && peer_count() > 1 && !needs_fixed_tree());
+  const bool defers = lasts || (has_parameters && peer_count() > 1 && !sums_at_once(stage));
   Deferred* const deferred = defers ? &Deferred::of(tape, stage.sites) : nullptr;
 
   const auto now = std::span(dense).first(defers ? locals : dense.size());

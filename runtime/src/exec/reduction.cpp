@@ -41,8 +41,9 @@ Reduction::Reduction(bool rank_local, FoldChunk fold, Merge merge)
       workspace_(rank_local ? borrowed_.get() : &session_->workspace()),
       fixed_tree_(!rank_local && session_->options().reproducible), fold_(fold), merge_(merge) {
   if (workspace_->is_in_use.exchange(true))
-    throw std::logic_error("shardgrad: two threads ran operations at once; call them from the thread that made the Context, "
-                           "and use pmap for work side by side");
+    throw std::logic_error(
+        "shardgrad: two threads ran operations at once; call them from the thread that made the Context, "
+        "and use pmap for work side by side");
   for (WorkerOutput& worker : workspace_->workers) {
     worker.results.reset(fixed_tree_);
     worker.failure = {};
