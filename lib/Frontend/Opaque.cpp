@@ -85,6 +85,12 @@ bool isRepeatable(const FunctionDecl* callee) {
          llvm::all_of(callee->parameters(), [&](const ParmVarDecl* each) { return mayBeHanded(each->getType()); });
 }
 
+bool canBeCopied(QualType type, Sema& sema) {
+  CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const CXXConstructorDecl* constructor = record ? sema.LookupCopyingConstructor(record, Qualifiers::Const) : nullptr;
+  return !record || (constructor && !constructor->isDeleted());
+}
+
 // Whether a copy is as good as the original, and lets the copy take derivatives later.
 bool isWorthCopying(QualType type, const ASTContext& ast) {
   if (!holdsReals(type) || isView(type) || isShardedContainer(type)) return false;
@@ -122,7 +128,9 @@ std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
   const QualType object = livesInMemory(type) ? type.getUnqualifiedType() : type->getPointeeType();
   std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : unit.sizeOf(object);
   if (bytes != 0 && object.isConstant(ast)) bytes = isSealed(object) ? 0 : -bytes;
-  if (op->has(Flag::Observer) && (bytes < 0 || livesInMemory(type))) bytes = 0;
+  // An observer gets a copy, so that the object may go on holding derivatives.
+  const bool isCopied = op->has(Flag::Observer) && livesInMemory(type) && canBeCopied(object, unit.sema);
+  if (isCopied || (op->has(Flag::Observer) && bytes < 0)) bytes = 0;
   op->operands.push_back(operand);
   op->numbers.push_back(bytes);
   op->types.push_back(
@@ -133,7 +141,7 @@ std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
   if (object.isNull()) return "static_cast<" + unit.spell.type(type.getUnqualifiedType()) + ">(" + placeholder + ")";
   std::string pointer = "as<" + unit.spell.type(object) + ">(" + placeholder + ")";
   if (type->isPointerType()) return pointer;
-  return type->isLValueReferenceType() || op->has(Flag::Observer) ? "*" + pointer : "std::move(*" + pointer + ")";
+  return type->isLValueReferenceType() || isCopied ? "*" + pointer : "std::move(*" + pointer + ")";
 }
 
 std::string Lowering::nativeCallText(const Call& call, Op* op) {

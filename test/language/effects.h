@@ -8,6 +8,7 @@
 #include <functional>
 #include <iomanip>
 #include <map>
+#include <memory>
 #include <random>
 #include <set>
 #include <sstream>
@@ -89,4 +90,16 @@ struct OpenScope {
 SG_DIFFERENTIABLE inline double throws_in_scope(const Vector& x) {
   const OpenScope scope;
   return x.at(5);
+}
+
+struct BadRows : std::exception {
+  std::vector<int> rows;
+  std::unique_ptr<int> code;
+  BadRows(std::vector<int>&& rows, std::unique_ptr<int> code) : rows(std::move(rows)), code(std::move(code)) {}
+};
+
+SG_DIFFERENTIABLE inline double throws_what_moves(const Vector& x) {
+  std::vector<int> rows(x.size(), 1);
+  if (x[0] < 0) throw BadRows(std::move(rows), std::make_unique<int>(7));
+  return x[0] * x[rows[0]];
 }

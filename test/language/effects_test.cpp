@@ -52,4 +52,15 @@ TEST(Effects, DestructorsRunWhenAnExceptionPasses) {
   EXPECT_EQ(open_scopes, 0);
 }
 
+TEST(Effects, AnExceptionMayTakeWhatCanOnlyMove) {
+  EXPECT_EQ(throws_what_moves_grad({2, 3}).d_x, (Vector{3, 2}));
+  try {
+    throws_what_moves_grad({-2, 3});
+    FAIL();
+  } catch (const BadRows& error) {
+    EXPECT_EQ(error.rows, (std::vector{1, 1}));
+    EXPECT_EQ(*error.code, 7);
+  }
+}
+
 TEST(EffectsDeathTest, AssertionsStillFire) { EXPECT_DEATH(validates_grad({}), "x.empty"); }
