@@ -109,6 +109,14 @@ TEST_P(Data, GroupsAreStableAndInKeyOrder) {
   EXPECT_EQ(sg::group_by(pairs(0), name).size(), 0U);
 }
 
+TEST_P(Data, DotTakesIntegersOnEitherSide) {
+  const auto counts = lopsided(std::vector{1, 2, 3});
+  const auto weights = sg::shard(Doubles{0.5, 1, 2});
+  EXPECT_EQ(sg::dot(counts, weights), 8.5);
+  EXPECT_EQ(sg::dot(weights, counts), 8.5);
+  EXPECT_EQ(sg::dot(std::pair(3, 2.0), std::pair(3, 2.0)), 4);
+}
+
 TEST(Rng, IsPhiloxAndWorksWithDistributions) {
   sg::Rng zero(0, 0);
   EXPECT_EQ(zero(), 0xe169c58d6627e8d5U); // Philox4x32-10 of a zero counter and key.

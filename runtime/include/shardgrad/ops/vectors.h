@@ -66,12 +66,18 @@ template <class T> void assign_numbers(const double* next, T& x) {
   });
 }
 
-template <class T> void clear_numbers(T& x) {
-  for_each_leaf(x, []<class Leaf>([[maybe_unused]] Leaf& leaf) {
-    require_vector_leaf<Leaf>();
-    if constexpr (std::is_arithmetic_v<Leaf>) leaf = Leaf{};
-    else if constexpr (Container<Leaf>) edit_local(leaf, [](auto& values) { clear_numbers(values); });
-  });
+/// Not by `for_each_leaf`, which would follow a copied span to the original's numbers.
+template <class T> void clear_numbers([[maybe_unused]] T& x) {
+  static_assert(!is_span<T>, "shardgrad: zeros_like cannot copy a span inside another value; use a std::vector there");
+  [[maybe_unused]] const auto clear_each = [](auto& items) {
+    for (auto& item : items) clear_numbers(item);
+  };
+  if constexpr (std::is_arithmetic_v<T>) x = T{};
+  else if constexpr (List<T>) clear_each(x);
+  else if constexpr (Container<T>) edit_local(x, clear_each);
+  else if constexpr (Record<T>) for_each_field(x, [](auto& member) { clear_numbers(member); });
+  else if constexpr (!Optional<T>) require_vector_leaf<T>();
+  else if (x) clear_numbers(*x);
 }
 
 } // namespace detail
@@ -121,12 +127,14 @@ template <class X, class Y> void axpy(double a, const X& x, Y& y) {
   });
 }
 
+/// An integer counts only where it meets a floating-point number.
 template <class X, class Y> double dot(const X& x, const Y& y) {
   double total = 0;
   detail::for_each_leaf_pair(
-      x, y, [&]<class Leaf>([[maybe_unused]] const Leaf& left, [[maybe_unused]] const auto& right) {
+      x, y, [&]<class Leaf, class Right>([[maybe_unused]] const Leaf& left, [[maybe_unused]] const Right& right) {
         detail::require_vector_leaf<Leaf>();
-        if constexpr (std::is_floating_point_v<Leaf>) total += static_cast<double>(left) * static_cast<double>(right);
+        if constexpr (std::is_arithmetic_v<Leaf> && (std::is_floating_point_v<Leaf> || std::is_floating_point_v<Right>))
+          total += static_cast<double>(left) * static_cast<double>(right);
         else if constexpr (detail::Container<Leaf>)
           total += map_reduce(zip(left, right), [](const auto& p, const auto& q) { return shardgrad::dot(p, q); });
       });
