@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 import unittest
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,20 @@ class Kills(unittest.TestCase):
             kills_inside_a_save += partial.exists()
         self.assertGreater(kills_inside_a_save, 0)
         print(f"{kills_inside_a_save} kills fell inside a save")
+
+    def test_a_run_that_lingers_does_not_spoil_the_next_ones_checkpoint(self) -> None:
+        path = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="shardgrad-")), "state")
+        command = [os.environ["FILE_DRIVER"], "save-forever", path]
+        runs = []
+        for _ in range(2):
+            runs.append(self.enterContext(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)))
+            self.addCleanup(runs[-1].kill)
+        for _ in range(20):
+            for run in runs:
+                assert run.stdout
+                self.assertTrue(run.stdout.readline(), "a save failed")
+            saved = path.read_bytes() if path.exists() else bytes(16)
+            self.assertEqual(zlib.crc32(saved[16:]), int.from_bytes(saved[12:16], "little"))
 
 
 if __name__ == "__main__":

@@ -144,6 +144,13 @@ TEST_F(Checkpoint, FuzzedFilesWithARightChecksumAreRefusedOrLoaded) {
   EXPECT_GT(refused, fuzz_rounds() / 10);
 }
 
+TEST_F(Checkpoint, WhatAKilledRunLeftIsRemoved) {
+  sg::on_root([&] { std::ofstream(path + ".partial") << std::string(5000, 'x'); });
+  save_state(5);
+  EXPECT_EQ(contents(path), contents(version_1));
+  EXPECT_FALSE(std::filesystem::exists(path + ".partial"));
+}
+
 TEST_F(Checkpoint, RunningOutOfRoomOnOneRankKeepsThePreviousOne) {
   save_state(5);
   rlimit usual{};

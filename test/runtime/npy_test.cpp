@@ -62,6 +62,20 @@ TEST_F(Npy, BadFilesAreRefusedByName) {
             "file: element [1, 0] is -1, which does not fit in uint8");
 }
 
+TEST_F(Npy, TheFirstMisfitAlongTheRowsIsReportedInFortranOrderToo) {
+  std::string bytes = file_with("'|i1'", "(3, 2)", "ab\xFF\xFEyz");
+  bytes.replace(bytes.find("False"), 5, "True ");
+  EXPECT_EQ(refusal(bytes), "file: element [0, 1] is -2, which does not fit in uint8");
+}
+
+TEST_F(Npy, AFileForEachRankIsRefused) {
+  const auto name = [&](int rank) { return path + std::to_string(rank); };
+  for (int rank = 0; rank < sg::ranks(); ++rank) sg::write_npy(name(rank), sg::shard(std::vector<int>(9, rank)));
+  if (sg::ranks() > 1) {
+    EXPECT_THROW(sg::read_npy<int>(name(sg::rank())), std::exception);
+  }
+}
+
 TEST_F(Npy, AFailedWriteIsReportedOnEveryRank) {
   const auto xs = sg::shard(std::vector{1.0});
   EXPECT_EQ(error_of([&] { sg::write_npy(folder + "/absent/x", xs); }),

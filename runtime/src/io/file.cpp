@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <filesystem>
+#include <limits>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utility>
@@ -17,11 +18,39 @@ std::runtime_error system_failure(const std::string& path, const char* action) {
   return file_error(path, std::string(action) + ": " + std::strerror(errno));
 }
 
-int open_flags(File::Mode mode) {
-  // Without O_NONBLOCK, opening a pipe waits for its other end.
-  constexpr int common = O_CLOEXEC | O_NONBLOCK;
-  if (mode == File::Mode::read) return common | O_RDONLY;
-  return common | O_WRONLY | (mode == File::Mode::create ? O_CREAT | O_EXCL : 0);
+// Without O_NONBLOCK, opening a pipe waits for its other end.
+int open_file(const std::string& path, int flags) { return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); }
+
+// Waits for the file's lock, and returns whether `path` still names it. Without locks, as on some cluster file systems,
+// it does not wait. The lock is on a byte that no file reaches, since SMB keeps other ranks from writing a locked one.
+bool lock_if_named(int descriptor, const std::string& path) {
+  struct flock last_byte{};
+  last_byte.l_type = F_WRLCK;
+  last_byte.l_start = std::numeric_limits<off_t>::max() - 1;
+  last_byte.l_len = 1;
+  while (::fcntl(descriptor, F_OFD_SETLKW, &last_byte) != 0 && errno == EINTR) continue;
+  struct stat opened{}, named{};
+  if (::fstat(descriptor, &opened) != 0) return true; // File's constructor reports it.
+  return ::lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+// A file that is already there is either being written, and then locked, or was left by a run that was killed.
+int create_locked(const std::string& path) {
+  while (true) {
+    if (const int created = open_file(path, O_WRONLY | O_CREAT | O_EXCL); created >= 0) {
+      if (lock_if_named(created, path)) return created;
+      ::close(created);
+    } else if (errno != EEXIST) {
+      return -1;
+    } else {
+      const int other = open_file(path, O_WRONLY | O_NOFOLLOW);
+      const bool abandoned = other >= 0 ? lock_if_named(other, path) : errno != ENOENT;
+      const int failure = abandoned && std::remove(path.c_str()) != 0 ? errno : ENOENT;
+      if (other >= 0) ::close(other);
+      errno = failure;
+      if (failure != ENOENT) throw system_failure(path, "cannot remove");
+    }
+  }
 }
 
 } // namespace
@@ -39,7 +68,9 @@ std::string excerpt(std::string_view text) {
 }
 
 File::File(std::string path, Mode mode)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), open_flags(mode), 0666)) {
+    : path_(std::move(path)),
+      descriptor_(mode == Mode::create ? create_locked(path_)
+                                       : open_file(path_, mode == Mode::read ? O_RDONLY : O_WRONLY)) {
   if (descriptor_ < 0) throw system_failure(path_, "cannot open");
   struct stat status{};
   if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {

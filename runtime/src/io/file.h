@@ -11,6 +11,7 @@ namespace shardgrad::detail {
 /// An open regular file, read and written at explicit offsets so that ranks can share it. Errors name the file.
 class File {
 public:
+  /// `create` replaces any file of that name, once whoever created that one has closed it.
   enum class Mode { read, create, update };
 
   explicit File(std::string path, Mode mode = Mode::read);

@@ -20,26 +20,38 @@ public:
   void read(std::uint64_t first, std::size_t count, std::byte* to) {
     const std::uint64_t cols = header_.cols;
     if (count == 0 || cols == 0) return;
-    if (!header_.column_major) return read_run(first * cols, count * cols, to, type_.size);
-    for (std::uint64_t column = 0; column < cols; ++column)
-      read_run(column * header_.rows + first, count, to + column * type_.size, cols * type_.size);
+    if (!header_.column_major) read_run(first * cols, count * cols, to, type_.size);
+    // Later columns stop above a misfit, so that the first along the rows is reported on any number of ranks.
+    for (std::uint64_t column = 0; header_.column_major && column < cols; ++column)
+      count = read_run(column * header_.rows + first, count, to + column * type_.size, cols * type_.size);
+    if (misfit_) throw does_not_fit(misfit_->index, misfit_->value);
   }
 
 private:
-  // Numbers that are consecutive in the file, and `stride` bytes apart in memory.
-  void read_run(std::uint64_t first, std::size_t count, std::byte* to, std::size_t stride) {
+  struct Misfit {
+    std::uint64_t index;
+    long double value;
+  };
+
+  // Numbers that are consecutive in the file, and `stride` bytes apart in memory. Returns how many precede a misfit.
+  std::size_t read_run(std::uint64_t first, std::size_t count, std::byte* to, std::size_t stride) {
     const std::size_t size = header_.type.size;
-    if (header_.type == type_ && !header_.big_endian && stride == size && type_.kind != 'b')
-      return file_.read(header_.offset + first * size, to, count * size);
+    if (header_.type == type_ && !header_.big_endian && stride == size && type_.kind != 'b') {
+      file_.read(header_.offset + first * size, to, count * size);
+      return count;
+    }
 
     for (std::size_t done = 0; done < count;) {
       block_.resize(std::min(file_block_bytes, (count - done) * size));
       file_.read(header_.offset + (first + done) * size, block_.data(), block_.size());
       for (std::byte* from = block_.data(); from != block_.data() + block_.size(); from += size, ++done) {
         if (header_.big_endian) std::reverse(from, from + size);
-        if (!store_(load_(from), to + done * stride)) throw does_not_fit(first + done, load_(from));
+        if (store_(load_(from), to + done * stride)) continue;
+        misfit_ = {first + done, load_(from)};
+        return done;
       }
     }
+    return count;
   }
 
   std::runtime_error does_not_fit(std::uint64_t index, long double value) const {
@@ -57,6 +69,7 @@ private:
   NumberLoad load_;
   NumberStore store_;
   Bytes block_;
+  std::optional<Misfit> misfit_;
 };
 
 } // namespace

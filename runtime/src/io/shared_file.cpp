@@ -1,5 +1,7 @@
 #include "shared_file.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <utility>
@@ -9,12 +11,14 @@ namespace shardgrad::detail {
 std::unique_ptr<File> open_shared(const std::string& path) {
   check_same("reading a file", path.data(), path.size());
   std::unique_ptr<File> file;
-  const auto sizes = from_each_rank([&](Share) {
+  const auto marks = from_each_rank([&](Share) {
     file = std::make_unique<File>(path);
-    return file->size();
+    const std::string start = file->read(0, std::min<std::uint64_t>(file->size(), file_block_bytes));
+    return std::array<std::uint64_t, 2>{file->size(), std::hash<std::string>()(start)};
   });
-  for (const auto size : sizes)
-    if (size != sizes[0]) throw file_error(path, "the ranks see different files under this name");
+  for (const auto& mark : marks)
+    if (mark != marks[0])
+      throw file_error(path, "the ranks see different files. They must all name one file, and each reads its own part");
   return file;
 }
 
@@ -25,14 +29,12 @@ SharedOutput::SharedOutput(std::string path) : path_(std::move(path)), partial_p
     std::error_code unreadable;
     const auto status = std::filesystem::status(path_, unreadable);
     if (exists(status) && !is_regular_file(status)) throw file_error(path_, "is not a regular file");
-    std::remove(partial_path_.c_str()); // A killed run may have left one.
-    const File created(partial_path_, File::Mode::create);
-    owns_partial_ = true;
+    claim_ = std::make_unique<File>(partial_path_, File::Mode::create);
   });
 }
 
 SharedOutput::~SharedOutput() {
-  if (owns_partial_) std::remove(partial_path_.c_str());
+  if (claim_) std::remove(partial_path_.c_str());
 }
 
 void SharedOutput::write(FunctionRef<void(const File&, Share)> work) {
@@ -47,7 +49,7 @@ void SharedOutput::write(FunctionRef<void(const File&, Share)> work) {
 void SharedOutput::commit() {
   on_each_rank([&](Share share) {
     if (share.index == 0) replace_file(partial_path_, path_);
-    owns_partial_ = false;
+    claim_.reset();
   });
 }
 

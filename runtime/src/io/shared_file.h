@@ -9,7 +9,7 @@
 
 namespace shardgrad::detail {
 
-/// Opens `path` for reading on every rank, and checks that they see files of one size.
+/// Opens `path` for reading on every rank, and checks that they see files of one size that start alike.
 std::unique_ptr<File> open_shared(const std::string& path);
 
 /// A file written under a temporary name, which takes its real one only when it is complete.
@@ -28,7 +28,8 @@ public:
 private:
   std::string path_;
   std::string partial_path_;
-  bool owns_partial_ = false;
+  /// Open on rank 0 until the commit. It keeps out another job, such as the next run while a killed one lingers.
+  std::unique_ptr<File> claim_;
 };
 
 } // namespace shardgrad::detail
