@@ -36,6 +36,8 @@ TEST_F(Csv, EachWayOfSavingGivesTheCleanResult) {
            ",a,b,c\n0,1.5,-2,30\n1,4,5.25,6\n",
            "\"\",\"a\",\"b\",\"c\"\n\"1\",1.5,-2,30\n\"2\",4,5.25,6\n",
            "\"a\"\t\"b\"\t\"c\"\n\"first\"\t1.5\t-2\t30\n\"second\"\t4\t5.25\t6\n",
+           "\"a\" \"b\" \"c\"\n\"1\" 1.5 -2 30\n\"2\" 4 5.25 6\n",
+           "\"a\" \"b\" \"c\"\n1.5 -2 30\n4 5.25 6\n",
            "a;b;c\n1,5;-2;30\n4;5,25;6\n",
            "a;b;c\n1.5;-2;30\n4;5.25;6\n",
            "a,b,c\n\"1,5\",-2,30\n4,\"5,25\",6\n",
@@ -114,11 +116,67 @@ TEST_F(Csv, AmbiguityIsRefusedUntilAnOptionDecides) {
   expect_refused("a,b\n\"1,234\",2\n", R"(file: line 2, column 1 ("a"): "1,234" is not a number with the decimal)");
 }
 
+TEST_F(Csv, AStrayQuoteAboveTheDataHidesNoRows) {
+  expect_refused("a,\"b\n1,2\n3,4\n", "file: line 1, column 2: a quote is not closed");
+  expect_refused("a,\"b\n1,\"x\"\n2,\"y\"\n", "file: line 1, column 2: a quote is misplaced");
+  expect_refused("\"Results\nx,\"y\"\n1,2\n3,4\n", "file: line ");
+  EXPECT_EQ(read("size 5\",\"two\"\n1,2\n").names(), (Names{"size 5\"", "two"}));
+  EXPECT_EQ(read("a,\"b\nc\"\n1,2\n").names(), (Names{"a", "b\nc"}));
+}
+
+TEST_F(Csv, RowsThatEndInEmptyCellsAreNotATitle) {
+  for (const char* text : {
+           "name,value,\na,1,\nb,2,\na,3,note\nb,4,\n",
+           "name,value,\na,1,\nb,2,\nc,3,note\nd,4,\n",
+           "name,value,\na,1,\nb,,note\nc,3,\nd,4,\n",
+           "Results,,\nname,value,\na,1,\nb,2,\nc,3,note\nd,4,\n",
+           "Exported,today,\nname,value,\n1,1,\n2,2,\n3,3,note\n4,4,\n",
+           "name,value,\nNA,a,note\n2,b,\n3,c,\n4,d,\n",
+           "Exported,today,\nname,value,note\na,1,\nb,2,\nc,3,\nd,4,\n",
+       }) {
+    EXPECT_EQ(read(text).names()[1], "value") << text;
+    EXPECT_EQ(read(text).size(), 4U) << text;
+  }
+  EXPECT_EQ(read("a,1,,\nb,2,,\na,3,4,5\nb,6,7,8\na,1,2,3\n").size(), 5U);
+}
+
+TEST_F(Csv, AFirstRowThatIsLikeTheOthersIsNotTakenAsTheHeader) {
+  for (const char* text : {"id1,cat\nid2,dog\nid3,cat\n", "id1,NA,NA\nid2,1,2\nid3,3,4\n"}) {
+    expect_refused(text, "file: line 1, column 1: this row could be a header or data");
+    EXPECT_EQ(read(text, {.header = false}).size(), 3U);
+  }
+  EXPECT_EQ(read(",pet\n0,dog\n1,cat\n").names(), Names{"pet"});
+  EXPECT_EQ(read("x,pet\n5,dog\n6,pet\n").names(), (Names{"x", "pet"}));
+  EXPECT_EQ(read("\"a\"\t\"b\"\n\"r1\"\t\"x\"\t\"y\"\n\"r2\"\t\"x\"\t\"z\"\n").names(), (Names{"a", "b"}));
+}
+
+TEST_F(Csv, QuotedNumbersAboveBareOnesAreNames) {
+  EXPECT_EQ(numbers("\"2019\",\"2020\"\n1,2\n3,4\n"), (Numbers{1, 2, 3, 4}));
+  EXPECT_EQ(numbers("\"1\",\"2\"\n\"3\",\"4\"\n"), (Numbers{1, 2, 3, 4}));
+  EXPECT_EQ(numbers("\"1,5\",2\n3,4\n"), (Numbers{1.5, 2, 3, 4}));
+}
+
+TEST_F(Csv, RowNamesWithoutQuotesOrAHeadingNeedTheOption) {
+  for (const char* text : {"a\tb\n1\t5\t6\n2\t7\t8\n", "a,b\nfirst,5,6\nsecond,7,8\n"}) {
+    EXPECT_TRUE(error_of([&] { read(text); }).ends_with("set CsvOptions::row_names")) << text;
+    EXPECT_EQ(read(text, {.row_names = true}).names(), (Names{"a", "b"}));
+    EXPECT_EQ(numbers(text, {.row_names = true}), (Numbers{5, 6, 7, 8}));
+  }
+  EXPECT_NE(error_of([&] { read("\"x\"\n1,5\n2,5\n"); }).find("If the commas mark decimals"), std::string::npos);
+}
+
+TEST_F(Csv, ExcelsFirstLineNamesTheDelimiter) {
+  EXPECT_EQ(numbers("sep=;\r\nx\r\n1,5\r\n2,5\r\n"), (Numbers{1.5, 2.5}));
+  EXPECT_EQ(read("sep=;\n1;2;3\n4;5;6\n").names(), (Names{"1", "2", "3"}));
+}
+
 TEST_F(Csv, ErrorsNameTheFileLineColumnAndCause) {
   expect_refused("a,b\n1,2\n\n3,x\n5,y\n", R"(file: line 4, column 2 ("b"): "x" is not a number)");
   expect_refused("a,b\n1,2\n3,NA\n", R"(file: line 3, column 2 ("b"): "NA" is a missing value)");
   expect_refused("a,b\n1,2\n,4\n", R"(file: line 3, column 1 ("a"): the cell is empty)");
   expect_refused("a,b\n1,2\n--3,4\n", R"(file: line 3, column 1 ("a"): "--3" is not a number)");
+  expect_refused("a,b\n1,2\n1e999,4\n", R"(file: line 3, column 1 ("a"): "1e999" does not fit in float64)");
+  expect_refused("a b\n1 2\n", R"(file: line 2, column 1 ("a b"): "1 2" is not a number. If spaces separate)");
   expect_refused("a,b\n1,2\n3\n5,6\n", R"(file: line 3, column 2 ("b"): the row has 1 cell, but the table has 2)");
   expect_refused("a,b\n1,2\n3,4,5\n6,7\n", "file: line 3, column 3: the row has 3 cells, but the table has 2");
   expect_refused("a,b\n1,2\n3,4\"\n5,6\n7,8\n", "file: line 3, column 2: a quote is misplaced");

@@ -43,4 +43,10 @@ std::optional<CellNumber> parse_number(std::string_view cell, char decimal) {
   return std::nullopt;
 }
 
+bool is_out_of_range(std::string_view cell) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  return error == std::errc::result_out_of_range && end == cell.data() + cell.size();
+}
+
 } // namespace shardgrad::detail

@@ -18,4 +18,7 @@ struct CellNumber {
 /// Nothing unless the whole cell is a number that a double can hold, or TRUE or FALSE. NaN is missing, not a number.
 std::optional<CellNumber> parse_number(std::string_view cell, char decimal);
 
+/// A number, with a decimal point, that is too large or too small for a double.
+bool is_out_of_range(std::string_view cell);
+
 } // namespace shardgrad::detail

@@ -30,6 +30,14 @@ TextPosition start_of_text(const File& file) {
   return {head.starts_with("\xEF\xBB\xBF") ? 3U : 0U, 1};
 }
 
+// Excel takes a first line such as "sep=;" as naming the delimiter.
+std::optional<char> declared_delimiter(const File& file, TextPosition start) {
+  const std::string head = file.read(start.offset, std::min<std::uint64_t>(file.size() - start.offset, 6));
+  if (!head.starts_with("sep=") || head.find_first_of("\r\n") != 5 || head[4] == '"' || head[4] == 0)
+    return std::nullopt;
+  return head[4];
+}
+
 // Sets `width`, and returns how many records have it. A width counts for each cell that it covers, so that a few
 // short title lines do not outvote a short table.
 std::size_t find_width(CsvSample& sample) {
@@ -121,13 +129,22 @@ CsvRecord::CsvRecord(const CsvRow& row, const char* text)
   while (cells_.size() < row.size) text += cells_.emplace_back(text).size() + 1;
 }
 
+bool CsvRecord::spans_lines() const {
+  return std::ranges::any_of(cells_, [](const std::string& cell) { return cell.find_first_of("\r\n") != cell.npos; });
+}
+
 CsvSample sample_csv(const File& file, const CsvOptions& options) {
   check_options(options);
   CsvReader title(file, start_of_text(file), file.size(), ',', CsvReader::Quotes::lenient);
-  title.skip_lines(options.skip_lines.value_or(0));
-  const std::string candidates =
-      options.delimiter ? std::string(1, *options.delimiter) : possible_delimiters(file, title.position());
+  const std::optional<char> declared = declared_delimiter(file, title.position());
+  title.skip_lines(options.skip_lines.value_or(declared ? 1 : 0));
+  const std::optional<char> delimiter = options.delimiter ? options.delimiter : declared;
+  const std::string candidates = delimiter ? std::string(1, *delimiter) : possible_delimiters(file, title.position());
   CsvSample sample = choose_delimiter(file, title.position(), candidates);
+  // R's write.table puts spaces between quoted names.
+  if (!delimiter && sample.width == 1 && sample.records[0].starts_quoted &&
+      sample.records[0][0].find("\" \"") != std::string_view::npos)
+    sample = choose_delimiter(file, title.position(), " ");
   sample.decimal = options.decimal ? *options.decimal : choose_decimal(sample);
   return sample;
 }

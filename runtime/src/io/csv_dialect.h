@@ -21,6 +21,7 @@ public:
   std::size_t size() const { return cells_.size(); }
   /// The size without the empty cells at the end.
   std::size_t filled() const { return filled_; }
+  bool spans_lines() const;
   std::string_view operator[](std::size_t column) const { return cells_[column]; }
 
 private:

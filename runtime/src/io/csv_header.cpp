@@ -37,21 +37,19 @@ public:
   CsvHeader find() const {
     std::size_t first = 0;
     while (!options_.skip_lines && first + 1 < records_.size() && may_be_title(records_[first])) ++first;
+    if (role(first) != RowRole::header) first = header_above(first).value_or(first);
     if (has_row_names(first)) return named_by(first, true);
     if (options_.header == false) return unnamed(first);
     if (first > 0 && has_row_names(first - 1)) return named_by(first - 1, true);
-    if (first > 0 && role(first) == RowRole::data) {
+    while (first > 0 && role(first) == RowRole::data) {
       // Only a header marks where a title ends, so the line above is part of the table after all.
       const CsvRecord& above = records_[first - 1];
-      const bool caption_of_given_header = options_.header && above.filled() == 1;
-      if (!caption_of_given_header && !fits(above)) throw unequal_lines(above, records_[first]);
-      if (!caption_of_given_header) --first;
+      if (options_.header && above.filled() == 1) break; // The caption of a header of numbers.
+      if (!fits(above)) throw unequal_lines(above, records_[first]);
+      --first;
     }
     const RowRole found = options_.header ? RowRole::header : role(first);
-    if (found == RowRole::unclear)
-      throw cell_error(path_, records_[first].start.line, first_doubtful_cell(first),
-                       "this row could be a header or data, given " +
-                           excerpt(records_[first][first_doubtful_cell(first)]) + ". Set CsvOptions::header");
+    if (found == RowRole::unclear) throw header_or_data(first);
     return found == RowRole::header ? named_by(first, false) : unnamed(first);
   }
 
@@ -65,12 +63,24 @@ private:
     return !fits(record) || (record.filled() < used_width_ && record.filled() <= 2);
   }
 
+  // Beside a column that is mostly empty, the header and the first rows look like a padded title.
+  std::optional<std::size_t> header_above(std::size_t index) const {
+    std::vector<std::size_t> filled;
+    for (const CsvRecord& record : records_) filled.push_back(record.filled());
+    std::ranges::sort(filled);
+    const std::size_t usual = filled[filled.size() / 2];
+    while (index-- > 0 && fits(records_[index]))
+      if (records_[index].filled() >= usual && role(index) == RowRole::header) return index;
+    return std::nullopt;
+  }
+
   // R's write.table quotes the names, and gives the row names no heading at all.
   bool has_row_names(std::size_t index) const {
     const CsvRecord& record = records_[index];
-    return options_.header != false && index + 1 < records_.size() && record.starts_quoted &&
-           record.size() + 1 == used_width_ && records_[index + 1].starts_quoted && fits(records_[index + 1]) &&
-           role(index + 1) != RowRole::header;
+    return options_.header != false && index + 1 < records_.size() && record.size() + 1 == used_width_ &&
+           fits(records_[index + 1]) &&
+           options_.row_names.value_or(record.starts_quoted && records_[index + 1].starts_quoted &&
+                                       role(index + 1) != RowRole::header);
   }
 
   // Whether most of the values below a row are numbers. Nothing if there are no values.
@@ -103,22 +113,61 @@ private:
     return 0;
   }
 
+  // Whether a row of text, with none of it above numbers, shares a label with the rows below or lacks a number.
+  bool resembles_data(std::size_t index) const {
+    std::size_t column = 0;
+    while (column < records_[index].filled() && records_[index][column].empty()) ++column; // Index columns.
+    bool resembles = false;
+    for (; column < records_[index].filled(); ++column) {
+      const bool missing = is_missing(records_[index][column]);
+      const bool above_numbers = numeric_below(index, column).value_or(false);
+      if (above_numbers && !missing) return false;
+      resembles = resembles || above_numbers || (!missing && recurs_below(index, column));
+    }
+    return resembles;
+  }
+
+  // R quotes names even when they are numbers, and never quotes values that are.
+  bool starts_with_quoted_name(std::size_t index) const {
+    const CsvRecord& record = records_[index];
+    return record.starts_quoted && looks_numeric(record[0]) && record[0].find(sample_.delimiter) == record[0].npos &&
+           numeric_below(index, 0).value_or(false) &&
+           std::ranges::none_of(records_.subspan(index + 1), &CsvRecord::starts_quoted);
+  }
+
   RowRole role(std::size_t index) const {
     const CsvRecord& record = records_[index];
-    if (record[0].empty() && counts_from_zero(record, 1)) return RowRole::header;
+    if ((record[0].empty() && counts_from_zero(record, 1)) || starts_with_quoted_name(index)) return RowRole::header;
     const bool has_name = may_be_name(index, first_doubtful_cell(index));
     if (count_cells(record, looks_numeric) == 0) {
-      if (has_name) return RowRole::header;
+      if (has_name) return resembles_data(index) ? RowRole::unclear : RowRole::header;
       return count_cells(record, is_missing) == record.size() ? RowRole::data : RowRole::unclear;
     }
     return has_name || record[0].empty() || counts_from_zero(record, 0) ? RowRole::unclear : RowRole::data;
+  }
+
+  // The ways in which the line above a row may be its header after all.
+  std::string if_header(const CsvRecord& above) const {
+    if (above.size() + 1 != used_width_) return "";
+    const std::string line = "line " + std::to_string(above.start.line);
+    return (used_width_ == 2 && sample_.delimiter == ','
+                ? ". If the commas mark decimals, set CsvOptions::delimiter to ';'"
+                : "") +
+           (". If " + line + " names all columns but the first, set CsvOptions::row_names");
+  }
+
+  std::runtime_error header_or_data(std::size_t index) const {
+    const std::size_t column = first_doubtful_cell(index);
+    return cell_error(path_, records_[index].start.line, column,
+                      "this row could be a header or data, given " + excerpt(records_[index][column]) +
+                          ". Set CsvOptions::header" + (index > 0 ? if_header(records_[index - 1]) : ""));
   }
 
   std::runtime_error unequal_lines(const CsvRecord& above, const CsvRecord& row) const {
     return cell_error(path_, row.start.line, std::min(above.size(), row.size()),
                       "the row has " + std::to_string(row.size()) + " cells, but line " +
                           std::to_string(above.start.line) + " has " + std::to_string(above.size()) +
-                          ". If that line is a title, set CsvOptions::skip_lines");
+                          ". If that line is a title, set CsvOptions::skip_lines" + if_header(above));
   }
 
   CsvHeader named_by(std::size_t index, bool after_row_names) const {

@@ -21,6 +21,17 @@ void check_width(const CsvRow& row, const char* first_cell, const CsvHeader& hea
                    column < width ? header.names[column] : "");
 }
 
+// The title and the header may hold a stray quote, but not one that takes in the lines after it.
+void check_quotes_above(const File& file, const CsvSample& sample, TextPosition data) {
+  for (const CsvRecord& record : sample.records) {
+    if (record.start.offset >= data.offset) return;
+    if (!record.spans_lines()) continue;
+    CsvRow row;
+    Bytes text;
+    CsvReader(file, record.start, data.offset, sample.delimiter, CsvReader::Quotes::strict).next(row, text);
+  }
+}
+
 void count_row(CsvCells& cells, std::uint64_t line) {
   if (cells.lines.empty() || cells.lines.back().line + (cells.rows - cells.lines.back().row) != line)
     cells.lines.push_back({cells.rows, line});
@@ -61,6 +72,7 @@ Table read_csv(const detail::Path& path, const CsvOptions& options) {
   on_each_rank([&](Share) {
     const CsvSample sample = sample_csv(*file, options);
     header = find_header(file->path(), sample, options);
+    check_quotes_above(*file, sample, header.data);
     delimiter = sample.delimiter;
     cells->decimal = sample.decimal;
   });

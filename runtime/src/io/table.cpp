@@ -65,7 +65,10 @@ std::string why_missing(std::string_view cell) {
 std::string why_unreadable(const CsvCells& cells, std::string_view cell, NumberType type) {
   if (is_missing(cell))
     return cells.missing ? "the value of CsvOptions::missing does not fit in " + type.name() : why_missing(cell);
-  if (parse_number(cell, cells.decimal)) return excerpt(cell) + " does not fit in " + type.name();
+  if (parse_number(cell, cells.decimal) || is_out_of_range(cells.exchanged(cell)))
+    return excerpt(cell) + " does not fit in " + type.name();
+  if (cells.columns.size() == 1 && cell.find(' ') != cell.npos)
+    return excerpt(cell) + " is not a number. If spaces separate the cells, set CsvOptions::delimiter";
   const char other = cells.decimal == '.' ? ',' : '.';
   if (!parse_number(cell, other)) return excerpt(cell) + " is not a number";
   return excerpt(cell) + " is not a number with the decimal mark '" + cells.decimal + "'. If '" + other +

@@ -26,6 +26,9 @@ struct CsvOptions {
   std::optional<std::size_t> skip_lines = {};
   /// The value of an empty or NA cell. If unset, reading such a cell is an error.
   std::optional<double> missing = {};
+  /// Whether a header that is one cell short leaves out an index column. If unset, it does only where R's quotes show
+  /// it.
+  std::optional<bool> row_names = {};
 };
 
 /// The cells of a CSV file, of which each rank holds its share. Cheap to copy.
