@@ -22,6 +22,8 @@ function(add_example_minimiser)
   add_library(example_minimiser STATIC "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/minimise.cpp")
   target_include_directories(example_minimiser SYSTEM PRIVATE "${LBFGSPP_INCLUDE_DIR}")
   target_link_libraries(example_minimiser PRIVATE example_common Eigen3::Eigen)
+  # GCC 12 warns falsely in Eigen's AVX-512 code, and the minimiser is a negligible part of a fit.
+  target_compile_definitions(example_minimiser PRIVATE EIGEN_DONT_VECTORIZE)
 endfunction()
 
 # use_example_common(TARGET [MINIMISER])
