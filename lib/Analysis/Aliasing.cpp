@@ -1,6 +1,7 @@
 #include "Analysis/Aliasing.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 
 namespace sgc {
 namespace {
@@ -15,7 +16,7 @@ bool writesMemory(const Op* op) {
   case Kind::ApplyFused:
   case Kind::Transpose: return true;
   case Kind::Stage: return op->has(Flag::Adjoint);
-  case Kind::Primitive: return op->has(Flag::Observer);
+  case Kind::Primitive: return op->has(Flag::Observer) || op->has(Flag::CustomRule);
   case Kind::Opaque:
     return !op->has(Flag::Pure) &&
            (!op->has(Flag::Contained) || llvm::any_of(op->numbers, [](std::int64_t n) { return n != 0; }));
@@ -79,6 +80,27 @@ bool mayThrow(const Op* op) {
   return llvm::any_of(op->blocks, [](const Block* block) { return llvm::any_of(block->ops, mayThrow); });
 }
 
+bool mayTrap(const Op* op) {
+  return (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() &&
+         op->operands[1]->integer().value_or(0) <= 0;
+}
+
+bool mayFreeWhenThrowing(const Block* block) {
+  llvm::DenseSet<const Value*> holders;
+  walk(block, [&](const Op* op) {
+    if (!op->is(Kind::Store) || !op->accessType().isPointer()) return;
+    const Value* stored = rootOf(op->operands[1]);
+    if (!stored->isConstant() && !stored->definedBy(Kind::Global)) holders.insert(rootOf(op->address()));
+  });
+  return anyOp(block, [&](const Op* op) {
+    if (op->effect() < Effect::Write || op->effect() == Effect::Nested || !isOnWayToThrow(op)) return false;
+    if (op->effect() == Effect::Write) return op->is(Kind::Delete);
+    return llvm::any_of(llvm::seq(op->operands.size()), [&](std::size_t k) {
+      return (!op->is(Kind::Opaque) || op->numbers[k] > 0) && holders.contains(rootOf(op->operands[k]));
+    });
+  });
+}
+
 bool isRepeatable(const Op* op) {
   if (op->has(Flag::Retained)) return false;
   return op->has(Flag::Pure) || (op->has(Flag::Repeatable) && op->has(Flag::Contained) && !op->has(Flag::Collective));
@@ -113,6 +135,9 @@ bool Aliasing::isImmutable(Value* pointer) const {
   if (const Op* load = root->definedBy(Kind::Load))
     return !rootOf(load->operands[0])->definedBy(Kind::Global) && isImmutable(load->operands[0]);
   if (root->op) return root->op->is(Kind::Elements) || root->op->has(Flag::Constant);
+  // An SG_CONST field may be mutable, or point to what is.
+  for (pointer = resolved(pointer); pointer != root; pointer = resolved(pointer->op->operands[0]))
+    if (pointer->definedBy(Kind::DataOnly)) return false;
   const auto position =
       static_cast<std::size_t>(llvm::find(function.body->arguments, root) - function.body->arguments.begin());
   return position < function.differentiable.size() && function.differentiable[position];
@@ -121,6 +146,8 @@ bool Aliasing::isImmutable(Value* pointer) const {
 bool Aliasing::mayOverlap(const Op* writer, const Op* load) const {
   Value* read = load->operands[0];
   const Value* readRoot = rootOf(read);
+  // A function with a rule may have effects, but leaves alone the vectors that it is given.
+  if (writer->has(Flag::CustomRule) && load->accessType().isPointer() && isAllocation(readRoot)) return false;
   if (writer->effect() != Effect::Write) return !isPrivate(readRoot);
   Value* written = writer->address();
   if (writer->is(Kind::Contract)) {

@@ -24,6 +24,10 @@ bool endsInThrow(const Block* block);
 // Whether the op is anywhere within such a block.
 bool isOnWayToThrow(const Op* op);
 bool mayThrow(const Op* op);
+// Whether it is a division that may stop the program.
+bool mayTrap(const Op* op);
+// Whether heap memory may be freed on the way to a throw: by a delete, or by code that is handed what points to it.
+bool mayFreeWhenThrowing(const Block* block);
 // Whether an opaque op does the same each time that it is handed the same, and nothing else.
 bool isRepeatable(const Op* op);
 

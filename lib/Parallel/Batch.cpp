@@ -1,6 +1,7 @@
 // Decides which stages run in tiles, and how wide those are.
 #include "Parallel/Batch.h"
 
+#include "Analysis/Aliasing.h"
 #include "IR/Clone.h"
 #include "Parallel/Obstacles.h"
 #include "Parallel/Tile.h"
@@ -51,6 +52,28 @@ std::vector<Stages> groupByTape(llvm::ArrayRef<Function*> functions) {
   return groups;
 }
 
+// An addition that may go either to the element's result or to its own memory becomes a load and a store, which the
+// padding of a tile can repeat. Its cotangents are zero, and a stage that saves has no padding.
+void splitUncertainAdditions(Module& module, const Op* stage) {
+  if (stage->has(Flag::Fused) || stage->has(Flag::Adjoint) || stage->has(Flag::Saves)) return;
+  const OwnMemory memory(stage);
+  Builder b(module, nullptr);
+  const auto splitWithin = [&](const auto& self, Block* block) -> void {
+    b.rewrite(block, [&](Op* op) {
+      for (Block* nested : op->blocks) self(self, nested);
+      const Value* root = op->is(Kind::Accumulate) ? rootOf(op->address()) : nullptr;
+      if (root && isInside(root, stage) && !root->definedBy(Kind::Private) && memory.leadsOutside(op->address())) {
+        Op* load = b.create(Kind::Load, op->address(), op->accessType())->set(Flag::Nullable, op->has(Flag::Nullable));
+        if (op->mask()) load->operands.push_back(op->mask());
+        op->kind = Kind::Store;
+        op->operands[1] = b.add(load->result(), op->operands[1]);
+      }
+      block->append(op);
+    });
+  };
+  splitWithin(splitWithin, stage->body());
+}
+
 // Tiles are made from copies, so that the plain bodies keep their products.
 void batchTogether(Module& module, const Stages& stages, Diagnostics& diagnostics) {
   llvm::SmallVector<Block*, 2> plainBodies;
@@ -59,12 +82,14 @@ void batchTogether(Module& module, const Stages& stages, Diagnostics& diagnostic
     Cloner(module).cloneBlock(plainBodies.back(), module.addBlock(stage));
   }
   fitProductsToTiles(module, stages);
+  for (const Op* stage : stages) splitUncertainAdditions(module, stage);
   const Uniformity uniformity(stages);
   const llvm::StringRef vectors = vectorsPerTile(stages.back()->body());
   for (Op* stage : stages) {
     addTileBody(module, stage, uniformity);
     walkUnlessThrown(stage->body(), [&](const Op* op) {
-      if ((op->is(Kind::Call) || op->is(Kind::Opaque) || op->is(Kind::New)) && uniformity.runsByLane(op))
+      if ((op->is(Kind::Call) || op->is(Kind::Opaque) || op->is(Kind::New) || op->is(Kind::Math)) &&
+          uniformity.runsByLane(op))
         diagnostics.remark(op->location, "this runs for one element of a tile at a time");
     });
     stage->text = vectors;

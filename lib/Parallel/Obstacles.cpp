@@ -48,8 +48,10 @@ llvm::StringRef reasonAgainst(const Op* op, const Op* stage, bool hasPartner, co
 } // namespace
 
 BatchObstacle findBatchObstacle(llvm::ArrayRef<const Op*> stages) {
-  for (const Op* stage : stages)
+  for (const Op* stage : stages) {
     if (countOps(stage->body()) > largestBatchedBody) return {stage, "the body is too large"};
+    if (endsInThrow(stage->body())) return {stage, "the body always throws"};
+  }
   const OwnMemory memory(stages);
   BatchObstacle found;
   for (const Op* stage : stages)

@@ -1,3 +1,4 @@
+#include "Analysis/Aliasing.h"
 #include "Parallel/Batch.h"
 #include "Parallel/OwnMemory.h"
 
@@ -12,14 +13,12 @@ bool poolAllocations(Module& /*module*/, Function& function) {
     };
     const auto usesHeap = [](const Op* op) { return op->is(Kind::New) || op->is(Kind::Delete); };
     if (!stage->is(Kind::Stage) || !anyOp(stage->body(), usesHeap) || anyOp(stage->body(), rewindsTape)) return;
+    // The analysis passes over the paths that throw, so there a pointer could be from either heap.
+    if (mayFreeWhenThrowing(stage->body())) return;
     const OwnMemory memory(stage);
     const auto isPooled = [&](const Op* op) {
       return usesHeap(op) && memory.isConfined(op->is(Kind::New) ? op->result() : op->address());
     };
-    // The analysis passes over the paths that throw, so there a pointer could be from either heap.
-    llvm::DenseSet<const Op*> analysed;
-    walkUnlessThrown(stage->body(), [&](const Op* op) { analysed.insert(op); });
-    if (anyOp(stage->body(), [&](const Op* op) { return op->is(Kind::Delete) && !analysed.contains(op); })) return;
     walkUnlessThrown(stage->body(),
                      [&](Op* op) { changed |= isPooled(op) && op->set(Flag::Pooled)->set(Flag::Lent, false); });
   });

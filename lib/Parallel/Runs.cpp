@@ -9,26 +9,39 @@
 namespace sgc {
 namespace {
 
-// A gather moves up to the first of its run, so nothing may write what it reads. A scatter-add moves down to the
-// last, which is safe for the thread's own copies, since a body never reads them.
-bool mayJoin(const Op* op, bool writesShards) {
+bool leadsTo(Kind kind, Value* pointer) {
+  Value* root = rootOf(pointer);
+  return root->definedBy(Kind::Splat) ? leadsTo(kind, root->op->operands[0]) : root->definedBy(kind) != nullptr;
+}
+
+// A scatter-add moves down to the last of its run, which is safe for the thread's own copies, since a body never reads
+// them.
+bool mayJoin(const Op* op) {
   if ((!op->is(Kind::Load) && !op->is(Kind::Accumulate)) || !op->address()->type.lanes) return false;
   if (op->has(Flag::Interleaved) || !op->accessType().isReal()) return false;
-  Value* root = rootOf(op->address());
-  if (root->definedBy(Kind::Splat)) root = rootOf(root->op->operands[0]);
-  return op->is(Kind::Accumulate) ? root->definedBy(Kind::Private) != nullptr
-                                  : !writesShards || root->definedBy(Kind::Elements);
+  return op->is(Kind::Load) || leadsTo(Kind::Private, op->address());
+}
+
+bool mayChangeGathers(const Op* op) {
+  if (op->effect() != Effect::Write)
+    return llvm::any_of(op->blocks, [](const Block* block) { return llvm::any_of(block->ops, mayChangeGathers); });
+  const bool isInterleaved = op->is(Kind::Contract) ? op->numbers[0] != 0 : op->has(Flag::Interleaved);
+  return !isInterleaved && !leadsTo(Kind::Private, op->address());
 }
 
 using Run = llvm::SmallVector<Op*, 4>;
 
-std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops, bool writesShards) {
-  llvm::MapVector<std::tuple<Value*, Value*, int, int>, std::map<std::int64_t, Op*>> neighbours;
+std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops) {
+  llvm::MapVector<std::tuple<Value*, Value*, int, int, int>, std::map<std::int64_t, Op*>> neighbours;
+  int writes = 0;
   for (Op* op : ops) {
-    if (!mayJoin(op, writesShards)) continue;
+    writes += mayChangeGathers(op) ? 1 : 0;
+    if (!mayJoin(op)) continue;
     const auto [base, offset] = splitOffset(op->address());
-    neighbours[{base, op->mask(), static_cast<int>(op->kind), static_cast<int>(op->accessType().scalar)}].try_emplace(
-        offset, op);
+    // A gather moves up to the first of its run, so nothing in between may write what it reads.
+    const int stretch = op->is(Kind::Load) && !leadsTo(Kind::Elements, base) ? writes : 0;
+    neighbours[{base, op->mask(), static_cast<int>(op->kind), static_cast<int>(op->accessType().scalar), stretch}]
+        .try_emplace(offset, op);
   }
   std::vector<Run> runs;
   for (const auto& [key, accesses] : neighbours)
@@ -40,18 +53,17 @@ std::vector<Run> findRuns(llvm::ArrayRef<Op*> ops, bool writesShards) {
   return runs;
 }
 
-bool joinWithin(Builder& b, Block* block, bool writesShards) {
+bool joinWithin(Builder& b, Block* block) {
   // A check in the middle may guard the later reads.
   const auto check = llvm::find_if(llvm::reverse(block->ops), mayThrow);
-  const std::vector<Run> runs =
-      findRuns(llvm::ArrayRef(block->ops).take_back(check - block->ops.rbegin()), writesShards);
+  const std::vector<Run> runs = findRuns(llvm::ArrayRef(block->ops).take_back(check - block->ops.rbegin()));
   llvm::DenseMap<const Op*, std::size_t> runOf;
   for (const auto [k, run] : llvm::enumerate(runs))
     for (const Op* op : run) runOf[op] = k;
   std::vector<std::size_t> seen(runs.size());
   bool changed = !runs.empty();
   b.rewrite(block, [&](Op* op) {
-    for (Block* nested : op->blocks) changed |= joinWithin(b, nested, writesShards);
+    for (Block* nested : op->blocks) changed |= joinWithin(b, nested);
     if (!runOf.contains(op)) return block->append(op);
     const Run& run = runs[runOf[op]];
     if (++seen[runOf[op]] != (op->is(Kind::Load) ? 1 : run.size())) return;
@@ -72,10 +84,8 @@ bool joinWithin(Builder& b, Block* block, bool writesShards) {
 bool joinAdjacentAccesses(Module& module, Function& function) {
   Builder b(module, function.body);
   bool changed = false;
-  const auto writesShard = [](const Op* op) { return op->is(Kind::Store) && !op->has(Flag::Interleaved); };
   walk(function.body, [&](const Op* op) {
-    if (op->is(Kind::Stage) && op->blocks.size() > 1)
-      changed |= joinWithin(b, op->blocks[1], anyOp(op->blocks[1], writesShard));
+    if (op->is(Kind::Stage) && op->blocks.size() > 1) changed |= joinWithin(b, op->blocks[1]);
   });
   resolveUses(function.body);
   return changed;

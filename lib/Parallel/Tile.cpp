@@ -146,10 +146,13 @@ private:
     return value->type.lanes ? b.compute(Kind::Extract, {value, lane}, value->type.scalar) : value;
   }
 
-  // The padding repeats a real element, so it must not add to what that element adds to, unless that is a cotangent.
+  // The padding repeats a real element, so it must not add to that element's result or to a total. But it must add to
+  // its own memory, or it would go on to store a different result.
   Value* lanesThatWrite(const Op* op) {
-    const bool addsCotangent = rootOf(op->address())->definedBy(Kind::Private) && !stage->has(Flag::AddsToTotals);
-    return op->is(Kind::Accumulate) && memory.leadsOutside(op->address()) && !addsCotangent ? both(mask, valid) : mask;
+    if (!op->is(Kind::Accumulate)) return mask;
+    const Value* root = rootOf(op->address());
+    const bool isShared = root->definedBy(Kind::Private) ? stage->has(Flag::AddsToTotals) : !isInside(root, stage);
+    return isShared ? both(mask, valid) : mask;
   }
 
   void runByLane(const Op* op) {

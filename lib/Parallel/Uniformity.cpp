@@ -6,13 +6,41 @@
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
+namespace {
+
+bool truncates(const Op* op) {
+  if (op->is(Kind::Math)) return op->text == "floor" || op->text == "ceil" || op->text == "trunc";
+  return op->is(Kind::Cast) && op->operands[0]->type.isReal() && op->result()->type.isInteger();
+}
+
+bool isExactInLanes(const Op* math) {
+  static constexpr llvm::StringRef names[] = {"sqrt",  "fabs",      "floor", "ceil", "trunc", "copysign",
+                                              "round", "nearbyint", "fmin",  "fmax", "fdim"};
+  return llvm::is_contained(names, math->text);
+}
+
+} // namespace
 
 Uniformity::Uniformity(llvm::ArrayRef<const Op*> stages) : memory(stages) {
   for (const Op* stage : stages) varying.insert(stage->body()->arguments[0]);
   do {
     changed = false;
+    for (const Op* stage : stages) walk(stage->body(), [&](const Op* op) { noteTruncated(op); });
+  } while (changed);
+  do {
+    changed = false;
     for (const Op* stage : stages) walkUnlessThrown(stage->body(), [&](const Op* op) { visit(op); });
   } while (changed);
+}
+
+void Uniformity::noteTruncated(const Op* op) {
+  const auto note = [&](const Value* value) { changed |= value->type.isReal() && truncated.insert(value).second; };
+  if (op->effect() == Effect::Nested)
+    forEachTransfer(op, [&](const Value* from, const Value* to) {
+      if (truncated.contains(to)) note(from);
+    });
+  else if (op->info().effect == Effect::None && (truncates(op) || truncated.contains(op->result())))
+    llvm::for_each(op->operands, note);
 }
 
 bool Uniformity::anyVaries(llvm::ArrayRef<Value*> values) const {
@@ -38,6 +66,8 @@ bool Uniformity::runsByLane(const Op* op) const {
   if (op->is(Kind::Call)) return true;
   if (op->is(Kind::New) || op->is(Kind::Delete)) return !op->has(Flag::Pooled);
   if (op->is(Kind::Opaque)) return !op->has(Flag::Pure) || anyVaries(op->operands);
+  // Vector maths may differ in the last bit, which floor(log(x) / log(2)) turns into a whole unit.
+  if (op->is(Kind::Math)) return truncated.contains(op->result()) && !isExactInLanes(op) && anyVaries(op->operands);
   if (op->has(Flag::Nullable)) return op->effect() == Effect::Write || anyVaries(op->operands);
   return (op->is(Kind::Private) || op->is(Kind::Elements)) && anyVaries(op->operands);
 }

@@ -22,6 +22,7 @@ public:
   bool runsByLane(const Op* op) const;
 
 private:
+  void noteTruncated(const Op* op);
   void visit(const Op* op);
   void visitControl(const Op* op);
   void visitWrite(const Op* op);
@@ -29,6 +30,7 @@ private:
   void mark(const Value* value, bool holds) { changed |= holds && varying.insert(value).second; }
 
   llvm::DenseSet<const Value*> varying;
+  llvm::DenseSet<const Value*> truncated; // the reals on which a whole number depends
   llvm::DenseSet<OwnMemory::Slot> varyingSlots;
   bool changed = false;
 };

@@ -7,15 +7,16 @@ namespace {
 
 constexpr std::int64_t largestLocal = 512;
 
-bool scopeWithin(Block* block, llvm::function_ref<bool(const Value*)> mayLeaveHeap) {
-  bool changed = std::erase_if(block->ops, [&](const Op* op) {
-                   Op* allocation = op->is(Kind::Delete) ? op->operands[0]->definedBy(Kind::New) : nullptr;
-                   if (!allocation || allocation->parent != block || !mayLeaveHeap(allocation->result())) return false;
-                   allocation->kind = Kind::Scratch;
-                   return true;
-                 }) > 0;
-  for (Op* op : block->ops)
-    for (Block* nested : op->blocks) changed |= scopeWithin(nested, mayLeaveHeap);
+bool scopeWithin(Block* block, llvm::function_ref<bool(const Op*)> mayDrop) {
+  bool changed = false;
+  for (Op* op : std::vector(block->ops)) {
+    for (Block* nested : op->blocks) changed |= scopeWithin(nested, mayDrop);
+    Op* allocation = op->is(Kind::Delete) ? op->address()->definedBy(Kind::New) : nullptr;
+    if (!allocation || allocation->parent != block || !mayDrop(op)) continue;
+    allocation->kind = Kind::Scratch;
+    std::erase(block->ops, op);
+    changed = true;
+  }
   return changed;
 }
 
@@ -57,12 +58,18 @@ void hoistLocalsWithin(Builder& b, Block* block) {
 } // namespace
 
 bool scopeAllocations(Module& /*module*/, Function& function) {
-  // After an exception, a user's destructor may free whatever it can reach.
+  // An exception passes over the delete, and other code may then free whatever it can reach.
   std::optional<Aliasing> aliasing;
-  if (anyOp(function.body, [](const Op* op) { return op->is(Kind::Guard) && !op->has(Flag::Contained); }))
+  if (anyOp(function.body, [](const Op* op) { return op->is(Kind::Guard) && !op->has(Flag::Contained); }) ||
+      mayFreeWhenThrowing(function.body))
     aliasing.emplace(function);
-  const bool scoped =
-      scopeWithin(function.body, [&](const Value* memory) { return !aliasing || aliasing->isPrivate(memory); });
+  const bool scoped = scopeWithin(function.body, [&](const Op* release) {
+    const Value* memory = release->address();
+    const auto alsoFrees = [&](const Op* op) {
+      return op != release && op->is(Kind::Delete) && op->address() == memory;
+    };
+    return !aliasing || (aliasing->isPrivate(memory) && !anyOp(release->parent, alsoFrees));
+  });
   return makeLocals(function) || scoped;
 }
 

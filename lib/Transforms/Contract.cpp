@@ -20,20 +20,24 @@ public:
 
   void raiseWithin(Block* block) {
     b.rewrite(block, [&](Op* op) {
-      if (op->is(Kind::For) && !mayThrow(op)) {
-        if (raiseUpdate(op)) return;
-        for (Op* inner : op->body()->ops)
-          if (inner->is(Kind::For) && !isInside(inner->operands[0], op)) raiseSums(op, inner);
-        raiseSums(nullptr, op);
-      }
-      for (Block* nested : op->blocks) raiseWithin(nested);
-      block->append(op);
+      raise(op);
       for (const auto& finish : std::exchange(afterLoop[op], {})) finish();
     });
   }
 
 private:
   using Factors = std::array<Affine, 2>;
+
+  void raise(Op* op) {
+    if (op->is(Kind::For) && !mayThrow(op)) {
+      if (raiseUpdate(op)) return;
+      for (Op* inner : op->body()->ops)
+        if (inner->is(Kind::For) && !isInside(inner->operands[0], op)) raiseSums(op, inner);
+      raiseSums(nullptr, op);
+    }
+    for (Block* nested : op->blocks) raiseWithin(nested);
+    b.block->append(op);
+  }
 
   std::optional<Factors> factorsOf(const Value* product, const Op* outer, const Op* inner) {
     const auto length = inner->operands[0]->integer();

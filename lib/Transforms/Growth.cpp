@@ -1,6 +1,8 @@
 // The prelude's push_back is `if (no room for growth(1)) reallocate`, a store at `last`, and a step of `last`.
 // When each pass of a counted loop does that once, the room for all passes is made in front of it. The vector then
 // looks as if it had been given its size, and the other passes see plain indexing.
+#include "Analysis/Aliasing.h"
+#include "Analysis/PointsTo.h"
 #include "IR/Clone.h"
 #include "Transforms/Transforms.h"
 
@@ -48,6 +50,37 @@ std::optional<llvm::SmallVector<unsigned>> renewedBy(Op* loop, const Op* branch,
   return positions;
 }
 
+// Whether the loop may use an address in the vector's old memory, which is valid until the pass that runs out of room.
+// It either comes from outside, or each pass leaves it for the next, as `last = &v.back()` does.
+bool keepsOldAddress(Op* loop, const Op* branch, llvm::ArrayRef<unsigned> renewed) {
+  llvm::SmallPtrSet<const Value*, 8> roots(branch->results.begin(), branch->results.end());
+  bool isNew = true;
+  for (const unsigned k : renewed) {
+    roots.insert(loop->carried(k));
+    if (!loop->initial(k)->isConstant()) isNew = false, roots.insert(rootOf(loop->initial(k)));
+  }
+  const auto isInVector = [&](const Value* value) { return roots.contains(rootOf(const_cast<Value*>(value))); };
+  const auto flow = [&](const Value* from, const Value* to) {
+    if (isInVector(from)) roots.insert(to);
+  };
+  for (std::size_t known = 0; !isNew && std::exchange(known, roots.size()) < roots.size();)
+    walk(loop->body(), [&](const Op* op) {
+      forEachTransfer(op, flow);
+      if (op->is(Kind::Select))
+        for (const Value* side : op->operands) flow(side, op->result());
+    });
+
+  bool keeps = false;
+  for (unsigned k = 0; k < loop->results.size(); ++k)
+    keeps |= !llvm::is_contained(renewed, k) && (isInVector(loop->initial(k)) || isInVector(loop->next(k)));
+  forEachUse(loop->body(), [&](Value*& use, Block*) { keeps |= !isInside(use, loop) && isInVector(use); });
+  walk(loop->body(), [&](const Op* op) {
+    keeps |= op->is(Kind::Store) ? isInVector(op->operands[1])
+                                 : op->is(Kind::Call) && llvm::any_of(op->operands, isInVector);
+  });
+  return keeps && !isNew;
+}
+
 bool hoistGrowthOf(Builder& b, Op* loop, Op* branch) {
   Slice slice;
   if (!addToSlice(branch->operands[0], loop, branch, slice) || !slice.growth || !branch->blocks[1]->ops.empty())
@@ -55,7 +88,7 @@ bool hoistGrowthOf(Builder& b, Op* loop, Op* branch) {
   bool isClosed = true;
   forEachUse(branch->body(), [&](Value*& use, Block*) { isClosed = isClosed && addToSlice(use, loop, branch, slice); });
   const auto renewed = isClosed ? renewedBy(loop, branch, slice.growth) : std::nullopt;
-  if (!renewed || renewed->size() != slice.carried.size()) return false;
+  if (!renewed || renewed->size() != slice.carried.size() || keepsOldAddress(loop, branch, *renewed)) return false;
 
   Cloner copies(b.module);
   Value* passes = b.cast(loop->operands[0], Scalar::I64);

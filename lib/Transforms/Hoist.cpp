@@ -7,11 +7,6 @@
 namespace sgc {
 namespace {
 
-bool mayTrap(const Op* op) {
-  return (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger() &&
-         op->operands[1]->integer().value_or(0) <= 0;
-}
-
 class Hoister {
 public:
   Hoister(Module& module, Function& function) : b(module, function.body), aliasing(function) {}

@@ -143,8 +143,9 @@ private:
     accesses.push_back(op);
   }
 
-  // `*p = *p + x` has a cheaper adjoint as an accumulate.
+  // `*p = *p + x` has a cheaper adjoint as an accumulate. But lanes that share an address would each add to it.
   void makeAccumulate(Op* store) {
+    if (store->address()->type.lanes) return;
     const Op* sum = store->operands[1]->op;
     if (!store->accessType().isReal() || store->flags != 0 || !sum || !(sum->is(Kind::Add) || sum->is(Kind::Sub)))
       return;
@@ -220,15 +221,17 @@ private:
         std::find_if(ops.rbegin(), ops.rend(), [](const Op* each) { return each->info().effect != Effect::None; });
     if (found == ops.rend() || !(*found)->is(Kind::If) || (*found)->operands[0] != op->operands[0]) return false;
     Op* previous = *found;
-    const auto usesPrevious = [&](const Op* each) {
-      return llvm::any_of(each->operands, [&](const Value* x) { return x->op == previous; });
+    const auto needsPrevious = [&](const Op* each) {
+      return llvm::any_of(each->operands, [&](const Value* x) { return x->op == previous; }) ||
+             (mayTrap(each) && mayThrow(previous));
     };
-    if (std::any_of(ops.rbegin(), found, usesPrevious) || llvm::any_of(previous->blocks, endsInThrow) ||
+    if (std::any_of(ops.rbegin(), found, needsPrevious) || llvm::any_of(previous->blocks, endsInThrow) ||
         llvm::any_of(op->blocks, endsInThrow))
       return false;
     // A tile takes both arms, so what they push and pop must keep its order.
     const auto usesTape = [](const Block* arm) {
-      return anyOp(arm, [](const Op* each) { return each->is(Kind::Push) || each->is(Kind::Pop); });
+      return anyOp(arm,
+                   [](const Op* each) { return each->is(Kind::Push) || each->is(Kind::Pop) || each->is(Kind::Call); });
     };
     const auto eitherUsesTape = [&](int side) {
       return usesTape(previous->blocks[side]) || usesTape(op->blocks[side]);

@@ -79,6 +79,16 @@ struct Layer {
   }
 };
 
+/// The last bit of each function decides an index.
+struct RoundNumbers {
+  template <class Real> Real operator()(const std::vector<Real>& w, std::size_t i, double) const {
+    const std::size_t k = i % 16;
+    const auto side = static_cast<std::size_t>(std::cbrt(static_cast<double>(k * k * k)));
+    const auto bits = static_cast<std::size_t>(std::log(static_cast<float>(1U << k)) / std::log(2.0F));
+    return w[side] * w[bits];
+  }
+};
+
 template <class Body> auto at(const std::vector<double>& w) {
   return [&w](std::size_t i, double x) { return Body()(w, i, x); };
 }
@@ -99,6 +109,15 @@ SG_DIFFERENTIABLE inline double unused_nan(const std::vector<double>& w, SG_CONS
 
 SG_DIFFERENTIABLE inline double layer(const std::vector<double>& w, SG_CONST const sg::Sharded<double>& xs) {
   return sg::map_reduce(numbered(xs), at<Layer>(w));
+}
+
+SG_DIFFERENTIABLE inline double round_numbers(const std::vector<double>& w, SG_CONST const sg::Sharded<double>& xs) {
+  return sg::map_reduce(numbered(xs), at<RoundNumbers>(w));
+}
+
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double log_gammas(double shape, std::size_t count) {
+  return sg::map_reduce(sg::range(count),
+                        [&](std::size_t i) { return std::lgamma(shape + static_cast<double>(i % 2)); });
 }
 
 /// In two stages, so that the adjoint is a pass of its own.

@@ -4,6 +4,8 @@
 #include "fixtures.h"
 #include "tile_memory.sg.h"
 
+#include <numbers>
+
 namespace {
 
 class Bodies : public InEachMode {};
@@ -34,6 +36,18 @@ TEST_P(Bodies, VectorsThatGrow) { expect_same_as_duals<model::Appends>(model::ap
 TEST_P(Bodies, VectorsOfVectors) { expect_same_as_duals<model::Table>(model::table_grad, 5); }
 TEST_P(Bodies, ProductsUnderAMask) { expect_same_as_duals<model::Recurrence>(model::recurrence_grad, 90); }
 TEST_P(Bodies, OneLaneAtATime) { expect_same_as_duals<model::ByLane>(model::by_lane_grad, 3); }
+TEST_P(Bodies, CallsInBothArms) { expect_same_as_duals<model::CallsInBothArms>(model::calls_in_both_arms_grad, 2); }
+TEST_P(Bodies, AdditionsBetweenNeighbouringReads) { expect_same_as_duals<model::Leapfrog>(model::leapfrog_grad, 4); }
+TEST_P(Bodies, MathsAtRoundNumbers) { expect_same_as_duals<model::RoundNumbers>(model::round_numbers_grad, 16); }
+
+TEST_P(Bodies, SecondDerivativeOfLogGamma) {
+  constexpr double trigamma_of_one = std::numbers::pi * std::numbers::pi / 6;
+  EXPECT_TRUE(near(model::log_gammas_hvp(1, 100, 1).h_shape, 100 * trigamma_of_one - 50));
+}
+
+TEST_P(Bodies, PaddingRepeatsAResult) {
+  for (const std::size_t n : {53, 211}) EXPECT_EQ(model::added_rows_grad(2, n, 4).d_w, 3.0 * static_cast<double>(n));
+}
 
 TEST_P(Bodies, StagesThatSave) {
   const Reals w = wavy(90, 0.9), xs = wavy(203);

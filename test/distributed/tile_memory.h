@@ -134,4 +134,60 @@ SG_DIFFERENTIABLE inline double lookups(const std::vector<double>& w, std::size_
   return 2 * (in_two_stages ? sg::sum(sg::map(places, lookup(w, width))) : sg::map_reduce(places, lookup(w, width)));
 }
 
+template <class Real> Real nested_sines(Real y, std::size_t depth) {
+  return depth == 0 ? y : sin(nested_sines(y, depth - 1)) * y;
+}
+
+/// Both arms of two branches on one condition make calls that save.
+struct CallsInBothArms {
+  template <class Real> Real operator()(const std::vector<Real>& w, std::size_t i, double x) const {
+    static constexpr std::size_t depths[] = {1, 3, 2};
+    const Real u = w[0] * x, v = w[1] * x;
+    const Real first = x > 0 ? nested_sines(u, 2) : exp(nested_sines(u, 3));
+    const std::size_t depth = depths[i % 3];
+    return first + (x > 0 ? nested_sines(v, depth) : tanh(nested_sines(v, depth)));
+  }
+};
+
+SG_DIFFERENTIABLE inline double calls_in_both_arms(const std::vector<double>& w,
+                                                   SG_CONST const sg::Sharded<double>& xs) {
+  return sg::map_reduce(numbered(xs), at<CallsInBothArms>(w));
+}
+
+inline void fill_multiples(double* values, double x, int count) {
+  if (count == 0) return;
+  fill_multiples(values, x, count - 1);
+  values[count - 1] = x * count;
+}
+
+/// Adds to one number between the reads of it and of its neighbour, in memory that is not interleaved.
+struct Leapfrog {
+  template <class Real> Real operator()(const std::vector<Real>& w, std::size_t, double x) const {
+    double state[3];
+    fill_multiples(state, x, 3);
+    Real y = 0;
+    for (const Real& weight : w) {
+      state[0] += 0.1 * state[1];
+      state[1] -= 0.1 * state[0];
+      y = y + weight * state[2];
+    }
+    return y * state[1];
+  }
+};
+
+SG_DIFFERENTIABLE inline double leapfrog(const std::vector<double>& w, SG_CONST const sg::Sharded<double>& xs) {
+  return sg::map_reduce(numbered(xs), at<Leapfrog>(w));
+}
+
+/// Adds to its result by a load and a store, and through a pointer that may lead to its own memory instead.
+SG_DIFFERENTIABLE inline double added_rows(double w, std::size_t count, std::size_t cols) {
+  const auto rows = sg::make_rows<double>(count, cols, [&](std::size_t i, std::span<double> row) {
+    std::vector<double> spare(cols);
+    for (std::size_t k = 0; k < 2 * cols; ++k) ((i + k) % 3 == 0 ? row.data() : spare.data())[k % cols] += 1;
+    for (std::size_t k = 0; k < cols; ++k) row[k] = sg::stop_gradient(row[k]) + 1;
+    row[0] = row[1] + spare[1];
+  });
+  return w * sg::map_reduce(rows, [](std::span<const double> row) { return row[0]; });
+}
+
 } // namespace model

@@ -48,6 +48,9 @@
   CASE(Regressions, beta_function, double) \
   CASE(Regressions, new_array_of_vectors, double) \
   CASE(Regressions, static_table, double) \
+  CASE(Regressions, appending_after_the_last_address, double) \
+  CASE(Regressions, sums_beside_an_outer_product, double) \
+  CASE(Regressions, rule_that_writes_a_global, double) \
   CASE(Regressions, batched_histogram, double) \
   CASE(Regressions, batched_branches_that_both_save, double)
 // clang-format on

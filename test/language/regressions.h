@@ -60,3 +60,44 @@ inline double from_static_table(double x) {
   return table[x > 0] * x;
 }
 inline Vector static_table(const Vector& x) { return {from_static_table(x[0]), from_static_table(-x[1])}; }
+
+inline Vector appending_after_the_last_address(const Vector& x) {
+  Vector path{x[0]};
+  const double* last = &path.back();
+  for (std::size_t i = 1; i < x.size(); ++i) {
+    path.push_back(*last * x[i]);
+    last = &path.back();
+  }
+  return path;
+}
+
+inline Vector sums_beside_an_outer_product(const Vector& x) {
+  const std::size_t n = x.size() / 2;
+  Vector results(n * n + n);
+  for (std::size_t i = 0; i < n; ++i) {
+    double sum = 0;
+    for (std::size_t j = 0; j < n; ++j) {
+      sum += x[i + j] * x[j];
+      for (std::size_t k = 0; k < n; ++k) results[j * n + k] += x[i + j] * x[k];
+    }
+    results[n * n + i] = sum;
+  }
+  return results;
+}
+
+inline int latest_steps = 0;
+inline double counted_square(double x) {
+  latest_steps = x > 0 ? 2 : 3;
+  return x * x;
+}
+SG_PULLBACK_OF(counted_square) inline void counted_square_pullback(double x, const double& d_result, double& d_x) {
+  d_x += 2 * x * d_result;
+}
+inline Vector rule_that_writes_a_global(const Vector& x) {
+  double total = 0;
+  for (const double each : x) {
+    const double square = counted_square(each);
+    total += square * latest_steps;
+  }
+  return {total};
+}

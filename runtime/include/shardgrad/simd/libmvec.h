@@ -65,9 +65,7 @@ SG_SIMD_SINCE_22(pow, BINARY)
 SG_SIMD_SINCE_35(exp2, UNARY)
 SG_SIMD_SINCE_35(expm1, UNARY)
 SG_SIMD_SINCE_35(log2, UNARY)
-SG_SIMD_SINCE_35(log10, UNARY)
 SG_SIMD_SINCE_35(log1p, UNARY)
-SG_SIMD_SINCE_35(cbrt, UNARY)
 SG_SIMD_SINCE_35(tan, UNARY)
 SG_SIMD_SINCE_35(asin, UNARY)
 SG_SIMD_SINCE_35(acos, UNARY)
@@ -92,6 +90,10 @@ template <class T> T reentrant_lgamma(T x) {
   return std::lgamma(x);
 #endif
 }
+
+// Programs count digits and sides with these two, and libmvec's differ from the scalar ones at round numbers.
+SG_SIMD_SCALAR(log10, std::log10)
+SG_SIMD_SCALAR(cbrt, std::cbrt)
 
 SG_SIMD_SCALAR(lgamma, reentrant_lgamma)
 SG_SIMD_SCALAR(tgamma, std::tgamma)

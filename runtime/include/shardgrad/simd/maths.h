@@ -107,6 +107,7 @@ SG_SIMD_BINARY(remainder, simd::library::remainder)
 SG_SIMD_BINARY(nextafter, simd::library::nextafter)
 
 SG_SIMD_UNARY(digamma, simd::digamma_of_each)
+SG_SIMD_UNARY(trigamma, simd::trigamma_of_each)
 
 #undef SG_SIMD_UNARY
 #undef SG_SIMD_BINARY
