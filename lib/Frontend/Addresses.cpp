@@ -40,6 +40,24 @@ bool listNumbers(const APValue& value, QualType type, QualType& common, std::vec
   return true;
 }
 
+std::int64_t offsetOf(const FieldDecl* field) {
+  const ASTContext& ast = field->getASTContext();
+  return ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity();
+}
+
+// Lists the positive offsets of the scalars in an object at `offset`. Stops, with false, at one that is not a `real`.
+bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVectorImpl<std::int64_t>& offsets) {
+  const QualType element(type->getBaseElementTypeUnsafe(), 0);
+  if (const CXXRecordDecl* record = element->getAsCXXRecordDecl())
+    return llvm::all_of(record->fields(), [&](const FieldDecl* field) {
+      return listRun(field->getType(), offset + offsetOf(field), real, offsets);
+    });
+  if (offset <= 0) return true;
+  if (element->getCanonicalTypeUnqualified() != real->getCanonicalTypeUnqualified()) return false;
+  offsets.push_back(offset);
+  return true;
+}
+
 } // namespace
 
 Value* Lowering::address(const Expr* wrapped) {
@@ -113,13 +131,22 @@ Value* Lowering::global(std::string text, bool isConstant) {
   return op->result();
 }
 
+// As a call, the address cannot be moved out of a body, to another thread.
+Value* Lowering::threadLocal(const std::string& text) {
+  Op* op = b.create(Kind::Opaque, {}, Type(Scalar::Ptr))->set(Flag::Contained);
+  op->text = unit.module.keep("address(" + text + ")");
+  return op->result();
+}
+
 Value* Lowering::globalAddress(const VarDecl* variable) {
   const QualType type = variable->getType();
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   const bool isConstant = type.isConstant(ast);
   if (isConstant && record && record->isEmpty()) return allocate(scopes.back(), 1);
   if (isNameable(variable)) {
-    Value* place = global("std::addressof(" + unit.spell.qualifiedName(variable) + ")", isConstant);
+    const std::string text = "std::addressof(" + unit.spell.qualifiedName(variable) + ")";
+    Value* place =
+        variable->getTLSKind() == VarDecl::TLS_None ? global(text, isDeeplyConstant(type, ast)) : threadLocal(text);
     place->name = simpleName(variable);
     return place;
   }
@@ -158,8 +185,7 @@ Value* Lowering::functionAddress(const FunctionDecl* callee) {
 Value* Lowering::fieldAddress(Value* object, const FieldDecl* field) {
   if (field->isBitField()) return unsupported("a bit-field", "use an ordinary integer");
   if (field->getParent()->isUnion() && !isLibrary(field)) return unsupported("a union", "use a struct");
-  Value* place =
-      b.field(object, ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
+  Value* place = b.field(object, offsetOf(field));
   if (!isMarkedConst(field) || !holdsReals(field->getType())) return place;
   return b.compute(Kind::DataOnly, place, Scalar::Ptr, unit.sizeOf(field->getType()),
                    unit.module.keep("a value with a derivative reaches the SG_CONST field '" + field->getName().str() +
@@ -186,23 +212,25 @@ Value* Lowering::memberThroughPointer(const BinaryOperator* access) {
   Op* candidates = b.create(Kind::Adjacent, object, Type(Scalar::Ptr));
   for (const FieldDecl* field :
        access->getRHS()->getType()->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl()->fields())
-    if (ast.hasSameUnqualifiedType(field->getType(), access->getType()))
-      candidates->numbers.push_back(
-          ast.toCharUnitsFromBits(static_cast<std::int64_t>(ast.getFieldOffset(field))).getQuantity());
+    if (ast.hasSameUnqualifiedType(field->getType(), access->getType())) candidates->numbers.push_back(offsetOf(field));
   return b.index(candidates->result(), offset, 1);
 }
 
-// People index from `&point.x` into the members after it.
+// People index from `&state.position.x` into the members after it, those of the enclosing structs included.
 Value* Lowering::addressOf(const Expr* operand) {
   Value* place = address(operand);
-  const auto* member = dyn_cast<MemberExpr>(operand->IgnoreParens());
-  const auto* first = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
-  if (!first || !first->getType()->isRealFloatingType()) return place;
-  llvm::SmallVector<std::int64_t, 0> offsets;
-  for (const FieldDecl* field : llvm::drop_begin(first->getParent()->fields(), first->getFieldIndex() + 1)) {
-    if (!ast.hasSameUnqualifiedType(field->getType(), first->getType())) break;
-    offsets.push_back(static_cast<std::int64_t>(offsets.size() + 1) * unit.sizeOf(first->getType()));
+  if (!operand->getType()->isRealFloatingType()) return place;
+  QualType whole = operand->getType();
+  std::int64_t start = 0;
+  for (const Expr* part = operand; const auto* member = dyn_cast<MemberExpr>(part->IgnoreParens());) {
+    const auto* field = dyn_cast<FieldDecl>(member->getMemberDecl());
+    if (!field || field->getType()->isReferenceType()) break;
+    start += offsetOf(field);
+    whole = recordType(cast<CXXRecordDecl>(field->getParent()));
+    part = member->getBase();
   }
+  llvm::SmallVector<std::int64_t, 0> offsets;
+  listRun(whole, -start, operand->getType(), offsets);
   if (offsets.empty()) return place;
   Op* op = b.create(Kind::Adjacent, place, Type(Scalar::Ptr));
   op->numbers = offsets;
@@ -232,6 +260,8 @@ Value* Lowering::castPointer(Value* pointer, const CastExpr* cast) {
                   [&](bool isObject) { return isObject ? walkBases(pointer) : null; });
   }
   if (kind == CK_Dynamic) return unsupported("dynamic_cast", "move it into a function that is given only data");
+  if (to->isVoidType() && !from->isIncompleteType())
+    erasedSizes[pointer] = std::max(erasedSizes.lookup(pointer), unit.sizeOf(from));
   if (kind == CK_NoOp || to->isVoidType() || to->isFunctionType() || (from->isVoidType() && (!decl || isLibrary(decl))))
     return pointer;
   if (ast.hasSimilarType(ast.getBaseElementType(from), ast.getBaseElementType(to))) return pointer;

@@ -142,10 +142,12 @@ bool Lowering::lowerBytewiseCall(const CallExpr* expression, Value*& result) {
   if (name == "memset" ? from->getIntegerConstantExpr(ast) != llvm::APSInt::get(0).extOrTrunc(32)
                        : !from->getType()->isPointerType() || !ast.hasSameUnqualifiedType(elementOf(from), type))
     return false;
+  const std::int64_t stride = unit.sizeOf(type);
+  if (const auto bytes = expression->getArg(2)->getIntegerConstantExpr(ast); bytes && bytes->urem(stride) != 0)
+    return false;
 
   result = value(to);
   Value* source = value(from);
-  const std::int64_t stride = unit.sizeOf(type);
   Value* count = b.div(value(expression->getArg(2)), b.size(stride));
   at(expression->getExprLoc());
   Value* downward = name == "memmove" ? b.binary(Kind::Lt, source, result) : b.boolean(false);

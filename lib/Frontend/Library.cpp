@@ -181,6 +181,27 @@ bool isView(QualType type) {
   return record && !isSealed(type) && llvm::any_of(memberTypes(record, true), isView);
 }
 
+bool hasPart(QualType type, llvm::function_ref<bool(QualType)> test) {
+  llvm::SmallPtrSet<const CXXRecordDecl*, 8> seen;
+  for (llvm::SmallVector<QualType> parts{type}; !parts.empty();) {
+    const QualType part(parts.pop_back_val()->getBaseElementTypeUnsafe(), 0);
+    if (test(part)) return true;
+    const CXXRecordDecl* record = part->getAsCXXRecordDecl();
+    if (!record || !record->hasDefinition() || isSealed(part) || !seen.insert(record).second) continue;
+    if (isStandardClass(part, "vector") || isShardedContainer(part)) parts.push_back(firstTemplateArgument(part));
+    else llvm::append_range(parts, memberTypes(record, true));
+  }
+  return false;
+}
+
+bool isDeeplyConstant(QualType type, const ASTContext& ast) {
+  return type.isConstant(ast) && !hasPart(type, [](QualType part) {
+           const CXXRecordDecl* record = part->getAsCXXRecordDecl();
+           if (record) return record->hasDefinition() && !isLibrary(record) && record->hasMutableFields();
+           return part->isObjectPointerType() || part->isReferenceType();
+         });
+}
+
 StringRef cName(const FunctionDecl* function) {
   StringRef name = simpleName(function);
   const bool isBuiltin = name.consume_front("__builtin_");

@@ -30,6 +30,10 @@ bool holdsReals(clang::QualType type);
 bool isDifferentiable(const clang::ParmVarDecl* parameter);
 // Whether it refers to memory that it does not own.
 bool isView(clang::QualType type);
+// Whether the test holds for the type or for one that it owns: a base, a field, or an array's or a vector's element.
+bool hasPart(clang::QualType type, llvm::function_ref<bool(clang::QualType)> test);
+// Whether nothing that can be read through a variable of this type ever changes.
+bool isDeeplyConstant(clang::QualType type, const clang::ASTContext& ast);
 // The types of a class's bases and fields, leaving out those marked SG_CONST if `withData` is false.
 llvm::SmallVector<clang::QualType> memberTypes(const clang::CXXRecordDecl* record, bool withData);
 

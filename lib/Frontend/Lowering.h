@@ -112,6 +112,7 @@ private:
   Value* addressOf(const Expr* operand);
   Value* castPointer(Value* pointer, const clang::CastExpr* cast);
   Value* global(std::string text, bool isConstant);
+  Value* threadLocal(const std::string& text);
   Value* thisPointer();
 
   // Expressions.cpp
@@ -170,6 +171,7 @@ private:
   llvm::DenseMap<const clang::ValueDecl*, clang::FieldDecl*> captures;
   clang::FieldDecl* capturedThis = nullptr;
   llvm::DenseMap<const clang::OpaqueValueExpr*, Value*> placeholders;
+  llvm::DenseMap<const Value*, std::int64_t> erasedSizes; // of what a pointer pointed to before it became void*
   Value *self = nullptr, *resultPlace = nullptr;
   Value* objectBeingInitialized = nullptr; // of the aggregate whose list is being lowered
   Value* defaultMemberThis = nullptr;      // `this` within a default member initialiser

@@ -110,7 +110,13 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
   if (const auto* e = dyn_cast<CXXParenListInitExpr>(expression))
     return initializeFromList(place, type, e->getInitExprs(), e->getArrayFiller(), e->getInitializedFieldInUnion());
   if (isa<ImplicitValueInitExpr, CXXScalarValueInitExpr>(expression)) return zero(place, type);
-  if (isa<StringLiteral>(expression) || expression->isGLValue()) return copyTrivially(place, address(expression), type);
+  if (const auto* text = dyn_cast<StringLiteral>(expression)) {
+    zero(place, type); // the array may be longer than the text
+    const QualType filled = ast.getConstantArrayType(ast.getBaseElementType(type), llvm::APInt(64, text->getLength()),
+                                                     nullptr, ArraySizeModifier::Normal, 0);
+    return copyTrivially(place, address(text), filled);
+  }
+  if (expression->isGLValue()) return copyTrivially(place, address(expression), type);
 
   if (const auto* call = dyn_cast<CallExpr>(expression)) {
     lowerCall(call, place);
@@ -221,13 +227,20 @@ void Lowering::forEachScalar(QualType type, const Values& objects,
     const CXXRecordDecl* member = field->getType()->getAsCXXRecordDecl();
     return member && member->isEmpty();
   };
-  const bool hasBitFields = llvm::any_of(record->fields(), [](const FieldDecl* field) { return field->isBitField(); });
-  if (hasBitFields || (record->isUnion() && llvm::count_if(record->fields(), std::not_fn(isEmpty)) > 1))
+  if (record->isUnion() && llvm::count_if(record->fields(), std::not_fn(isEmpty)) > 1)
     return asArrayOf(ast.UnsignedCharTy);
   for (const CXXBaseSpecifier& base : record->bases())
     descend(base.getType(), [&](Value* object) { return baseAddress(object, record, base.getType()); });
-  for (const FieldDecl* field : record->fields())
-    descend(field->getType(), [&](Value* object) { return fieldAddress(object, field); });
+  for (const FieldDecl* field : record->fields()) {
+    if (!field->isBitField()) {
+      descend(field->getType(), [&](Value* object) { return fieldAddress(object, field); });
+      continue;
+    }
+    const auto firstBit = static_cast<std::int64_t>(ast.getFieldOffset(field));
+    const std::int64_t end = firstBit + field->getBitWidth()->EvaluateKnownConstInt(ast).getExtValue();
+    for (std::int64_t byte = firstBit / 8; byte * 8 < end; ++byte)
+      descend(ast.UnsignedCharTy, [&](Value* object) { return b.field(object, byte); });
+  }
 }
 
 void Lowering::copyTrivially(Value* to, Value* from, QualType type) {

@@ -8,6 +8,8 @@ using namespace clang;
 
 namespace {
 
+constexpr std::int64_t anySize = std::int64_t{1} << 40;
+
 bool derivesFromException(const CXXRecordDecl* record) {
   return (simpleName(record) == "exception" && record->isInStdNamespace()) ||
          llvm::any_of(record->bases(), [](const CXXBaseSpecifier& base) {
@@ -41,6 +43,34 @@ bool isPure(const FunctionDecl* callee) {
   const CXXRecordDecl* owner = ownerOf(callee);
   return isRuntime(callee) && callee->getReturnType()->isIntegerType() &&
          (owner ? simpleName(owner) == "Layout" : llvm::is_contained({"rank", "ranks"}, simpleName(callee)));
+}
+
+bool callsUsersCode(QualType type) {
+  if (!type->getPointeeType().isNull()) type = type->getPointeeType();
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition()) return type->isFunctionType() || type->isFunctionPointerType();
+  const DeclarationName call = record->getASTContext().DeclarationNames.getCXXOperatorName(OO_Call);
+  return isStandardClass(type, "function") || (!isLibrary(record) && !record->lookup(call).empty());
+}
+
+// Other libraries keep pointers from one call to the next, as FFTW's plans do, and a callback may touch anything.
+bool touchesOnlyArguments(const FunctionDecl* callee) {
+  if (!isStandard(callee) && !isInNamespace(callee, "shardgrad") && callee->getBuiltinID() == 0)
+    return isLibrary(callee) && isPure(callee);
+  if (isa<CXXDestructorDecl>(callee)) return true;
+  return !(hasThis(callee) && callsUsersCode(cast<CXXMethodDecl>(callee)->getThisType())) &&
+         llvm::none_of(callee->parameters(), [](const ParmVarDecl* each) { return callsUsersCode(each->getType()); });
+}
+
+// A base that names its derived class, `Model : Base<Model>`, casts itself to it.
+QualType mostDerived(QualType type) {
+  const auto* base = dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  for (const TemplateArgument& argument : base ? base->getTemplateArgs().asArray() : ArrayRef<TemplateArgument>()) {
+    const CXXRecordDecl* derived =
+        argument.getKind() == TemplateArgument::Type ? argument.getAsType()->getAsCXXRecordDecl() : nullptr;
+    if (derived && derived->hasDefinition() && derived->isDerivedFrom(base)) return argument.getAsType();
+  }
+  return type;
 }
 
 bool isThreadSafe(const FunctionDecl* callee) {
@@ -126,7 +156,8 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
 std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
   const std::string placeholder = "$" + std::to_string(op->operands.size());
   const QualType object = livesInMemory(type) ? type.getUnqualifiedType() : type->getPointeeType();
-  std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : unit.sizeOf(object);
+  std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : unit.sizeOf(mostDerived(object));
+  if (bytes != 0 && object->isIncompleteType()) bytes = erasedSizes.contains(operand) ? erasedSizes[operand] : anySize;
   if (bytes != 0 && object.isConstant(ast)) bytes = isSealed(object) ? 0 : -bytes;
   // An observer gets a copy, so that the object may go on holding derivatives.
   const bool isCopied = op->has(Flag::Observer) && livesInMemory(type) && canBeCopied(object, unit.sema);
@@ -217,7 +248,8 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
     op->set(Flag::Observer, isObserver(callee))
         ->set(Flag::Pure, isPure(callee))
         ->set(Flag::NoReturn, callee->isNoReturn());
-    op->set(Flag::Contained, isLibrary(callee) || op->has(Flag::Observer))->set(Flag::ThreadSafe, isThreadSafe(callee));
+    op->set(Flag::Contained, touchesOnlyArguments(callee) || op->has(Flag::Observer));
+    op->set(Flag::ThreadSafe, isThreadSafe(callee));
     op->set(Flag::Collective, isRuntime(callee) && !isInNamespace(callee, "detail") && !ownerOf(callee) &&
                                   !op->has(Flag::Observer) && !op->has(Flag::Pure) && simpleName(callee) != "range");
     op->set(Flag::Repeatable, isRepeatable(callee))->set(Flag::Destroys, isa<CXXDestructorDecl>(callee));

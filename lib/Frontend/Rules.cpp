@@ -16,9 +16,12 @@ Value* Lowering::callWithRule(const Call& call) {
     }));
     const bool isData = !isDifferentiable(parameter);
     differentiable += isData ? ", false" : ", true";
-    if (isData && holdsReals(type))
+    const bool isErased = hasPart(types.back(), [](QualType part) { return part->isVoidPointerType(); });
+    if (isData && (isErased || holdsReals(type)))
       b.create(Kind::RequireData, places.back(), {}, unit.sizeOf(types.back()))->text =
-          "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass sg::stop_gradient of it";
+          isErased ? "a value with a derivative reaches a rule through void*; give the parameter its real type"
+                   : "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass "
+                     "sg::stop_gradient of it";
   }
   const FunctionDecl* pullback = unit.pullbacks.lookup(call.callee->getCanonicalDecl());
   const std::string callee = unit.spell.functionAddress(call.callee);

@@ -1,5 +1,6 @@
 // Statements. `return`, `break` and `continue` set a flag, and whatever they skip is put under an `if`.
 #include "Frontend/Lowering.h"
+#include "Frontend/Statics.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -29,20 +30,6 @@ LoopParts partsOf(const Stmt* loop) {
   return {s->getBody(), s->getCond(),
           s->getInc(),  {s->getInit(), s->getRangeStmt(), s->getBeginStmt(), s->getEndStmt()},
           nullptr,      s->getLoopVariable()};
-}
-
-bool refersToLocals(const Stmt* statement) {
-  if (!statement) return false;
-  const auto* reference = dyn_cast<DeclRefExpr>(statement);
-  const auto* variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
-  if (isa<CXXThisExpr>(statement) || (variable && variable->hasLocalStorage())) return true;
-  return llvm::any_of(statement->children(), refersToLocals);
-}
-
-// A static constant can be made anew in each call, if nothing can tell the difference.
-bool canRemake(const VarDecl* variable, const FunctionDecl* function) {
-  return variable->getType().isConstant(variable->getASTContext()) && variable->hasInit() &&
-         !refersToLocals(variable->getInit()) && function->getReturnType()->isArithmeticType();
 }
 
 } // namespace

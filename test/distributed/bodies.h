@@ -133,4 +133,11 @@ SG_DIFFERENTIABLE inline float in_float(const std::vector<float>& w, float scale
   });
 }
 
+inline thread_local int per_thread = 0;
+bool is_on_this_thread(const int* address);
+
+SG_DIFFERENTIABLE inline double own_thread_count(double w, std::size_t count) {
+  return sg::map_reduce(sg::range(count), [&](std::size_t) { return is_on_this_thread(&per_thread) ? w : 0.0; });
+}
+
 } // namespace model

@@ -6,6 +6,8 @@
 
 #include <numbers>
 
+bool model::is_on_this_thread(const int* address) { return address == &per_thread; }
+
 namespace {
 
 class Bodies : public InEachMode {};
@@ -107,6 +109,8 @@ TEST_P(Bodies, FloatAndDoubleCaptures) {
   EXPECT_EQ(g.d_scale, 3 * negative + 5 * positive);
   EXPECT_EQ(g.d_shift, 101);
 }
+
+TEST_P(Bodies, EachThreadHasItsOwnThreadLocal) { EXPECT_EQ(model::own_thread_count_grad(2, 200000).d_w, 200000); }
 
 TEST_P(Bodies, LowestElementOfATileThrows) {
   std::vector<float> xs(120, 1);

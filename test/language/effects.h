@@ -103,3 +103,13 @@ SG_DIFFERENTIABLE inline double throws_what_moves(const Vector& x) {
   if (x[0] < 0) throw BadRows(std::move(rows), std::make_unique<int>(7));
   return x[0] * x[rows[0]];
 }
+
+SG_DIFFERENTIABLE inline double refills(const Vector& x, SG_CONST const Vector& batch,
+                                        SG_CONST const std::function<void()>& next_batch) {
+  double total = 0;
+  for (const double v : x) {
+    next_batch();
+    total += v * batch[0];
+  }
+  return total;
+}

@@ -40,6 +40,11 @@ TEST(Effects, TheCallersObjectsChangeOnce) {
   EXPECT_EQ(notes, (std::vector<std::string>{"term 0", "term 1", "term 2"}));
 }
 
+TEST(Effects, ACallbackMayChangeData) {
+  Vector batch{0};
+  EXPECT_EQ(refills_grad({1, 1, 1}, batch, [&] { ++batch[0]; }).d_x, (Vector{1, 2, 3}));
+}
+
 TEST(Effects, ExceptionsReachTheCaller) {
   EXPECT_THROW(validates_grad({1, 20, 3}), std::domain_error);
   EXPECT_THROW(validates_vjp({1, 2}), std::out_of_range);

@@ -51,6 +51,10 @@
   CASE(Regressions, appending_after_the_last_address, double) \
   CASE(Regressions, sums_beside_an_outer_product, double) \
   CASE(Regressions, rule_that_writes_a_global, double) \
+  CASE(Regressions, copy_beside_bit_fields, double) \
+  CASE(Regressions, indexing_into_the_next_struct, double) \
+  CASE(Regressions, text_shorter_than_its_array, double) \
+  CASE(Regressions, constant_view_of_what_changes, double) \
   CASE(Regressions, batched_histogram, double) \
   CASE(Regressions, batched_branches_that_both_save, double)
 // clang-format on

@@ -101,3 +101,47 @@ inline Vector rule_that_writes_a_global(const Vector& x) {
   }
   return {total};
 }
+
+struct Flagged {
+  unsigned kind : 3;
+  double value;
+  unsigned seen : 1;
+};
+inline Vector copy_beside_bit_fields(const Vector& x) {
+  Flagged first = Flagged();
+  first.value = x[0] * x[1];
+  const Flagged second = first;
+  return {second.value};
+}
+
+struct Planar {
+  double x, y;
+};
+struct Phase {
+  Planar position, velocity;
+};
+inline Vector indexing_into_the_next_struct(const Vector& x) {
+  Phase phase{{1, 2}, {x[0], x[1]}};
+  const double* flat = &phase.position.x;
+  double total = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) total += flat[i % 4] * x[i];
+  return {total};
+}
+
+inline Vector text_shorter_than_its_array(const Vector& x) {
+  const char label[40] = "ab";
+  double total = 0;
+  for (const char letter : label) total += letter * x[0];
+  return {total};
+}
+
+inline double workspace[2];
+inline const std::span<double> view_of_workspace = workspace;
+inline Vector constant_view_of_what_changes(const Vector& x) {
+  double total = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    workspace[0] = 1.0 + i;
+    total += view_of_workspace[0] * x[i];
+  }
+  return {total};
+}

@@ -3,7 +3,9 @@
 #include <shardgrad/annotations.h>
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -74,4 +76,58 @@ using Function = double (*)(double);
 
 SG_DIFFERENTIABLE inline double calls_pointer(double x, SG_CONST Function f) {
   return f(x); // error: {function pointer that is chosen at run time}
+}
+
+struct Context {
+  int steps;
+  double rate;
+  int seed;
+};
+double solve(void* context);
+
+SG_DIFFERENTIABLE inline double erases_type(double x) {
+  Context context{10, x, 0};
+  solve(&context.steps);
+  return solve(&context); // error: {'solve' has no visible body}
+}
+
+SG_DIFFERENTIABLE inline double keeps_erased_pointer(double x) {
+  Context context{10, x, 0};
+  void* erased = &context;
+  return solve(erased); // error: {'solve' has no visible body}
+}
+
+double integrate(double end, const void* context);
+SG_PULLBACK_OF(integrate) inline void integrate_pullback(double, const void*, const double& d_result, double& d_end) {
+  d_end += d_result;
+}
+
+SG_DIFFERENTIABLE inline double erases_type_for_rule(double x) {
+  const Context context{10, x, 0};
+  return integrate(x, &context); // error: {reaches a rule through void*}
+}
+
+SG_DIFFERENTIABLE inline double copies_part(double x) {
+  Context from{10, x, 0}, to{};
+  std::memcpy(&to, &from, offsetof(Context, seed)); // error: {bits of a value that has a derivative}
+  return to.rate;
+}
+
+template <class Model> struct Evaluates {
+  double evaluate() const;
+};
+struct Decay : Evaluates<Decay> {
+  int steps;
+  double rate;
+};
+
+SG_DIFFERENTIABLE inline double calls_base(double x) {
+  return Decay{{}, 10, x}.evaluate(); // error: {has no visible body}
+}
+
+inline double draw() { return std::rand(); }
+
+SG_DIFFERENTIABLE inline double remembers_a_draw(double x) {
+  static const double offset = draw();
+  return x * offset; // error: {static variable 'offset'}
 }
