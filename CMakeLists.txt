@@ -6,6 +6,7 @@ option(SHARDGRAD_TOOL "Build the compiler, which needs LLVM and Clang" ON)
 option(SHARDGRAD_MPI "Run on MPI ranks as well as threads" ON)
 option(SHARDGRAD_TESTS "Build the tests, which need GoogleTest" OFF)
 option(SHARDGRAD_EXAMPLES "Build the examples, which need Eigen and LBFGS++" OFF)
+option(SHARDGRAD_UNITY "Compile the tool and the runtime as a few large files, which is quickest from cold" ON)
 option(SHARDGRAD_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)

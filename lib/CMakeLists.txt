@@ -44,7 +44,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 
 # Most of the time goes to parsing LLVM's and Clang's headers.
-option(SHARDGRAD_UNITY "Compile the compiler as a few large files, which is quickest from cold" ON)
 set_target_properties(shardgrad_passes shardgrad_frontend PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY} UNITY_BUILD_BATCH_SIZE 14)
 if(NOT SHARDGRAD_UNITY)
   target_precompile_headers(shardgrad_frontend PRIVATE <clang/Sema/Sema.h> <clang/AST/ExprCXX.h>)

@@ -11,6 +11,14 @@ set_target_properties(shardgrad_runtime PROPERTIES EXPORT_NAME runtime POSITION_
 target_compile_features(shardgrad_runtime PUBLIC cxx_std_20)
 target_include_directories(shardgrad_runtime PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE src)
 
+# Most of the time goes to the standard headers, so each folder is compiled as one file.
+set_target_properties(shardgrad_runtime PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
 # The library calls the OpenMP runtime of the compiler that built it, whichever compiler the program uses.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")

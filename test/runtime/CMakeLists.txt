@@ -6,6 +6,7 @@ target_link_libraries(runtime_test PRIVATE shardgrad::runtime GTest::gtest)
 target_compile_definitions(runtime_test PRIVATE SHARDGRAD_TEST_MPI=$<BOOL:${SHARDGRAD_MPI}>)
 # Optimising the tests would take far longer than it saves.
 target_compile_options(runtime_test PRIVATE -O0)
+set_target_properties(runtime_test PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY})
 shardgrad_add_rank_tests(runtime $<TARGET_FILE:runtime_test> --gtest_brief=1)
 
 # The program must fail, promptly, and print what `pattern` matches.

@@ -31,6 +31,3 @@ if(NOT SHARDGRAD_TOOL)
   set_target_properties(shardgrad::shardgrad PROPERTIES IMPORTED_LOCATION "${PREBUILT_TOOL}")
 endif()
 add_subdirectory(../simple simple)
-
-# Only to shorten the test.
-target_precompile_headers(shardgrad_runtime PRIVATE <algorithm> <array> <memory> <optional> <span> <string> <vector>)
