@@ -3,7 +3,7 @@ cmake_policy(VERSION 3.25)
 
 # The flags of `target` that change how its sources parse, as generator expressions.
 function(_shardgrad_parse_flags target result)
-  set(relevant "^-([DUI].|std=)")
+  set(relevant "^-([DUI].|std=|fopenmp)")
   separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
   list(FILTER flags INCLUDE REGEX "${relevant}")
   foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)

@@ -185,6 +185,7 @@ Value* Lowering::functionAddress(const FunctionDecl* callee) {
 Value* Lowering::fieldAddress(Value* object, const FieldDecl* field) {
   if (field->isBitField()) return unsupported("a bit-field", "use an ordinary integer");
   if (field->getParent()->isUnion() && !isLibrary(field)) return unsupported("a union", "use a struct");
+  unit.offsetsUsed.insert(field->getParent());
   Value* place = b.field(object, offsetOf(field));
   if (!isMarkedConst(field) || !holdsReals(field->getType())) return place;
   return b.compute(Kind::DataOnly, place, Scalar::Ptr, unit.sizeOf(field->getType()),
@@ -194,6 +195,7 @@ Value* Lowering::fieldAddress(Value* object, const FieldDecl* field) {
 
 Value* Lowering::baseAddress(Value* object, const CXXRecordDecl* derived, QualType base) {
   const CXXRecordDecl* record = base->getAsCXXRecordDecl();
+  unit.offsetsUsed.insert(derived);
   if (!derived->isVirtuallyDerivedFrom(record))
     return b.field(object, ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
   const QualType from = recordType(derived);

@@ -85,6 +85,7 @@ void addParseFlags(ArrayRef<std::string> flags, std::vector<std::string>& kept) 
     const StringRef text = *flag;
     const bool isNewerStandard = text.starts_with("-std=") && text.contains("++2");
     if (llvm::is_contained(withValue, text) && flag + 1 != flags.end()) kept.insert(kept.end(), {text.str(), *++flag});
+    else if (text == "-fopenmp" || text.starts_with("-fopenmp=")) kept.emplace_back("-fopenmp=libomp");
     else if (isNewerStandard || text.ends_with("signed-char") ||
              llvm::any_of(withValue, [&](StringRef prefix) { return text.starts_with(prefix) && text != prefix; }))
       kept.push_back(*flag);

@@ -28,6 +28,7 @@ Type Unit::passedAs(QualType type) const {
 std::int64_t Unit::sizeOf(QualType type) const {
   if (type->isReferenceType()) return sizeOf(ast.VoidPtrTy);
   if (type->isFunctionType() || !sema.isCompleteType({}, type)) return 1;
+  sizesUsed.insert(type.getCanonicalType().getTypePtr());
   return std::max<std::int64_t>(1, ast.getTypeSizeInChars(type).getQuantity());
 }
 
@@ -58,6 +59,12 @@ Function* Unit::functionFor(const FunctionDecl* decl) {
     module.addArgument(function->body, passedAs(parameter->getType()));
   lowered.push_back({decl, function});
   return function;
+}
+
+std::vector<const FunctionDecl*> Unit::loweredFunctions() const {
+  std::vector<const FunctionDecl*> decls;
+  for (const Lowered& each : lowered) decls.push_back(each.decl);
+  return decls;
 }
 
 bool Unit::lowersSourceOf(const FunctionDecl* decl) const {

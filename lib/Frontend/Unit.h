@@ -7,6 +7,8 @@
 #include "Frontend/Versions.h"
 #include "IR/Diagnostics.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace sgc {
 
 // A call of a prelude function. Its arguments are placeholders, to be bound to IR values.
@@ -30,6 +32,9 @@ public:
   Speller spell;
   Boundary boundary{spell};
   llvm::DenseMap<const clang::FunctionDecl*, const clang::FunctionDecl*> pullbacks, pushforwards; // by canonical decl
+  // The layouts that the IR depends on, which generated code checks: sizes and alignments, and offsets of members.
+  mutable llvm::SetVector<const clang::Type*> sizesUsed;
+  llvm::SetVector<const clang::RecordDecl*> offsetsUsed;
 
   Unit(clang::Sema& sema, Module& module, Diagnostics& diagnostics)
       : sema(sema), ast(sema.Context), module(module), diagnostics(diagnostics), spell(sema) {}
@@ -41,6 +46,7 @@ public:
   // derivative reaches it. If generated code cannot name the function, the obstacle passes to its callers.
   void lowerPending();
 
+  std::vector<const clang::FunctionDecl*> loweredFunctions() const;
   bool lowersSourceOf(const clang::FunctionDecl* decl) const;
 
   // A type that is a reference stands for an lvalue or xvalue, and any other for a prvalue.
