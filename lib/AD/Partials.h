@@ -6,7 +6,7 @@
 namespace sgc {
 
 // `d` times the partial derivative of `op`'s result by operand `position`, or null if that is always zero.
-// The product is zero where `d` is, even if the partial is infinite or NaN.
+// The product is zero where either factor is, even if the other is infinite or NaN.
 // It uses what `computed` holds already, such as the cosine beside a sine.
 Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const Block* computed);
 

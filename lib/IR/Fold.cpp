@@ -45,9 +45,9 @@ std::optional<std::uint64_t> foldIntegers(Kind kind, bool isSigned, std::int64_t
 
 Value* foldRealIdentity(Builder& b, Kind kind, Value* x, Value* y) {
   if (kind == Kind::MulOrZero) {
-    if (x->real() == 0.0) return x;
-    const auto partial = y->real();
-    if (x->real() || (partial && std::isfinite(*partial))) return b.mul(x, y);
+    if (x->real() == 0.0 || y->real() == 0.0) return b.zero(x->type);
+    const auto isFinite = [](const Value* factor) { return factor->real() && std::isfinite(*factor->real()); };
+    if (isFinite(x) || isFinite(y)) return b.mul(x, y);
   }
   if ((kind == Kind::Mul || kind == Kind::Div) && y->real() == 1.0) return x;
   if (kind == Kind::Mul && x->real() == 1.0) return y;

@@ -162,7 +162,7 @@ void expect_right(const Kernel& k) {
   }
 }
 
-// Puts an infinity in b. Only the sums in which it meets a nonzero a may stop being finite.
+// Puts an infinity in b, then in a. Only the sums in which it meets a nonzero factor may stop being finite.
 void expect_guard(const Kernel& k, std::ptrdiff_t n = 21, std::ptrdiff_t rows_to_sum = 1) {
   const Problem p = make_problem(k, k.c.varies == with_j ? rows_to_sum : 9, n, Order::row_major);
   const Numbers c = small_integers(p.c, 1);
@@ -170,6 +170,10 @@ void expect_guard(const Kernel& k, std::ptrdiff_t n = 21, std::ptrdiff_t rows_to
   Numbers b = small_integers(p.b, 3);
   for (std::ptrdiff_t l = 0; l < k.lanes; ++l) a[p.a.at(0, p.n - 2, l)] = 0;
   b[p.b.at(0, p.n - 2, 0)] = std::numeric_limits<double>::infinity();
+  EXPECT_EQ(k.run(p, c, a, b), triple_loop(p, c, a, b));
+
+  for (std::ptrdiff_t l = 0; l < k.lanes; ++l) b[p.b.at(0, p.n - 2, l)] = 0;
+  a[p.a.at(0, p.n - 2, k.lanes - 1)] = std::numeric_limits<double>::infinity();
   EXPECT_EQ(k.run(p, c, a, b), triple_loop(p, c, a, b));
 }
 

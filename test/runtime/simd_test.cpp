@@ -176,11 +176,13 @@ TEST(Lanes, FloatsAreSummedAsDoubles) {
   EXPECT_EQ(lane_sum(folded(convert<float>(lane_numbers(x)))), wide * (wide - 1) / 2);
 }
 
-TEST(Lanes, AZeroCotangentCancelsAnyPartial) {
+TEST(Lanes, AZeroFactorCancelsAnyOther) {
   const auto d = cycle<wide, double>({0, -0.0, 2, 3});
   const auto p = cycle<wide, double>({infinity, not_a_number, infinity, 4});
   EXPECT_LANES(mul_or_zero(d, p), (std::array{0.0, 0.0, infinity, 12.0}[l % 4]));
+  EXPECT_LANES(mul_or_zero(p, d), (std::array{0.0, 0.0, infinity, 12.0}[l % 4]));
   EXPECT_EQ(mul_or_zero(0.0, infinity), 0);
+  EXPECT_EQ(mul_or_zero(not_a_number, 0.0), 0);
   EXPECT_EQ(mul_or_zero(2.0F, 3.0F), 6);
 }
 

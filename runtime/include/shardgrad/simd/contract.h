@@ -98,15 +98,53 @@ SG_SIMD_INLINE void contract_matrices(std::ptrdiff_t m, std::ptrdiff_t n, const 
   }
 }
 
+// Zero times a finite number is zero, and times any other NaN, which lasts through a sum.
+template <class P, class S> SG_SIMD_INLINE bool is_finite(std::ptrdiff_t n, const Line<P, S>& x) {
+  using T = NumberOf<P>;
+  if constexpr (IsZero<S>) n = 1;
+  if constexpr (Uniform<P>) {
+    Native<T> wide{};
+    T zero = 0;
+    std::ptrdiff_t j = 0;
+    for (; x.step == 1 && j + native_lanes<T> <= n; j += native_lanes<T>) wide += load<Native<T>>(x.pointer + j) * 0;
+    for (; j < n; ++j) zero += x.pointer[j * x.step] * 0;
+    return zero + sum_of(wide) == 0;
+  } else if constexpr (Rows<P>) {
+    for (int l = 0; l < tile_lanes<P>; ++l)
+      if (!is_finite(n, Line<const T*, S>{x.pointer[l], x.step})) return false;
+    return true;
+  } else {
+    Lanes<T, tile_lanes<P>> zeros{};
+    for (std::ptrdiff_t j = 0; j < n; ++j) zeros = add_products<Guard::none>(zeros, x.pointer[j * x.step], {});
+    return lane_sum(zeros) == 0;
+  }
+}
+
+template <class P, class SI, class SJ>
+[[gnu::noinline]] bool is_finite(std::ptrdiff_t m, std::ptrdiff_t n, const Strided<P, SI, SJ>& x) {
+  if constexpr (IsZero<SJ>) return is_finite(m, Line{x.pointer, x.si});
+  for (std::ptrdiff_t i = 0; i < (IsZero<SI> ? 1 : m); ++i)
+    if (!is_finite(n, line_at(x, i))) return false;
+  return true;
+}
+
+// A zero in b has something to cancel only if a is not finite. That is rare, so it needs no fast kernel.
+template <class C, class A, class B>
+[[gnu::noinline, gnu::cold]] void contract_guarding_both(std::ptrdiff_t m, std::ptrdiff_t n, C c, A a, B b) {
+  for (std::ptrdiff_t i = 0; i < m; ++i) contract_any_line<Guard::both>(n, line_at(c, i), line_at(a, i), line_at(b, i));
+}
+
 } // namespace simd
 
 // c(i, j) += a(i, j) * b(i, j) for i < m and j < n, in an order that is the same for every lane. c overlaps neither
-// a nor b, and receives the sum over the lanes if it is uniform. If Guarded, a zero in a cancels anything in b.
+// a nor b, and receives the sum over the lanes if it is uniform. If Guarded, the product is mul_or_zero.
 template <bool Guarded = false, class C, class A, class B>
 SG_SIMD_INLINE void contract(std::size_t m, std::size_t n, const C& c, const A& a, const B& b) {
   if (m == 0 || n == 0) return;
-  constexpr simd::Guard guard = Guarded ? simd::Guard::first : simd::Guard::none;
-  simd::contract_matrices<guard>(static_cast<std::ptrdiff_t>(m), static_cast<std::ptrdiff_t>(n), c, a, b);
+  const auto rows = static_cast<std::ptrdiff_t>(m), columns = static_cast<std::ptrdiff_t>(n);
+  if constexpr (Guarded)
+    if (!simd::is_finite(rows, columns, a)) return simd::contract_guarding_both(rows, columns, c, a, b);
+  simd::contract_matrices<Guarded ? simd::Guard::first : simd::Guard::none>(rows, columns, c, a, b);
 }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

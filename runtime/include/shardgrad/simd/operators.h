@@ -164,16 +164,23 @@ template <class U, class T, int N> SG_SIMD_INLINE Lanes<U, N> convert(const Lane
   }
 }
 
-// A cotangent times a partial derivative: a zero cotangent cancels even an infinite or NaN partial.
+// A cotangent times a partial derivative: a zero in either cancels the other, even if that is infinite or NaN.
 template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> mul_or_zero(const Lanes<T, N>& d, const Lanes<T, N>& p) {
   using V = simd::Part<T, N>;
   using Bits = simd::Signed<V>;
   return simd::from_parts<T, N>([&](int k) SG_SIMD_LAMBDA {
-    return simd::bits_as<V>(simd::bits_as<Bits>(d.part[k] != 0) & simd::bits_as<Bits>(d.part[k] * p.part[k]));
+    const Bits kept = simd::bits_as<Bits>(d.part[k] != 0) & simd::bits_as<Bits>(p.part[k] != 0);
+    return simd::bits_as<V>(kept & simd::bits_as<Bits>(d.part[k] * p.part[k]));
   });
 }
 
-SG_SIMD_INLINE double mul_or_zero(double d, double p) { return d == 0 ? 0 : d * p; }
-SG_SIMD_INLINE float mul_or_zero(float d, float p) { return d == 0 ? 0 : d * p; }
+template <simd::Floating T> SG_SIMD_INLINE T mul_or_zero(T d, T p) {
+  const T product = d * p;
+#if !__FINITE_MATH_ONLY__
+  if (!__builtin_isnan(product)) [[likely]]
+    return product;
+#endif
+  return d == 0 || p == 0 ? 0 : product;
+}
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

@@ -82,10 +82,10 @@ template <class T, int N> SG_SIMD_INLINE const T* numbers(const Lanes<T, N>* arr
 
 // Which factor of a product, if any, cancels the other when it is zero. Guarded and unguarded products run through
 // the same kernels in the same order, so redoing a tile with the guard leaves its finite lanes as they were.
-enum class Guard { none, first, second };
+enum class Guard { none, first, second, both };
 
 constexpr Guard swapped(Guard guard) {
-  if (guard == Guard::none) return guard;
+  if (guard == Guard::none || guard == Guard::both) return guard;
   return guard == Guard::first ? Guard::second : Guard::first;
 }
 
@@ -93,6 +93,7 @@ constexpr Guard swapped(Guard guard) {
 template <Guard G, class V> SG_SIMD_INLINE V add_product(V sum, V a, V b) {
   if constexpr (G == Guard::first) b = a == 0 ? V{} : b;
   if constexpr (G == Guard::second) a = b == 0 ? V{} : a;
+  if constexpr (G == Guard::both) return add_product<Guard::first>(sum, b == 0 ? V{} : a, b);
   if constexpr (Floating<V>) {
     return (a * b) + sum;
   } else {
