@@ -52,10 +52,108 @@ TEST_F(Csv, EachWayOfSavingGivesTheCleanResult) {
            "a,b,c,\n1.5,-2,30,\n4,5.25,6,\n",
            "a,b,c\n1.5,-2,30,\n4,5.25,6,\n",
            "a,b,c\n15E-1,-2.,+3e1\n4.0,5.25,006\n",
+           "a b c\n1.5 -2 30\n4 5.25 6\n",
+           "  a      b   c  \r\n1.5     -2  30  \r\n  \r\n  4   5.25   6  ",
+           "a b c\n1.5\t-2\t30\n4\t5.25\t6\n",
+           "a\tb c\n1.5\t-2 30\n4\t5.25 6\n",
+           "a \t b\tc\n\t1.5  -2\t\t30\n4 5.25 \t6\n",
+           "a\t\tb\t\tc\n1.5\t\t-2\t\t30\n4\t\t5.25\t\t6\n",
+           "a    b     c\n1,5  -2    30\n4    5,25  6\n",
+           "Results\na b c\n1.5 -2 30\n4 5.25 6\n",
+           "Three word title\na\tb\tc\n1.5\t-2\t30\n4\t5.25\t6\n",
+           "Three word title\na, b, c\n1.5, -2, 30\n4, 5.25, 6\n",
+           " a b c\n  0.15D+01 -0.2d1   30.\n   4.00000  .525E+01   6\n",
+           "# a b c\n1.5e+00 -2e+00 3e+01\n4e+00 5.25e+00 6e+00\n# the very end\n",
+           "# a,b,c\n1.5,-2,30\n4,5.25,6\n# one, two, three\n",
+           "# a b c\n1.5,-2,30\n4,5.25,6\n",
+           "# a, b, c\n1.5 -2 30\n4 5.25 6\n",
+           "# a\tb\tc\n1.5\t-2\t30\n4\t5.25\t6\n",
+           "# my own data\n#   a    b   c\n# ---  ---  --\n1.5 -2 30\n4 5.25 6\n",
+           "# n = 1\n#\n#x=1\n#y=2\n#z=3\n#w=4\n#v=5\n#u=6\n#t=7\na,b,c\n# 1, 2, 3\n1.5,-2,30\n # 5\" "
+           "wide\n#,\n4,5.25,6\n#",
+           "# note,,\na,b,c\n1.5,-2,30\n#note,,\n4,5.25,6\n",
+           "a,b,c\n1.5,\u22122,30\n4,525e\u22122,6\n",
        }) {
     EXPECT_EQ(read(text).names(), (Names{"a", "b", "c"})) << text;
     EXPECT_EQ(numbers(text), (Numbers{1.5, -2, 30, 4, 5.25, 6})) << text;
   }
+}
+
+TEST_F(Csv, AlignedColumnsKeepTheirValues) {
+  for (const sg::CsvOptions& options : {sg::CsvOptions{}, {.delimiter = ' '}}) {
+    EXPECT_EQ(numbers("-1.5  2.5\n 3.5 -4.5\n-5.5 16.5\n", options), (Numbers{-1.5, 2.5, 3.5, -4.5, -5.5, 16.5}));
+    expect_refused("  x   y   z\n1.5 2.5 3.5\n4.5     6.5\n7.5 8.5 9.5\n", "file: line 3, column 3", options);
+    EXPECT_EQ(read("city  n\n\"New  York\"  1\nRome  2\n", options).labels("city"), (Names{"New  York", "Rome"}));
+  }
+  EXPECT_EQ(numbers("x y z\n1  3\n4 5 6\n", {.missing = 0}), (Numbers{1, 0, 3, 4, 5, 6}));
+  EXPECT_EQ(read("name  city\nAnn   Rome\n").names(), (Names{"name", "city"}));
+  EXPECT_EQ(read("# name x\nfoo 1\nbar 2\n").labels("name"), (Names{"bar", "foo"}));
+  EXPECT_EQ(numbers("# x y\n0 1\n5 6\n", {.header = true}), (Numbers{0, 1, 5, 6}));
+}
+
+TEST_F(Csv, SpacesWithinCellsSeparateNothing) {
+  EXPECT_EQ(read("place\nRoom 1\nRoom 2\n").names(), Names{"place"});
+  EXPECT_EQ(read("note\nfine day\nabout 5 more words\nand 6 other things\n").names(), Names{"note"});
+  EXPECT_EQ(read("full name\nAnn Lee\nBo Yu\n").names(), Names{"full name"});
+  EXPECT_EQ(read("room no\tx\nRoom 1\t3\nRoom 2\t4\n").names(), (Names{"room no", "x"}));
+  EXPECT_EQ(read("a b,c\n1 2,x\n3 4,y\n").names(), (Names{"a b", "c"}));
+  EXPECT_EQ(numbers("x\ty\tz\n1\t\t3\n4\t\t6\n", {.missing = 0}), (Numbers{1, 0, 3, 4, 0, 6}));
+}
+
+TEST_F(Csv, RowsAndNamesMayStartWithAHash) {
+  EXPECT_EQ(numbers("x,y\n#N/A,1\n# 7,8\n2,?\n", {.missing = 0}), (Numbers{0, 1, 2, 0}));
+  EXPECT_EQ(numbers("x y\n#N/A 1\n# 7\n2 3\n", {.missing = 0}), (Numbers{0, 1, 2, 3}));
+  EXPECT_EQ(read("id,y\n#1,5\n#2,6\n# a, b\n").labels("id"), (Names{"#1", "#2"}));
+  EXPECT_EQ(read("id,y\n#ff0,5\n#note\n#abc,6\n").labels("id"), (Names{"#abc", "#ff0"}));
+  EXPECT_EQ(read("id y\n#ff0 5\n#a note\nred 6\n").labels("id"), (Names{"#ff0", "red"}));
+  EXPECT_EQ(read("#by me, today\nid,y\na,5\n# b,6\nc,7\n").labels("id"), (Names{"a", "c"}));
+  EXPECT_EQ(numbers("x,y\n1,2\n#3.5,4\n"), (Numbers{1, 2}));
+  EXPECT_EQ(read("# name,city\nAnn,Rome\n").size(), 1U);
+  EXPECT_EQ(read("# by me, today\nname,city\nAnn,Rome\n").size(), 1U);
+  EXPECT_EQ(read("id,y\n# of cats,5\ndogs,6\n#,7\n").size(), 3U);
+  EXPECT_EQ(read("id,y\n#a,\"two\n# lines\"\nb,c\n").labels("y"), (Names{"c", "two\n# lines"}));
+  for (const std::string name : {"#", "#id", "# of cats", "#1"}) {
+    EXPECT_EQ(read(name + ",x\n1,5\n2,6\n").names(), (Names{name, "x"}));
+    EXPECT_EQ(read(name + "\tx\n1\ta\n2\tb\n").names(), (Names{name, "x"}));
+  }
+  EXPECT_EQ(read("#  x  y\n1  5  6\n2  7  8\n").names(), (Names{"#", "x", "y"}));
+  EXPECT_EQ(read("# my data\n3  5  6\n2  7  8\n").names(), (Names{"1", "2", "3"}));
+  EXPECT_EQ(sg::gather(read("# x,y\n1,2\n").column("# x")), Numbers{1});
+  EXPECT_EQ(sg::gather(read("#x y\n1 2\n").column("x")), Numbers{1});
+  expect_refused("x,y\n1,2\n#DIV/0!,3\n", "file: line 3, column 1");
+  expect_refused("x,y,z\n1,2,3\n#N/A,3\n4,5,6\n", "file: line 3, column 3");
+}
+
+TEST_F(Csv, QuotesInCommentsDoNotMisleadTheCutsBetweenRanks) {
+  const std::string kinds[] = {"# 5\" pipe\n", "# a, \"b\n", "7,\"x\n# y\"\n", "7,\"x\n# y\n\"\n", "#N/A,\"x\ny\"\n"};
+  std::mt19937 random(1);
+  for (int round = 0; round < 30; ++round) {
+    std::string text = "a,b\n1,x\n";
+    std::size_t rows = 1;
+    for (int i = 0; i < 12; ++i) {
+      const std::size_t kind = random() % std::size(kinds);
+      text += kinds[kind];
+      rows += kind >= 2;
+    }
+    EXPECT_EQ(read(text).size(), rows) << text;
+  }
+}
+
+TEST_F(Csv, LinesMayBeLongerThanABlock) {
+  const std::string gap(300000, ' ');
+  EXPECT_EQ(numbers("# " + gap + "1 2\r\nx y\r\n3" + gap + "4\r\n5 6" + gap), (Numbers{3, 4, 5, 6}));
+}
+
+TEST_F(Csv, CopiesOfAFileMustBeAlikeThroughout) {
+  if (sg::ranks() == 1) GTEST_SKIP();
+  const std::filesystem::path before = std::filesystem::current_path(), own = path + std::to_string(sg::rank());
+  std::filesystem::create_directory(own);
+  std::filesystem::current_path(own);
+  std::ofstream("copy") << "x\n" << std::string(300000, '\n') << "1\n";
+  EXPECT_EQ(sg::read_csv("copy").size(), 1U);
+  std::ofstream("copy", std::ios::app) << sg::rank() % 2;
+  EXPECT_TRUE(error_of([] { sg::read_csv("copy"); }).starts_with("copy: the ranks see different files"));
+  std::filesystem::current_path(before);
 }
 
 // Plain cells bypass libcsv, so each kind of cell must follow each other kind, at every place in a line.
@@ -103,6 +201,11 @@ TEST_F(Csv, AmbiguityIsRefusedUntilAnOptionDecides) {
   EXPECT_EQ(numbers(",0,1\n0,5,6\n"), (Numbers{5, 6}));
   expect_refused("land,2019\nFR,1\nDE,2\n", "file: line 1, column 1: this row could be a header or data");
   expect_refused("1,ca. 2\n3,4\n5,6\n", "file: line 1, column 2: this row could be a header or data");
+
+  expect_refused("2019,2020\n5,6\n", "file: line 1, column 1: this row could be a header or data");
+  EXPECT_EQ(numbers("2019,2020\n2001,6\n"), (Numbers{2019, 2020, 2001, 6}));
+  expect_refused("2,5\n1,05\n", "file: line 2, column 2: the comma could mark decimals");
+  EXPECT_EQ(numbers("3,11\n1,05\n"), (Numbers{3, 11, 1, 5}));
 
   EXPECT_EQ(numbers("Sales,\n2019,2020\n5,6\n", {.header = true}), (Numbers{5, 6}));
   expect_refused("a,b\n1,2,3\n4,5,6\n", "file: line 2, column 3: the row has 3 cells, but line 1", {.header = true});
@@ -176,7 +279,7 @@ TEST_F(Csv, ErrorsNameTheFileLineColumnAndCause) {
   expect_refused("a,b\n1,2\n,4\n", R"(file: line 3, column 1 ("a"): the cell is empty)");
   expect_refused("a,b\n1,2\n--3,4\n", R"(file: line 3, column 1 ("a"): "--3" is not a number)");
   expect_refused("a,b\n1,2\n1e999,4\n", R"(file: line 3, column 1 ("a"): "1e999" does not fit in float64)");
-  expect_refused("a b\n1 2\n", R"(file: line 2, column 1 ("a b"): "1 2" is not a number. If spaces separate)");
+  expect_refused("a\nx 2\n", R"(file: line 2, column 1 ("a"): "x 2" is not a number. If spaces separate)");
   expect_refused("a,b\n1,2\n3\n5,6\n", R"(file: line 3, column 2 ("b"): the row has 1 cell, but the table has 2)");
   expect_refused("a,b\n1,2\n3,4,5\n6,7\n", "file: line 3, column 3: the row has 3 cells, but the table has 2");
   expect_refused("a,b\n1,2\n3,4\"\n5,6\n7,8\n", "file: line 3, column 2: a quote is misplaced");
@@ -325,8 +428,8 @@ TEST_F(Csv, FuzzedFilesGiveTheSameOutcomeAsOnOneRank) {
   std::mt19937 random(7);
   int accepted = 0;
   for (int round = 0; round < fuzz_rounds(); ++round) {
-    const std::string text = mutated("Title\na,b,c\n1.5,2,\"x\ny\"\r\n-3,4e2,z\n5,NA,\"\"\"\"\n6,7,z\n",
-                                     std::string_view(",;\t\"\n\r .-e019a\xFF\0", 16), random);
+    const std::string text = mutated("Title\na,b,c\n1.5,2,\"x\ny\"\r\n-3,4e2,z\n# \"\n5,NA,\"\"\"\"\n6,7,z\n",
+                                     std::string_view(",;\t\"\n\r .-e019a#\xFF\0", 17), random);
     write(text);
     const std::string together = outcome();
     EXPECT_EQ(together, sg::on_root(outcome)) << text;

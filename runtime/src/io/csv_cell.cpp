@@ -26,8 +26,18 @@ bool parse_decimal(std::string_view text, char decimal, double& value) {
 
 bool is_missing(std::string_view cell) {
   static constexpr std::string_view spellings[] = {"",    "NA",  "N/A",  "n/a",  "#N/A", "<NA>",
-                                                   "NaN", "nan", "-nan", "NULL", "null"};
+                                                   "NaN", "nan", "-nan", "NULL", "null", "?"};
   return std::ranges::find(spellings, cell) != std::end(spellings);
+}
+
+std::string respelled(std::string_view cell) {
+  constexpr std::string_view minus = "\xE2\x88\x92";
+  std::string text(cell);
+  for (std::size_t at = 0; (at = text.find(minus, at)) != text.npos;) text.replace(at, minus.size(), "-");
+  // Only after a decimal mark, since 1D2 is more likely a label.
+  const std::size_t mark = text.find_first_of(".,"), at = text.find_first_not_of("0123456789", mark + 1);
+  if (mark != text.npos && at != text.npos && (text[at] == 'D' || text[at] == 'd')) text[at] = 'E';
+  return text;
 }
 
 std::optional<CellNumber> parse_number(std::string_view cell, char decimal) {
@@ -40,7 +50,8 @@ std::optional<CellNumber> parse_number(std::string_view cell, char decimal) {
     return CellNumber{value * sign, false};
   if (cell == "TRUE" || cell == "True" || cell == "true") return CellNumber{1, true};
   if (cell == "FALSE" || cell == "False" || cell == "false") return CellNumber{0, true};
-  return std::nullopt;
+  const std::string plain = respelled(cell);
+  return plain == cell ? std::nullopt : parse_number(plain, decimal);
 }
 
 bool is_out_of_range(std::string_view cell) {

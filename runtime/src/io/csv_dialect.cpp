@@ -12,6 +12,8 @@ namespace {
 // A sample ends once it has reached both.
 constexpr std::size_t sample_records = 64;
 constexpr std::size_t sample_bytes = std::size_t{1} << 16;
+// It also ends after this many lines that start with '#', which may be all of a large file's rows.
+constexpr std::size_t sample_comments = std::size_t{1} << 16;
 
 void check_options(const CsvOptions& options) {
   const char decimal = options.decimal.value_or('.');
@@ -52,18 +54,39 @@ std::size_t find_width(CsvSample& sample) {
   return best;
 }
 
-CsvSample read_sample(const File& file, TextPosition start, char delimiter) {
+CsvSample read_sample(const File& file, TextPosition start, const CsvSyntax& syntax) {
   CsvSample sample;
-  sample.delimiter = delimiter;
-  CsvReader reader(file, start, file.size(), delimiter, CsvReader::Quotes::lenient);
+  sample.syntax = syntax;
+  CsvReader reader(file, start, file.size(), syntax, CsvReader::Quotes::lenient);
   CsvRow row;
+  std::size_t comments = 0;
   for (Bytes text; sample.records.size() < sample_records || sample.end.offset - start.offset < sample_bytes;) {
     text.clear();
-    if (!reader.next(row, text)) break;
-    sample.records.emplace_back(row, reinterpret_cast<const char*>(text.data()));
+    if (!reader.next(row, text) || (comments += row.is_comment) > sample_comments) break;
     sample.end = reader.position();
+    if (!row.is_comment) sample.records.emplace_back(row, reinterpret_cast<const char*>(text.data()));
+    else if (sample.records.empty())
+      sample.comments.push_back(file.read(row.start.offset, sample.end.offset - row.start.offset));
   }
+  if (sample.records.size() < 2 && comments > 0 && !syntax.expects_tags && syntax.numeric.empty())
+    return read_sample(file, start, {syntax.delimiter, {}, true});
   return sample;
+}
+
+// Nothing is known of the columns at the end that are always empty.
+std::vector<bool> numeric_columns(const CsvSample& sample) {
+  std::vector<int> lead(1);
+  bool is_first = true;
+  for (const CsvRecord& record : sample.records) {
+    if (record.size() != sample.width) continue;
+    lead.resize(std::max(lead.size(), record.filled()));
+    if (std::exchange(is_first, false) && record.count(looks_numeric) == 0) continue;
+    for (std::size_t column = 0; column < record.filled(); ++column)
+      lead[column] += looks_numeric(record[column]) ? 1 : is_missing(record[column]) ? 0 : -1;
+  }
+  std::vector<bool> numeric(lead.size());
+  std::transform(lead.begin(), lead.end(), numeric.begin(), [](int votes) { return votes > 0; });
+  return numeric;
 }
 
 // The delimiter that cuts the most records into equally many cells. The comma loses a tie, as it also marks decimals.
@@ -74,7 +97,7 @@ CsvSample choose_delimiter(const File& file, TextPosition start, std::string_vie
   for (const char delimiter : candidates) {
     CsvSample sample;
     try {
-      sample = read_sample(file, start, delimiter);
+      sample = read_sample(file, start, {delimiter});
     } catch (const std::runtime_error&) {
       failure = std::current_exception(); // A wrong delimiter can make a quote seem never to close.
       continue;
@@ -95,17 +118,84 @@ CsvSample choose_delimiter(const File& file, TextPosition start, std::string_vie
 std::string possible_delimiters(const File& file, TextPosition start) {
   std::string others = "\t;|";
   try {
-    const std::string text = file.read(start.offset, read_sample(file, start, ',').end.offset - start.offset);
+    const std::string text = file.read(start.offset, read_sample(file, start, {','}).end.offset - start.offset);
     std::erase_if(others, [&](char delimiter) { return text.find(delimiter) == text.npos; });
   } catch (const std::runtime_error&) { // choose_delimiter reports it, unless another delimiter fits.
   }
   return others + ',';
 }
 
+// The records of another width, without those above a header.
+std::size_t count_misfits(const CsvSample& sample) {
+  std::size_t misfits = 0;
+  bool in_data = false;
+  for (const CsvRecord& record : sample.records) {
+    if (record.size() != sample.width) ++misfits;
+    else if (!std::exchange(in_data, true) && record.count(looks_numeric) == 0) misfits = 0;
+  }
+  return misfits;
+}
+
+bool holds_several_numbers(std::string_view cell) {
+  if (cell.find_first_of(" \t") == cell.npos) return false;
+  return std::ranges::all_of(split_line(cell, blanks), looks_numeric);
+}
+
+// Whether blanks separate the cells, and are not just part of those that `other` finds.
+bool is_aligned(const CsvSample& aligned, const CsvSample& other, const CsvOptions& options) {
+  if (aligned.width < 2) return false;
+  const std::vector<CsvRecord>& records = aligned.records;
+  const std::vector<bool> numeric = numeric_columns(aligned);
+  const bool has_numbers = std::ranges::count(numeric, true) > 0;
+  if (other.width == 1) {
+    const std::string_view top = other.records[0][0];
+    if (records[0].starts_quoted && top.find("\" \"") != top.npos) return true; // As R's write.table writes names.
+    if (!has_numbers) return count_misfits(aligned) == 0 && top.find("  ") != top.npos;
+    // A short name above cells such as "Room 1" is a column of text.
+    const CsvRecord& full = *std::ranges::find(records, aligned.width, &CsvRecord::size);
+    const std::size_t numbers = full.count(looks_numeric);
+    return records[0].size() >= aligned.width || options.row_names || numbers == 0 || numbers == full.size();
+  }
+
+  // A delimiter that turns up in most rows, other than as a decimal comma, is there to cut them.
+  const char delimiter = other.syntax.delimiter;
+  const auto has_delimiter = [&](const CsvRecord& record) {
+    for (std::size_t column = 0; column < record.size(); ++column)
+      if (const std::string_view cell = record[column]; cell.find(delimiter) != cell.npos)
+        if (cell[0] == delimiter || cell.back() == delimiter || !looks_numeric(cell)) return true;
+    return false;
+  };
+  if (!has_numbers || 2 * std::ranges::count_if(records, has_delimiter) >= std::ssize(records)) return false;
+  if (count_misfits(aligned) != count_misfits(other)) return count_misfits(aligned) < count_misfits(other);
+  // Both fit, so `other` is wrong only if it joins numbers, or makes a column of the tabs that align the rest.
+  const CsvRecord& last = other.records.back();
+  if (last.count(holds_several_numbers) > 0) return aligned.width != other.width;
+  return delimiter == '\t' && aligned.width < last.filled() && count_misfits(aligned) == 0;
+}
+
+// Runs of blanks, unless only single spaces fit, as where empty cells lie between them.
+CsvSample read_spaced(const File& file, TextPosition start) {
+  CsvSample aligned = choose_delimiter(file, start, {&blanks, 1});
+  if (count_misfits(aligned) == 0) return aligned;
+  CsvSample single = choose_delimiter(file, start, " ");
+  return count_misfits(single) == 0 && single.width == aligned.records[0].size() ? single : aligned;
+}
+
+CsvSample find_delimiter(const File& file, TextPosition start, const CsvOptions& options) {
+  CsvSample sample = choose_delimiter(file, start, possible_delimiters(file, start));
+  if (file.read(start.offset, sample.end.offset - start.offset).find_first_of(" \t") == std::string::npos)
+    return sample;
+  try {
+    if (CsvSample spaced = read_spaced(file, start); is_aligned(spaced, sample, options)) return spaced;
+  } catch (const std::runtime_error&) { // A wrong delimiter can make a quote seem never to close.
+  }
+  return sample;
+}
+
 // "1.5" proves that the point marks decimals. "1.500" does not, since it may group thousands.
 bool proves_decimal(std::string_view cell, char mark) {
   if (cell.find(mark) == cell.npos || !parse_number(cell, mark)) return false;
-  if (cell[0] == '-' || cell[0] == '+') cell.remove_prefix(1);
+  cell.remove_prefix(cell.find_first_of("0123456789.,"));
   const std::size_t at = cell.find(mark);
   return at == 0 || at > 3 || cell[0] == '0' || cell.size() - at != 4;
 }
@@ -118,7 +208,7 @@ char choose_decimal(const CsvSample& sample) {
         if (proves_decimal(record[column], mark)) return true;
     return false;
   };
-  const auto [usual, other] = sample.delimiter == ';' ? std::pair(',', '.') : std::pair('.', ',');
+  const auto [usual, other] = sample.syntax.delimiter == ';' ? std::pair(',', '.') : std::pair('.', ',');
   return !proven(usual) && proven(other) ? other : usual;
 }
 
@@ -135,16 +225,20 @@ bool CsvRecord::spans_lines() const {
 
 CsvSample sample_csv(const File& file, const CsvOptions& options) {
   check_options(options);
-  CsvReader title(file, start_of_text(file), file.size(), ',', CsvReader::Quotes::lenient);
+  LineReader title(file, start_of_text(file), file.size());
   const std::optional<char> declared = declared_delimiter(file, title.position());
-  title.skip_lines(options.skip_lines.value_or(declared ? 1 : 0));
+  while (title.position().line <= options.skip_lines.value_or(declared ? 1 : 0) && !title.done()) title.take();
+  const TextPosition start = title.position();
   const std::optional<char> delimiter = options.delimiter ? options.delimiter : declared;
-  const std::string candidates = delimiter ? std::string(1, *delimiter) : possible_delimiters(file, title.position());
-  CsvSample sample = choose_delimiter(file, title.position(), candidates);
-  // R's write.table puts spaces between quoted names.
-  if (!delimiter && sample.width == 1 && sample.records[0].starts_quoted &&
-      sample.records[0][0].find("\" \"") != std::string_view::npos)
-    sample = choose_delimiter(file, title.position(), " ");
+  CsvSample sample = !delimiter         ? find_delimiter(file, start, options)
+                     : delimiter == ' ' ? read_spaced(file, start)
+                                        : choose_delimiter(file, start, {&*delimiter, 1});
+  // The columns are now known, and they tell which of the lines that start with '#' are rows.
+  sample.syntax.numeric = numeric_columns(sample);
+  if (file.read(start.offset, sample.end.offset - start.offset).find('#') != std::string::npos) {
+    sample = read_sample(file, start, sample.syntax);
+    if (find_width(sample) == 0) throw file_error(file.path(), "holds no table");
+  }
   sample.decimal = options.decimal ? *options.decimal : choose_decimal(sample);
   return sample;
 }

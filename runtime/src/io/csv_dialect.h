@@ -5,6 +5,7 @@
 
 #include <shardgrad/io/csv.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace shardgrad::detail {
@@ -22,6 +23,7 @@ public:
   /// The size without the empty cells at the end.
   std::size_t filled() const { return filled_; }
   bool spans_lines() const;
+  std::size_t count(bool (*counts)(std::string_view)) const { return std::ranges::count_if(cells_, counts); }
   std::string_view operator[](std::size_t column) const { return cells_[column]; }
 
 private:
@@ -30,12 +32,14 @@ private:
 };
 
 struct CsvSample {
-  char delimiter = ',';
+  CsvSyntax syntax;
   char decimal = '.';
   /// The number of cells that most records have.
   std::size_t width = 0;
   /// Never empty.
   std::vector<CsvRecord> records;
+  /// The comments above the first.
+  std::vector<std::string> comments;
   /// Where the last of them ends.
   TextPosition end;
 };

@@ -4,20 +4,12 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace shardgrad::detail {
 namespace {
 
 enum class RowRole { header, data, unclear };
-
-// With either decimal mark: a cell with the wrong one is still not a name.
-bool looks_numeric(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
-
-std::size_t count_cells(const CsvRecord& record, bool (*counts)(std::string_view)) {
-  std::size_t count = 0;
-  for (std::size_t column = 0; column < record.size(); ++column) count += counts(record[column]);
-  return count;
-}
 
 // pandas names unnamed columns 0, 1, 2 and so on.
 bool counts_from_zero(const CsvRecord& record, std::size_t first) {
@@ -25,6 +17,9 @@ bool counts_from_zero(const CsvRecord& record, std::size_t first) {
     if (record[column] != std::to_string(column - first)) return false;
   return record.filled() > first;
 }
+
+bool is_whole(std::string_view cell) { return !cell.empty() && cell.find_first_not_of("0123456789") == cell.npos; }
+bool is_year(std::string_view cell) { return cell.size() == 4 && is_whole(cell) && cell >= "1800" && cell <= "2200"; }
 
 class HeaderFinder {
 public:
@@ -48,8 +43,11 @@ public:
       if (!fits(above)) throw unequal_lines(above, records_[first]);
       --first;
     }
+    if (first == 0 && role(0) != RowRole::header && !has_text_above_numbers(0))
+      if (std::optional<CsvHeader> header = named_in_comment()) return *header;
     const RowRole found = options_.header ? RowRole::header : role(first);
     if (found == RowRole::unclear) throw header_or_data(first);
+    if (found == RowRole::data) refuse_decimal_commas(first);
     return found == RowRole::header ? named_by(first, false) : unnamed(first);
   }
 
@@ -59,7 +57,7 @@ private:
   // A line of another width, or a caption and at most one value that a spreadsheet padded with empty cells.
   bool may_be_title(const CsvRecord& record) const {
     if (looks_numeric(record[0])) return false;
-    if (options_.header == false) return !fits(record) && count_cells(record, looks_numeric) == 0;
+    if (options_.header == false) return !fits(record) && record.count(looks_numeric) == 0;
     return !fits(record) || (record.filled() < used_width_ && record.filled() <= 2);
   }
 
@@ -130,27 +128,96 @@ private:
   // R quotes names even when they are numbers, and never quotes values that are.
   bool starts_with_quoted_name(std::size_t index) const {
     const CsvRecord& record = records_[index];
-    return record.starts_quoted && looks_numeric(record[0]) && record[0].find(sample_.delimiter) == record[0].npos &&
-           numeric_below(index, 0).value_or(false) &&
+    return record.starts_quoted && looks_numeric(record[0]) &&
+           record[0].find(sample_.syntax.delimiter) == record[0].npos && numeric_below(index, 0).value_or(false) &&
            std::ranges::none_of(records_.subspan(index + 1), &CsvRecord::starts_quoted);
+  }
+
+  bool has_text_above_numbers(std::size_t index) const {
+    for (std::size_t column = 0; column < records_[index].size(); ++column)
+      if (may_be_name(index, column) && numeric_below(index, column).value_or(false)) return true;
+    return false;
+  }
+
+  // Rising whole numbers, such as years or wavelengths, above columns that hold nothing of their kind.
+  bool numbers_may_be_names(std::size_t index) const {
+    constexpr std::size_t enough_rows = 8;
+    const CsvRecord& record = records_[index];
+    const auto below = records_.subspan(index + 1);
+    const auto kind = record.count(is_year) == record.filled() ? is_year : is_whole;
+    if (record.filled() < 2 || record.count(kind) != record.filled()) return false;
+    for (std::size_t column = 1; column < record.filled(); ++column)
+      if (std::pair(record[column - 1].size(), record[column - 1]) >= std::pair(record[column].size(), record[column]))
+        return false;
+    return below.size() >= (kind == is_year ? 1 : enough_rows) &&
+           std::ranges::none_of(below, [&](const CsvRecord& row) { return row.count(kind) > 0; });
+  }
+
+  // In 1,05 above 2,5 the commas hardly separate whole numbers.
+  void refuse_decimal_commas(std::size_t index) const {
+    if (options_.delimiter || sample_.syntax.delimiter != ',' || sample_.width != 2) return;
+    const CsvRecord* padded = nullptr;
+    bool lengths_differ = false;
+    for (const CsvRecord& record : records_.subspan(index)) {
+      if (record.size() != 2) continue;
+      if (!is_whole(record[1]) || !looks_numeric(std::string(record[0]) + ",0")) return;
+      if (!padded && (record[0] == "-0" || (record[1].size() > 1 && record[1][0] == '0'))) padded = &record;
+      lengths_differ = lengths_differ || record[1].size() != records_.back()[records_.back().size() - 1].size();
+    }
+    if (padded && (lengths_differ || (*padded)[0] == "-0"))
+      throw cell_error(path_, padded->start.line, 1,
+                       "the comma could mark decimals or separate cells. Set CsvOptions::delimiter to ';' or ','");
+  }
+
+  // The last comment above the table that has a name for each column. NumPy writes its header as it is given, so that
+  // need not have the delimiter of the rows.
+  std::optional<CsvHeader> named_in_comment() const {
+    const char own = sample_.syntax.delimiter;
+    std::string delimiters = own == blanks && !options_.header ? std::string{'\t', ',', own} : std::string{own};
+    if (sample_.comments.size() == 1 && !options_.header) delimiters += {',', blanks};
+    const auto is_name = [](std::string_view cell) { return !looks_numeric(cell) && cell != "="; };
+    const auto is_rule = [](std::string_view cell) { return cell.find_first_not_of("#-=_* ") == cell.npos; };
+    for (auto comment = sample_.comments.rbegin(); comment != sample_.comments.rend(); ++comment) {
+      const std::string_view line = std::string_view(*comment).substr(comment->find('#'));
+      for (const char delimiter : delimiters) {
+        std::vector<std::string_view> names =
+            split_line(delimiter == own && line[1] == own ? line : uncommented(line), delimiter);
+        while (names.size() > used_width_ && names.back().empty()) names.pop_back();
+        // A lone '#' names a column that numbers the rows.
+        if (names.size() + 1 == used_width_ && delimiter == own && (records_[0][0] == "0" || records_[0][0] == "1") &&
+            own == blanks && records_.back()[0] == std::to_string(records_.size() - (records_[0][0] == "0")))
+          names.insert(names.begin(), "#");
+        if (names.size() != used_width_ || std::ranges::all_of(names, is_rule)) continue;
+        // Words with numbers among them are more likely a remark.
+        const std::size_t least = options_.header == true ? 0 : delimiter == blanks ? names.size() : 1;
+        if (std::cmp_less(std::ranges::count_if(names, is_name), least)) continue;
+        CsvHeader header = unnamed(0);
+        for (std::size_t column = 0; column < names.size(); ++column)
+          if (column == 0 || !names[column].empty()) header.names[column] = names[column];
+        return header;
+      }
+    }
+    return std::nullopt;
   }
 
   RowRole role(std::size_t index) const {
     const CsvRecord& record = records_[index];
     if ((record[0].empty() && counts_from_zero(record, 1)) || starts_with_quoted_name(index)) return RowRole::header;
     const bool has_name = may_be_name(index, first_doubtful_cell(index));
-    if (count_cells(record, looks_numeric) == 0) {
+    if (record.count(looks_numeric) == 0) {
       if (has_name) return resembles_data(index) ? RowRole::unclear : RowRole::header;
-      return count_cells(record, is_missing) == record.size() ? RowRole::data : RowRole::unclear;
+      return record.count(is_missing) == record.size() ? RowRole::data : RowRole::unclear;
     }
-    return has_name || record[0].empty() || counts_from_zero(record, 0) ? RowRole::unclear : RowRole::data;
+    return has_name || record[0].empty() || counts_from_zero(record, 0) || numbers_may_be_names(index)
+               ? RowRole::unclear
+               : RowRole::data;
   }
 
   // The ways in which the line above a row may be its header after all.
   std::string if_header(const CsvRecord& above) const {
     if (above.size() + 1 != used_width_) return "";
     const std::string line = "line " + std::to_string(above.start.line);
-    return (used_width_ == 2 && sample_.delimiter == ','
+    return (used_width_ == 2 && sample_.syntax.delimiter == ','
                 ? ". If the commas mark decimals, set CsvOptions::delimiter to ';'"
                 : "") +
            (". If " + line + " names all columns but the first, set CsvOptions::row_names");
@@ -179,6 +246,7 @@ private:
       const bool blank = record[column].empty() && !header.names.empty();
       header.names.emplace_back(blank ? std::to_string(header.names.size() + 1) : record[column]);
     }
+    if (!record.starts_quoted && !header.names.empty()) header.names[0] = std::string(uncommented(header.names[0]));
     header.padded_width = std::max({record.size(), sample_.width, header.names.size()});
     header.data = index + 1 < records_.size() ? records_[index + 1].start : sample_.end;
     return header;

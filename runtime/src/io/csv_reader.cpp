@@ -18,11 +18,12 @@ std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::
                     "line " + std::to_string(line) + ", column " + std::to_string(column + 1) + named + ": " + cause);
 }
 
-CsvReader::CsvReader(const File& file, TextPosition begin, std::uint64_t end, char delimiter, Quotes quotes)
-    : file_(file), position_(begin), end_(end), delimiter_(delimiter), syntax_("\"\r\n \t") {
-  std::erase(syntax_, delimiter);
+CsvReader::CsvReader(const File& file, TextPosition begin, std::uint64_t end, CsvSyntax syntax, Quotes quotes)
+    : file_(file), lines_(file, begin, end), syntax_(std::move(syntax)),
+      delimiter_(syntax_.delimiter == blanks ? ' ' : syntax_.delimiter), special_("\"\r\n \t") {
+  std::erase(special_, delimiter_);
   csv_init(&parser_, CSV_REPALL_NL | (quotes == Quotes::strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
-  csv_set_delim(&parser_, delimiter);
+  csv_set_delim(&parser_, delimiter_);
   csv_set_blk_size(&parser_, file_block_bytes);
   expect_cell();
 }
@@ -31,7 +32,7 @@ CsvReader::~CsvReader() { csv_free(&parser_); }
 
 bool CsvReader::next(CsvRow& row, Bytes& text) {
   const std::size_t begin = text.size();
-  for (; position_.offset < end_; text.resize(begin)) {
+  for (; !lines_.done(); text.resize(begin)) {
     read_record(text);
     const auto cells = text.view().subspan(begin);
     std::size_t zeros = 0;
@@ -39,28 +40,26 @@ bool CsvReader::next(CsvRow& row, Bytes& text) {
     row_.filled = zeros == cells.size() ? 0 : row_.size + 1 - zeros;
     row = row_;
     // pandas writes the missing value of a one-column table as "".
-    if (row.filled > 0 || (row.size == 1 && row.starts_quoted)) return true;
+    if (row.filled > 0 || row.is_comment || (row.size == 1 && row.starts_quoted)) return true;
   }
   return false;
 }
 
-void CsvReader::skip_lines(std::size_t count) {
-  const std::uint64_t first = position_.line;
-  while (position_.line - first < count && position_.offset < end_) take_line();
-}
-
 void CsvReader::read_record(Bytes& text) {
-  row_ = {position_};
+  row_ = {lines_.position()};
   record_ended_ = false;
   const std::size_t begin = text.size();
   const auto at = [&](std::size_t offset) { return reinterpret_cast<char*>(text.data()) + offset; };
   // Going one line at a time is what gives each record its line number.
-  for (std::size_t written = begin; !record_ended_ && position_.offset < end_; written = next_text_ - at(0)) {
-    const bool first = position_.offset == row_.start.offset;
-    const std::string_view line = take_line();
+  for (std::size_t written = begin; !record_ended_ && !lines_.done(); written = next_text_ - at(0)) {
+    const bool first = lines_.position().offset == row_.start.offset;
+    std::string_view line = lines_.take();
+    row_.is_comment = first && syntax_.is_comment(line) && line.find('\0') == line.npos;
+    if (row_.is_comment) return;
+    if (syntax_.delimiter == blanks) line = squeeze(line, !first);
     if (first) row_.starts_quoted = line.starts_with('"');
     // A cell's zero byte takes the place of its delimiter, and the file's end may add one.
-    text.resize(begin + (position_.offset - row_.start.offset) + 1);
+    text.resize(begin + (lines_.position().offset - row_.start.offset) + 1);
     next_text_ = at(written);
     read_line(line);
     if (line.find('\0') != line.npos) throw error("there is a zero byte, so this is not a text file");
@@ -69,6 +68,25 @@ void CsvReader::read_record(Bytes& text) {
   }
   if (!record_ended_ && csv_fini(&parser_, on_cell, on_record_end, this) != 0) throw error("a quote is not closed");
   text.resize(next_text_ - at(0));
+}
+
+// Leaves one space between aligned cells, and none around them.
+std::string_view CsvReader::squeeze(std::string_view line, bool quoted) {
+  squeezed_.resize(line.size());
+  char* const text = squeezed_.data();
+  std::size_t size = 0;
+  bool after_blank = !quoted;
+  for (const char c : line) {
+    quoted ^= c == '"';
+    const bool blank = !quoted && (c == ' ' || c == '\t');
+    text[size] = blank ? ' ' : c;
+    size += !(blank && after_blank);
+    after_blank = blank;
+  }
+  squeezed_.resize(size);
+  if (const std::size_t last = squeezed_.find_last_not_of("\r\n"); !quoted && last < size && text[last] == ' ')
+    squeezed_.erase(last, 1);
+  return squeezed_;
 }
 
 // libcsv takes several nanoseconds a byte, so it is spared the cells in which it would find nothing to do.
@@ -93,7 +111,7 @@ void CsvReader::read_line(std::string_view line) {
 
 // Takes the whole cells before the first quote, blank or zero byte, and returns how many bytes that was.
 std::size_t CsvReader::take_plain_cells(std::string_view line) {
-  const std::size_t plain = std::strcspn(line.data(), syntax_.c_str()); // The block ends in a zero byte.
+  const std::size_t plain = std::strcspn(line.data(), special_.c_str());
   record_ended_ = plain < line.size() && (line[plain] == '\n' || line[plain] == '\r');
   const std::size_t size = record_ended_ ? plain + 1 : line.substr(0, plain).rfind(delimiter_) + 1;
   if (size == 0) return 0;
@@ -114,7 +132,7 @@ std::size_t CsvReader::take_plain_cells(std::string_view line) {
 
 // The same for one cell whose quotes hold no quote, blank or line end.
 std::size_t CsvReader::take_quoted_word(std::string_view line) {
-  const std::size_t size = std::strcspn(line.data() + 1, syntax_.c_str()), after = size + 2;
+  const std::size_t size = std::strcspn(line.data() + 1, special_.c_str()), after = size + 2;
   if (after >= line.size() || line[after - 1] != '"') return 0;
   record_ended_ = line[after] == '\n' || line[after] == '\r';
   if (!record_ended_ && line[after] != delimiter_) return 0;
@@ -141,30 +159,6 @@ void CsvReader::parse_last_part(std::string_view text) {
 void CsvReader::expect_cell() {
   if (csv_parse(&parser_, &delimiter_, 1, nullptr, nullptr, nullptr) != 1) throw std::bad_alloc();
   between_cells_ = true;
-}
-
-// The text up to and including the next line end, or up to the end of the block.
-std::string_view CsvReader::take_line() {
-  if (cursor_ == block_.size()) {
-    block_.resize(std::min<std::uint64_t>(file_block_bytes, end_ - position_.offset));
-    file_.read(position_.offset, block_.data(), block_.size());
-    if (block_.size() > 1 && block_.back() == '\r' && position_.offset + block_.size() < end_) {
-      block_.pop_back(); // Its LF may be in the next block.
-    }
-    cursor_ = 0;
-    next_feed_ = block_.find('\n');
-  } else if (next_feed_ < cursor_) {
-    next_feed_ = block_.find('\n', cursor_);
-  }
-  const std::string_view to_feed = std::string_view(block_).substr(0, next_feed_);
-  const std::size_t carriage = to_feed.find('\r', cursor_);
-  const std::size_t last = carriage != to_feed.npos && carriage + 1 != next_feed_ ? carriage : next_feed_;
-  const bool ends_line = last != block_.npos;
-  const std::string_view line(block_.data() + cursor_, (ends_line ? last + 1 : block_.size()) - cursor_);
-  cursor_ += line.size();
-  position_.offset += line.size();
-  position_.line += ends_line;
-  return line;
 }
 
 std::runtime_error CsvReader::error(const std::string& cause) const {

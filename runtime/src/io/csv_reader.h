@@ -1,6 +1,7 @@
 #pragma once
 
-#include "file.h"
+#include "csv_syntax.h"
+#include "line_reader.h"
 
 #include <shardgrad/support/bytes.h>
 
@@ -10,12 +11,6 @@
 
 namespace shardgrad::detail {
 
-/// A place in a text file. Lines count from 1.
-struct TextPosition {
-  std::uint64_t offset = 0;
-  std::uint64_t line = 1;
-};
-
 /// "PATH: line L, column C (NAME): CAUSE". `column` counts from 0, and is printed from 1.
 std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::size_t column, const std::string& cause,
                               std::string_view name = {});
@@ -24,18 +19,19 @@ std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::
 struct CsvRow {
   TextPosition start;
   bool starts_quoted = false;
+  /// Then it has no cells.
+  bool is_comment = false;
   /// The number of cells, with and without the empty ones at the end.
   std::size_t size = 0, filled = 0;
 };
 
 /// Streams the records of part of a file. libcsv reads every cell that is more than one word, bare or in quotes.
-/// Lines end in LF, CRLF or CR.
 class CsvReader {
 public:
   /// A lenient reader takes a misplaced quote as text.
   enum class Quotes { strict, lenient };
 
-  CsvReader(const File& file, TextPosition begin, std::uint64_t end, char delimiter, Quotes quotes);
+  CsvReader(const File& file, TextPosition begin, std::uint64_t end, CsvSyntax syntax, Quotes quotes);
   CsvReader(const CsvReader&) = delete;
   CsvReader& operator=(const CsvReader&) = delete;
   ~CsvReader();
@@ -43,14 +39,12 @@ public:
   /// Appends the cells of the next record that holds anything to `text`, without their quotes or the spaces around
   /// them, and each followed by a zero byte. That takes at most a byte more than the file. False if there is none.
   bool next(CsvRow& row, Bytes& text);
-  /// Passes over lines without parsing them.
-  void skip_lines(std::size_t count);
   /// Where the last record ended.
-  TextPosition position() const { return position_; }
+  TextPosition position() const { return lines_.position(); }
 
 private:
   void read_record(Bytes& text);
-  std::string_view take_line();
+  std::string_view squeeze(std::string_view line, bool quoted);
   void read_line(std::string_view line);
   std::size_t take_plain_cells(std::string_view line);
   std::size_t take_quoted_word(std::string_view line);
@@ -62,15 +56,13 @@ private:
   static void on_record_end(int terminator, void* reader);
 
   const File& file_;
-  TextPosition position_;
-  std::uint64_t end_;
+  LineReader lines_;
+  CsvSyntax syntax_;
   char delimiter_;
-  std::string syntax_; // The bytes, other than the delimiter, that mean something to libcsv.
+  std::string special_; // The bytes, other than the delimiter, that mean something to libcsv.
   csv_parser parser_{};
   bool between_cells_ = false; // Whether libcsv holds no part of a cell.
-  std::string block_;
-  std::size_t cursor_ = 0;
-  std::size_t next_feed_ = 0; // Remembered, so that a file with only CRs is not searched once for each line.
+  std::string squeezed_;
   // The record being read, and where its next cell goes.
   CsvRow row_;
   char* next_text_ = nullptr;

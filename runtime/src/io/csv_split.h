@@ -10,6 +10,6 @@ struct TextRange {
 };
 
 /// Collective: this rank's share of the bytes from `data` on, cut between records even where cells hold line ends.
-TextRange split_records(const File& file, TextPosition data);
+TextRange split_records(const File& file, TextPosition data, const CsvSyntax& syntax);
 
 } // namespace shardgrad::detail

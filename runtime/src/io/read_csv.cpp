@@ -28,7 +28,7 @@ void check_quotes_above(const File& file, const CsvSample& sample, TextPosition 
     if (!record.spans_lines()) continue;
     CsvRow row;
     Bytes text;
-    CsvReader(file, record.start, data.offset, sample.delimiter, CsvReader::Quotes::strict).next(row, text);
+    CsvReader(file, record.start, data.offset, sample.syntax, CsvReader::Quotes::strict).next(row, text);
   }
 }
 
@@ -38,16 +38,17 @@ void count_row(CsvCells& cells, std::uint64_t line) {
   ++cells.rows;
 }
 
-void read_rows(CsvCells& cells, const File& file, TextRange range, char delimiter, const CsvHeader& header) {
+void read_rows(CsvCells& cells, const File& file, TextRange range, const CsvSyntax& syntax, const CsvHeader& header) {
   // This is the most that the cells can take, so they never move.
   cells.text.resize(range.end - range.begin.offset + 1 + cell_block);
   prefer_huge_pages(cells.text.data(), cells.text.size());
   cells.text.clear();
   char* const text = reinterpret_cast<char*>(cells.text.data());
 
-  CsvReader reader(file, range.begin, range.end, delimiter, CsvReader::Quotes::strict);
+  CsvReader reader(file, range.begin, range.end, syntax, CsvReader::Quotes::strict);
   CsvRow row;
   for (std::size_t begin = 0; reader.next(row, cells.text); begin = cells.text.size()) {
+    if (row.is_comment) continue;
     check_width(row, text + begin, header, file.path());
     cells.text.resize(cells.text.size() - (row.size - header.names.size())); // Drops the empty cells that pad it.
     count_row(cells, row.start.line);
@@ -68,19 +69,19 @@ Table read_csv(const detail::Path& path, const CsvOptions& options) {
   cells->missing = options.missing;
 
   CsvHeader header;
-  char delimiter = 0;
+  CsvSyntax syntax;
   on_each_rank([&](Share) {
     const CsvSample sample = sample_csv(*file, options);
     header = find_header(file->path(), sample, options);
     check_quotes_above(*file, sample, header.data);
-    delimiter = sample.delimiter;
+    syntax = sample.syntax;
     cells->decimal = sample.decimal;
   });
   cells->columns = cells->names = header.names;
   std::erase(cells->names, "");
 
-  const TextRange range = split_records(*file, header.data);
-  on_each_rank([&](Share) { read_rows(*cells, *file, range, delimiter, header); });
+  const TextRange range = split_records(*file, header.data, syntax);
+  on_each_rank([&](Share) { read_rows(*cells, *file, range, syntax, header); });
   return Table(cells);
 }
 

@@ -19,7 +19,8 @@ namespace shardgrad {
 namespace detail {
 namespace {
 
-std::string lower_case(std::string text) {
+std::string loose_name(std::string text) {
+  if (const std::size_t start = text.find_first_not_of("# "); start != text.npos) text.erase(0, start);
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return text;
 }
@@ -33,15 +34,15 @@ std::invalid_argument no_such_column(const CsvCells& cells, const std::string& n
   return std::invalid_argument(cells.path + ": no column is named " + excerpt(name) + ". The columns are " + listed);
 }
 
-// Letter case counts only between columns that differ in nothing else.
+// Letter case and a leading '#' count only between columns that differ in nothing else.
 std::vector<std::size_t> find_columns(const CsvCells& cells, const std::vector<std::string>& names) {
   std::map<std::string, std::vector<std::size_t>> by_name;
   for (std::size_t column = 0; column < cells.columns.size(); ++column)
-    by_name[lower_case(cells.columns[column])].push_back(column);
+    by_name[loose_name(cells.columns[column])].push_back(column);
 
   std::vector<std::size_t> found;
   for (const std::string& name : names) {
-    std::vector<std::size_t> matches = by_name[lower_case(name)];
+    std::vector<std::size_t> matches = by_name[loose_name(name)];
     if (matches.size() > 1) std::erase_if(matches, [&](auto column) { return cells.columns[column] != name; });
     if (matches.empty()) throw no_such_column(cells, name);
     if (matches.size() > 1)
@@ -65,10 +66,11 @@ std::string why_missing(std::string_view cell) {
 std::string why_unreadable(const CsvCells& cells, std::string_view cell, NumberType type) {
   if (is_missing(cell))
     return cells.missing ? "the value of CsvOptions::missing does not fit in " + type.name() : why_missing(cell);
-  if (parse_number(cell, cells.decimal) || is_out_of_range(cells.exchanged(cell)))
+  if (parse_number(cell, cells.decimal) || is_out_of_range(respelled(cells.exchanged(cell))))
     return excerpt(cell) + " does not fit in " + type.name();
   if (cells.columns.size() == 1 && cell.find(' ') != cell.npos)
     return excerpt(cell) + " is not a number. If spaces separate the cells, set CsvOptions::delimiter";
+  if (cell.starts_with('#')) return excerpt(cell) + " is not a number. A comment needs a space after its '#'";
   const char other = cells.decimal == '.' ? ',' : '.';
   if (!parse_number(cell, other)) return excerpt(cell) + " is not a number";
   return excerpt(cell) + " is not a number with the decimal mark '" + cells.decimal + "'. If '" + other +
