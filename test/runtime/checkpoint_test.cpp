@@ -6,7 +6,10 @@
 #include <cstdint>
 #include <cstring>
 #include <map>
+#include <set>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace sg = shardgrad;
 
@@ -145,10 +148,61 @@ TEST_F(Checkpoint, FuzzedFilesWithARightChecksumAreRefusedOrLoaded) {
 }
 
 TEST_F(Checkpoint, WhatAKilledRunLeftIsRemoved) {
-  sg::on_root([&] { std::ofstream(path + ".partial") << std::string(5000, 'x'); });
+  sg::on_root([&] {
+    std::ofstream(path + ".partial") << "0123456789ab";
+    std::ofstream(path + ".partial.0123456789ab") << std::string(5000, 'x');
+  });
   save_state(5);
   EXPECT_EQ(contents(path), contents(version_1));
-  EXPECT_FALSE(std::filesystem::exists(path + ".partial"));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
+}
+
+TEST_F(Checkpoint, TheOldFilesOwnerAndPermissionsStay) {
+  const auto rights = [&] {
+    return sg::on_root([&] {
+      struct stat status{};
+      stat(path.c_str(), &status);
+      return std::tuple(status.st_mode, status.st_uid, status.st_gid);
+    });
+  };
+  for (const int mode : {0600, 0664, 0440}) {
+    write("old");
+    sg::on_root([&] { return chmod(path.c_str(), mode) + chown(path.c_str(), 12, 34); }); // Only root can do both.
+    const auto before = rights();
+    save_state(5);
+    EXPECT_EQ(rights(), before);
+    sg::write_npy(path, sg::shard(std::vector{1, 2}));
+    EXPECT_EQ(rights(), before);
+  }
+}
+
+TEST_F(Checkpoint, LinksLeadToTheFileThatIsReplaced) {
+  sg::on_root([&] {
+    std::filesystem::create_directory(folder + "/far");
+    std::filesystem::create_symlink("far/link", path);
+    std::filesystem::create_symlink("real", folder + "/far/link");
+    std::filesystem::create_symlink("loop", folder + "/loop");
+  });
+  for (const std::size_t size : {3, 5}) {
+    save_state(size);
+    expect_state(folder + "/far/real", size);
+    EXPECT_TRUE(std::filesystem::is_symlink(path));
+  }
+  EXPECT_EQ(error_of([&] { sg::save(folder + "/loop", 1); }), "loop: cannot open: Too many levels of symbolic links");
+}
+
+TEST_F(Checkpoint, ASetDropsNoItems) {
+  std::set<int> distinct{7};
+  std::multiset<int> all;
+  sg::save(path, std::vector{2, 1, 2});
+  EXPECT_TRUE(error_of([&] { sg::load(path, distinct); }).starts_with("file: holds a list with repeated items"));
+  EXPECT_EQ(distinct, std::set{7});
+  sg::load(path, all);
+  EXPECT_EQ(all, (std::multiset{1, 2, 2}));
+
+  sg::Sharded<std::set<int>> sets;
+  sg::save(path, sg::map(sg::range(4), [](int i) { return std::vector{i, 3}; }));
+  EXPECT_TRUE(error_of([&] { sg::load(path, sets); }).starts_with("file: holds a list with repeated items"));
 }
 
 TEST_F(Checkpoint, RunningOutOfRoomOnOneRankKeepsThePreviousOne) {

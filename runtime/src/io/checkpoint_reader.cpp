@@ -40,6 +40,8 @@ void read_bytes(const File& file, std::uint64_t begin, std::uint64_t end, Bytes&
 void naming_file(const File& file, FunctionRef<void()> work) {
   try {
     work();
+  } catch (const std::invalid_argument& error) {
+    throw file_error(file.path(), error.what());
   } catch (const std::runtime_error& error) {
     if (std::string_view(error.what()).starts_with(file.path() + ": ")) throw;
     throw file_error(file.path(), std::string("is damaged: ") + error.what());
@@ -104,6 +106,11 @@ std::size_t take_length(Reader& in, FixedSize item_size) {
   require_consistent(least_size == 0 || count <= SIZE_MAX / least_size);
   Reader(in).take(count * least_size);
   return count;
+}
+
+void throw_repeated_keys() {
+  throw std::invalid_argument(
+      "holds a list with repeated items or keys, but load was given a set or map that would drop them");
 }
 
 bool take_flag(Reader& in) {

@@ -105,7 +105,7 @@ void CheckpointWriter::commit() {
     file.write(0, &header, sizeof header);
     file.write(end_, catalogue_.data(), catalogue_.size());
   });
-  header.checksum = checkpoint_checksum(*open_shared(output_->partial_path()));
+  header.checksum = checkpoint_checksum(*output_->read());
   output_->write([&](const File& file, Share share) {
     if (share.index == 0) file.write(0, &header, sizeof header);
   });

@@ -108,6 +108,7 @@ template <Insertable T> struct Stored<T> {
         Stored<Item>::take(in, item, file);
         items.insert(items.end(), std::move(item));
       }
+      if (items.size() != count) throw_repeated_keys();
     }
   }
 };

@@ -29,6 +29,7 @@ std::uint64_t take_count(Reader& in);
 std::size_t take_length(Reader& in, FixedSize item_size);
 bool take_flag(Reader& in);
 [[noreturn]] void throw_nested_sharded();
+[[noreturn]] void throw_repeated_keys();
 
 /// Every member but `catalogue` is collective. The file at `path` is untouched until `commit`.
 class CheckpointWriter {
