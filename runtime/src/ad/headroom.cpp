@@ -1,13 +1,13 @@
 #include <shardgrad/ad/headroom.h>
 
+#include "support/control_groups.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <fstream>
 #include <limits>
 #include <optional>
 #include <stdexcept>
-#include <string_view>
 
 #include <sys/resource.h>
 
@@ -20,40 +20,27 @@ std::atomic<std::size_t> held_bytes = 0;
 /// How much more may be granted before the system is asked again.
 std::atomic<std::int64_t> unasked_bytes = 0;
 
-/// The number that follows the word `label` in a file. With no label, the number that the file starts with.
-std::optional<std::size_t> number_in(const std::string& path, std::string_view label = "") {
-  std::ifstream file(path);
-  for (std::string word; !label.empty() && file >> word && word != label;) continue;
-  std::size_t number = 0;
-  return file >> number ? std::optional(number) : std::nullopt;
-}
-
 void tighten(MemoryLimit& limit, std::size_t total, std::size_t used) {
   if (const std::size_t free = total - std::min(total, used); free < limit.free) limit = {total, free};
 }
 
 /// What one version of control groups calls things.
 struct GroupFiles {
-  const char *controller, *mount, *limit, *usage, *active_cache, *inactive_cache;
+  const char *limit, *usage, *active_cache, *inactive_cache;
 };
 
 constexpr GroupFiles group_versions[] = {
-    {"::", "/sys/fs/cgroup", "/memory.max", "/memory.current", "active_file", "inactive_file"},
-    {":memory:", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "/memory.usage_in_bytes", "total_active_file",
-     "total_inactive_file"}};
+    {"/memory.max", "/memory.current", "active_file", "inactive_file"},
+    {"/memory.limit_in_bytes", "/memory.usage_in_bytes", "total_active_file", "total_inactive_file"}};
 
-// Every ancestor's limit applies too. Cached files count as used, but give way when memory is short.
-void tighten_by_group(MemoryLimit& limit, const std::string& root, const GroupFiles& files, std::string group) {
-  for (;; group.erase(group.rfind('/'))) {
-    const std::string folder = root + files.mount + group;
-    if (const auto total = number_in(folder + files.limit)) {
-      const std::size_t used = number_in(folder + files.usage).value_or(0);
-      const std::size_t cached = number_in(folder + "/memory.stat", files.active_cache).value_or(0) +
-                                 number_in(folder + "/memory.stat", files.inactive_cache).value_or(0);
-      tighten(limit, *total, used - std::min(used, cached));
-    }
-    if (!group.starts_with('/')) return;
-  }
+// Cached files count as used, but give way when memory is short.
+void tighten_by_group(MemoryLimit& limit, const std::string& folder, const GroupFiles& files) {
+  const auto total = number_in(folder + files.limit);
+  if (!total) return;
+  const std::size_t used = number_in(folder + files.usage).value_or(0);
+  const std::size_t cached = number_in(folder + "/memory.stat", files.active_cache).value_or(0) +
+                             number_in(folder + "/memory.stat", files.inactive_cache).value_or(0);
+  tighten(limit, *total, used - std::min(used, cached));
 }
 
 } // namespace
@@ -68,11 +55,8 @@ MemoryLimit tightest_memory_limit(const std::string& root) {
     if (rlimit own{}; getrlimit(resource, &own) == 0 && own.rlim_cur != RLIM_INFINITY)
       tighten(limit, own.rlim_cur, number_in(root + "/proc/self/status", label).value_or(0) * kilobyte);
 
-  std::ifstream groups(root + "/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);)
-    for (const GroupFiles& files : group_versions)
-      if (const std::size_t at = line.find(files.controller); at != std::string::npos)
-        tighten_by_group(limit, root, files, line.substr(at + std::string_view(files.controller).size()));
+  for (const std::string& folder : control_groups("memory", root))
+    for (const GroupFiles& files : group_versions) tighten_by_group(limit, folder, files);
   return limit;
 }
 

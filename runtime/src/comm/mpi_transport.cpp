@@ -3,8 +3,10 @@
 // A rank that leaves early would hang the others. So each rank, on leaving, tells the next one in a ring how many
 // collectives it began, and every wait also listens for that farewell. If any rank still waits for one that left,
 // then somewhere on the ring a rank that left is followed by one that has gone further, and that one ends the job.
+#include "comm/launcher.h"
 #include "comm/transport.h"
 #include "support/environment.h"
+#include "support/forks.h"
 
 #include <mpi.h>
 #include <sched.h>
@@ -135,7 +137,20 @@ private:
   MPI_Request hearing_ = MPI_REQUEST_NULL;
 };
 
+/// Whether MPI belongs to a process from which this one was forked.
+bool mpi_is_inherited() {
+  static const unsigned owner = fork_depth();
+  return fork_depth() != owner;
+}
+
+[[noreturn]] void refuse_forked_rank() {
+  throw std::logic_error(
+      "shardgrad: a process that was forked from one of several ranks cannot take part in their operations");
+}
+
+/// Also in a forked process, which must leave its parent's MPI alone, even at exit.
 bool mpi_has_ended() {
+  if (mpi_is_inherited()) return true;
   int ended = 0;
   MPI_Finalized(&ended);
   return ended != 0;
@@ -188,6 +203,7 @@ public:
   int size() const override { return member_->size(); }
 
   void begin_collective() override {
+    if (mpi_is_inherited()) refuse_forked_rank();
     if (!member_) throw std::logic_error("shardgrad: an operation was called after MPI_Finalize");
     member_->begin_collective();
   }
@@ -263,6 +279,8 @@ private:
 } // namespace
 
 std::unique_ptr<Transport> connect_world(int argc, char** argv) {
+  if (is_forked() && launched_ranks() > 1) refuse_forked_rank();
+  if (is_forked() && mpi_has_started()) return nullptr;
   if (mpi_has_ended())
     throw std::logic_error("shardgrad: MPI has been finalised and cannot start again; keep one Context for the whole "
                            "program, or call MPI_Init_thread first");

@@ -30,7 +30,7 @@ Session::Session(std::unique_ptr<Transport> transport, const Options& requested)
   if (requested.threads < 0) throw std::invalid_argument("shardgrad: Options::threads must not be negative");
   options_ = agreed(comm_, requested);
   if (options_.threads == 0) {
-    options_.threads = std::max(1, usable_cores() / comm_.ranks_sharing_cores());
+    options_.threads = default_threads(comm_.ranks_sharing_cores());
     options_ = agreed(comm_, options_);
   }
   workspace_.workers.resize(threads());

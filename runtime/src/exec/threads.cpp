@@ -1,13 +1,49 @@
 #include "exec/threads.h"
 
+#include "support/control_groups.h"
+#include "support/environment.h"
+#include "support/forks.h"
+
 #include <omp.h>
 
-namespace shardgrad::detail {
+#include <algorithm>
+#include <future>
+#include <system_error>
+#include <thread>
+#include <vector>
 
-int usable_cores() { return omp_get_num_procs(); }
+namespace shardgrad::detail {
+namespace {
+
+// In a forked process, GCC's OpenMP would wait for ever for the threads that it had in the parent.
+void run_on_new_threads(std::size_t wanted, FunctionRef<void(std::size_t thread, std::size_t team)> work) {
+  std::promise<std::size_t> started;
+  const std::shared_future<std::size_t> team = started.get_future();
+  std::vector<std::jthread> others;
+  others.reserve(wanted);
+  try {
+    for (std::size_t thread = 1; thread < wanted; ++thread)
+      others.emplace_back([work, thread, team] { work(thread, team.get()); });
+  } catch (const std::system_error&) { // The team is then smaller.
+  }
+  started.set_value(others.size() + 1);
+  work(0, team.get());
+}
+
+} // namespace
+
+int default_threads(int ranks_sharing_cores) {
+  // Ranks that are pinned to different cores still share their container's quota.
+  auto neighbours = static_cast<std::size_t>(ranks_sharing_cores);
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"})
+    neighbours = std::max(neighbours, count_from_environment(name));
+  const int cores = omp_get_num_procs() / ranks_sharing_cores;
+  return std::max(1, static_cast<int>(std::min<double>(cores, cpu_quota() / static_cast<double>(neighbours))));
+}
 
 void run_team(std::size_t wanted, FunctionRef<void(std::size_t thread, std::size_t team)> work) {
   if (wanted <= 1) return work(0, 1);
+  if (is_forked()) return run_on_new_threads(wanted, work);
 #pragma omp parallel num_threads(static_cast<int>(wanted))
   work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
 }

@@ -7,8 +7,8 @@
 
 namespace shardgrad::detail {
 
-/// The cores that this process may run on.
-int usable_cores();
+/// This rank's part of the cores that it may run on, and of any quota of processor time. At least 1.
+int default_threads(int ranks_sharing_cores);
 
 /// Calls `work(thread, team)` on each thread of a team of up to `wanted`. Thread 0 is the caller. OpenMP may grant
 /// fewer, for example inside an application's own parallel region. `work` must not throw.
