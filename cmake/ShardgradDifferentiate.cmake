@@ -1,30 +1,6 @@
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.25)
 
-# The flags of `target` that change how its sources parse, as generator expressions.
-function(_shardgrad_parse_flags target result)
-  set(relevant "^-([DUI].|std=|fopenmp)")
-  separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
-  list(FILTER flags INCLUDE REGEX "${relevant}")
-  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
-    string(TOUPPER "${config}" config)
-    separate_arguments(config_flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS_${config}}")
-    list(FILTER config_flags INCLUDE REGEX "${relevant}")
-    if(config_flags)
-      list(JOIN config_flags "$<SEMICOLON>" config_flags)
-      list(APPEND flags "$<$<CONFIG:${config}>:${config_flags}>")
-    endif()
-  endforeach()
-
-  set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>>")
-  set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
-  list(APPEND flags
-       "-I$<JOIN:${includes},$<SEMICOLON>-I>"
-       "$<$<BOOL:$<JOIN:${definitions},>>:-D$<JOIN:${definitions},$<SEMICOLON>-D>>"
-       "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,${relevant}>")
-  set(${result} "${flags}" PARENT_SCOPE)
-endfunction()
-
 # Makes the folder for the files generated from `source`. It mirrors the source's own folder, and each level is on the
 # include path: a/model.h gives both "model.sg.h" and "a/model.sg.h", which tells it from b/model.h.
 function(_shardgrad_output_folder target source result)
@@ -44,8 +20,8 @@ function(_shardgrad_output_folder target source result)
   set(${result} "${folder}" PARENT_SCOPE)
 endfunction()
 
-# The generated .sg.cpp includes `source`, so compiling both would define everything twice.
-function(_shardgrad_stop_compiling target source)
+# The `generated` file includes `source`, so it is compiled in its place, and with its settings.
+function(_shardgrad_replace_source target source generated)
   get_target_property(target_folder ${target} SOURCE_DIR)
   get_property(sources TARGET ${target} PROPERTY SOURCES)
   foreach(listed IN LISTS sources)
@@ -55,6 +31,47 @@ function(_shardgrad_stop_compiling target source)
     endif()
   endforeach()
   set_property(TARGET ${target} PROPERTY SOURCES "${sources}")
+
+  if(NOT source MATCHES "\\.(cpp|cc|cxx|C)$")
+    return()
+  endif()
+  foreach(name COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS INCLUDE_DIRECTORIES SKIP_PRECOMPILE_HEADERS
+               SKIP_UNITY_BUILD_INCLUSION)
+    get_property(value SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY ${name})
+    if(name STREQUAL "COMPILE_FLAGS" AND value)
+      set_property(SOURCE "${generated}" TARGET_DIRECTORY ${target} APPEND_STRING PROPERTY ${name} " ${value}")
+    elseif(NOT "${value}" STREQUAL "")
+      set_property(SOURCE "${generated}" TARGET_DIRECTORY ${target} APPEND PROPERTY ${name} "${value}")
+    endif()
+  endforeach()
+endfunction()
+
+# Calls a function once the whole project has been read, so that the user's later settings count too.
+function(_shardgrad_call_last function)
+  list(JOIN ARGN "]==] [==[" arguments)
+  cmake_language(EVAL CODE
+                 "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL ${function} [==[${arguments}]==])")
+endfunction()
+
+function(_shardgrad_export_commands target)
+  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+endfunction()
+
+# Keeps the command that compiles `generated` in the compilation database `database`. Only CMake's own record of it
+# covers every way of setting a flag.
+function(_shardgrad_track_command target generated database)
+  _shardgrad_call_last(_shardgrad_export_commands ${target})
+  get_property(has_many_configs GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  set(all_commands "${CMAKE_BINARY_DIR}/compile_commands.json")
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ShardgradCompileCommand.cmake")
+  cmake_path(GET generated FILENAME name)
+  add_custom_command(
+    OUTPUT "${database}"
+    COMMAND "${CMAKE_COMMAND}" "-DDATABASE=${all_commands}" -DNAME=${target} "-DSOURCE=${generated}"
+            "-DCONFIG=$<$<BOOL:${has_many_configs}>:$<CONFIG>>" "-DOUTPUT=${database}" -P "${script}"
+    DEPENDS "${all_commands}" "${script}"
+    COMMENT "Reading the flags of ${name}"
+    VERBATIM)
 endfunction()
 
 # shardgrad_differentiate(TARGET SOURCE... [OPTIONS flag...])
@@ -74,7 +91,6 @@ function(shardgrad_differentiate target)
   # Not target_link_libraries: it would force one of its two signatures on the user's own calls.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES shardgrad::runtime)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES shardgrad::runtime)
-  _shardgrad_parse_flags(${target} flags)
   get_target_property(target_folder ${target} SOURCE_DIR)
 
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
@@ -86,14 +102,16 @@ function(shardgrad_differentiate target)
       list(APPEND outputs "${folder}/${stem}.sg.python.cpp" "${folder}/${stem}.sg.python.json")
     endif()
     set(depfile "${folder}/${stem}.sg.d")
+    set(flags_folder "${folder}/${stem}.sg.flags")
+    _shardgrad_track_command(${target} "${folder}/${stem}.sg.cpp" "${flags_folder}/compile_commands.json")
     add_custom_command(
       OUTPUT ${outputs}
-      COMMAND shardgrad::shardgrad "${source}" -o "${folder}" --depfile "${depfile}" ${arg_OPTIONS} -- "${flags}"
-      DEPENDS "${source}" shardgrad::shardgrad
+      COMMAND shardgrad::shardgrad "${source}" -o "${folder}" --depfile "${depfile}" -p "${flags_folder}" ${arg_OPTIONS}
+      DEPENDS "${source}" "${flags_folder}/compile_commands.json" shardgrad::shardgrad
       DEPFILE "${depfile}"
       COMMENT "Differentiating ${source}"
       COMMAND_EXPAND_LISTS VERBATIM)
-    _shardgrad_stop_compiling(${target} "${source}")
+    _shardgrad_call_last(_shardgrad_replace_source ${target} "${source}" "${folder}/${stem}.sg.cpp")
     target_sources(${target} PRIVATE ${outputs})
 
     # A custom command only serves targets of its own folder.

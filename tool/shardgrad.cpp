@@ -16,7 +16,11 @@ cl::opt<std::string> source(cl::Positional, cl::Required, cl::desc("model.h [-- 
 cl::opt<std::string> output("o", cl::init("."), cl::value_desc("DIR"),
                             cl::desc("Where to write model.sg.h and model.sg.cpp"), cl::cat(category));
 cl::opt<std::string> build("p", cl::value_desc("BUILD"),
-                           cl::desc("Take the compiler flags from BUILD/compile_commands.json"), cl::cat(category));
+                           cl::desc("Take the compiler and its flags from BUILD/compile_commands.json"),
+                           cl::cat(category));
+cl::opt<std::string> compiler("compiler", cl::value_desc("CXX"),
+                              cl::desc("The compiler that will build the output, if not $CXX or c++"),
+                              cl::cat(category));
 cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"),
                              cl::desc("Write the files that were read, as a Make rule"), cl::cat(category));
 cl::opt<bool> python("python", cl::desc("Also write the bindings that shardgrad_add_python_module compiles"),
@@ -45,6 +49,7 @@ int main(int argc, char** argv) {
   const std::filesystem::path executable = llvm::sys::fs::getMainExecutable(argv[0], &category);
   const sgc::DriverOptions options{
       .parse = {source,
+                compiler,
                 {std::min(separator + 1, argv + argc), argv + argc},
                 build,
                 executable.parent_path().parent_path() / "include"},

@@ -1,5 +1,6 @@
 #include "Driver/Driver.h"
 
+#include "Emit/Checks.h"
 #include "Emit/Python.h"
 
 #include <llvm/Support/Error.h>
@@ -64,7 +65,8 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
 
   std::vector<OutputFile> outputs{
       {folder / names.header, emitHeader(names, compiled)},
-      {folder / (stem + ".sg.cpp"), emitSource(names, compiled, file.interface.aggregates)}};
+      {options.parse.generatedSource, emitSource(names, compiled, file.interface.aggregates)}};
+  insertChecks(file.assumptions, names, outputs[0].text, outputs[1].text);
   if (options.python) {
     const std::string description = emitPythonDescription(compiled, bindings);
     outputs.push_back({folder / (stem + ".sg.python.cpp"), emitPythonBindings(names, compiled, bindings, description)});
@@ -86,10 +88,13 @@ bool differentiateFile(const DriverOptions& options) {
   if (!fs::is_regular_file(options.parse.source, problem))
     return complain("cannot read '" + options.parse.source +
                     "': " + (problem ? problem.message() : "it is not a file"));
-  // Clang may change the working folder while it runs.
+  // The frontend moves to the folder that the compiler runs in.
   DriverOptions absolute = options;
+  if (absolute.outputFolder.empty()) absolute.outputFolder = ".";
   for (std::string* path : {&absolute.parse.source, &absolute.outputFolder, &absolute.depfile})
     if (!path->empty()) *path = fs::absolute(*path).lexically_normal().string();
+  absolute.parse.generatedSource =
+      fs::path(absolute.outputFolder) / (fs::path(absolute.parse.source).stem().string() + ".sg.cpp");
 
   std::vector<OutputFile> outputs;
   if (!withLoweredFile(absolute.parse, [&](LoweredFile& file) { outputs = generate(absolute, file); })) return false;

@@ -50,7 +50,7 @@ private:
   }
 
   bool isInMainFile(const Decl* decl) const {
-    return sources.isInMainFile(sources.getExpansionLoc(decl->getLocation()));
+    return sources.isWrittenInMainFile(sources.getExpansionLoc(decl->getLocation()));
   }
 
   // Whether `rule` starts with the parameters of `target`, and goes on with one for each derivative.

@@ -1,6 +1,10 @@
 #include "Frontend/Frontend.h"
 
+#include "Frontend/ClangInvocation.h"
+#include "Frontend/CompilerMacros.h"
 #include "Frontend/Entries.h"
+#include "Frontend/LayoutUses.h"
+#include "Frontend/TailPadding.h"
 
 #include <clang/Basic/SourceManager.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -17,7 +21,6 @@ using namespace clang;
 
 namespace {
 
-constexpr StringRef preludeFolder = "/shardgrad-prelude/";
 constexpr std::pair<StringRef, StringRef> preludeFiles[] = {
 #include "PreludeFiles.inc"
 };
@@ -47,83 +50,171 @@ void report(const Diagnostics& diagnostics, DiagnosticsEngine& engine) {
   }
 }
 
+// One reading of the source.
+struct Attempt {
+  const CompileCommand& command;
+  Compiler* compiler; // null if Clang stands in for it
+  llvm::function_ref<void(LoweredFile&)> compile;
+  // Libraries get the real compiler's macros, unless one then uses an extension that Clang lacks.
+  bool givesLibrariesRealMacros = true;
+  bool isAbandoned = false;
+  bool hasParsed = false;
+};
+
+// Abandons the attempt, silently, if the first error of parsing is in a library.
+class LibraryErrorTrap : public DiagnosticConsumer {
+public:
+  LibraryErrorTrap(std::unique_ptr<DiagnosticConsumer> printer, const FileOwners& owners, Attempt& attempt)
+      : printer(std::move(printer)), owners(owners), attempt(attempt) {}
+
+  void EndSourceFile() override { printer->EndSourceFile(); }
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
+    attempt.isAbandoned |= !attempt.hasParsed && NumErrors == 0 && level >= DiagnosticsEngine::Error &&
+                           diagnostic.getLocation().isValid() && owners.of(diagnostic.getLocation()) == Owner::Library;
+    if (attempt.isAbandoned) return;
+    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+    printer->HandleDiagnostic(level, diagnostic);
+  }
+
+private:
+  std::unique_ptr<DiagnosticConsumer> printer;
+  const FileOwners& owners;
+  Attempt& attempt;
+};
+
+// A forced include, such as a precompiled header, may include the source. #pragma once would not stop a second reading.
+class SourceReadOnce : public PPCallbacks {
+public:
+  explicit SourceReadOnce(Preprocessor& preprocessor) : preprocessor(preprocessor) {}
+
+  void FileChanged(SourceLocation where, FileChangeReason reason, SrcMgr::CharacteristicKind, FileID) override {
+    SourceManager& sources = preprocessor.getSourceManager();
+    const FileID file = sources.getFileID(where), main = sources.getMainFileID();
+    if (hasReachedMain) return;
+    if (reason == EnterFile && file != main && early.isInvalid() &&
+        sources.getFileEntryForID(file) == sources.getFileEntryForID(main))
+      early = file;
+    hasReachedMain = reason == ExitFile && file == main;
+    if (!hasReachedMain || early.isInvalid()) return;
+    static_cast<Lexer*>(preprocessor.getCurrentLexer())->seek(sources.getBufferData(main).size(), true);
+    sources.setMainFileID(early);
+  }
+
+private:
+  Preprocessor& preprocessor;
+  FileID early;
+  bool hasReachedMain = false;
+};
+
 class Consumer : public SemaConsumer {
 public:
-  explicit Consumer(llvm::function_ref<void(LoweredFile&)> compile) : compile(compile) {}
+  Consumer(Attempt& attempt, const FileOwners& owners, const MacroUses& macros)
+      : attempt(attempt), owners(owners), macros(macros) {}
 
-  void InitializeSema(Sema& current) override { sema = &current; }
+  void InitializeSema(Sema& current) override {
+    sema = &current;
+    if (attempt.compiler) reuseTailPaddingLike(*attempt.compiler, sema->Context);
+  }
 
   void HandleTranslationUnit(ASTContext& ast) override {
+    attempt.hasParsed = true;
     if (ast.getDiagnostics().hasErrorOccurred()) return;
     // Never destroyed: the process is about to end, and freeing a large module takes a while.
     auto& file = *new LoweredFile;
     Unit unit(*sema, file.module, file.diagnostics);
     file.interface = lowerEntries(unit);
+    file.dependencies = attempt.command.responseFiles;
     SourceManager& sources = ast.getSourceManager();
     for (const auto& entry : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))
-      if (!entry.first.getName().starts_with(preludeFolder))
+      if (!entry.first.getName().starts_with(virtualFolder))
         file.dependencies.push_back(entry.first.getFileEntry().tryGetRealPathName().str());
-    if (!ast.getDiagnostics().hasErrorOccurred()) compile(file);
+    if (!ast.getDiagnostics().hasErrorOccurred()) {
+      UsedCode used(unit);
+      macros.addAssumptions(used, file.assumptions);
+      addLayoutAssumptions(unit, used, owners, macros, file.assumptions);
+      attempt.compile(file);
+    }
     report(file.diagnostics, ast.getDiagnostics());
   }
 
 private:
-  llvm::function_ref<void(LoweredFile&)> compile;
+  Attempt& attempt;
+  const FileOwners& owners;
+  const MacroUses& macros;
   Sema* sema = nullptr;
 };
 
-struct ConsumerFactory {
-  llvm::function_ref<void(LoweredFile&)> compile;
-  std::unique_ptr<ASTConsumer> newASTConsumer() const { return std::make_unique<Consumer>(compile); }
+class LoweringAction : public ASTFrontendAction {
+public:
+  explicit LoweringAction(Attempt& attempt) : attempt(attempt) {}
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& instance, StringRef) override {
+    Preprocessor& preprocessor = instance.getPreprocessor();
+    auto owners = std::make_unique<FileOwners>(preprocessor);
+    auto macros = std::make_unique<MacroUses>(preprocessor, *owners);
+    auto consumer = std::make_unique<Consumer>(attempt, *owners, *macros);
+    if (attempt.compiler) {
+      preprocessor.addPPCallbacks(
+          switchCompilerMacros(preprocessor, *owners, *attempt.compiler, attempt.givesLibrariesRealMacros));
+      if (DiagnosticsEngine& engine = instance.getDiagnostics(); attempt.givesLibrariesRealMacros)
+        engine.setClient(new LibraryErrorTrap(engine.takeClient(), *owners, attempt));
+    }
+    preprocessor.addPPCallbacks(std::make_unique<SourceReadOnce>(preprocessor));
+    preprocessor.addPPCallbacks(std::move(macros));
+    preprocessor.addPPCallbacks(std::move(owners)); // the last to be added is called first
+    return consumer;
+  }
+
+private:
+  Attempt& attempt;
 };
 
-// Keeps only what affects parsing: a flag that only GCC knows would be an error.
-void addParseFlags(ArrayRef<std::string> flags, std::vector<std::string>& kept) {
-  static constexpr StringRef withValue[] = {"-I",      "-D",         "-U",       "-isystem",
-                                            "-iquote", "-idirafter", "-include", "--sysroot"};
-  for (const auto* flag = flags.begin(); flag != flags.end(); ++flag) {
-    const StringRef text = *flag;
-    const bool isNewerStandard = text.starts_with("-std=") && text.contains("++2");
-    if (llvm::is_contained(withValue, text) && flag + 1 != flags.end()) kept.insert(kept.end(), {text.str(), *++flag});
-    else if (text == "-fopenmp" || text.starts_with("-fopenmp=")) kept.emplace_back("-fopenmp=libomp");
-    else if (isNewerStandard || text.ends_with("signed-char") ||
-             llvm::any_of(withValue, [&](StringRef prefix) { return text.starts_with(prefix) && text != prefix; }))
-      kept.push_back(*flag);
+struct ActionFactory : tooling::FrontendActionFactory {
+  Attempt& attempt;
+
+  explicit ActionFactory(Attempt& attempt) : attempt(attempt) {}
+  std::unique_ptr<FrontendAction> create() override { return std::make_unique<LoweringAction>(attempt); }
+};
+
+bool run(const ParseOptions& options, Attempt& attempt) {
+  ClangInvocation invocation = clangInvocation(attempt.command, attempt.compiler);
+  invocation.flags.insert(invocation.flags.end(), {"-idirafter", options.runtimeHeaders});
+  for (const auto& [name, text] : preludeFiles) {
+    const std::string path = (virtualFolder + name).str();
+    invocation.files[path] = text;
+    invocation.flags.insert(invocation.flags.end(), {"-Xclang", "-include", "-Xclang", path});
   }
+  const tooling::FixedCompilationDatabase database(".", invocation.flags);
+  tooling::ClangTool tool(database, options.source);
+  for (const auto& [path, text] : invocation.files) tool.mapVirtualFile(path, text);
+  tool.setPrintErrorMessage(false);
+  ActionFactory factory(attempt);
+  return tool.run(&factory) == 0;
+}
+
+bool fail(llvm::Error error) {
+  llvm::WithColor::error(llvm::errs(), "shardgrad") << llvm::toString(std::move(error)) << '\n';
+  return false;
 }
 
 } // namespace
 
 bool withLoweredFile(const ParseOptions& options, llvm::function_ref<void(LoweredFile&)> compile) {
-  std::vector<std::string> flags{"-xc++",         "-std=gnu++20",           "-w", "-ferror-limit=0", "-DSHARDGRAD_TOOL",
-                                 "-resource-dir", SHARDGRAD_CLANG_RESOURCES};
-  std::string folder = ".";
-  if (!options.buildFolder.empty()) {
-    std::string problem;
-    const auto database = tooling::CompilationDatabase::loadFromDirectory(options.buildFolder, problem);
-    if (!database) {
-      llvm::WithColor::error(llvm::errs(), "shardgrad")
-          << "cannot read a compile_commands.json in '" << options.buildFolder << "'\n";
-      return false;
-    }
-    if (const auto commands = database->getCompileCommands(tooling::getAbsolutePath(options.source));
-        !commands.empty()) {
-      addParseFlags(commands.front().CommandLine, flags);
-      folder = commands.front().Directory;
-    }
+  llvm::Expected<CompileCommand> command = findCompileCommand(options);
+  if (!command) return fail(command.takeError());
+  if (const std::error_code problem = llvm::sys::fs::set_current_path(command->folder))
+    return fail(llvm::createFileError(command->folder, problem));
+  std::optional<Compiler> compiler;
+  if (!command->program.empty()) {
+    llvm::Error error = Compiler::examine(*command, options).moveInto(compiler);
+    if (error && !command->isGuessed) return fail(std::move(error));
+    llvm::consumeError(std::move(error));
   }
-  addParseFlags(options.compilerFlags, flags);
-  flags.insert(flags.end(), {"-idirafter", options.runtimeHeaders});
-  for (const auto& [name, text] : preludeFiles) flags.insert(flags.end(), {"-include", (preludeFolder + name).str()});
-
-  const tooling::FixedCompilationDatabase database(folder, flags);
-  tooling::ClangTool tool(database, options.source);
-  std::deque<std::string> paths; // the tool keeps only references
-  for (const auto& [name, text] : preludeFiles)
-    tool.mapVirtualFile(paths.emplace_back((preludeFolder + name).str()), text);
-  tool.setPrintErrorMessage(false);
-  ConsumerFactory factory{compile};
-  return tool.run(tooling::newFrontendActionFactory(&factory).get()) == 0;
+  Attempt first{*command, compiler ? &*compiler : nullptr, compile};
+  const bool succeeded = run(options, first);
+  if (!first.isAbandoned) return succeeded;
+  Attempt second{*command, first.compiler, compile, false};
+  return run(options, second);
 }
 
 } // namespace sgc

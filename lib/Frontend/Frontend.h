@@ -1,6 +1,7 @@
 // Parses a C++ file and lowers its entry points. Nothing outside this folder sees Clang.
 #pragma once
 
+#include "IR/Assumptions.h"
 #include "IR/Diagnostics.h"
 #include "IR/Interface.h"
 
@@ -8,15 +9,18 @@ namespace sgc {
 
 struct ParseOptions {
   std::string source;
+  std::string compiler; // that will build the generated file, or empty
   std::vector<std::string> compilerFlags;
-  std::string buildFolder;    // with a compile_commands.json, or empty
-  std::string runtimeHeaders; // searched last
+  std::string buildFolder;     // with a compile_commands.json, or empty
+  std::string runtimeHeaders;  // searched last
+  std::string generatedSource; // to look for in compile_commands.json
 };
 
 struct LoweredFile {
   Module module;
   Interface interface;
   Diagnostics diagnostics;
+  Assumptions assumptions;
   std::vector<std::string> dependencies; // every file that was read
 };
 

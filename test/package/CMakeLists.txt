@@ -7,6 +7,9 @@ add_subdirectory(simple)
 add_subdirectory(awkward)
 add_test(NAME package.InTree COMMAND first)
 set_tests_properties(package.InTree PROPERTIES PASS_REGULAR_EXPRESSION "^5 4 12 8\n")
+add_subdirectory(settings)
+add_test(NAME package.Settings COMMAND settings)
+set_tests_properties(package.Settings PROPERTIES PASS_REGULAR_EXPRESSION "^214 0 35\n")
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment ${SHARDGRAD_MPI_ENVIRONMENT} "SHARDGRAD_BUILD=${PROJECT_BINARY_DIR}" "CXX=${CMAKE_CXX_COMPILER}"

@@ -47,6 +47,7 @@ class PackageTest(unittest.TestCase):
         self.assertEqual(run(build / "second"), "13\n")
 
         before = modification_times(build)
+        run("cmake", build)
         self.assertNotIn("Differentiating", run("cmake", "--build", build))
         self.assertEqual(modification_times(build), before)
 
@@ -54,6 +55,11 @@ class PackageTest(unittest.TestCase):
         included.write_text(included.read_text().replace("= 3", "= 4"))
         run("cmake", "--build", build, "--target", "second")
         self.assertEqual(run(build / "second"), "14\n")
+
+        project = source / "CMakeLists.txt"
+        project.write_text(project.read_text().replace("OFFSET=10", "OFFSET=20"))
+        run("cmake", "--build", build, "--target", "second")
+        self.assertEqual(run(build / "second"), "24\n")
 
 
 class Prefix(PackageTest):

@@ -7,6 +7,6 @@ simple: main.cpp model.sg.cpp
 	$(CXX) $(CXXFLAGS) main.cpp model.sg.cpp -o $@ $(LDLIBS)
 
 model.sg.h model.sg.cpp &: model.h
-	$(SHARDGRAD) model.h -o . --depfile model.sg.d
+	$(SHARDGRAD) model.h -o . --depfile model.sg.d --compiler "$(CXX)" -- $(CXXFLAGS)
 
 -include model.sg.d

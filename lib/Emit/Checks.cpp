@@ -1,0 +1,105 @@
+#include "Emit/Checks.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/xxhash.h>
+
+#include <map>
+
+namespace sgc {
+using llvm::formatv;
+using llvm::StringRef;
+
+namespace {
+
+std::string mismatchMessage(const Assumption& assumption) {
+  std::string literal;
+  llvm::raw_string_ostream out(literal);
+  out << "\"shardgrad and this compiler differ on ";
+  out.write_escaped(assumption.subject) << "; give both the same compiler and flags\"";
+  return literal;
+}
+
+std::string checkOf(const Assumption& assumption, std::size_t number) {
+  const std::string message = mismatchMessage(assumption);
+  const StringRef name = StringRef(assumption.macro).split('(').first;
+  const StringRef parameters = StringRef(assumption.macro).drop_front(name.size());
+  const auto ifDefined = [&](const std::string& check) {
+    return formatv("#ifdef {0}\n{1}\n#else\n#error {2}\n#endif\n", name, check, message).str();
+  };
+  switch (assumption.kind) {
+  case Assumption::Condition: return formatv("#if !({0})\n#error {1}\n#endif\n", assumption.text, message);
+  case Assumption::Value:
+    return ifDefined(formatv("static_assert(({0}) == ({1}), {2});", name, assumption.text, message));
+  case Assumption::Expansion:
+    return ifDefined(formatv("#define SG_ASSUMED{1} {2}\nstatic_assert(SG_SAME_TEXT(({0}{1}), (SG_ASSUMED{1})), {3});\n"
+                             "#undef SG_ASSUMED",
+                             name, parameters, assumption.text, message));
+  case Assumption::Layout: // An explicit instantiation is exempt from access checks.
+    return formatv("template <bool same> struct Check{0} {{ static_assert(same, {1}); };\n"
+                   "template struct Check{0}<({2})>;\n",
+                   number, message, assumption.text);
+  }
+  return "";
+}
+
+std::string checksOf(const Assumptions& assumptions, Assumption::Place place, bool ofLayouts) {
+  std::string text;
+  for (const auto [number, each] : llvm::enumerate(assumptions))
+    if (each.place == place && (each.kind == Assumption::Layout) == ofLayouts) text += checkOf(each, number);
+  return text;
+}
+
+std::string guarded(const std::string& checks) {
+  if (checks.empty()) return "";
+  return "#include <shardgrad/ad/assumptions.h>\nSG_BEGIN_ASSUMPTIONS\n" + checks + "SG_END_ASSUMPTIONS\n";
+}
+
+// Several generated files may meet in one translation unit, so each has a namespace.
+std::string layoutChecks(const Assumptions& assumptions, Assumption::Place place, StringRef file) {
+  const std::string checks = checksOf(assumptions, place, true);
+  if (checks.empty()) return "";
+  return '\n' + guarded("namespace shardgrad::detail::layouts_" + llvm::utohexstr(llvm::xxh3_64bits(file), true) +
+                        " {\n" + checks + "}\n");
+}
+
+void insertAfterLine(StringRef line, const std::string& addition, std::string& text) {
+  const std::size_t position = text.find(line);
+  text.insert(position == std::string::npos ? text.size() : position + line.size(), addition);
+}
+
+// Keeps the first of each, in the place where it is checked most widely.
+Assumptions withoutRepeats(const Assumptions& all) {
+  Assumptions kept;
+  std::map<std::tuple<bool, StringRef, StringRef>, std::size_t> positions;
+  for (const Assumption& each : all) {
+    const auto [entry, isNew] =
+        positions.try_emplace({each.place == Assumption::BeforeSource, each.macro, each.text}, kept.size());
+    if (isNew) kept.push_back(each);
+    else if (each.place > kept[entry->second].place) kept[entry->second] = each;
+  }
+  return kept;
+}
+
+} // namespace
+
+void insertChecks(Assumptions assumptions, const OutputNames& names, std::string& header, std::string& source) {
+  const bool headerIncludesSource = llvm::is_contained(names.declarations, names.source);
+  for (Assumption& each : assumptions)
+    if (!headerIncludesSource) each.place = std::min(each.place, Assumption::AfterSource);
+  assumptions = withoutRepeats(assumptions);
+
+  // Macros are checked as soon after the user's file as can be, before other headers define more.
+  const auto include = [](const std::string& path) { return "#include \"" + path + "\"\n"; };
+  insertAfterLine(include(names.source), guarded(checksOf(assumptions, Assumption::AfterHeader, false)), header);
+  insertAfterLine(include(headerIncludesSource ? names.header : names.source),
+                  guarded(checksOf(assumptions, Assumption::AfterSource, false)), source);
+  // In a unity build, the user's files may have been read already.
+  if (const std::string checks = checksOf(assumptions, Assumption::BeforeSource, false); !checks.empty())
+    insertAfterLine("\n", "#if __INCLUDE_LEVEL__ == 0\n" + guarded(checks) + "#endif\n", source);
+  header += layoutChecks(assumptions, Assumption::AfterHeader, header);
+  source += layoutChecks(assumptions, Assumption::AfterSource, source);
+}
+
+} // namespace sgc

@@ -1,0 +1,12 @@
+// Writes the code that stops the build when the compiler does not see the program that the tool saw.
+#pragma once
+
+#include "Emit/Emit.h"
+#include "IR/Assumptions.h"
+
+namespace sgc {
+
+// Adds the checks to the text of the generated files.
+void insertChecks(Assumptions assumptions, const OutputNames& names, std::string& header, std::string& source);
+
+} // namespace sgc

@@ -1,0 +1,22 @@
+// The flags and extra files with which Clang reads the user's code as the real compiler will.
+#pragma once
+
+#include "Frontend/Compiler.h"
+
+#include <map>
+
+namespace sgc {
+
+constexpr llvm::StringRef virtualFolder = "/shardgrad-prelude/";
+// Defines the real compiler's macros, before any other file is read.
+constexpr llvm::StringRef compilerMacrosFile = "/shardgrad-prelude/compiler-macros.h";
+
+struct ClangInvocation {
+  std::vector<std::string> flags;
+  std::map<std::string, std::string> files; // by path: those that exist only for Clang, or read differently for it
+};
+
+// Without a `compiler`, Clang stands in for it.
+ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* compiler);
+
+} // namespace sgc
