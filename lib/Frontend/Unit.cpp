@@ -64,7 +64,8 @@ Function* Unit::functionFor(const FunctionDecl* decl) {
 std::vector<const FunctionDecl*> Unit::loweredFunctions() const {
   // A function that became a native call no longer reaches those that were lowered for it.
   llvm::SetVector<Function*> reached;
-  reached.set_union(llvm::make_filter_range(module.functions, [](const Function* each) { return each->isEntry; }));
+  for (Function* function : module.functions)
+    if (function->isEntry) reached.insert(function);
   for (std::size_t next = 0; next < reached.size(); ++next)
     walk(reached[next]->body, [&](const Op* op) {
       if (op->callee) reached.insert(op->callee);
