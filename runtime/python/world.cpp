@@ -6,7 +6,9 @@
 
 namespace shardgrad::detail {
 
-Session& session(); // The newest context's, from the runtime library.
+// From the runtime library.
+Session& session();
+bool is_forked();
 
 namespace python {
 namespace {
@@ -20,7 +22,7 @@ bool started_mpi = false;
 void start_mpi() {
   int was_started = 0, provided = 0;
   MPI_Initialized(&was_started);
-  if (was_started) return;
+  if (was_started || is_forked()) return;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   started_mpi = true;
 }
@@ -28,7 +30,7 @@ void start_mpi() {
 void end_mpi() {
   int has_ended = 0;
   MPI_Finalized(&has_ended);
-  if (started_mpi && !has_ended) MPI_Finalize();
+  if (started_mpi && !has_ended && !is_forked()) MPI_Finalize();
 }
 #else
 void start_mpi() {}

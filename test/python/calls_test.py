@@ -1,5 +1,6 @@
 """Distributed calls, with every rank running these tests."""
 
+import concurrent.futures
 import threading
 import time
 import unittest
@@ -11,6 +12,7 @@ import reference
 from reference import X, assert_close, b, mine, phases, seeds, times, w, y
 
 import shardgrad
+from shardgrad import _world
 
 LAST = shardgrad.rank() == shardgrad.ranks() - 1
 several_ranks = unittest.skipIf(shardgrad.ranks() == 1, "ranks must differ")
@@ -132,6 +134,33 @@ class Threads(unittest.TestCase):
 
         threading.Thread(target=answer, daemon=True).start()
         self.assertEqual(bound.waits_grad(5.0, flag).value, 5)
+
+    @several_ranks
+    def test_threads_that_call_in_different_orders_are_refused(self):
+        problems = []
+
+        def call():
+            try:
+                bound.loss(w, b, mine(X), mine(y))
+            except RuntimeError as problem:
+                problems.append(str(problem))
+
+        for name in "ab" if LAST else "ba":
+            thread = threading.Thread(target=call, name=name)
+            thread.start()
+            thread.join()
+        self.assertEqual(["threads of different names" in each for each in problems], [True, True])
+
+    @several_ranks
+    def test_a_pool_may_call_but_not_at_once(self):
+        with concurrent.futures.ThreadPoolExecutor(2) as pool:
+            self.assertEqual(pool.submit(shardgrad.all_sum, 1).result(), shardgrad.ranks())
+            with _world.turn():
+                calls = [pool.submit(shardgrad.all_sum, k) for k in range(2)]
+                while len(_world._crowded) < 3:
+                    time.sleep(0.001)
+            for call in calls:
+                self.assertIn("while another thread made a call", str(call.exception()))
 
 
 if __name__ == "__main__":

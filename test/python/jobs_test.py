@@ -22,6 +22,15 @@ class Driver(unittest.TestCase):
         self.assert_all_stopped(output)
 
 
+class Forks(unittest.TestCase):
+    def test_a_worker_gets_the_answer_after_a_threaded_call(self):
+        self.assertIn("worker: same", launch(1, HERE / "forking.py"))
+
+    @unittest.skipUnless(LAUNCHER, "needs several ranks")
+    def test_a_worker_of_one_of_several_ranks_is_refused(self):
+        self.assertEqual(launch(2, HERE / "forking.py").count("forked from one of several ranks"), 2)
+
+
 @unittest.skipUnless(LAUNCHER, "needs several ranks")
 class Lifetime(unittest.TestCase):
     def test_with_mpi4py_in_either_order(self):

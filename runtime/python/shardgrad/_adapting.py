@@ -1,5 +1,6 @@
 """What the PyTorch and JAX adapters share: a call whose arrays are named by their paths."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from shardgrad import _calls, _modules
 from shardgrad._calls import Overload
-from shardgrad._kinds import Field, Struct
+from shardgrad._kinds import Field, Number, Struct
 from shardgrad._names import python_name
 from shardgrad._numbers import Array
 from shardgrad._trees import Path, map_leaves
@@ -43,9 +44,25 @@ def refuse_derivatives_of_data(overloads: list[Overload], paths: Iterable[Path])
             )
 
 
-def _call(overloads: list[Overload], arguments: Arguments) -> Any:
+def split(arguments: Arguments) -> tuple[list[object], dict[str, object]]:
     args = [value for key, value in arguments.items() if isinstance(key, int)]
-    return _calls.call(overloads, args, {key: value for key, value in arguments.items() if isinstance(key, str)})
+    return args, {key: value for key, value in arguments.items() if isinstance(key, str)}
+
+
+def _call(overloads: list[Overload], arguments: Arguments) -> Any:
+    return _calls.call(overloads, *split(arguments))
+
+
+def snapshot(arguments: Arguments) -> Any:
+    """A copy that keeps its values when the caller refills its arrays."""
+    return map_leaves(lambda _, leaf: copy.deepcopy(leaf), arguments)
+
+
+def is_scalar(overload: Overload) -> bool:
+    """Whether an entry point's value is one real."""
+    result = overload.signature.result
+    value = result.parts()[0] if isinstance(result, Struct) and result.is_result else result
+    return isinstance(value, Number) and value.dtype.kind == "f"
 
 
 def evaluate(overloads: list[Overload], arguments: Arguments) -> tuple[Any, ...]:
@@ -82,12 +99,15 @@ class _Derived:
         )
         self.outputs = (result.value, result.aux) if hasattr(result, "aux") else (result.value,)
 
-    def _select(self, derivatives: object, wanted: Shapes) -> list[Array]:
+    def _field(self, prefix: str, key: int | str) -> str:
+        parameter = _parameter(self._overload, key)
+        assert parameter
+        return python_name(prefix + parameter.cpp_name)
+
+    def _select(self, derivatives: object, wanted: Shapes, prefix: str = "d_") -> list[Array]:
         arrays = []
         for (key, *rest), shape in wanted.items():
-            parameter = _parameter(self._overload, key)
-            assert parameter
-            found = follow(getattr(derivatives, python_name(f"d_{parameter.cpp_name}"), None), tuple(rest))
+            found = follow(getattr(derivatives, self._field(prefix, key), None), tuple(rest))
             arrays.append(np.zeros(shape) if found is None or np.size(found) == 0 else np.asarray(found))
         return arrays
 

@@ -67,6 +67,9 @@ class AllRanks:
     def decode_pullback(self, signature: Signature, native: Native) -> Any:
         return as_pullback(Overload(signature, native))
 
+    def agree(self, intent: _world.Intent) -> None:
+        _world.agree(_world.from_this_thread(intent))
+
     def call(self, overloads: Sequence[Overload], args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
         return self.run(overloads, args, kwargs, any(each.signature.is_collective for each in overloads))
 
@@ -82,7 +85,7 @@ class AllRanks:
                 raise
             intent = _world.Intent(name, problem=problem)
         if together:
-            _world.agree(intent)
+            self.agree(intent)
         assert overload.signature.result
         return overload.signature.result.decode(overload.native(arguments), self)
 

@@ -19,6 +19,7 @@ def read_csv(path: str | os.PathLike[str], columns: Iterable[str] | None = None)
     with _world.turn():
         _require_all_ranks("read_csv")
         names = None if columns is None else [columns] if isinstance(columns, str) else [str(c) for c in columns]
+        _calls.team.agree(_world.Intent("read_csv"))
         cells, rows, cols = _core.read_rows(os.fsencode(path), names)
     return np.frombuffer(cells, np.float64).reshape(rows, cols)
 
@@ -28,6 +29,6 @@ def all_sum(values: npt.ArrayLike) -> npt.NDArray[np.float64]:
     total = np.array(values, np.float64, order="C")
     with _world.turn():
         _require_all_ranks("all_sum")
-        _world.agree(_world.Intent("all_sum", lengths=[("values", n) for n in (total.ndim, *total.shape)]))
+        _calls.team.agree(_world.Intent("all_sum", lengths=[("values", n) for n in (total.ndim, *total.shape)]))
         _core.sum_in_place(total.reshape(-1))
     return total

@@ -3,6 +3,7 @@
 import atexit
 import io
 import itertools
+import os
 import pickle
 import sys
 import weakref
@@ -33,6 +34,7 @@ class _Driver(_calls.AllRanks):
         self._released: list[int] = []  # the pullbacks that the script has dropped since its last call
         self._numbers = itertools.count()
         self._is_over = False
+        self._process = os.getpid()
 
     def encode_sharded(self, value: object, encode_part: Callable[[object], Any]) -> Any:
         if not isinstance(value, Resident):
@@ -55,6 +57,9 @@ class _Driver(_calls.AllRanks):
         pullback = _calls.as_pullback(self._pullbacks[number])
         weakref.finalize(pullback, self._released.append, number)
         return pullback
+
+    def agree(self, intent: _world.Intent) -> None:
+        _world.agree(intent)  # Rank 0's order is everyone's, whichever of its threads calls.
 
     def call(self, overloads: Sequence[Overload], args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
         if self._is_over:
@@ -107,7 +112,9 @@ class _Driver(_calls.AllRanks):
                 continue
 
     def end(self) -> None:
-        with _world.lock:
+        if os.getpid() != self._process:  # A forked worker leaves the job to its parent.
+            return
+        with _world.turn():
             self._is_over = True
             _core.from_root(_END)
 
@@ -142,7 +149,4 @@ def drive(*data: object) -> tuple[Resident, ...]:
 @atexit.register
 def _end_driving() -> None:
     if isinstance(_calls.team, _Driver) and _core.rank() == 0:
-        try:
-            _world.turn()  # raises if a call that a framework had queued fails
-        finally:
-            _calls.team.end()
+        _calls.team.end()

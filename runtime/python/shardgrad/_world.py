@@ -1,19 +1,31 @@
 """The ranks of the job, and how they agree that a call can go ahead."""
 
 import functools
+import os
 import pickle
 import threading
 import zlib
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from shardgrad import _core
 
 # Calls release the GIL, but the context runs one at a time.
-lock = threading.RLock()
-# Each returns once the calls that some framework has queued have been made.
-waits: list[Callable[[], None]] = []
+_lock = threading.RLock()
+# The threads that are in a call or wait for one, and those of them that have had company there.
+_callers: set[int] = set()
+_crowded: set[int] = set()
+
+
+def _forget_other_threads() -> None:
+    global _lock
+    _lock = threading.RLock()
+    _callers.clear()
+    _crowded.clear()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
 
 
 @functools.cache
@@ -22,12 +34,20 @@ def session() -> object:
     return _core.start()
 
 
-def turn() -> AbstractContextManager[object]:
+@contextmanager
+def turn() -> Iterator[None]:
     """To hold for the length of a call."""
     session()
-    for wait in waits:
-        wait()
-    return lock
+    thread = threading.get_ident()
+    _callers.add(thread)
+    if len(_callers) > 1:
+        _crowded.update(_callers)
+    try:
+        with _lock:
+            yield
+    finally:
+        _callers.discard(thread)
+        _crowded.discard(thread)
 
 
 def rank() -> int:
@@ -53,6 +73,19 @@ class Intent(NamedTuple):
     overload: str = ""
     lengths: Lengths = []
     problem: Exception | None = None
+    thread: str = ""  # empty where it cannot be told, as in JAX's callbacks
+
+
+def from_this_thread(intent: Intent) -> Intent:
+    """Threads take turns in an order of their own on each rank, and alike calls would pair up unnoticed."""
+    if _core.ranks() == 1:
+        return intent
+    name = threading.current_thread().name
+    is_foreign, is_pooled = name.startswith("Dummy-"), name.startswith(("ThreadPoolExecutor-", "asyncio_"))
+    if (is_foreign or is_pooled) and threading.get_ident() in _crowded:
+        reason = "was called while another thread made a call, and the ranks may take those in different orders"
+        return intent._replace(problem=RuntimeError(f"{intent.name}() {reason}"))
+    return intent._replace(thread="" if is_foreign else "a pool" if is_pooled else name)
 
 
 def agree(intent: Intent) -> None:
@@ -76,6 +109,10 @@ def _compare(intents: list[Intent]) -> None:
             raise RuntimeError(f"rank 0 called {first.name}() while rank {number} called {other.name}()")
         if other.overload != first.overload:
             raise TypeError(f"{first.name}(): the arguments of ranks 0 and {number} choose different overloads")
+    threads = {intent.thread: number for number, intent in enumerate(intents) if intent.thread}
+    if len(threads) > 1:
+        places = " and ".join(f"'{thread}' on rank {number}" for thread, number in threads.items())
+        raise RuntimeError(f"{first.name}() was called from threads of different names: {places}")
     # Lists of unequal length differ first at an entry that both have: the length of whatever holds the rest.
     for column in zip(*(intent.lengths for intent in intents), strict=False):
         known = [(number, name, length) for number, (name, length) in enumerate(column) if length is not None]

@@ -6,6 +6,7 @@ from unittest import mock
 import bound
 import jax
 import jax.numpy as jnp
+import numpy as np
 import reference
 from reference import X, assert_close, b, mine, phases, seeds, times, w, y
 
@@ -48,10 +49,41 @@ class Jax(unittest.TestCase):
         ):
             assert_agree(lambda loss, t=transform: t(lambda w, b: jnp.log(loss(jnp.tanh(w), b)) * loss(w, 2 * b))(w, b))
 
-    def test_in_single_precision(self):
+    def test_doubles_are_never_rounded(self):
         jax.config.update("jax_enable_x64", False)
         self.addCleanup(jax.config.update, "jax_enable_x64", True)
-        assert_agree(lambda loss: jax.jit(jax.value_and_grad(loss))(w, b), 1e-5)
+        with self.assertRaisesRegex(TypeError, "jax_enable_x64"):
+            jax.jit(ours)(w, b)
+        power = shardgrad.jax.function(bound.power, jax.ShapeDtypeStruct((), np.float32))
+        self.assertEqual(jax.jit(jax.grad(power))(2.0), 3)
+        with self.assertRaisesRegex(TypeError, "jax_enable_x64"):
+            power(2.0)
+
+    def test_data_is_read_before_the_call_returns(self):
+        late = jax.jit(lambda w: jax.lax.fori_loop(0, 10**5, lambda _, v: v + 1e-300 * jnp.sin(v), w))
+        batch = mine(X).copy()
+
+        def loss(w):
+            return adapted(w, b, batch, mine(y))
+
+        for call in loss, jax.jit(loss), lambda w: jax.value_and_grad(jax.jit(loss))(w)[0]:
+            found = []
+            for scale in range(4):
+                batch[:] = scale * mine(X)
+                found.append(call(late(w)))
+            assert_close(found, [theirs(scale * w, b) for scale in range(4)])
+
+    def test_a_backward_pass_sees_the_data_of_its_forward_pass(self):
+        batch = mine(times).copy()
+        for transform in lambda f: f, jax.jit:
+            forward = transform(lambda rate: waves(rate, jnp.asarray(mine(phases)), batch))
+            batch[:] = mine(times)
+            _, pullback = jax.vjp(forward, 0.7)
+            batch[:] = 10
+            assert_close([pullback(mine(seeds))[0] for _ in range(2)], [reference.waves(0.7)[1]] * 2)
+        jax.vjp(forward, 0.7)
+        with self.assertLogs("jax"), self.assertRaisesRegex(Exception, "the data has been refilled"):
+            pullback(mine(seeds))
 
     def test_backward_passes_use_the_recordings_or_make_them_again(self):
         for steps, forward_passes in (10, 10), (70, 76):

@@ -3,9 +3,12 @@
 import unittest
 
 import bound
+import higher
 import reference
 import torch
 from reference import assert_close, mine
+from torch.autograd import forward_ad, functional
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import shardgrad.torch
 
@@ -20,6 +23,101 @@ def variables(*values, dtype=torch.float64):
 def assert_same_gradients(ours, theirs, inputs, tolerance=1e-12):
     assert_close([ours.item()], [theirs.item()], tolerance)
     assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs), tolerance)
+
+
+def gradient(f, x, **options):
+    x = x if x.requires_grad else x.clone().requires_grad_()
+    return torch.autograd.grad(f(x), x, **options)[0]
+
+
+def tangent(f, x, v):
+    with forward_ad.dual_level():
+        return forward_ad.unpack_dual(f(forward_ad.make_dual(x, v))).tangent
+
+
+class HigherOrders(unittest.TestCase):
+    x = torch.tensor([*reference.w, reference.b], dtype=torch.float64)
+    v = torch.linspace(-1, 2, len(x), dtype=torch.float64)
+
+    @staticmethod
+    def ours(x):
+        return loss(list(x[:-1].sin()), x[-1], mine(X), y=mine(y)) ** 2 + (x**3).sum()
+
+    @staticmethod
+    def theirs(x):
+        return torch.log1p(torch.exp(-y * (X @ x[:-1].sin() + x[-1]))).sum() ** 2 + (x**3).sum()
+
+    def test_each_way_to_ask(self):
+        x, v = self.x, self.v
+        for name, use in {
+            "hessian": lambda f: functional.hessian(f, x),
+            "hvp": lambda f: functional.hvp(f, x, v)[1],
+            "vhp": lambda f: functional.vhp(f, x, v)[1],
+            "jvp": lambda f: functional.jvp(f, x, v)[1],
+            "penalty": lambda f: gradient(lambda u: (gradient(f, u, create_graph=True) ** 2).sum(), x),
+            "forward": lambda f: tangent(f, x, v),
+            "forward over reverse": lambda f: tangent(lambda u: gradient(f, u), x.clone().requires_grad_(), v),
+            "reverse over forward": lambda f: gradient(lambda u: tangent(f, u, v), x),
+            "reverse over jvp": lambda f: gradient(lambda u: functional.jvp(f, u, u, create_graph=True)[1], x),
+            "compiled": lambda f: gradient(torch.compile(f, backend="eager"), x),
+        }.items():
+            with self.subTest(name):
+                assert_close([use(self.ours)], [use(self.theirs)], 1e-10)
+
+    def test_nested_and_sharded_arguments(self):
+        strain = shardgrad.torch.function(higher.strain)
+
+        def ours(lengths, stiffness, loads):
+            return strain({"lengths": lengths, "stiffness": (stiffness, 3)}, loads=loads)
+
+        def theirs(lengths, stiffness, loads):
+            return 6 * stiffness * ((lengths[0, 1] * lengths[1, 0] - 0.5) * loads).sin().sum()
+
+        whole, along = (X[:2], y[0], times), (X[2:4], y[1], seeds)
+        parts = [(*each[:2], mine(each[2])) for each in (whole, along)]
+        *expected, by_loads = functional.hvp(theirs, whole, along)[1]
+        assert_close(functional.hvp(ours, *parts)[1], [*expected, mine(by_loads)], 1e-10)
+        assert_close(functional.jvp(ours, *parts), functional.jvp(theirs, whole, along), 1e-10)
+
+    def test_tangent_of_a_sharded_result(self):
+        found = functional.jvp(shardgrad.torch.function(higher.bent), (y[0], mine(times)), (y[1], mine(seeds)))
+        assert_close(found, [*map(mine, functional.jvp(lambda a, x: (a * x).sin(), (y[0], times), (y[1], seeds)))])
+
+    def test_data_may_be_refilled_between_the_passes(self):
+        (w,) = variables(reference.w)
+        batch = mine(X).clone()
+        first = gradient(lambda w: loss(w, 0, batch, mine(y)), w, create_graph=True)
+        batch.zero_()
+        expected = gradient(lambda w: torch.log1p(torch.exp(-y * (X @ w))).sum(), w, create_graph=True)
+        assert_same_gradients(first.sum(), expected.sum(), [w])
+
+    def test_one_real_has_tangents_without_a_jvp(self):
+        energy = shardgrad.torch.function(bound.physics.springs.energy)
+        self.assertEqual(tangent(energy, torch.tensor([2.0, 3.0]), torch.tensor([1.0, 10.0])), 57.5)
+        with self.assertRaisesRegex(NotImplementedError, r"energy\(\): second derivatives need SG_WITH\(hvp\)"):
+            functional.hessian(lambda u: energy(u) + (u * u).sum(), torch.ones(2))
+
+    def test_the_rest_is_refused(self):
+        x, v = self.x, self.v
+
+        def wavy(u):
+            return waves(u[0], mine(reference.phases), mine(times)).sum() + (u * u).sum()
+
+        def curvature(u):
+            return functional.hessian(self.ours, u, create_graph=True).sum()
+
+        for message, use in {
+            r"need SG_WITH\(jvp\)": lambda: functional.jvp(wavy, x, v),
+            "along tangents": lambda: tangent(wavy, x, v),
+            "returns one real": lambda: functional.hessian(wavy, x),
+            "no third derivatives": lambda: gradient(curvature, x),
+            "cannot be traced": lambda: torch.jit.trace(self.ours, x, check_trace=False),
+            "become a constant": lambda: make_fx(self.ours)(x),
+            "is data": lambda: tangent(lambda u: loss(reference.w, 0, u, mine(y)), mine(X), mine(X)),
+            "storage|setup_context": lambda: torch.func.jvp(self.ours, (x,), (v,)),
+        }.items():
+            with self.subTest(message), self.assertRaisesRegex((RuntimeError, TypeError), message):
+                use()
 
 
 class Torch(unittest.TestCase):
