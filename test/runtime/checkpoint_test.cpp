@@ -157,6 +157,17 @@ TEST_F(Checkpoint, WhatAKilledRunLeftIsRemoved) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
 }
 
+TEST_F(Checkpoint, WithoutLocksTheEarlierOfTwoSavesFails) {
+  sg::detail::CheckpointWriter earlier(path, {});
+  sg::on_root([&] { // A copy has no lock.
+    std::filesystem::copy_file(path + ".partial", path + ".copy");
+    std::filesystem::rename(path + ".copy", path + ".partial");
+  });
+  save_state(5);
+  EXPECT_NE(error_of([&] { earlier.commit(); }).find("another job saves to the same path"), std::string::npos);
+  expect_state(path, 5);
+}
+
 TEST_F(Checkpoint, TheOldFilesOwnerAndPermissionsStay) {
   const auto rights = [&] {
     return sg::on_root([&] {

@@ -57,6 +57,8 @@ TEST_F(Csv, EachWayOfSavingGivesTheCleanResult) {
            "a b c\n1.5\t-2\t30\n4\t5.25\t6\n",
            "a\tb c\n1.5\t-2 30\n4\t5.25 6\n",
            "a \t b\tc\n\t1.5  -2\t\t30\n4 5.25 \t6\n",
+           "# a b c\n1.5 -2 30\n\t4 5.25 6\n",
+           "a\tb\tc\n1.5\t-2\t30\n\t\t4 5.25 6\n",
            "a\t\tb\t\tc\n1.5\t\t-2\t\t30\n4\t\t5.25\t\t6\n",
            "a    b     c\n1,5  -2    30\n4    5,25  6\n",
            "Results\na b c\n1.5 -2 30\n4 5.25 6\n",

@@ -68,7 +68,9 @@ CsvSample read_sample(const File& file, TextPosition start, const CsvSyntax& syn
     else if (sample.records.empty())
       sample.comments.push_back(file.read(row.start.offset, sample.end.offset - row.start.offset));
   }
-  if (sample.records.size() < 2 && comments > 0 && !syntax.expects_tags && syntax.numeric.empty())
+  const bool has_rows =
+      sample.records.size() > 1 || (!sample.records.empty() && sample.records[0].count(looks_numeric) > 0);
+  if (!has_rows && comments > 0 && !syntax.expects_tags && syntax.numeric.empty())
     return read_sample(file, start, {syntax.delimiter, {}, true});
   return sample;
 }
@@ -125,32 +127,37 @@ std::string possible_delimiters(const File& file, TextPosition start) {
   return others + ',';
 }
 
+std::size_t numbers_within(std::string_view cell) {
+  return std::ranges::count_if(split_line(cell, blanks), looks_numeric);
+}
+bool holds_a_number(std::string_view cell) { return numbers_within(cell) > 0; }
+bool holds_several_cells(std::string_view cell) {
+  return cell.find(' ') != cell.npos && (cell.find("  ") != cell.npos || numbers_within(cell) > 1);
+}
+
 // The records of another width, without those above a header.
 std::size_t count_misfits(const CsvSample& sample) {
   std::size_t misfits = 0;
   bool in_data = false;
   for (const CsvRecord& record : sample.records) {
     if (record.size() != sample.width) ++misfits;
-    else if (!std::exchange(in_data, true) && record.count(looks_numeric) == 0) misfits = 0;
+    else if (!std::exchange(in_data, true) && record.count(holds_a_number) == 0) misfits = 0;
   }
   return misfits;
 }
 
-bool holds_several_numbers(std::string_view cell) {
-  if (cell.find_first_of(" \t") == cell.npos) return false;
-  return std::ranges::all_of(split_line(cell, blanks), looks_numeric);
-}
-
 // Whether blanks separate the cells, and are not just part of those that `other` finds.
 bool is_aligned(const CsvSample& aligned, const CsvSample& other, const CsvOptions& options) {
-  if (aligned.width < 2) return false;
+  const char delimiter = other.syntax.delimiter;
+  const std::size_t misfits = count_misfits(aligned), other_misfits = count_misfits(other);
+  if (aligned.width < 2) return delimiter == '\t' && other_misfits > 0 && misfits == 0; // Tabs indent one column.
   const std::vector<CsvRecord>& records = aligned.records;
   const std::vector<bool> numeric = numeric_columns(aligned);
   const bool has_numbers = std::ranges::count(numeric, true) > 0;
   if (other.width == 1) {
     const std::string_view top = other.records[0][0];
     if (records[0].starts_quoted && top.find("\" \"") != top.npos) return true; // As R's write.table writes names.
-    if (!has_numbers) return count_misfits(aligned) == 0 && top.find("  ") != top.npos;
+    if (!has_numbers) return misfits == 0 && top.find("  ") != top.npos;
     // A short name above cells such as "Room 1" is a column of text.
     const CsvRecord& full = *std::ranges::find(records, aligned.width, &CsvRecord::size);
     const std::size_t numbers = full.count(looks_numeric);
@@ -158,7 +165,6 @@ bool is_aligned(const CsvSample& aligned, const CsvSample& other, const CsvOptio
   }
 
   // A delimiter that turns up in most rows, other than as a decimal comma, is there to cut them.
-  const char delimiter = other.syntax.delimiter;
   const auto has_delimiter = [&](const CsvRecord& record) {
     for (std::size_t column = 0; column < record.size(); ++column)
       if (const std::string_view cell = record[column]; cell.find(delimiter) != cell.npos)
@@ -166,11 +172,12 @@ bool is_aligned(const CsvSample& aligned, const CsvSample& other, const CsvOptio
     return false;
   };
   if (!has_numbers || 2 * std::ranges::count_if(records, has_delimiter) >= std::ssize(records)) return false;
-  if (count_misfits(aligned) != count_misfits(other)) return count_misfits(aligned) < count_misfits(other);
-  // Both fit, so `other` is wrong only if it joins numbers, or makes a column of the tabs that align the rest.
-  const CsvRecord& last = other.records.back();
-  if (last.count(holds_several_numbers) > 0) return aligned.width != other.width;
-  return delimiter == '\t' && aligned.width < last.filled() && count_misfits(aligned) == 0;
+  if (misfits != other_misfits) return misfits < other_misfits;
+  // Both fit, so `other` is wrong only if it joins cells, takes rows for comments, or makes a column of aligning tabs.
+  const auto joins = [](const CsvRecord& record) { return record.count(holds_several_cells) > 0; };
+  if (std::ranges::any_of(other.records, joins) || (delimiter == '\t' && records.size() > other.records.size()))
+    return misfits == 0;
+  return delimiter == '\t' && aligned.width < other.records.back().filled() && misfits == 0;
 }
 
 // Runs of blanks, unless only single spaces fit, as where empty cells lie between them.

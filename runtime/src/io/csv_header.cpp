@@ -174,8 +174,10 @@ private:
   std::optional<CsvHeader> named_in_comment() const {
     const char own = sample_.syntax.delimiter;
     std::string delimiters = own == blanks && !options_.header ? std::string{'\t', ',', own} : std::string{own};
-    if (sample_.comments.size() == 1 && !options_.header) delimiters += {',', blanks};
-    const auto is_name = [](std::string_view cell) { return !looks_numeric(cell) && cell != "="; };
+    if ((sample_.comments.size() == 1 || own == '\t') && !options_.header) delimiters += {',', blanks};
+    const auto is_name = [](std::string_view cell) {
+      return cell.find_first_not_of("0123456789+-.,= ") != cell.npos && !looks_numeric(cell);
+    };
     const auto is_rule = [](std::string_view cell) { return cell.find_first_not_of("#-=_* ") == cell.npos; };
     for (auto comment = sample_.comments.rbegin(); comment != sample_.comments.rend(); ++comment) {
       const std::string_view line = std::string_view(*comment).substr(comment->find('#'));
