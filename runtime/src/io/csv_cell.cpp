@@ -9,6 +9,8 @@
 namespace shardgrad::detail {
 namespace {
 
+constexpr std::string_view minus = "\xE2\x88\x92"; // U+2212
+
 template <class T> bool parse_whole_cell(std::string_view text, T& value) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc() && end == text.data() + text.size();
@@ -31,9 +33,8 @@ bool is_missing(std::string_view cell) {
 }
 
 std::string respelled(std::string_view cell) {
-  constexpr std::string_view minus = "\xE2\x88\x92";
   std::string text(cell);
-  for (std::size_t at = 0; (at = text.find(minus, at)) != text.npos;) text.replace(at, minus.size(), "-");
+  for (std::size_t at = 0; (at = text.find(minus, at)) != text.npos;) text.replace(at, minus.size(), 1, '-');
   // Only after a decimal mark, since 1D2 is more likely a label.
   const std::size_t mark = text.find_first_of(".,"), at = text.find_first_not_of("0123456789", mark + 1);
   if (mark != text.npos && at != text.npos && (text[at] == 'D' || text[at] == 'd')) text[at] = 'E';
@@ -50,6 +51,7 @@ std::optional<CellNumber> parse_number(std::string_view cell, char decimal) {
     return CellNumber{value * sign, false};
   if (cell == "TRUE" || cell == "True" || cell == "true") return CellNumber{1, true};
   if (cell == "FALSE" || cell == "False" || cell == "false") return CellNumber{0, true};
+  if (std::ranges::none_of(cell, [](char c) { return c == 'D' || c == 'd' || c == minus[0]; })) return std::nullopt;
   const std::string plain = respelled(cell);
   return plain == cell ? std::nullopt : parse_number(plain, decimal);
 }

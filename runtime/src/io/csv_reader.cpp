@@ -72,6 +72,12 @@ void CsvReader::read_record(Bytes& text) {
 
 // Leaves one space between aligned cells, and none around them.
 std::string_view CsvReader::squeeze(std::string_view line, bool quoted) {
+  const char* const from = line.data(); // The byte after the line can be read.
+  std::uint8_t is_loose = from[0] == ' ';
+  for (std::size_t i = 0; i < line.size(); ++i)
+    is_loose |= (from[i] == '\t') | ((from[i] == ' ') & (from[i + 1] <= ' '));
+  if (is_loose == 0) return line;
+
   squeezed_.resize(line.size());
   char* const text = squeezed_.data();
   std::size_t size = 0;

@@ -18,6 +18,8 @@ struct CsvSyntax {
 
   /// Whether a line that starts outside quotes is a comment. One that starts with '#' is, unless it reads as a row.
   bool is_comment(std::string_view line) const {
+    if (line[0] > '#') [[likely]]
+      return false; // Not even a blank.
     for (const char c : line)
       if (c == delimiter || (c != ' ' && c != '\t')) return c == '#' && !reads_as_row(line);
     return false;
