@@ -25,6 +25,9 @@ private:
 // Whether an op outside the bodies for which `test` holds may run, or allocate, differently on different ranks.
 bool anyDiffersBetweenRanks(const PointsTo& pointsTo, llvm::function_ref<bool(const Op*)> test);
 
+// Whether all ranks must call the entry. Code that the tool cannot see is taken to run operations on its shards.
+bool mayRunOperations(Function* entry, bool takesShards);
+
 void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics);
 
 } // namespace sgc

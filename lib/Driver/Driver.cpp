@@ -63,9 +63,8 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
   const Bindings bindings = options.python ? file.interface.describeBindings() : Bindings();
   if (file.diagnostics.hasErrors()) return {};
 
-  std::vector<OutputFile> outputs{
-      {folder / names.header, emitHeader(names, compiled)},
-      {options.parse.generatedSource, emitSource(names, compiled, file.interface.aggregates)}};
+  std::vector<OutputFile> outputs{{folder / names.header, emitHeader(names, compiled)},
+                                  {options.parse.generatedSource, emitSource(names, compiled, file.interface)}};
   insertChecks(file.assumptions, names, outputs[0].text, outputs[1].text);
   if (options.python) {
     const std::string description = emitPythonDescription(compiled, bindings);

@@ -26,7 +26,6 @@ struct OutputNames {
 };
 
 std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries);
-std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries,
-                       llvm::ArrayRef<Aggregate> aggregates);
+std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, const Interface& interface);
 
 } // namespace sgc

@@ -1,5 +1,7 @@
 // The functions that users call, and the two files around them.
+#include "Analysis/Placement.h"
 #include "Emit/Emit.h"
+#include "Emit/Fingerprints.h"
 #include "Emit/Statements.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -7,6 +9,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
 
 namespace sgc {
 namespace {
@@ -27,6 +30,7 @@ public:
     for (const Parameter& parameter : entry.parameters) taken.insert(parameter.name);
     gradient = unused("gradient");
     call = unused("call");
+    together = unused("together");
     while (llvm::any_of(entry.parameters, [&](const Parameter& p) { return taken.contains(tangentPrefix + p.name); }))
       tangentPrefix += '_';
   }
@@ -54,7 +58,9 @@ public:
     });
   }
 
-  void define(const CompiledEntry& compiled, Names& names) {
+  void define(const CompiledEntry& compiled, Names& names, llvm::StringRef classesScope) {
+    classes = formatv("::shardgrad::detail::{0}::Classes", classesScope);
+    isCollective = mayRunOperations(entry.function, entry.takesShards);
     within([&] {
       withinInner([&] {
         const std::vector<Signature> all = signatures();
@@ -203,14 +209,47 @@ private:
     return formatv(format, target, call, source);
   }
 
-  std::string checkArguments(const Signature& signature) const {
-    return "  ::shardgrad::detail::check_arguments(" + after('"' + signature.name + '"', eachDifferentiable("{0}")) +
-           ");\n";
+  // Tells apart the functions of different namespaces, and overloads.
+  std::string callName(const Signature& signature) const {
+    std::string name;
+    for (const Entry::Namespace& space : entry.namespaces) name += space.name + "::";
+    name += signature.name;
+    if (!entry.templateParameters.empty())
+      name += '<' +
+              llvm::join(llvm::map_range(entry.templateParameters, [](const auto& p) { return p.argument; }), ", ") +
+              '>';
+    if (entry.isOverloaded) name += '(' + each([](const Parameter& p, std::size_t) { return p.declaredType; }) + ')';
+    std::string escaped;
+    llvm::raw_string_ostream(escaped).write_escaped(name);
+    return escaped;
+  }
+
+  std::string compare(const std::string& argument) const {
+    return formatv("  {0}.compare<{1}>(\"{2}\", {2});\n", together, classes, argument);
+  }
+
+  // Starts the body of a function in which the ranks compare their arguments, if it is collective.
+  std::string beginCall(const Signature& signature) const {
+    if (!isCollective) return "";
+    std::string text = formatv("  ::shardgrad::detail::CollectiveCall {0}(\"{1}\");\n", together, callName(signature));
+    for (const Parameter& p : entry.parameters) {
+      if (p.isCompared) text += compare(p.name);
+      if (signature.takesTangents && !p.gradientType.empty()) text += compare(tangentPrefix + p.name);
+    }
+    return text + "  try {\n";
+  }
+
+  std::string endCall(const std::string& result = "") const {
+    const std::string last = result.empty() ? "" : "  return " + result + ";\n";
+    if (!isCollective) return last + "}\n\n";
+    return formatv(
+        "  {0}.confirm();\n{1}  } catch (...) {{\n    ::shardgrad::detail::rethrow_on_all_ranks();\n  }\n}\n\n",
+        together, last);
   }
 
   void defineGradient(const Signature& into, const Signature& grad, const CompiledEntry::Pair& functions,
                       Names& names) {
-    out << head(into, false) << " {\n" << checkArguments(grad);
+    out << head(into, false) << " {\n" << beginCall(grad);
     out << formatv("  ::shardgrad::detail::require_apart({0});\n",
                    after("std::tie(" + eachDifferentiable("{2}.d_{0}") + ")",
                          each([](const Parameter& p, std::size_t) { return p.name; })));
@@ -218,7 +257,7 @@ private:
                    names.of(functions.backward));
     writeForward(functions, names, false);
     // Only then the result, since the reverse pass may read an argument that is the last call's.
-    out << "  " << call << ".pull_back_one();\n" << moveResultInto(gradient) << "}\n\n";
+    out << "  " << call << ".pull_back_one();\n" << moveResultInto(gradient) << endCall();
     out << formatv("{0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n\n", head(grad, false), grad.result, gradient,
                    into.name, after(gradient, forwardedArguments()));
   }
@@ -226,23 +265,29 @@ private:
   void defineVjp(const Signature& vjp, const CompiledEntry::Pair& functions, bool ownsShards, Names& names) {
     const std::string state = formatv("::shardgrad::detail::Pullback<{0}, {1}>", entry.resultType, type("cotangents")),
                       result = unused("result");
-    out << head(vjp, false) << " {\n" << checkArguments(vjp);
+    out << head(vjp, false) << " {\n" << beginCall(vjp);
     out << formatv("  {0} {1};\n  {1}.recording = std::make_shared<{2}>(::shardgrad::detail::{3});\n", vjp.result,
                    result, state, names.of(functions.backward));
     out << formatv("  auto& {0} = static_cast<{1}&>(*{2}.recording);\n  [[maybe_unused]] auto& {3} = {0}.cotangents;\n",
                    call, state, result, gradient);
+    if (isCollective) out << formatv("  {0}.digest = {1}.digest();\n", call, together);
     out << eachDifferentiable("  const auto& {0}_kept = {3}.keep({0});\n", "");
     writeForward(functions, names, true, ownsShards);
-    out << "  " << call << ".remember_shape();\n" << moveResultInto(result) << "  return " << result << ";\n}\n\n";
-    out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n  "
-                   "{3}.pull_back(d_value);\n  return {{{5}};\n}\n\n",
-                   type("cotangents"), vjp.result, valueType(), call, state,
+    out << "  " << call << ".remember_shape();\n" << moveResultInto(result) << endCall(result);
+    out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n",
+                   type("cotangents"), vjp.result, valueType(), call, state);
+    // Before the reverse pass, which may send nothing, and could not run again if it threw.
+    if (isCollective)
+      out << formatv("  ::shardgrad::detail::CollectiveCall {0}(\"the pullback of {1}\", {2}.digest != 0);\n{3}"
+                     "  {0}.compare(\"the call that it pulls back\", {2}.digest).confirm();\n",
+                     together, callName(vjp), call, compare("d_value"));
+    out << formatv("  {0}.pull_back(d_value);\n  return {{{1}};\n}\n\n", call,
                    eachDifferentiable("{3}.take({3}.cotangents.d_{0})"));
   }
 
   // With a backward function it is a Hessian-vector product, whose shadows are those of the arguments and the tangents.
   void defineTangent(const Signature& signature, const CompiledEntry::Pair& functions, Names& names) {
-    out << head(signature, false) << " {\n" << checkArguments(signature);
+    out << head(signature, false) << " {\n" << beginCall(signature);
     out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", signature.result, gradient,
                    entry.resultType, call,
                    functions.backward ? "::shardgrad::detail::" + names.of(functions.backward) : "nullptr");
@@ -265,7 +310,7 @@ private:
         << moveResultInto(gradient, "value");
     if (functions.backward) out << "  " << call << ".pull_back_one();\n";
     else out << formatv("  {0}.d_value = std::move({1}.result(){2});\n", gradient, call, entry.hasAux ? ".value" : "");
-    out << "  return " << gradient << ";\n}\n\n";
+    out << endCall(gradient);
   }
 
   void defineCheck(const Signature& check) {
@@ -275,15 +320,16 @@ private:
     out << head(check, false) << " {\n";
     out << formatv("  const {0} {1} = {2}({3});\n", type("gradient"), gradient, type("grad"), passed);
     out << formatv("  return ::shardgrad::detail::check_gradient(\n      [&]({0}) {{ return {1}({2}){3}; },\n      "
-                   "std::tie({4}), std::tie({5}));\n}\n",
+                   "std::tie({4}), std::tie({5}), {6});\n}\n",
                    eachDifferentiable("{4}& {0}"), entry.callee, passed, entry.hasAux ? ".value" : "",
-                   eachDifferentiable("{0}"), eachDifferentiable("{2}.d_{0}"));
+                   eachDifferentiable("{0}"), eachDifferentiable("{2}.d_{0}"), isCollective);
   }
 
   const Entry& entry;
   llvm::raw_ostream& out;
   llvm::StringSet<> taken;
-  std::string inner, gradient, call, tangentPrefix = "tangent_";
+  std::string inner, gradient, call, together, classes, tangentPrefix = "tangent_";
+  bool isCollective = false;
 };
 
 void writeBanner(const OutputNames& names, llvm::raw_ostream& out) {
@@ -313,8 +359,7 @@ std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   return text;
 }
 
-std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries,
-                       llvm::ArrayRef<Aggregate> aggregates) {
+std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, const Interface& interface) {
   std::string text;
   llvm::raw_string_ostream out(text);
   writeBanner(names, out);
@@ -333,14 +378,19 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
     out << "#include <shardgrad/ad/tiles.h>\n";
 
   out << "\nSG_BEGIN_GENERATED\nnamespace shardgrad::detail {\n\n";
-  for (const Aggregate& aggregate : aggregates) writeMembers(aggregate, out);
+  for (const Aggregate& aggregate : interface.aggregates) writeMembers(aggregate, out);
   out << "namespace {\n\n";
+  // Several generated files may be compiled as one.
+  std::string entryNames = names.source;
+  for (const CompiledEntry& compiled : entries) entryNames += ' ' + compiled.entry->name;
+  const std::string classesScope = "compared_" + llvm::utohexstr(llvm::xxh3_64bits(entryNames), true);
+  emitComparedClasses(interface.comparedClasses, classesScope, out);
   Names variables;
   for (const Function* function : functions) emitDeclaration(*function, variables, out);
   for (const Function* function : functions) emitDefinition(*function, variables, out << '\n');
   out << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
   for (const auto [number, compiled] : llvm::enumerate(entries))
-    InterfaceWriter(*compiled.entry, number, out).define(compiled, variables);
+    InterfaceWriter(*compiled.entry, number, out).define(compiled, variables, classesScope);
   return text;
 }
 

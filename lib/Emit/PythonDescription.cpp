@@ -26,6 +26,7 @@ json::Object describeType(const BoundType& type) {
                                    {"comment", asUnicode(field.comment)},
                                    {"type", field.type},
                                    {"differentiable", field.isDifferentiable},
+                                   {"local", field.isLocal},
                                    {"has_default", field.hasDefault}});
   for (const BoundType::Enumerator& each : type.enumerators)
     members.push_back(json::Object{{"name", each.name}, {"value", each.value}});
@@ -50,6 +51,7 @@ json::Object describeEntry(const CompiledEntry& compiled, const BoundEntry& boun
     parameters.push_back(json::Object{{"name", parameter.name},
                                       {"type", type},
                                       {"differentiable", !parameter.gradientType.empty()},
+                                      {"local", parameter.isLocal},
                                       {"has_default", !parameter.defaultValue.empty()}});
   return json::Object{{"name", entry.name},
                       {"scope", bound.scope},

@@ -1,5 +1,6 @@
 // Expressions that name an object.
 #include "Frontend/Lowering.h"
+#include "Frontend/Ranks.h"
 
 #include <clang/AST/RecordLayout.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -187,10 +188,12 @@ Value* Lowering::fieldAddress(Value* object, const FieldDecl* field) {
   if (field->getParent()->isUnion() && !isLibrary(field)) return unsupported("a union", "use a struct");
   unit.offsetsUsed.insert(field->getParent());
   Value* place = b.field(object, offsetOf(field));
-  if (!isMarkedConst(field) || !holdsReals(field->getType())) return place;
-  return b.compute(Kind::DataOnly, place, Scalar::Ptr, unit.sizeOf(field->getType()),
-                   unit.module.keep("a value with a derivative reaches the SG_CONST field '" + field->getName().str() +
-                                    "'; remove SG_CONST, or store sg::stop_gradient of it"));
+  if (isMarkedConst(field) && holdsReals(field->getType()))
+    place =
+        b.compute(Kind::DataOnly, place, Scalar::Ptr, unit.sizeOf(field->getType()),
+                  unit.module.keep("a value with a derivative reaches the SG_CONST field '" + field->getName().str() +
+                                   "'; remove SG_CONST, or store sg::stop_gradient of it"));
+  return isMarkedLocal(field) ? b.compute(Kind::Varying, place, Scalar::Ptr) : place;
 }
 
 Value* Lowering::baseAddress(Value* object, const CXXRecordDecl* derived, QualType base) {

@@ -1,6 +1,7 @@
 #include "Frontend/Bindings.h"
 
 #include "Frontend/Comments.h"
+#include "Frontend/Ranks.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -201,7 +202,7 @@ private:
       const TypeNumber number = describe(field->getType());
       if (refusal && !refusal->field) refusal->field = field;
       fields.push_back({name, commentOn(field), number, !isMarkedConst(field) && holdsReals(field->getType()),
-                        field->hasInClassInitializer()});
+                        field->hasInClassInitializer(), isMarkedLocal(field)});
     }
   }
 

@@ -223,7 +223,7 @@ Value* Lowering::lowerIntrinsic(const Call& call) {
   Value* result = primitive(
       simpleName(call.callee->getTemplateSpecializationArgs()->get(0).getAsType()->getAsCXXRecordDecl()).str(),
       arguments, types);
-  admit(result->op->set(Flag::Collective), types[0]);
+  admit(result->op->set(Flag::Collective, !result->op->text.starts_with("Keep,")), types[0]);
   return result;
 }
 

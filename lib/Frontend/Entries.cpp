@@ -1,7 +1,9 @@
 #include "Frontend/Entries.h"
 
 #include "Frontend/Bindings.h"
+#include "Frontend/ComparedClasses.h"
 #include "Frontend/Lowering.h"
+#include "Frontend/Ranks.h"
 
 #include <clang/AST/DeclFriend.h>
 #include <clang/Basic/SourceManager.h>
@@ -29,6 +31,7 @@ public:
                              "this file defines no entry point; mark a function SG_DIFFERENTIABLE");
     unit.lowerPending();
     interface.aggregates = unit.boundary.aggregates;
+    interface.comparedClasses = std::move(compared.classes);
     interface.describeBindings = [&unit = unit, entries = entries] { return describeBindings(unit, entries); };
     return std::move(interface);
   }
@@ -214,9 +217,13 @@ private:
         for (Parameter& earlier : entry.parameters) earlier.defaultValue.clear();
       entry.parameters.push_back({name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
                                   unit.spell.declaredType(parameter->getType()),
-                                  differentiable.back() ? unit.boundary.gradientType(type) : "", given});
+                                  differentiable.back() ? unit.boundary.gradientType(type) : "", given,
+                                  isMarkedLocal(parameter), !isMarkedLocal(parameter) && isComparable(type)});
+      if (entry.parameters.back().isCompared) compared.add(type);
+      entry.takesShards |= holdsShards(type);
     }
     if (!isValid) return;
+    compared.add(entry.hasAux ? firstTemplateArgument(result) : result); // for its cotangent
     if (const Decl* first = function->getFirstDecl(); !isInMainFile(first))
       entry.header = sources.getFileEntryForID(sources.getFileID(sources.getExpansionLoc(first->getLocation())))
                          ->tryGetRealPathName();
@@ -233,6 +240,7 @@ private:
   Unit& unit;
   const SourceManager& sources;
   llvm::SetVector<const FunctionDecl*> functions;
+  ComparedClasses compared{unit.spell};
   Interface interface;
   std::vector<const FunctionDecl*> entries; // of `interface`
 };

@@ -1,5 +1,6 @@
 // Whole functions: parameters, constructors, destructors, and the stand-ins for those with no source to lower.
 #include "Frontend/Lowering.h"
+#include "Frontend/Ranks.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -140,6 +141,8 @@ void Lowering::lowerEntry(const FunctionDecl* entry) {
     for (const ParmVarDecl* parameter : entry->parameters()) {
       const QualType type = parameter->getType(), object = type.getNonReferenceType();
       Value* argument = unit.module.addArgument(function->body, Scalar::Ptr, simpleName(parameter));
+      at(parameter->getLocation());
+      if (isMarkedLocal(parameter)) argument = b.compute(Kind::Varying, argument, argument->type);
       call.types.push_back(type);
       // Data taken by value is the caller's own copy already. The rest is copied, to leave the gradient's shape be.
       if (type->isLValueReferenceType() || (livesInMemory(object) && !function->differentiable[call.types.size()]))
@@ -148,6 +151,7 @@ void Lowering::lowerEntry(const FunctionDecl* entry) {
         call.arguments.push_back(temporary(object, [&](Value* place) { copyConstruct(place, argument, object); }));
       else call.arguments.push_back(b.load(argument, typeOf(type)));
     }
+    at(entry->getLocation());
     const QualType type = call.resultType.getUnqualifiedType();
     Value* result = temporary(type, [&](Value* place) {
       if (livesInMemory(type)) call.destination = place;

@@ -1,5 +1,6 @@
 // Calls that generated code makes natively, and that therefore have no derivative.
 #include "Frontend/Lowering.h"
+#include "Frontend/Ranks.h"
 
 #include <clang/AST/Attr.h>
 
@@ -250,8 +251,7 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
         ->set(Flag::NoReturn, callee->isNoReturn());
     op->set(Flag::Contained, touchesOnlyArguments(callee) || op->has(Flag::Observer));
     op->set(Flag::ThreadSafe, isThreadSafe(callee));
-    op->set(Flag::Collective, isRuntime(callee) && !isInNamespace(callee, "detail") && !ownerOf(callee) &&
-                                  !op->has(Flag::Observer) && !op->has(Flag::Pure) && simpleName(callee) != "range");
+    op->set(Flag::Collective, isCollectiveOperation(callee))->set(Flag::Varies, isVaryingSource(callee));
     op->set(Flag::Repeatable, isRepeatable(callee))->set(Flag::Destroys, isa<CXXDestructorDecl>(callee));
     op->set(Flag::Borrows, isRuntime(callee) && simpleName(callee) == "borrow");
     if (constructor || call.destination)
@@ -262,10 +262,7 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
   }
   op->text = unit.module.keep(nativeCallText(call, op));
   if (!givesScalar) return nullptr;
-  const bool varies =
-      callee && isRuntime(callee) &&
-      (simpleName(callee) == "rank" || simpleName(callee) == "offset" || simpleName(callee) == "local_size");
-  return varies ? b.compute(Kind::Varying, op->result(), resultType) : op->result();
+  return op->has(Flag::Varies) ? b.compute(Kind::Varying, op->result(), resultType) : op->result();
 }
 
 void Lowering::lowerThrow(const CXXThrowExpr* expression) {

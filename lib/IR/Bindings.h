@@ -15,7 +15,7 @@ struct BoundType {
   struct Field {
     std::string name, comment;
     TypeNumber type;
-    bool isDifferentiable, hasDefault;
+    bool isDifferentiable, hasDefault, isLocal;
   };
   struct Enumerator {
     std::string name, value;

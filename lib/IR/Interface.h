@@ -14,6 +14,8 @@ struct Parameter {
   std::string declaredType;
   std::string gradientType; // empty if it has no derivative
   std::string defaultValue;
+  bool isLocal = false;    // so it may differ between ranks
+  bool isCompared = false; // between ranks, if the entry is collective
 };
 
 struct Entry {
@@ -36,6 +38,7 @@ struct Entry {
   std::string resultType;
   bool hasAux = false;
   bool isScalar = false; // its value, leaving out the aux, is one real
+  bool takesShards = false;
   bool wantsJvp = false, wantsHvp = false;
   // Takes a pointer to the place for the result, then a pointer to each argument.
   Function* function = nullptr;
@@ -47,9 +50,26 @@ struct Aggregate {
   std::vector<std::string> differentiable, data; // as expressions on an object `x`
 };
 
+// A class within a replicated argument, with the parts that make up its value.
+struct ComparedClass {
+  struct Name {
+    std::string text;
+    bool isAccessible;
+  };
+  struct Member {
+    std::string path;
+    bool isPublic, isReference;
+  };
+
+  Name type;
+  std::vector<Name> bases;
+  std::vector<Member> members;
+};
+
 struct Interface {
   std::vector<Entry> entries;
   std::vector<Aggregate> aggregates; // each after those it holds
+  std::vector<ComparedClass> comparedClasses;
   // Reports the types that cannot be bound, so it runs only on request. It works while the file is being compiled.
   std::function<Bindings()> describeBindings;
 };

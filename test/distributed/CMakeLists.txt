@@ -7,11 +7,11 @@ find_package(GTest REQUIRED)
 add_compile_options(-Wall -Wextra -Werror)
 
 add_library(distributed_tuned OBJECT)
-shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h)
+shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h arguments.h)
 target_compile_options(distributed_tuned PRIVATE -O1)
 
 add_library(distributed_plain OBJECT)
-shardgrad_differentiate(distributed_plain operations.h bodies.h copies.h tile_memory.h
+shardgrad_differentiate(distributed_plain operations.h bodies.h copies.h tile_memory.h arguments.h
                         OPTIONS --no-fuse --no-contract --no-batch)
 target_compile_options(distributed_plain PRIVATE -O0)
 

@@ -205,28 +205,6 @@ TEST_F(SeveralRanks, DestroyingARecordingSendsNothing) {
   EXPECT_EQ(bytes_sent_by([&] { run = {}; }), 0U);
 }
 
-TEST_F(SeveralRanks, CheckNamesTheCallWhoseArgumentsDiffer) {
-  const sg::Context checked(0, nullptr, options_for(2, false, true));
-  const Regression problem(30);
-  const auto X = problem.rows();
-  const auto y = problem.targets();
-  Reals w = problem.w;
-  if (sg::rank() == 1) w.back() += 1;
-  const std::string message = message_of<std::logic_error>([&] { model::least_squares_grad(w, X, y); });
-  EXPECT_NE(message.find("different arguments to least_squares"), std::string::npos) << message;
-  EXPECT_TRUE(near(model::least_squares_grad(problem.w, X, y).d_w, problem.d_w));
-}
-
-TEST_F(SeveralRanks, CheckNamesDifferentCalls) {
-  const sg::Context checked(0, nullptr, options_for(2, false, true));
-  const std::string message = message_of<std::logic_error>([] {
-    if (sg::rank() == 0) model::probed_elements_grad(1, 4);
-    else model::probed_tasks_grad(1, 4);
-  });
-  EXPECT_NE(message.find("probed_elements"), std::string::npos) << message;
-  EXPECT_NE(message.find("probed_tasks"), std::string::npos) << message;
-}
-
 #endif
 
 } // namespace

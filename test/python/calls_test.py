@@ -118,6 +118,14 @@ class Errors(unittest.TestCase):
         with self.assertRaisesRegex(RuntimeError, r"rank 0 called loss\(\) while rank \d called loss_grad\(\)"):
             (bound.loss_grad if LAST else bound.loss)(w, b, mine(X), mine(y))
 
+    @several_ranks
+    def test_values_that_differ_are_named(self):
+        with self.assertRaisesRegex(RuntimeError, "different arguments to loss_grad: 'b' differs"):
+            bound.loss_grad(w, b + LAST, mine(X), mine(y))
+
+    def test_a_local_argument_may_have_any_length(self):
+        self.assertEqual(bound.own_parts_grad(2.0, mine(y)).d_x, y.sum())
+
     def test_one_rank_alone_may_call_what_is_not_distributed(self):
         if LAST:
             self.assertEqual(bound.power_grad(3.0).d_a, 6)

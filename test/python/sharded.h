@@ -23,6 +23,10 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double loss(const std::vector<double>
   });
 }
 
+SG_DIFFERENTIABLE inline double own_parts(double x, SG_LOCAL const std::vector<double>& mine) {
+  return sg::map_reduce(sg::from_local(mine), [&](double value) { return x * value; });
+}
+
 SG_DIFFERENTIABLE inline sg::Sharded<double> waves(double rate, const sg::Sharded<double>& phases,
                                                    SG_CONST const sg::Sharded<double>& times) {
   return sg::map(sg::zip(phases, times), [&](double phase, double time) { return std::sin(rate * time + phase); });

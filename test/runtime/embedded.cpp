@@ -3,6 +3,7 @@
 #include <shardgrad/mpi.h>
 
 #include <cstdio>
+#include <stdexcept>
 
 namespace sg = shardgrad;
 
@@ -18,6 +19,15 @@ void require(bool condition, const char* what) {
 bool sums_indices(std::size_t n) {
   return sg::sum(sg::range(n)) == n * (n - 1) / 2 &&
          sg::pmap_reduce(n, [](std::size_t t) { return t; }) == n * (n - 1) / 2;
+}
+
+template <class Error, class F> bool throws(F call) {
+  try {
+    call();
+  } catch (const Error&) {
+    return true;
+  }
+  return false;
 }
 
 } // namespace
@@ -36,6 +46,23 @@ int main(int argc, char** argv) {
   const sg::Context world(MPI_COMM_WORLD);
   MPI_Comm half = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+  if (size > 1) {
+    MPI_Comm between = MPI_COMM_NULL, bridge = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &bridge);
+    MPI_Intercomm_create(half, 0, bridge, 1 - rank % 2, 0, &between);
+    require(throws<std::invalid_argument>([&] { const sg::Context refused(between); }),
+            "an intercommunicator is refused");
+    MPI_Comm_free(&between);
+    MPI_Comm_free(&bridge);
+  }
+  for (int round = 0; round < 3; ++round) {
+    const bool threw = throws<std::domain_error>([&] {
+      const sg::Context brief(MPI_COMM_WORLD);
+      if (sums_indices(20) && rank == round) throw std::domain_error("after the last operation");
+    });
+    require(threw == (rank == round), "a rank that throws after the last operation disturbs no other");
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
   {
     const sg::Context context(half);
     MPI_Comm_free(&half);

@@ -3,10 +3,15 @@
 #include <shardgrad/ops/sum.h>
 #include <shardgrad/ops/tasks.h>
 
+#if SHARDGRAD_TEST_MPI
+#include <shardgrad/mpi.h>
+#endif
+
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string_view>
 
@@ -23,16 +28,28 @@ void run(std::string_view fault, int argc, char** argv) {
     some_sum();
     return;
   }
+#if SHARDGRAD_TEST_MPI
+  if (fault == "throws_when_embedded") {
+    MPI_Init(&argc, &argv);
+    const sg::Context joined(MPI_COMM_WORLD);
+    if (sg::rank() == 1) throw std::runtime_error("the disk is on fire");
+    some_sum();
+  }
+#endif
   const sg::Context context(argc, argv);
   const auto values = sg::shard(std::vector<double>(10));
   some_sum();
   if (fault == "all_throw") throw std::runtime_error("the disk is on fire");
+  if (fault == "all_exit") std::exit(0);
+  if (fault == "exits_in_a_task")
+    sg::pmap_reduce(100, [](std::size_t task) { return task == 1 ? std::exit(0), 0 : 1; });
   if (fault == "root_returns_before_tasks") {
     if (sg::rank() != 0) sg::pmap_reduce(100, [](std::size_t) { return 1.0; });
     return;
   }
   if (sg::rank() == 1) {
     if (fault == "returns_early") return;
+    if (fault == "exits_early") std::exit(0);
     if (fault.starts_with("throws")) throw std::runtime_error("the disk is on fire");
     if (fault == "is_killed") std::raise(SIGKILL);
     if (fault == "different_operations") sg::gather(values);

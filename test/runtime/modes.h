@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-inline shardgrad::Options options_for(int threads, bool reproducible = false, bool check = false) {
+inline shardgrad::Options options_for(int threads, bool reproducible = false, bool check = true) {
   return {.threads = threads, .reproducible = reproducible, .check = check, .stats = false};
 }
 
@@ -16,10 +16,10 @@ class InEachMode : public testing::TestWithParam<shardgrad::Options> {
   shardgrad::Context context_{0, nullptr, GetParam()};
 };
 
-inline auto all_modes() { return testing::Values(options_for(1), options_for(3, false, true), options_for(2, true)); }
+inline auto all_modes() { return testing::Values(options_for(1), options_for(3, false, false), options_for(2, true)); }
 
 inline std::string mode_name(const testing::TestParamInfo<shardgrad::Options>& mode) {
-  return mode.param.reproducible ? "reproducible" : mode.param.check ? "threads_and_check" : "serial";
+  return mode.param.reproducible ? "reproducible" : mode.param.check ? "serial" : "threads_unchecked";
 }
 
 /// The message of the `Error` that `call` throws.

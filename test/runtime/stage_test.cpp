@@ -171,6 +171,7 @@ TEST(Options, ComeFromTheEnvironment) {
   setenv("SG_CHECK", "0", 1);
   EXPECT_FALSE(sg::Options().check);
   unsetenv("SG_CHECK");
+  EXPECT_TRUE(sg::Options().check);
   EXPECT_THROW(sg::Context(0, nullptr, options_for(-1)), std::invalid_argument);
 }
 
@@ -197,19 +198,6 @@ TEST(Messages, AreSplitAtTheLimit) {
   all_reduce(sums);
   EXPECT_TRUE(sums == values);
   EXPECT_EQ(traffic().largest_message, sg::ranks() == 1 ? 0U : 1001U);
-}
-
-TEST(Check, NamesTheCallOnWhichRanksDisagree) {
-  if (sg::ranks() == 1) GTEST_SKIP();
-  const sg::Context context(0, nullptr, options_for(1, false, true));
-  const bool odd_one = sg::rank() == sg::ranks() - 1;
-  const std::string last = std::to_string(sg::ranks() - 1);
-  EXPECT_EQ(message_of<std::logic_error>([&] { sg::shard(Doubles{1, odd_one ? 2.0 : 3.0}); }),
-            "shardgrad: ranks 0 and " + last + " passed different arguments to shard");
-  const auto values = sg::shard(counting(5));
-  EXPECT_EQ(message_of<std::logic_error>([&] { odd_one ? sg::max(values) : sg::sum(values); }),
-            "shardgrad: rank 0 reached sum while rank " + last + " reached max");
-  EXPECT_EQ(sg::sum(values), 10);
 }
 
 TEST(Contexts, RefuseEachOthersContainers) {

@@ -5,6 +5,7 @@
 #define SG_DIFFERENTIABLE [[clang::annotate("shardgrad.differentiable")]]
 #define SG_WITH(...) [[clang::annotate("shardgrad.with:" #__VA_ARGS__)]]
 #define SG_CONST [[clang::annotate("shardgrad.const")]]
+#define SG_LOCAL [[clang::annotate("shardgrad.const"), clang::annotate("shardgrad.local")]]
 #define SG_PULLBACK_OF(...) [[clang::annotate("shardgrad.pullback:" #__VA_ARGS__)]]
 #define SG_PUSHFORWARD_OF(...) [[clang::annotate("shardgrad.pushforward:" #__VA_ARGS__)]]
 // An attribute may not stand before a statement, but a switch with one label can.
@@ -18,6 +19,7 @@ int checkpoint_marker(unsigned long states = 0);
 #define SG_DIFFERENTIABLE
 #define SG_WITH(...)
 #define SG_CONST
+#define SG_LOCAL
 #define SG_PULLBACK_OF(...)
 #define SG_PUSHFORWARD_OF(...)
 // The budget counts as used, so that a variable for it draws no warning.

@@ -55,6 +55,7 @@ class Source:
         made = Field(
             name, self.kind(member["type"]), member["name"], member.get("comment", ""), member["differentiable"]
         )
+        made.is_local = member["local"]
         if member["has_default"]:
             made.default = lambda: self.description.evaluate(self.number, key, made.kind)
         return made

@@ -336,6 +336,7 @@ class Field:
     is_differentiable: bool = False
     is_derivative: bool = False
     default: Callable[[], Any] | None = None
+    is_local: bool = False  # so its shape may differ between ranks
 
 
 @dataclass(eq=False)
@@ -373,12 +374,15 @@ class Struct(Named):
             name = each.name if each.name in given else each.cpp_name
             if encoding.is_derivative and not each.is_differentiable:
                 continue
+            replicated = len(encoding.lengths)
             if name in given:
                 wire[each.cpp_name] = encoding.part(each.kind, given[name], f".{each.name}")
             elif each.default and not encoding.is_derivative:
                 wire[each.cpp_name] = each.kind.encode(each.default(), encoding)
             else:
                 raise Refusal(TypeError, f"lacks the field '{each.name}' of {self.path}")
+            if each.is_local:
+                del encoding.lengths[replicated:]
         return wire
 
     def _by_name(self, value: object) -> Mapping[str, object]:

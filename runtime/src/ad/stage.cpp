@@ -259,8 +259,6 @@ void* retain(Tape& tape, void* data, const void* storage, std::size_t count, std
 
 Layout layout_to_run_on(const Layout& layout) {
   require_usable(layout);
-  const std::size_t size = layout.size();
-  check_same("a differentiated operation", &size, sizeof size);
   return aligned_layout(layout);
 }
 

@@ -1,5 +1,6 @@
 #include "comm/collectives.h"
 
+#include "comm/disagreement.h"
 #include "support/doubles.h"
 
 #include <algorithm>
@@ -41,12 +42,18 @@ void send(Communicator& comm, int to, std::span<const std::byte> bytes) {
   comm.finish_sends();
 }
 
+/// Empty once the ranks disagree.
 std::span<double> receive_doubles(Communicator& comm, int from, std::size_t count) {
   Bytes& scratch = comm.scratch();
   scratch.clear();
   scratch.resize(count * sizeof(double));
   comm.receive_exactly(from, {scratch.data(), scratch.size()});
-  return as_doubles(scratch);
+  return comm.disagrees() ? std::span<double>() : as_doubles(scratch);
+}
+
+void add_received(Communicator& comm, int from, std::span<double> values) {
+  const std::span<double> theirs = receive_doubles(comm, from, values.size());
+  add_doubles(values.first(theirs.size()), theirs.data());
 }
 
 void sum_by_doubling(Communicator& comm, const Hypercube& cube, std::span<double> values, int first_bit) {
@@ -54,6 +61,7 @@ void sum_by_doubling(Communicator& comm, const Hypercube& cube, std::span<double
     comm.begin_send(cube.partner(bit), std::as_bytes(values));
     const std::span<double> theirs = receive_doubles(comm, cube.partner(bit), values.size());
     comm.finish_sends();
+    if (comm.disagrees()) continue;
     if (cube.is_left(bit)) {
       add_doubles(values, theirs.data());
     } else {
@@ -72,33 +80,28 @@ void sum_by_halving(Communicator& comm, const Hypercube& cube, std::span<double>
   const int partner = cube.partner(bit);
 
   comm.begin_send(partner, std::as_bytes(given));
-  add_doubles(kept, receive_doubles(comm, partner, kept.size()).data());
+  add_received(comm, partner, kept);
   comm.finish_sends();
   sum_by_halving(comm, cube, kept, 2 * bit);
+  if (comm.disagrees()) return;
   comm.begin_send(partner, std::as_bytes(kept));
   comm.receive_exactly(partner, std::as_writable_bytes(given));
   comm.finish_sends();
 }
 
-} // namespace
-
-void all_sum(Communicator& comm, std::span<double> values) {
-  if (comm.size() == 1) return;
-  comm.begin(Collective::sum);
+void sum_on_hypercube(Communicator& comm, std::span<double> values) {
   const Hypercube cube(comm);
   if (cube.sits_out()) {
     send(comm, comm.rank() - 1, std::as_bytes(values));
     comm.receive_exactly(comm.rank() - 1, std::as_writable_bytes(values));
     return;
   }
-  if (cube.stands_in()) add_doubles(values, receive_doubles(comm, comm.rank() + 1, values.size()).data());
+  if (cube.stands_in()) add_received(comm, comm.rank() + 1, values);
   sum_by_halving(comm, cube, values, 1);
   if (cube.stands_in()) send(comm, comm.rank() + 1, std::as_bytes(values));
 }
 
-void all_combine(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left, const Bytes& right)> merge) {
-  if (comm.size() == 1) return;
-  comm.begin(Collective::combine);
+void combine_on_hypercube(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left, const Bytes& right)> merge) {
   const Hypercube cube(comm);
   if (cube.sits_out()) {
     send(comm, comm.rank() - 1, value.view());
@@ -108,16 +111,51 @@ void all_combine(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left,
   Bytes& theirs = comm.scratch();
   if (cube.stands_in()) {
     comm.receive(comm.rank() + 1, theirs);
-    merge(value, theirs);
+    if (!comm.disagrees()) merge(value, theirs);
   }
   for (int bit = 1; bit < cube.size(); bit *= 2) {
     comm.begin_send(cube.partner(bit), value.view());
     comm.receive(cube.partner(bit), theirs);
     comm.finish_sends();
+    if (comm.disagrees()) continue;
     if (!cube.is_left(bit)) value.swap(theirs);
     merge(value, theirs);
   }
   if (cube.stands_in()) send(comm, comm.rank() + 1, value.view());
+}
+
+/// After the first rounds, when all ranks know whether they agree.
+void require_agreement(Communicator& comm) {
+  Bytes arrivals = comm.disagrees() ? describe_arrival(comm) : Bytes();
+  comm.calls().forget_claims();
+  if (!comm.disagrees()) return;
+  comm.begin(Collective::explain);
+  combine_on_hypercube(comm, arrivals, [](Bytes& left, const Bytes& right) { merge_arrivals(left, right); });
+  throw_disagreement(arrivals);
+}
+
+} // namespace
+
+void meet(Communicator& comm, Collective collective, std::uint64_t shape) {
+  if (comm.size() == 1) return;
+  comm.begin(collective, shape);
+  Bytes nothing;
+  combine_on_hypercube(comm, nothing, [](Bytes&, const Bytes&) {});
+  require_agreement(comm);
+}
+
+void all_sum(Communicator& comm, std::span<double> values) {
+  if (comm.size() == 1) return;
+  comm.begin(Collective::sum, values.size());
+  sum_on_hypercube(comm, values);
+  require_agreement(comm);
+}
+
+void all_combine(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left, const Bytes& right)> merge) {
+  if (comm.size() == 1) return;
+  comm.begin(Collective::combine);
+  combine_on_hypercube(comm, value, merge);
+  require_agreement(comm);
 }
 
 void all_concatenate(Communicator& comm, Bytes& value) {
@@ -126,7 +164,7 @@ void all_concatenate(Communicator& comm, Bytes& value) {
 }
 
 void broadcast_from(Communicator& comm, Bytes& value, int root) {
-  comm.begin(Collective::broadcast);
+  meet(comm, Collective::broadcast, static_cast<std::uint64_t>(root));
   // A binomial tree, over ranks counted from the root.
   const int place = (comm.rank() - root + comm.size()) % comm.size();
   int bit = 1;
@@ -138,7 +176,7 @@ void broadcast_from(Communicator& comm, Bytes& value, int root) {
 }
 
 void all_to_all(Communicator& comm, std::vector<Bytes>& parcels) {
-  comm.begin(Collective::exchange);
+  meet(comm, Collective::exchange);
   std::vector<Bytes> received(comm.size());
   received[comm.rank()].swap(parcels[comm.rank()]);
   for (int distance = 1; distance < comm.size(); ++distance) {

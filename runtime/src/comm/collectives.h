@@ -1,5 +1,8 @@
 // Collectives built from messages between pairs of ranks. MPI's own do not promise the same bits on every rank,
 // cannot be interrupted when a rank has left, and take neither long nor variable lengths.
+//
+// Every collective starts with the same log(ranks) rounds between the same partners. So ranks at different collectives
+// still meet, all of them learn of it in those rounds, and all throw std::logic_error with no message left behind.
 #pragma once
 
 #include "comm/communicator.h"
@@ -10,6 +13,9 @@
 #include <vector>
 
 namespace shardgrad::detail {
+
+/// Those first rounds alone, for a collective that goes on between other partners, or not at all.
+void meet(Communicator& comm, Collective collective, std::uint64_t shape = 0);
 
 /// Sums in place, with the same bits on every rank.
 void all_sum(Communicator& comm, std::span<double> values);

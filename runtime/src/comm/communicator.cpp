@@ -4,6 +4,7 @@
 #include "support/environment.h"
 
 #include <shardgrad/support/codec.h>
+#include <shardgrad/support/hash.h>
 
 #include <algorithm>
 
@@ -15,6 +16,8 @@ constexpr std::size_t largest_message = std::size_t{1} << 30;
 constexpr std::size_t smallest_message_limit = 64;
 /// Just under what MPI libraries send without a handshake.
 constexpr std::size_t envelope_capacity = 4000;
+/// In place of a digest, which is odd.
+constexpr std::uint64_t disagreement = 0;
 
 std::size_t message_limit() {
   const std::size_t chosen = count_from_environment("SG_MESSAGE_LIMIT");
@@ -34,8 +37,7 @@ struct Communicator::Envelope {
   std::uint64_t size;
   /// The length of the pieces that follow, or 0 if the contents are enclosed.
   std::uint64_t piece;
-  Collective collective;
-  std::uint32_t sequence;
+  std::uint64_t digest;
 };
 
 Communicator::Communicator(std::unique_ptr<Transport> transport)
@@ -46,10 +48,15 @@ Communicator::Communicator(std::unique_ptr<Transport> transport)
   incoming_.resize(envelope_capacity);
 }
 
-void Communicator::begin(Collective collective) {
+void Communicator::begin(Collective collective, std::uint64_t shape) {
+  Hash hash;
+  hash.add(static_cast<std::uint64_t>(collective));
+  hash.add(shape);
+  if (collective != Collective::explain) hash.add(calls_.digest());
   collective_ = collective;
-  ++sequence_;
-  if (size_ > 1) transport_->begin_collective();
+  digest_ = hash.value() | 1;
+  disagrees_ = false;
+  if (size_ > 1) transport_->begin_collective(calls_.outermost());
 }
 
 void Communicator::post(int to, Channel channel, std::span<const std::byte> bytes) {
@@ -64,11 +71,12 @@ void Communicator::await(int from, Channel channel, std::span<std::byte> bytes) 
 }
 
 void Communicator::begin_send(int to, std::span<const std::byte> bytes, Channel channel) {
+  if (disagrees_) bytes = {};
   const bool enclosed = sizeof(Envelope) + bytes.size() <= std::min(envelope_capacity, message_limit_);
   if (outgoing_in_use_ == outgoing_.size()) outgoing_.emplace_back();
   Bytes& first = outgoing_[outgoing_in_use_++];
   first.clear();
-  encode(first, Envelope{bytes.size(), enclosed ? 0 : message_limit_, collective_, sequence_});
+  encode(first, Envelope{bytes.size(), enclosed ? 0 : message_limit_, disagrees_ ? disagreement : digest_});
   if (enclosed) first.append(bytes.data(), bytes.size());
   post(to, channel, first.view());
   if (enclosed) return;
@@ -82,11 +90,16 @@ void Communicator::finish_sends() {
   outgoing_in_use_ = 0;
 }
 
-Communicator::Envelope Communicator::receive_envelope(int from, Channel channel) {
+std::optional<Communicator::Envelope> Communicator::receive_envelope(int from, Channel channel) {
   await(from, channel, {incoming_.data(), incoming_.size()});
   const auto envelope = decoded<Envelope>(incoming_);
-  if (envelope.collective != collective_ || envelope.sequence != sequence_) abort_on_mismatch(from);
-  return envelope;
+  disagrees_ |= envelope.digest != digest_;
+  if (!disagrees_) return envelope;
+  Bytes dropped;
+  dropped.resize(std::min(envelope.size, envelope.piece));
+  for (std::size_t done = 0; envelope.piece != 0 && done < envelope.size; done += envelope.piece)
+    await(from, channel, {dropped.data(), dropped.size()});
+  return std::nullopt;
 }
 
 void Communicator::receive_contents(int from, Channel channel, const Envelope& envelope, std::span<std::byte> bytes) {
@@ -99,21 +112,20 @@ void Communicator::receive_contents(int from, Channel channel, const Envelope& e
 }
 
 void Communicator::receive(int from, Bytes& bytes) {
-  const Envelope envelope = receive_envelope(from, Channel::collective);
+  const std::optional<Envelope> envelope = receive_envelope(from, Channel::collective);
   bytes.clear();
-  bytes.resize(envelope.size);
-  receive_contents(from, Channel::collective, envelope, {bytes.data(), bytes.size()});
+  if (!envelope) return;
+  bytes.resize(envelope->size);
+  receive_contents(from, Channel::collective, *envelope, {bytes.data(), bytes.size()});
 }
 
 void Communicator::receive_exactly(int from, std::span<std::byte> bytes, Channel channel) {
-  const Envelope envelope = receive_envelope(from, channel);
-  if (envelope.size != bytes.size()) abort_on_mismatch(from);
-  receive_contents(from, channel, envelope, bytes);
-}
-
-void Communicator::abort_on_mismatch(int other) {
-  transport_->abort("ranks " + std::to_string(other) + " and " + std::to_string(rank_) +
-                    " reached different operations, or passed different sizes; run with SG_CHECK=1 to name the call");
+  const std::optional<Envelope> envelope = receive_envelope(from, channel);
+  if (!envelope) return;
+  if (envelope->size != bytes.size())
+    transport_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
+                      " expected messages of different lengths in " + calls_.outermost() + "; ending the job");
+  receive_contents(from, channel, *envelope, bytes);
 }
 
 } // namespace shardgrad::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/open_calls.h"
 #include "comm/transport.h"
 
 #include <shardgrad/support/bytes.h>
@@ -13,7 +14,7 @@
 namespace shardgrad::detail {
 
 /// Travels with each message, so that ranks which reach different collectives never mistake one for another.
-enum class Collective : std::uint32_t { sum, combine, broadcast, exchange, move, tasks };
+enum class Collective : std::uint8_t { sum, combine, broadcast, exchange, move, tasks, confirm, give_up, explain };
 
 /// Messages of any length between the ranks of a context. With no transport there is one rank.
 class Communicator {
@@ -34,14 +35,22 @@ public:
   const Counters& counters() const { return counters_; }
   void measure_waiting() { measures_waiting_ = true; }
 
-  /// Every rank calls this before the messages of a collective.
-  void begin(Collective collective);
+  OpenCalls& calls() { return calls_; }
+  const OpenCalls& calls() const { return calls_; }
+
+  /// Every rank calls this before the messages of a collective. `shape` covers whatever decides their lengths.
+  void begin(Collective collective, std::uint64_t shape = 0);
+  Collective collective() const { return collective_; }
+  /// Of what was begun, and of the open calls. Each message carries it.
+  std::uint64_t digest() const { return digest_; }
+  /// Whether a message has come with another digest, or from a rank that knows of one. For the rest of the collective,
+  /// sends only pass that on, and what is received is dropped.
+  bool disagrees() const { return disagrees_; }
 
   /// `bytes` must not change until `finish_sends` returns.
   void begin_send(int to, std::span<const std::byte> bytes, Channel channel = Channel::collective);
   void finish_sends();
   void receive(int from, Bytes& bytes);
-  /// Ends the job if the message has another length.
   void receive_exactly(int from, std::span<std::byte> bytes, Channel channel = Channel::collective);
   std::optional<int> poll(Channel channel) { return transport_->poll(channel); }
 
@@ -53,9 +62,8 @@ private:
 
   void post(int to, Channel channel, std::span<const std::byte> bytes);
   void await(int from, Channel channel, std::span<std::byte> bytes);
-  Envelope receive_envelope(int from, Channel channel);
+  std::optional<Envelope> receive_envelope(int from, Channel channel);
   void receive_contents(int from, Channel channel, const Envelope& envelope, std::span<std::byte> bytes);
-  void abort_on_mismatch(int other);
 
   std::unique_ptr<Transport> transport_;
   int rank_ = 0;
@@ -63,7 +71,9 @@ private:
   std::size_t message_limit_;
 
   Collective collective_ = Collective::sum;
-  std::uint32_t sequence_ = 0;
+  OpenCalls calls_;
+  std::uint64_t digest_ = 0;
+  bool disagrees_ = false;
   std::vector<Bytes> outgoing_;
   std::size_t outgoing_in_use_ = 0;
   Bytes incoming_;

@@ -8,6 +8,8 @@
 #include "support/environment.h"
 #include "support/forks.h"
 
+#include <shardgrad/exec/context.h>
+
 #include <mpi.h>
 #include <sched.h>
 #include <unistd.h>
@@ -26,15 +28,33 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How long a rank that is leaving by an exception waits for the others to leave too.
-constexpr auto patience_after_exception = 5s;
+/// How long a rank that is leaving by a failure waits for the others to leave too.
+constexpr auto patience_after_failure = 5s;
 /// How long it is given to print that exception before the job is ended.
 constexpr auto time_to_report = 500ms;
 
+enum class Leaving : std::uint8_t { in_order, by_exception, by_exit, by_failed_exit };
+
 struct Farewell {
   std::uint64_t collectives = 0;
-  std::uint64_t by_exception = 0;
+  Leaving manner = Leaving::in_order;
 };
+
+std::string describe(int rank, Leaving manner) {
+  return "rank " + std::to_string(rank) +
+         (manner == Leaving::in_order       ? " left its context"
+          : manner == Leaving::by_exception ? " threw outside a body"
+                                            : " called exit");
+}
+
+[[noreturn]] void abort_job(const std::string& reason, std::chrono::milliseconds delay = 0ms) {
+  std::fprintf(stderr, "shardgrad: %s\n", reason.c_str());
+  std::fflush(nullptr);
+  // The least delay lets the launcher forward the message.
+  std::this_thread::sleep_for(std::max(delay, 50ms));
+  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  std::_Exit(EXIT_FAILURE);
+}
 
 int tag_of(Channel channel) { return static_cast<int>(channel); }
 
@@ -55,7 +75,8 @@ public:
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  void begin_collective() {
+  void begin_collective(const char* call) {
+    call_ = call;
     ++said_.collectives;
     abort_if_left_behind();
   }
@@ -77,54 +98,61 @@ public:
     abort_if_left_behind();
   }
 
-  void say_farewell(bool by_exception) {
-    said_.by_exception = by_exception;
-    MPI_Isend(&said_, sizeof said_, MPI_BYTE, (rank_ + 1) % size_, tag_of(Channel::farewell), comm_, &saying_);
+  /// A rank that fails does not wait here, so that its exception can reach a handler and be printed. It plays its whole
+  /// part in the others' barrier at once.
+  void say_farewell(Leaving manner) {
+    said_.manner = manner;
+    MPI_Isend(&said_, sizeof said_, MPI_BYTE, (rank_ + 1) % size_, tag_of(Channel::farewell), comm_,
+              &leaving_.emplace_back());
+    for (int distance = 1; has_failed() && distance < size_; distance *= 2) begin_barrier_round(distance);
   }
 
   /// The barrier keeps ranks out of MPI_Finalize, where an abort by another is not always noticed.
   void wait_for_all_to_leave() {
-    const auto deadline = std::chrono::steady_clock::now() + patience_after_exception;
+    const auto deadline = std::chrono::steady_clock::now() + patience_after_failure;
     wait_while_leaving(hearing_, deadline);
     abort_if_left_behind();
-    wait_while_leaving(saying_, deadline);
-    for (int distance = 1; distance < size_; distance *= 2) {
-      MPI_Request requests[2];
-      const int tag = tag_of(Channel::farewell);
-      MPI_Irecv(nullptr, 0, MPI_BYTE, (rank_ + size_ - distance) % size_, tag, comm_, &requests[0]);
-      MPI_Isend(nullptr, 0, MPI_BYTE, (rank_ + distance) % size_, tag, comm_, &requests[1]);
-      for (MPI_Request& request : requests) wait_while_leaving(request, deadline);
+    for (int distance = 1; !has_failed() && distance < size_; distance *= 2) {
+      begin_barrier_round(distance);
+      MPI_Waitall(static_cast<int>(leaving_.size()), leaving_.data(), MPI_STATUSES_IGNORE);
     }
+    for (MPI_Request& request : leaving_) wait_while_leaving(request, deadline);
     MPI_Comm_free(&comm_);
   }
 
-  [[noreturn]] void abort(const std::string& reason, std::chrono::milliseconds delay = 0ms) const {
-    std::fprintf(stderr, "shardgrad: %s\n", reason.c_str());
-    std::fflush(nullptr);
-    // The least delay lets the launcher forward the message.
-    std::this_thread::sleep_for(std::max(delay, 50ms));
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-    std::_Exit(EXIT_FAILURE);
+  /// After a failure: whether `wait_for_all_to_leave` would return at once.
+  bool all_have_left() {
+    int finished = 0;
+    listen();
+    MPI_Testall(static_cast<int>(leaving_.size()), leaving_.data(), &finished, MPI_STATUSES_IGNORE);
+    return finished != 0 && hearing_ == MPI_REQUEST_NULL;
   }
 
 private:
   int previous() const { return (rank_ + size_ - 1) % size_; }
+  bool has_failed() const { return said_.manner == Leaving::by_exception || said_.manner == Leaving::by_failed_exit; }
+
+  void begin_barrier_round(int distance) {
+    const int tag = tag_of(Channel::farewell);
+    MPI_Irecv(nullptr, 0, MPI_BYTE, (rank_ + size_ - distance) % size_, tag, comm_, &leaving_.emplace_back());
+    MPI_Isend(nullptr, 0, MPI_BYTE, (rank_ + distance) % size_, tag, comm_, &leaving_.emplace_back());
+  }
 
   void abort_if_left_behind() const {
     if (hearing_ != MPI_REQUEST_NULL || heard_.collectives >= said_.collectives) return;
-    abort("rank " + std::to_string(previous()) + (heard_.by_exception ? " threw outside a body" : " left its context") +
-              " while rank " + std::to_string(rank_) + " went on to another operation; ending the job",
-          heard_.by_exception ? time_to_report : 0ms);
+    abort_job(describe(previous(), heard_.manner) + " while rank " + std::to_string(rank_) + " went on to " + call_ +
+                  "; ending the job",
+              heard_.manner == Leaving::by_exception ? time_to_report : 0ms);
   }
 
   void wait_while_leaving(MPI_Request& request, std::chrono::steady_clock::time_point deadline) const {
-    if (!said_.by_exception) {
+    if (!has_failed()) {
       MPI_Wait(&request, MPI_STATUS_IGNORE);
       return;
     }
     for (int finished = 0; MPI_Test(&request, &finished, MPI_STATUS_IGNORE), finished == 0;) {
       if (std::chrono::steady_clock::now() > deadline)
-        abort("rank " + std::to_string(rank_) + " threw outside a body and the others are still busy; ending the job");
+        abort_job(describe(rank_, said_.manner) + " and the others are still busy; ending the job");
       std::this_thread::sleep_for(1ms);
     }
   }
@@ -132,9 +160,10 @@ private:
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
+  const char* call_ = "";
   Farewell said_, heard_;
-  MPI_Request saying_ = MPI_REQUEST_NULL;
   MPI_Request hearing_ = MPI_REQUEST_NULL;
+  std::vector<MPI_Request> leaving_;
 };
 
 /// Whether MPI belongs to a process from which this one was forked.
@@ -162,50 +191,95 @@ bool mpi_has_started() {
   return started != 0;
 }
 
-/// Waits until the process exits, so that the exception now unwinding can reach its handler and be printed.
-void finalise_at_exit(std::unique_ptr<Membership> membership) {
-  static Membership* const leaving = membership.release(); // MPI starts once, so this runs once.
-  std::atexit([] {
-    if (mpi_has_ended()) return;
-    leaving->wait_for_all_to_leave();
+/// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first. Deleting this one calls `hook`.
+int before_finalising(MPI_Comm_delete_attr_function* hook, void* argument) {
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, hook, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, argument);
+  return key;
+}
+
+/// Those that an exception has ended. They wait for the other ranks only when MPI is finalised.
+void finish_leaving_later(std::unique_ptr<Membership> membership) {
+  using Memberships = std::vector<std::unique_ptr<Membership>>;
+  static Memberships* const unfinished = [] {
+    auto* const all = new Memberships;
+    before_finalising(
+        [](MPI_Comm, int, void* list, void*) -> int {
+          for (const auto& each : *static_cast<Memberships*>(list)) each->wait_for_all_to_leave();
+          static_cast<Memberships*>(list)->clear();
+          return MPI_SUCCESS;
+        },
+        all);
+    return all;
+  }();
+  std::erase_if(*unfinished,
+                [](const auto& each) { return each->all_have_left() && (each->wait_for_all_to_leave(), true); });
+  unfinished->push_back(std::move(membership));
+}
+
+/// How the contexts that still live end when MPI is finalised.
+Leaving manner_at_finalising = Leaving::in_order;
+
+/// From starting MPI until finalising it.
+bool must_finalise = false;
+
+/// For a context that std::exit does not destroy, or that an exception ended.
+void finalise_at_exit() {
+  const auto finalise = [](int status, void*) {
+    if (!must_finalise || mpi_has_ended()) return;
+    // Other threads may be running, and other ranks waiting for this one's tasks.
+    int is_main_thread = 0;
+    MPI_Is_thread_main(&is_main_thread);
+    if (is_main_thread == 0 || in_body()) {
+      if (ranks() > 1)
+        std::fprintf(stderr, "shardgrad: rank %d called exit in a body or on another thread; ending the job\n", rank());
+      std::fflush(nullptr);
+      if (ranks() > 1) std::_Exit(status == 0 ? EXIT_FAILURE : status);
+      if (is_main_thread == 0) return;
+    }
+    manner_at_finalising = status == 0 ? Leaving::by_exit : Leaving::by_failed_exit;
     MPI_Finalize();
-  });
+  };
+  must_finalise = true;
+  on_exit(finalise, nullptr);
 }
 
 class MpiTransport final : public Transport {
 public:
   MpiTransport(MPI_Comm parent, bool finalises) : member_(std::make_unique<Membership>(parent)), finalises_(finalises) {
-    // An application may finalise MPI while the context lives. MPI_Finalize first deletes this attribute.
+    // MPI may be finalised while the context lives.
     const auto on_delete = [](MPI_Comm, int, void* self, void*) -> int {
-      static_cast<MpiTransport*>(self)->leave();
+      static_cast<MpiTransport*>(self)->leave(manner_at_finalising);
       return MPI_SUCCESS;
     };
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &finalise_hook_, nullptr);
-    MPI_Comm_set_attr(MPI_COMM_SELF, finalise_hook_, this);
+    finalise_hook_ = before_finalising(on_delete, this);
   }
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
 
   ~MpiTransport() override {
     if (mpi_has_ended()) return;
-    if (finalises_ && unwinding()) {
-      member_->say_farewell(true);
-      finalise_at_exit(std::move(member_));
-      finalises_ = false;
+    const bool is_unwinding = std::uncaught_exceptions() > exceptions_at_start_;
+    if (is_unwinding) {
+      member_->say_farewell(Leaving::by_exception);
+      finish_leaving_later(std::move(member_));
     }
-    leave();
+    leave(Leaving::in_order);
     MPI_Comm_delete_attr(MPI_COMM_SELF, finalise_hook_);
     MPI_Comm_free_keyval(&finalise_hook_);
-    if (finalises_) MPI_Finalize();
+    if (!finalises_ || is_unwinding) return;
+    must_finalise = false;
+    MPI_Finalize();
   }
 
   int rank() const override { return member_->rank(); }
   int size() const override { return member_->size(); }
 
-  void begin_collective() override {
+  void begin_collective(const char* call) override {
     if (mpi_is_inherited()) refuse_forked_rank();
     if (!member_) throw std::logic_error("shardgrad: an operation was called after MPI_Finalize");
-    member_->begin_collective();
+    member_->begin_collective(call);
   }
 
   void begin_send(int to, Channel channel, std::span<const std::byte> bytes) override {
@@ -257,14 +331,12 @@ public:
     return std::max(sharing, 1);
   }
 
-  void abort(const std::string& reason) override { member_->abort(reason); }
+  void abort(const std::string& reason) override { abort_job(reason); }
 
 private:
-  bool unwinding() const { return std::uncaught_exceptions() > exceptions_at_start_; }
-
-  void leave() {
+  void leave(Leaving manner) {
     if (!member_) return;
-    member_->say_farewell(unwinding());
+    member_->say_farewell(manner);
     member_->wait_for_all_to_leave();
     member_.reset();
   }
@@ -288,6 +360,7 @@ std::unique_ptr<Transport> connect_world(int argc, char** argv) {
   if (starts) {
     int provided = 0;
     MPI_Init_thread(argv ? &argc : nullptr, argv ? &argv : nullptr, MPI_THREAD_FUNNELED, &provided);
+    finalise_at_exit();
   }
   return std::make_unique<MpiTransport>(MPI_COMM_WORLD, starts);
 }
@@ -297,6 +370,11 @@ std::unique_ptr<Transport> connect_to(const void* communicator) {
   if (!mpi_has_started() || mpi_has_ended())
     throw std::logic_error("shardgrad: Context(MPI_Comm) must come between MPI_Init and MPI_Finalize");
   if (parent == MPI_COMM_NULL) throw std::invalid_argument("shardgrad: Context was given MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(parent, &joins_two_groups);
+  if (joins_two_groups != 0)
+    throw std::invalid_argument("shardgrad: Context was given an intercommunicator; pass the communicator of one "
+                                "group, or join both with MPI_Intercomm_merge");
   return std::make_unique<MpiTransport>(parent, false);
 }
 

@@ -21,8 +21,8 @@ public:
   virtual int size() const = 0;
 
   /// Counts the collectives that this rank has begun. If another rank left after fewer, this one would wait for
-  /// ever, so every call that waits ends the job instead.
-  virtual void begin_collective() = 0;
+  /// ever, so every call that waits ends the job instead, naming `call`.
+  virtual void begin_collective(const char* call) = 0;
 
   /// `bytes` holds less than 2^31, and must not change until `finish_sends` returns.
   virtual void begin_send(int to, Channel channel, std::span<const std::byte> bytes) = 0;

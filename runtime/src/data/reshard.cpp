@@ -1,8 +1,9 @@
 // Parts are contiguous under both layouts, so a rank exchanges one run with each rank whose part overlaps its own.
+#include "comm/collectives.h"
 #include "exec/session.h"
 
 #include <shardgrad/data/reshard.h>
-#include <shardgrad/exec/check.h>
+#include <shardgrad/exec/collective_call.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -29,7 +30,7 @@ std::vector<Run> overlaps(const Layout& mine, const Layout& other) {
 }
 
 /// The communicator to move through, or null if everything stays on this rank.
-Communicator* begin_move(const Layout& from, const Layout& to) {
+Communicator* begin_move(const Layout& from, const Layout& to, std::size_t element_size) {
   require_usable(from);
   require_usable(to);
   require_same_size(from.size(), to.size());
@@ -37,14 +38,8 @@ Communicator* begin_move(const Layout& from, const Layout& to) {
   if (partition_of(from).parts != partition_of(to).parts)
     throw std::logic_error("shardgrad: elements cannot move between a layout made inside a body and one made outside");
   if (partition_of(from).parts == 1) return nullptr;
-  if (checking()) {
-    std::vector<std::size_t> starts;
-    for (int part = 0; part <= partition_of(from).parts; ++part)
-      starts.insert(starts.end(), {partition_of(from).start(part), partition_of(to).start(part)});
-    check_arguments("reshard", starts);
-  }
   Communicator& comm = session().comm();
-  comm.begin(Collective::move);
+  meet(comm, Collective::move, fingerprint_of(std::tie(from, to, element_size)));
   return &comm;
 }
 
@@ -52,16 +47,17 @@ Communicator* begin_move(const Layout& from, const Layout& to) {
 
 void require_same_size(std::size_t a, std::size_t b) {
   if (a != b)
-    throw std::invalid_argument("shardgrad: unequal sizes: " + std::to_string(a) + " and " + std::to_string(b) +
-                                " elements");
+    throw_for_argument(std::invalid_argument("shardgrad: unequal sizes: " + std::to_string(a) + " and " +
+                                             std::to_string(b) + " elements"));
 }
 
 void throw_not_sendable() {
-  throw std::logic_error("shardgrad: only numbers, standard containers and aggregates of them can cross ranks");
+  throw std::logic_error("shardgrad: only numbers, standard containers and aggregates of them can cross ranks, "
+                         "and no pointers or views");
 }
 
 void move_bytes(const Layout& from, const Layout& to, const void* source, void* target, std::size_t element_size) {
-  Communicator* const comm = begin_move(from, to);
+  Communicator* const comm = begin_move(from, to, element_size);
   const int me = partition_of(from).my_part;
   const std::span<const std::byte> old_part(static_cast<const std::byte*>(source), from.local_size() * element_size);
   const std::span<std::byte> new_part(static_cast<std::byte*>(target), to.local_size() * element_size);
@@ -82,7 +78,7 @@ void move_bytes(const Layout& from, const Layout& to, const void* source, void* 
 void move_encoded(const Layout& from, const Layout& to,
                   FunctionRef<void(std::size_t first, std::size_t count, Bytes&)> write,
                   FunctionRef<void(std::size_t first, std::size_t count, Reader&)> read) {
-  Communicator* const comm = begin_move(from, to);
+  Communicator* const comm = begin_move(from, to, 0);
   const int me = partition_of(from).my_part;
   std::vector<Bytes> leaving;
   Bytes staying, arriving;

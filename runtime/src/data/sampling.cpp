@@ -7,8 +7,8 @@ namespace shardgrad::detail {
 
 Layout strided_layout(const Layout& whole, std::size_t k, std::size_t count) {
   if (k >= count)
-    throw std::out_of_range("shardgrad: there is no batch " + std::to_string(k) + " among " + std::to_string(count) +
-                            "; batches are counted from 0");
+    throw_for_argument(std::out_of_range("shardgrad: there is no batch " + std::to_string(k) + " among " +
+                                         std::to_string(count) + "; batches are counted from 0"));
   require_usable(whole);
   if (whole.size() == 0) return even_layout(0);
   const Partition& partition = partition_of(whole);

@@ -2,7 +2,7 @@
 #include "exec/reduction.h"
 #include "exec/threads.h"
 
-#include <shardgrad/exec/check.h>
+#include <shardgrad/exec/collective_call.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -63,14 +63,18 @@ void run_all_chunks(const Layout& layout, Reduction& reduction) {
 }
 
 /// Returns whether the stage is rank-local.
-bool begin_stage(const Layout& layout, std::size_t sums, bool merges) {
+bool begin_stage(CollectiveCall& call, const Layout& layout, bool merges) {
   require_usable(layout);
   const Partition& partition = partition_of(layout);
   if (partition.rank_local) return true;
-  check_arguments("a stage over sharded elements", layout.size(), sums);
+  call.compare("the layout of the elements", layout);
   if (merges && !partition.aligned && reproducible())
     throw std::logic_error("shardgrad: a reproducible sum needs a layout from stage_layout");
   return false;
+}
+
+CollectiveCall call_over(const Layout& layout) {
+  return CollectiveCall("an operation over elements", !partition_of(layout).rank_local);
 }
 
 } // namespace
@@ -111,12 +115,14 @@ void run_chunks(const Layout& layout, std::span<double> sums, ChunkBody body) {
 }
 
 void run_chunks_deferred(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body) {
-  reduce_sums(begin_stage(layout, reduced, !sums.empty()), sums, reduced, body,
+  CollectiveCall call = call_over(layout);
+  reduce_sums(begin_stage(call, layout, !sums.empty()), sums, reduced, body,
               [&](Reduction& reduction) { run_all_chunks(layout, reduction); });
 }
 
 Bytes fold_chunks(const Layout& layout, FoldChunk fold, Merge merge) {
-  return reduce_bytes(begin_stage(layout, 0, true), fold, merge,
+  CollectiveCall call = call_over(layout);
+  return reduce_bytes(begin_stage(call, layout, true), fold, merge,
                       [&](Reduction& reduction) { run_all_chunks(layout, reduction); });
 }
 

@@ -1,3 +1,4 @@
+#include "comm/collectives.h"
 #include "comm/launcher.h"
 #include "exec/session.h"
 #include "support/environment.h"
@@ -25,13 +26,29 @@ std::vector<Session*>& open_sessions() {
 
 Session* newest_session() { return open_sessions().empty() ? nullptr : open_sessions().back(); }
 
+/// MPI would wait for ever for a rank that has gone to an operation instead.
+void announce_to_earlier_world() {
+  const std::vector<Session*>& open = open_sessions();
+  const auto world = std::find_if(open.rbegin(), open.rend(), [](const Session* each) { return each->has_all_ranks; });
+  if (world == open.rend()) return;
+  Communicator& comm = (*world)->comm();
+  comm.calls().open("the making of a Context");
+  Failure failure;
+  failure.guard(0, [&] { meet(comm, Collective::confirm); });
+  comm.calls().close();
+  if (failure) std::rethrow_exception(failure.error);
+}
+
 Session* open_world(int argc, char** argv, const Options& options) {
+  announce_to_earlier_world();
   std::unique_ptr<Transport> transport = connect_world(argc, argv);
   if (const std::size_t launched = launched_ranks(); launched > 1 && (!transport || transport->size() == 1))
     throw std::runtime_error("shardgrad: the launcher started " + std::to_string(launched) + " ranks, but " +
                              (transport ? "MPI sees only one; use the launcher of the MPI this program was built with"
                                         : "this build has no MPI; configure it with -DSHARDGRAD_MPI=ON"));
-  return new Session(std::move(transport), options);
+  auto* const world = new Session(std::move(transport), options);
+  world->has_all_ranks = true;
+  return world;
 }
 
 std::unique_ptr<Session> open_lone_session() {
@@ -61,20 +78,15 @@ int threads_from_environment() {
       std::min<std::size_t>(count_from_environment("OMP_NUM_THREADS"), std::numeric_limits<int>::max()));
 }
 
-bool flag_from_environment(const char* name) {
+bool flag_from_environment(const char* name, bool if_unset) {
   const char* const text = std::getenv(name);
-  if (text == nullptr) return false;
-  constexpr std::string_view off[] = {"", "0", "false", "FALSE", "off", "OFF", "no", "NO"};
+  if (text == nullptr || *text == '\0') return if_unset;
+  constexpr std::string_view off[] = {"0", "false", "FALSE", "off", "OFF", "no", "NO"};
   return std::find(std::begin(off), std::end(off), text) == std::end(off);
 }
 
 bool in_body() { return body_depth > 0; }
 bool reproducible() { return session().options().reproducible; }
-
-bool checking() {
-  const Session* const newest = newest_session();
-  return newest != nullptr && newest->options().check;
-}
 
 void count_saved_bytes(std::size_t size) {
   if (Session* const newest = newest_session(); newest != nullptr && newest->options().stats) newest->count_saved(size);

@@ -3,6 +3,7 @@
 // thread makes the requests, for itself if it is the only worker and otherwise for the workers.
 #include "exec/dispatch.h"
 
+#include "comm/collectives.h"
 #include "exec/threads.h"
 
 #include <algorithm>
@@ -34,7 +35,7 @@ public:
       run_each(busy, workers_, [&](std::size_t worker) { run(worker, first_task(worker)); });
       return;
     }
-    comm_.begin(Collective::tasks);
+    meet(comm_, Collective::tasks, n_);
     const bool messenger = comm_.size() > 1 && (is_root() || workers_ > 1);
     run_team(workers_ + messenger, [&](std::size_t thread, std::size_t team) {
       if (team == 1 || !messenger) work_and_communicate(thread, team);

@@ -7,7 +7,6 @@
 #include <shardgrad/support/leaves.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace shardgrad::detail {
 namespace {
@@ -40,10 +39,7 @@ Reduction::Reduction(bool rank_local, FoldChunk fold, Merge merge)
     : session_(rank_local ? nullptr : &session()), borrowed_(rank_local ? borrow_workspace() : nullptr),
       workspace_(rank_local ? borrowed_.get() : &session_->workspace()),
       fixed_tree_(!rank_local && session_->options().reproducible), fold_(fold), merge_(merge) {
-  if (workspace_->is_in_use.exchange(true))
-    throw std::logic_error(
-        "shardgrad: two threads ran operations at once; call them from the thread that made the Context, "
-        "and use pmap for work side by side");
+  if (workspace_->is_in_use.exchange(true)) throw_concurrent_calls();
   for (WorkerOutput& worker : workspace_->workers) {
     worker.results.reset(fixed_tree_);
     worker.failure = {};

@@ -2,6 +2,7 @@
 
 #include "comm/collectives.h"
 #include "exec/threads.h"
+#include "support/platform.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -24,11 +25,29 @@ Options agreed(Communicator& comm, const Options& mine) {
   return decoded<Options>(bytes);
 }
 
+/// Values travel as they lie in memory, and each rank computes the replicated ones for itself.
+void require_one_platform(Communicator& comm) {
+  const std::array mine{binary_fingerprint(), maths_fingerprint()};
+  Bytes all;
+  encode(all, mine);
+  all_concatenate(comm, all);
+  Reader in(all.view());
+  const auto first = decoded<std::array<std::uint64_t, 2>>(in);
+  for (int rank = 1; rank < comm.size(); ++rank)
+    if (const auto other = decoded<std::array<std::uint64_t, 2>>(in); other != first)
+      throw std::runtime_error("shardgrad: ranks 0 and " + std::to_string(rank) +
+                               (other[0] != first[0]
+                                    ? " run different binaries; start all ranks from one file, or copies of it"
+                                    : " would round maths functions differently, because their C libraries differ or "
+                                      "only one has FMA instructions; use machines of one kind"));
+}
+
 } // namespace
 
 Session::Session(std::unique_ptr<Transport> transport, const Options& requested) : comm_(std::move(transport)) {
-  if (requested.threads < 0) throw std::invalid_argument("shardgrad: Options::threads must not be negative");
   options_ = agreed(comm_, requested);
+  if (options_.threads < 0) throw std::invalid_argument("shardgrad: Options::threads must not be negative");
+  if (options_.check) require_one_platform(comm_);
   if (options_.threads == 0) {
     options_.threads = default_threads(comm_.ranks_sharing_cores());
     options_ = agreed(comm_, options_);

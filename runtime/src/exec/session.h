@@ -29,6 +29,9 @@ struct Workspace {
 /// The state behind a Context.
 class Session {
 public:
+  /// Whether it was made from `argc` and `argv`, and so on every rank of the job.
+  bool has_all_ranks = false;
+
   /// Collective: the ranks agree on the options.
   Session(std::unique_ptr<Transport> transport, const Options& requested);
 

@@ -91,19 +91,22 @@ const TaskRecord& TaskPlan::record() const {
 std::span<const std::size_t> TaskPlan::mine() const { return record().mine; }
 
 TaskPlan run_tasks(std::size_t n, std::span<double> sums, ChunkBody body) {
-  check_arguments("a stage over tasks", n, sums.size());
+  CollectiveCall call("an operation over tasks");
+  call.compare("the number of tasks", n);
   TaskRecord record;
   reduce_sums(in_body(), sums, sums.size(), body, [&](Reduction& reduction) { record = run_on_demand(n, reduction); });
   return plan_of(std::move(record));
 }
 
 Bytes fold_tasks(std::size_t n, FoldChunk fold, Merge merge) {
-  check_arguments("a stage over tasks", n);
+  CollectiveCall call("an operation over tasks");
+  call.compare("the number of tasks", n);
   return reduce_bytes(in_body(), fold, merge, [&](Reduction& reduction) { run_on_demand(n, reduction); });
 }
 
 TaskPlan run_branches(std::size_t n, std::span<double> sums, ChunkBody body) {
-  check_arguments("a stage over branches", n, sums.size());
+  CollectiveCall call("an operation over branches");
+  call.compare("the number of branches", n);
   TaskRecord record = dealt_in_turn(n);
   reduce_sums(record.rank_local, sums, sums.size(), body,
               [&](Reduction& reduction) { run_in_turn(record.mine, reduction); });
@@ -113,7 +116,6 @@ TaskPlan run_branches(std::size_t n, std::span<double> sums, ChunkBody body) {
 void rerun_tasks(const TaskPlan& plan, std::span<double> sums, std::size_t reduced, ChunkBody body) {
   const TaskRecord& record = plan.record();
   require_usable(record);
-  if (!record.rank_local) check_arguments("the reverse pass of tasks", reduced);
   reduce_sums(record.rank_local, sums, reduced, body, [&](Reduction& reduction) {
     if (record.longest_first.empty() || reduction.workers() == 1) run_in_turn(record.mine, reduction);
     else run_as_workers_free_up(record.longest_first, reduction);

@@ -98,7 +98,8 @@ void CheckpointWriter::put_section(const Layout& layout, FixedSize element_size,
 }
 
 void CheckpointWriter::commit() {
-  check_same("save", catalogue_.data(), catalogue_.size());
+  CollectiveCall call("save");
+  call.compare("a replicated value", catalogue_.view());
   CheckpointHeader header{.file_size = end_ + catalogue_.size(), .catalogue_offset = end_};
   output_->write([&](const File& file, Share share) {
     if (share.index != 0) return;

@@ -75,6 +75,8 @@ private:
 } // namespace
 
 void read_npy_rows(const Path& path, NumberType type, FunctionRef<void*(const Layout&, std::size_t cols)> allocate) {
+  CollectiveCall call("read_npy");
+  call.compare("path", path.text()).compare("the type of the elements", type);
   const auto file = open_shared(path.text());
   NpyHeader header;
   on_each_rank([&](Share) { header = read_npy_header(*file); });
@@ -88,6 +90,8 @@ void read_npy_rows(const Path& path, NumberType type, FunctionRef<void*(const La
 
 void write_npy_rows(const Path& path, NumberType type, const Layout& layout, std::optional<std::size_t> cols,
                     const void* local) {
+  CollectiveCall call("write_npy");
+  call.compare("path", path.text()).compare("the shape or type of 'xs'", std::tie(layout, cols, type));
   require_usable(layout);
   const std::string header = format_npy_header(type, layout.size(), cols);
   const std::size_t row_bytes = cols.value_or(1) * type.size;

@@ -63,6 +63,8 @@ void read_rows(CsvCells& cells, const File& file, TextRange range, const CsvSynt
 
 Table read_csv(const detail::Path& path, const CsvOptions& options) {
   using namespace detail;
+  CollectiveCall call("read_csv");
+  call.compare("path", path.text()).compare("options", options);
   const auto file = open_shared(path.text());
   const auto cells = std::make_shared<CsvCells>();
   cells->path = path.text();

@@ -22,7 +22,6 @@ template <class Marks, class Part = std::identity> bool all_alike(const Marks& m
 } // namespace
 
 std::unique_ptr<File> open_shared(const std::string& path) {
-  check_same("reading a file", path.data(), path.size());
   std::unique_ptr<File> file;
   const auto marks = from_each_rank([&](Share) {
     file = std::make_unique<File>(path);
@@ -36,7 +35,6 @@ std::unique_ptr<File> open_shared(const std::string& path) {
 }
 
 SharedOutput::SharedOutput(const std::string& path) : name_(path + ".partial") {
-  check_same("writing a file", path.data(), path.size());
   draft_path_ = from_each_rank([&](Share share) {
     if (share.index == 0) replacement_ = std::make_unique<Replacement>(path);
     return replacement_ ? replacement_->draft_path() : std::string();

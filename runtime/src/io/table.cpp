@@ -162,6 +162,8 @@ const std::vector<std::string>& Table::names() const { return cells_->names; }
 
 void Table::convert(const std::vector<std::string>& names, detail::NumberType type, void* values) const {
   using namespace detail;
+  CollectiveCall call("Table::column or Table::rows");
+  call.compare("the table", cells_->path).compare("the list of names", names).compare("the type of the elements", type);
   require_usable(layout_);
   const CsvCells& cells = *cells_;
   const std::vector<std::size_t> columns = find_columns(cells, names);
@@ -178,6 +180,8 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
 
 std::vector<std::string> Table::labels(const std::string& name) const {
   using namespace detail;
+  CollectiveCall call("Table::labels");
+  call.compare("the table", cells_->path).compare("name", name);
   require_usable(layout_);
   const std::size_t column = find_columns(*cells_, {name})[0];
   std::vector<std::string> labels;
@@ -194,6 +198,7 @@ std::vector<std::string> Table::labels(const std::string& name) const {
 
 Sharded<int> Table::codes(const std::string& name) const {
   using namespace detail;
+  const CollectiveCall call("Table::codes");
   std::vector<std::string> sorted = labels(name);
   for (std::string& label : sorted) cells_->exchange_marks(label);
   std::unordered_map<std::string_view, int> code_of;

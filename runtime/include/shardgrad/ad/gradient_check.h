@@ -57,7 +57,8 @@ void for_each_entry(T& x, const T& d, std::size_t direction, std::size_t& positi
 }
 
 template <class F, class... X, class... D>
-GradientCheck check_gradient(F function, std::tuple<X&...> arguments, std::tuple<const D&...> gradient) {
+GradientCheck check_gradient(F function, std::tuple<X&...> arguments, std::tuple<const D&...> gradient,
+                             bool is_collective) {
   // Calls `visit` on a copy of every real, and returns the copies.
   const auto visit_copies = [&](std::size_t direction, auto visit) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
@@ -81,7 +82,7 @@ GradientCheck check_gradient(F function, std::tuple<X&...> arguments, std::tuple
     visit_copies(direction, [&](auto&, double d, double entry, bool is_sharded) {
       (is_sharded ? sharded : replicated) += d * entry;
     });
-    all_reduce({&sharded, 1});
+    if (is_collective) all_reduce({&sharded, 1});
     return replicated + sharded;
   };
   return compare_slopes(value, slope, has_floats);

@@ -1,6 +1,7 @@
 // What a generated header needs.
 #pragma once
 
+#include <cstdint>
 #include <iosfwd>
 #include <memory>
 #include <span>
@@ -40,6 +41,9 @@ template <class Param> using TangentOf = typename Tangent<std::remove_cvref_t<Pa
 class Recording {
 public:
   virtual ~Recording() = default;
+
+  /// Of the call and its arguments, or 0 if it ran on one rank alone.
+  std::uint64_t digest = 0;
 };
 } // namespace detail
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <shardgrad/data/containers.h>
-#include <shardgrad/exec/check.h>
+#include <shardgrad/exec/collective_call.h>
 #include <shardgrad/exec/stage.h>
 
 #include <memory>
@@ -38,7 +38,8 @@ template <class T> std::shared_ptr<const T> adopt(std::vector<T> values) {
 
 /// `fill(i, out)` writes row i, on the rank that owns it. `out` starts as zeros.
 template <class T, class F> Rows<T> make_rows(std::size_t n, std::size_t cols, F fill) {
-  detail::check_arguments("make_rows", n, cols);
+  detail::CollectiveCall call("make_rows");
+  call.compare("n", n).compare("cols", cols).compare_type<F>("f");
   const Layout layout = detail::even_layout(n);
   const detail::Storage storage = detail::allocate<T>(layout, cols);
   T* const values = detail::writable<T>(storage);
@@ -54,7 +55,8 @@ template <class T, class F> Rows<T> make_rows(std::size_t n, std::size_t cols, F
 
 /// The ranks' vectors, one after another.
 template <class T> Sharded<T> from_local(std::vector<T> mine) {
-  detail::check_arguments("from_local");
+  detail::CollectiveCall call("from_local");
+  call.compare_type<T>("the type of the elements");
   const Layout layout = detail::layout_from_local_size(mine.size());
   const auto values = detail::adopt(std::move(mine));
   return Sharded<T>({layout, values}, values.get(), layout.local_size());
@@ -62,7 +64,8 @@ template <class T> Sharded<T> from_local(std::vector<T> mine) {
 
 /// The ranks' rows, one after another.
 template <class T> Rows<T> rows_from_local(std::vector<T> mine, std::size_t cols) {
-  detail::check_arguments("rows_from_local");
+  detail::CollectiveCall call("rows_from_local");
+  call.compare_type<T>("the type of the elements");
   const detail::RowsShape shape = detail::shape_from_local_values(mine.size(), cols);
   const auto values = detail::adopt(std::move(mine));
   return Rows<T>({shape.layout, values}, values.get(), shape.layout.local_size(), shape.cols);
@@ -70,12 +73,14 @@ template <class T> Rows<T> rows_from_local(std::vector<T> mine, std::size_t cols
 
 /// Like `from_local`, without copying. The memory must outlive the result and its copies, and not change meanwhile.
 template <class T, std::size_t N> Sharded<std::remove_const_t<T>> borrow(std::span<T, N> mine) {
-  detail::check_arguments("borrow");
+  detail::CollectiveCall call("borrow");
+  call.compare_type<T>("the type of the elements");
   return {{detail::layout_from_local_size(mine.size()), nullptr}, mine.data(), mine.size()};
 }
 
 template <class T, std::size_t N> Rows<std::remove_const_t<T>> borrow(std::span<T, N> mine, std::size_t cols) {
-  detail::check_arguments("borrow");
+  detail::CollectiveCall call("borrow");
+  call.compare_type<T>("the type of the elements");
   const detail::RowsShape shape = detail::shape_from_local_values(mine.size(), cols);
   return {{shape.layout, nullptr}, mine.data(), shape.layout.local_size(), shape.cols};
 }

@@ -29,9 +29,11 @@ template <class T, class Fill> std::vector<T> filled_vector(std::size_t size, Fi
 /// Every element, on every rank.
 template <detail::Container Xs> std::vector<typename Xs::value_type> gather(const Xs& xs) {
   using T = typename Xs::value_type;
-  detail::check_arguments("gather", xs.size());
+  detail::CollectiveCall call("gather");
+  call.compare_sequence(xs);
   detail::require_usable(xs.layout());
   const std::span<const T> mine = xs.local();
+  if (xs.size() == 0) call.confirm();
   if (detail::partition_of(xs.layout()).parts == 1) return std::vector<T>(mine.begin(), mine.end());
   detail::Bytes bytes;
   detail::encode_each(bytes, mine.data(), mine.size());
@@ -50,17 +52,21 @@ inline std::vector<std::size_t> gather(const detail::Range& indices) {
 /// Every element on rank `root`, and an empty vector on the others.
 template <detail::Container Xs> std::vector<typename Xs::value_type> gather_to(const Xs& xs, int root = 0) {
   using T = typename Xs::value_type;
-  detail::check_arguments("gather_to", xs.size(), root);
+  detail::require_sendable<T>();
+  detail::CollectiveCall call("gather_to");
+  call.compare_sequence(xs).compare("root", root);
   const Layout target = detail::layout_on_rank(xs.size(), detail::checked_root(root));
   const std::size_t width = detail::width_of(xs);
   return detail::filled_vector<T>(target.local_size() * width, [&](T* all) {
     detail::move_elements(xs.layout(), target, detail::Access::data(xs), all, width);
+    call.confirm();
   });
 }
 
-/// Each rank keeps a copy of its own part of a replicated vector. Nothing is sent.
+/// Each rank keeps a copy of its own part of a replicated vector. Only its fingerprint is sent.
 template <class T> Sharded<T> shard(const std::vector<T>& values, const Layout& layout) {
-  detail::check_arguments("shard", values);
+  detail::CollectiveCall call("shard");
+  call.compare("vector", values).compare("layout", layout).confirm();
   detail::require_same_size(values.size(), layout.size());
   const detail::Storage storage = detail::allocate<T>(layout);
   T* const mine = detail::writable<T>(storage);
@@ -74,7 +80,9 @@ template <class T> Sharded<T> shard(const std::vector<T>& values) {
 
 /// Spreads the vector of rank `root` evenly. The other ranks' vectors are ignored.
 template <class T> Sharded<T> scatter(const std::vector<T>& values, int root = 0) {
-  detail::check_arguments("scatter", root);
+  detail::require_sendable<T>();
+  detail::CollectiveCall call("scatter");
+  call.compare("root", root).compare_type<T>("the type of the elements");
   const std::size_t size = broadcast(values.size(), root);
   const Layout source = detail::layout_on_rank(size, detail::checked_root(root));
   const Layout layout = detail::even_layout(size);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shardgrad/data/containers.h>
+#include <shardgrad/exec/collective_call.h>
 #include <shardgrad/support/codec.h>
 #include <shardgrad/support/function_ref.h>
 
@@ -42,6 +43,8 @@ template <detail::Container Xs> Xs reshard(const Xs& xs, const Layout& layout) {
   using T = typename Xs::value_type;
   if (xs.layout() == layout)
     return detail::rebuilt(xs, {layout, detail::Access::storage(xs).owner}, detail::Access::data(xs));
+  detail::CollectiveCall call("reshard");
+  call.compare_sequence(xs).compare("layout", layout);
   detail::require_same_size(xs.size(), layout.size());
   const detail::Storage storage = detail::allocate<T>(layout, detail::width_of(xs));
   T* const moved = detail::writable<T>(storage);

@@ -29,7 +29,8 @@ template <class... Parts, class F> auto zip_each(const Zip<Parts...>& xs, F tran
 /// The elements in a pseudo-random order, spread evenly.
 template <detail::Container Xs> Xs shuffle(const Xs& xs, std::uint64_t seed) {
   using T = typename Xs::value_type;
-  detail::check_arguments("shuffle", xs.size(), seed);
+  detail::CollectiveCall call("shuffle");
+  call.compare_sequence(xs).compare("seed", seed);
   detail::require_usable(xs.layout());
   const std::size_t width = detail::width_of(xs);
   const Layout layout = detail::even_layout(xs.size());
@@ -70,7 +71,8 @@ template <class... Parts> auto shuffle(const detail::Zip<Parts...>& xs, std::uin
 /// The elements k, k + count, k + 2 count, ..., spread evenly. Nearly all of them are already on the right rank.
 template <detail::Container Xs> Xs batch(const Xs& xs, std::size_t k, std::size_t count) {
   using T = typename Xs::value_type;
-  detail::check_arguments("batch", xs.size(), k, count);
+  detail::CollectiveCall call("batch");
+  call.compare_sequence(xs).compare("k", k).compare("count", count).confirm();
   const std::size_t width = detail::width_of(xs);
   const Layout layout = detail::strided_layout(xs.layout(), k, count);
   const detail::Storage storage = detail::allocate<T>(layout, width);
@@ -83,6 +85,8 @@ template <detail::Container Xs> Xs batch(const Xs& xs, std::size_t k, std::size_
 }
 
 inline Sharded<std::size_t> batch(const detail::Range& indices, std::size_t k, std::size_t count) {
+  detail::CollectiveCall call("batch");
+  call.compare_sequence(indices).compare("k", k).compare("count", count).confirm();
   return detail::stored_indices(detail::even_layout(detail::strided_layout(indices.layout, k, count).size()), k, count);
 }
 

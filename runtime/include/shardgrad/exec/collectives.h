@@ -1,7 +1,7 @@
 // Collectives on encoded values. Inside a body, and on one rank, they leave their arguments as they are.
 #pragma once
 
-#include <shardgrad/exec/check.h>
+#include <shardgrad/exec/collective_call.h>
 #include <shardgrad/exec/stage.h>
 
 #include <type_traits>
@@ -27,7 +27,8 @@ void exchange_all(std::vector<Bytes>& parcels);
 
 /// The value that rank `root` passed.
 template <class T> [[nodiscard]] T broadcast(const T& value, int root = 0) {
-  detail::check_arguments("broadcast", root);
+  detail::CollectiveCall call("broadcast");
+  call.compare("root", root).compare_type<T>("the type of 'x'");
   root = detail::checked_root(root);
   if (detail::peer_count() == 1) return value;
   detail::Bytes bytes;
@@ -39,7 +40,8 @@ template <class T> [[nodiscard]] T broadcast(const T& value, int root = 0) {
 /// Runs `f` as a body on rank 0, and gives every rank its result or its exception.
 template <class F> std::remove_cvref_t<std::invoke_result_t<F&>> on_root(F f) {
   using Result = std::remove_cvref_t<std::invoke_result_t<F&>>;
-  detail::check_arguments("on_root");
+  detail::CollectiveCall call("on_root");
+  call.compare_type<F>("f");
   if constexpr (std::is_void_v<Result>) {
     detail::run_chunks(detail::root_layout(), {}, [&](const detail::Chunk&, double*) { f(); });
   } else {

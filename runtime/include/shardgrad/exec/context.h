@@ -10,7 +10,7 @@ class Session;
 
 /// The value of OMP_NUM_THREADS, or 0.
 int threads_from_environment();
-bool flag_from_environment(const char* name);
+bool flag_from_environment(const char* name, bool if_unset = false);
 
 /// Specialised for MPI_Comm in <shardgrad/mpi.h>, so that no other header needs MPI's.
 template <class Handle> struct Joinable;
@@ -21,8 +21,8 @@ struct Options {
   int threads = detail::threads_from_environment();
   /// Give the same bits for any number of ranks and threads.
   bool reproducible = detail::flag_from_environment("SG_REPRODUCIBLE");
-  /// Compare the ranks' calls and replicated arguments.
-  bool check = detail::flag_from_environment("SG_CHECK");
+  /// Compare the ranks' replicated arguments and binaries. Their calls are always compared.
+  bool check = detail::flag_from_environment("SG_CHECK", true);
   /// Print each rank's times and traffic when the context ends.
   bool stats = detail::flag_from_environment("SG_STATS");
 };
@@ -58,7 +58,6 @@ Session* join(const void* communicator, const Options& options);
 /// Inside a body, operations are rank-local and serial.
 bool in_body();
 bool reproducible();
-bool checking();
 
 /// Makes `in_body` true on this thread while it lives.
 class BodyScope {
@@ -68,10 +67,6 @@ public:
   BodyScope& operator=(const BodyScope&) = delete;
   ~BodyScope();
 };
-
-/// Under `check`, throws std::logic_error on every rank, naming the call, unless all ranks pass the same call and
-/// the same bytes. Does nothing inside a body.
-void check_same(const char* call, const void* bytes, std::size_t size);
 
 /// Adds to the bytes that `stats` reports as saved for the reverse pass. Any thread may call it.
 void count_saved_bytes(std::size_t size);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shardgrad/exec/collective_call.h>
 #include <shardgrad/io/checkpoint_codec.h>
 #include <shardgrad/io/checkpoint_file.h>
 #include <shardgrad/io/path.h>
@@ -12,6 +13,8 @@ namespace shardgrad {
 /// Collective: writes replicated and sharded values to one file. Whatever happens, `path` then holds either the
 /// previous checkpoint or this one, whole.
 template <class... Values> void save(const detail::Path& path, const Values&... values) {
+  detail::CollectiveCall call("save");
+  call.compare("path", path.text()).compare_type<void(Values * ...)>("the list of types");
   detail::CheckpointWriter file(path, {detail::Stored<Values>::name()...});
   (detail::Stored<Values>::put(file.catalogue(), values, &file), ...);
   file.commit();
@@ -20,6 +23,8 @@ template <class... Values> void save(const detail::Path& path, const Values&... 
 /// Collective: reads what `save` wrote, on any number of ranks. A damaged file or another list of types throws
 /// std::runtime_error on every rank, and leaves the values as they were.
 template <class... Values> void load(const detail::Path& path, Values&... values) {
+  detail::CollectiveCall call("load");
+  call.compare("path", path.text()).compare_type<void(Values * ...)>("the list of types");
   detail::CheckpointReader file(path, {detail::Stored<Values>::name()...});
   std::tuple<Values...> loaded;
   file.read_catalogue([&](detail::Reader& in) { detail::Stored<std::tuple<Values...>>::take(in, loaded, &file); });

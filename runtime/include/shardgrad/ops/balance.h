@@ -14,7 +14,8 @@ Layout balanced_layout(const Sharded<double>& costs);
 
 /// The same elements in the same order, cut so that each rank has about the same sum of `cost(element)`.
 template <detail::Container Xs, class Cost> Xs balance(const Xs& xs, Cost cost) {
-  detail::check_arguments("balance", xs.size());
+  detail::CollectiveCall call("balance");
+  call.compare_sequence(xs).template compare_type<Cost>("cost");
   const Sharded<double> costs =
       map(xs, [&](const auto& element) { return detail::checked_cost(static_cast<double>(cost(element))); });
   return reshard(xs, detail::balanced_layout(costs));

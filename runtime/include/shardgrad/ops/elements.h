@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shardgrad/data/sequences.h>
-#include <shardgrad/exec/check.h>
+#include <shardgrad/exec/collective_call.h>
 
 #include <span>
 #include <tuple>
@@ -16,13 +16,15 @@ template <class T> std::span<const T> element(const Rows<T>& xs, std::size_t i) 
 }
 inline std::size_t element(const Range& indices, std::size_t i) { return indices.layout.offset() + i; }
 
-/// The parts of a sequence, all on the layout that the operation `call` runs on.
+/// The parts of a sequence, all on the layout that an operation runs on.
 template <class Xs> class Elements {
   using Parts = std::remove_cvref_t<decltype(parts_of(std::declval<const Xs&>()))>;
 
 public:
-  Elements(const char* call, const Xs& xs) : layout_(stage_layout(xs)) {
-    check_arguments(call, layout_.size());
+  template <class F> Elements(CollectiveCall& call, const Xs& xs, const F& /*body*/) {
+    call.compare_sequence(xs).template compare_type<F>("f");
+    layout_ = stage_layout(xs);
+    if (layout_.size() == 0) call.confirm(); // The operation may send nothing.
     require_usable(layout_);
     // Braces fix the order in which the collectives run.
     parts_ = std::apply([&](const auto&... parts) { return Parts{reshard(parts, layout_)...}; }, parts_of(xs));

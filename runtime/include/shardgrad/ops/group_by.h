@@ -60,7 +60,8 @@ template <class Xs, class Key> std::vector<Bytes> send_by_key(const Xs& xs, cons
 template <detail::Container Xs, class F> Sharded<std::vector<typename Xs::value_type>> group_by(const Xs& xs, F key) {
   using T = typename Xs::value_type;
   using Key = detail::BodyResult<Xs, F>;
-  detail::check_arguments("group_by", xs.size());
+  detail::CollectiveCall call("group_by");
+  call.compare_sequence(xs).template compare_type<F>("key");
   const Xs placed = reshard(xs, detail::stage_layout(xs));
   const Sharded<Key> my_keys = map(placed, [&](const auto& element) {
     Key value = key(element);

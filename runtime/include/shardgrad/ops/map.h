@@ -8,7 +8,8 @@ namespace shardgrad {
 /// `f` of each element.
 template <detail::Sequence Xs, class F> Sharded<detail::BodyResult<Xs, F>> map(const Xs& xs, F f) {
   using U = detail::BodyResult<Xs, F>;
-  const detail::Elements<Xs> elements("map", xs);
+  detail::CollectiveCall call("map");
+  const detail::Elements<Xs> elements(call, xs, f);
   const detail::Storage storage = detail::allocate<U>(elements.layout());
   U* const results = detail::writable<U>(storage);
   detail::run_chunks(elements.layout(), {}, [&](const detail::Chunk& chunk, double*) {

@@ -13,9 +13,10 @@ namespace shardgrad {
 namespace detail {
 
 template <class Xs, class F, class U, class Op>
-U reduce_elements(const char* call, const Xs& xs, F f, const U& identity, Op op) {
-  const Elements<Xs> elements(call, xs);
-  check_arguments(call, identity);
+U reduce_elements(const char* name, const Xs& xs, F f, const U& identity, Op op) {
+  CollectiveCall call(name);
+  call.compare("identity", identity).template compare_type<Op>("op");
+  const Elements<Xs> elements(call, xs, f);
   if (elements.layout().size() == 0) return identity;
   const auto merge = [&](U& left, U right) { left = static_cast<U>(op(std::move(left), std::move(right))); };
   const auto reduce_chunk = [&](const Chunk& chunk) {
@@ -76,9 +77,9 @@ template <detail::Sequence Xs> detail::ElementValue<Xs> min(const Xs& xs) {
 template <detail::Sequence Xs> detail::LogSumExp<Xs> logsumexp(const Xs& xs) {
   using Result = detail::LogSumExp<Xs>;
   using Wide = detail::Total<Result>;
-  detail::check_arguments("logsumexp", xs.size());
-  if (xs.size() == 0) return -std::numeric_limits<Result>::infinity();
+  const detail::CollectiveCall call("logsumexp");
   const auto largest = static_cast<Wide>(shardgrad::max(xs));
+  if (xs.size() == 0) return -std::numeric_limits<Result>::infinity();
   if (!std::isfinite(largest)) return static_cast<Result>(largest);
   const Wide total = map_reduce(xs, [&](auto x) { return std::exp(static_cast<Wide>(x) - largest); });
   return static_cast<Result>(largest + std::log(total));

@@ -18,10 +18,11 @@ struct AddInto {
   template <class T> void operator()(T& total, const T& term) const { add_into(total, term); }
 };
 
-template <class Xs, class F> BodyResult<Xs, F> sum_elements(const char* call, const Xs& xs, F& f) {
+template <class Xs, class F> BodyResult<Xs, F> sum_elements(const char* name, const Xs& xs, F& f) {
   using U = BodyResult<Xs, F>;
   require_summable<U>();
-  const Elements<Xs> elements(call, xs);
+  CollectiveCall call(name);
+  const Elements<Xs> elements(call, xs, f);
   if (elements.layout().size() == 0) return U{};
   const auto sum_chunk = [&](const Chunk& chunk) {
     auto total = converted<Total<U>>(elements.call(f, chunk.begin));
@@ -54,8 +55,8 @@ template <detail::Sequence Xs> detail::ElementValue<Xs> sum(const Xs& xs) {
 /// `zero`, plus all that `f(total, elements...)` adds into `total`.
 template <detail::Sequence Xs, class U, class F> U accumulate(const Xs& xs, U zero, F f) {
   using Total = detail::Total<U>;
-  const detail::Elements<Xs> elements("accumulate", xs);
-  detail::check_arguments("accumulate", zero);
+  detail::CollectiveCall call("accumulate");
+  const detail::Elements<Xs> elements(call.compare("zero", zero), xs, f);
   if (elements.layout().size() == 0) return zero;
 
   U blank = zero;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shardgrad/exec/check.h>
+#include <shardgrad/exec/collective_call.h>
 #include <shardgrad/exec/fold.h>
 #include <shardgrad/ops/sum.h>
 
@@ -25,7 +25,8 @@ template <std::size_t... I, class F> void visit_index(std::index_sequence<I...> 
 /// f(0), ..., f(n - 1) on every rank. The tasks are handed to ranks on demand.
 template <class F> std::vector<detail::ResultOf<F, std::size_t>> pmap(std::size_t n, F f) {
   using U = detail::ResultOf<F, std::size_t>;
-  detail::check_arguments("pmap", n);
+  detail::CollectiveCall call("pmap");
+  call.compare("n", n).compare_type<F>("f");
   const auto slots = std::make_unique<U[]>(n);
   const detail::TaskPlan plan =
       detail::run_tasks(n, {}, [&](const detail::Chunk& task, double*) { slots[task.begin] = f(task.begin); });
@@ -37,8 +38,9 @@ template <class F> detail::ResultOf<F, std::size_t> pmap_reduce(std::size_t n, F
   using U = detail::ResultOf<F, std::size_t>;
   using Total = detail::Total<U>;
   detail::require_summable<U>();
-  detail::check_arguments("pmap_reduce", n);
-  if (n == 0) return U{};
+  detail::CollectiveCall call("pmap_reduce");
+  call.compare("n", n).compare_type<F>("f");
+  if (n == 0) return call.confirm(), U{};
   if constexpr (std::is_same_v<Total, double>) {
     double total = 0;
     detail::run_tasks(n, {&total, 1}, [&](const detail::Chunk& task, double* partial) { *partial += f(task.begin); });
@@ -53,7 +55,8 @@ template <class F> detail::ResultOf<F, std::size_t> pmap_reduce(std::size_t n, F
 /// Runs independent branches side by side, across ranks and then threads, and gives every rank all results.
 template <class... F> std::tuple<detail::ResultOf<F>...> parallel(F... branches) {
   constexpr std::index_sequence_for<F...> all;
-  detail::check_arguments("parallel", sizeof...(F));
+  detail::CollectiveCall call("parallel");
+  call.compare_type<void(F * ...)>("the list of branches");
   const std::tuple<F&...> bodies(branches...);
   std::tuple<detail::ResultOf<F>...> results;
   const detail::TaskPlan plan = detail::run_branches(sizeof...(F), {}, [&](const detail::Chunk& branch, double*) {

@@ -18,6 +18,19 @@ template <class Leaf> constexpr void require_vector_leaf() {
                 "shardgrad: only numbers, containers and plain structs of them can be treated as vectors");
 }
 
+template <class T> bool has_shards([[maybe_unused]] const T& x) {
+  bool found = Container<T>;
+  if constexpr (List<T>) {
+    if constexpr (!std::is_trivially_copyable_v<std::remove_cvref_t<decltype(x[0])>>)
+      for (const auto& item : x) found = found || has_shards(item);
+  } else if constexpr (Optional<T>) {
+    found = x && has_shards(*x);
+  } else if constexpr (Record<T> && !std::is_trivially_copyable_v<T>) {
+    for_each_field(x, [&](const auto& member) { found = found || has_shards(member); });
+  }
+  return found;
+}
+
 /// Replaces an immutable container with a copy whose local values `change` has edited.
 template <class Xs, class F> void edit_local(Xs& xs, F change) {
   using T = typename Xs::value_type;
@@ -83,6 +96,8 @@ template <class T> void clear_numbers([[maybe_unused]] T& x) {
 } // namespace detail
 
 template <class T> std::vector<double> flatten(const T& x) {
+  detail::CollectiveCall call("flatten", detail::has_shards(x));
+  call.compare("x", x);
   std::vector<double> numbers;
   detail::append_numbers(numbers, x);
   return numbers;
@@ -90,6 +105,8 @@ template <class T> std::vector<double> flatten(const T& x) {
 
 /// The inverse of `flatten`, into a value that already has the right shape. Throws if the count differs.
 template <class T> void unflatten(std::span<const double> numbers, T& x) {
+  detail::CollectiveCall call("unflatten", detail::has_shards(x));
+  call.compare("the span of numbers", numbers);
   const std::size_t count = detail::count_numbers(x);
   if (count != numbers.size()) detail::throw_unequal_lengths(numbers.size(), count);
   detail::assign_numbers(numbers.data(), x);
@@ -108,6 +125,8 @@ template <class T> auto zeros_like(const T& x) {
 
 /// y += a * x
 template <class X, class Y> void axpy(double a, const X& x, Y& y) {
+  detail::CollectiveCall call("axpy", detail::has_shards(y));
+  call.compare("a", a).compare("x", x).compare("y", y);
   detail::for_each_leaf_pair(y, x, [&]<class Leaf>([[maybe_unused]] Leaf& target, [[maybe_unused]] const auto& source) {
     detail::require_vector_leaf<Leaf>();
     if constexpr (std::is_floating_point_v<Leaf>) {
@@ -129,6 +148,8 @@ template <class X, class Y> void axpy(double a, const X& x, Y& y) {
 
 /// An integer counts only where it meets a floating-point number.
 template <class X, class Y> double dot(const X& x, const Y& y) {
+  detail::CollectiveCall call("dot", detail::has_shards(x));
+  call.compare("x", x).compare("y", y);
   double total = 0;
   detail::for_each_leaf_pair(
       x, y, [&]<class Leaf, class Right>([[maybe_unused]] const Leaf& left, [[maybe_unused]] const Right& right) {

@@ -1,6 +1,7 @@
 // Turns values into bytes for another rank of the same program, and back.
 #pragma once
 
+#include <shardgrad/support/addresses.h>
 #include <shardgrad/support/bytes.h>
 #include <shardgrad/support/fields.h>
 
@@ -15,13 +16,26 @@ concept Contiguous = requires(T& items) {
 /// Any other standard container that owns its elements.
 template <class T>
 concept Insertable = requires(T& items, typename T::value_type item) { items.insert(items.end(), item); };
-/// Spans and string views: their bytes are addresses, which mean nothing to another rank.
 template <class T>
-concept View = is_span<T> || requires(T& text) { text.remove_prefix(std::size_t{}); };
+concept Bitwise = std::is_trivially_copyable_v<T> && !Tuple<T> && !holds_address<T>();
+
+/// The members of a struct that is not trivially copyable are checked only as it is encoded.
+template <class T> constexpr bool is_sendable() {
+  if constexpr (std::is_trivially_copyable_v<T>) return !holds_address<T>();
+  else if constexpr (std::is_array_v<T>) return is_sendable<std::remove_extent_t<T>>();
+  else if constexpr (Contiguous<T> || Insertable<T> || FixedArray<T> || Optional<T>)
+    return is_sendable<typename T::value_type>();
+  else if constexpr (Tuple<T>) return !any_argument<T>([]<class Member>() { return !is_sendable<Member>(); });
+  else return Record<T>;
+}
 template <class T>
-concept Bitwise = std::is_trivially_copyable_v<T> && !Tuple<T> && !std::is_pointer_v<T> && !View<T>;
-template <class T>
-concept Sendable = Bitwise<T> || Contiguous<T> || Insertable<T> || FixedArray<T> || Optional<T> || Record<T>;
+concept Sendable = is_sendable<T>();
+
+template <class T> constexpr void require_sendable() {
+  static_assert(Sendable<T>,
+                "shardgrad: only numbers, standard containers and aggregates of them can cross ranks. A "
+                "pointer, span or string_view cannot, even as a member: hold a std::vector or std::string");
+}
 
 template <class T> void encode(Bytes& out, const T& value);
 template <class T> void decode(Reader& in, T& value);
@@ -50,7 +64,7 @@ template <class T> T decoded(const Bytes& bytes) {
 }
 
 template <class T> void encode(Bytes& out, const T& value) {
-  static_assert(Sendable<T>, "shardgrad: only numbers, standard containers and aggregates of them can cross ranks");
+  require_sendable<T>();
   if constexpr (Bitwise<T>) {
     out.append(&value, sizeof value);
   } else if constexpr (FixedArray<T>) {
@@ -59,6 +73,7 @@ template <class T> void encode(Bytes& out, const T& value) {
     encode(out, value.size());
     encode_each(out, value.data(), value.size());
   } else if constexpr (Insertable<T>) {
+    if constexpr (Unordered<T>) encode(out, std::pair(value.bucket_count(), value.max_load_factor()));
     encode(out, value.size());
     for (const typename T::value_type& item : value) encode(out, item);
   } else if constexpr (Optional<T>) {
@@ -81,6 +96,24 @@ template <class T> void decode_items(Reader& in, T& items) {
   }
 }
 
+/// The copy iterates in the original's order. A new item goes in front of its bucket, and a new bucket in front of all,
+/// so it takes the same buckets, filled from the last item to the first.
+template <class T> void decode_unordered(Reader& in, T& items) {
+  const auto [buckets, load] = decoded<std::pair<std::size_t, float>>(in);
+  const auto count = decoded<std::size_t>(in);
+  items = T();
+  items.max_load_factor(static_cast<float>(count + 1)); // So that it never grows.
+  if (buckets > 1) items.rehash(buckets);
+  const auto insert_all = [&]<class Item>(std::vector<Item> list) {
+    for (std::size_t i = 0; i < count; ++i) list.push_back(decoded<Item>(in));
+    for (; !list.empty(); list.pop_back()) items.insert(Item(std::move(list.back())));
+  };
+  if constexpr (requires { typename T::mapped_type; })
+    insert_all(std::vector<std::pair<typename T::key_type, typename T::mapped_type>>());
+  else insert_all(std::vector<typename T::key_type>());
+  items.max_load_factor(load);
+}
+
 template <class T> void decode(Reader& in, T& value) {
   if constexpr (Bitwise<T>) {
     in.read(&value, sizeof value);
@@ -89,6 +122,8 @@ template <class T> void decode(Reader& in, T& value) {
   } else if constexpr (Contiguous<T>) {
     value.resize(decoded<std::size_t>(in));
     decode_each(in, value.data(), value.size());
+  } else if constexpr (Unordered<T>) {
+    decode_unordered(in, value);
   } else if constexpr (Insertable<T>) {
     decode_items(in, value);
   } else if constexpr (Optional<T>) {

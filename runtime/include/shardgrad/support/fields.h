@@ -30,7 +30,13 @@ template <class T>
 concept Optional = is_instance<T, std::optional>;
 template <class T>
 concept Tuple = is_instance<T, std::tuple> || is_instance<T, std::pair>;
-/// Recognised by its members, because <complex> is slow to parse.
+// These are recognised by their members, so that their headers need not be parsed.
+template <class T>
+concept Variant = requires(const T& value) { value.valueless_by_exception(); };
+template <class T>
+concept Valarray = requires(const T& values) { values.cshift(1); };
+template <class T>
+concept Unordered = requires(const T& items) { items.bucket_count(); };
 template <class T>
 concept Complex = requires(T z, typename T::value_type part) {
   z.real(part);

@@ -1,0 +1,156 @@
+// Hashes what two equal values have in common: their numbers and text, but no padding and no addresses.
+#pragma once
+
+#include <shardgrad/exec/layout.h>
+#include <shardgrad/support/addresses.h>
+#include <shardgrad/support/fields.h>
+#include <shardgrad/support/function_ref.h>
+#include <shardgrad/support/hash.h>
+
+#include <limits>
+#include <memory>
+
+namespace shardgrad::detail {
+
+void add_layout(Hash& hash, const Layout& layout);
+/// Reads a long array on all of the rank's threads.
+void add_array(Hash& hash, const void* bytes, std::size_t size);
+
+/// The objects that references and smart pointers have led to, so that each is hashed once and a cycle ends.
+class Referents {
+public:
+  Referents();
+  Referents(const Referents&) = delete;
+  Referents& operator=(const Referents&) = delete;
+  ~Referents();
+
+  /// `kind` tells an object from its first member. A chain that would exhaust the stack is cut short.
+  std::uint64_t fingerprint(const void* object, const void* kind, FunctionRef<std::uint64_t()> compute);
+
+private:
+  struct Known;
+  std::unique_ptr<Known> known_;
+};
+
+/// Whether equal values of this type are equal in all their bytes.
+template <class T> constexpr bool is_all_value() {
+  if constexpr (FixedArray<T>) {
+    using Item = std::remove_cvref_t<decltype(std::declval<T&>()[0])>;
+    return sizeof(T) >= sizeof(Item) && is_all_value<Item>();
+  } else if constexpr (Complex<T>) {
+    return is_all_value<typename T::value_type>();
+  } else {
+    return (std::is_arithmetic_v<T> && !std::is_same_v<T, long double>) || std::is_enum_v<T>;
+  }
+}
+
+/// Without a description, only the members of a plain struct are found.
+struct NoClasses {};
+
+/// Generated code gives as `Classes` a struct with `static void add_members(auto& fingerprint, const T&)` for each
+/// class in the arguments. A class that it leaves out does not count, and nor does what a raw pointer leads to.
+template <class Classes> class Fingerprint {
+public:
+  explicit Fingerprint(Referents& referents) : referents_(referents) {}
+
+  std::uint64_t value() const { return hash_.value(); }
+
+  template <class T> void add([[maybe_unused]] const T& x) {
+    if constexpr (std::is_volatile_v<T>) {
+    } else if constexpr (is_all_value<T>() && sizeof(T) <= sizeof(std::uint64_t)) {
+      std::uint64_t word = 0;
+      __builtin_memcpy(&word, &x, sizeof x);
+      hash_.add(word);
+    } else if constexpr (is_all_value<T>()) {
+      hash_.add_bytes(&x, sizeof x);
+    } else if constexpr (std::is_same_v<T, long double>) {
+      hash_.add_bytes(&x, std::numeric_limits<T>::digits == 64 ? 10 : sizeof x); // The rest of x87's is padding.
+    } else if constexpr (requires { Classes::add_members(*this, x, std::type_identity<T>()); }) {
+      Classes::add_members(*this, x, std::type_identity<T>());
+    } else if constexpr (std::is_array_v<T>) {
+      add_items(x);
+    } else if constexpr (std::is_class_v<T> && requires { sizeof(T); }) {
+      add_class(x);
+    }
+  }
+
+  template <class T> void add_referent(const T& x) {
+    static constexpr char kind = 0;
+    hash_.add(referents_.fingerprint(std::addressof(x), &kind, [&] { return apart(x); }));
+  }
+
+private:
+  template <class T> void add_class([[maybe_unused]] const T& x) {
+    if constexpr (std::is_same_v<T, Layout>) {
+      add_layout(hash_, x);
+    } else if constexpr (requires { add_layout(hash_, x.layout()), x.local(); }) {
+      add_layout(hash_, x.layout());
+      if constexpr (requires { x.cols(); }) add(x.cols());
+    } else if constexpr (Optional<T>) {
+      add(x.has_value());
+      if (x) add(*x);
+    } else if constexpr (Variant<T>) {
+      add(x.index());
+      if (!x.valueless_by_exception()) visit([&](const auto& held) { add(held); }, x);
+    } else if constexpr (requires { x.operator->(), x.get(), sizeof(typename T::element_type); }) {
+      add(x.get() != nullptr);
+      if (x.get()) add_referent(*x.get());
+    } else if constexpr (is_instance<T, std::reference_wrapper>) {
+      add_referent(x.get());
+    } else if constexpr (requires { x.has_root_path(), x.native(); }) {
+      add(x.native());
+    } else if constexpr (requires { x.innerStride(), x.coeff(x.rows(), x.cols()); }) {
+      add_matrix(x);
+    } else if constexpr (requires { sizeof(typename T::value_type), x.size(), x.begin() != x.end(); } || Valarray<T>) {
+      add_items(x);
+    } else if constexpr (Tuple<T> || Complex<T>) {
+      add_fields(x);
+    } else if constexpr (std::is_same_v<Classes, NoClasses>) {
+      if constexpr (PlainStruct<T>) add_fields(x);
+      else if constexpr (std::has_unique_object_representations_v<T>)
+        if constexpr (is_provably_address_free<T>) hash_.add_bytes(std::addressof(x), sizeof x);
+    }
+  }
+
+  template <class T> void add_fields(const T& x) {
+    for_each_field(x, [&](const auto& member) { add(member); });
+  }
+
+  template <class T> void add_items(const T& items) {
+    if constexpr (requires { requires is_all_value<std::remove_cvref_t<decltype(*std::data(items))>>(); }) {
+      add_array(hash_, std::data(items), std::size(items) * sizeof *std::data(items));
+    } else if constexpr (Unordered<T>) {
+      std::uint64_t in_any_order = 0;
+      for (const auto& item : items) in_any_order += apart(item);
+      add(in_any_order);
+    } else {
+      add(std::size(items));
+      for (const auto& item : items) add(item);
+    }
+  }
+
+  /// One of Eigen's, whose coefficients may be behind a pointer, and strided.
+  template <class T> void add_matrix(const T& x) {
+    add(x.rows());
+    for (decltype(x.cols()) j = 0; j < x.cols(); ++j)
+      for (decltype(x.rows()) i = 0; i < x.rows(); ++i) add(x.coeff(i, j));
+  }
+
+  template <class T> std::uint64_t apart(const T& x) {
+    Fingerprint part(referents_);
+    part.add(x);
+    return part.value();
+  }
+
+  Hash hash_;
+  Referents& referents_;
+};
+
+template <class Classes = NoClasses, class T> std::uint64_t fingerprint_of(const T& value) {
+  Referents referents;
+  Fingerprint<Classes> fingerprint(referents);
+  fingerprint.add(value);
+  return fingerprint.value();
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,57 @@
+#include "support/platform.h"
+
+#include <shardgrad/support/hash.h>
+
+#include <link.h>
+#ifdef __GLIBC__
+#include <gnu/libc-version.h>
+#endif
+
+#include <algorithm>
+#include <span>
+
+namespace shardgrad::detail {
+namespace {
+
+/// The linker's notes hold the build ID. The sizes of the segments tell most builds apart where there is none.
+int hash_object_if_ours(dl_phdr_info* object, std::size_t /*size*/, void* hash) {
+  const std::span segments(object->dlpi_phdr, object->dlpi_phnum);
+  const auto here = reinterpret_cast<std::uintptr_t>(&hash_object_if_ours) - object->dlpi_addr;
+  const auto holds_this_function = [&](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_LOAD && here - segment.p_vaddr < segment.p_memsz;
+  };
+  if (std::ranges::none_of(segments, holds_this_function)) return 0;
+  for (const auto& segment : segments) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
+    const auto* const start = reinterpret_cast<const void*>(object->dlpi_addr + segment.p_vaddr);
+    if (segment.p_type == PT_NOTE) static_cast<Hash*>(hash)->add_bytes(start, segment.p_filesz);
+    if (segment.p_type == PT_LOAD) static_cast<Hash*>(hash)->add(segment.p_memsz);
+  }
+  return 1;
+}
+
+} // namespace
+
+std::uint64_t binary_fingerprint() {
+  static const std::uint64_t fingerprint = [] {
+    Hash hash;
+    dl_iterate_phdr(hash_object_if_ours, &hash);
+    return hash.value();
+  }();
+  return fingerprint;
+}
+
+std::uint64_t maths_fingerprint() {
+  Hash hash;
+#ifdef __GLIBC__
+  hash.add_text(gnu_get_libc_version());
+#endif
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  hash.add(__builtin_cpu_supports("fma") && __builtin_cpu_supports("avx2"));
+  hash.add(__builtin_cpu_supports("fma4") != 0);
+#endif
+  return hash.value();
+}
+
+} // namespace shardgrad::detail

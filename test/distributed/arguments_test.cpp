@@ -1,0 +1,99 @@
+// Generated functions compare their replicated arguments, and nothing else.
+#include "arguments.sg.h"
+#include "fixtures.h"
+
+namespace {
+
+class Arguments : public testing::Test {
+protected:
+  void SetUp() override {
+    if (sg::ranks() == 1) GTEST_SKIP() << "one rank cannot disagree";
+  }
+  void TearDown() override { EXPECT_EQ(arguments::scaled_grad(3, 4, settings).d_x, 12); }
+
+  void expect_differing(const std::string& call, const std::string& cause, sg::detail::FunctionRef<void()> run) const {
+    EXPECT_EQ(message_of<std::logic_error>(run),
+              "shardgrad: ranks 0 and " + last + " passed different arguments to " + call + ": " + cause + " differs");
+  }
+
+  const int odd = sg::rank() == sg::ranks() - 1;
+  const std::string last = std::to_string(sg::ranks() - 1);
+  const arguments::Settings settings{};
+
+private:
+  sg::Context context_{0, nullptr, options_for(1)};
+};
+
+TEST_F(Arguments, ThatDifferAreNamed) {
+  using namespace arguments;
+  expect_differing("arguments::scaled_grad", "'x'", [&] { scaled_grad(1 + odd, 4, settings); });
+  // One rank runs more elements, returns before any operation, or throws before any.
+  for (const std::size_t n : {5, 0, 101})
+    expect_differing("arguments::scaled_vjp", "'n'", [&] { scaled_vjp(1, odd ? n : 4, settings); });
+  expect_differing("arguments::scaled_jvp", "'tangent_x'", [&] { scaled_jvp(1, 4, settings, odd); });
+
+  const std::array runs{cubed_vjp(1), cubed_vjp(2)};
+  expect_differing("the pullback of arguments::cubed_vjp", "'d_value'", [&] { runs[0].pullback(odd); });
+  expect_differing("the pullback of arguments::cubed_vjp", "the call that it pulls back",
+                   [&] { runs[odd].pullback(1); });
+  EXPECT_EQ(runs[0].pullback(1).d_x, 12);
+}
+
+TEST_F(Arguments, AreComparedInEveryMember) {
+  using arguments::Settings;
+  const std::vector<void (*)(Settings&)> changes{
+      [](Settings& s) { s.name += 's'; },       [](Settings& s) { s.level = 3; },
+      [](Settings& s) { s.unnamed.tag = 'b'; }, [](Settings& s) { s.engine.seed(7); },
+      [](Settings& s) { s.set_inherited(2); },  [](Settings& s) { s.set_hidden(2); },
+      [](Settings& s) { s.next->level = 1; }};
+  for (const auto change : changes) {
+    Settings changed;
+    changed.next = std::make_shared<Settings>();
+    if (odd) change(changed);
+    expect_differing("arguments::scaled_grad", "'settings'", [&] { arguments::scaled_grad(1, 4, changed); });
+  }
+}
+
+TEST_F(Arguments, MayDifferInAddressesAndCaches) {
+  const auto ring = std::make_shared<arguments::Settings>();
+  ring->next = ring;
+  ring->calls = ring->own = sg::rank();
+  ring->address = odd ? nullptr : &ring->own;
+  EXPECT_EQ(arguments::scaled_grad(3, 4, *ring).d_x, 12);
+  ring->next.reset();
+}
+
+TEST_F(Arguments, RideOnTheMessagesOfTheSum) {
+  const auto messages_of = [](sg::detail::FunctionRef<void()> run) {
+    const std::size_t before = sg::detail::traffic().messages;
+    run();
+    return sg::detail::traffic().messages - before;
+  };
+  double term = 0;
+  EXPECT_EQ(messages_of([&] { arguments::scaled_grad(3, 4, settings); }),
+            messages_of([&] { sg::detail::all_reduce({&term, 1}); }));
+}
+
+TEST_F(Arguments, DoNotHideThatTheFunctionsDiffer) {
+  EXPECT_EQ(message_of<std::logic_error>(
+                [&] { odd ? arguments::other::cubed_grad(1).value : arguments::cubed_grad(1).value; }),
+            "shardgrad: rank 0 reached arguments::cubed_grad while rank " + last +
+                " reached arguments::other::cubed_grad");
+}
+
+TEST_F(Arguments, AreFreeWithoutADistributedOperation) {
+  for (int call = 0; call < sg::rank(); ++call) {
+    EXPECT_EQ(arguments::alone_grad(sg::rank(), {1, 2}).d_x, 10 * sg::rank());
+    EXPECT_EQ(arguments::alone_vjp(1, {1, 2}).pullback(sg::rank()).d_x, 10 * sg::rank());
+    EXPECT_TRUE(arguments::alone_check_grad(sg::rank(), {1, 2}));
+  }
+}
+
+TEST_F(Arguments, MayDifferIfTheyAreLocal) {
+  const int n = sg::ranks();
+  EXPECT_EQ(arguments::own_parts_grad(2, Reals(sg::rank() + 1, 2)).d_x, n * (n + 1));
+  EXPECT_EQ(arguments::own_weights_grad(1, sg::rank() + 1).d_x, n * (n + 1) + 2 * n);
+  EXPECT_EQ(message_of<std::domain_error>([&] { arguments::own_parts_grad(2, Reals(odd ? 0 : 1)); }), "no data");
+}
+
+} // namespace
