@@ -53,7 +53,9 @@ std::string checksOf(const Assumptions& assumptions, Assumption::Place place, bo
 
 std::string guarded(const std::string& checks) {
   if (checks.empty()) return "";
-  return "#include <shardgrad/ad/assumptions.h>\nSG_BEGIN_ASSUMPTIONS\n" + checks + "SG_END_ASSUMPTIONS\n";
+  // clang-tidy reads files that were generated for GCC.
+  return "#ifndef __clang_analyzer__\n#include <shardgrad/ad/assumptions.h>\nSG_BEGIN_ASSUMPTIONS\n" + checks +
+         "SG_END_ASSUMPTIONS\n#endif\n";
 }
 
 // Several generated files may meet in one translation unit, so each has a namespace.

@@ -72,12 +72,12 @@ void addSystemFolders(const Compiler& compiler, ClangInvocation& clang) {
       continue;
     }
     const std::string overrides = (virtualFolder + "include").str();
+    const std::string clangsOwn = SHARDGRAD_CLANG_RESOURCES "/include";
     // But OpenMP's types must be the real ones. GCC declares its functions with an attribute that Clang lacks.
     if (has("omp.h"))
       clang.files[overrides + "/omp.h"] =
           "#define __malloc__(...) __malloc__\n#include \"" + folder + "/omp.h\"\n#undef __malloc__\n";
-    clang.flags.insert(clang.flags.end(),
-                       {"-isystem", overrides, "-isystem", SHARDGRAD_CLANG_RESOURCES "/include", "-idirafter", folder});
+    clang.flags.insert(clang.flags.end(), {"-isystem", overrides, "-isystem", clangsOwn, "-idirafter", folder});
   }
 }
 

@@ -96,7 +96,8 @@ bool changesProgram(StringRef name) {
   if (name.starts_with("-std=")) return name.contains("++2"); // the runtime needs C++20
   return name.starts_with("-") && !name.starts_with("-W") && !name.starts_with("-M") && !name.starts_with("-g") &&
          !name.starts_with("--driver-mode") && !name.contains("save-temps") &&
-         !llvm::is_contained({"-", "--", "-c", "-S", "-E", "-o", "-x", "-include-pch", "-fsyntax-only"}, name);
+         !llvm::is_contained(
+             {"-", "--", "-c", "-S", "-E", "-o", "-x", "-include-pch", "-fsyntax-only", "-fpch-preprocess"}, name);
 }
 
 std::vector<CompilerFlag> parseFlags(const Words& words) {

@@ -4,6 +4,7 @@
 #include "Frontend/CompilerMacros.h"
 #include "Frontend/Entries.h"
 #include "Frontend/LayoutUses.h"
+#include "Frontend/SourceReadOnce.h"
 #include "Frontend/TailPadding.h"
 
 #include <clang/Basic/SourceManager.h>
@@ -80,30 +81,6 @@ private:
   std::unique_ptr<DiagnosticConsumer> printer;
   const FileOwners& owners;
   Attempt& attempt;
-};
-
-// A forced include, such as a precompiled header, may include the source. #pragma once would not stop a second reading.
-class SourceReadOnce : public PPCallbacks {
-public:
-  explicit SourceReadOnce(Preprocessor& preprocessor) : preprocessor(preprocessor) {}
-
-  void FileChanged(SourceLocation where, FileChangeReason reason, SrcMgr::CharacteristicKind, FileID) override {
-    SourceManager& sources = preprocessor.getSourceManager();
-    const FileID file = sources.getFileID(where), main = sources.getMainFileID();
-    if (hasReachedMain) return;
-    if (reason == EnterFile && file != main && early.isInvalid() &&
-        sources.getFileEntryForID(file) == sources.getFileEntryForID(main))
-      early = file;
-    hasReachedMain = reason == ExitFile && file == main;
-    if (!hasReachedMain || early.isInvalid()) return;
-    static_cast<Lexer*>(preprocessor.getCurrentLexer())->seek(sources.getBufferData(main).size(), true);
-    sources.setMainFileID(early);
-  }
-
-private:
-  Preprocessor& preprocessor;
-  FileID early;
-  bool hasReachedMain = false;
 };
 
 class Consumer : public SemaConsumer {

@@ -20,12 +20,13 @@ bool isLibraryDetail(const TagDecl* tag) {
 
 class LayoutDescriber {
 public:
-  LayoutDescriber(const Unit& unit, const FileOwners& owners, const MacroUses& macros, Assumptions& assumptions)
-      : unit(unit), ast(unit.ast), owners(owners), macros(macros), assumptions(assumptions) {
+  LayoutDescriber(const Unit& unit, const UsedCode& used, const FileOwners& owners, const MacroUses& macros,
+                  Assumptions& assumptions)
+      : unit(unit), ast(unit.ast), used(used), owners(owners), macros(macros), assumptions(assumptions) {
     for (const clang::Type* type : unit.sizesUsed) sized.insert(elementOf(QualType(type, 0)).getTypePtr());
   }
 
-  void describeAll(const UsedCode& used) {
+  void describeAll() {
     llvm::SetVector<const clang::Type*> types = sized;
     for (const RecordDecl* record : unit.offsetsUsed) types.insert(recordType(record).getCanonicalType().getTypePtr());
     for (const clang::Type* type : types)
@@ -86,16 +87,19 @@ private:
     const bool varies = tag || type->isWideCharType() || type->isSpecificBuiltinType(BuiltinType::LongDouble);
     if (!varies || type->isIncompleteType() || !described.insert(type.getTypePtr()).second) return;
     std::vector<std::string> facts;
-    if (sized.contains(type.getTypePtr()))
-      facts.push_back(formatv("sizeof({0}) == {1} && alignof({0}) == {2}", name,
-                              ast.getTypeSizeInChars(type).getQuantity(), ast.getTypeAlignInChars(type).getQuantity()));
+    const bool isUsers = tag && owners.of(tag->getLocation()) == Owner::User;
+    if (sized.contains(type.getTypePtr())) {
+      facts.push_back(formatv("sizeof({0}) == {1}", name, ast.getTypeSizeInChars(type).getQuantity()));
+      // Eigen's alignments follow -march, which is harmless to code that only reads its objects.
+      if (isUsers || used.constructed.contains(tag))
+        facts.push_back(formatv("alignof({0}) == {1}", name, ast.getTypeAlignInChars(type).getQuantity()));
+    }
     if (const CXXRecordDecl* record = type->getAsCXXRecordDecl(); record && unit.offsetsUsed.contains(record)) {
       addBases(record, name, facts);
       addFields(record, name, 0, facts);
     }
     if (facts.empty()) return;
-    const bool isInHeader =
-        tag && title.empty() && owners.of(tag->getLocation()) == Owner::User && !StringRef(name).contains('<');
+    const bool isInHeader = isUsers && title.empty() && !StringRef(name).contains('<');
     if (title.empty()) title = "'" + type.getAsString(ast.getPrintingPolicy()) + "'";
     assumptions.push_back({Assumption::Layout, isInHeader ? Assumption::AfterHeader : Assumption::AfterSource,
                            llvm::join(facts, " && "), "the layout of " + title});
@@ -136,6 +140,7 @@ private:
 
   const Unit& unit;
   const ASTContext& ast;
+  const UsedCode& used;
   const FileOwners& owners;
   const MacroUses& macros;
   Assumptions& assumptions;
@@ -147,7 +152,7 @@ private:
 
 void addLayoutAssumptions(const Unit& unit, const UsedCode& used, const FileOwners& owners, const MacroUses& macros,
                           Assumptions& assumptions) {
-  LayoutDescriber(unit, owners, macros, assumptions).describeAll(used);
+  LayoutDescriber(unit, used, owners, macros, assumptions).describeAll();
 }
 
 } // namespace sgc

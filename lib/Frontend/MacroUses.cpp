@@ -176,11 +176,12 @@ void MacroUses::assume(const Expansion& expansion, Assumption::Place where, Assu
   const auto& [name, macro, location, isUsers] = expansion;
   if (!macro.meaning || macro.meaning->isBuiltinMacro() || setForTool.contains(name)) return;
   const Owner owner = owners.of(macro.meaning->getDefinitionLoc());
-  // What the user's files define follows from their tests.
-  if (owner == Owner::User && !defaults.contains(name)) return;
+  // What the user's files define mostly follows from their tests. Another flag may choose another file, though.
+  const bool isOpenToFlags = owner == Owner::User && defaults.contains(name);
+  if (owner == Owner::User && !isOpenToFlags && where != Assumption::AfterHeader) return;
   const std::string subject = ("'" + name->getName() + "', expanded at " + place(location)).str();
   // Compilers spell their own macros differently, and a library's may only choose between equivalent code.
-  const bool isSetByUser = owner == Owner::User || (owner == Owner::Flags && !name->getName().starts_with("__"));
+  const bool isSetByUser = isOpenToFlags || (owner == Owner::Flags && !name->getName().starts_with("__"));
   if (!isUnchanged(name, macro)) {
     if (!isAsFlagsLeftIt(name, macro)) return;
     where = Assumption::BeforeSource;

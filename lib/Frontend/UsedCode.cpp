@@ -6,7 +6,11 @@ namespace sgc {
 using namespace clang;
 
 UsedCode::UsedCode(Unit& unit) : unit(unit), sources(unit.ast.getSourceManager()) {
-  for (const FunctionDecl* function : unit.loweredFunctions()) visit(function);
+  for (const FunctionDecl* function : unit.loweredFunctions()) {
+    visit(function);
+    noteConstructed(function->getBody());
+    for (const ParmVarDecl* parameter : function->parameters()) noteConstructed(parameter->getType());
+  }
   for (const RecordDecl* record : unit.offsetsUsed.getArrayRef().vec())
     for (const FieldDecl* field : record->fields()) visit(field);
 }
@@ -82,6 +86,17 @@ void UsedCode::visit(QualType type) {
       if (argument.getKind() == TemplateArgument::Expression) visit(argument.getAsExpr());
     }
   visit(type->getPointeeType());
+}
+
+void UsedCode::noteConstructed(QualType type) {
+  if (const TagDecl* tag = type->getBaseElementTypeUnsafe()->getAsTagDecl()) constructed.insert(tag);
+}
+
+void UsedCode::noteConstructed(const Stmt* statement) {
+  if (!statement) return;
+  if (const auto* e = dyn_cast<Expr>(statement); e && e->isPRValue() && !e->getType().isNull())
+    noteConstructed(e->getType());
+  for (const Stmt* child : statement->children()) noteConstructed(child);
 }
 
 void UsedCode::noteLayouts(const Stmt* statement) {

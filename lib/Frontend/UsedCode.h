@@ -8,6 +8,7 @@ namespace sgc {
 class UsedCode {
 public:
   llvm::SetVector<const clang::VarDecl*> globals;
+  llvm::DenseSet<const clang::TagDecl*> constructed; // in system headers too
   bool dependsOnSignOfChar = false;
 
   // Also tells `unit` of the layouts that reach the IR as constants.
@@ -21,6 +22,8 @@ private:
   void visit(const clang::Decl* decl);
   void visit(const clang::Stmt* statement);
   void visit(clang::QualType type);
+  void noteConstructed(clang::QualType type);
+  void noteConstructed(const clang::Stmt* statement);
   void noteLayouts(const clang::Stmt* statement);
 
   Unit& unit;
