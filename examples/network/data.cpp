@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 namespace sg = shardgrad;
 
@@ -46,6 +47,26 @@ Classification slice(const Classification& data, std::size_t begin, std::size_t 
           sg::reshard(sg::from_local(std::vector(kept_classes.begin(), kept_classes.end())), evenly), data.class_count};
 }
 
+// Held-back rows measure nothing if they are unlike the others, as in a file that is sorted by class.
+void require_mixed_classes(const Split& split, const std::string& path) {
+  if (split.validation.classes.size() == 0) return;
+  for (std::size_t k = 0; k < split.training.class_count; ++k) {
+    const auto count_in = [&](const Classification& part) {
+      return sg::map_reduce(part.classes, [&](int label) { return std::size_t{std::cmp_equal(label, k)}; });
+    };
+    const std::size_t trained = count_in(split.training), held = count_in(split.validation);
+    // In a random order, this many rows of the class would be expected in each part.
+    const auto expected_in = [&](const Classification& part) {
+      return (trained + held) * part.classes.size() / (split.training.classes.size() + split.validation.classes.size());
+    };
+    constexpr std::size_t beyond_chance = 8;
+    if ((trained == 0 && expected_in(split.training) >= beyond_chance) ||
+        (held == 0 && expected_in(split.validation) >= beyond_chance))
+      throw std::runtime_error(
+          path + ": the last rows are held back, but their classes differ from the others'. Shuffle the rows");
+  }
+}
+
 } // namespace
 
 Split prepare_data(const Arguments& arguments) {
@@ -56,5 +77,7 @@ Split prepare_data(const Arguments& arguments) {
   if (held_back >= rows)
     throw std::invalid_argument("holding back " + std::to_string(held_back) + " of " + std::to_string(rows) +
                                 " rows leaves none to train on");
-  return {slice(data, 0, rows - held_back), slice(data, rows - held_back, rows)};
+  Split split{slice(data, 0, rows - held_back), slice(data, rows - held_back, rows)};
+  if (arguments.file) require_mixed_classes(split, *arguments.file);
+  return split;
 }

@@ -87,6 +87,7 @@ class Network(ExampleTest):
 
     def test_bad_files(self) -> None:
         self.assert_refuses("must hold 2 or more classes", self.text_file("x,y\n1,a\n2,a\n3,a\n"))
+        self.assert_refuses("Shuffle the rows", self.text_file("x,y\n" + "1,a\n" * 60 + "2,b\n" * 60))
 
 
 class Partitions(ExampleTest):

@@ -71,8 +71,8 @@ TEST_F(Csv, EachWayOfSavingGivesTheCleanResult) {
            "# a, b, c\n1.5 -2 30\n4 5.25 6\n",
            "# a\tb\tc\n1.5\t-2\t30\n4\t5.25\t6\n",
            "# my own data\n#   a    b   c\n# ---  ---  --\n1.5 -2 30\n4 5.25 6\n",
-           "# n = 1\n#\n#x=1\n#y=2\n#z=3\n#w=4\n#v=5\n#u=6\n#t=7\na,b,c\n# 1, 2, 3\n1.5,-2,30\n # 5\" "
-           "wide\n#,\n4,5.25,6\n#",
+           "# n = 1\n#\n#x=1\n#y=2\n#z=3\n#w=4\n#v=5\n#u=6\n#t=7\n#s=8\n#r=9\na,b,c\n1.5,-2,30\n4,5.25,6\n",
+           "a,b,c\n# 1, 2, 3\n1.5,-2,30\n # 5\" wide\n#,\n4,5.25,6\n#",
            "# note,,\na,b,c\n1.5,-2,30\n#note,,\n4,5.25,6\n",
            "a,b,c\n1.5,\u22122,30\n4,525e\u22122,6\n",
        }) {
