@@ -34,6 +34,11 @@ const std::map<std::string, Pass> passesByName{
     {"hoist", quiet(hoistInvariants)},
     {"dce", quiet(removeDeadCode)},
     {"scope-allocations", quiet(scopeAllocations)},
+    {"idle-guards", quiet(removeIdleGuards)},
+    {"track-heap",
+     [](Module& module, Function& function, Diagnostics&) {
+       if (function.isEntry) trackHeapMemory(module, &function);
+     }},
     {"optimize", quiet(optimize)},
     {"flatten", quiet(flattenNestedStages)},
     {"hoist-locals", quiet(hoistLocals)},

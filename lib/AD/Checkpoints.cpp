@@ -62,7 +62,7 @@ private:
   void allocate(Op* op, const Object* object) {
     become(op,
            "allocate_state(tape, " + llvm::Twine(object->id) + ", $0, " + llvm::Twine(op->imm) +
-               (op->has(Flag::Zeroed) ? ", Fill::zeros)" : ")"),
+               (op->has(Flag::Zeroed) ? ", Fill::zeros" : ", Fill::nothing") + alignmentArgument(op) + ")",
            {op->is(Kind::Local) ? b.size(1) : op->operands[0]});
     if (Value* shadow = shadows.of(op->result())) become(shadow->op, "shadow_of_state(tape, $0)", {op->result()});
   }
@@ -86,7 +86,7 @@ private:
     if (op->is(Kind::Delete) && mayBeState(op->address())) {
       become(op,
              llvm::Twine("if (!release_state(tape, $0)) ") +
-                 (op->has(Flag::Lent) ? "tape.take_back($0)" : "::operator delete($0)"),
+                 (op->has(Flag::Lent) ? "tape.lent.release($0)" : "deallocate(tape, $0" + alignmentArgument(op) + ")"),
              op->operands);
     } else if (const Op* store = shadows.original(op); op->is(Kind::Store) && store != op) {
       if (mayBeState(store->address()))

@@ -97,7 +97,7 @@ private:
     case Kind::Load: return k == 0 && outside.holds(op, operand, op->accessType().size());
     case Kind::Contract: return (k == ContractLeft || k == ContractRight) && outside.holds(op, operand, op->imm);
     case Kind::Elements: return k == 1 && outside.holds(op, operand, 1);
-    case Kind::Guard: return outside.holds(op, operand, 1);
+    case Kind::Guard: return k == 0 && outside.holds(op, operand, op->imm);
     case Kind::Opaque:
     case Kind::Primitive: return outside.isHanded(op, k);
     default: return false;

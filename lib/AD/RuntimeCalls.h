@@ -22,4 +22,9 @@ inline Op* askRuntime(Builder& b, const llvm::Twine& text, llvm::ArrayRef<Value*
   return callRuntime(b, text, operands, results)->set(Flag::Contained)->set(Flag::Repeatable);
 }
 
+// The last argument of a call that allocates or frees, if the type is over-aligned.
+inline std::string alignmentArgument(const Op* op) {
+  return op->alignment() == 0 ? "" : ", std::align_val_t{" + std::to_string(op->alignment()) + "}";
+}
+
 } // namespace sgc

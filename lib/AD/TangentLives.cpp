@@ -40,7 +40,7 @@ void tieTangentsToValues(Module& module, const PointsTo& pointsTo, const Shadows
   for (const Object& object : pointsTo.objects()) {
     const Value* tangent = object.site && object.site->is(Kind::New) ? shadows.of(object.site->result()) : nullptr;
     if (!tangent || !mayRepeat(&object)) continue;
-    tangent->op->set(Flag::Lent)->kind = Kind::New;
+    tangent->op->set(Flag::Lent)->set(Flag::Confined)->kind = Kind::New;
     lent.insert(object.site);
   }
   const llvm::DenseSet<const Op*> lasting = sitesThatOutlivePasses(pointsTo);

@@ -74,7 +74,7 @@ bool endsInThrow(const Block* block) { return !block->ops.empty() && block->ops.
 bool isOnWayToThrow(const Op* op) { return op && (endsInThrow(op->parent) || isOnWayToThrow(op->parent->parent)); }
 
 bool mayThrow(const Op* op) {
-  if (op->is(Kind::Call) || op->is(Kind::Primitive) || op->is(Kind::Bail) ||
+  if (op->is(Kind::Call) || op->is(Kind::Primitive) || op->is(Kind::Stage) || op->is(Kind::Bail) ||
       (op->is(Kind::Opaque) && !op->has(Flag::Pure)))
     return true;
   return llvm::any_of(op->blocks, [](const Block* block) { return llvm::any_of(block->ops, mayThrow); });
@@ -93,6 +93,7 @@ bool mayFreeWhenThrowing(const Block* block) {
     if (!stored->isConstant() && !stored->definedBy(Kind::Global)) holders.insert(rootOf(op->address()));
   });
   return anyOp(block, [&](const Op* op) {
+    if (op->is(Kind::Guard) || op->is(Kind::Dismiss)) return false;
     if (op->effect() < Effect::Write || op->effect() == Effect::Nested || !isOnWayToThrow(op)) return false;
     if (op->effect() == Effect::Write) return op->is(Kind::Delete);
     return llvm::any_of(llvm::seq(op->operands.size()), [&](std::size_t k) {

@@ -147,6 +147,9 @@ std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interfac
   inlineCalls(module, roots, diagnostics);
   if (diagnostics.all.size() > earlier) return {};
   for (Function* root : roots) {
+    // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
+    root->body = cloneWithCallees(module, root)->body;
+    trackHeapMemory(module, root);
     chooseTotals(module, root);
     copyBorrowedLocals(module, root);
   }

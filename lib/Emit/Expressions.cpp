@@ -49,10 +49,11 @@ Expressions::Expressions(const Function& function, Names& names) : names(names) 
   walk(function.body, [&](const Op* op) {
     if (op->is(Kind::Splat)) mayGoUnused.insert(op->result());
     const bool isIdentity = op->is(Kind::Adopt) || (op->is(Kind::Elements) && !op->has(Flag::Retained));
-    for (const Value* unwritten :
-         llvm::drop_begin(op->operands, isIdentity                                              ? 1
-                                        : op->is(Kind::RequireData) || op->is(Kind::Checkpoint) ? 0
-                                                                                                : op->operands.size()))
+    for (const Value* unwritten : llvm::drop_begin(
+             op->operands, isIdentity ? 1
+                           : op->is(Kind::RequireData) || op->is(Kind::RequireLasting) || op->is(Kind::Checkpoint)
+                               ? 0
+                               : op->operands.size()))
       mayGoUnused.insert(unwritten);
   });
   chooseInlined(function.body);
@@ -259,10 +260,10 @@ std::string Expressions::write(const Op* op) {
 std::string Expressions::opaque(const Op* op) {
   std::string text;
   for (llvm::StringRef rest = op->text; !rest.empty();) {
-    const std::size_t marker = std::min(rest.find('$'), rest.size());
-    text += rest.take_front(marker);
-    rest = rest.substr(marker + 1);
-    if (unsigned position = 0; !rest.consumeInteger(10, position)) text += of(op->operands[position]);
+    const char next = rest.front();
+    rest = rest.drop_front();
+    if (unsigned position = 0; next == '$' && !rest.consumeInteger(10, position)) text += of(op->operands[position]);
+    else text += next;
   }
   return text;
 }

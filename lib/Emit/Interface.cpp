@@ -385,9 +385,7 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   for (const CompiledEntry& compiled : entries) entryNames += ' ' + compiled.entry->name;
   const std::string classesScope = "compared_" + llvm::utohexstr(llvm::xxh3_64bits(entryNames), true);
   emitComparedClasses(interface.comparedClasses, classesScope, out);
-  Names variables;
-  for (const Function* function : functions) emitDeclaration(*function, variables, out);
-  for (const Function* function : functions) emitDefinition(*function, variables, out << '\n');
+  Names variables = emitFunctions(functions.getArrayRef(), out);
   out << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
   for (const auto [number, compiled] : llvm::enumerate(entries))
     InterfaceWriter(*compiled.entry, number, out).define(compiled, variables, classesScope);

@@ -4,24 +4,26 @@
 
 namespace sgc {
 
-Names::Names() {
-  llvm::SmallVector<llvm::StringRef> reserved;
-  llvm::SplitString(
-      "own_elements retain_objects Order Pool dense_copy extract insert lane_numbers locate pool sparse_copy "
-      "N Cleanup Lanes Rewind Scratch Strided Tape Tiles Worker Zero add_to address address_of any apply_fused "
-      "apply_rule as convert digamma displace gather lane_max lane_sum load load_if mul_or_zero native_lanes "
-      "new_array offset_by operator own_copy own_lanes plan_locally record_rule retain run_adjoint run_stage "
-      "contract gather_adjacent scatter scatter_add scatter_add_adjacent select shardgrad std stderr stdout store "
-      "store_if tape tiles total_of after_last_step allocate_state before_saved_step before_step begin_reverse "
-      "end_reverse release_state restore_before restored shadow_of_state start_checkpoints transpose_rule trigamma "
-      "wide WideSums worker Fill Stage Schedule count_shard fetch_below map_terms masked_product sum_of_terms",
-      reserved);
-#define MATH(name, ...) reserved.push_back(#name);
-#include "IR/Math.def"
-  global.insert(reserved.begin(), reserved.end());
+void forEachIdentifier(llvm::StringRef code, llvm::function_ref<void(llvm::StringRef, bool)> visit) {
+  const auto isInWord = [](char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c); };
+  for (llvm::StringRef line : llvm::split(code, '\n')) {
+    if (line.ltrim().starts_with("//")) continue;
+    while (!line.empty()) {
+      const llvm::StringRef gap = line.take_until(isInWord), word = line.drop_front(gap.size()).take_while(isInWord);
+      line = line.drop_front(gap.size() + word.size());
+      if (!word.empty()) visit(word, gap.ends_with("::") || gap.ends_with(".") || gap.ends_with("->"));
+    }
+  }
+}
+
+Names::Names(llvm::StringRef draft) : isDraft(false) {
+  forEachIdentifier(draft, [&](llvm::StringRef identifier, bool isQualified) {
+    if (!isQualified) global.insert(identifier);
+  });
 }
 
 std::string Names::fresh(llvm::StringRef wanted) {
+  if (isDraft) return "@";
   std::string name = wanted.empty() ? "t0" : wanted.str();
   while (global.contains(name) || !local.insert(name).second)
     name =

@@ -1,9 +1,11 @@
 #include "Emit/Statements.h"
 
+#include "AD/RuntimeCalls.h"
 #include "Analysis/Aliasing.h"
 #include "Emit/Expressions.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
@@ -80,7 +82,8 @@ private:
 
   void writeOps(llvm::ArrayRef<Op*> ops) {
     for (const Op* op : ops) {
-      if (e.isInlined(op) || op->is(Kind::RequireData) || op->is(Kind::Checkpoint)) continue;
+      if (e.isInlined(op) || op->is(Kind::RequireData) || op->is(Kind::RequireLasting) || op->is(Kind::Checkpoint))
+        continue;
       markSource(op);
       if (op->is(Kind::If)) writeIf(op);
       else if (op->isLoop()) writeLoop(const_cast<Op*>(op));
@@ -98,10 +101,14 @@ private:
       return line((op->mask() && !op->address()->type.lanes ? "if (" + e.of(op->mask()) + ") " : "") + e.write(op) +
                   ";");
     case Kind::Delete:
-      if (op->has(Flag::Lent)) return line("tape.take_back(" + operands() + ");");
-      return line((op->has(Flag::Pooled) ? "pool.release(" : "::operator delete(") + operands() + ");");
+      if (op->has(Flag::Lent)) return line("tape.lent.release(" + operands() + ");");
+      if (op->has(Flag::Pooled)) return line("pool.release(" + operands() + ");");
+      return line("deallocate(tape, " + operands() + alignmentArgument(op) + ");");
     case Kind::Contract: return writeContract(op);
-    case Kind::Guard: return line("Cleanup<" + op->text + "> " + names.of(op->result()) + "(" + operands() + ");");
+    case Kind::Guard:
+      return line("Guard " + names.of(op->result()) + "(tape, " + names.of(op->callee) + ", " + llvm::Twine(op->imm) +
+                  ", " + operands() + ");");
+    case Kind::Dismiss: return line(operands() + ".dismiss();");
     case Kind::Call:
       return defineAll(op, names.of(op->callee) + "(tape" + (op->operands.empty() ? "" : ", ") + operands() + ")");
     case Kind::Primitive:
@@ -152,11 +159,17 @@ private:
   void writeAllocation(const Op* op) {
     const std::string size = Expressions::bytes(op, op->imm),
                       count = op->operands.empty() ? "1" : e.of(op->operands[0]);
-    const std::string arguments = count + ", " + size + (op->has(Flag::Zeroed) ? ", Fill::zeros" : "");
-    if (op->is(Kind::New) && op->has(Flag::Lent))
-      return definePointer(op->result(), "tape.lend(" + count + ", " + size + ")");
-    if (op->is(Kind::New))
-      return definePointer(op->result(), (op->has(Flag::Pooled) ? "pool.allocate(" : "new_array(") + arguments + ")");
+    const std::string extent = count + ", " + size, alignment = alignmentArgument(op);
+    const std::string filled = extent + (op->has(Flag::Zeroed) ? ", Fill::zeros" : "");
+    const std::string arguments =
+        filled + (op->has(Flag::Zeroed) || alignment.empty() ? "" : ", Fill::nothing") + alignment;
+    if (op->is(Kind::New) && op->has(Flag::Pooled)) return definePointer(op->result(), "pool.allocate(" + filled + ")");
+    if (op->is(Kind::New)) {
+      const char* allocator = op->has(Flag::Lent)      ? "tape.lent.allocate_zeros("
+                              : op->has(Flag::Tracked) ? "tape.tracked.allocate("
+                                                       : "new_array(";
+      return definePointer(op->result(), allocator + extent + alignment + ")");
+    }
     if (op->is(Kind::Reserve)) return definePointer(op->result(), "tape.reserve(" + arguments + ")");
     const std::string storage = names.fresh(names.of(op->result()) + "_storage");
     const bool isInterleaved = op->has(Flag::Interleaved);
@@ -164,8 +177,10 @@ private:
       line("const Scratch " + storage + "(tape, " + arguments + ");");
       return definePointer(op->result(), storage + ".data()");
     }
-    line("alignas(" + llvm::Twine(isInterleaved || op->imm % 32 == 0 ? 64 : 16) + ") std::byte " + storage + "[" +
-         size + "]" + (op->has(Flag::Zeroed) || (op->imm <= 64 && !isInterleaved) ? "{};" : ";"));
+    line("alignas(" +
+         llvm::Twine(std::max<std::int64_t>(op->alignment(), isInterleaved || op->imm % 32 == 0 ? 64 : 16)) +
+         ") std::byte " + storage + "[" + size + "]" +
+         (op->has(Flag::Zeroed) || (op->imm <= 64 && !isInterleaved) ? "{};" : ";"));
     definePointer(op->result(), storage);
   }
 
@@ -338,15 +353,28 @@ std::string commentText(llvm::StringRef text) {
   return safe;
 }
 
-void emitDeclaration(const Function& function, Names& names, llvm::raw_ostream& out) {
-  const Values& parameters = function.body->arguments;
-  out << resultType(function) << ' ' << names.of(&function) << "(Tape&" << (parameters.empty() ? "" : ", ")
-      << typeList(parameters) << ");\n";
-}
-
-void emitDefinition(const Function& function, Names& names, llvm::raw_ostream& out) {
-  names.forgetVariables();
-  StatementWriter(function, names, out).write();
+Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out) {
+  llvm::SetVector<Function*> functions(called.begin(), called.end());
+  for (std::size_t next = 0; next < functions.size(); ++next)
+    walk(functions[next]->body, [&](const Op* op) {
+      if (op->is(Kind::Guard)) functions.set_union(reachableFrom(op->callee));
+    });
+  const auto write = [&](Names names, llvm::raw_ostream& to) {
+    for (const Function* function : functions) {
+      const Values& parameters = function->body->arguments;
+      to << resultType(*function) << ' ' << names.of(function) << "(Tape&" << (parameters.empty() ? "" : ", ")
+         << typeList(parameters) << ");\n";
+    }
+    for (const Function* function : functions) {
+      names.forgetVariables();
+      StatementWriter(*function, names, to << '\n').write();
+    }
+    return names;
+  };
+  std::string draft;
+  llvm::raw_string_ostream toDraft(draft);
+  write(Names(), toDraft);
+  return write(Names(draft), out);
 }
 
 } // namespace sgc

@@ -7,8 +7,8 @@
 namespace sgc {
 
 // Every function takes the tape first, and returns its results as a tuple if it has several.
-void emitDeclaration(const Function& function, Names& names, llvm::raw_ostream& out);
-void emitDefinition(const Function& function, Names& names, llvm::raw_ostream& out);
+// Declares and defines the functions, and the destructors of their guards. Returns the names that they were given.
+Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out);
 
 // Text that cannot end the `//` comment that it is put in, nor continue it onto the next line.
 std::string commentText(llvm::StringRef text);

@@ -154,7 +154,7 @@ Value* Lowering::globalAddress(const VarDecl* variable) {
   const Expr* initializer = variable->getAnyInitializer();
   if (isConstant && initializer && initializer->isEvaluatable(ast)) {
     if (Value* table = livesInMemory(type) ? constantTable(variable) : nullptr) return table;
-    Value* place = allocate(scopes.front(), unit.sizeOf(type));
+    Value* place = allocate(scopes.front(), type);
     inScope([&] { initialize(place, initializer); }, true);
     return place;
   }

@@ -99,7 +99,7 @@ Value* Lowering::emitPlainCall(const Call& call) {
   if (isIdentity(callee)) return call.arguments[0];
   if (const auto name = mathName(callee); name && call.arguments[0]->type.isReal())
     return b.math(*name, call.arguments);
-  if (isInNamespace(callee, "intrinsic")) return lowerIntrinsic(call);
+  if (isInNamespace(callee, "shardgrad::prelude::intrinsic")) return lowerIntrinsic(call);
   if (isRuntime(callee) && simpleName(callee) == "stop_gradient" && call.resultType->isRealFloatingType()) {
     const Type type = typeOf(call.resultType);
     return b.compute(Kind::StopGradient,
@@ -206,8 +206,19 @@ Value* Lowering::lowerIntrinsic(const Call& call) {
   const auto stride = [&] { return unit.sizeOf(call.resultType->getPointeeType()); };
   if (name == "view_as") return arguments[0];
   if (name == "stage") return lowerStage(call);
-  if (name == "allocate") return b.create(Kind::New, arguments, Type(Scalar::Ptr), stride())->result();
-  if (name == "adopt") return b.create(Kind::Adopt, arguments, Type(Scalar::Ptr), stride())->result();
+  if (name == "allocate") return allocateOnHeap(arguments[0], call.resultType->getPointeeType());
+  if (name == "adopt") {
+    Op* op = b.create(Kind::Adopt, arguments, Type(Scalar::Ptr), stride());
+    op->layout = unit.objectLayouts.of(call.resultType->getPointeeType());
+    return op->result();
+  }
+  if (name == "vacate") {
+    Op* op = b.create(Kind::Opaque, arguments)->set(Flag::Contained)->set(Flag::Repeatable);
+    op->text = unit.module.keep("std::destroy_at(as<" + unit.spell.type(call.types[0]->getPointeeType()) + ">($0))");
+    op->numbers = {0};
+    return nullptr;
+  }
+  if (name == "stop_tracking") return stopTracking(), nullptr;
   if (name == "elements") {
     const QualType element = call.resultType->getPointeeType().getUnqualifiedType();
     return b.compute(Kind::Elements, arguments, Scalar::Ptr, stride(),
@@ -216,7 +227,7 @@ Value* Lowering::lowerIntrinsic(const Call& call) {
   if (name == "varying") return b.compute(Kind::Varying, arguments, arguments[0]->type);
   if (name == "growth") return b.compute(Kind::Growth, arguments, Scalar::I64);
   if (name == "sums_in_place") return b.create(Kind::SumsInPlace, {}, Type(Scalar::Bool))->result();
-  if (name == "deallocate") return b.create(Kind::Delete, arguments), nullptr;
+  if (name == "deallocate") return deallocate(arguments[0], call.types[0]->getPointeeType()), nullptr;
   assert(name == "primitive");
   const auto types =
       llvm::to_vector(llvm::map_range(call.types, [](QualType type) { return type.getNonReferenceType(); }));

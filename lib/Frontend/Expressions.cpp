@@ -286,14 +286,13 @@ Value* Lowering::lowerNew(const CXXNewExpr* expression) {
   Value* count = expression->isArray() ? b.cast(value(*expression->getArraySize()), Scalar::U64) : b.size(1);
   Value* place = nullptr;
   if (allocator->isReservedGlobalPlacementOperator()) place = value(expression->getPlacementArg(0));
-  else if (!allocator->isReplaceableGlobalAllocationFunction() || expression->passAlignment())
-    return unsupported("a custom or over-aligned operator new", "use std::vector");
+  else if (!allocator->isReplaceableGlobalAllocationFunction())
+    return unsupported("a custom operator new", "use std::vector");
   else if (expression->isArray() && type.isDestructedType()) {
-    Value* memory =
-        b.create(Kind::New, b.add(count, b.size(elementsForLength(stride))), Type(Scalar::Ptr), stride)->result();
+    Value* memory = allocateOnHeap(b.add(count, b.size(elementsForLength(stride))), type);
     b.store(memory, count);
     place = b.index(memory, b.size(elementsForLength(stride)), stride);
-  } else place = b.create(Kind::New, count, Type(Scalar::Ptr), stride)->result();
+  } else place = allocateOnHeap(count, type);
 
   const Expr* initializer = expression->getInitializer();
   if (!initializer) return place;
@@ -328,8 +327,7 @@ void Lowering::lowerDelete(const CXXDeleteExpr* expression) {
   Value* isObject = b.binary(Kind::Ne, pointer, b.zero(Scalar::Ptr));
   if (!expression->isArrayForm() || !type.isDestructedType()) {
     onlyIf(isObject, [&] { destroy(pointer, type); });
-    b.create(Kind::Delete, pointer);
-    return;
+    return deallocate(pointer, type);
   }
   onlyIf(isObject, [&] {
     const std::int64_t stride = unit.sizeOf(type);
@@ -337,7 +335,7 @@ void Lowering::lowerDelete(const CXXDeleteExpr* expression) {
     Value* count = b.load(memory, Scalar::U64);
     forEachElement(count,
                    [&](Value* k) { destroy(b.index(pointer, b.sub(b.sub(count, k), b.size(1)), stride), type); });
-    b.create(Kind::Delete, memory);
+    deallocate(memory, type);
   });
 }
 

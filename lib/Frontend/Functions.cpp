@@ -84,8 +84,10 @@ void Lowering::lowerDefinition() {
   if (!resultPlace && !decl->getReturnType()->isVoidType()) resultPlace = allocate(scopes.back(), 8);
   returned = makeFlag("returned");
   bindParameters();
-  if (const auto* constructor = dyn_cast<CXXConstructorDecl>(decl)) initializeMembers(constructor);
+  Values memberGuards;
+  if (const auto* constructor = dyn_cast<CXXConstructorDecl>(decl)) initializeMembers(constructor, memberGuards);
   lowerScoped(decl->getBody());
+  dismiss(memberGuards);
   if (isa<CXXDestructorDecl>(decl)) destroyMembers(method->getParent());
 }
 
@@ -105,7 +107,7 @@ void Lowering::bindParameters() {
   }
 }
 
-void Lowering::initializeMembers(const CXXConstructorDecl* constructor) {
+void Lowering::initializeMembers(const CXXConstructorDecl* constructor, Values& guards) {
   const llvm::SaveAndRestore object(objectBeingInitialized, self);
   for (const CXXCtorInitializer* initializer : constructor->inits()) {
     at(initializer->getSourceLocation());
@@ -119,6 +121,7 @@ void Lowering::initializeMembers(const CXXConstructorDecl* constructor) {
       type = field->getType();
     }
     inScope([&] { initialize(place, type, initializer->getInit()); }, true);
+    guard(place, type, guards);
   }
 }
 
@@ -158,6 +161,7 @@ void Lowering::lowerEntry(const FunctionDecl* entry) {
       if (Value* scalar = emitCall(call)) b.store(place, scalar);
     });
     primitive("Deliver<" + unit.spell.type(type) + ">", {out, result}, {ast.CharTy, type})->op->set(Flag::Observer);
+    if (livesInMemory(type)) stopTracking();
   });
 }
 

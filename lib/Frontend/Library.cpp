@@ -99,17 +99,21 @@ bool isMarkedConst(const Decl* decl) {
 
 StringRef simpleName(const NamedDecl* decl) { return decl->getIdentifier() ? decl->getName() : ""; }
 
-bool isInNamespace(const Decl* decl, StringRef name) {
+bool isInNamespace(const Decl* decl, StringRef path) {
+  llvm::SmallVector<StringRef, 4> around, wanted;
   for (const DeclContext* context = decl->getDeclContext(); context; context = context->getParent())
-    if (const auto* space = dyn_cast<NamespaceDecl>(context); space && simpleName(space) == name) return true;
-  return false;
+    if (const auto* space = dyn_cast<NamespaceDecl>(context)) around.push_back(simpleName(space));
+  path.split(wanted, "::");
+  return around.size() >= wanted.size() && std::equal(wanted.begin(), wanted.end(), around.rbegin());
 }
 
 bool isStandard(const Decl* decl) {
   return (isInNamespace(decl, "std") || isInNamespace(decl, "__gnu_cxx")) && isInSystemHeader(decl);
 }
 
-bool isRuntime(const Decl* decl) { return isInNamespace(decl, "shardgrad") && !isInNamespace(decl, "prelude"); }
+bool isRuntime(const Decl* decl) {
+  return isInNamespace(decl, "shardgrad") && !isInNamespace(decl, "shardgrad::prelude");
+}
 
 bool isLibrary(const Decl* decl) { return isInNamespace(decl, "shardgrad") || isInSystemHeader(decl); }
 
@@ -135,7 +139,7 @@ bool isTransparent(const Decl* decl) {
     return record &&
            llvm::is_contained({"Sharded", "Rows", "Access", "Range", "Zip", "WithAux", "Chunk"}, simpleName(record));
   if (isStandard(decl)) return plainHeaders().contains(headerOf(record ? record : decl));
-  return isInNamespace(decl, "prelude") || !isInSystemHeader(decl);
+  return isInNamespace(decl, "shardgrad::prelude") || !isInSystemHeader(decl);
 }
 
 bool isSealed(QualType type) {
@@ -190,6 +194,7 @@ bool hasPart(QualType type, llvm::function_ref<bool(QualType)> test) {
     if (!record || !record->hasDefinition() || isSealed(part) || !seen.insert(record).second) continue;
     if (isStandardClass(part, "vector") || isShardedContainer(part)) parts.push_back(firstTemplateArgument(part));
     else llvm::append_range(parts, memberTypes(record, true));
+    if (isStandardClass(part, "unique_ptr")) parts.push_back(firstTemplateArgument(part));
   }
   return false;
 }
@@ -228,7 +233,7 @@ std::optional<ModelName> modelName(const FunctionDecl* function) {
   const CXXRecordDecl* record = classOf(function);
   if (isRuntime(function)) {
     if (record) return ModelName{isTransparent(record) ? "container" : "", simpleName(function)};
-    return ModelName{isInNamespace(function, "detail") ? "" : "operation", simpleName(function)};
+    return ModelName{isInNamespace(function, "shardgrad::detail") ? "" : "operation", simpleName(function)};
   }
   if (isStandard(function) && headerOf(function) == "specfun.h") return ModelName{"math", simpleName(function)};
   if (!isStandard(function) || !isTransparent(function)) return std::nullopt;

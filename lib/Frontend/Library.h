@@ -12,7 +12,8 @@ std::optional<llvm::StringRef> annotation(const clang::Decl* decl, llvm::StringR
 bool isMarkedConst(const clang::Decl* decl);
 
 llvm::StringRef simpleName(const clang::NamedDecl* decl); // empty for operators and constructors
-bool isInNamespace(const clang::Decl* decl, llvm::StringRef name);
+// `path` starts at the global namespace, as in "shardgrad::detail".
+bool isInNamespace(const clang::Decl* decl, llvm::StringRef path);
 bool isStandard(const clang::Decl* decl);
 bool isRuntime(const clang::Decl* decl); // in namespace shardgrad, but not in the prelude
 bool isLibrary(const clang::Decl* decl); // not the user's own
@@ -30,7 +31,8 @@ bool holdsReals(clang::QualType type);
 bool isDifferentiable(const clang::ParmVarDecl* parameter);
 // Whether it refers to memory that it does not own.
 bool isView(clang::QualType type);
-// Whether the test holds for the type or for one that it owns: a base, a field, or an array's or a vector's element.
+// Whether the test holds for the type or for one that it owns: a base, a field, or what an array, a vector
+// or a unique_ptr holds.
 bool hasPart(clang::QualType type, llvm::function_ref<bool(clang::QualType)> test);
 // Whether nothing that can be read through a variable of this type ever changes.
 bool isDeeplyConstant(clang::QualType type, const clang::ASTContext& ast);

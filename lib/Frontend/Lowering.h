@@ -19,6 +19,8 @@ public:
   void lowerAsNativeCall(const clang::FunctionDecl* decl, llvm::ArrayRef<Obstacle> obstacles);
   // The function that calls an entry point on the caller's arguments and hands its result back.
   void lowerEntry(const clang::FunctionDecl* decl);
+  // Guards.cpp
+  void lowerDestruction(clang::QualType type);
 
 private:
   using Expr = clang::Expr;
@@ -61,7 +63,7 @@ private:
   void finishFunction(Value* result);
   void lowerDefinition();
   void bindParameters();
-  void initializeMembers(const clang::CXXConstructorDecl* constructor);
+  void initializeMembers(const clang::CXXConstructorDecl* constructor, Values& guards);
   void destroyMembers(const clang::CXXRecordDecl* record);
   // Records an obstacle, and returns a stand-in of the given type.
   Value* unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type = Scalar::Ptr);
@@ -84,10 +86,13 @@ private:
   // Objects.cpp
   void inScope(Action action, bool isFullExpression = false, Block* storage = nullptr);
   Value* allocate(const Scope& scope, std::int64_t size, llvm::StringRef name = {});
+  Value* allocate(const Scope& scope, QualType type, llvm::StringRef name = {});
+  Value* allocateOnHeap(Value* count, QualType type);
+  void deallocate(Value* memory, QualType type);
+  void atStartOf(Block* outer, Action action);
   Value* makeFlag(llvm::StringRef name);
   Value* temporary(QualType type, llvm::function_ref<void(Value*)> construct, bool outlivesExpression = false);
   void addCleanup(Scope& scope, Cleanup cleanup);
-  void guard(Value* object, QualType type, Values& guards);
   void initialize(Value* place, const Expr* expression); // a reference's place holds a pointer
   void initialize(Value* place, QualType type, const Expr* expression);
   void initializeFromList(Value* place, QualType type, llvm::ArrayRef<Expr*> items, const Expr* filler,
@@ -99,6 +104,11 @@ private:
   void copyConstruct(Value* place, Value* from, QualType type);
   void destroy(Value* object, QualType type);
   void forEachElement(Value* count, llvm::function_ref<void(Value*)> visit);
+
+  // Guards.cpp
+  void guard(Value* object, QualType type, Values& guards, Value* exists = nullptr);
+  void dismiss(llvm::ArrayRef<Value*> guards);
+  void stopTracking();
 
   // Addresses.cpp
   Value* address(const Expr* expression);

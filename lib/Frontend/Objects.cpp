@@ -2,6 +2,7 @@
 #include "Frontend/Lowering.h"
 
 #include <clang/AST/RecordLayout.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace sgc {
@@ -12,11 +13,7 @@ void Lowering::inScope(Action action, bool isFullExpression, Block* storage) {
   action();
   const std::vector<Cleanup> cleanups = std::exchange(scopes.back().cleanups, {});
   for (const Cleanup& cleanup : llvm::reverse(cleanups)) {
-    for (Value* token : cleanup.guards) {
-      Op* dismiss = b.create(Kind::Opaque, token)->set(Flag::Contained)->set(Flag::Repeatable);
-      dismiss->text = "$0.dismiss()";
-      dismiss->numbers = {0};
-    }
+    dismiss(cleanup.guards);
     Value* needed = cleanup.onlyIf ? b.load(cleanup.onlyIf, Scalar::Bool) : b.boolean(true);
     if (cleanup.unless) needed = b.binary(Kind::And, needed, b.invert(b.load(cleanup.unless, Scalar::Bool)));
     onlyIf(needed, [&] { destroy(cleanup.object, cleanup.type); });
@@ -24,15 +21,36 @@ void Lowering::inScope(Action action, bool isFullExpression, Block* storage) {
   scopes.pop_back();
 }
 
+// What must outlive a branch of the statement being lowered goes in front of that statement.
+void Lowering::atStartOf(Block* outer, Action action) {
+  if (outer == b.block) return action();
+  Op* statement = outer->ops.back();
+  outer->ops.pop_back();
+  b.within(outer, action);
+  outer->append(statement);
+}
+
 Value* Lowering::allocate(const Scope& scope, std::int64_t size, StringRef name) {
-  Op* op = b.create(Kind::Local, {}, Type(Scalar::Ptr), size);
-  op->result()->name = name;
-  if (scope.storage == b.block) return op->result();
-  b.block->ops.pop_back();
-  // The scope's last op holds the code being lowered.
-  op->parent = scope.storage;
-  scope.storage->ops.insert(scope.storage->ops.end() - 1, op);
+  Value* place = nullptr;
+  atStartOf(scope.storage, [&] { place = b.create(Kind::Local, {}, Type(Scalar::Ptr), size)->result(); });
+  place->name = name;
+  return place;
+}
+
+Value* Lowering::allocate(const Scope& scope, QualType type, StringRef name) {
+  Value* place = allocate(scope, unit.sizeOf(type), name);
+  place->op->layout = unit.objectLayouts.of(type);
+  return place;
+}
+
+Value* Lowering::allocateOnHeap(Value* count, QualType type) {
+  Op* op = b.create(Kind::New, count, Type(Scalar::Ptr), unit.sizeOf(type));
+  op->layout = unit.objectLayouts.of(type);
   return op->result();
+}
+
+void Lowering::deallocate(Value* memory, QualType type) {
+  b.create(Kind::Delete, memory)->layout = unit.objectLayouts.of(type);
 }
 
 Value* Lowering::makeFlag(StringRef name) {
@@ -45,7 +63,7 @@ Value* Lowering::temporary(QualType type, llvm::function_ref<void(Value*)> const
   Scope* scope = &scopes.back();
   if (outlivesExpression)
     scope = &*llvm::find_if(llvm::reverse(scopes), [](const Scope& each) { return !each.isFullExpression; });
-  Value* place = allocate(*scope, unit.sizeOf(type));
+  Value* place = allocate(*scope, type);
   construct(place);
   addCleanup(*scope, {place, type});
   return place;
@@ -53,32 +71,13 @@ Value* Lowering::temporary(QualType type, llvm::function_ref<void(Value*)> const
 
 void Lowering::addCleanup(Scope& scope, Cleanup cleanup) {
   if (!cleanup.type.isDestructedType()) return;
-  if (b.block == scope.block) {
-    guard(cleanup.object, cleanup.type, cleanup.guards);
-  } else {
+  if (b.block != scope.block) {
     cleanup.onlyIf = allocate(scope, 1);
     cleanup.onlyIf->op->set(Flag::Zeroed);
     b.store(cleanup.onlyIf, b.boolean(true));
   }
+  atStartOf(scope.block, [&] { guard(cleanup.object, cleanup.type, cleanup.guards, cleanup.onlyIf); });
   scope.cleanups.push_back(std::move(cleanup));
-}
-
-// Strings, streams, locks, shards and the user's own guards are released even if an exception cuts the function short.
-void Lowering::guard(Value* object, QualType type, Values& guards) {
-  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record || !type.isDestructedType() || record->isUnion() || (record->getNumVBases() > 0 && !isSealed(type)))
-    return;
-  const bool isUsers = !isLibrary(record) && record->getDestructor() && record->getDestructor()->isUserProvided();
-  if ((isSealed(type) || isUsers) && isNameable(type)) {
-    Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr))->set(Flag::Contained, !isUsers);
-    op->text = unit.module.keep(unit.spell.type(type.getUnqualifiedType()));
-    guards.push_back(op->result());
-    return;
-  }
-  for (const CXXBaseSpecifier& base : record->bases())
-    guard(baseAddress(object, record, base.getType()), base.getType(), guards);
-  for (const FieldDecl* field : record->fields())
-    if (field->getType().isDestructedType()) guard(fieldAddress(object, field), field->getType(), guards);
 }
 
 void Lowering::forEachElement(Value* count, llvm::function_ref<void(Value*)> visit) {
@@ -158,6 +157,13 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
 
 void Lowering::initializeFromList(Value* place, QualType type, ArrayRef<Expr*> items, const Expr* filler,
                                   const FieldDecl* unionMember) {
+  // A later item may throw.
+  Values guards;
+  const auto dismissGuards = llvm::make_scope_exit([&] { dismiss(guards); });
+  const auto initializePart = [&](Value* part, QualType partType, const Expr* item) {
+    initialize(part, partType, item);
+    if (item != items.back() || filler) guard(part, partType, guards);
+  };
   if (type->isAnyComplexType() || type->isArrayType()) {
     if (items.size() == 1 && isa<StringLiteral>(items[0]) && items[0]->getType()->isArrayType() &&
         ast.hasSameUnqualifiedType(items[0]->getType(), type))
@@ -166,7 +172,7 @@ void Lowering::initializeFromList(Value* place, QualType type, ArrayRef<Expr*> i
     const std::int64_t stride =
         unit.sizeOf(complex ? complex->getElementType() : ast.getAsArrayType(type)->getElementType());
     for (const auto [k, item] : llvm::enumerate(items))
-      initialize(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item);
+      initializePart(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item->getType(), item);
     const auto given = static_cast<std::int64_t>(items.size());
     if (filler)
       forEachElement(b.size(unit.sizeOf(type) / stride - given),
@@ -176,13 +182,13 @@ void Lowering::initializeFromList(Value* place, QualType type, ArrayRef<Expr*> i
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   const llvm::SaveAndRestore object(objectBeingInitialized, place);
   for (const CXXBaseSpecifier& base : record->bases()) {
-    initialize(baseAddress(place, record, base.getType()), items.front());
+    initializePart(baseAddress(place, record, base.getType()), base.getType(), items.front());
     items = items.drop_front();
   }
   for (const FieldDecl* field : record->fields()) {
     if (items.empty() || (record->isUnion() && field != unionMember)) continue;
     at(items.front()->getExprLoc());
-    initialize(fieldAddress(place, field), field->getType(), items.front());
+    initializePart(fieldAddress(place, field), field->getType(), items.front());
     items = items.drop_front();
   }
 }

@@ -32,7 +32,7 @@ bool isOutput(const FunctionDecl* callee) {
 // What such a function is given can only end up as text, an integer, an exception or a deliberate constant.
 bool isObserver(const FunctionDecl* callee) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(callee)) return derivesFromException(ownerOf(callee));
-  if (isRuntime(callee)) return simpleName(callee) == "stop_gradient";
+  if (isRuntime(callee)) return simpleName(callee) == "stop_gradient" || simpleName(callee) == "zeros_like";
   if (isStandard(callee) && simpleName(callee) == "to_string") return true;
   const bool takesNumbers =
       llvm::all_of(callee->parameters(), [](const ParmVarDecl* p) { return p->getType()->isArithmeticType(); });
@@ -72,6 +72,19 @@ QualType mostDerived(QualType type) {
     if (derived && derived->hasDefinition() && derived->isDerivedFrom(base)) return argument.getAsType();
   }
   return type;
+}
+
+// Memory is given away by a plain pointer, as to the constructor of a shared_ptr, or freed by `delete this`.
+bool mayAdopt(const FunctionDecl* callee) {
+  if (!callee || callee->isVariadic()) return true;
+  return (hasThis(callee) && !isStandard(callee) && !isRuntime(callee) &&
+          !isa<CXXConstructorDecl, CXXDestructorDecl>(callee)) ||
+         llvm::any_of(callee->parameters(), [](const ParmVarDecl* each) {
+           const QualType type = each->getType();
+           const bool isText = type->isPointerType() && type->getPointeeType()->isCharType() &&
+                               type->getPointeeType().isConstQualified();
+           return type->isPointerType() && !isText;
+         });
 }
 
 bool isThreadSafe(const FunctionDecl* callee) {
@@ -124,8 +137,8 @@ bool canBeCopied(QualType type, Sema& sema) {
 
 // Whether a copy is as good as the original, and lets the copy take derivatives later.
 bool isWorthCopying(QualType type, const ASTContext& ast) {
-  if (!holdsReals(type) || isView(type) || isShardedContainer(type)) return false;
-  if (type.isTriviallyCopyableType(ast)) return true;
+  if (!holdsReals(type) || isView(type)) return false;
+  if (type.isTriviallyCopyableType(ast) || isShardedContainer(type)) return true;
   if (isStandardClass(type, "vector")) return isWorthCopying(firstTemplateArgument(type), ast);
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   return record && (record->isAggregate() || isStandard(record)) && record->hasSimpleCopyConstructor();
@@ -243,7 +256,7 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
   const Type resultType = givesScalar ? typeOf(call.resultType) : Type();
   Op* op = b.create(Kind::Opaque, {}, givesScalar ? ArrayRef(resultType) : ArrayRef<Type>());
   op->refusal = refusal ? refusal : unit.module.keep(Refusal{refusalFor(callee, call.isVirtual)});
-  op->set(Flag::Indirect, !callee);
+  op->set(Flag::Indirect, !callee)->set(Flag::Adopts, mayAdopt(callee));
   if (callee && !refusal) {
     const auto* constructor = dyn_cast<CXXConstructorDecl>(callee);
     op->set(Flag::Observer, isObserver(callee))

@@ -138,8 +138,8 @@ void Lowering::declare(const VarDecl* variable) {
   if (type->isVariablyModifiedType()) unsupported("a variable-length array", "use std::vector");
   const bool isResult = variable->isNRVOVariable() && livesInMemory(decl->getReturnType());
   const bool hasName = !isLibrary(decl) && !variable->isImplicit();
-  Value* place =
-      isResult ? resultPlace : allocate(scopes.back(), unit.sizeOf(type), hasName ? simpleName(variable) : "");
+  Value* place = isResult ? resultPlace : allocate(scopes.back(), type, hasName ? simpleName(variable) : "");
+  if (!isResult) place->op->layout = unit.objectLayouts.of(variable);
   variables[variable] = place;
   if (const Expr* initializer = variable->getInit()) inScope([&] { initialize(place, type, initializer); }, true);
   addCleanup(scopes.back(), {.object = place, .type = type, .unless = isResult ? returned : nullptr});

@@ -76,6 +76,15 @@ std::vector<const FunctionDecl*> Unit::loweredFunctions() const {
   return decls;
 }
 
+Function* Unit::destructorOf(QualType type) {
+  const clang::Type* key = type.getCanonicalType().getTypePtr();
+  if (Function* known = destructors.lookup(key)) return known;
+  const StringRef name = simpleName(type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
+  Function* function = destructors[key] = module.addFunction("destroy_" + name.ltrim('_').str());
+  Lowering(*this, function).lowerDestruction(type);
+  return function;
+}
+
 bool Unit::lowersSourceOf(const FunctionDecl* decl) const {
   // Only the real constructor and destructor can set up a table of virtual functions.
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(decl) && cast<CXXMethodDecl>(decl)->getParent()->isDynamicClass())

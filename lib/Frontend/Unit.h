@@ -3,6 +3,7 @@
 
 #include "Frontend/Boundary.h"
 #include "Frontend/Library.h"
+#include "Frontend/ObjectLayouts.h"
 #include "Frontend/Spelling.h"
 #include "Frontend/Versions.h"
 #include "IR/Diagnostics.h"
@@ -31,6 +32,7 @@ public:
   Diagnostics& diagnostics;
   Speller spell;
   Boundary boundary{spell};
+  ObjectLayouts objectLayouts{ast, module};
   llvm::DenseMap<const clang::FunctionDecl*, const clang::FunctionDecl*> pullbacks, pushforwards; // by canonical decl
   // The layouts that the IR depends on, which generated code checks: sizes and alignments, and offsets of members.
   mutable llvm::SetVector<const clang::Type*> sizesUsed;
@@ -55,6 +57,9 @@ public:
   // The prelude's replacement for a function. Its arguments are `this`, as a pointer, and then the parameters.
   const PreludeCall* modelOf(const clang::FunctionDecl* decl);
 
+  // The function that destroys an object of this type, for a guard to call.
+  Function* destructorOf(clang::QualType type);
+
   const Location* locate(clang::SourceLocation where, const clang::FunctionDecl* function);
   std::optional<Type> scalarType(clang::QualType type) const;
   // Also a stand-in for the scalars that the IR lacks.
@@ -74,6 +79,7 @@ private:
   std::deque<Lowered> lowered;
   std::size_t done = 0;
   llvm::DenseMap<const clang::FunctionDecl*, Function*> functions;
+  llvm::DenseMap<const clang::Type*, Function*> destructors;
   std::map<const clang::FunctionDecl*, PreludeCall> models;
 };
 

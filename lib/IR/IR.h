@@ -68,6 +68,17 @@ struct Refusal {
   std::vector<std::pair<const Location*, std::string>> others = {};
 };
 
+// What an allocation must know of its C++ type, besides the size.
+struct ObjectLayout {
+  // A base class, and the object that a cast from it can reach.
+  struct Base {
+    std::int64_t offset, size, derivedOffset, derivedSize;
+  };
+
+  std::int64_t alignment = 0; // zero unless it is more than `operator new` gives
+  std::vector<Base> bases = {};
+};
+
 struct Value {
   Type type;
   Op* op = nullptr;       // null for a block argument
@@ -98,7 +109,8 @@ struct Op {
   // or one of the runtime's parts of one.
   llvm::SmallVector<llvm::StringRef, 0> types;
   Function* callee = nullptr;
-  const Refusal* refusal = nullptr; // opaque: the error, should a derivative reach it
+  const Refusal* refusal = nullptr;     // opaque: the error, should a derivative reach it
+  const ObjectLayout* layout = nullptr; // allocation or delete, if there is anything to say
   const Location* location = nullptr;
   Block* parent = nullptr;
 
@@ -113,6 +125,7 @@ struct Op {
   Effect effect() const { return has(Flag::Pure) ? Effect::Read : info().effect; }
   Value* result() const { return results.front(); }
   Block* body() const { return blocks.front(); }
+  std::int64_t alignment() const { return layout ? layout->alignment : 0; }
   bool isLoop() const { return is(Kind::For) || is(Kind::Loop); }
   bool repeats() const { return isLoop() || is(Kind::Stage); }
 
@@ -172,6 +185,7 @@ public:
   static void removeCarried(Op* loop, unsigned k);
   const Location* keep(const Location& location) { return &locations.emplace_back(location); }
   const Refusal* keep(Refusal refusal) { return &refusals.emplace_back(std::move(refusal)); }
+  const ObjectLayout* keep(ObjectLayout layout) { return &layouts.emplace_back(std::move(layout)); }
   llvm::StringRef keep(std::string text) { return strings.emplace_back(std::move(text)); }
 
 private:
@@ -184,6 +198,7 @@ private:
   std::deque<Value> values;
   std::deque<Location> locations;
   std::deque<Refusal> refusals;
+  std::deque<ObjectLayout> layouts;
   std::deque<std::string> strings;
 };
 

@@ -4,6 +4,8 @@
 
 namespace sgc {
 
+constexpr std::int64_t poolAlignment = 64;
+
 bool poolAllocations(Module& /*module*/, Function& function) {
   bool changed = false;
   walk(function.body, [&](const Op* stage) {
@@ -17,7 +19,8 @@ bool poolAllocations(Module& /*module*/, Function& function) {
     if (mayFreeWhenThrowing(stage->body())) return;
     const OwnMemory memory(stage);
     const auto isPooled = [&](const Op* op) {
-      return usesHeap(op) && memory.isConfined(op->is(Kind::New) ? op->result() : op->address());
+      return usesHeap(op) && op->alignment() <= poolAlignment &&
+             memory.isConfined(op->is(Kind::New) ? op->result() : op->address());
     };
     walkUnlessThrown(stage->body(),
                      [&](Op* op) { changed |= isPooled(op) && op->set(Flag::Pooled)->set(Flag::Lent, false); });

@@ -60,15 +60,18 @@ void hoistLocalsWithin(Builder& b, Block* block) {
 bool scopeAllocations(Module& /*module*/, Function& function) {
   // An exception passes over the delete, and other code may then free whatever it can reach.
   std::optional<Aliasing> aliasing;
-  if (anyOp(function.body, [](const Op* op) { return op->is(Kind::Guard) && !op->has(Flag::Contained); }) ||
-      mayFreeWhenThrowing(function.body))
-    aliasing.emplace(function);
+  const bool freesWhenThrowing = mayFreeWhenThrowing(function.body);
   const bool scoped = scopeWithin(function.body, [&](const Op* release) {
     const Value* memory = release->address();
+    const std::vector<Op*>& ops = release->parent->ops;
+    if (!freesWhenThrowing && (memory->op->has(Flag::Confined) ||
+                               std::none_of(llvm::find(ops, memory->op), llvm::find(ops, release), mayThrow)))
+      return true;
     const auto alsoFrees = [&](const Op* op) {
       return op != release && op->is(Kind::Delete) && op->address() == memory;
     };
-    return !aliasing || (aliasing->isPrivate(memory) && !anyOp(release->parent, alsoFrees));
+    if (!aliasing) aliasing.emplace(function);
+    return aliasing->isPrivate(memory) && !anyOp(release->parent, alsoFrees);
   });
   return makeLocals(function) || scoped;
 }

@@ -57,7 +57,7 @@ private:
 
   bool inlineWithin(Function* function) {
     walk(function->body, [&](const Op* op) {
-      if (op->is(Kind::Call)) finish(op->callee);
+      if (op->is(Kind::Call) || op->is(Kind::Guard)) finish(op->callee);
     });
     if (hasGivenUp) return false;
     std::size_t size = countOps(function->body);

@@ -285,7 +285,8 @@ void optimize(Module& module, Function& function) {
   for (int round = 0; round < mostRounds; ++round) {
     bool changed = false;
     while (promoteLocals(module, function)) changed = true;
-    for (const auto pass : {simplify, removeLateWrites, removeDeadCode, hoistInvariants, scopeAllocations})
+    for (const auto pass :
+         {simplify, removeIdleGuards, removeLateWrites, removeDeadCode, hoistInvariants, scopeAllocations})
       changed |= pass(module, function);
     if (!changed) break;
   }

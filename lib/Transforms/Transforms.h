@@ -17,11 +17,15 @@ bool removeDeadCode(Module& module, Function& function);
 bool removeLateWrites(Module& module, Function& function);
 // Turns each `new` whose `delete` is in the same block into scratch memory, or a local if it is small.
 bool scopeAllocations(Module& module, Function& function);
+// Removes the guards that no exception can pass.
+bool removeIdleGuards(Module& module, Function& function);
 // All of the above, until they have nothing left to do.
 void optimize(Module& module, Function& function);
 
 // Inlines calls from the leaves up, under a budget, and optimises each function on the way.
 void inlineCalls(Module& module, llvm::ArrayRef<Function*> roots, Diagnostics& diagnostics);
+// Has the tape free heap memory when an exception comes, in place of guards. No other entry may share the callees.
+void trackHeapMemory(Module& module, Function* entry);
 // A stage within a body runs on that rank alone, so it becomes a loop.
 bool flattenNestedStages(Module& module, Function& function);
 // Gives the locals of loops and branches one home for the whole call or element, so that they need one shadow.

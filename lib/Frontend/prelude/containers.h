@@ -23,7 +23,17 @@ template <class T> Parts<T>& parts(std::vector<T>* v) {
 
 template <class T, class Make> void build(std::vector<T>* v, std::size_t count, const Make& make) {
   T* const first = intrinsic::allocate<T>(count);
-  for (std::size_t i = 0; i < count; ++i) make(static_cast<void*>(first + i), i);
+  if constexpr (std::is_trivially_destructible_v<T> || detail::Vector<T>) {
+    for (std::size_t i = 0; i < count; ++i) make(static_cast<void*>(first + i), i);
+  } else {
+    std::vector<T> made; // destroys the earlier elements if a constructor throws
+    parts(&made) = {first, first, first + count};
+    for (std::size_t i = 0; i < count; ++i) {
+      make(static_cast<void*>(first + i), i);
+      parts(&made).last = first + i + 1;
+    }
+    parts(&made) = {};
+  }
   parts(v) = {first, first + count, first + count};
 }
 

@@ -12,7 +12,7 @@ namespace intrinsic {
 template <class To, class From> To* view_as(From* object);
 // Uninitialised memory from operator new.
 template <class T> T* allocate(std::size_t count);
-void deallocate(const void* memory);
+template <class T> void deallocate(T* memory);
 
 enum Schedule { chunks, tasks, branches };
 // Calls body(i) for each of this rank's elements or tasks, and sums the results over all ranks.
@@ -22,6 +22,10 @@ template <Schedule schedule, class R, class Body> R stage(const void* where, std
 template <class T> const T* elements(const T* data, const detail::Storage& storage, std::size_t count);
 // `data` again, as fresh memory that a body may fill.
 template <class T> T* adopt(T* data, const detail::Storage& storage, std::size_t count);
+// Destroys what an element of that memory holds now.
+template <class T> void vacate(T* element);
+// The heap memory that this body has not freed now belongs to its result.
+void stop_tracking();
 // Applies the rule of this name in <shardgrad/ad/collectives.h>. The result lives as long as the tape.
 template <class Rule, class R, class... Arguments> const R& primitive(const Arguments&... arguments);
 

@@ -73,9 +73,22 @@ Sharded<U> fill_each(const void* where, const Layout& layout, const Fill& fill) 
   return Sharded<U>(std::move(storage), results, count);
 }
 
+// The container destroys its elements whatever happens, so one is replaced only when its successor is complete.
+// It may own memory already: its default value's, or that of a tile which is being run again.
+template <class U, class Make> void fill(U* element, const Make& make) {
+  if constexpr (std::is_trivially_destructible_v<U>) {
+    ::new (static_cast<void*>(element)) U(make());
+  } else {
+    U made = U(make());
+    intrinsic::vacate(element);
+    ::new (static_cast<void*>(element)) U(std::move(made));
+    intrinsic::stop_tracking();
+  }
+}
+
 template <class U, class Make> Sharded<U> generate(const Layout& layout, const Make& make) {
-  return fill_each<intrinsic::chunks, U>(&layout, layout,
-                                         [&](void* place, std::size_t i) { ::new (place) U(make(i)); });
+  return fill_each<intrinsic::chunks, U>(
+      &layout, layout, [&](U* element, std::size_t i) { prelude::fill(element, [&] { return make(i); }); });
 }
 
 // One result for each chunk of elements.
@@ -215,7 +228,8 @@ template <class Xs, class Zero, class F> auto accumulate(const Xs& xs, Zero&& ze
 
 template <class F> auto pmap(std::size_t n, F&& f) {
   using U = detail::ResultOf<F, std::size_t>;
-  return run_and_share<intrinsic::tasks, U>(n, [&](void* place, std::size_t task) { ::new (place) U(f(task)); });
+  return run_and_share<intrinsic::tasks, U>(
+      n, [&](U* element, std::size_t task) { prelude::fill(element, [&] { return f(task); }); });
 }
 
 template <class F> auto pmap_reduce(std::size_t n, F&& f) {
@@ -233,10 +247,10 @@ template <class F> auto pmap_reduce(std::size_t n, F&& f) {
 template <class... F> auto parallel(F&&... branches) {
   using Results = std::tuple<detail::ResultOf<F>...>;
   return [&]<std::size_t... K>(std::index_sequence<K...>) {
-    std::vector<Results> all = run_and_share<intrinsic::branches, Results>(sizeof...(F), [&](Results* place,
-                                                                                             std::size_t k) {
-      ((k == K ? void(::new (static_cast<void*>(&std::get<K>(*place))) detail::ResultOf<F>(branches())) : void()), ...);
-    });
+    std::vector<Results> all =
+        run_and_share<intrinsic::branches, Results>(sizeof...(F), [&](Results* place, std::size_t k) {
+          ((k == K ? prelude::fill(&std::get<K>(*place), [&] { return branches(); }) : void()), ...);
+        });
     return Results(std::move(std::get<K>(all[K]))...);
   }(std::index_sequence_for<F...>());
 }

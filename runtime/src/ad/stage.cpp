@@ -112,6 +112,7 @@ struct StageRun {
     saved.tape->outlives_arguments = outlives_arguments && options.saves;
     if (journal) saved.tape->journal = &journal->of_chunk(chunk.ordinal);
     saved.tape->seek(saved.end);
+    saved.tape->tracked.release_all(); // What an abandoned tile had made.
 
     OwnCopies copies(exposures, partial + stage.sums, stage.huge.start(chunk.ordinal),
                      lasting ? &lasting->of_worker(chunk.worker) : nullptr);

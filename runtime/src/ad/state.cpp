@@ -10,8 +10,9 @@ namespace {
 constexpr unsigned no_site = std::numeric_limits<unsigned>::max();
 
 /// One byte more, so that a pointer past its end is in no other block.
-StateBlock::Memory allocate_block(std::size_t bytes, Fill fill) {
-  StateBlock::Memory memory(allocate_aligned(bytes + 1, 1), free_aligned);
+StateBlock::Memory allocate_block(std::size_t bytes, Fill fill, std::align_val_t alignment = {}) {
+  alignment = std::max(alignment, std::align_val_t{cache_line});
+  StateBlock::Memory memory(::operator new(bytes + 1, alignment), {alignment});
   if (fill == Fill::zeros) std::memset(memory.get(), 0, bytes);
   return memory;
 }
@@ -58,11 +59,16 @@ StateHeap& StateHeap::of(Tape& tape) {
   return *tape.state_heap;
 }
 
-void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, Fill fill) {
+// Only an exception leaves objects behind.
+StateHeap::~StateHeap() {
+  for (const auto& [memory, block] : live) block->destroy_tracked();
+}
+
+void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, Fill fill,
+                     std::align_val_t alignment) {
   const std::size_t bytes = byte_count(count, size);
   auto block = std::static_pointer_cast<StateBlock>(numbered(tape, site, bytes, [&]() -> std::shared_ptr<void> {
-    return std::make_shared<StateBlock>(
-        StateBlock{site, bytes, allocate_block(bytes, Fill::nothing), {nullptr, free_aligned}});
+    return std::make_shared<StateBlock>(StateBlock{site, bytes, allocate_block(bytes, Fill::nothing, alignment), {}});
   }));
   block->destroy_tracked();
   void* const memory = block->memory.get();
@@ -85,6 +91,12 @@ bool release_state(Tape& tape, void* memory) {
   return true;
 }
 
+bool abandon_state(Tape& tape, void* memory) {
+  const auto entry = tape.state_heap->live.find(memory);
+  if (entry != tape.state_heap->live.end()) entry->second->tracked.clear();
+  return entry != tape.state_heap->live.end();
+}
+
 void link_shadow(Tape& tape, void* place, void* shadow, void* target) {
   if (!shadow) return;
   if (StateBlock* const block = block_holding(tape, place)) block->links.insert(shadow);
@@ -97,8 +109,9 @@ void track(Tape& tape, Storage* object) {
 void track(Tape& tape, Layout* object) { track_in_block(tape, object); }
 void track(Tape& tape, TaskPlan* object) { track_in_block(tape, object); }
 
-void untrack(Tape& tape, void* object) {
-  if (StateBlock* const block = block_holding(tape, object)) block->tracked.erase(object);
+void untrack_within(Tape& tape, void* object, std::size_t size) {
+  if (StateBlock* const block = block_holding(tape, object))
+    block->tracked.erase(block->tracked.lower_bound(object), block->tracked.lower_bound(as<std::byte>(object) + size));
 }
 
 void attach(Tape& tape, const Storage& storage, const std::shared_ptr<void>& companion) {

@@ -9,8 +9,13 @@
 
 namespace shardgrad::detail {
 
+struct AlignedDelete {
+  std::align_val_t alignment;
+  void operator()(void* memory) const { ::operator delete(memory, alignment); }
+};
+
 struct StateBlock {
-  using Memory = std::unique_ptr<void, decltype(&free_aligned)>;
+  using Memory = std::unique_ptr<void, AlignedDelete>;
   using Tracked = std::variant<Storage*, Layout*, TaskPlan*>;
 
   unsigned site;
@@ -51,6 +56,7 @@ struct StateHeap {
   std::size_t bytes_handed_out = 0;
 
   static StateHeap& of(Tape& tape);
+  ~StateHeap();
 };
 
 } // namespace shardgrad::detail

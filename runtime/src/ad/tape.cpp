@@ -63,8 +63,8 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->deferred.reset();
   tape->outlives_arguments = false;
   tape->journal = nullptr;
-  for (void* memory : tape->lent_) ::operator delete(memory);
-  if (!tape->lent_.empty()) tape->lent_.clear();
+  tape->tracked.release_all();
+  tape->lent.release_all();
   tape->agreed_position_ = tape->agreed_count_ = unlimited;
   tape->kept_.checks_room = true;
   tape->limit_ = tape->base_ + tape->capacity_;
@@ -96,14 +96,6 @@ void Tape::move_to_huge_pages() {
   std::free(std::exchange(allocation_, memory));
   top_ = base_ = as<std::byte>(memory);
   limit_ = base_ + capacity_;
-}
-
-void* Tape::lend(std::size_t count, std::size_t size) {
-  return std::memset(*lent_.insert(new_array(count, size)).first, 0, count * size);
-}
-
-void Tape::take_back(void* memory) {
-  if (lent_.erase(memory) > 0) ::operator delete(memory);
 }
 
 void Tape::share_shortages() {

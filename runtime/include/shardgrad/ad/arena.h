@@ -36,6 +36,13 @@ public:
     return memory;
   }
 
+  void* allocate(std::size_t bytes, Fill fill, std::align_val_t alignment) {
+    if (alignment <= ordinary_alignment) return allocate(bytes, fill);
+    std::size_t room = bytes + static_cast<std::size_t>(alignment);
+    void* memory = allocate(room, fill);
+    return std::align(static_cast<std::size_t>(alignment), bytes, memory, room);
+  }
+
   Mark mark() const { return at_; }
   void rewind(const Mark& mark) { at_ = mark; }
   std::size_t used() const;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
+#include <new>
 #include <type_traits>
 
 // Inlined into a tile's body, which is not instrumented, checked code would leave the stack poisoned.
@@ -58,22 +59,8 @@ inline std::size_t byte_count(std::size_t count, std::size_t size) {
   if (__builtin_mul_overflow(count, size, &bytes) || static_cast<std::ptrdiff_t>(bytes) < 0) throw_too_long();
   return bytes;
 }
-inline void* new_array(std::size_t count, std::size_t size) { return ::operator new(byte_count(count, size)); }
 
-/// Destroys an object if an exception comes before generated code does.
-template <class T> class Cleanup {
-public:
-  explicit Cleanup(void* object) : object_(as<T>(object)) {}
-  Cleanup(const Cleanup&) = delete;
-  Cleanup& operator=(const Cleanup&) = delete;
-  ~Cleanup() {
-    if (object_) std::destroy_at(object_);
-  }
-
-  void dismiss() { object_ = nullptr; }
-
-private:
-  T* object_;
-};
+/// What `operator new` gives when it is not asked for more.
+inline constexpr std::align_val_t ordinary_alignment{__STDCPP_DEFAULT_NEW_ALIGNMENT__};
 
 } // namespace shardgrad::detail

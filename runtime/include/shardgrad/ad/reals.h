@@ -88,6 +88,16 @@ template <class T> std::size_t count_reals(const T& x) {
   return total;
 }
 
+/// Whether a container's shadow has a place for every real of it. That of data is null.
+template <Container Xs> bool has_whole_shadow(const Xs& xs, void* shadow) {
+  if (!shadow) return false;
+  if constexpr (std::is_trivially_copyable_v<typename Xs::value_type>) return xs.local().empty() || load<void*>(shadow);
+  bool is_whole = true;
+  auto check = [&](const auto*, std::size_t, auto* place) { is_whole &= place != nullptr; };
+  for_each_run(xs, shadow, check);
+  return is_whole;
+}
+
 template <class T> void clear_value(T& x) {
   if constexpr (std::is_array_v<T>)
     for (auto& item : x) clear_value(item);

@@ -1,6 +1,7 @@
 // Primitives: runtime functions that know their own transpose. A rule has `forward(arguments...)`, and a constructor
 // from the same arguments that keeps what its `backward(d_result, sink)` needs. That adds each argument's cotangent
-// to the sink, in order.
+// to the sink, in order. If it has `is_identity(arguments...)` and that holds, the first argument stands for the
+// result.
 #pragma once
 
 #include <shardgrad/ad/reals.h>
@@ -75,12 +76,6 @@ private:
   Result result_, d_result_{};
 };
 
-/// Whether the rule would give back its first argument, which then stands for the result.
-template <class Rule, class... Args> bool changes_nothing(const Args&... arguments) {
-  if constexpr (requires { Rule::is_identity(arguments...); }) return Rule::is_identity(arguments...);
-  else return false;
-}
-
 template <class... Args, class F> auto with_arguments(void* const* pointers, F use) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
     return use(*as<Args>(pointers[I])...);
@@ -90,7 +85,8 @@ template <class... Args, class F> auto with_arguments(void* const* pointers, F u
 /// For arguments that have no derivative.
 template <class Rule, class... Args> void* apply_rule(Tape& tape, const std::array<void*, sizeof...(Args)>& pointers) {
   return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> void* {
-    if (changes_nothing<Rule>(arguments...)) return pointers[0];
+    if constexpr (requires { Rule::is_identity(arguments...); })
+      if (Rule::is_identity(arguments...)) return pointers[0];
     return &tape.make<decltype(Rule::forward(arguments...))>(Rule::forward(arguments...));
   });
 }
@@ -100,7 +96,10 @@ template <class Rule, class... Args>
 std::tuple<void*, void*, void*> record_rule(Tape& tape, const std::array<void*, 2 * sizeof...(Args)>& pointers) {
   return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> std::tuple<void*, void*, void*> {
     void* const* shadows = pointers.data() + sizeof...(Args);
-    if (changes_nothing<Rule>(arguments...)) return {pointers[0], shadows[0], nullptr};
+    // Generated code counts on a result's shadow, so a container that holds data at this point gets a fresh one.
+    if constexpr (requires { Rule::is_identity(arguments...); })
+      if (Rule::is_identity(arguments...) && has_whole_shadow(std::get<0>(std::tie(arguments...)), shadows[0]))
+        return {pointers[0], shadows[0], nullptr};
     const auto for_all_runs = [&](auto visit) {
       if constexpr (requires { Rule::is_differentiable(0); }) {
         std::size_t k = 0;

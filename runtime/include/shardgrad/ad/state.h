@@ -10,10 +10,13 @@
 
 namespace shardgrad::detail {
 
-void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, Fill fill = Fill::nothing);
+void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, Fill fill,
+                     std::align_val_t alignment = ordinary_alignment);
 void* shadow_of_state(Tape& tape, void* memory);
 /// Returns false if the memory is not from `allocate_state`.
 bool release_state(Tape& tape, void* memory);
+/// The same while an exception passes, once the objects in the memory have been destroyed.
+bool abandon_state(Tape& tape, void* memory);
 
 /// Stores a pointer in the shadow of `place`. Unlike the cotangents beside it, it is restored with the state.
 void link_shadow(Tape& tape, void* place, void* shadow, void* target);
@@ -24,7 +27,8 @@ void track(Tape& tape, Layout* object);
 void track(Tape& tape, TaskPlan* object);
 inline void track(Tape& tape, Range* object) { track(tape, &object->layout); }
 template <Container Xs> void track(Tape& tape, Xs* object) { track(tape, as<Storage>(&Access::storage(*object))); }
-void untrack(Tape& tape, void* object);
+void untrack_within(Tape& tape, void* object, std::size_t size);
+inline void untrack(Tape& tape, void* object) { untrack_within(tape, object, 1); }
 
 /// Keeps `companion` alive for as long as the elements of `storage`.
 void attach(Tape& tape, const Storage& storage, const std::shared_ptr<void>& companion);

@@ -3,10 +3,10 @@
 
 #include <shardgrad/ad/arena.h>
 #include <shardgrad/ad/exposures.h>
+#include <shardgrad/ad/heap.h>
 
 #include <memory>
 #include <thread>
-#include <unordered_set>
 #include <utility>
 
 namespace shardgrad::detail {
@@ -28,6 +28,8 @@ public:
 
   Exposures exposures;
   Arena scratch;
+  /// What is left of these is freed with the tape: the program's own heap memory after an exception, and tangents.
+  HeapBlocks tracked, lent;
   /// Only if something outlives a step of a loop that keeps no other memory of it.
   std::shared_ptr<StateHeap> state_heap;
   /// The memory of states that checkpointed loops no longer hold, for later loops and calls.
@@ -69,13 +71,10 @@ public:
   void seek_past_saved() { resume_at(position() < saved_ ? saved_ : position()); }
   void resume_at(std::size_t position) { top_ = base_ + position; }
 
-  void* reserve(std::size_t count, std::size_t size, Fill fill = Fill::nothing) {
-    return kept_.allocate(byte_count(count, size), fill);
+  void* reserve(std::size_t count, std::size_t size, Fill fill = Fill::nothing,
+                std::align_val_t alignment = ordinary_alignment) {
+    return kept_.allocate(byte_count(count, size), fill, alignment);
   }
-
-  /// Zeroed memory for tangents, until `take_back` or the end of the call. That ignores any other pointer.
-  void* lend(std::size_t count, std::size_t size);
-  void take_back(void* memory);
 
   /// From now on all ranks save the same amounts in the same order, so they can check together that they have room.
   void share_shortages();
@@ -86,7 +85,8 @@ public:
 
   /// An object that lives as long as the tape.
   template <class T, class... Args> T& make(Args&&... arguments) {
-    T* const object = ::new (reserve(1, sizeof(T))) T(std::forward<Args>(arguments)...);
+    T* const object =
+        ::new (reserve(1, sizeof(T), Fill::nothing, std::align_val_t{alignof(T)})) T(std::forward<Args>(arguments)...);
     if constexpr (!std::is_trivially_destructible_v<T>)
       objects_.push_back({object, [](void* each) { std::destroy_at(as<T>(each)); }});
     return *object;
@@ -126,7 +126,6 @@ private:
   std::byte *base_ = nullptr, *top_ = nullptr, *limit_ = nullptr;
   Arena kept_;
   std::vector<Owned> objects_;
-  std::unordered_set<void*> lent_;
   std::thread::id user_ = std::this_thread::get_id();
   std::size_t on_huge_pages_ = 0; // the capacity when it last moved to them
 };
@@ -134,8 +133,9 @@ private:
 /// Memory until the end of a block.
 class Scratch {
 public:
-  Scratch(Tape& tape, std::size_t count, std::size_t size, Fill fill = Fill::nothing)
-      : arena_(tape.scratch), mark_(arena_.mark()), data_(arena_.allocate(byte_count(count, size), fill)) {}
+  Scratch(Tape& tape, std::size_t count, std::size_t size, Fill fill = Fill::nothing,
+          std::align_val_t alignment = ordinary_alignment)
+      : arena_(tape.scratch), mark_(arena_.mark()), data_(arena_.allocate(byte_count(count, size), fill, alignment)) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { arena_.rewind(mark_); }

@@ -1,0 +1,10 @@
+if(NOT TARGET shardgrad::shardgrad)
+  return()
+endif()
+find_package(GTest REQUIRED)
+
+add_executable(unwinding_test counted_heap.cpp unwinding_test.cpp)
+shardgrad_differentiate(unwinding_test models.h)
+target_compile_options(unwinding_test PRIVATE -O0 -Werror)
+target_link_libraries(unwinding_test PRIVATE GTest::gtest)
+shardgrad_add_rank_tests(unwinding env OMP_WAIT_POLICY=passive $<TARGET_FILE:unwinding_test> --gtest_brief=1)
