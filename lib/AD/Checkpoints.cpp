@@ -119,7 +119,7 @@ CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, Reloading& reload
     Objects state;
     memory.contents().forEachOp([&](const Op* op) {
       if (isOnWayToThrow(op)) return;
-      plan.keepsJournal |= op->has(Flag::Once) || op->has(Flag::Recalls);
+      plan.keepsJournal |= op->has(Flag::Once) || op->has(Flag::Recalls) || op->has(Flag::Journaled);
       plan.savesRuns &=
           !op->is(Kind::Stage) && !op->is(Kind::Primitive) && !op->is(Kind::Elements) && !op->is(Kind::Adopt);
       if (!op->has(Flag::Once) && !op->has(Flag::Recalls)) addState(op, loop, memory, state);

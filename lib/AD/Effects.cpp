@@ -79,7 +79,7 @@ public:
 
 private:
   struct Decision {
-    bool runsOnce = false, recallsResult = false;
+    bool runsOnce = false, recallsResult = false, journalsRule = false;
     llvm::SmallVector<unsigned, 2> recalledOperands;
   };
 
@@ -112,6 +112,7 @@ private:
     if (!outside.isReplayed(op)) return;
     Decision& decision = decisions[op];
     decision.runsOnce = outside.runsOnce(op);
+    decision.journalsRule = op->has(Flag::CustomRule) && !op->has(Flag::Repeatable);
     decision.recallsResult = decision.runsOnce || comparesAddressesOfTwoRuns(op);
     for (unsigned k = 0; k < op->operands.size() && !decision.runsOnce; ++k)
       if (recallsOperand(op, k)) decision.recalledOperands.push_back(k);
@@ -166,6 +167,10 @@ private:
       for (Block* nested : op->blocks) rewrite(nested);
       const Decision decision = decisions.lookup(op);
       for (const unsigned k : decision.recalledOperands) op->operands[k] = recallOperand(op, k);
+      if (decision.journalsRule) {
+        const auto [rule, rest] = op->text.split("<0, ");
+        op->set(Flag::Journaled)->text = b.module.keep((rule + "<" + llvm::Twine(++streams) + ", " + rest).str());
+      }
       Op* branch = decision.runsOnce ? b.createIf(isFirstRun()) : nullptr;
       (branch ? branch->body() : block)->append(op->set(Flag::Once, decision.runsOnce));
       if (!decision.recallsResult || op->results.empty()) return;

@@ -2,6 +2,7 @@
 
 #include "AD/Adjoint.h"
 #include "AD/Effects.h"
+#include "AD/RuleArguments.h"
 #include "AD/Shortages.h"
 #include "Analysis/Aliasing.h"
 #include "Transforms/Transforms.h"
@@ -45,6 +46,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   const PointsTo pointsTo(entry);
   const Activity activity(pointsTo);
   Reloading reloading(pointsTo, options.mayReadData);
+  keepRuleArguments(pointsTo, activity, reloading, options.mayReadData, diagnostics);
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
   const CheckpointPlanner checkpoints(pointsTo, reloading, diagnostics);
   const bool sharesShortages = savesInStep(pointsTo, activity);

@@ -62,9 +62,25 @@ bool Activity::mayPointToData(const Value* pointer) const {
          llvm::any_of(pointsTo.of(pointer), [&](Place place) { return !hasShadow(place.object); });
 }
 
+void Activity::checkDerivedClasses(const Op* op, Diagnostics& diagnostics) const {
+  for (unsigned k = 0; k < op->operands.size() && op->has(Flag::CastsDown); ++k) {
+    llvm::DenseSet<const Cell*> ofBase;
+    pointsTo.forEachReachable(op->operands[k], std::abs(op->numbers[k]),
+                              [&](const Object&, const Cell& cell) { ofBase.insert(&cell); });
+    bool isActive = false;
+    pointsTo.forEachReachable(pointsTo.handedTo(op, k), [&](const Object&, const Cell& cell) {
+      isActive |= cells.contains(&cell) && !ofBase.contains(&cell);
+    });
+    if (isActive)
+      diagnostics.error(op->location,
+                        "this call could cast the base class that it is given to the derived one, whose "
+                        "members have derivatives; pass a copy of the base, or define the function in a header");
+  }
+}
+
 void Activity::checkOpaque(const Op* op, Diagnostics& diagnostics) const {
   const bool isGivenDerivative = withinOperands(op) || (!op->has(Flag::Observer) && ofAny(op->operands));
-  if (!isGivenDerivative && !op->text.empty()) return;
+  if (!isGivenDerivative && !op->text.empty()) return checkDerivedClasses(op, diagnostics);
   Diagnostic& error = diagnostics.error(
       op->location, op->refusal ? op->refusal->message : "this has no derivative, but is given a value with one");
   if (op->refusal)
@@ -98,6 +114,7 @@ void Activity::check(Diagnostics& diagnostics) const {
     case Kind::Accumulate: checkStore(op, diagnostics); break;
     case Kind::Primitive:
       if (op->refusal && withinOperands(op)) diagnostics.error(op->location, op->refusal->message);
+      checkDerivedClasses(op, diagnostics);
       break;
     case Kind::FunctionRef:
       if (op->text.empty())

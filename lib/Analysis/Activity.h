@@ -24,6 +24,7 @@ public:
 
 private:
   void visit(const Op* op) override;
+  void checkDerivedClasses(const Op* op, Diagnostics& diagnostics) const;
   void checkOpaque(const Op* op, Diagnostics& diagnostics) const;
   void checkStore(const Op* op, Diagnostics& diagnostics) const;
 

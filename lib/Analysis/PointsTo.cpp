@@ -157,10 +157,10 @@ void PointsTo::visit(const Op* op) {
   case Kind::Contract: visitMemory(op); break;
   case Kind::Opaque:
     if (op->has(Flag::Recalls)) return point(op->result(), of(op->operands[0]));
-    for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
-      for (const Place place : of(operand)) {
+    for (unsigned k = 0; k < op->operands.size(); ++k)
+      for (const auto [place, bytes] : handedTo(op, k)) {
         touch(place); // so that what only opaque code reads and writes can be marked too
-        if (bytes != 0) escape(place, std::abs(bytes));
+        if (bytes != 0) escape(place, bytes);
       }
     if (!op->text.empty() && !op->results.empty()) point(op->result(), {{unknown, 0}});
     break;
@@ -170,9 +170,28 @@ void PointsTo::visit(const Op* op) {
 
 void PointsTo::forEachReachable(const Value* pointer, std::int64_t bytes,
                                 llvm::function_ref<void(const Object&, const Cell&)> visit) const {
+  llvm::SmallVector<Extent> extents;
+  for (const Place place : of(pointer)) extents.push_back({place, bytes});
+  forEachReachable(extents, visit);
+}
+
+llvm::SmallVector<Extent> PointsTo::handedTo(const Op* op, unsigned k) const {
+  llvm::SmallVector<Extent> extents;
+  const std::int64_t bytes = std::abs(op->numbers[k]);
+  for (const Place place : of(op->operands[k])) {
+    extents.push_back({place, bytes});
+    if (!op->has(Flag::CastsDown) || place.object->isCollapsed() || !place.object->site->layout) continue;
+    for (const ObjectLayout::Base& base : place.object->site->layout->bases)
+      if (base.offset == place.offset && base.size == bytes)
+        extents.push_back({{place.object, base.derivedOffset}, base.derivedSize});
+  }
+  return extents;
+}
+
+void PointsTo::forEachReachable(llvm::ArrayRef<Extent> extents,
+                                llvm::function_ref<void(const Object&, const Cell&)> visit) const {
   llvm::SmallPtrSet<const Object*, 8> seen;
-  llvm::SmallVector<std::pair<Place, std::int64_t>> work;
-  for (const Place place : of(pointer)) work.emplace_back(place, bytes);
+  llvm::SmallVector<Extent> work(extents);
   while (!work.empty()) {
     const auto [place, size] = work.pop_back_val();
     const auto [first, last] = byteRange(place, size);
@@ -180,7 +199,7 @@ void PointsTo::forEachReachable(const Value* pointer, std::int64_t bytes,
     for (auto each = cells.lower_bound(first); each != cells.end() && each->first < last; ++each) {
       visit(*place.object, each->second);
       for (const Place target : each->second.targets)
-        if (seen.insert(target.object).second) work.emplace_back(target, wholeObject);
+        if (seen.insert(target.object).second) work.push_back({target, wholeObject});
     }
   }
 }

@@ -17,6 +17,11 @@ struct Place {
 };
 using Places = llvm::SmallVector<Place, 2>;
 
+struct Extent {
+  Place start;
+  std::int64_t bytes;
+};
+
 // The scalars at one offset of an object.
 struct Cell {
   Places targets;
@@ -63,6 +68,10 @@ public:
   // Visits the cells in `bytes` bytes at the pointer, and all that their pointers lead to.
   void forEachReachable(const Value* pointer, std::int64_t bytes,
                         llvm::function_ref<void(const Object&, const Cell&)> visit) const;
+  void forEachReachable(llvm::ArrayRef<Extent> extents,
+                        llvm::function_ref<void(const Object&, const Cell&)> visit) const;
+  // What an opaque op or a primitive can reach directly through its operand k.
+  llvm::SmallVector<Extent> handedTo(const Op* op, unsigned k) const;
 
 private:
   Object* addObject(Object::Origin origin, const Op* site = nullptr);

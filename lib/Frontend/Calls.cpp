@@ -17,12 +17,6 @@ bool isIdentity(const FunctionDecl* callee) {
                               simpleName(callee))));
 }
 
-// The object that an argument of memcpy or memset points to, before it became void*.
-const Expr* typedPointer(const Expr* argument) {
-  const auto* cast = dyn_cast<ImplicitCastExpr>(argument->IgnoreParens());
-  return cast && cast->getType()->isVoidPointerType() ? typedPointer(cast->getSubExpr()) : argument;
-}
-
 } // namespace
 
 Value* Lowering::lowerCall(const CallExpr* expression, Value* destination) {
@@ -50,30 +44,27 @@ Value* Lowering::lowerCall(const CallExpr* expression, Value* destination) {
   const auto* member = dyn_cast<MemberExpr>(target);
   const auto* operatorCall = dyn_cast<CXXOperatorCallExpr>(expression);
   const Expr* object = member ? member->getBase() : nullptr;
+  // Most operators are calls with no order. The object of any other call comes first, but for an assignment's.
+  const OverloadedOperatorKind kind = operatorCall ? operatorCall->getOperator() : OO_None;
+  const bool isOrdered = llvm::is_contained(
+      {OO_LessLess, OO_GreaterGreater, OO_Subscript, OO_AmpAmp, OO_PipePipe, OO_Comma, OO_ArrowStar}, kind);
+  const bool backward = (operatorCall && operatorCall->isAssignmentOp()) ||
+                        (!isOrdered && runsLastArgumentFirst(arguments.drop_front(kind == OO_Call ? 1 : 0)));
   if (operatorCall && isa_and_nonnull<CXXMethodDecl>(callee)) {
     object = arguments.front();
     arguments = arguments.drop_front();
   }
-  const bool rightToLeft = operatorCall && operatorCall->isAssignmentOp();
-  if (rightToLeft) addArguments(call, signature, arguments);
+  const bool objectIsLast = backward && operatorCall && kind != OO_Call;
+  if (objectIsLast) addArguments(call, signature, arguments, backward);
   if (!callee) call.pointer = value(target);
   else if (object) call.self = member && member->isArrow() ? value(object) : address(object);
   if (callee && !hasThis(callee)) call.self = nullptr;
-  if (!rightToLeft) addArguments(call, signature, arguments);
+  if (!objectIsLast) addArguments(call, signature, arguments, backward);
 
   if (const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee); method && method->isVirtual())
     call.isVirtual = !(member && member->hasQualifier()) && method->getDevirtualizedMethod(object, false) != method;
   at(expression->getExprLoc());
   return emitCall(call);
-}
-
-void Lowering::addArguments(Call& call, const FunctionProtoType* signature, ArrayRef<const Expr*> arguments) {
-  for (const auto [position, argument] : llvm::enumerate(arguments)) {
-    const bool isDeclared = signature && position < signature->getNumParams();
-    const QualType type = isDeclared ? signature->getParamType(position) : argument->getType();
-    call.types.push_back(type);
-    call.arguments.push_back(type->isReferenceType() || livesInMemory(type) ? address(argument) : value(argument));
-  }
 }
 
 Values Lowering::operandsOf(const Call& call) {
@@ -106,6 +97,7 @@ Value* Lowering::emitPlainCall(const Call& call) {
                      call.types[0]->isReferenceType() ? b.load(call.arguments[0], type) : call.arguments[0], type);
   }
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
+  unit.readsCapacity |= decl && !isLibrary(decl) && method && isStandard(callee) && simpleName(callee) == "capacity";
   if (method && method->isTrivial()) {
     if (!call.arguments.empty()) copyTrivially(call.self, call.arguments[0], recordType(method->getParent()));
     return call.resultType->isVoidType() ? nullptr : call.self;
@@ -127,36 +119,6 @@ Value* Lowering::callPrelude(const PreludeCall& call, ArrayRef<Value*> arguments
   else result = valueOrAddress(call.call);
   decl = enclosing;
   return result;
-}
-
-// memcpy, memmove and memset of whole objects become typed loops, which derivatives can follow.
-bool Lowering::lowerBytewiseCall(const CallExpr* expression, Value*& result) {
-  const StringRef name = cName(expression->getDirectCallee());
-  if (name != "memcpy" && name != "memmove" && name != "memset") return false;
-  const Expr *to = typedPointer(expression->getArg(0)), *from = typedPointer(expression->getArg(1));
-  const auto elementOf = [&](const Expr* pointer) {
-    return ast.getBaseElementType(pointer->getType()->getPointeeType());
-  };
-  if (!to->getType()->isPointerType() || !holdsReals(elementOf(to))) return false;
-  const QualType type = elementOf(to);
-  if (name == "memset" ? from->getIntegerConstantExpr(ast) != llvm::APSInt::get(0).extOrTrunc(32)
-                       : !from->getType()->isPointerType() || !ast.hasSameUnqualifiedType(elementOf(from), type))
-    return false;
-  const std::int64_t stride = unit.sizeOf(type);
-  if (const auto bytes = expression->getArg(2)->getIntegerConstantExpr(ast); bytes && bytes->urem(stride) != 0)
-    return false;
-
-  result = value(to);
-  Value* source = value(from);
-  Value* count = b.div(value(expression->getArg(2)), b.size(stride));
-  at(expression->getExprLoc());
-  Value* downward = name == "memmove" ? b.binary(Kind::Lt, source, result) : b.boolean(false);
-  forEachElement(count, [&](Value* k) {
-    Value* position = b.select(downward, b.sub(b.sub(count, k), b.size(1)), k);
-    if (name == "memset") zero(b.index(result, position, stride), type);
-    else copyTrivially(b.index(result, position, stride), b.index(source, position, stride), type);
-  });
-  return true;
 }
 
 Value* Lowering::primitive(std::string rule, ArrayRef<Value*> arguments, ArrayRef<QualType> types) {

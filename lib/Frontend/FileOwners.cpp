@@ -45,4 +45,20 @@ Owner FileOwners::ofNewFile(FileID file) const {
   return isInstalled ? Owner::Library : Owner::User;
 }
 
+MacroNames listMacros(const Preprocessor& preprocessor, const FileOwners& owners) {
+  MacroNames names;
+  for (const auto& entry : preprocessor.macros()) {
+    const MacroInfo* macro = preprocessor.getMacroInfo(entry.first);
+    const StringRef name = entry.first->getName();
+    // These are settings that the standard library and the runtime read.
+    if (!macro || name.starts_with("_") || name.starts_with("SG_") || name == "NDEBUG") continue;
+    const Owner owner = owners.of(macro->getDefinitionLoc());
+    if (owner != Owner::System)
+      (owner == Owner::User && !macro->tokens_empty() ? names.users : names.others).push_back(name.str());
+  }
+  llvm::sort(names.users);
+  llvm::sort(names.others);
+  return names;
+}
+
 } // namespace sgc

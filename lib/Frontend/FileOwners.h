@@ -1,6 +1,8 @@
 // Whose code each file is, which decides the macros that it sees and the ones that generated code checks.
 #pragma once
 
+#include "IR/Assumptions.h"
+
 #include <clang/Lex/Preprocessor.h>
 
 namespace sgc {
@@ -32,5 +34,7 @@ private:
   llvm::DenseMap<clang::FileID, Owner> owners;
   Owner byIncludeForm = Owner::User; // of the latest #include
 };
+
+MacroNames listMacros(const clang::Preprocessor& preprocessor, const FileOwners& owners);
 
 } // namespace sgc

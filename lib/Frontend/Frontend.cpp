@@ -13,6 +13,7 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/WithColor.h>
 
 #include <set>
@@ -83,6 +84,14 @@ private:
   Attempt& attempt;
 };
 
+Assumption orderOfArguments(const Unit& unit) {
+  const std::string runsBackward = "defined(__x86_64__) && !defined(__clang__)";
+  return {Assumption::Condition, Assumption::AfterSource,
+          unit.argumentsRunBackward ? runsBackward : "!(" + runsBackward + ")",
+          "the order of the arguments at " + llvm::sys::path::filename(unit.orderMattersAt->file).str() + ":" +
+              std::to_string(unit.orderMattersAt->line)};
+}
+
 class Consumer : public SemaConsumer {
 public:
   Consumer(Attempt& attempt, const FileOwners& owners, const MacroUses& macros)
@@ -99,7 +108,11 @@ public:
     // Never destroyed: the process is about to end, and freeing a large module takes a while.
     auto& file = *new LoweredFile;
     Unit unit(*sema, file.module, file.diagnostics);
+    unit.argumentsRunBackward = attempt.compiler && !attempt.compiler->macros.contains("__clang__") &&
+                                attempt.compiler->macros.contains("__x86_64__");
     file.interface = lowerEntries(unit);
+    if (unit.orderMattersAt) file.assumptions.push_back(orderOfArguments(unit));
+    file.macros = listMacros(sema->PP, owners);
     file.dependencies = attempt.command.responseFiles;
     SourceManager& sources = ast.getSourceManager();
     for (const auto& entry : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))

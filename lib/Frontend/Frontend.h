@@ -21,6 +21,7 @@ struct LoweredFile {
   Interface interface;
   Diagnostics diagnostics;
   Assumptions assumptions;
+  MacroNames macros;
   std::vector<std::string> dependencies; // every file that was read
 };
 

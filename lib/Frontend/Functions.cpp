@@ -2,6 +2,7 @@
 #include "Frontend/Lowering.h"
 #include "Frontend/Ranks.h"
 
+#include <llvm/Support/Path.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace sgc {
@@ -17,6 +18,14 @@ Value* Lowering::unsupported(const llvm::Twine& what, const llvm::Twine& wayOut,
   Op* op = b.create(Kind::Opaque, {}, type);
   op->refusal = unit.module.keep(Refusal{message});
   return op->result();
+}
+
+std::string Lowering::locatedMessage(const llvm::Twine& message) const {
+  const std::string place =
+      b.location ? llvm::sys::path::filename(b.location->file).str() + ":" + std::to_string(b.location->line) + ": "
+                 : "";
+  // In an opaque op's text, a dollar sign would name an operand.
+  return llvm::join(llvm::split(stringLiteral(place + message.str()), '$'), "\\044");
 }
 
 Type Lowering::typeOf(QualType type) {

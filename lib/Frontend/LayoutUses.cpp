@@ -48,7 +48,7 @@ private:
              llvm::all_of(signature->param_types(), [&](QualType each) { return canSpell(each); });
     const TagDecl* tag = type->getAsTagDecl();
     if (!tag) return type->isBuiltinType();
-    if (!tag->hasNameForLinkage() || tag->isImplicit() || isInNamespace(tag, "prelude") ||
+    if (!tag->hasNameForLinkage() || tag->isImplicit() || isInNamespace(tag, "shardgrad::prelude") ||
         macros.isForToolOnly(tag->getLocation()) || isHidden(tag))
       return false;
     if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);

@@ -67,6 +67,8 @@ private:
   void destroyMembers(const clang::CXXRecordDecl* record);
   // Records an obstacle, and returns a stand-in of the given type.
   Value* unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type = Scalar::Ptr);
+  // A string literal, for an error at run time.
+  std::string locatedMessage(const llvm::Twine& message) const;
   void at(clang::SourceLocation where);
   Type typeOf(QualType type);
 
@@ -145,19 +147,30 @@ private:
 
   // Calls.cpp
   Value* lowerCall(const clang::CallExpr* expression, Value* destination);
-  void addArguments(Call& call, const clang::FunctionProtoType* signature, llvm::ArrayRef<const Expr*> arguments);
   Value* emitCall(const Call& call);
   Values operandsOf(const Call& call);
   Value* callPrelude(const PreludeCall& call, llvm::ArrayRef<Value*> arguments, Value* destination);
   Value* emitPlainCall(const Call& call);
-  bool lowerBytewiseCall(const clang::CallExpr* expression, Value*& result);
   Value* lowerIntrinsic(const Call& call);
   Value* lowerStage(const Call& call);
   void admit(Op* primitive, QualType type);
   Value* primitive(std::string rule, llvm::ArrayRef<Value*> arguments, llvm::ArrayRef<QualType> types);
 
+  // Arguments.cpp
+  bool runsLastArgumentFirst(llvm::ArrayRef<const Expr*> arguments);
+  void addArguments(Call& call, const clang::FunctionProtoType* signature, llvm::ArrayRef<const Expr*> arguments,
+                    bool backward);
+
+  // Bytewise.cpp
+  bool lowerBytewiseCall(const clang::CallExpr* expression, Value*& result);
+  Value* isWithinBytes(Value* place, Type scalar, Value* start, Value* bytes, llvm::StringRef caller);
+
+  // OpenMP.cpp
+  void lowerOpenMP(const clang::Stmt* statement);
+
   // Rules.cpp
   Value* callWithRule(const Call& call);
+  void requireLasting(Value* result, Value* argument, const clang::ParmVarDecl* parameter, const std::string& copies);
   // Takes a pointer to each argument and each tangent, and returns a pointer to the result's tangent.
   void lowerPushforward(const clang::FunctionDecl* target, const clang::FunctionDecl* rule);
 
@@ -176,6 +189,7 @@ private:
   std::vector<Obstacle> obstacles;
   std::deque<Scope> scopes;
   unsigned depth = 0;
+  bool isInParallelLoop = false;
 
   llvm::DenseMap<const clang::ValueDecl*, Value*> variables;
   llvm::DenseMap<const clang::ValueDecl*, clang::FieldDecl*> captures;

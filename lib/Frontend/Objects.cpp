@@ -203,8 +203,9 @@ void Lowering::construct(Value* place, const CXXConstructExpr* expression, QualT
   }
   const auto constructOne = [&](Value* object) {
     Call call{.callee = constructor, .self = object, .resultType = ast.VoidTy};
-    addArguments(call, constructor->getType()->castAs<FunctionProtoType>(),
-                 {expression->getArgs(), expression->getNumArgs()});
+    const ArrayRef<const Expr*> arguments(expression->getArgs(), expression->getNumArgs());
+    addArguments(call, constructor->getType()->castAs<FunctionProtoType>(), arguments,
+                 !expression->isListInitialization() && runsLastArgumentFirst(arguments));
     at(expression->getExprLoc());
     emitCall(call);
   };

@@ -63,17 +63,6 @@ bool touchesOnlyArguments(const FunctionDecl* callee) {
          llvm::none_of(callee->parameters(), [](const ParmVarDecl* each) { return callsUsersCode(each->getType()); });
 }
 
-// A base that names its derived class, `Model : Base<Model>`, casts itself to it.
-QualType mostDerived(QualType type) {
-  const auto* base = dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
-  for (const TemplateArgument& argument : base ? base->getTemplateArgs().asArray() : ArrayRef<TemplateArgument>()) {
-    const CXXRecordDecl* derived =
-        argument.getKind() == TemplateArgument::Type ? argument.getAsType()->getAsCXXRecordDecl() : nullptr;
-    if (derived && derived->hasDefinition() && derived->isDerivedFrom(base)) return argument.getAsType();
-  }
-  return type;
-}
-
 // Memory is given away by a plain pointer, as to the constructor of a shared_ptr, or freed by `delete this`.
 bool mayAdopt(const FunctionDecl* callee) {
   if (!callee || callee->isVariadic()) return true;
@@ -170,7 +159,7 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
 std::string Lowering::handOver(Op* op, Value* operand, QualType type) {
   const std::string placeholder = "$" + std::to_string(op->operands.size());
   const QualType object = livesInMemory(type) ? type.getUnqualifiedType() : type->getPointeeType();
-  std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : unit.sizeOf(mostDerived(object));
+  std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : unit.sizeOf(object);
   if (bytes != 0 && object->isIncompleteType()) bytes = erasedSizes.contains(operand) ? erasedSizes[operand] : anySize;
   if (bytes != 0 && object.isConstant(ast)) bytes = isSealed(object) ? 0 : -bytes;
   // An observer gets a copy, so that the object may go on holding derivatives.
@@ -257,6 +246,7 @@ Value* Lowering::emitOpaqueCall(const Call& call, const Refusal* refusal) {
   Op* op = b.create(Kind::Opaque, {}, givesScalar ? ArrayRef(resultType) : ArrayRef<Type>());
   op->refusal = refusal ? refusal : unit.module.keep(Refusal{refusalFor(callee, call.isVirtual)});
   op->set(Flag::Indirect, !callee)->set(Flag::Adopts, mayAdopt(callee));
+  op->set(Flag::CastsDown, !callee || unit.facts.mayCastDown(callee));
   if (callee && !refusal) {
     const auto* constructor = dyn_cast<CXXConstructorDecl>(callee);
     op->set(Flag::Observer, isObserver(callee))

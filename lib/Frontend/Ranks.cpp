@@ -54,7 +54,7 @@ bool isVaryingSource(const FunctionDecl* callee) {
 bool holdsShards(QualType type) { return hasPart(type.getNonReferenceType(), isShardedContainer); }
 
 bool isCollectiveOperation(const FunctionDecl* callee) {
-  if (!isRuntime(callee) || isInNamespace(callee, "detail")) return false;
+  if (!isRuntime(callee) || isInNamespace(callee, "shardgrad::detail")) return false;
   const StringRef name = simpleName(callee);
   if (const auto* method = dyn_cast<CXXMethodDecl>(callee))
     return simpleName(method->getParent()) == "Table" && isAmong(name, "column rows labels codes");

@@ -1,13 +1,82 @@
 // Calls of functions that have custom rules.
 #include "Frontend/Lowering.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace sgc {
 using namespace clang;
 
+namespace {
+
+// A span is copied, but not what its elements point to.
+bool pointsElsewhere(QualType type) {
+  if (isStandardClass(type, "span")) type = firstTemplateArgument(type);
+  return hasPart(type, [](QualType part) { return part->isObjectPointerType() || part->isReferenceType(); });
+}
+
+// Whether a copy surely compiles, and needs nothing of the original.
+bool isSelfContained(const CXXRecordDecl* record) {
+  const auto isDoubtful = [](QualType part) {
+    const CXXRecordDecl* each = part->getAsCXXRecordDecl();
+    if (each && isSealed(part)) return !isStandardClass(part, "basic_string") && !isRuntime(each);
+    return !part->getPointeeType().isNull() && !part->isFunctionPointerType();
+  };
+  return isNameable(record) && !record->isAbstract() && !hasPart(recordType(record), isDoubtful);
+}
+
+void listDerived(const DeclContext* context, const CXXRecordDecl* base, llvm::SetVector<const CXXRecordDecl*>& found) {
+  const auto consider = [&](const CXXRecordDecl* record) {
+    if (!record->isThisDeclarationADefinition() || record->isDependentContext()) return;
+    if (record->isDerivedFrom(base)) found.insert(record);
+    listDerived(record, base, found);
+  };
+  for (const Decl* decl : context->decls()) {
+    if (isLibrary(decl)) continue;
+    if (const auto* pattern = dyn_cast<ClassTemplateDecl>(decl)) llvm::for_each(pattern->specializations(), consider);
+    else if (const auto* record = dyn_cast<CXXRecordDecl>(decl)) consider(record);
+    else if (isa<NamespaceDecl, LinkageSpecDecl>(decl)) listDerived(cast<DeclContext>(decl), base, found);
+  }
+}
+
+// If a parameter may refer to part of a larger object that the rule can reach, the types to copy it as. Else empty.
+std::string wholeTypes(const ParmVarDecl* parameter, bool castsDown, Unit& unit) {
+  const CXXRecordDecl* base = parameter->getType().getNonReferenceType()->getAsCXXRecordDecl();
+  if (!parameter->getType()->isReferenceType() || !base || !base->hasDefinition()) return "";
+  if (!base->isPolymorphic() && (!castsDown || isLibrary(base))) return "";
+  llvm::SetVector<const CXXRecordDecl*> classes;
+  classes.insert(base->getDefinition());
+  listDerived(unit.ast.getTranslationUnitDecl(), base, classes);
+  if (!base->isPolymorphic()) return classes.size() > 1 ? "WholeObject<>" : "";
+  llvm::SmallVector<std::string> names;
+  for (const CXXRecordDecl* each : classes)
+    if (isSelfContained(each)) names.push_back(unit.spell.type(recordType(each)));
+  return "WholeObject<" + llvm::join(names, ", ") + ">";
+}
+
+} // namespace
+
+void Lowering::requireLasting(Value* result, Value* argument, const ParmVarDecl* parameter, const std::string& copies) {
+  const QualType type = parameter->getType().getNonReferenceType();
+  if (copies.empty() && !pointsElsewhere(type)) return;
+  const std::string message =
+      "a custom rule cannot copy what its parameter '" + simpleName(parameter).str() +
+      "' refers to, which may be changed or gone by the time of the pullback; " +
+      (copies.empty() ? "pass a std::span or a const reference in place of a pointer"
+                      : "define the derived class before the entry point, or pass it as itself");
+  Op* op = b.create(Kind::RequireLasting, {result, argument}, {}, unit.sizeOf(type));
+  op->refusal = unit.module.keep(Refusal{message});
+  op->numbers = {0, copies.empty() ? 0 : op->imm};
+  op->text = unit.module.keep("if (!" + (copies.empty() ? "WholeObject<>" : copies) + "::can_copy(*as<" +
+                              unit.spell.type(type) + ">($1))) throw_cannot_keep(" + locatedMessage(message) + ")");
+}
+
 Value* Lowering::callWithRule(const Call& call) {
+  const FunctionDecl* pullback = unit.pullbacks.lookup(call.callee->getCanonicalDecl());
+  const bool castsDown = pullback && unit.facts.mayCastDown(pullback);
   Values places;
   llvm::SmallVector<QualType> types;
-  std::string differentiable;
+  llvm::SmallVector<std::string> copies;
+  std::string roles;
   for (const auto [parameter, argument] : llvm::zip(call.callee->parameters(), call.arguments)) {
     const QualType type = parameter->getType();
     types.push_back(type.getNonReferenceType());
@@ -15,7 +84,8 @@ Value* Lowering::callWithRule(const Call& call) {
       b.store(place, argument);
     }));
     const bool isData = !isDifferentiable(parameter);
-    differentiable += isData ? ", false" : ", true";
+    copies.push_back(pullback && isData ? wholeTypes(parameter, castsDown, unit) : "");
+    roles += !isData ? ", Differentiable" : copies.back().empty() ? ", Data" : ", " + copies.back();
     const bool isErased = hasPart(types.back(), [](QualType part) { return part->isVoidPointerType(); });
     if (isData && (isErased || holdsReals(type)))
       b.create(Kind::RequireData, places.back(), {}, unit.sizeOf(types.back()))->text =
@@ -23,13 +93,15 @@ Value* Lowering::callWithRule(const Call& call) {
                    : "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass "
                      "sg::stop_gradient of it";
   }
-  const FunctionDecl* pullback = unit.pullbacks.lookup(call.callee->getCanonicalDecl());
   const std::string callee = unit.spell.functionAddress(call.callee);
   Value* result =
-      primitive(pullback ? "CustomRule<" + callee + ", " + unit.spell.functionAddress(pullback) + differentiable + ">"
-                         : "ForwardRule<" + callee + ">",
+      primitive(pullback ? "CustomRule<0, " + callee + ", " + unit.spell.functionAddress(pullback) + roles + ">"
+                         : "ForwardRule<0, " + callee + ">",
                 places, types);
   result->op->set(Flag::CustomRule)->set(Flag::ForwardOnly, !pullback);
+  result->op->set(Flag::CastsDown, castsDown || unit.facts.mayCastDown(call.callee));
+  const unsigned effects = SourceFacts::UsesOutside | (llvm::any_of(types, pointsElsewhere) ? SourceFacts::Writes : 0);
+  result->op->set(Flag::Repeatable, (unit.facts.of(call.callee) & effects) == 0);
   for (const auto [type, parameter] : llvm::zip(result->op->types, call.callee->parameters()))
     if (!isDifferentiable(parameter)) type = "";
   if (const FunctionDecl* pushforward = unit.pushforwards.lookup(call.callee->getCanonicalDecl())) {
@@ -39,6 +111,8 @@ Value* Lowering::callWithRule(const Call& call) {
   admit(result->op, call.resultType);
   for (const ParmVarDecl* parameter : call.callee->parameters())
     if (!isMarkedConst(parameter)) admit(result->op, parameter->getType().getNonReferenceType());
+  for (const auto [parameter, place, whole] : llvm::zip(call.callee->parameters(), places, copies))
+    if (pullback && !isDifferentiable(parameter)) requireLasting(result, place, parameter, whole);
   if (!call.destination) return b.load(result, typeOf(call.resultType));
   copyConstruct(call.destination, result, call.resultType);
   return nullptr;

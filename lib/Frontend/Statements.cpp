@@ -70,6 +70,11 @@ Lowering::Exits Lowering::lowerStatement(const Stmt* statement) {
     inScope([&] { discard(expression); }, true);
     return 0;
   }
+  if (statement->getStmtClass() >= Stmt::firstOMPExecutableDirectiveConstant &&
+      statement->getStmtClass() <= Stmt::lastOMPExecutableDirectiveConstant) {
+    inScope([&] { lowerOpenMP(statement); });
+    return 0;
+  }
   Exits exits = 0;
   switch (statement->getStmtClass()) {
   case Stmt::NullStmtClass: break;

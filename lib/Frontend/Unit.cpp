@@ -100,6 +100,12 @@ void Unit::lowerPending() {
   for (const Lowered& each : llvm::drop_begin(lowered, first))
     if (!each.obstacles.empty() && isNameable(each.decl) && !annotation(each.decl, "differentiable"))
       Lowering(*this, each.function).lowerAsNativeCall(each.decl, each.obstacles);
+  for (const Function* function : readsCapacity ? module.functions : std::vector<Function*>()) {
+    walk(function->body, [](const Op* op) {
+      if (op->is(Kind::Growth)) op->result()->replacement = op->operands[0];
+    });
+    resolveUses(function->body);
+  }
 }
 
 void Unit::passObstaclesToCallers() {

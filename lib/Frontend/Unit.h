@@ -4,6 +4,7 @@
 #include "Frontend/Boundary.h"
 #include "Frontend/Library.h"
 #include "Frontend/ObjectLayouts.h"
+#include "Frontend/SourceFacts.h"
 #include "Frontend/Spelling.h"
 #include "Frontend/Versions.h"
 #include "IR/Diagnostics.h"
@@ -33,6 +34,11 @@ public:
   Speller spell;
   Boundary boundary{spell};
   ObjectLayouts objectLayouts{ast, module};
+  SourceFacts facts;
+  // Whether the real compiler evaluates a call's last argument first, and the first call where that may show.
+  bool argumentsRunBackward = false;
+  const Location* orderMattersAt = nullptr;
+  bool readsCapacity = false; // of a vector, which must then grow as the library's does
   llvm::DenseMap<const clang::FunctionDecl*, const clang::FunctionDecl*> pullbacks, pushforwards; // by canonical decl
   // The layouts that the IR depends on, which generated code checks: sizes and alignments, and offsets of members.
   mutable llvm::SetVector<const clang::Type*> sizesUsed;

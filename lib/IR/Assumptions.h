@@ -30,4 +30,10 @@ struct Assumption {
 
 using Assumptions = std::vector<Assumption>;
 
+// The macros that are defined at the end of the source, outside system headers, in alphabetical order.
+struct MacroNames {
+  std::vector<std::string> users;  // with a replacement, in the user's own files
+  std::vector<std::string> others; // empty ones, and those of libraries and flags
+};
+
 } // namespace sgc

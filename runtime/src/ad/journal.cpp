@@ -71,7 +71,7 @@ void require_lasting(const Tape& tape, const Storage& storage) {
 
 void throw_step_differs() {
   throw std::runtime_error("shardgrad: a step of a checkpointed loop took another course when it ran again; its "
-                           "branches must not hang on rounding, and functions with custom rules must have no effects");
+                           "branches must not hang on rounding");
 }
 
 } // namespace shardgrad::detail

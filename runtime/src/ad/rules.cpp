@@ -1,4 +1,5 @@
 #include <shardgrad/ad/call.h>
+#include <shardgrad/ad/custom_rules.h>
 
 #include <stdexcept>
 #include <string>
@@ -38,6 +39,8 @@ void Sink::add_reals(const float* reals, std::size_t count) { add_any(reals, cou
 void Sink::finish() const {
   if (!runs_.empty()) throw_wrong_shape();
 }
+
+void throw_cannot_keep(const char* message) { throw std::logic_error(std::string("shardgrad: ") + message); }
 
 void throw_invalid_call(const char* message) { throw std::invalid_argument(std::string("shardgrad: ") + message); }
 

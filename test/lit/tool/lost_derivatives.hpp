@@ -122,7 +122,7 @@ struct Decay : Evaluates<Decay> {
 };
 
 SG_DIFFERENTIABLE inline double calls_base(double x) {
-  return Decay{{}, 10, x}.evaluate(); // error: {has no visible body}
+  return Decay{{}, 10, x}.evaluate(); // error: {could cast the base class}
 }
 
 inline double draw() { return std::rand(); }

@@ -4,6 +4,7 @@
 #include <shardgrad/ad/call.h>
 #include <shardgrad/ad/checkpoints.h>
 #include <shardgrad/ad/collectives.h>
+#include <shardgrad/ad/custom_rules.h>
 #include <shardgrad/ad/gradient_check.h>
 #include <shardgrad/ad/math_strips.h>
 #include <shardgrad/ad/pool.h>

@@ -31,6 +31,10 @@ public:
     run_ = run_end_ = 0;
   }
 
+  void append_object(std::shared_ptr<void> object) {
+    const void* const place = copies_.emplace_back(std::move(object)).get();
+    append(&place, sizeof place);
+  }
   /// Records a copy of an object, unless its bytes are those of the last.
   void append_copy(const void* object, std::size_t size, FunctionRef<std::shared_ptr<void>()> copy);
 
@@ -105,6 +109,16 @@ template <class T> void* recall_object(Tape& tape, std::size_t stream, void* obj
   tape.journal->stream(stream).append_copy(object, sizeof(T),
                                            [&] { return std::shared_ptr<void>(std::make_shared<T>(*as<T>(object))); });
   return object;
+}
+
+/// What `compute` gives, or gave in the first run.
+template <class F, class T = std::invoke_result_t<F>> T recall_result(Tape& tape, std::size_t stream, F compute) {
+  if (journal_mode(tape) == Journal::Mode::idle) return compute();
+  if constexpr (std::is_arithmetic_v<T>) return recall_scalar(tape, stream, is_first_run(tape) ? compute() : T{});
+  if (!is_first_run(tape)) return *load<const T*>(tape.journal->stream(stream).next(sizeof(void*)));
+  const auto result = std::make_shared<T>(compute());
+  tape.journal->stream(stream).append_object(result);
+  return *result;
 }
 
 /// The stream of the plans of tasks, which must run again where their journals are. Generated code uses the others.

@@ -4,6 +4,7 @@
 // result.
 #pragma once
 
+#include <shardgrad/ad/journal.h>
 #include <shardgrad/ad/reals.h>
 #include <shardgrad/ad/tape.h>
 
@@ -53,11 +54,18 @@ inline void transpose_rule(void* record) {
   if (record) as<RuleRecord>(record)->transpose();
 }
 
+/// A rule with effects names a stream of the journal, so that it runs only once in a checkpointed loop.
+template <class Rule, class... Args> auto run_rule([[maybe_unused]] Tape& tape, Args&... arguments) {
+  if constexpr (requires { requires Rule::stream != 0; })
+    return recall_result(tape, Rule::stream, [&] { return Rule::forward(arguments...); });
+  else return Rule::forward(arguments...);
+}
+
 template <class Rule, class Result> class RecordOf final : public RuleRecord {
 public:
   template <class... Args>
-  RecordOf(std::span<const ShadowRun> runs, Args&... arguments)
-      : runs_(runs), rule_(arguments...), result_(Rule::forward(arguments...)) {
+  RecordOf(Tape& tape, std::span<const ShadowRun> runs, Args&... arguments)
+      : runs_(runs), rule_(arguments...), result_(run_rule<Rule>(tape, arguments...)) {
     shape_like(d_result_, result_);
   }
 
@@ -87,7 +95,7 @@ template <class Rule, class... Args> void* apply_rule(Tape& tape, const std::arr
   return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> void* {
     if constexpr (requires { Rule::is_identity(arguments...); })
       if (Rule::is_identity(arguments...)) return pointers[0];
-    return &tape.make<decltype(Rule::forward(arguments...))>(Rule::forward(arguments...));
+    return &tape.make<decltype(Rule::forward(arguments...))>(run_rule<Rule>(tape, arguments...));
   });
 }
 
@@ -114,63 +122,9 @@ std::tuple<void*, void*, void*> record_rule(Tape& tape, const std::array<void*, 
     for_all_runs([next = runs]<class Real>(const Real*, std::size_t length, Real* shadow) mutable {
       *next++ = {shadow, length, std::is_same_v<Real, float>};
     });
-    return tape.make<RecordOf<Rule, decltype(Rule::forward(arguments...))>>(std::span(runs, count), arguments...)
+    return tape.make<RecordOf<Rule, decltype(Rule::forward(arguments...))>>(tape, std::span(runs, count), arguments...)
         .pointers();
   });
 }
-
-/// A function that has only an SG_PUSHFORWARD_OF rule, and so is never recorded.
-template <auto Function> struct ForwardRule;
-
-template <class Result, class... Params, Result (*Function)(Params...)> struct ForwardRule<Function> {
-  static std::remove_const_t<Result> forward(auto&... arguments) { return Function(static_cast<Params>(arguments)...); }
-};
-
-/// A function with an SG_PULLBACK_OF rule.
-template <auto Function, auto Pullback, bool... Differentiable> class CustomRule;
-
-template <class Result, class... Params, Result (*Function)(Params...), class Nothing, class... RuleParams,
-          Nothing (*Pullback)(RuleParams...), bool... Differentiable>
-class CustomRule<Function, Pullback, Differentiable...> : public ForwardRule<Function> {
-public:
-  static constexpr bool is_differentiable(std::size_t k) { return std::array{Differentiable...}[k]; }
-
-  explicit CustomRule(const auto&... arguments) : saved_(owned_copy(arguments)...) {}
-
-  void backward(const Result& d_result, Sink& sink) {
-    std::apply(
-        [&](auto&... saved) {
-          auto cotangents = std::tuple_cat(zero_for<Differentiable>(saved)...);
-          std::apply(
-              [&](auto&... d) {
-                call(saved..., d_result, d...);
-                (sink.add(d), ...);
-              },
-              cotangents);
-        },
-        saved_);
-  }
-
-private:
-  template <bool Wanted, class T> static auto zero_for([[maybe_unused]] const T& saved) {
-    if constexpr (Wanted) {
-      std::tuple<T> d;
-      shape_like(std::get<0>(d), saved);
-      return d;
-    } else {
-      return std::tuple<>();
-    }
-  }
-
-  // Where the rule takes a span, it gets a view of the vector.
-  template <class Param, class T>
-  using Passed = std::conditional_t<is_span<std::remove_cvref_t<Param>>, std::remove_cvref_t<Param>, T&>;
-  template <class... T> static void call(T&... values) {
-    std::tuple<Passed<RuleParams, T>...> passed(values...);
-    std::apply(Pullback, passed);
-  }
-
-  std::tuple<Owned<std::remove_cvref_t<Params>>...> saved_;
-};
 
 } // namespace shardgrad::detail
