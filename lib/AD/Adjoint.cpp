@@ -58,7 +58,7 @@ void AdjointWriter::reverseOp(Op* op) {
   default:
     Value* d = op->info().effect == Effect::None ? cotangents.lookup(op->result()) : nullptr;
     for (const auto [position, operand] : llvm::enumerate(op->operands))
-      if (d && activity.isActive(operand)) add(operand, timesPartial(b, d, op, position, op->parent));
+      if (d && activity.isActive(operand)) add(operand, timesPartial(b, d, op, position, op->parent, limits));
   }
 }
 

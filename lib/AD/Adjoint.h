@@ -3,6 +3,7 @@
 #pragma once
 
 #include "AD/Checkpoints.h"
+#include "AD/Limits.h"
 #include "AD/Saving.h"
 #include "AD/Stages.h"
 #include "Transforms/ContractLoops.h"
@@ -19,9 +20,9 @@ public:
   llvm::DenseMap<const Function*, Function*> backwardFunctions; // of those that touch a derivative
 
   AdjointWriter(Module& module, const Block* entryBody, const Activity& activity, const Shadows& shadows,
-                const StagePlanner& stages, const CheckpointPlanner& checkpointPlans, Reloading& reloading,
-                Diagnostics& diagnostics)
-      : b(module, nullptr), entryBody(entryBody), activity(activity), shadows(shadows), stages(stages),
+                const Limits& limits, const StagePlanner& stages, const CheckpointPlanner& checkpointPlans,
+                Reloading& reloading, Diagnostics& diagnostics)
+      : b(module, nullptr), entryBody(entryBody), activity(activity), shadows(shadows), limits(limits), stages(stages),
         checkpointPlans(checkpointPlans), reloading(reloading), diagnostics(diagnostics) {}
 
   // Appends to `reverse` the adjoint of `forward`, given a cotangent or null for each value that it yields.
@@ -62,6 +63,7 @@ private:
   const Block* entryBody;
   const Activity& activity;
   const Shadows& shadows;
+  const Limits& limits;
   const StagePlanner& stages;
   const CheckpointPlanner& checkpointPlans;
   Reloading& reloading;

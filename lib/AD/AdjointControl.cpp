@@ -108,6 +108,10 @@ void AdjointWriter::reverseStage(Op* stage) {
     Value** seed = llvm::find_if(seeds, [](const Value* each) { return each != nullptr; });
     if (seed == seeds.end()) return;
     Value* scale = std::exchange(*seed, b.real(Scalar::F64, 1));
+    if (const int lowest = stages.lowestExponentOf(stage)) {
+      b.within(body, [&] { *seed = b.compute(Kind::FusedSeed, body->arguments[0], Scalar::F64, lowest); });
+      scale = b.div(scale, b.compute(Kind::SeedOf, stage->result(), Scalar::F64));
+    }
     enter(*seed);
     stage->set(Flag::Saves, false);
     sumOverElements(stage->set(Flag::Fused), reverseBlock(body, body, seeds), scale);

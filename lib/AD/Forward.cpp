@@ -13,8 +13,9 @@ namespace {
 
 class TangentWriter {
 public:
-  TangentWriter(Module& module, const Activity& activity, const Shadows& shadows, Diagnostics& diagnostics)
-      : b(module, nullptr), activity(activity), shadows(shadows), diagnostics(diagnostics) {}
+  TangentWriter(Module& module, const Activity& activity, const Shadows& shadows, const Limits& limits,
+                Diagnostics& diagnostics)
+      : b(module, nullptr), activity(activity), shadows(shadows), limits(limits), diagnostics(diagnostics) {}
 
   Value* tangentPlace = nullptr;
 
@@ -59,11 +60,13 @@ private:
     // (tx - ty * r) / y scales once, where the sum of the partials would twice.
     if (op->is(Kind::Div) && tangents.contains(op->operands[0]) && tangents.contains(op->operands[1])) {
       Value* unscaled = b.sub(of(op->operands[0]), b.binary(Kind::MulOrZero, of(op->operands[1]), result));
-      return define(result, timesPartial(b, unscaled, op, 0, b.block));
+      Value* scaled = timesPartial(b, unscaled, op, 0, b.block, limits);
+      return define(result, limits.correct(b, scaled, of(op->operands[1]), op, 1));
     }
     Value* sum = nullptr;
     for (const auto [position, operand] : llvm::enumerate(op->operands))
-      if (Value* term = tangents.contains(operand) ? timesPartial(b, of(operand), op, position, b.block) : nullptr)
+      if (Value* term =
+              tangents.contains(operand) ? timesPartial(b, of(operand), op, position, b.block, limits) : nullptr)
         sum = sum ? b.add(sum, term) : b.cast(term, result->type.scalar);
     if (sum) define(result, sum);
   }
@@ -161,6 +164,7 @@ private:
   Builder b;
   const Activity& activity;
   const Shadows& shadows;
+  const Limits& limits;
   Diagnostics& diagnostics;
   llvm::DenseMap<const Value*, Value*> tangents;
 };
@@ -185,9 +189,10 @@ void detachValue(Module& module, const Function& entry) {
 void addTangents(Module& module, Function* entry, Diagnostics& diagnostics) {
   const PointsTo pointsTo(entry);
   const Activity activity(pointsTo);
+  const Limits limits(pointsTo, activity, Limits::Forward);
   const Shadows shadows(module, pointsTo, activity, Shadows::ForTangents);
   tieTangentsToValues(module, pointsTo, shadows);
-  TangentWriter writer(module, activity, shadows, diagnostics);
+  TangentWriter writer(module, activity, shadows, limits, diagnostics);
   entry->differentiable.resize(entry->body->arguments.size(), true);
   writer.tangentPlace = module.addArgument(entry->body, Scalar::Ptr, "t_result");
   entry->differentiable.push_back(false);

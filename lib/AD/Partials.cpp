@@ -1,5 +1,7 @@
 #include "AD/Partials.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <numbers>
 
 namespace sgc {
@@ -35,6 +37,7 @@ Formula operator/(const Formula& x, const Formula& y) { return combine<Kind::Div
 Formula operator<(const Formula& x, const Formula& y) { return combine<Kind::Lt>(x, y); }
 Formula operator||(const Formula& x, const Formula& y) { return combine<Kind::Or>(x, y); }
 Formula orZero(const Formula& x, const Formula& y) { return combine<Kind::MulOrZero>(x, y); }
+Formula isZero(const Formula& x) { return combine<Kind::Eq>(x, 0); }
 Formula isNan(const Formula& x) { return combine<Kind::Ne>(x, x); }
 Formula operator-(const Formula& x) { return x * -1.0; }
 
@@ -56,12 +59,25 @@ auto mathFunction(llvm::StringRef name, const Block* computed) {
   };
 }
 
+// Computed beside `op` itself, so that the reverse pass saves one value and not both arguments.
+Formula beside(const Op* op, const Formula& formula) {
+  return Formula([=](Builder& b, Type type) {
+    Block made;
+    Builder there(b.module, &made, op->location);
+    Value* value = formula(there, type);
+    for (Op* each : made.ops) each->parent = op->parent;
+    op->parent->ops.insert(std::next(llvm::find(op->parent->ops, op)), made.ops.begin(), made.ops.end());
+    return value;
+  });
+}
+
 Formula mathPartial(const Op* op, unsigned position, const Block* computed) {
   const auto named = [&](llvm::StringRef name) { return mathFunction(name, computed); };
   const auto exp = named("exp"), log = named("log"), sqrt = named("sqrt"), sin = named("sin"), cos = named("cos"),
              sinh = named("sinh"), cosh = named("cosh"), pow = named("pow"), hypot = named("hypot"),
              round = named("round"), copysign = named("copysign"), digamma = named("digamma"),
-             trigamma = named("trigamma");
+             trigamma = named("trigamma"), scalb = named("scalb");
+  const auto tanh_slope = [&](const Formula& x, const Formula& y) { return beside(op, named("tanh_slope")(x, y)); };
   constexpr double ln2 = std::numbers::ln2, ln10 = std::numbers::ln10, twoOverRootPi = 2 * std::numbers::inv_sqrtpi;
   const Formula x(op->operands[0]), y(op->operands[op->operands.size() > 1 ? 1 : 0]), r(op->result()), none;
 #define MATH(name, ...)                                                                                                \
@@ -79,9 +95,10 @@ Value* reciprocal(Builder& b, Value* x, const Block* computed) {
 
 } // namespace
 
-Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const Block* computed) {
-  const auto times = [&](Value* factor, Value* partial) {
-    return partial ? b.binary(Kind::MulOrZero, factor, partial) : nullptr;
+Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const Block* computed,
+                    const Limits& limits) {
+  const auto times = [&](Value* partial) {
+    return partial ? limits.correct(b, limits.product(b, d, partial), d, op, position, partial) : nullptr;
   };
   const Type type = op->result()->type;
   switch (op->kind) {
@@ -89,16 +106,18 @@ Value* timesPartial(Builder& b, Value* d, const Op* op, unsigned position, const
   case Kind::Varying: return d;
   case Kind::Sub: return position == 0 ? d : b.neg(d);
   case Kind::Neg: return b.neg(d);
-  case Kind::Cast: return d;
+  case Kind::Cast: return limits.correct(b, d, d, op, position);
+  case Kind::Limit: return position == 0 ? d : limits.transpose(b, d, op);
   case Kind::Mul:
-  case Kind::MulOrZero: return times(d, op->operands[1 - position]);
+  case Kind::MulOrZero: return times(op->operands[1 - position]);
   case Kind::Div: {
-    Value* scaled = times(d, reciprocal(b, op->operands[1], computed));
-    return position == 0 ? scaled : b.neg(times(scaled, op->result()));
+    Value* scaled = limits.product(b, d, reciprocal(b, op->operands[1], computed));
+    if (position == 0) return scaled;
+    return limits.correct(b, b.neg(limits.product(b, scaled, op->result())), d, op, position);
   }
   case Kind::Select:
     return position == 1 ? b.select(op->operands[0], d, b.zero(type)) : b.select(op->operands[0], b.zero(type), d);
-  case Kind::Math: return times(d, mathPartial(op, position, computed)(b, type));
+  case Kind::Math: return times(mathPartial(op, position, computed)(b, type));
   default: return nullptr;
   }
 }

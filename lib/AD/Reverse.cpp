@@ -45,6 +45,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   recordEffects(module, entry, options, diagnostics);
   const PointsTo pointsTo(entry);
   const Activity activity(pointsTo);
+  const Limits limits(pointsTo, activity, Limits::Reverse);
   Reloading reloading(pointsTo, options.mayReadData);
   keepRuleArguments(pointsTo, activity, reloading, options.mayReadData, diagnostics);
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
@@ -55,7 +56,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   stages.addExposures(module, shadows);
   checkpoints.moveStateToHeap(module, shadows);
 
-  AdjointWriter writer(module, entry->body, activity, shadows, stages, checkpoints, reloading, diagnostics);
+  AdjointWriter writer(module, entry->body, activity, shadows, limits, stages, checkpoints, reloading, diagnostics);
   llvm::DenseSet<const Function*> active;
   for (const Function* function : pointsTo.functions())
     if (anyOp(function->body, [&](const Op* op) { return touchesDerivative(op, activity); }) ||

@@ -31,6 +31,32 @@ bool isReplicated(const Object* object) {
   return !object->site->is(Kind::Adopt) && !enclosingStage(object->site->parent);
 }
 
+bool hasEffects(const BodyContents& contents, const PointsTo& pointsTo) {
+  const auto isOthers = [&](const Value* pointer) {
+    return llvm::any_of(pointsTo.of(pointer), [&](Place place) { return !contents.makes(place.object); });
+  };
+  bool found = false;
+  contents.forEachOp([&](const Op* op) {
+    if (endsInThrow(op->parent)) return;
+    found |= op->has(Flag::CustomRule) || (op->effect() == Effect::Write && isOthers(op->address()));
+    if (!op->is(Kind::Opaque)) return;
+    found |= !isRepeatable(op);
+    for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers)) found |= bytes > 0 && isOthers(operand);
+  });
+  return found;
+}
+
+// Whether the sum goes on to a logarithm or a division. Those give a huge sum a tiny cotangent, and the reverse.
+bool isScaledByItself(const Op* stage) {
+  llvm::DenseSet<const Value*> reached(stage->results.begin() + 1, stage->results.end());
+  return anyOp(stage->parent, [&](const Op* op) {
+    if (op->info().effect != Effect::None || llvm::none_of(op->operands, [&](Value* x) { return reached.contains(x); }))
+      return false;
+    reached.insert(op->result());
+    return op->is(Kind::Div) ? reached.contains(op->operands[1]) : op->is(Kind::Math) && op->text.starts_with("log");
+  });
+}
+
 } // namespace
 
 bool touchesDerivative(const Op* op, const Activity& activity) {
@@ -57,7 +83,7 @@ std::int64_t StagePlanner::siteOf(const Object* object) const {
 void StagePlanner::plan(const Op* stage, bool mayFuse) {
   const BodyContents contents(stage);
   Entry entry;
-  bool isActive = touchesDerivative(stage, activity), needsTrueSeed = false;
+  bool isActive = touchesDerivative(stage, activity), needsTrueSeed = false, hasFloats = false;
   const auto reads = [&](const Object* object, unsigned reals) {
     if (!activity.hasShadow(object)) return;
     if (!isReplicated(object)) {
@@ -69,6 +95,7 @@ void StagePlanner::plan(const Op* stage, bool mayFuse) {
   };
   contents.forEachOp([&](const Op* op) {
     isActive |= touchesDerivative(op, activity);
+    hasFloats |= llvm::any_of(op->operands, [&](Value* x) { return x->type == Scalar::F32 && activity.isActive(x); });
     needsTrueSeed |= op->has(Flag::CustomRule) && activity.hasShadow(op->result());
     for (const Value* pointer : readPointers(op)) {
       if (!activity.at(pointer) || (op->is(Kind::Load) && !op->accessType().isReal())) continue;
@@ -80,6 +107,9 @@ void StagePlanner::plan(const Op* stage, bool mayFuse) {
         pointsTo.forEachReachable(operand, bytes,
                                   [&](const Object& object, const Cell&) { reads(&object, Doubles | Floats); });
   });
+
+  if (hasEffects(contents, pointsTo)) needsTrueSeed |= isScaledByItself(stage);
+  else entry.lowestExponent = hasFloats ? -90 : -900;
 
   // In a loop, a fused stage would keep a copy of all that it captures for every pass.
   const bool isOneSum = countSeededSums(stage, activity) == 1;

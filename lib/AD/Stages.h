@@ -23,6 +23,9 @@ public:
 
   StagePlan planFor(const Op* stage) const { return plans.lookup(stage).plan; }
   llvm::ArrayRef<std::int64_t> sitesOf(const Op* stage) const { return plans.find(stage)->second.sites; }
+  // Of a fused stage: it runs again with another seed if its totals overflow, or are all below this power of two.
+  // Zero if the body has effects, so that it must run only once.
+  int lowestExponentOf(const Op* stage) const { return plans.find(stage)->second.lowestExponent; }
   // Whether a body may add to what the pointer's shadow leads to, so that each thread needs its own copy.
   bool isExposed(const Value* pointer) const;
   // Tells the runtime about those shadows for as long as their objects live.
@@ -32,6 +35,7 @@ private:
   struct Entry {
     StagePlan plan = StagePlan::Passive;
     llvm::SmallVector<std::int64_t, 4> sites;
+    int lowestExponent = 0;
   };
 
   void plan(const Op* stage, bool mayFuse);

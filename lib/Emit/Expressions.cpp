@@ -294,12 +294,15 @@ Expressions::Term Expressions::compute(const Op* op) {
     if (type == Scalar::Bool) return {term(op->operands[0]).within(Sum) + " != 0", Other};
     return call((type.lanes ? "convert<" : "static_cast<") + spell(type.scalar) + ">");
   case Kind::Math:
-    if (type.lanes && op->text == "fma")
-      return {term(op->operands[0]).within(Unary) + " * " + term(op->operands[1]).within(Unary) + " + " +
-                  term(op->operands[2]).within(Unary),
-              Sum};
-    return call((type.lanes || op->text == "digamma" || op->text == "trigamma" ? "" : "std::") + op->text);
-  case Kind::MulOrZero: return call(op->has(Flag::Independent) ? "masked_product" : "mul_or_zero");
+    if (type.lanes || llvm::is_contained({"digamma", "trigamma", "tanh_slope", "scalb"}, op->text))
+      return call(op->text);
+    return call("std::" + op->text);
+  case Kind::MulOrZero:
+    if (op->imm != 0) return call(op->has(Flag::Independent) ? "masked_mul_or_trace" : "mul_or_trace");
+    return call(op->has(Flag::Independent) ? "masked_product" : "mul_or_zero");
+  case Kind::Limit: return call((op->has(Flag::Independent) ? "masked_limit<" : "limit<") + op->text + ">");
+  case Kind::FusedSeed: return {"fused_seed(worker, " + of(op->operands[0]) + ")"};
+  case Kind::SeedOf: return call("seed_of");
   case Kind::Index:
   case Kind::Field: return address(op);
   case Kind::Distance: {

@@ -323,6 +323,8 @@ private:
     if (stage->blocks.size() > 1) options += ", .tile = " + stage->text.str() + " * native_lanes<double>";
     if (stage->has(Flag::AddsToTotals)) options += ", .adds_to_totals = true";
     if (stage->has(Flag::Sparse)) options += ", .sparse = true";
+    for (const Op* op : stage->body()->ops)
+      if (op->is(Kind::FusedSeed)) options += ", .lowest_exponent = " + std::to_string(op->imm);
     const std::string record = names.fresh("stage");
     line("Stage& " + record + " = " + (stage->has(Flag::Adjoint) ? "run_adjoint" : "run_stage") + "(tape, " +
          e.list(stage->operands) + ", {" + options + "},");

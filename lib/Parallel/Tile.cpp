@@ -116,6 +116,9 @@ private:
     if (op->is(Kind::Seed)) return copies.map(op->result(), orZero(valid, wide(op->operands[0])));
     if (op->is(Kind::StopGradient) || op->is(Kind::Varying) || op->is(Kind::DataOnly) || op->is(Kind::Adjacent))
       return copies.map(op->result(), copies[op->operands[0]]);
+    if (op->is(Kind::FusedSeed)) return copies.map(op->result(), splat(b.real(Scalar::F64, 1)));
+    if (op->is(Kind::Limit) && op->imm == 0 && stage->has(Flag::Fused))
+      return copies.map(op->result(), like(op->result(), op->operands[0]));
     Values operands;
     for (Value* operand : op->operands) operands.push_back(like(op->result(), operand));
     const bool mayTrap =
@@ -126,7 +129,7 @@ private:
     if ((derivesAddress(op) || op->is(Kind::Distance)) &&
         llvm::any_of(op->operands, [&](const Value* operand) { return memory.isInterleaved(operand); }))
       copy->set(Flag::Interleaved);
-    if (op->is(Kind::MulOrZero) && stage->has(Flag::Fused)) copy->kind = Kind::Mul;
+    if (op->is(Kind::MulOrZero) && stage->has(Flag::Fused)) std::tie(copy->kind, copy->imm) = std::pair(Kind::Mul, 0);
   }
 
   void batchOther(const Op* op) {

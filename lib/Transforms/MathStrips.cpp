@@ -15,9 +15,9 @@ constexpr std::size_t mostCalls = 8;
 
 // Not those such as log10 and cbrt, whose scalar forms programs trust to be exact at round numbers.
 bool runsOnStrips(const Op* op) {
-  static constexpr llvm::StringRef names[] = {"exp",   "expm1", "log",   "log1p", "sqrt", "sin",  "cos",
-                                              "tan",   "asin",  "acos",  "atan",  "sinh", "cosh", "tanh",
-                                              "asinh", "acosh", "atanh", "erf",   "erfc"};
+  static constexpr llvm::StringRef names[] = {"exp",   "expm1", "log",   "log1p", "sqrt", "sin",       "cos",
+                                              "tan",   "asin",  "acos",  "atan",  "sinh", "cosh",      "tanh",
+                                              "asinh", "acosh", "atanh", "erf",   "erfc", "tanh_slope"};
   return op->is(Kind::Math) && llvm::is_contained(names, op->text);
 }
 

@@ -288,7 +288,7 @@ private:
             value = b.add(read(op->address()), value);
           contents[op->address()] = value;
         } else {
-          copies.clone(op, b.block)->set(Flag::Independent, op->is(Kind::MulOrZero));
+          copies.clone(op, b.block)->set(Flag::Independent, op->is(Kind::MulOrZero) || op->is(Kind::Limit));
         }
       }
       for (const auto& [address, stream] : streams) {

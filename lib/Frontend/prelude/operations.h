@@ -203,8 +203,8 @@ template <class Xs, class T = detail::ElementValue<Xs>, class Limits = std::nume
 
 template <class Xs> detail::LogSumExp<Xs> logsumexp(const Xs& xs) {
   const double largest = detail::largest_element(stop_gradient(xs));
-  if (!std::isfinite(largest)) return largest;
-  return largest + std::log(operation::map_reduce(xs, [&](double x) { return std::exp(x - largest); }));
+  const double shift = std::isfinite(largest) ? largest : 0;
+  return shift + std::log(operation::map_reduce(xs, [&](double x) { return std::exp(x - shift); }));
 }
 
 template <class Xs, class Zero, class F> auto accumulate(const Xs& xs, Zero&& zero, F&& f) {

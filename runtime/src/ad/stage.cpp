@@ -1,4 +1,5 @@
 #include "ad/deferred.h"
+#include "ad/fused_seed.h"
 #include "ad/huge_exposures.h"
 #include "exec/session.h"
 
@@ -30,6 +31,7 @@ struct Stage {
   std::size_t cut = 0;        // see way_of_cutting
   std::size_t sums = 0;       // how many totals are the body's own
   std::vector<double> totals; // those, then the exposures'
+  double seed = 1;            // of a fused stage
 };
 
 namespace {
@@ -89,8 +91,8 @@ struct StageRun {
       return false;
     }
     if (!options.fused) return true;
-    // Fused tiles multiply without checking for zero cotangents. Where that matters, it shows as a NaN.
-    return std::none_of(partial, partial + stage.totals.size(), [](double x) { return std::isnan(x); }) &&
+    // Fused tiles multiply without checking for zeros. Where that matters, a total is not finite.
+    return std::all_of(partial, partial + stage.totals.size(), [](double x) { return std::isfinite(x); }) &&
            !stage.huge.holds_nan(chunk.ordinal);
   }
 
@@ -126,7 +128,8 @@ struct StageRun {
     const std::size_t slices = (length + step - 1) / step;
     for (std::size_t k = 0; k < slices; ++k) {
       const std::size_t begin = chunk.begin + (is_adjoint ? slices - 1 - k : k) * step;
-      if (!run_slice({*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies}, in_tiles)) return false;
+      if (!run_slice({*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies, stage.seed}, in_tiles))
+        return false;
       copies.flush();
     }
     if (options.saves) {
@@ -147,6 +150,18 @@ TaskPlan run_or_repeat_tasks(Tape& tape, std::size_t size, const StageRun& run) 
   plan = *as<TaskPlan>(recall_object<TaskPlan>(tape, task_plan_stream, &plan));
   if (!is_first_run(tape)) rerun_tasks(plan, totals, totals.size(), run);
   return plan;
+}
+
+/// All ranks have the same totals, so they decide alike.
+void rerun_if_out_of_range(StageRun run) {
+  Stage& stage = run.stage;
+  if (stage.sums == 0) return;
+  stage.seed = better_seed(stage.totals, run.options.lowest_exponent, !stage.huge.empty());
+  if (stage.seed == 1) return;
+  run.tile_body = nullptr;
+  std::ranges::fill(stage.totals, 0);
+  if (stage.schedule == Schedule::chunks) run_chunks(stage.layout, stage.totals, run);
+  else rerun_tasks(stage.plan, stage.totals, stage.totals.size(), run);
 }
 
 Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body,
@@ -174,6 +189,7 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
     (run.journal = tape.journal)->open_chunks(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
   if (options.schedule == Schedule::chunks) run_chunks(stage.layout, stage.totals, run);
   else *as<TaskPlan>(where) = stage.plan = run_or_repeat_tasks(tape, size, run);
+  if (options.lowest_exponent != 0) rerun_if_out_of_range(run);
   add_totals(totals, stage.totals.data() + options.sums, 1);
   if (!options.fused) stage.totals = {stage.totals.data(), stage.totals.data() + options.sums};
   return stage;
@@ -241,6 +257,8 @@ Stage& run_adjoint(Tape& tape, void* stage, std::size_t /*size*/, const StageOpt
 }
 
 double total_of(const Stage& stage, std::size_t sum) { return stage.totals[sum]; }
+
+double seed_of(const void* stage) { return as<Stage>(stage)->seed; }
 
 void apply_fused(void* stage, double cotangent) {
   const Stage& fused = *as<Stage>(stage);

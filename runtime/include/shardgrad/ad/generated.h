@@ -6,6 +6,7 @@
 #include <shardgrad/ad/collectives.h>
 #include <shardgrad/ad/custom_rules.h>
 #include <shardgrad/ad/gradient_check.h>
+#include <shardgrad/ad/limits.h>
 #include <shardgrad/ad/math_strips.h>
 #include <shardgrad/ad/pool.h>
 #include <shardgrad/ad/sparse_copy.h>

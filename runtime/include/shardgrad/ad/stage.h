@@ -15,7 +15,11 @@ struct Worker {
   std::size_t begin, end;
   double* sums;
   OwnCopies& copies;
+  double seed = 1;
 };
+
+/// The cotangent that a fused body gives an element's term. Tiles only ever run with 1.
+inline double fused_seed(const Worker& worker, std::size_t /*element*/) { return worker.seed; }
 
 enum class Schedule : unsigned char { chunks, tasks, branches };
 
@@ -34,6 +38,8 @@ struct StageOptions {
   bool adds_to_totals = false;
   /// The body can add to sparse copies.
   bool sparse = false;
+  /// Unless this is zero, a fused body runs again with another seed if its totals overflow or are all below 2 to this.
+  int lowest_exponent = 0;
 };
 
 using Body = FunctionRef<void(Worker&)>;
@@ -52,6 +58,7 @@ Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions
                    TileBody tile_body);
 
 double total_of(const Stage& stage, std::size_t sum);
+double seed_of(const void* stage);
 void apply_fused(void* stage, double cotangent);
 /// Collective: sums the deferred cotangents over threads and ranks, and adds them to the parameters' shadows.
 void finish_deferred(Tape& tape);

@@ -105,9 +105,9 @@ template <class P, class S> SG_SIMD_INLINE bool is_finite(std::ptrdiff_t n, cons
   if constexpr (Uniform<P>) {
     Native<T> wide{};
     T zero = 0;
-    std::ptrdiff_t j = 0;
-    for (; x.step == 1 && j + native_lanes<T> <= n; j += native_lanes<T>) wide += load<Native<T>>(x.pointer + j) * 0;
-    for (; j < n; ++j) zero += x.pointer[j * x.step] * 0;
+    const std::ptrdiff_t whole = x.step == 1 ? n - n % native_lanes<T> : 0;
+    for (std::ptrdiff_t j = 0; j < whole; j += native_lanes<T>) wide += load<Native<T>>(x.pointer + j) * 0;
+    for (std::ptrdiff_t j = whole; j < n; ++j) zero += x.pointer[j * x.step] * 0;
     return zero + sum_of(wide) == 0;
   } else if constexpr (Rows<P>) {
     for (int l = 0; l < tile_lanes<P>; ++l)

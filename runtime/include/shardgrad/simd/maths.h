@@ -3,12 +3,14 @@
 
 #include <type_traits>
 
+#include "shardgrad/simd/across_lanes.h"
 #include "shardgrad/simd/digamma.h"
 #include "shardgrad/simd/exp_log.h"
 #include "shardgrad/simd/instructions.h"
 #include "shardgrad/simd/lanes.h"
 #include "shardgrad/simd/libmvec.h"
 #include "shardgrad/simd/native.h"
+#include "shardgrad/simd/operators.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {
@@ -40,7 +42,40 @@ template <class V> [[gnu::const, gnu::noinline]] V trigamma_of_each(V x) {
   return lane_by_lane([](auto lane) { return trigamma(lane); }, x);
 }
 
+// Below this, 1 - tanh(x) * tanh(x) has lost too many bits.
+template <class T> inline constexpr T least_plain_tanh_slope = sizeof(T) == 8 ? 0x1p-12F : 0x1p-5F;
+
+template <class V> [[gnu::const, gnu::noinline]] V fma_of_each(V a, V b, V c) {
+  return lane_by_lane([](auto... lane) { return std::fma(lane...); }, a, b, c);
+}
+
+template <class V> SG_SIMD_INLINE V fma(V a, V b, V c) {
+#if defined(__FMA__) && !defined(__clang__)
+  if constexpr (sizeof(V) <= 32) return multiply_add(a, b, c);
+#endif
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+  return lane_by_lane([](auto... lane) { return std::fma(lane...); }, a, b, c);
+#else
+  return fma_of_each(a, b, c);
+#endif
+}
+
 } // namespace simd
+
+/// ldexp, with the power as a real.
+template <simd::Floating T> T scalb(T x, T power) {
+  if constexpr (std::is_same_v<T, float>) return ::scalbf(x, power);
+  else return ::scalb(x, power);
+}
+
+template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> scalb(const Lanes<T, N>& x, const Lanes<T, N>& power) {
+  return simd::from_lanes<T, N>([&](int l) SG_SIMD_LAMBDA { return scalb(x[l], power[l]); });
+}
+
+template <simd::Floating T, int N>
+SG_SIMD_INLINE Lanes<T, N> fma(const Lanes<T, N>& a, const Lanes<T, N>& b, const Lanes<T, N>& c) {
+  return simd::map_parts([](auto... v) SG_SIMD_LAMBDA { return simd::fma(v...); }, a, b, c);
+}
 
 #define SG_SIMD_UNARY(name, implementation)                                                                            \
   template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> name(const Lanes<T, N>& x) {                           \
@@ -108,6 +143,28 @@ SG_SIMD_BINARY(nextafter, simd::library::nextafter)
 
 SG_SIMD_UNARY(digamma, simd::digamma_of_each)
 SG_SIMD_UNARY(trigamma, simd::trigamma_of_each)
+
+template <simd::Floating T> T tanh_slope(T x, T tanh_x) {
+  const T plain = 1 - tanh_x * tanh_x;
+  if (!(plain < simd::least_plain_tanh_slope<T>)) return plain;
+  const T small = std::exp(-2 * std::fabs(x));
+  return 4 * small / ((1 + small) * (1 + small));
+}
+
+template <simd::Floating T, int N> [[gnu::noinline]] Lanes<T, N> tanh_slope(const Lanes<T, N>& x) {
+  using Tile = Lanes<T, N>;
+  const Tile small = exp(Tile(-2) * fabs(x)), sum = Tile(1) + small;
+  return Tile(4) * small / (sum * sum);
+}
+
+template <simd::Floating T, int N>
+SG_SIMD_INLINE Lanes<T, N> tanh_slope(const Lanes<T, N>& x, const Lanes<T, N>& tanh_x) {
+  using Tile = Lanes<T, N>;
+  const Tile plain = Tile(1) - tanh_x * tanh_x, least(simd::least_plain_tanh_slope<T>);
+  if (!any(plain < least)) [[likely]]
+    return plain;
+  return select(plain < least, tanh_slope(Tile(x)), plain);
+}
 
 #undef SG_SIMD_UNARY
 #undef SG_SIMD_BINARY
