@@ -9,13 +9,14 @@ namespace sgc {
 namespace {
 
 bool truncates(const Op* op) {
-  if (op->is(Kind::Math)) return op->text == "floor" || op->text == "ceil" || op->text == "trunc";
+  if (op->is(Kind::Math))
+    return llvm::is_contained({"floor", "ceil", "trunc", "round", "nearbyint", "logb", "fmod", "remainder"}, op->text);
   return op->is(Kind::Cast) && op->operands[0]->type.isReal() && op->result()->type.isInteger();
 }
 
 bool isExactInLanes(const Op* math) {
   static constexpr llvm::StringRef names[] = {"sqrt",  "fabs",      "floor", "ceil", "trunc", "copysign",
-                                              "round", "nearbyint", "fmin",  "fmax", "fdim"};
+                                              "round", "nearbyint", "fmin",  "fmax", "fdim",  "fma"};
   return llvm::is_contained(names, math->text);
 }
 
@@ -41,6 +42,13 @@ void Uniformity::noteTruncated(const Op* op) {
     });
   else if (op->info().effect == Effect::None && (truncates(op) || truncated.contains(op->result())))
     llvm::for_each(op->operands, note);
+  else if (op->is(Kind::Load) && truncated.contains(op->result()))
+    for (const OwnMemory::Slot& slot : memory.slotsOf(op->address()))
+      changed |= slot.first && truncatedSlots.insert(slot).second;
+  else if ((op->is(Kind::Store) || op->is(Kind::Accumulate)) &&
+           llvm::any_of(memory.slotsOf(op->address()),
+                        [&](OwnMemory::Slot slot) { return truncatedSlots.contains(slot); }))
+    note(op->operands[1]);
 }
 
 bool Uniformity::anyVaries(llvm::ArrayRef<Value*> values) const {

@@ -31,7 +31,7 @@ private:
 
   llvm::DenseSet<const Value*> varying;
   llvm::DenseSet<const Value*> truncated; // the reals on which a whole number depends
-  llvm::DenseSet<OwnMemory::Slot> varyingSlots;
+  llvm::DenseSet<OwnMemory::Slot> varyingSlots, truncatedSlots;
   bool changed = false;
 };
 

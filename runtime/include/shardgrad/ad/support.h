@@ -1,6 +1,7 @@
 // What the tool's versions of the operations call, besides the public runtime.
 #pragma once
 
+#include <shardgrad/ad/complex_values.h>
 #include <shardgrad/exec/layout.h>
 #include <shardgrad/ops/reduce.h>
 

@@ -1,0 +1,16 @@
+if(NOT TARGET shardgrad)
+  return()
+endif()
+find_package(GTest REQUIRED)
+
+set(tests ../distributed/main.cpp library_test.cpp singularities_test.cpp)
+add_executable(edges_test ${tests})
+shardgrad_differentiate(edges_test library.h singularities.h)
+target_link_libraries(edges_test PRIVATE GTest::gtest)
+target_compile_definitions(edges_test PRIVATE SHARDGRAD_TEST_MPI=$<BOOL:${SHARDGRAD_MPI}>)
+target_compile_options(edges_test PRIVATE -O0 -Wall -Wextra -Werror)
+set_target_properties(edges_test PROPERTIES UNITY_BUILD ON)
+add_test(NAME edges.library COMMAND edges_test --gtest_brief=1 --gtest_filter=Library*)
+set_tests_properties(edges.library PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT};OMP_WAIT_POLICY=passive")
+shardgrad_add_rank_tests(edges.singularities env OMP_WAIT_POLICY=passive
+                         $<TARGET_FILE:edges_test> --gtest_brief=1 --gtest_filter=Singularities*)
