@@ -1,6 +1,5 @@
 #include "Driver/Pipeline.h"
 
-#include "AD/Effects.h"
 #include "AD/Forward.h"
 #include "AD/Reverse.h"
 #include "AD/SavedArrays.h"
@@ -40,7 +39,9 @@ public:
     const Derivative gradient = reverse(primal, entry.isScalar);
     const Derivative pullback = gradient.readsData ? reverse(primal, false) : gradient;
     CompiledEntry compiled{&entry, {gradient.forward, gradient.backward}, {pullback.forward, pullback.backward}};
-    compiled.replaysSteps = !markedLoops(reachableFrom(primal)).empty();
+    compiled.rereadsShards = llvm::any_of(reachableFrom(primal), [](const Function* each) {
+      return anyOp(each->body, [](const Op* op) { return op->is(Kind::Checkpoint) || op->has(Flag::CustomRule); });
+    });
     if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
 
     Function* tangent = forward(entry);

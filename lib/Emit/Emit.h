@@ -15,7 +15,7 @@ struct CompiledEntry {
   Pair pullback; // which may outlive the caller's data; often the same functions
   Function* jvp = nullptr;
   Pair hvp = {};
-  bool replaysSteps = false; // so the pullback reads containers again
+  bool rereadsShards = false; // in the pullback: a step that runs again does, and a custom rule may
 };
 
 // Each path is as an #include in the output folder would spell it.

@@ -33,6 +33,8 @@ public:
     together = unused("together");
     while (llvm::any_of(entry.parameters, [&](const Parameter& p) { return taken.contains(tangentPrefix + p.name); }))
       tangentPrefix += '_';
+    while (llvm::any_of(taken.keys(), [&](llvm::StringRef name) { return name.ends_with(keptSuffix); }))
+      keptSuffix += '_';
   }
 
   void declare() {
@@ -64,7 +66,7 @@ public:
     within([&] {
       withinInner([&] {
         const std::vector<Signature> all = signatures();
-        defineVjp(all[0], compiled.pullback, compiled.replaysSteps, names);
+        defineVjp(all[0], compiled.pullback, compiled.rereadsShards, names);
         if (entry.wantsJvp) defineTangent(tangentSignature("jvp"), {compiled.jvp, nullptr}, names);
         if (entry.wantsHvp) defineTangent(tangentSignature("hvp"), compiled.hvp, names);
         if (!entry.isScalar) return;
@@ -122,12 +124,14 @@ private:
   }
 
   // {0} is its name, {1} its position, {2} the gradient, {3} the call, {4} its gradient's type, and {5}{0} its tangent.
+  // {6} after a name gives the copy that is kept of it.
   std::string eachDifferentiable(const char* format, llvm::StringRef separator = ", ") const {
     return each(
         [&](const Parameter& p, std::size_t position) {
           return p.gradientType.empty()
                      ? ""
-                     : formatv(format, p.name, position, gradient, call, p.gradientType, tangentPrefix).str();
+                     : formatv(format, p.name, position, gradient, call, p.gradientType, tangentPrefix, keptSuffix)
+                           .str();
         },
         separator);
   }
@@ -192,12 +196,12 @@ private:
   // Runs the forward pass, with `gradient`'s members as the shadows of the differentiable arguments.
   void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments, bool ownsShards = false) {
     const std::string arguments = each([&](const Parameter& p, std::size_t) {
-      const std::string name = p.name + (keepsArguments && !p.gradientType.empty() ? "_kept" : "");
+      const std::string name = p.name + (keepsArguments && !p.gradientType.empty() ? keptSuffix : "");
       return formatv(ownsShards ? "{1}.argument({1}.owning<decltype({0})>({0}))" : "{1}.argument({0})", name, call)
           .str();
     });
     const std::string shadows =
-        eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}_kept, {2}.d_{0})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
+        eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}{6}, {2}.d_{0})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
     out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward),
                    after(after(call + ".tape(), " + call + ".place()", arguments), shadows));
   }
@@ -271,7 +275,7 @@ private:
     out << formatv("  auto& {0} = static_cast<{1}&>(*{2}.recording);\n  [[maybe_unused]] auto& {3} = {0}.cotangents;\n",
                    call, state, result, gradient);
     if (isCollective) out << formatv("  {0}.digest = {1}.digest();\n", call, together);
-    out << eachDifferentiable("  const auto& {0}_kept = {3}.keep({0});\n", "");
+    out << eachDifferentiable("  const auto& {0}{6} = {3}.keep({0});\n", "");
     writeForward(functions, names, true, ownsShards);
     out << "  " << call << ".remember_shape();\n" << moveResultInto(result) << endCall(result);
     out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n",
@@ -291,19 +295,20 @@ private:
     out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", signature.result, gradient,
                    entry.resultType, call,
                    functions.backward ? "::shardgrad::detail::" + names.of(functions.backward) : "nullptr");
-    out << eachDifferentiable("  const auto& {5}{0}_kept = {3}.tangent({0}, {5}{0});\n", "");
+    out << eachDifferentiable("  const auto& {5}{0}{6} = {3}.tangent({0}, {5}{0});\n", "");
     std::string arguments =
         after(call + ".tape(), " + call + ".value_place()",
               each([&](const Parameter& p, std::size_t) { return call + ".argument(" + p.name + ")"; }));
-    arguments = after(after(arguments, eachDifferentiable("{3}.argument({5}{0}_kept)")), call + ".place()");
+    arguments = after(after(arguments, eachDifferentiable("{3}.argument({5}{0}{6})")), call + ".place()");
     if (functions.backward) {
       std::size_t position = entry.parameters.size();
       arguments = after(after(arguments, eachDifferentiable("{3}.shadow({1}, {0}, {2}.h_{0})")),
                         each([&](const Parameter& p, std::size_t) {
-                          return p.gradientType.empty() ? ""
-                                                        : formatv("{0}.shadow({1}, {2}{3}_kept, {4}.d_{3})", call,
-                                                                  ++position, tangentPrefix, p.name, gradient)
-                                                              .str();
+                          return p.gradientType.empty()
+                                     ? ""
+                                     : formatv("{0}.shadow({1}, {2}{3}{5}, {4}.d_{3})", call, ++position, tangentPrefix,
+                                               p.name, gradient, keptSuffix)
+                                           .str();
                         }));
     }
     out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward), arguments)
@@ -328,7 +333,7 @@ private:
   const Entry& entry;
   llvm::raw_ostream& out;
   llvm::StringSet<> taken;
-  std::string inner, gradient, call, together, classes, tangentPrefix = "tangent_";
+  std::string inner, gradient, call, together, classes, tangentPrefix = "tangent_", keptSuffix = "_kept";
   bool isCollective = false;
 };
 

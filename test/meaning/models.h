@@ -177,9 +177,9 @@ SG_PULLBACK_OF(scaled) inline void scaled_pullback(double, const double* by, con
   d_x += d_result * *by;
 }
 
-SG_DIFFERENTIABLE inline double through_pointers(double x, SG_CONST const double* by) {
+SG_DIFFERENTIABLE inline double through_pointers(double x, SG_CONST const double* x_kept) {
   const double local[] = {5};
-  return scaled(scaled(x, by), local);
+  return scaled(scaled(x, x_kept), local);
 }
 
 inline double any_case(const Vector& x, int which) {
