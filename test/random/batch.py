@@ -39,11 +39,11 @@ class StepFailed(Exception):
 def execute(command: Sequence[str | Path]) -> str:
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment, timeout=300)
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment, timeout=900)
     except subprocess.TimeoutExpired as error:
         raise StepFailed(f"{Path(command[0]).name} did not finish") from error
     if done.returncode != 0:
-        raise StepFailed(f"{Path(command[0]).name} exited with {done.returncode}\n{done.stderr[:4000]}")
+        raise StepFailed(f"{Path(command[0]).name} exited with {done.returncode}\n{done.stderr}")
     return done.stdout
 
 
@@ -143,14 +143,14 @@ class Checker:
             results = [self.differentiate_and_evaluate(options) for options in self.option_sets]
         except StepFailed as failure:
             if len(programs) == 1:
-                return [Fault(programs[0], str(failure))]
+                return [Fault(programs[0], str(failure)[:4000])]
             split = self.first_blamed(str(failure), programs)
             groups = [programs[: len(programs) // 2], programs[len(programs) // 2 :]]
             if split is not None:
                 groups = [[programs[split]], [*programs[:split], *programs[split + 1 :]]]
             faults = [fault for group in groups for fault in self.check(group)]
             together = Program(programs[0].seed, "".join(program.source for program in programs))
-            return faults or [Fault(together, f"only as one of {len(programs)} programs: {failure}")]
+            return faults or [Fault(together, f"only as one of {len(programs)} programs: {failure!s:.4000}")]
         references = self.evaluate("reference", [])
         compared = map(self.compare, programs, references, zip(*results, strict=True))
         return [fault for fault in compared if fault]

@@ -46,8 +46,7 @@ inline void print_and_reset_effects(const char* name) {
 #ifdef REFERENCE
 
 template <class Entry> void evaluate(Entry entry, int program, const Inputs& inputs) {
-  sg::Rows<double> data;
-  for (std::size_t i = 0; i < inputs.cells.size(); i += columns) data.emplace_back(&inputs.cells[i], columns);
+  const sg::Rows<double> data{inputs.cells, columns};
   dual::is_fragile = false;
   Real result;
   std::vector<double> gradient, curvature;
