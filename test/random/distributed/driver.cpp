@@ -69,11 +69,11 @@ long bytes_in_use() {
 
 /// Caches grow at first, so only memory that stays behind in each of many calls has leaked.
 template <class Call> long bytes_leaked_by(const Call& call) {
-  long least = 0;
+  long least = 0, in_use = bytes_in_use();
   for (int repeat = 0; repeat < 8; ++repeat) {
-    const long before = bytes_in_use();
     call();
-    const long growth = bytes_in_use() - before;
+    const long before = std::exchange(in_use, bytes_in_use());
+    const long growth = in_use - before;
     if (on_every_rank(growth == 0)) return 0;
     least = repeat == 0 ? growth : std::min(least, growth);
   }

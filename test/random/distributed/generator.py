@@ -205,6 +205,8 @@ class Generator:
 
         self.operations_left, self.statements_left = self.random.choice([1, 1, 1, 1, 2, 2]), 5
         holes = ["declaration"] * self.random.choice([1, 1, 2]) + [self.random.choice(["loop", "statement"])]
+        # Late, when most is held.
+        holes += ["raise"] * ("throws" in flags and self.random.random() < 0.6)
         body = self.statements(holes + ["statement"] * self.random.choice([0, 0, 1]), scope, ending == "delivers")
         result, last = ("Result", "") if ending == "delivers" else ("Real", "return total;\n")
         return f"{helper}inline {result} {name}({PARAMETERS}) {{\nReal total = x[0];\n{body}{last}}}\n"
