@@ -22,7 +22,9 @@ void Reloading::noteWrites(const Op* op) {
     if (isNumber) typesStoredOutside.push_back(op->accessType());
     else dataMayChange = true;
   }
-  if (!op->is(Kind::Opaque) || op->has(Flag::Pure) || op->has(Flag::ThreadSafe) || endsInThrow(op->parent)) return;
+  if (!op->is(Kind::Opaque) || op->has(Flag::Pure) || op->has(Flag::ThreadSafe) || op->has(Flag::Borrows) ||
+      endsInThrow(op->parent))
+    return;
   dataMayChange |= !op->has(Flag::Contained);
   for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
     if (bytes > 0)

@@ -8,6 +8,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
 
 namespace sgc {
 namespace {
@@ -376,7 +377,11 @@ Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out) {
   std::string draft;
   llvm::raw_string_ostream toDraft(draft);
   write(Names(), toDraft);
-  return write(Names(draft), out);
+  // Several generated files may be compiled as one.
+  out << "inline namespace file_" << llvm::utohexstr(llvm::xxh3_64bits(draft), true) << " {\n\n";
+  Names names = write(Names(draft), out);
+  out << "\n} // namespace\n";
+  return names;
 }
 
 } // namespace sgc

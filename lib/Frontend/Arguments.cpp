@@ -1,6 +1,8 @@
-// The arguments of a call. C++ leaves their order to the compiler, so they are lowered in the real compiler's.
+// The arguments of a call, and the operands of arithmetic. C++ leaves their order to the compiler, so they are lowered
+// in the real compiler's.
 #include "Frontend/Lowering.h"
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SmallPtrSet.h>
 
 namespace sgc {
@@ -25,6 +27,33 @@ struct Mentions {
     for (const Stmt* child : statement->children()) add(child);
   }
 };
+
+// The variables that a call in the statement is handed to write, or that a lambda which it calls assigns.
+void addLent(const Stmt* statement, Variables& lent) {
+  if (!statement || isa<LambdaExpr>(statement)) return;
+  if (const auto* call = dyn_cast<CallExpr>(statement)) {
+    for (const Expr* argument : call->arguments()) {
+      if (const auto* address = dyn_cast<UnaryOperator>(argument); address && address->getOpcode() == UO_AddrOf)
+        argument = address->getSubExpr();
+      const auto* use = dyn_cast<DeclRefExpr>(argument->IgnoreParens());
+      if (use && !use->getType().isConstQualified()) lent.insert(use->getDecl());
+    }
+    if (const auto* method = dyn_cast_or_null<CXXMethodDecl>(call->getDirectCallee());
+        method && method->getParent()->isLambda()) {
+      Mentions body;
+      body.add(method->getBody());
+      lent.insert(body.assigned.begin(), body.assigned.end());
+    }
+  }
+  for (const Stmt* child : statement->children()) addLent(child, lent);
+}
+
+// g++ passes the variable itself, and so copies it only as the call begins.
+bool isCopiedLate(const Expr* argument) {
+  const auto* copy = dyn_cast<CXXConstructExpr>(argument);
+  return copy && copy->getConstructor()->isTrivial() && copy->getNumArgs() == 1 &&
+         isa<DeclRefExpr>(copy->getArg(0)->IgnoreParenImpCasts());
+}
 
 bool overlap(const Variables& first, const Variables& second) {
   return llvm::any_of(first, [&](const ValueDecl* each) { return second.contains(each); });
@@ -59,14 +88,36 @@ bool Lowering::runsLastArgumentFirst(ArrayRef<const Expr*> arguments) {
   return unit.argumentsRunBackward;
 }
 
+// g++ rewrites arithmetic before it fixes the order: -a + b becomes b - a, and a variable moves to the right.
+bool Lowering::runsRightOperandFirst(const BinaryOperator* binary) {
+  const Expr *left = binary->getLHS()->IgnoreParenImpCasts(), *right = binary->getRHS();
+  if (const auto* sign = dyn_cast<UnaryOperator>(left); sign && sign->getOpcode() == UO_Minus)
+    return binary->getOpcode() == BO_Add && runsLastArgumentFirst({left, right});
+  const auto* use = dyn_cast<DeclRefExpr>(left);
+  if (!use || !decl || isLibrary(decl) || !unit.argumentsRunBackward ||
+      (unit.facts.of(right) & SourceFacts::Writes) == 0)
+    return false;
+  Variables lent;
+  addLent(right, lent);
+  if (!lent.contains(use->getDecl())) return false;
+  at(binary->getOperatorLoc());
+  unsupported("an operator that reads a variable on one side while the other may change it, in no fixed order",
+              "make the call in a statement of its own");
+  return false;
+}
+
 void Lowering::addArguments(Call& call, const FunctionProtoType* signature, ArrayRef<const Expr*> arguments,
                             bool backward) {
   call.arguments.resize(arguments.size());
   for (const auto [position, argument] : llvm::enumerate(arguments))
     call.types.push_back(signature && position < signature->getNumParams() ? signature->getParamType(position)
                                                                            : argument->getType());
-  for (std::size_t step = 0; step < arguments.size(); ++step) {
-    const std::size_t k = backward ? arguments.size() - 1 - step : step;
+  auto order = llvm::to_vector(llvm::seq(arguments.size()));
+  if (backward) {
+    std::ranges::reverse(order);
+    std::ranges::stable_partition(order, [&](std::size_t k) { return !isCopiedLate(arguments[k]); });
+  }
+  for (const std::size_t k : order) {
     const bool isAddress = call.types[k]->isReferenceType() || livesInMemory(call.types[k]);
     call.arguments[k] = isAddress ? address(arguments[k]) : value(arguments[k]);
   }

@@ -204,12 +204,13 @@ Value* Lowering::lowerBinary(const BinaryOperator* binary) {
     discard(left);
     return value(right);
   }
+  Value* second = !binary->isLogicalOp() && runsRightOperandFirst(binary) ? value(right) : nullptr;
   Value* first = value(left);
   if (binary->isLogicalOp()) {
     const bool decides = binary->getOpcode() == BO_LOr;
     return choose(first, [&](bool arm) { return arm == decides ? b.boolean(decides) : value(right); });
   }
-  Value* second = value(right);
+  if (!second) second = value(right);
   at(binary->getOperatorLoc());
   return arithmetic(binary->getOpcode(), first, left->getType(), second, right->getType());
 }
@@ -302,16 +303,20 @@ Value* Lowering::lowerNew(const CXXNewExpr* expression) {
   const Expr* filler = initializer;
   if (const auto* list = dyn_cast<InitListExpr>(initializer))
     std::tie(items, filler) = std::pair(list->inits(), list->getArrayFiller());
-  for (const auto [k, item] : llvm::enumerate(items))
-    initialize(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item);
+  Values guards;
+  for (const auto [k, item] : llvm::enumerate(items)) {
+    Value* element = b.index(place, b.size(static_cast<std::int64_t>(k)), stride);
+    initialize(element, item);
+    guard(element, type, guards);
+  }
   Value* given = b.size(static_cast<std::int64_t>(items.size()));
-  forEachElement(b.sub(count, given), [&](Value* k) {
-    Value* element = b.index(place, b.add(k, given), stride);
+  constructEach(b.index(place, given, stride), b.sub(count, given), type, [&](Value* element, Value*) {
     const auto* construction = dyn_cast_or_null<CXXConstructExpr>(filler);
     if (construction && filler == initializer) construct(element, construction, type);
     else if (filler && filler != initializer) initialize(element, filler);
     else zero(element, type);
   });
+  dismiss(guards);
   return place;
 }
 

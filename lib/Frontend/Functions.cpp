@@ -95,6 +95,8 @@ void Lowering::lowerDefinition() {
   bindParameters();
   Values memberGuards;
   if (const auto* constructor = dyn_cast<CXXConstructorDecl>(decl)) initializeMembers(constructor, memberGuards);
+  if (isa<CXXDestructorDecl>(decl) && !isLibrary(decl) && decl->getExceptionSpecType() == EST_NoexceptFalse)
+    guardMembers(self, method->getParent(), memberGuards);
   lowerScoped(decl->getBody());
   dismiss(memberGuards);
   if (isa<CXXDestructorDecl>(decl)) destroyMembers(method->getParent());

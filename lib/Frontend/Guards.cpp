@@ -32,18 +32,46 @@ void Lowering::lowerDestruction(QualType type) {
 void Lowering::guard(Value* object, QualType type, Values& guards, Value* exists) {
   if (!type.isDestructedType()) return;
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (record && isTransparent(record) && !hasOwnDestructor(record) && !record->isDynamicClass()) {
-    for (const CXXBaseSpecifier& base : record->bases())
-      guard(baseAddress(object, record, base.getType()), base.getType(), guards, exists);
-    for (const FieldDecl* field : record->fields())
-      if (field->getType().isDestructedType()) guard(fieldAddress(object, field), field->getType(), guards, exists);
-    return;
-  }
+  if (record && isTransparent(record) && !hasOwnDestructor(record) && !record->isDynamicClass())
+    return guardMembers(object, record, guards, exists);
   Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr), unit.sizeOf(type));
   if (exists) op->operands.push_back(exists);
   op->set(Flag::Contained, isSealed(type))->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
   op->callee = unit.destructorOf(type);
   guards.push_back(op->result());
+}
+
+void Lowering::guardMembers(Value* object, const CXXRecordDecl* record, Values& guards, Value* exists) {
+  for (const CXXBaseSpecifier& base : record->bases())
+    guard(baseAddress(object, record, base.getType()), base.getType(), guards, exists);
+  for (const FieldDecl* field : record->fields())
+    if (field->getType().isDestructedType()) guard(fieldAddress(object, field), field->getType(), guards, exists);
+}
+
+// The guarded object is a pointer to the array and the number of elements that are complete.
+void Lowering::constructEach(Value* first, Value* count, QualType type, llvm::function_ref<void(Value*, Value*)> make) {
+  const std::int64_t stride = unit.sizeOf(type);
+  if (!type.isDestructedType()) return forEachElement(count, [&](Value* k) { make(b.index(first, k, stride), k); });
+
+  Function* undo = unit.module.addFunction("destroy_elements");
+  Builder in(unit.module, undo->body);
+  Value* given = unit.module.addArgument(undo->body, Scalar::Ptr, "progress");
+  Value* array = in.load(given, Scalar::Ptr);
+  in.within(in.createFor(in.load(in.field(given, 8), Scalar::U64))->body(), [&] {
+    Value* position = in.sub(in.sub(in.block->parent->operands[0], in.block->arguments[0]), in.size(1));
+    in.create(Kind::Call, in.index(array, position, stride))->callee = unit.destructorOf(type);
+  });
+
+  Value* progress = allocate(scopes.back(), 16);
+  b.store(progress, first);
+  b.store(b.field(progress, 8), b.size(0));
+  Op* op = b.create(Kind::Guard, progress, Type(Scalar::Ptr), 16)->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
+  op->callee = undo;
+  forEachElement(count, [&](Value* k) {
+    make(b.index(first, k, stride), k);
+    b.store(b.field(progress, 8), b.add(k, b.size(1)));
+  });
+  dismiss(op->result());
 }
 
 void Lowering::dismiss(ArrayRef<Value*> guards) {

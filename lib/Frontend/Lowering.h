@@ -109,6 +109,9 @@ private:
 
   // Guards.cpp
   void guard(Value* object, QualType type, Values& guards, Value* exists = nullptr);
+  void guardMembers(Value* object, const clang::CXXRecordDecl* record, Values& guards, Value* exists = nullptr);
+  // Calls make(element, index) for each element of an array.
+  void constructEach(Value* first, Value* count, QualType type, llvm::function_ref<void(Value*, Value*)> make);
   void dismiss(llvm::ArrayRef<Value*> guards);
   void stopTracking();
 
@@ -157,6 +160,7 @@ private:
   Value* primitive(std::string rule, llvm::ArrayRef<Value*> arguments, llvm::ArrayRef<QualType> types);
 
   // Arguments.cpp
+  bool runsRightOperandFirst(const clang::BinaryOperator* binary);
   bool runsLastArgumentFirst(llvm::ArrayRef<const Expr*> arguments);
   void addArguments(Call& call, const clang::FunctionProtoType* signature, llvm::ArrayRef<const Expr*> arguments,
                     bool backward);

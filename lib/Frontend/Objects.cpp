@@ -122,8 +122,13 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
   } else if (const auto* conditional = dyn_cast<AbstractConditionalOperator>(expression)) {
     lowerConditional(conditional, place);
   } else if (const auto* lambda = dyn_cast<LambdaExpr>(expression)) {
-    for (const auto [field, capture] : llvm::zip(lambda->getLambdaClass()->fields(), lambda->capture_inits()))
-      if (capture) initialize(fieldAddress(place, field), field->getType(), capture);
+    Values guards;
+    for (const auto [field, capture] : llvm::zip(lambda->getLambdaClass()->fields(), lambda->capture_inits())) {
+      if (!capture) continue;
+      initialize(fieldAddress(place, field), field->getType(), capture);
+      guard(fieldAddress(place, field), field->getType(), guards);
+    }
+    dismiss(guards);
   } else if (const auto* list = dyn_cast<CXXStdInitializerListExpr>(expression)) {
     const auto fields = llvm::to_vector(type->getAsRecordDecl()->fields());
     b.store(fieldAddress(place, fields[0]), address(list->getSubExpr()));
@@ -131,10 +136,11 @@ void Lowering::initialize(Value* place, const Expr* wrapped) {
             b.size(ast.getAsConstantArrayType(list->getSubExpr()->getType())->getSExtSize()));
   } else if (const auto* loop = dyn_cast<ArrayInitLoopExpr>(expression)) {
     placeholders[loop->getCommonExpr()] = address(loop->getCommonExpr()->getSourceExpr());
-    forEachElement(b.size(loop->getArraySize().getSExtValue()), [&](Value* k) {
-      const llvm::SaveAndRestore index(arrayInitIndex, k);
-      initialize(b.index(place, k, unit.sizeOf(loop->getSubExpr()->getType())), loop->getSubExpr());
-    });
+    constructEach(place, b.size(loop->getArraySize().getSExtValue()), loop->getSubExpr()->getType(),
+                  [&](Value* element, Value* k) {
+                    const llvm::SaveAndRestore index(arrayInitIndex, k);
+                    initialize(element, loop->getSubExpr());
+                  });
   } else if (const auto* inherited = dyn_cast<CXXInheritedCtorInitExpr>(expression)) {
     Call call = forwardedCall(decl);
     call.callee = inherited->getConstructor();
@@ -175,8 +181,8 @@ void Lowering::initializeFromList(Value* place, QualType type, ArrayRef<Expr*> i
       initializePart(b.index(place, b.size(static_cast<std::int64_t>(k)), stride), item->getType(), item);
     const auto given = static_cast<std::int64_t>(items.size());
     if (filler)
-      forEachElement(b.size(unit.sizeOf(type) / stride - given),
-                     [&](Value* k) { initialize(b.index(place, b.add(k, b.size(given)), stride), filler); });
+      constructEach(b.index(place, b.size(given), stride), b.size(unit.sizeOf(type) / stride - given),
+                    filler->getType(), [&](Value* element, Value*) { initialize(element, filler); });
     return;
   }
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
@@ -210,8 +216,8 @@ void Lowering::construct(Value* place, const CXXConstructExpr* expression, QualT
     emitCall(call);
   };
   if (!whole->isArrayType()) return constructOne(place);
-  const std::int64_t stride = unit.sizeOf(type);
-  forEachElement(b.size(unit.sizeOf(whole) / stride), [&](Value* k) { constructOne(b.index(place, k, stride)); });
+  constructEach(place, b.size(unit.sizeOf(whole) / unit.sizeOf(type)), type,
+                [&](Value* element, Value*) { constructOne(element); });
 }
 
 // Visits the same scalar of each object, for every scalar in the type.

@@ -61,7 +61,7 @@ void Lowering::requireLasting(Value* result, Value* argument, const ParmVarDecl*
   const std::string message =
       "a custom rule cannot copy what its parameter '" + simpleName(parameter).str() +
       "' refers to, which may be changed or gone by the time of the pullback; " +
-      (copies.empty() ? "pass a std::span or a const reference in place of a pointer"
+      (copies.empty() ? "pass a std::span or a const reference, or make it before the call and leave it as it is"
                       : "define the derived class before the entry point, or pass it as itself");
   Op* op = b.create(Kind::RequireLasting, {result, argument}, {}, unit.sizeOf(type));
   op->refusal = unit.module.keep(Refusal{message});
@@ -72,7 +72,7 @@ void Lowering::requireLasting(Value* result, Value* argument, const ParmVarDecl*
 
 Value* Lowering::callWithRule(const Call& call) {
   const FunctionDecl* pullback = unit.pullbacks.lookup(call.callee->getCanonicalDecl());
-  const bool castsDown = pullback && unit.facts.mayCastDown(pullback);
+  const bool castsDown = pullback && (!pullback->hasBody() || (unit.facts.of(pullback) & SourceFacts::CastsDown) != 0);
   Values places;
   llvm::SmallVector<QualType> types;
   llvm::SmallVector<std::string> copies;
@@ -99,7 +99,7 @@ Value* Lowering::callWithRule(const Call& call) {
                          : "ForwardRule<0, " + callee + ">",
                 places, types);
   result->op->set(Flag::CustomRule)->set(Flag::ForwardOnly, !pullback);
-  result->op->set(Flag::CastsDown, castsDown || unit.facts.mayCastDown(call.callee));
+  result->op->set(Flag::CastsDown, castsDown || (unit.facts.of(call.callee) & SourceFacts::CastsDown) != 0);
   const unsigned effects = SourceFacts::UsesOutside | (llvm::any_of(types, pointsElsewhere) ? SourceFacts::Writes : 0);
   result->op->set(Flag::Repeatable, (unit.facts.of(call.callee) & effects) == 0);
   for (const auto [type, parameter] : llvm::zip(result->op->types, call.callee->parameters()))

@@ -27,6 +27,7 @@ bool isOwn(const Expr* expression, const FunctionDecl* owner) {
   expression = expression->IgnoreParenImpCasts();
   if (const auto* e = dyn_cast<MemberExpr>(expression)) return isOwn(e->getBase(), owner);
   if (const auto* e = dyn_cast<ArraySubscriptExpr>(expression)) return isOwn(e->getBase(), owner);
+  if (const auto* e = dyn_cast<CallExpr>(expression); e && e->isCallToStdMove()) return isOwn(e->getArg(0), owner);
   const bool isPlain = !holdsAddress(expression->getType());
   if (isPlain && (expression->isPRValue() || isLocalOf(expression, owner))) return true;
   if (const auto* e = dyn_cast<CXXMemberCallExpr>(expression)) return isOwn(e->getImplicitObjectArgument(), owner);
@@ -91,7 +92,7 @@ SourceFacts::Facts SourceFacts::ofCall(const CallExpr* call, const FunctionDecl*
 
 SourceFacts::Facts SourceFacts::within(const Stmt* statement, const FunctionDecl* owner) {
   if (!statement || isa<UnaryExprOrTypeTraitExpr>(statement)) return 0;
-  if (const auto known = calls.find(statement); !owner && known != calls.end()) return known->second;
+  if (const auto known = expressions.find(statement); !owner && known != expressions.end()) return known->second;
   const auto writing = [&](const Expr* target) -> Facts {
     return isLocalOf(target, owner) || isOwn(target, owner) ? 0 : Writes;
   };
@@ -103,6 +104,9 @@ SourceFacts::Facts SourceFacts::within(const Stmt* statement, const FunctionDecl
     const auto mayWrite = [&](const Expr* argument) { return mayWriteThrough(argument, owner); };
     facts = of(e->getConstructor()) & (llvm::any_of(e->arguments(), mayWrite) ? ~0U : ~Facts{Writes});
   }
+  if (const auto* e = dyn_cast<CXXConstructExpr>(statement);
+      e && e->getConstructor()->isMoveConstructor() && !e->getConstructor()->isTrivial() && !e->isElidable())
+    facts |= writing(e->getArg(0));
   if (const auto* e = dyn_cast<BinaryOperator>(statement); e && e->isAssignmentOp()) facts = writing(e->getLHS());
   if (const auto* e = dyn_cast<UnaryOperator>(statement); e && e->isIncrementDecrementOp())
     facts = writing(e->getSubExpr());
@@ -116,7 +120,7 @@ SourceFacts::Facts SourceFacts::within(const Stmt* statement, const FunctionDecl
       if (global->hasAttr<OMPThreadPrivateDeclAttr>() || global->getTLSKind() != VarDecl::TLS_None) facts |= AsksThread;
     }
   for (const Stmt* child : statement->children()) facts |= within(child, owner);
-  if (!owner && isa<CallExpr>(statement)) calls[statement] = facts;
+  if (!owner && isa<CallExpr, BinaryOperator>(statement)) expressions[statement] = facts;
   return facts;
 }
 

@@ -27,7 +27,8 @@ private:
   Facts ofCall(const clang::CallExpr* call, const clang::FunctionDecl* owner);
 
   llvm::DenseMap<const clang::FunctionDecl*, Facts> functions;
-  llvm::DenseMap<const clang::Stmt*, Facts> calls; // with no owner, since each is asked about for those around it too
+  llvm::DenseMap<const clang::Stmt*, Facts>
+      expressions; // with no owner, since each is asked about for those around it too
 };
 
 } // namespace sgc

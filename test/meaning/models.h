@@ -90,11 +90,18 @@ struct Pair {
   Pair operator-(const Pair& other) const { return {a - other.a, b - other.b}; }
 };
 
+inline double front_times(Vector values, std::size_t n) { return values[0] * static_cast<double>(n); }
+inline double times_count(double k, Counter c) { return k * c.count; }
+
 inline double argument_order(const Vector& x) {
   Counter c;
+  Vector moved = x;
+  const double late =
+      front_times(std::move(moved), moved.size()) * times_count(c.next(), c); // NOLINT(bugprone-use-after-move)
+  const double negated = -(x[0] * c.next()) + x[1] * c.next();
   const Pair parentheses(c.next() * x[0], c.next()), braces{c.next() * x[1], c.next()};
   const Pair difference = Pair(c.next(), x[0]) - Pair(c.next(), x[1]);
-  return std::atan2(c.next() * x[0], c.next()) + parentheses.a * braces.a * difference.a;
+  return std::atan2(c.next() * x[0], c.next()) + parentheses.a * braces.a * difference.a + late + negated;
 }
 
 struct Triple {
@@ -116,7 +123,7 @@ inline double capacity(const Vector& x) {
 }
 
 inline double openmp(const Vector& x) {
-  double scratch = x[0], total = x[1], product = 2, bins[2] = {};
+  double scratch = x[0], total = x[1], product = 2, bins[3] = {};
   int i = 7;
 #pragma omp parallel for private(scratch) reduction(+ : total) reduction(* : product) schedule(static) num_threads(2)
   for (i = 0; i < 6; ++i) {
@@ -126,9 +133,9 @@ inline double openmp(const Vector& x) {
 #pragma omp atomic
     bins[i % 2] += scratch;
 #pragma omp critical
-    bins[0] += 1;
+    bins[2] += 1;
   }
-  return total * scratch + product * i + bins[0] * bins[1];
+  return total * scratch + product * i + bins[0] * bins[1] * bins[2];
 }
 
 inline int rule_calls = 0;

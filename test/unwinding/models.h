@@ -82,7 +82,25 @@ struct Labelled {
 
 inline double checked(double x, bool fails) { return check(fails), x; }
 
+inline int fuse = 0;
+inline std::string fused_text() { return check(--fuse == 0), long_text(); }
+
+struct Fused {
+  std::string label = fused_text();
+};
+
+struct Checking {
+  std::string label = long_text();
+  bool fails;
+  ~Checking() noexcept(false) { check(fails); }
+};
+
 inline double half_made(const Vector& x, int where) {
+  fuse = where - 6;
+  const Fused array[2];
+  const std::unique_ptr<Fused[]> many(new Fused[2]);
+  const auto closure = [first = fused_text(), second = fused_text()] { return first.size() + second.size(); };
+  const Checking checking{.fails = where == 13};
   const Validated member(x, where == 1);
   const Labelled aggregate{long_text(), checked(x[0], where == 2)};
   const auto on_heap = std::make_unique<Validated>(x, where == 3);
@@ -91,7 +109,7 @@ inline double half_made(const Vector& x, int where) {
   const double conditional = x[0] > 0 ? Validated(x, false).values[1] * checked(x[1], where == 5) : 0;
   const std::string texts[] = {long_text(), (check(where == 6), long_text())};
   return member.values[0] * aggregate.value + on_heap->values[2] + elements[4].values[1] + conditional +
-         static_cast<double>(texts[1].size());
+         static_cast<double>(texts[1].size() + closure());
 }
 
 struct Scope {

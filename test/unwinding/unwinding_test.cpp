@@ -32,7 +32,7 @@ void expect_rejection(const std::function<void()>& call) {
 }
 
 TEST(Unwinding, SerialCode) {
-  for (const auto& [number, places] : {std::pair(0, 1), {1, 1}, {2, 1}, {3, 6}, {4, 1}}) {
+  for (const auto& [number, places] : {std::pair(0, 1), {1, 1}, {2, 1}, {3, 13}, {4, 1}}) {
     const int which = number;
     SCOPED_TRACE(which);
     EXPECT_TRUE(serial_check_grad(x, which, 0));

@@ -3,6 +3,7 @@
 #include "ad/huge_exposures.h"
 #include "exec/session.h"
 
+#include <shardgrad/ad/headroom.h>
 #include <shardgrad/ad/journal.h>
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/ad/support.h>
@@ -271,6 +272,9 @@ void plan_locally(void* plan, std::size_t tasks) {
 }
 
 void* retain(Tape& tape, void* data, const void* storage, std::size_t count, std::size_t size) {
+  // A tape that has spare memory asks for none, however many containers it keeps. Several ranks check together.
+  constexpr std::size_t most_counted = std::size_t{1} << 20;
+  if (!in_body() && peer_count() == 1 && !has_room_for(std::min(count * size, most_counted))) throw_out_of_memory();
   if (const auto& owner = as<Storage>(storage)->owner) tape.make<std::shared_ptr<const void>>(owner);
   else if (tape.outlives_arguments && count > 0) return std::memcpy(tape.reserve(count, size), data, count * size);
   return data;

@@ -1,5 +1,5 @@
 // What the tool cannot be sure to compute as the plain program does.
-// RUN: not %shardgrad %s -o %t -- %include -fopenmp 2>&1 | %expect %s
+// RUN: not %shardgrad %s -o %t --compiler g++ -- %include -fopenmp 2>&1 | %expect %s
 #include <shardgrad/annotations.h>
 
 #include <cmath>
@@ -30,6 +30,12 @@ SG_DIFFERENTIABLE inline double carried(double x) {
 
 SG_DIFFERENTIABLE inline double unordered(double x, int k) {
   return std::pow(x * k++, k); // error: {changes a variable in one argument}
+}
+
+inline double doubled(double& x) { return x *= 2; }
+
+SG_DIFFERENTIABLE inline double read_late(double x) {
+  return x + doubled(x); // error: {reads a variable on one side}
 }
 
 struct Base {
