@@ -102,6 +102,16 @@ TEST_F(Csv, SpacesWithinCellsSeparateNothing) {
   EXPECT_EQ(numbers("x\ty\tz\n1\t\t3\n4\t\t6\n", {.missing = 0}), (Numbers{1, 0, 3, 4, 0, 6}));
 }
 
+TEST_F(Csv, RowsOfFailedSpreadsheetCellsAreKept) {
+  EXPECT_EQ(read("x\n1.5\n########\n2.5\n#NV\n").size(), 4U);
+  EXPECT_EQ(read("x,y\n####,####\n1.5,2\n#NV,#NV\n#NV,\n2.5,3\n").size(), 5U);
+  EXPECT_EQ(read("x y\n1.5 2\n#### ####\n#### 4\n2.5 3\n").size(), 4U);
+  expect_refused("x\n1.5\n########\n2.5\n", "file: line 3, column 1");
+  expect_refused("x;y\n1,5;2\n#WERT!;#NV\n", "file: line 3, column 1");
+  EXPECT_EQ(numbers("########\n#note\n########\nx\n1.5\n#\n# done\n#3.5\n2.5\n"), (Numbers{1.5, 2.5}));
+  EXPECT_EQ(numbers("####,####\nx,y\n########\n1,2\n#x,y\n### end ###\n"), (Numbers{1, 2}));
+}
+
 TEST_F(Csv, RowsAndNamesMayStartWithAHash) {
   EXPECT_EQ(numbers("x,y\n#N/A,1\n# 7,8\n2,?\n", {.missing = 0}), (Numbers{0, 1, 2, 0}));
   EXPECT_EQ(numbers("x y\n#N/A 1\n# 7\n2 3\n", {.missing = 0}), (Numbers{0, 1, 2, 3}));

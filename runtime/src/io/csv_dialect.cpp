@@ -57,7 +57,9 @@ std::size_t find_width(CsvSample& sample) {
 CsvSample read_sample(const File& file, TextPosition start, const CsvSyntax& syntax) {
   CsvSample sample;
   sample.syntax = syntax;
-  CsvReader reader(file, start, file.size(), syntax, CsvReader::Quotes::lenient);
+  CsvSyntax from_top = syntax;
+  from_top.above_table = true;
+  CsvReader reader(file, start, file.size(), from_top, CsvReader::Quotes::lenient);
   CsvRow row;
   std::size_t comments = 0;
   for (Bytes text; sample.records.size() < sample_records || sample.end.offset - start.offset < sample_bytes;) {

@@ -39,6 +39,7 @@ bool CsvReader::next(CsvRow& row, Bytes& text) {
     while (zeros < cells.size() && cells[cells.size() - 1 - zeros] == std::byte{0}) ++zeros;
     row_.filled = zeros == cells.size() ? 0 : row_.size + 1 - zeros;
     row = row_;
+    if (row.filled > 0) syntax_.above_table = false;
     // pandas writes the missing value of a one-column table as "".
     if (row.filled > 0 || row.is_comment || (row.size == 1 && row.starts_quoted)) return true;
   }

@@ -19,6 +19,11 @@ bool is_hash_value(std::string_view cell) {
                               (cell.back() == '!' || cell.back() == '?'));
 }
 
+// What a spreadsheet, in any language, may show in place of a value: ########, #NV or #WERT!.
+bool may_be_failed_value(std::string_view cell) {
+  return cell.size() > 1 && cell[0] == '#' && cell.find_first_of(" \t") == cell.npos && !looks_numeric(cell.substr(1));
+}
+
 } // namespace
 
 std::vector<std::string_view> split_line(std::string_view line, char delimiter) {
@@ -56,9 +61,14 @@ bool CsvSyntax::reads_as_row(std::string_view line) const {
   std::size_t filled = cells.size();
   while (filled > 1 && cells[filled - 1].empty()) --filled;
   const bool fits = cells.size() >= numeric.size() && filled <= numeric.size();
+  const auto has_failed = [&](std::size_t column) { return !above_table && may_be_failed_value(cells[column]); };
   bool has_stray_text = false;
   for (std::size_t column = 1; fits && column < numeric.size(); ++column)
-    has_stray_text |= numeric[column] && !looks_numeric(cells[column]) && !is_missing(cells[column]);
+    has_stray_text |=
+        numeric[column] && !looks_numeric(cells[column]) && !is_missing(cells[column]) && !has_failed(column);
+  const bool is_padded_remark =
+      filled == 1 && cells.size() > 1 && std::ranges::any_of(cells[0], [](char c) { return c >= 'a' && c <= 'z'; });
+  if (fits && has_failed(0) && !has_stray_text && !is_padded_remark && (numeric[0] || !aligned)) return true;
   const bool is_prose = line.find(std::string{delimiter, ' '}) != line.npos;
 
   // In a table of text, only this way can "# a,b" be the header.

@@ -15,6 +15,8 @@ struct CsvSyntax {
   std::vector<bool> numeric = {};
   /// Until then, whether "#word" is taken for a cell and not for a comment.
   bool expects_tags = false;
+  /// Whether no record has been read yet, so that a line such as "########" is a banner.
+  bool above_table = false;
 
   /// Whether a line that starts outside quotes is a comment. One that starts with '#' is, unless it reads as a row.
   bool is_comment(std::string_view line) const {
