@@ -1,7 +1,6 @@
 #include "Driver/Driver.h"
 
 #include "Emit/Checks.h"
-#include "Emit/HiddenMacros.h"
 #include "Emit/Python.h"
 
 #include <llvm/Support/Error.h>
@@ -66,8 +65,7 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
 
   std::vector<OutputFile> outputs{{folder / names.header, emitHeader(names, compiled)},
                                   {options.parse.generatedSource, emitSource(names, compiled, file.interface)}};
-  for (OutputFile& output : outputs) hideMacros(file.macros, output.text);
-  insertChecks(file.assumptions, names, outputs[0].text, outputs[1].text);
+  insertChecks(file.assumptions, file.macros, names, outputs[0].text, outputs[1].text);
   if (options.python) {
     const std::string description = emitPythonDescription(compiled, bindings);
     outputs.push_back({folder / (stem + ".sg.python.cpp"), emitPythonBindings(names, compiled, bindings, description)});

@@ -1,5 +1,7 @@
 #include "Emit/Checks.h"
 
+#include "Emit/HiddenMacros.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -62,8 +64,9 @@ std::string guarded(const std::string& checks) {
 std::string layoutChecks(const Assumptions& assumptions, Assumption::Place place, StringRef file) {
   const std::string checks = checksOf(assumptions, place, true);
   if (checks.empty()) return "";
-  return '\n' + guarded("namespace shardgrad::detail::layouts_" + llvm::utohexstr(llvm::xxh3_64bits(file), true) +
-                        " {\n" + checks + "}\n");
+  return "\n#include <shardgrad/ad/base_offsets.h>\n" +
+         guarded("namespace shardgrad::detail::layouts_" + llvm::utohexstr(llvm::xxh3_64bits(file), true) + " {\n" +
+                 checks + "}\n");
 }
 
 void insertAfterLine(StringRef line, const std::string& addition, std::string& text) {
@@ -86,11 +89,17 @@ Assumptions withoutRepeats(const Assumptions& all) {
 
 } // namespace
 
-void insertChecks(Assumptions assumptions, const OutputNames& names, std::string& header, std::string& source) {
+void insertChecks(Assumptions assumptions, const MacroNames& macros, const OutputNames& names, std::string& header,
+                  std::string& source) {
   const bool headerIncludesSource = llvm::is_contained(names.declarations, names.source);
   for (Assumption& each : assumptions)
     if (!headerIncludesSource) each.place = std::min(each.place, Assumption::AfterSource);
   assumptions = withoutRepeats(assumptions);
+
+  header += layoutChecks(assumptions, Assumption::AfterHeader, header);
+  source += layoutChecks(assumptions, Assumption::AfterSource, source);
+  hideMacros(macros, header);
+  hideMacros(macros, source);
 
   // Macros are checked as soon after the user's file as can be, before other headers define more.
   const auto include = [](const std::string& path) { return "#include \"" + path + "\"\n"; };
@@ -100,8 +109,6 @@ void insertChecks(Assumptions assumptions, const OutputNames& names, std::string
   // In a unity build, the user's files may have been read already.
   if (const std::string checks = checksOf(assumptions, Assumption::BeforeSource, false); !checks.empty())
     insertAfterLine("\n", "#if __INCLUDE_LEVEL__ == 0\n" + guarded(checks) + "#endif\n", source);
-  header += layoutChecks(assumptions, Assumption::AfterHeader, header);
-  source += layoutChecks(assumptions, Assumption::AfterSource, source);
 }
 
 } // namespace sgc

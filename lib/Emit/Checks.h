@@ -6,7 +6,8 @@
 
 namespace sgc {
 
-// Adds the checks to the text of the generated files.
-void insertChecks(Assumptions assumptions, const OutputNames& names, std::string& header, std::string& source);
+// Adds the checks to the text of the generated files, and hides `macros` from all but the checks of macros.
+void insertChecks(Assumptions assumptions, const MacroNames& macros, const OutputNames& names, std::string& header,
+                  std::string& source);
 
 } // namespace sgc

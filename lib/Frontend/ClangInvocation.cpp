@@ -89,6 +89,17 @@ void addMacros(const Compiler& compiler, ClangInvocation& clang) {
 
 } // namespace
 
+std::vector<std::string> ordinaryWordsDefinedBy(const CompileCommand& command) {
+  std::vector<std::string> names;
+  for (const CompilerFlag& flag : command.flags) {
+    if (flag.name != "-D" || !flag.value) continue;
+    const StringRef name = StringRef(*flag.value).take_until([](char c) { return c == '=' || c == '('; });
+    if (!name.empty() && llvm::all_of(name, llvm::isAlnum) && name != "NDEBUG" && !llvm::is_contained(names, name))
+      names.push_back(name.str());
+  }
+  return names;
+}
+
 ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* compiler) {
   ClangInvocation clang{
       .flags = {"-xc++", "-w", "-ferror-limit=0", "-DSHARDGRAD_TOOL", "-resource-dir", SHARDGRAD_CLANG_RESOURCES}};

@@ -10,6 +10,11 @@ namespace sgc {
 constexpr llvm::StringRef virtualFolder = "/shardgrad-prelude/";
 // Defines the real compiler's macros, before any other file is read.
 constexpr llvm::StringRef compilerMacrosFile = "/shardgrad-prelude/compiler-macros.h";
+// Undefines `ordinaryWordsDefinedBy` the command, while the prelude is read.
+constexpr llvm::StringRef hideMacrosFile = "/shardgrad-prelude/hide-macros.h";
+
+// The macros such as N that -D sets, which could clash with names in the runtime. Its settings have underscores.
+std::vector<std::string> ordinaryWordsDefinedBy(const CompileCommand& command);
 
 struct ClangInvocation {
   std::vector<std::string> flags;

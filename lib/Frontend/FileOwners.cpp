@@ -20,7 +20,7 @@ void FileOwners::InclusionDirective(SourceLocation, const Token&, StringRef name
                                     SrcMgr::CharacteristicKind) {
   byIncludeForm = isAngled ? Owner::Library : Owner::User;
   if (name.starts_with(virtualFolder) || (isAngled && name.starts_with("shardgrad/"))) byIncludeForm = Owner::System;
-  if (name == compilerMacrosFile) byIncludeForm = Owner::Flags;
+  if (name == compilerMacrosFile || name == hideMacrosFile) byIncludeForm = Owner::Flags;
 }
 
 void FileOwners::FileChanged(SourceLocation where, FileChangeReason reason, SrcMgr::CharacteristicKind kind, FileID) {

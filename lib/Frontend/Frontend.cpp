@@ -13,6 +13,7 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/WithColor.h>
 
@@ -113,6 +114,9 @@ public:
     file.interface = lowerEntries(unit);
     if (unit.orderMattersAt) file.assumptions.push_back(orderOfArguments(unit));
     file.macros = listMacros(sema->PP, owners);
+    for (const std::string& name : ordinaryWordsDefinedBy(attempt.command))
+      if (std::erase(file.macros.others, name) > 0) file.macros.users.push_back(name);
+    llvm::sort(file.macros.users);
     file.dependencies = attempt.command.responseFiles;
     SourceManager& sources = ast.getSourceManager();
     for (const auto& entry : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))
@@ -169,11 +173,18 @@ struct ActionFactory : tooling::FrontendActionFactory {
 bool run(const ParseOptions& options, Attempt& attempt) {
   ClangInvocation invocation = clangInvocation(attempt.command, attempt.compiler);
   invocation.flags.insert(invocation.flags.end(), {"-idirafter", options.runtimeHeaders});
-  for (const auto& [name, text] : preludeFiles) {
-    const std::string path = (virtualFolder + name).str();
-    invocation.files[path] = text;
-    invocation.flags.insert(invocation.flags.end(), {"-Xclang", "-include", "-Xclang", path});
+  const auto include = [&](const Twine& path, StringRef text) {
+    invocation.files[path.str()] = text;
+    invocation.flags.insert(invocation.flags.end(), {"-Xclang", "-include", "-Xclang", path.str()});
+  };
+  std::string hide, restore;
+  for (const std::string& name : ordinaryWordsDefinedBy(attempt.command)) {
+    hide += llvm::formatv("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
+    restore += llvm::formatv("#pragma pop_macro(\"{0}\")\n", name);
   }
+  include(hideMacrosFile, hide);
+  for (const auto& [name, text] : preludeFiles) include(virtualFolder + name, text);
+  include(virtualFolder + "restore-macros.h", restore);
   const tooling::FixedCompilationDatabase database(".", invocation.flags);
   tooling::ClangTool tool(database, options.source);
   for (const auto& [path, text] : invocation.files) tool.mapVirtualFile(path, text);

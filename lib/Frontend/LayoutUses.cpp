@@ -129,6 +129,8 @@ private:
       if (simpleName(field).empty() || field->isBitField() || field->isZeroSize(ast) ||
           macros.isForToolOnly(field->getLocation()))
         continue;
+      // GCC takes a reference to a function for a member function.
+      if (field->getType()->isFunctionReferenceType()) continue;
       facts.push_back(formatv("__builtin_offsetof({0}, {1}) == {2}", name, field->getName(), offset));
       // A member's own width, for the last one moves nothing when it changes.
       if (field->getType()->isArithmeticType() && !isLibrary(field))

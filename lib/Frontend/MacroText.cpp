@@ -2,6 +2,7 @@
 
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 namespace sgc {
 using namespace clang;
@@ -54,6 +55,19 @@ bool isBalanced(ArrayRef<Token> tokens) {
   for (const Token& token : tokens)
     if ((depth += token.is(tok::l_paren) - token.is(tok::r_paren)) < 0) return false;
   return depth == 0;
+}
+
+bool isVisibilityOrNothing(ArrayRef<Token> body, const Preprocessor& preprocessor) {
+  std::vector<Token> expanded;
+  if (body.size() == 1 && body[0].is(tok::raw_identifier)) {
+    const MacroInfo* macro = preprocessor.getMacroInfo(preprocessor.getIdentifierInfo(body[0].getRawIdentifier()));
+    if (!macro || macro->isBuiltinMacro() || !expand(*macro, preprocessor, 8, expanded)) return false;
+    body = expanded;
+  }
+  std::string text = spelling(body, preprocessor);
+  std::erase_if(text, [](char c) { return StringRef(" _()[]").contains(c); });
+  static const llvm::Regex attribute("^(attribute|declspec|gnu::)(visibility\"[a-z]+\"|dllexport|dllimport)$");
+  return body.empty() || attribute.match(text);
 }
 
 } // namespace
@@ -134,6 +148,22 @@ const IdentifierInfo* macroGivenDefault(SourceRange group, const Preprocessor& p
   std::string test = spelling(lines[0], preprocessor);
   std::erase_if(test, [](char c) { return c == ' ' || c == '(' || c == ')'; });
   return test == "ifndef" + name->getName().str() || test == "if!defined" + name->getName().str() ? name : nullptr;
+}
+
+bool onlyChoosesVisibility(SourceRange group, const Preprocessor& preprocessor) {
+  const auto lines = rawLines(group.getBegin(), group.getEnd(), SIZE_MAX, preprocessor);
+  llvm::DenseMap<const IdentifierInfo*, bool> hasBody;
+  for (const ArrayRef<Token> line : ArrayRef(lines).drop_front()) {
+    if (const IdentifierInfo* name = macroOf(line, "define", preprocessor)) {
+      if (!isVisibilityOrNothing(line.drop_front(3), preprocessor)) return false;
+      hasBody[name] |= line.size() > 3;
+    } else if (line.size() < 2 || line[0].isNot(tok::hash) ||
+               llvm::none_of(std::array{"if", "ifdef", "ifndef", "elif", "else", "endif"},
+                             [&](StringRef directive) { return isWord(line[1], directive); })) {
+      return false;
+    }
+  }
+  return !hasBody.empty() && llvm::all_of(hasBody, [](const auto& each) { return each.second; });
 }
 
 std::optional<MacroDefinitionText> comparableDefinition(const IdentifierInfo* name, const MacroInfo& macro,

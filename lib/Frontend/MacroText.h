@@ -22,6 +22,9 @@ std::vector<const clang::IdentifierInfo*> macrosSetIn(clang::SourceRange group,
                                                       const clang::Preprocessor& preprocessor);
 // X, if it is just `#ifndef X`, `#define X ...`, `#endif`.
 const clang::IdentifierInfo* macroGivenDefault(clang::SourceRange group, const clang::Preprocessor& preprocessor);
+// Whether it only defines macros as attributes of a symbol's visibility or as nothing, as a shared library's header
+// does.
+bool onlyChoosesVisibility(clang::SourceRange group, const clang::Preprocessor& preprocessor);
 
 struct MacroDefinitionText {
   std::string head, body; // "SQUARE(x)" and "x * x"

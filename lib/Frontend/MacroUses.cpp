@@ -101,7 +101,7 @@ void MacroUses::Endif(SourceLocation where, SourceLocation start) {
     for (const Name name : macrosSetIn(group.range, preprocessor)) setForTool.insert(name);
   } else if (const Name name = macroGivenDefault(group.range, preprocessor)) {
     defaults.insert(name); // what counts is how it is used
-  } else {
+  } else if (!onlyChoosesVisibility(group.range, preprocessor)) {
     groups.push_back(std::move(group));
   }
 }
@@ -194,6 +194,24 @@ void MacroUses::assume(const Expansion& expansion, Assumption::Place where, Assu
   }
 }
 
+// An assertion that was dropped cannot be put back. One that was lowered may stay, unless it changes something.
+void MacroUses::assumeAssertions(const UsedCode& used, Assumptions& assumptions) const {
+  const Name name = preprocessor.getIdentifierInfo("NDEBUG");
+  if (!isAsFlagsLeftIt(name, current(name))) return;
+  const auto require = [&](const char* condition, SourceLocation where) {
+    if (!isForToolOnly(where))
+      assumptions.push_back(
+          {Assumption::Condition, Assumption::AfterSource, condition, "'NDEBUG', for the assert at " + place(where)});
+  };
+  if (current(name).meaning) {
+    for (const Expansion& each : expansions)
+      if (each.isUsers && each.name->isStr("assert") && used.overlaps(each.where))
+        require("defined NDEBUG", each.where);
+  } else if (used.assertionWithEffects.isValid()) {
+    require("!defined NDEBUG", used.assertionWithEffects);
+  }
+}
+
 void MacroUses::addAssumptions(UsedCode& used, Assumptions& assumptions) const {
   for (const Expansion& each : expansions)
     if (each.isUsers && each.macro.meaning && used.overlaps(each.where))
@@ -221,6 +239,7 @@ void MacroUses::addAssumptions(UsedCode& used, Assumptions& assumptions) const {
                                  : "!defined _OPENMP",
                              "'_OPENMP' (-fopenmp), for the directive at " + place(directive)});
     });
+  assumeAssertions(used, assumptions);
   if (used.dependsOnSignOfChar)
     assumptions.push_back(
         {Assumption::Condition, Assumption::AfterSource,

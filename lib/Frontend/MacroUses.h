@@ -68,6 +68,7 @@ private:
   std::string place(clang::SourceLocation where) const;
   void assume(const Test& test, Assumption::Place where, Assumptions& assumptions) const;
   void assume(const Expansion& expansion, Assumption::Place where, Assumptions& assumptions) const;
+  void assumeAssertions(const UsedCode& used, Assumptions& assumptions) const;
 
   clang::Preprocessor& preprocessor;
   const clang::SourceManager& sources;

@@ -5,6 +5,41 @@
 namespace sgc {
 using namespace clang;
 
+namespace {
+
+bool mayChangeOperands(const FunctionDecl* function) {
+  const auto isConstMethod = [](const NamedDecl* each) {
+    const auto* method = dyn_cast_or_null<CXXMethodDecl>(each->getAsFunction());
+    return method && method->isConst();
+  };
+  // One with a const twin, such as operator[], only gives access.
+  if (const auto* method = dyn_cast<CXXMethodDecl>(function);
+      method && method->isInstance() &&
+      llvm::none_of(method->getParent()->lookup(method->getDeclName()), isConstMethod))
+    return true;
+  return llvm::any_of(function->parameters(), [](const ParmVarDecl* parameter) {
+    const QualType target = parameter->getType()->getPointeeType();
+    return !target.isNull() && !target.isConstQualified() && !parameter->getType()->isRValueReferenceType();
+  });
+}
+
+bool hasVisibleEffects(const Stmt* statement) {
+  if (!statement) return false;
+  if (const auto* e = dyn_cast<BinaryOperator>(statement); e && e->isAssignmentOp()) return true;
+  if (const auto* e = dyn_cast<UnaryOperator>(statement); e && e->isIncrementDecrementOp()) return true;
+  if (const auto* e = dyn_cast<CallExpr>(statement);
+      e && e->getDirectCallee() && mayChangeOperands(e->getDirectCallee()))
+    return true;
+  return llvm::any_of(statement->children(), hasVisibleEffects);
+}
+
+bool isAssertion(const ConditionalOperator* choice) {
+  const auto* call = dyn_cast<CallExpr>(choice->getFalseExpr()->IgnoreParenImpCasts());
+  return call && call->getDirectCallee() && simpleName(call->getDirectCallee()).starts_with("__assert");
+}
+
+} // namespace
+
 UsedCode::UsedCode(Unit& unit) : unit(unit), sources(unit.ast.getSourceManager()) {
   for (const FunctionDecl* function : unit.loweredFunctions()) {
     visit(function);
@@ -72,6 +107,8 @@ void UsedCode::visit(const Stmt* statement) {
   if (const auto* e = dyn_cast<ImplicitCastExpr>(statement);
       e && llvm::is_contained({CK_IntegralCast, CK_IntegralToFloating}, e->getCastKind()))
     dependsOnSignOfChar |= unit.ast.hasSameUnqualifiedType(e->getSubExpr()->getType(), unit.ast.CharTy);
+  if (const auto* e = dyn_cast<ConditionalOperator>(statement); e && isAssertion(e) && hasVisibleEffects(e->getCond()))
+    assertionWithEffects = sources.getExpansionLoc(e->getBeginLoc());
   noteLayouts(statement);
   for (const Stmt* child : statement->children()) visit(child);
 }

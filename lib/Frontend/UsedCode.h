@@ -10,6 +10,7 @@ public:
   llvm::SetVector<const clang::VarDecl*> globals;
   llvm::DenseSet<const clang::TagDecl*> constructed; // in system headers too
   bool dependsOnSignOfChar = false;
+  clang::SourceLocation assertionWithEffects; // the last, if any
 
   // Also tells `unit` of the layouts that reach the IR as constants.
   explicit UsedCode(Unit& unit);

@@ -21,6 +21,15 @@
 #include <cstdint>
 #include <limits>
 
+// An assertion that the tool lowered stays under NDEBUG, which would hide the function that reports its failure.
+#ifdef NDEBUG
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#include <cassert>
+#pragma pop_macro("NDEBUG")
+#include <cassert> // NOLINT(readability-duplicate-include): turns `assert` off again
+#endif
+
 // Generated code spells out what the standard library does inside its own headers, where these warnings are off.
 // It compares as the user's code did, which has been warned about already.
 #ifdef __clang__
