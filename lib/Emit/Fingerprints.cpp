@@ -2,6 +2,9 @@
 // type, to a friend function. Unlike an offset, that holds whichever way the compiler lays out the class.
 #include "Emit/Fingerprints.h"
 
+#include "Analysis/Aliasing.h"
+
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Support/FormatVariadic.h>
 
 namespace sgc {
@@ -56,6 +59,35 @@ void emitComparedClasses(llvm::ArrayRef<ComparedClass> classes, llvm::StringRef 
   std::string functions;
   for (const ComparedClass& described : classes) functions += writer.function(described);
   out << "struct Classes {\n" << functions << "};\n} // namespace " << scope << "\n\n";
+}
+
+std::vector<std::string> globalsReadBy(Function* entry) {
+  using Globals = llvm::SetVector<llvm::StringRef>;
+  Globals read;
+  llvm::DenseMap<const Value*, Globals> sources;
+  const auto sourcesOf = [&](const Values& values) {
+    Globals all;
+    for (const Value* value : values) all.set_union(sources.lookup(value));
+    return all;
+  };
+  for (const Function* function : reachableFrom(entry)) {
+    walk(function->body, [&](const Op* op) {
+      Globals used = sourcesOf(op->operands);
+      if (llvm::StringRef name = op->text; op->is(Kind::Global) && !op->has(Flag::Constant) &&
+                                           name.consume_front("std::addressof(") && !name.starts_with("std::"))
+        used.insert(name.drop_back().ltrim(':'));
+      if (used.empty() || (op->is(Kind::Store) && rootOf(op->address())->definedBy(Kind::Global))) return;
+      if (op->effect() == Effect::None || op->effect() == Effect::Read || op->has(Flag::Observer) ||
+          op->has(Flag::ThreadSafe))
+        for (const Value* result : op->results) sources[result] = used;
+      else read.set_union(used);
+    });
+    walk(function->body, [&](const Op* op) {
+      for (const Block* block : op->blocks) read.set_union(sourcesOf(block->yields));
+    });
+    read.set_union(sourcesOf(function->body->yields));
+  }
+  return {read.begin(), read.end()};
 }
 
 } // namespace sgc

@@ -9,4 +9,8 @@ namespace sgc {
 // Writes `struct Classes`, which shows the runtime's Fingerprint each class's members, in the namespace `scope`.
 void emitComparedClasses(llvm::ArrayRef<ComparedClass> classes, llvm::StringRef scope, llvm::raw_ostream& out);
 
+// The names of the globals that can change, and that may reach the function's result. One that is only printed,
+// written or updated does not.
+std::vector<std::string> globalsReadBy(Function* entry);
+
 } // namespace sgc

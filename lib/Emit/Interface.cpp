@@ -63,6 +63,7 @@ public:
   void define(const CompiledEntry& compiled, Names& names, llvm::StringRef classesScope) {
     classes = formatv("::shardgrad::detail::{0}::Classes", classesScope);
     isCollective = mayRunOperations(entry.function, entry.takesShards);
+    if (isCollective) globals = globalsReadBy(entry.function);
     within([&] {
       withinInner([&] {
         const std::vector<Signature> all = signatures();
@@ -243,6 +244,16 @@ private:
     return text + "  try {\n";
   }
 
+  // A global may differ between ranks with good reason, as a counter does, but not so that the results differ.
+  std::string compareResults(const std::string& results) const {
+    if (globals.empty()) return "";
+    std::string names;
+    llvm::raw_string_ostream(names).write_escaped(llvm::join(globals, "' or '"));
+    return formatv("  {0}.compare<::shardgrad::detail::DifferentiableMembers>(\"the global '{1}', to judge by the "
+                   "result,\", std::tie({2})).confirm();\n",
+                   together, names, results);
+  }
+
   std::string endCall(const std::string& result = "") const {
     const std::string last = result.empty() ? "" : "  return " + result + ";\n";
     if (!isCollective) return last + "}\n\n";
@@ -261,7 +272,9 @@ private:
                    names.of(functions.backward));
     writeForward(functions, names, false);
     // Only then the result, since the reverse pass may read an argument that is the last call's.
-    out << "  " << call << ".pull_back_one();\n" << moveResultInto(gradient) << endCall();
+    out << "  " << call << ".pull_back_one();\n"
+        << moveResultInto(gradient) << compareResults(after(gradient + ".value", eachDifferentiable("{2}.d_{0}")))
+        << endCall();
     out << formatv("{0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n\n", head(grad, false), grad.result, gradient,
                    into.name, after(gradient, forwardedArguments()));
   }
@@ -277,7 +290,8 @@ private:
     if (isCollective) out << formatv("  {0}.digest = {1}.digest();\n", call, together);
     out << eachDifferentiable("  const auto& {0}{6} = {3}.keep({0});\n", "");
     writeForward(functions, names, true, ownsShards);
-    out << "  " << call << ".remember_shape();\n" << moveResultInto(result) << endCall(result);
+    out << "  " << call << ".remember_shape();\n"
+        << moveResultInto(result) << compareResults(result + ".value") << endCall(result);
     out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n",
                    type("cotangents"), vjp.result, valueType(), call, state);
     // Before the reverse pass, which may send nothing, and could not run again if it threw.
@@ -285,7 +299,8 @@ private:
       out << formatv("  ::shardgrad::detail::CollectiveCall {0}(\"the pullback of {1}\", {2}.digest != 0);\n{3}"
                      "  {0}.compare(\"the call that it pulls back\", {2}.digest).confirm();\n",
                      together, callName(vjp), call, compare("d_value"));
-    out << formatv("  {0}.pull_back(d_value);\n  return {{{1}};\n}\n\n", call,
+    out << formatv("  {0}.pull_back(d_value);\n{1}  return {{{2}};\n}\n\n", call,
+                   compareResults(eachDifferentiable("{3}.cotangents.d_{0}")),
                    eachDifferentiable("{3}.take({3}.cotangents.d_{0})"));
   }
 
@@ -315,7 +330,9 @@ private:
         << moveResultInto(gradient, "value");
     if (functions.backward) out << "  " << call << ".pull_back_one();\n";
     else out << formatv("  {0}.d_value = std::move({1}.result(){2});\n", gradient, call, entry.hasAux ? ".value" : "");
-    out << endCall(gradient);
+    out << compareResults(after(gradient + ".value", functions.backward ? eachDifferentiable("{2}.d_{0}, {2}.h_{0}")
+                                                                        : gradient + ".d_value"))
+        << endCall(gradient);
   }
 
   void defineCheck(const Signature& check) {
@@ -334,6 +351,7 @@ private:
   llvm::raw_ostream& out;
   llvm::StringSet<> taken;
   std::string inner, gradient, call, together, classes, tangentPrefix = "tangent_", keptSuffix = "_kept";
+  std::vector<std::string> globals;
   bool isCollective = false;
 };
 

@@ -1,9 +1,12 @@
 // Entry points whose arguments the ranks compare, or need not.
 #pragma once
 
+#include "arguments_library.h"
+
 #include <shardgrad/shardgrad.h>
 
 #include <chrono>
+#include <forward_list>
 #include <memory>
 #include <random>
 #include <stdexcept>
@@ -16,6 +19,29 @@ namespace sg = shardgrad;
 
 struct Base {
   int inherited = 1;
+};
+
+struct Undefined;
+template <class T> struct Box {
+  T held;
+};
+
+struct Knots {
+  double places[3] = {1, 2, 3}, weights[3] = {1, 1, 1};
+  int count = 2;
+  const double* begin() const { return places; }
+  const double* end() const { return places + count; }
+};
+
+template <class T> class Stack {
+public:
+  int size() const { return count_; }
+  const T& operator[](std::size_t i) const { return items_[i]; }
+  void set(std::size_t i, T item) { items_[i] = item; }
+
+private:
+  std::array<T, 2> items_{};
+  int count_ = 1;
 };
 
 class Settings : Base {
@@ -31,6 +57,13 @@ public:
   const int* address = &inherited;
   mutable int calls = 0;
   SG_LOCAL int own = 0;
+  std::shared_ptr<Box<Undefined>> uninstantiated;
+  Knots knots;
+  Stack<int> stack;
+  std::forward_list<int> list{1};
+  __int128_t wide = 0;
+  library::Scale scale{1};
+  library::Handle handle{0};
 
   void set_inherited(int value) { inherited = value; }
   void set_hidden(double value) { hidden_ = {{value}}; }
@@ -73,6 +106,20 @@ SG_DIFFERENTIABLE inline double own_weights(double x, SG_LOCAL double weight) {
     return std::chrono::steady_clock::now() < start ? 0 : x * x * weight;
   });
   return sg::sum(terms) + sg::max(terms);
+}
+
+inline double gain = 1;
+inline int calls = 0, shown = 0;
+
+struct Gained {
+  double x;
+  SG_CONST int tag;
+};
+
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double gained(const Gained& p) {
+  ++calls;
+  if (shown > 100) throw std::domain_error("too many");
+  return gain * p.x + sg::map_reduce(sg::range(4), [&](std::size_t) { return p.x; });
 }
 
 } // namespace arguments

@@ -41,11 +41,19 @@ TEST_F(Arguments, ThatDifferAreNamed) {
 
 TEST_F(Arguments, AreComparedInEveryMember) {
   using arguments::Settings;
-  const std::vector<void (*)(Settings&)> changes{
-      [](Settings& s) { s.name += 's'; },       [](Settings& s) { s.level = 3; },
-      [](Settings& s) { s.unnamed.tag = 'b'; }, [](Settings& s) { s.engine.seed(7); },
-      [](Settings& s) { s.set_inherited(2); },  [](Settings& s) { s.set_hidden(2); },
-      [](Settings& s) { s.next->level = 1; }};
+  const std::vector<void (*)(Settings&)> changes{[](Settings& s) { s.name += 's'; },
+                                                 [](Settings& s) { s.level = 3; },
+                                                 [](Settings& s) { s.unnamed.tag = 'b'; },
+                                                 [](Settings& s) { s.engine.seed(7); },
+                                                 [](Settings& s) { s.set_inherited(2); },
+                                                 [](Settings& s) { s.set_hidden(2); },
+                                                 [](Settings& s) { s.next->level = 1; },
+                                                 [](Settings& s) { s.knots.places[1] = 0; },
+                                                 [](Settings& s) { s.knots.weights[1] = 0; },
+                                                 [](Settings& s) { s.stack.set(0, 1); },
+                                                 [](Settings& s) { s.list.front() = 2; },
+                                                 [](Settings& s) { s.wide = __int128_t(1) << 100; },
+                                                 [](Settings& s) { s.scale = library::Scale(2); }};
   for (const auto change : changes) {
     Settings changed;
     changed.next = std::make_shared<Settings>();
@@ -58,9 +66,27 @@ TEST_F(Arguments, MayDifferInAddressesAndCaches) {
   const auto ring = std::make_shared<arguments::Settings>();
   ring->next = ring;
   ring->calls = ring->own = sg::rank();
+  ring->knots.places[2] = ring->knots.weights[2] = sg::rank();
+  ring->stack.set(1, sg::rank());
+  ring->handle = library::Handle(sg::rank());
   ring->address = odd ? nullptr : &ring->own;
   EXPECT_EQ(arguments::scaled_grad(3, 4, *ring).d_x, 12);
   ring->next.reset();
+}
+
+TEST_F(Arguments, IncludeTheGlobalsThatChangeTheResult) {
+  using namespace arguments;
+  const std::string cause = "the global 'arguments::shown' or 'arguments::gain', to judge by the result,";
+  gain = 1 + odd;
+  // At zero, the values agree.
+  expect_differing("arguments::gained_grad", cause, [] { gained_grad({0, 0}); });
+  expect_differing("arguments::gained_vjp", cause, [] { gained_vjp({1, 0}); });
+  expect_differing("the pullback of arguments::gained_vjp", cause, [] { gained_vjp({0, 0}).pullback(1); });
+  expect_differing("arguments::gained_jvp", cause, [] { gained_jvp({0, 0}, {1, 0}); });
+  expect_differing("arguments::gained_hvp", cause, [] { gained_hvp({0, 0}, {1, 0}); });
+  gain = 2;
+  calls = shown = sg::rank();
+  EXPECT_EQ(gained_grad({1, 0}).d_p.x, 6);
 }
 
 TEST_F(Arguments, RideOnTheMessagesOfTheSum) {

@@ -13,6 +13,13 @@
 
 namespace shardgrad::detail {
 
+/// Describes a derivative to `Fingerprint`. Its other members may never have been written.
+struct DifferentiableMembers {
+  template <HasMembers T> static void add_members(auto& fingerprint, const T& x, std::type_identity<T>) {
+    std::apply([&](const auto&... members) { (fingerprint.add(members), ...); }, Members<T>::differentiable(x));
+  }
+};
+
 [[noreturn]] void throw_invalid_call(const char* message);
 
 template <class R> struct Outcome {

@@ -40,9 +40,19 @@ template <class T> constexpr bool is_all_value() {
   } else if constexpr (Complex<T>) {
     return is_all_value<typename T::value_type>();
   } else {
+#ifdef __SIZEOF_INT128__
+    if (std::is_same_v<T, __int128_t> || std::is_same_v<T, __uint128_t>) return true;
+#endif
     return (std::is_arithmetic_v<T> && !std::is_same_v<T, long double>) || std::is_enum_v<T>;
   }
 }
+
+/// Stands for the arrays of a container of fixed capacity, whose unused part may hold anything.
+template <class T, auto... public_arrays> struct UsedItems {
+  /// Implicit, or the cast in generated code would reinterpret the object.
+  UsedItems(const T& whole) : container(whole) {}
+  const T& container;
+};
 
 /// Without a description, only the members of a plain struct are found.
 struct NoClasses {};
@@ -74,6 +84,20 @@ public:
     }
   }
 
+  template <class T, auto... arrays> void add(const UsedItems<T, arrays...>& used) {
+    const T& x = used.container;
+    std::size_t count = 0;
+    if constexpr (requires(decltype(x.begin()) item) { *item, ++item, item != x.end(); }) {
+      for (auto item = x.begin(); item != x.end(); ++item, ++count) add(*item);
+      if (sizeof...(arrays) == 1) return;
+    } else if constexpr (requires { std::size_t(x.size()); }) {
+      count = std::size_t(x.size());
+      if constexpr (sizeof...(arrays) == 0 && requires { sizeof(x[count]); })
+        for (std::size_t i = 0; i < count; ++i) add(x[i]);
+    }
+    (add_first(x.*arrays, count), ...);
+  }
+
   template <class T> void add_referent(const T& x) {
     static constexpr char kind = 0;
     hash_.add(referents_.fingerprint(std::addressof(x), &kind, [&] { return apart(x); }));
@@ -86,9 +110,9 @@ private:
     } else if constexpr (requires { add_layout(hash_, x.layout()), x.local(); }) {
       add_layout(hash_, x.layout());
       if constexpr (requires { x.cols(); }) add(x.cols());
-    } else if constexpr (Optional<T>) {
+    } else if constexpr (requires { x.has_value(), sizeof(*x); }) {
       add(x.has_value());
-      if (x) add(*x);
+      if (x.has_value()) add(*x);
     } else if constexpr (Variant<T>) {
       add(x.index());
       if (!x.valueless_by_exception()) visit([&](const auto& held) { add(held); }, x);
@@ -101,6 +125,10 @@ private:
       add(x.native());
     } else if constexpr (requires { x.innerStride(), x.coeff(x.rows(), x.cols()); }) {
       add_matrix(x);
+    } else if constexpr (requires { x.valuePtr(), typename T::InnerIterator(x, x.outerSize()); }) {
+      add_sparse_matrix(x);
+    } else if constexpr (requires { x.before_begin(), x.begin() != x.end(); }) {
+      for (const auto& item : x) add(apart(item));
     } else if constexpr (requires { sizeof(typename T::value_type), x.size(), x.begin() != x.end(); } || Valarray<T>) {
       add_items(x);
     } else if constexpr (Tuple<T> || Complex<T>) {
@@ -134,6 +162,21 @@ private:
     add(x.rows());
     for (decltype(x.cols()) j = 0; j < x.cols(); ++j)
       for (decltype(x.rows()) i = 0; i < x.rows(); ++i) add(x.coeff(i, j));
+  }
+
+  template <class T> void add_sparse_matrix(const T& x) {
+    add(x.rows());
+    add(x.cols());
+    for (decltype(x.outerSize()) outer = 0; outer < x.outerSize(); ++outer)
+      for (typename T::InnerIterator entry(x, outer); entry; ++entry) {
+        add(outer);
+        add(entry.index());
+        add(entry.value());
+      }
+  }
+
+  template <class T> void add_first(const T& array, std::size_t count) {
+    for (std::size_t i = 0; i < count && i < std::size(array); ++i) add(array[i]);
   }
 
   template <class T> std::uint64_t apart(const T& x) {
