@@ -95,8 +95,9 @@ TEST_F(Arguments, RideOnTheMessagesOfTheSum) {
     run();
     return sg::detail::traffic().messages - before;
   };
+  // The forward pass alone, which makes one sum whether or not it is fused.
   double term = 0;
-  EXPECT_EQ(messages_of([&] { arguments::scaled_grad(3, 4, settings); }),
+  EXPECT_EQ(messages_of([&] { arguments::scaled_vjp(3, 4, settings); }),
             messages_of([&] { sg::detail::all_reduce({&term, 1}); }));
 }
 
