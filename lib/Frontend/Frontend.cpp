@@ -1,11 +1,11 @@
 #include "Frontend/Frontend.h"
 
-#include "Frontend/ClangInvocation.h"
-#include "Frontend/CompilerMacros.h"
-#include "Frontend/Entries.h"
-#include "Frontend/LayoutUses.h"
-#include "Frontend/SourceReadOnce.h"
-#include "Frontend/TailPadding.h"
+#include "Frontend/Assumptions/LayoutUses.h"
+#include "Frontend/Compiler/ClangInvocation.h"
+#include "Frontend/Compiler/CompilerMacros.h"
+#include "Frontend/Compiler/SourceReadOnce.h"
+#include "Frontend/Compiler/TailPadding.h"
+#include "Frontend/Interface/Entries.h"
 
 #include <clang/Basic/SourceManager.h>
 #include <clang/Frontend/CompilerInstance.h>

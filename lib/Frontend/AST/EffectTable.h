@@ -1,0 +1,22 @@
+// The effects of library functions that their declarations do not show.
+#pragma once
+
+#include <clang/AST/Decl.h>
+
+namespace sgc {
+
+enum class Listed : std::uint8_t {
+  Prints,       // turns its arguments into text
+  Observes,     // gives nothing through which a derivative could be wanted
+  Synchronizes, // is made for threads to call on one object at once
+  Draws,        // gives a pseudo-random number, and changes only its engine and its distribution
+  UsesSystem,   // depends on a file, a clock or a device
+  Varies,       // may give different ranks different results for the same arguments
+  AsksThread,   // depends on which of OpenMP's threads calls it
+  HandlesBytes, // works on the bytes of an object, whatever its type
+};
+
+// Only whole names count, and only in the library that the table gives for them.
+bool isListed(const clang::FunctionDecl* function, Listed effect);
+
+} // namespace sgc

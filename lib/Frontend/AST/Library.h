@@ -1,0 +1,60 @@
+// How the frontend treats each declaration: lowered from its source, replaced from the prelude, or called natively.
+#pragma once
+
+#include <clang/AST/DeclCXX.h>
+
+#include <optional>
+
+namespace sgc {
+
+// What follows `prefix` in the first annotation that starts with it, on any declaration of `decl`.
+std::optional<llvm::StringRef> annotation(const clang::Decl* decl, llvm::StringRef prefix);
+bool isMarkedConst(const clang::Decl* decl);
+bool isMarkedLocal(const clang::Decl* decl);
+
+llvm::StringRef simpleName(const clang::NamedDecl* decl); // empty for operators and constructors
+// `path` starts at the global namespace, as in "shardgrad::detail".
+bool isInNamespace(const clang::Decl* decl, llvm::StringRef path);
+bool isStandard(const clang::Decl* decl);
+bool isRuntime(const clang::Decl* decl); // in namespace shardgrad, but not in the prelude
+bool isLibrary(const clang::Decl* decl); // not the user's own
+bool isStandardClass(clang::QualType type, llvm::StringRef name);
+bool isRuntimeClass(clang::QualType type, llvm::StringRef name);
+bool isShardedContainer(clang::QualType type);
+bool holdsShards(clang::QualType type);
+clang::QualType firstTemplateArgument(clang::QualType type);
+const clang::CXXRecordDecl* ownerOf(const clang::FunctionDecl* function); // null unless it is a member
+bool hasThis(const clang::FunctionDecl* function);
+std::int64_t offsetOf(const clang::FieldDecl* field);
+// Whether values of this type are handled through their address.
+bool livesInMemory(clang::QualType type);
+
+// Whether the source of a function, or of a class's members, is plain enough to lower.
+bool isTransparent(const clang::Decl* decl);
+// A library class that only its own native code can look into, so it never holds a derivative.
+bool isSealed(clang::QualType type);
+// Whether a value of this type holds a real that could have a derivative, directly or in a container.
+bool holdsReals(clang::QualType type);
+bool isDifferentiable(const clang::ParmVarDecl* parameter);
+// Whether it refers to memory that it does not own.
+bool isView(clang::QualType type);
+// Whether the test holds for the type or for one that it owns: a base, a field, or what an array, a vector
+// or a unique_ptr holds.
+bool hasPart(clang::QualType type, llvm::function_ref<bool(clang::QualType)> test);
+// Whether nothing that can be read through a variable of this type ever changes.
+bool isDeeplyConstant(clang::QualType type, const clang::ASTContext& ast);
+// The types of a class's bases and fields, leaving out those marked SG_CONST if `withData` is false.
+llvm::SmallVector<clang::QualType> memberTypes(const clang::CXXRecordDecl* record, bool withData);
+
+// The name of a C library function or builtin, without `__builtin_`. Empty for anything else.
+llvm::StringRef cName(const clang::FunctionDecl* function);
+// The entry of Math.def for a function, if it has one.
+std::optional<llvm::StringRef> mathName(const clang::FunctionDecl* function);
+
+// Where in the prelude to look for a replacement.
+struct ModelName {
+  llvm::StringRef group, name;
+};
+std::optional<ModelName> modelName(const clang::FunctionDecl* function);
+
+} // namespace sgc

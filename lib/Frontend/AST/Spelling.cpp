@@ -1,0 +1,181 @@
+#include "Frontend/AST/Spelling.h"
+
+#include "Frontend/AST/Library.h"
+#include "Frontend/AST/Versions.h"
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+bool areNameable(ArrayRef<TemplateArgument> arguments) {
+  return llvm::all_of(arguments, [](const TemplateArgument& argument) {
+    if (argument.getKind() == TemplateArgument::Pack) return areNameable(argument.pack_elements());
+    return argument.getKind() != TemplateArgument::Type || isNameable(argument.getAsType());
+  });
+}
+
+bool isHiddenFriend(const FunctionDecl* function) {
+  return llvm::all_of(function->redecls(),
+                      [](const Decl* each) { return each->getFriendObjectKind() != Decl::FOK_None; });
+}
+
+} // namespace
+
+bool isNameable(QualType type) {
+  type = type.getCanonicalType();
+  if (!type->getPointeeType().isNull()) return isNameable(type->getPointeeType());
+  if (type->isArrayType()) return isNameable(QualType(type->getBaseElementTypeUnsafe(), 0));
+  if (const auto* signature = type->getAs<FunctionProtoType>())
+    return isNameable(signature->getReturnType()) &&
+           llvm::all_of(signature->param_types(), [](QualType each) { return isNameable(each); });
+  const TagDecl* tag = type->getAsTagDecl();
+  return !tag || isNameable(tag);
+}
+
+bool isNameable(const NamedDecl* decl) {
+  if (decl->getAccess() == AS_private || decl->getAccess() == AS_protected) return false;
+  if (const auto* tag = dyn_cast<TagDecl>(decl); tag && !tag->hasNameForLinkage()) return false;
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(decl);
+      instance &&
+      !(areNameable(instance->getTemplateArgs().asArray()) && isNameable(instance->getSpecializedTemplate())))
+    return false;
+  if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
+    const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
+    if (!isNameable(function->getType()) || (arguments && !areNameable(arguments->asArray()))) return false;
+  }
+  const DeclContext* context = decl->getDeclContext()->getRedeclContext();
+  if (const auto* record = dyn_cast<CXXRecordDecl>(context)) return isNameable(record);
+  return context->isFileContext();
+}
+
+Speller::Speller(Sema& sema) : sema(sema), policy(sema.getLangOpts()) {
+  policy.SuppressUnwrittenScope = true;
+  policy.SuppressTagKeyword = true;
+}
+
+// Clang's own printers leave names unqualified in places, where the runtime's names would capture them.
+std::string Speller::type(QualType written) const {
+  const QualType whole = written.getCanonicalType();
+  if (const ArrayType* array = sema.Context.getAsArrayType(whole)) {
+    const auto* sized = dyn_cast<ConstantArrayType>(array);
+    return "std::type_identity_t<" + type(array->getElementType()) + ">[" +
+           (sized ? std::to_string(sized->getZExtSize()) : "") + "]";
+  }
+  if (const auto* signature = whole->getAs<FunctionProtoType>()) {
+    auto parameters =
+        llvm::to_vector(llvm::map_range(signature->param_types(), [&](QualType each) { return type(each); }));
+    if (signature->isVariadic()) parameters.emplace_back("...");
+    return type(signature->getReturnType()) + "(" + llvm::join(parameters, ", ") + ")";
+  }
+  const std::string qualifiers = whole.getQualifiers().getAsString();
+  if (whole->isPointerType() || whole->isReferenceType()) {
+    const QualType target = whole->getPointeeType();
+    const std::string inner =
+        target->isFunctionType() || target->isArrayType() ? "std::type_identity_t<" + type(target) + ">" : type(target);
+    return inner +
+           (whole->isPointerType()           ? "*"
+            : whole->isLValueReferenceType() ? "&"
+                                             : "&&") +
+           (qualifiers.empty() ? "" : " " + qualifiers);
+  }
+  const TagDecl* tag = whole->getAsTagDecl();
+  if (!tag) return whole.getAsString(policy);
+  const NamedDecl* named = tag->getTypedefNameForAnonDecl();
+  std::string name = qualifiedName(named ? named : tag);
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag)) {
+    ArrayRef<TemplateArgument> arguments = instance->getTemplateArgs().asArray();
+    while (arguments.size() > 1 && arguments.back().getIsDefaulted()) arguments = arguments.drop_back();
+    name += templateArguments(arguments);
+  }
+  return qualifiers.empty() ? name : qualifiers + " " + name;
+}
+
+std::string Speller::declaredType(QualType written) const {
+  const auto* alias = written->getAs<TypedefType>();
+  if (alias && written->isIntegerType() && isLibrary(alias->getDecl()) &&
+      simpleName(alias->getDecl()).ends_with("_t") &&
+      alias->getDecl()->getDeclContext()->getRedeclContext()->isFileContext())
+    return qualifiedName(alias->getDecl());
+  return type(written);
+}
+
+std::string Speller::scopeOf(const Decl* decl) const {
+  const DeclContext* context = decl->getDeclContext()->getRedeclContext();
+  if (const auto* record = dyn_cast<CXXRecordDecl>(context)) return type(recordType(record)) + "::";
+  const auto* space = dyn_cast<NamespaceDecl>(context);
+  if (!space) return "::";
+  const bool isHidden = space->isAnonymousNamespace() || (space->isInline() && isLibrary(space));
+  if (space->isStdNamespace()) return "std::";
+  return scopeOf(space) + (isHidden ? "" : space->getName().str() + "::");
+}
+
+std::string Speller::unqualifiedName(const NamedDecl* decl) const {
+  if (const auto* conversion = dyn_cast<CXXConversionDecl>(decl))
+    return "operator " + type(conversion->getConversionType());
+  return decl->getNameAsString();
+}
+
+std::string Speller::qualifiedName(const NamedDecl* decl) const {
+  const auto* instance = dyn_cast<VarTemplateSpecializationDecl>(decl);
+  return scopeOf(decl) + unqualifiedName(decl) +
+         (instance ? templateArguments(instance->getTemplateArgs().asArray()) : "");
+}
+
+std::string Speller::templateArguments(ArrayRef<TemplateArgument> arguments) const {
+  llvm::SmallVector<std::string> texts;
+  for (const TemplateArgument& argument : arguments) {
+    const bool isPack = argument.getKind() == TemplateArgument::Pack;
+    for (const TemplateArgument& each : isPack ? argument.pack_elements() : ArrayRef(argument)) {
+      llvm::raw_string_ostream out(texts.emplace_back());
+      if (each.getKind() == TemplateArgument::Type) out << type(each.getAsType());
+      else if (each.getKind() == TemplateArgument::Integral && each.getIntegralType()->isEnumeralType())
+        out << "static_cast<" << type(each.getIntegralType()) << ">(" << each.getAsIntegral() << ')';
+      else if (each.getKind() == TemplateArgument::Template)
+        out << qualifiedName(each.getAsTemplate().getAsTemplateDecl());
+      else each.print(policy, out, true);
+    }
+    if (isPack) break; // what follows a pack cannot be written
+  }
+  return arguments.empty() ? "" : "<" + llvm::join(texts, ", ") + ">";
+}
+
+ArrayRef<TemplateArgument> Speller::undeducedArguments(const FunctionDecl* function) const {
+  const FunctionTemplateDecl* pattern = function->getPrimaryTemplate();
+  if (!pattern || isa<CXXConversionDecl>(function) || function->isOverloadedOperator()) return {};
+  llvm::SmallBitVector deduced;
+  sema.MarkDeducedTemplateParameters(pattern, deduced);
+  unsigned count = deduced.size();
+  while (count > 0 && (deduced[count - 1] || !pattern->getTemplateParameters()->getParam(count - 1)->getIdentifier()))
+    --count;
+  return function->getTemplateSpecializationArgs()->asArray().take_front(count);
+}
+
+std::string Speller::callee(const FunctionDecl* function) const {
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  const bool isBare =
+      (method && method->isInstance()) || isHiddenFriend(function) || simpleName(function).starts_with("__builtin");
+  return (isBare ? "" : scopeOf(function)) + unqualifiedName(function) +
+         templateArguments(undeducedArguments(function));
+}
+
+std::string Speller::functionAddress(const FunctionDecl* function) const {
+  const QualType signature = sema.Context.getFunctionTypeWithExceptionSpec(function->getType(), {});
+  const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
+  const std::string name =
+      arguments ? qualifiedName(function) + templateArguments(arguments->asArray()) : callee(function);
+  return "static_cast<" + type(sema.Context.getPointerType(signature)) + ">(&" + name + ")";
+}
+
+std::string stringLiteral(StringRef bytes) {
+  std::string text = "\"";
+  llvm::raw_string_ostream out(text);
+  for (const unsigned char c : bytes) {
+    if (c == '\n') out << "\\n";
+    else if (llvm::isPrint(c) && !StringRef("\"\\?").contains(static_cast<char>(c))) out << c;
+    else out << llvm::format("\\%03o", c);
+  }
+  return text + '"';
+}
+
+} // namespace sgc

@@ -1,0 +1,13 @@
+// Gives the user's code the real compiler's macros. System headers keep Clang's, or they would not parse.
+#pragma once
+
+#include "Frontend/Compiler/Compiler.h"
+#include "Frontend/Compiler/FileOwners.h"
+
+namespace sgc {
+
+// With `forLibraries`, the libraries that are not system headers get the real compiler's too.
+std::unique_ptr<clang::PPCallbacks> switchCompilerMacros(clang::Preprocessor& preprocessor, const FileOwners& owners,
+                                                         Compiler& compiler, bool forLibraries);
+
+} // namespace sgc

@@ -1,0 +1,222 @@
+#include "Frontend/Interface/Bindings.h"
+
+#include "Frontend/Interface/Comments.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+class BindingDescriber {
+public:
+  Bindings bindings;
+
+  explicit BindingDescriber(Unit& unit) : unit(unit), policy(unit.ast.getPrintingPolicy()) {}
+
+  void addEntry(const FunctionDecl* function) {
+    const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+    BoundEntry entry{commentOn(pattern ? pattern : function), namespacesOf(function)};
+    if (const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs()) {
+      llvm::raw_string_ostream out(entry.instance);
+      printTemplateArgumentList(out, arguments->asArray(), policy);
+    }
+    for (const ParmVarDecl* parameter : function->parameters()) {
+      const QualType type = parameter->getType();
+      const std::string subject = "parameter '" + simpleName(parameter).str() + "'";
+      if (!isDifferentiable(parameter) && letsCalleeWrite(type))
+        unit.diagnostics.error(locate(parameter), "Python would not see what is written to " + subject +
+                                                      "; make it const, and return results in an sg::WithAux");
+      entry.parameters.push_back(describeOrReport(type.getNonReferenceType(), parameter, subject));
+    }
+    const QualType result = function->getReturnType();
+    const bool hasAux = isRuntimeClass(result, "WithAux");
+    entry.value = describeOrReport(hasAux ? firstTemplateArgument(result) : result, function, "this result");
+    if (hasAux) entry.aux = describeOrReport(argumentsOf(result)[1].getAsType(), function, "this result's aux");
+    bindings.entries.push_back(std::move(entry));
+  }
+
+private:
+  struct Refusal {
+    QualType type;
+    std::string reason;
+    const FieldDecl* field = nullptr; // that has the type
+  };
+
+  static ArrayRef<TemplateArgument> argumentsOf(QualType type) {
+    return cast<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl())->getTemplateArgs().asArray();
+  }
+
+  static bool letsCalleeWrite(QualType type) {
+    const QualType object = type.getNonReferenceType();
+    return (type->isLValueReferenceType() && !object.isConstQualified()) ||
+           (isStandardClass(object, "span") && !firstTemplateArgument(object).isConstQualified());
+  }
+
+  static std::vector<std::string> namespacesOf(const Decl* decl) {
+    std::vector<std::string> names;
+    for (const DeclContext* scope = decl->getDeclContext(); scope; scope = scope->getParent())
+      if (const auto* space = dyn_cast<NamespaceDecl>(scope);
+          space && !space->isAnonymousNamespace() && !space->isInline())
+        names.insert(names.begin(), space->getName().str());
+    return names;
+  }
+
+  const Location* locate(const Decl* decl) { return unit.locate(decl->getLocation(), nullptr); }
+
+  TypeNumber describeOrReport(QualType type, const Decl* where, const std::string& subject) {
+    const TypeNumber number = describe(type);
+    if (!refusal) return number;
+    Diagnostic& error =
+        unit.diagnostics.error(locate(where), "cannot bind " + subject + " for Python: '" +
+                                                  refusal->type.getAsString(policy) + "' " + refusal->reason);
+    if (refusal->field) error.notes.push_back({locate(refusal->field), "because of this field"});
+    refusal.reset();
+    numbers.clear(); // so that the next use of the type is reported too
+    return number;
+  }
+
+  void refuse(QualType type, std::string reason, const FieldDecl* field = nullptr) {
+    if (!refusal) refusal = {type.getUnqualifiedType(), std::move(reason), field};
+  }
+
+  TypeNumber describe(QualType type) {
+    const auto [known, isNew] =
+        numbers.try_emplace(type.getCanonicalType().getUnqualifiedType(), bindings.types.size());
+    const TypeNumber number = known->second;
+    if (!isNew) return number;
+    bindings.types.emplace_back();
+    BoundType described = describeNew(type);
+    bindings.types[number] = std::move(described);
+    return number;
+  }
+
+  // Empty unless NumPy has the type.
+  std::string dtypeOf(QualType type) const {
+    const bool isComplex = isStandardClass(type, "complex");
+    if (isComplex) type = firstTemplateArgument(type);
+    if (type->isSpecificBuiltinType(BuiltinType::Float)) return isComplex ? "complex64" : "float32";
+    if (type->isSpecificBuiltinType(BuiltinType::Double)) return isComplex ? "complex128" : "float64";
+    if (isComplex || !type->isBuiltinType() || !type->isIntegerType() || unit.ast.getTypeSize(type) > 64) return "";
+    if (type->isBooleanType()) return "bool";
+    return (type->isSignedIntegerType() ? "int" : "uint") + std::to_string(unit.ast.getTypeSize(type));
+  }
+
+  BoundType holding(std::string kind, QualType element, std::optional<std::uint64_t> size = {}) {
+    return {.kind = std::move(kind), .parts = {describe(element)}, .size = size};
+  }
+
+  BoundType describeNew(QualType type) {
+    if (std::string dtype = dtypeOf(type); !dtype.empty()) return {"number", std::move(dtype)};
+    if (const ConstantArrayType* array = unit.ast.getAsConstantArrayType(type))
+      return holding("sequence", array->getElementType(), array->getZExtSize());
+    if ((isStandardClass(type, "basic_string") || isStandardClass(type, "basic_string_view")) &&
+        firstTemplateArgument(type)->isCharType())
+      return {"text"};
+    if (isStandardClass(type, "vector")) return holding("sequence", firstTemplateArgument(type));
+    if (isStandardClass(type, "array") || isStandardClass(type, "span")) {
+      const llvm::APSInt size = argumentsOf(type)[1].getAsIntegral();
+      return holding("sequence", firstTemplateArgument(type),
+                     size.isAllOnes() ? std::nullopt : std::optional(size.getZExtValue()));
+    }
+    if (isStandardClass(type, "optional")) return holding("optional", firstTemplateArgument(type));
+    if (isRuntimeClass(type, "Sharded")) return holding("sharded", firstTemplateArgument(type));
+    if (isRuntimeClass(type, "Rows")) {
+      if (dtypeOf(firstTemplateArgument(type)).empty()) refuse(type, "is not a matrix of numbers; use sg::Sharded");
+      return holding("rows", firstTemplateArgument(type));
+    }
+    if (isStandardClass(type, "pair") || isStandardClass(type, "tuple")) {
+      BoundType tuple{"tuple"};
+      for (const TemplateArgument& member :
+           isStandardClass(type, "pair") ? argumentsOf(type) : argumentsOf(type)[0].pack_elements())
+        tuple.parts.push_back(describe(member.getAsType()));
+      return tuple;
+    }
+    if (type->isEnumeralType() && isNameable(type)) return describeEnum(type);
+    if (const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+        record && !isLibrary(record) && isNameable(type) && unit.sema.isCompleteType({}, type))
+      return describeStruct(type);
+    refuse(type, "has no Python form; use numbers, enums, strings, vector, span, array, pair, tuple, optional, "
+                 "Sharded, Rows and plain structs of those");
+    return {};
+  }
+
+  // Its name has its template arguments and the classes around it.
+  std::string nameOf(const TagDecl* tag) const {
+    const auto* outer = dyn_cast<TagDecl>(tag->getDeclContext());
+    std::string name = outer ? nameOf(outer) + "::" : "";
+    llvm::raw_string_ostream out(name);
+    if (const TypedefNameDecl* alias = tag->getTypedefNameForAnonDecl()) out << alias->getName();
+    else tag->getNameForDiagnostic(out, policy, false);
+    return name;
+  }
+
+  BoundType named(std::string kind, QualType type, const Decl* commented) const {
+    return {.kind = std::move(kind),
+            .spelling = unit.spell.type(type.getCanonicalType().getUnqualifiedType()),
+            .name = nameOf(type->getAsTagDecl()),
+            .comment = commentOn(commented),
+            .scope = namespacesOf(type->getAsTagDecl())};
+  }
+
+  BoundType describeEnum(QualType type) {
+    const auto* enumeration = cast<EnumDecl>(type->getAsTagDecl());
+    unit.sema.isCompleteType({}, type); // instantiates a member of a template
+    BoundType described = named("enum", type, enumeration);
+    described.dtype = dtypeOf(enumeration->getIntegerType());
+    for (const EnumConstantDecl* each : enumeration->enumerators())
+      described.enumerators.push_back({each->getName().str(), llvm::toString(each->getInitVal(), 10)});
+    return described;
+  }
+
+  BoundType describeStruct(QualType type) {
+    CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    const CXXRecordDecl* pattern = record->getTemplateInstantiationPattern();
+    BoundType described = named("struct", type, pattern ? pattern : record);
+    addFields(type, described.fields);
+    const CXXConstructorDecl* constructor = unit.sema.LookupDefaultConstructor(record);
+    if (!constructor || constructor->isDeleted() || constructor->getAccess() != AS_public)
+      refuse(type, "has no default constructor; add one, or pass its fields");
+    return described;
+  }
+
+  void addFields(QualType type, std::vector<BoundType::Field>& fields) {
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (record->isUnion() || record->isDynamicClass() || isLibrary(record))
+      return refuse(type, "is not a plain struct; pass the data that it holds");
+    for (const CXXBaseSpecifier& base : record->bases()) {
+      if (base.getAccessSpecifier() != AS_public) refuse(type, "has a base that is not public; make it public");
+      addFields(base.getType(), fields);
+    }
+    for (const FieldDecl* field : record->fields()) {
+      const std::string name = simpleName(field).str();
+      if (field->getAccess() != AS_public || field->isBitField() || name.empty() ||
+          field->getType().isConstQualified() || field->getType()->isReferenceType())
+        refuse(type, "has a field that cannot be set; make each public and named, and not const, a reference or bits",
+               field);
+      if (llvm::any_of(fields, [&](const BoundType::Field& other) { return other.name == name; }))
+        refuse(type, "has two fields of one name; rename one", field);
+      if (refusal) return;
+      const TypeNumber number = describe(field->getType());
+      if (refusal && !refusal->field) refusal->field = field;
+      fields.push_back({name, commentOn(field), number, !isMarkedConst(field) && holdsReals(field->getType()),
+                        field->hasInClassInitializer(), isMarkedLocal(field)});
+    }
+  }
+
+  Unit& unit;
+  PrintingPolicy policy;
+  llvm::DenseMap<QualType, TypeNumber> numbers;
+  std::optional<Refusal> refusal; // the first within the type being described
+};
+
+} // namespace
+
+Bindings describeBindings(Unit& unit, ArrayRef<const FunctionDecl*> entries) {
+  BindingDescriber describer(unit);
+  for (const FunctionDecl* function : entries) describer.addEntry(function);
+  return std::move(describer.bindings);
+}
+
+} // namespace sgc

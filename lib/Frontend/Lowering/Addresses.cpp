@@ -1,0 +1,258 @@
+#include "Frontend/Lowering/Addresses.h"
+
+#include "Frontend/Lowering/Calls.h"
+#include "Frontend/Lowering/Expressions.h"
+#include "Frontend/Lowering/Initialization.h"
+#include "Frontend/Lowering/Members.h"
+
+#include <clang/AST/RecordLayout.h>
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+// Lists the numbers in a constant, if it holds nothing else and they all have one type.
+bool listNumbers(const APValue& value, QualType type, QualType& common, std::vector<std::string>& texts) {
+  const auto each = [&](const APValue& part, QualType partType) { return listNumbers(part, partType, common, texts); };
+  if (value.isArray()) {
+    for (unsigned k = 0; k < value.getArraySize(); ++k)
+      if (!each(k < value.getArrayInitializedElts() ? value.getArrayInitializedElt(k) : value.getArrayFiller(),
+                type->getAsArrayTypeUnsafe()->getElementType()))
+        return false;
+    return true;
+  }
+  if (value.isStruct())
+    return value.getStructNumBases() == 0 &&
+           llvm::all_of(type->getAsRecordDecl()->fields(), [&](const FieldDecl* field) {
+             return !field->isBitField() && each(value.getStructField(field->getFieldIndex()), field->getType());
+           });
+  if (const auto* enumeration = type->getAs<EnumType>()) type = enumeration->getDecl()->getIntegerType();
+  type = type.getCanonicalType().getUnqualifiedType();
+  if (!common.isNull() && common != type) return false;
+  common = type;
+  if (value.isInt()) {
+    texts.push_back(llvm::toString(value.getInt(), 10) + (value.getInt().isUnsigned() ? "U" : ""));
+  } else if (value.isFloat() && value.getFloat().isFinite()) {
+    std::array<char, 64> digits{};
+    value.getFloat().convertToHexString(digits.data(), 0, false, llvm::APFloat::rmNearestTiesToEven);
+    texts.emplace_back(digits.data());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// Lists the positive offsets of the scalars in an object at `offset`. Stops, with false, at one that is not a `real`.
+bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVectorImpl<std::int64_t>& offsets) {
+  const QualType element(type->getBaseElementTypeUnsafe(), 0);
+  if (const CXXRecordDecl* record = element->getAsCXXRecordDecl())
+    return llvm::all_of(record->fields(), [&](const FieldDecl* field) {
+      return listRun(field->getType(), offset + offsetOf(field), real, offsets);
+    });
+  if (offset <= 0) return true;
+  if (element->getCanonicalTypeUnqualified() != real->getCanonicalTypeUnqualified()) return false;
+  offsets.push_back(offset);
+  return true;
+}
+
+Value* global(FunctionBuilder& b, std::string text, bool isConstant) {
+  Op* op = b.create(Kind::Global, {}, Type(Scalar::Ptr))->set(Flag::Constant, isConstant);
+  op->text = b.module.keep(std::move(text));
+  return op->result();
+}
+
+// As a call, the address cannot be moved out of a body, to another thread.
+Value* threadLocal(FunctionBuilder& b, const std::string& text) {
+  Op* op = b.create(Kind::Opaque, {}, Type(Scalar::Ptr))->set(Flag::Contained);
+  op->text = b.module.keep("address(" + text + ")");
+  return op->result();
+}
+
+Value* constantTable(FunctionBuilder& b, const VarDecl* variable) {
+  Expr::EvalResult result;
+  QualType element;
+  std::vector<std::string> numbers;
+  if (!variable->getAnyInitializer()->EvaluateAsRValue(result, b.ast) ||
+      !listNumbers(result.Val, variable->getType(), element, numbers) || numbers.empty())
+    return nullptr;
+  Value* table = global(b,
+                        "[] { static const " + b.unit.spell.type(element) + " table[] = {" + llvm::join(numbers, ", ") +
+                            "}; return table; }()",
+                        true);
+  table->name = simpleName(variable);
+  return table;
+}
+
+Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
+  const QualType type = variable->getType();
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const bool isConstant = type.isConstant(b.ast);
+  if (isConstant && record && record->isEmpty()) return b.scopes.allocate(1);
+  if (isNameable(variable)) {
+    const std::string text = "std::addressof(" + b.unit.spell.qualifiedName(variable) + ")";
+    Value* place = variable->getTLSKind() == VarDecl::TLS_None ? global(b, text, isDeeplyConstant(type, b.ast))
+                                                               : threadLocal(b, text);
+    place->name = simpleName(variable);
+    return place;
+  }
+  const Expr* initializer = variable->getAnyInitializer();
+  if (isConstant && initializer && initializer->isEvaluatable(b.ast)) {
+    if (Value* table = livesInMemory(type) ? constantTable(b, variable) : nullptr) return table;
+    Value* place = b.scopes.allocate(type, "", &b.scopes.outermost());
+    b.scopes.inFullExpression([&] { initialize(b, place, initializer); });
+    return place;
+  }
+  return b.unsupported("code that uses the static variable '" + variable->getName() + "'",
+                       "pass it as a parameter or, if it is only data, declare it at namespace scope");
+}
+
+Value* variableAddress(FunctionBuilder& b, const ValueDecl* named) {
+  if (const auto* callee = dyn_cast<FunctionDecl>(named)) return functionAddress(b, callee);
+  QualType type = named->getType();
+  Value* place = b.names.variables.lookup(named);
+  if (const FieldDecl* field = place ? nullptr : b.names.captures.lookup(named)) {
+    place = fieldAddress(b, b.names.self, field);
+    type = field->getType();
+  }
+  if (place) return type->isReferenceType() ? b.load(place, Scalar::Ptr) : place;
+  if (const auto* binding = dyn_cast<BindingDecl>(named)) return lowerAddress(b, binding->getBinding());
+  if (const auto* variable = dyn_cast<VarDecl>(named)) return globalAddress(b, variable);
+  return b.unsupported("a use of '" + named->getNameAsString() + "'", "write it another way");
+}
+
+// A pointer to a member is its offset, and may be that of any field of its type.
+Value* memberThroughPointer(FunctionBuilder& b, const BinaryOperator* access) {
+  Value* object =
+      access->getOpcode() == BO_PtrMemI ? lowerValue(b, access->getLHS()) : lowerAddress(b, access->getLHS());
+  Value* offset = lowerValue(b, access->getRHS());
+  Op* candidates = b.create(Kind::Adjacent, object, Type(Scalar::Ptr));
+  for (const FieldDecl* field :
+       access->getRHS()->getType()->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl()->fields())
+    if (b.ast.hasSameUnqualifiedType(field->getType(), access->getType()))
+      candidates->numbers.push_back(offsetOf(field));
+  return b.index(candidates->result(), offset, 1);
+}
+
+} // namespace
+
+Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
+  const auto restoreThis = b.names.bindThisFor(wrapped);
+  const Expr* expression = unwrap(wrapped);
+  if (expression != wrapped) return lowerAddress(b, expression);
+  const QualType type = expression->getType();
+
+  if (const auto* e = dyn_cast<DeclRefExpr>(expression)) {
+    b.at(e->getLocation());
+    return variableAddress(b, e->getDecl());
+  }
+  if (const auto* e = dyn_cast<MaterializeTemporaryExpr>(expression))
+    return makeTemporary(
+        b, type, [&](Value* place) { initialize(b, place, e->getSubExpr()); }, e->getExtendingDecl() != nullptr);
+  if (const auto* e = dyn_cast<StringLiteral>(expression); e && e->getCharByteWidth() == 1)
+    return global(b, stringLiteral(e->getBytes()), true);
+  if (expression->isPRValue()) return makeTemporary(b, type, [&](Value* place) { initialize(b, place, expression); });
+  if (const auto* e = dyn_cast<OpaqueValueExpr>(expression))
+    return b.names.placeholders.contains(e) ? b.names.placeholders[e] : lowerAddress(b, e->getSourceExpr());
+  if (const auto* e = dyn_cast<CallExpr>(expression)) return lowerCall(b, e, nullptr);
+  if (const auto* e = dyn_cast<AbstractConditionalOperator>(expression)) return lowerConditional(b, e, nullptr);
+  if (const auto* e = dyn_cast<CastExpr>(expression)) return castPointer(b, lowerAddress(b, e->getSubExpr()), e);
+  if (const auto* e = dyn_cast<ArraySubscriptExpr>(expression); e && e->getBase()->getType()->isPointerType()) {
+    Value* base = lowerValue(b, e->getBase());
+    return b.index(base, lowerValue(b, e->getIdx()), b.unit.sizeOf(type));
+  }
+  if (const auto* e = dyn_cast<MemberExpr>(expression)) {
+    Value* object = e->isArrow() ? lowerValue(b, e->getBase()) : lowerAddress(b, e->getBase());
+    const auto* field = dyn_cast<FieldDecl>(e->getMemberDecl());
+    if (!field) return variableAddress(b, e->getMemberDecl());
+    b.at(e->getMemberLoc());
+    Value* place = fieldAddress(b, object, field);
+    return field->getType()->isReferenceType() ? b.load(place, Scalar::Ptr) : place;
+  }
+  if (const auto* e = dyn_cast<UnaryOperator>(expression)) {
+    if (e->getOpcode() == UO_Deref) return lowerValue(b, e->getSubExpr());
+    if (e->isPrefix()) return lowerIncrement(b, e);
+    if (e->getOpcode() == UO_Real || e->getOpcode() == UO_Imag)
+      return b.index(lowerAddress(b, e->getSubExpr()), b.size(e->getOpcode() == UO_Imag ? 1 : 0), b.unit.sizeOf(type));
+  }
+  if (const auto* e = dyn_cast<BinaryOperator>(expression)) {
+    if (e->isAssignmentOp()) return lowerAssignment(b, e);
+    if (e->isPtrMemOp()) return memberThroughPointer(b, e);
+    if (e->isCommaOp()) {
+      lowerDiscarded(b, e->getLHS());
+      return lowerAddress(b, e->getRHS());
+    }
+  }
+  b.at(expression->getExprLoc());
+  return b.unsupported(expression);
+}
+
+Value* functionAddress(FunctionBuilder& b, const FunctionDecl* callee) {
+  Op* op = b.create(Kind::FunctionRef, {}, Type(Scalar::Ptr));
+  if (!callee->isVariadic()) op->callee = b.unit.functionFor(callee);
+  if (isNameable(callee)) op->text = b.module.keep(b.unit.spell.functionAddress(callee));
+  return op->result();
+}
+
+// People index from `&state.position.x` into the members after it, those of the enclosing structs included.
+Value* lowerAddressOf(FunctionBuilder& b, const Expr* operand) {
+  Value* place = lowerAddress(b, operand);
+  if (!operand->getType()->isRealFloatingType()) return place;
+  QualType whole = operand->getType();
+  std::int64_t start = 0;
+  for (const Expr* part = operand; const auto* member = dyn_cast<MemberExpr>(part->IgnoreParens());) {
+    const auto* field = dyn_cast<FieldDecl>(member->getMemberDecl());
+    if (!field || field->getType()->isReferenceType()) break;
+    start += offsetOf(field);
+    whole = recordType(cast<CXXRecordDecl>(field->getParent()));
+    part = member->getBase();
+  }
+  llvm::SmallVector<std::int64_t, 0> offsets;
+  listRun(whole, -start, operand->getType(), offsets);
+  if (offsets.empty()) return place;
+  Op* op = b.create(Kind::Adjacent, place, Type(Scalar::Ptr));
+  op->numbers = offsets;
+  return op->result();
+}
+
+Value* castPointer(FunctionBuilder& b, Value* pointer, const CastExpr* cast) {
+  const auto target = [&](const Expr* e) { return cast->isGLValue() ? e->getType() : e->getType()->getPointeeType(); };
+  const QualType from = target(cast->getSubExpr()), to = target(cast);
+  const CastKind kind = cast->getCastKind();
+  if (kind == CK_DerivedToBase || kind == CK_UncheckedDerivedToBase || kind == CK_BaseToDerived) {
+    const bool isDownward = kind == CK_BaseToDerived;
+    const auto walkBases = [&](Value* object) {
+      const CXXRecordDecl* derived = (isDownward ? to : from)->getAsCXXRecordDecl();
+      for (const CXXBaseSpecifier* base : cast->path()) {
+        const CXXRecordDecl* record = base->getType()->getAsCXXRecordDecl();
+        if (isDownward)
+          object = b.field(object, -b.ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
+        else object = baseAddress(b, object, derived, base->getType());
+        derived = record;
+      }
+      return object;
+    };
+    if (cast->isGLValue() || kind == CK_UncheckedDerivedToBase) return walkBases(pointer);
+    Value* null = b.zero(Scalar::Ptr);
+    return b.choose(b.binary(Kind::Ne, pointer, null),
+                    [&](bool isObject) { return isObject ? walkBases(pointer) : null; });
+  }
+  if (kind == CK_Dynamic) return b.unsupported("dynamic_cast", "move it into a function that is given only data");
+  if (to->isVoidType() && !from->isIncompleteType())
+    b.erasedSizes[pointer] = std::max(b.erasedSizes.lookup(pointer), b.unit.sizeOf(from));
+  if (kind == CK_NoOp || to->isVoidType() || to->isFunctionType() || (from->isVoidType() && !b.isInUserCode()))
+    return pointer;
+  if (b.ast.hasSimilarType(b.ast.getBaseElementType(from), b.ast.getBaseElementType(to))) return pointer;
+  b.at(cast->getExprLoc());
+  return b.compute(Kind::DataOnly, pointer, Scalar::Ptr, 0,
+                   "this cast reads the bits of a value that has a derivative; use arithmetic on its own type instead");
+}
+
+Value* thisPointer(FunctionBuilder& b) {
+  if (b.names.defaultMemberThis) return b.names.defaultMemberThis;
+  if (!b.names.capturedThis) return b.names.self;
+  Value* field = fieldAddress(b, b.names.self, b.names.capturedThis);
+  return b.names.capturedThis->getType()->isPointerType() ? b.load(field, Scalar::Ptr) : field;
+}
+
+} // namespace sgc

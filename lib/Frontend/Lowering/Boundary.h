@@ -1,0 +1,26 @@
+// The types that the runtime takes apart: parameters, results, and what crosses ranks or reaches a custom rule.
+#pragma once
+
+#include "Frontend/AST/Spelling.h"
+#include "IR/Interface.h"
+
+namespace sgc {
+
+class Boundary {
+public:
+  std::vector<Aggregate> aggregates;
+
+  explicit Boundary(const Speller& spell) : spell(spell) {}
+
+  // Describes the aggregates within `type`. Returns the part whose reals the runtime cannot reach, or a null type.
+  clang::QualType admit(clang::QualType type, bool mayBeSpan = true);
+  std::string gradientType(clang::QualType type) const;
+
+private:
+  clang::QualType admitRecord(clang::QualType type);
+
+  const Speller& spell;
+  llvm::DenseMap<const clang::CXXRecordDecl*, clang::QualType> known;
+};
+
+} // namespace sgc

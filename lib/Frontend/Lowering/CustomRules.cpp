@@ -1,0 +1,146 @@
+#include "Frontend/Lowering/CustomRules.h"
+
+#include "Frontend/Lowering/Addresses.h"
+#include "Frontend/Lowering/Initialization.h"
+#include "Frontend/Lowering/Intrinsics.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+// A span is copied, but not what its elements point to.
+bool pointsElsewhere(QualType type) {
+  if (isStandardClass(type, "span")) type = firstTemplateArgument(type);
+  return hasPart(type, [](QualType part) { return part->isObjectPointerType() || part->isReferenceType(); });
+}
+
+// Whether a copy surely compiles, and needs nothing of the original.
+bool isSelfContained(const CXXRecordDecl* record) {
+  const auto isDoubtful = [](QualType part) {
+    const CXXRecordDecl* each = part->getAsCXXRecordDecl();
+    if (each && isSealed(part)) return !isStandardClass(part, "basic_string") && !isRuntime(each);
+    return !part->getPointeeType().isNull() && !part->isFunctionPointerType();
+  };
+  return isNameable(record) && !record->isAbstract() && !hasPart(recordType(record), isDoubtful);
+}
+
+void listDerived(const DeclContext* context, const CXXRecordDecl* base, llvm::SetVector<const CXXRecordDecl*>& found) {
+  const auto consider = [&](const CXXRecordDecl* record) {
+    if (!record->isThisDeclarationADefinition() || record->isDependentContext()) return;
+    if (record->isDerivedFrom(base)) found.insert(record);
+    listDerived(record, base, found);
+  };
+  for (const Decl* decl : context->decls()) {
+    if (isLibrary(decl)) continue;
+    if (const auto* pattern = dyn_cast<ClassTemplateDecl>(decl)) llvm::for_each(pattern->specializations(), consider);
+    else if (const auto* record = dyn_cast<CXXRecordDecl>(decl)) consider(record);
+    else if (isa<NamespaceDecl, LinkageSpecDecl>(decl)) listDerived(cast<DeclContext>(decl), base, found);
+  }
+}
+
+// If a parameter may refer to part of a larger object that the rule can reach, the types to copy it as. Else empty.
+std::string wholeTypes(const ParmVarDecl* parameter, bool castsDown, Unit& unit) {
+  const CXXRecordDecl* base = parameter->getType().getNonReferenceType()->getAsCXXRecordDecl();
+  if (!parameter->getType()->isReferenceType() || !base || !base->hasDefinition()) return "";
+  if (!base->isPolymorphic() && (!castsDown || isLibrary(base))) return "";
+  llvm::SetVector<const CXXRecordDecl*> classes;
+  classes.insert(base->getDefinition());
+  listDerived(unit.ast.getTranslationUnitDecl(), base, classes);
+  if (!base->isPolymorphic()) return classes.size() > 1 ? "WholeObject<>" : "";
+  llvm::SmallVector<std::string> names;
+  for (const CXXRecordDecl* each : classes)
+    if (isSelfContained(each)) names.push_back(unit.spell.type(recordType(each)));
+  return "WholeObject<" + llvm::join(names, ", ") + ">";
+}
+
+void requireUnchanged(FunctionBuilder& b, Value* result, Value* argument, const ParmVarDecl* parameter,
+                      const std::string& copies) {
+  const QualType type = parameter->getType().getNonReferenceType();
+  if (copies.empty() && !pointsElsewhere(type)) return;
+  const std::string message =
+      "a custom rule cannot copy what its parameter '" + simpleName(parameter).str() +
+      "' refers to, which may be changed or gone by the time of the pullback; " +
+      (copies.empty() ? "pass a std::span or a const reference, or make it before the call and leave it as it is"
+                      : "define the derived class before the entry point, or pass it as itself");
+  Op* op = b.create(Kind::RequireLasting, {result, argument}, {}, b.unit.sizeOf(type));
+  op->refusal = b.module.keep(Refusal{message});
+  op->numbers = {0, copies.empty() ? 0 : op->imm};
+  op->text = b.module.keep("if (!" + (copies.empty() ? "WholeObject<>" : copies) + "::can_copy(*as<" +
+                           b.unit.spell.type(type) + ">($1))) throw_cannot_keep(" + b.locatedMessage(message) + ")");
+}
+
+// Takes a pointer to each argument and each tangent, and returns a pointer to the result's tangent.
+// Unlike a pullback, which only runs, a pushforward is lowered: a Hessian-vector product differentiates it.
+void lowerPushforward(FunctionBuilder& b, const FunctionDecl* target, const FunctionDecl* rule) {
+  llvm::SmallVector<QualType> types{b.ast.getPointerType(rule->getType())};
+  for (const ParmVarDecl* parameter : target->parameters())
+    types.push_back(b.ast.getPointerType(parameter->getType().getNonReferenceType().withConst()));
+  types.append(rule->getNumParams() - target->getNumParams(), b.ast.getPointerType(b.ast.VoidTy.withConst()));
+  Values arguments{functionAddress(b, rule)};
+  while (arguments.size() < types.size()) arguments.push_back(b.module.addArgument(b.function->body, Scalar::Ptr));
+  const PreludeCall call = b.unit.preludeCall({"rule", "push_forward"}, types);
+  if (!call.call || !b.ast.hasSameUnqualifiedType(rule->getReturnType(), target->getReturnType()))
+    b.unit.diagnostics.error(
+        b.unit.locate(rule->getLocation(), nullptr),
+        "a pushforward takes its arguments by value or by const reference, and returns its function's type");
+  b.scopes.inBlock(
+      [&] { b.function->body->yields = {call.call ? callPrelude(b, call, arguments, nullptr) : arguments[0]}; });
+}
+
+} // namespace
+
+Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
+  const FunctionDecl* pullback = b.unit.pullbacks.lookup(call.callee->getCanonicalDecl());
+  const bool castsDown =
+      pullback && (!pullback->hasBody() || (b.unit.facts.of(pullback) & SourceFacts::CastsDown) != 0);
+  Values places;
+  llvm::SmallVector<QualType> types;
+  llvm::SmallVector<std::string> copies;
+  std::string roles;
+  for (const auto [parameter, argument] : llvm::zip(call.callee->parameters(), call.arguments)) {
+    const QualType type = parameter->getType();
+    types.push_back(type.getNonReferenceType());
+    places.push_back(type->isReferenceType() || livesInMemory(type)
+                         ? argument
+                         : makeTemporary(b, type, [&](Value* place) { b.store(place, argument); }));
+    const bool isData = !isDifferentiable(parameter);
+    copies.push_back(pullback && isData ? wholeTypes(parameter, castsDown, b.unit) : "");
+    roles += !isData ? ", Differentiable" : copies.back().empty() ? ", Data" : ", " + copies.back();
+    const bool isErased = hasPart(types.back(), [](QualType part) { return part->isVoidPointerType(); });
+    if (isData && (isErased || holdsReals(type)))
+      b.create(Kind::RequireData, places.back(), {}, b.unit.sizeOf(types.back()))->text =
+          isErased ? "a value with a derivative reaches a rule through void*; give the parameter its real type"
+                   : "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass "
+                     "sg::stop_gradient of it";
+  }
+  const std::string callee = b.unit.spell.functionAddress(call.callee);
+  Value* result =
+      callPrimitive(b,
+                    pullback ? "CustomRule<0, " + callee + ", " + b.unit.spell.functionAddress(pullback) + roles + ">"
+                             : "ForwardRule<0, " + callee + ">",
+                    places, types);
+  result->op->set(Flag::CustomRule)->set(Flag::ForwardOnly, !pullback);
+  result->op->set(Flag::CastsDown, castsDown || (b.unit.facts.of(call.callee) & SourceFacts::CastsDown) != 0);
+  const unsigned effects = SourceFacts::UsesOutside | (llvm::any_of(types, pointsElsewhere) ? SourceFacts::Writes : 0);
+  result->op->set(Flag::Repeatable, (b.unit.facts.of(call.callee) & effects) == 0);
+  for (const auto [type, parameter] : llvm::zip(result->op->types, call.callee->parameters()))
+    if (!isDifferentiable(parameter)) type = "";
+  if (const FunctionDecl* pushforward = b.unit.pushforwards.lookup(call.callee->getCanonicalDecl())) {
+    result->op->callee = b.module.addFunction(simpleName(pushforward));
+    FunctionBuilder inner(b.unit, result->op->callee);
+    lowerPushforward(inner, call.callee, pushforward);
+  }
+  requireDifferentiableType(b, result->op, call.resultType);
+  for (const ParmVarDecl* parameter : call.callee->parameters())
+    if (!isMarkedConst(parameter)) requireDifferentiableType(b, result->op, parameter->getType().getNonReferenceType());
+  for (const auto [parameter, place, whole] : llvm::zip(call.callee->parameters(), places, copies))
+    if (pullback && !isDifferentiable(parameter)) requireUnchanged(b, result, place, parameter, whole);
+  if (!call.destination) return b.load(result, b.typeOf(call.resultType));
+  copyConstruct(b, call.destination, result, call.resultType);
+  return nullptr;
+}
+
+} // namespace sgc

@@ -1,0 +1,108 @@
+#include "Frontend/Lowering/Destruction.h"
+
+#include "Frontend/Lowering/Calls.h"
+#include "Frontend/Lowering/Members.h"
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+bool hasOwnDestructor(const CXXRecordDecl* record) {
+  return record->getDestructor() && record->getDestructor()->isUserProvided();
+}
+
+bool runsUsersCode(QualType part) {
+  const CXXRecordDecl* record = part->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition()) return false;
+  if (!isStandardClass(part, "unique_ptr")) return !isLibrary(record) && hasOwnDestructor(record);
+  const QualType deleter = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs()[1].getAsType();
+  return !isStandardClass(deleter, "default_delete");
+}
+
+} // namespace
+
+void destroy(FunctionBuilder& b, Value* object, QualType type) {
+  if (!type.isDestructedType()) return;
+  if (const ConstantArrayType* array = b.ast.getAsConstantArrayType(type)) {
+    const QualType element = array->getElementType();
+    b.forEachElement(b.size(array->getSExtSize()), [&](Value* k) {
+      destroy(b, b.index(object, b.sub(b.size(array->getSExtSize() - 1), k), b.unit.sizeOf(element)), element);
+    });
+    return;
+  }
+  CXXDestructorDecl* destructor = b.unit.sema.LookupDestructor(type->getAsCXXRecordDecl());
+  if (!destructor->hasBody()) {
+    b.unit.sema.MarkFunctionReferenced(destructor->getLocation(), destructor);
+    b.unit.sema.PerformPendingInstantiations();
+  }
+  emitCall(b, {.callee = destructor, .self = object, .resultType = b.ast.VoidTy});
+}
+
+void destroyAtEndOf(FunctionBuilder& b, Scope& scope, Value* object, QualType type, Value* unless) {
+  if (!type.isDestructedType()) return;
+  Value* exists = b.block == scope.block ? nullptr : b.scopes.makeFlag("", &scope);
+  if (exists) b.store(exists, b.boolean(true));
+  Values guards;
+  b.scopes.beforeStatementIn(scope.block, [&] { addGuard(b, object, type, guards, exists); });
+  scope.cleanups.emplace_back([=, &b] {
+    dismissGuards(b, guards);
+    Value* needed = exists ? b.load(exists, Scalar::Bool) : b.boolean(true);
+    if (unless) needed = b.binary(Kind::And, needed, b.invert(b.load(unless, Scalar::Bool)));
+    b.onlyIf(needed, [&] { destroy(b, object, type); });
+  });
+}
+
+// Members are guarded one by one where possible, so that a string does not keep the vector beside it in memory.
+void addGuard(FunctionBuilder& b, Value* object, QualType type, Values& guards, Value* exists) {
+  if (!type.isDestructedType()) return;
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record && isTransparent(record) && !hasOwnDestructor(record) && !record->isDynamicClass())
+    return guardMembers(b, object, record, guards, exists);
+  Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr), b.unit.sizeOf(type));
+  if (exists) op->operands.push_back(exists);
+  op->set(Flag::Contained, isSealed(type))->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
+  op->callee = b.unit.destructorOf(type);
+  guards.push_back(op->result());
+}
+
+void guardMembers(FunctionBuilder& b, Value* object, const CXXRecordDecl* record, Values& guards, Value* exists) {
+  for (const CXXBaseSpecifier& base : record->bases())
+    addGuard(b, baseAddress(b, object, record, base.getType()), base.getType(), guards, exists);
+  for (const FieldDecl* field : record->fields())
+    if (field->getType().isDestructedType())
+      addGuard(b, fieldAddress(b, object, field), field->getType(), guards, exists);
+}
+
+void dismissGuards(FunctionBuilder& b, ArrayRef<Value*> guards) {
+  for (Value* each : llvm::reverse(guards)) b.create(Kind::Dismiss, each);
+}
+
+// The guarded object is a pointer to the array and the number of elements that are complete.
+void constructEach(FunctionBuilder& b, Value* first, Value* count, QualType type,
+                   llvm::function_ref<void(Value*, Value*)> make) {
+  const std::int64_t stride = b.unit.sizeOf(type);
+  if (!type.isDestructedType()) return b.forEachElement(count, [&](Value* k) { make(b.index(first, k, stride), k); });
+
+  Function* undo = b.module.addFunction("destroy_elements");
+  Builder in(b.module, undo->body);
+  Value* given = b.module.addArgument(undo->body, Scalar::Ptr, "progress");
+  Value* array = in.load(given, Scalar::Ptr);
+  in.within(in.createFor(in.load(in.field(given, 8), Scalar::U64))->body(), [&] {
+    Value* position = in.sub(in.sub(in.block->parent->operands[0], in.block->arguments[0]), in.size(1));
+    in.create(Kind::Call, in.index(array, position, stride))->callee = b.unit.destructorOf(type);
+  });
+
+  Value* progress = b.scopes.allocate(16);
+  b.store(progress, first);
+  b.store(b.field(progress, 8), b.size(0));
+  Op* op = b.create(Kind::Guard, progress, Type(Scalar::Ptr), 16)->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
+  op->callee = undo;
+  b.forEachElement(count, [&](Value* k) {
+    make(b.index(first, k, stride), k);
+    b.store(b.field(progress, 8), b.add(k, b.size(1)));
+  });
+  dismissGuards(b, op->result());
+}
+
+} // namespace sgc

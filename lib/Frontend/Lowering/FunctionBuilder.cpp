@@ -1,0 +1,63 @@
+#include "Frontend/Lowering/FunctionBuilder.h"
+
+#include <llvm/Support/Path.h>
+
+namespace sgc {
+using namespace clang;
+
+void FunctionBuilder::at(SourceLocation where) {
+  if (where.isValid() && decl) location = unit.locate(where, decl);
+}
+
+Value* FunctionBuilder::unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type) {
+  const std::string message = ("cannot differentiate " + what + "; " + wayOut).str();
+  obstacles.push_back({location, message});
+  Op* op = create(Kind::Opaque, {}, type);
+  op->refusal = module.keep(Refusal{message});
+  return op->result();
+}
+
+Value* FunctionBuilder::unsupported(const Expr* expression, Type type) {
+  return unsupported(llvm::Twine("this expression (") + expression->getStmtClassName() + ")", "write it another way",
+                     type);
+}
+
+std::string FunctionBuilder::locatedMessage(const llvm::Twine& message) const {
+  const std::string place =
+      location ? llvm::sys::path::filename(location->file).str() + ":" + std::to_string(location->line) + ": " : "";
+  // In a native call's text, a dollar sign would name an operand.
+  return llvm::join(llvm::split(stringLiteral(place + message.str()), '$'), "\\044");
+}
+
+Type FunctionBuilder::typeOf(QualType type) {
+  if (const auto scalar = unit.scalarType(type)) return *scalar;
+  const bool isReal = type->isRealFloatingType();
+  unsupported("code that uses the type '" + type.getAsString() + "'",
+              isReal ? "use double or float" : "move it into a function that is given only data");
+  return unit.passedAs(type);
+}
+
+void FunctionBuilder::onlyIf(Value* condition, llvm::function_ref<void()> action) {
+  if (!condition->integer()) within(createIf(condition)->body(), action);
+  else if (condition->integer() != 0) action();
+}
+
+Value* FunctionBuilder::choose(Value* condition, llvm::function_ref<Value*(bool)> arm) {
+  if (condition->integer()) return arm(condition->integer() != 0);
+  Op* op = createIf(condition);
+  std::array<Value*, 2> results{};
+  for (const int side : {0, 1}) within(op->blocks[side], [&] { results[side] = arm(side == 0); });
+  const Value* any = results[0] ? results[0] : results[1];
+  if (!any) return nullptr;
+  for (const int side : {0, 1})
+    within(op->blocks[side], [&] { block->yields = {results[side] ? results[side] : zero(any->type)}; });
+  return module.addResult(op, any->type);
+}
+
+void FunctionBuilder::forEachElement(Value* count, llvm::function_ref<void(Value*)> visit) {
+  if (count->integer() == 0) return;
+  Block* body = createFor(count)->body();
+  within(body, [&] { scopes.inFullExpression([&] { visit(body->arguments[0]); }); });
+}
+
+} // namespace sgc

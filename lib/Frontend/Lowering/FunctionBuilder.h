@@ -1,0 +1,59 @@
+// Appends ops to the function being lowered, and knows where in the source that is. It lowers nothing itself: each
+// other file in this folder is a set of functions that take one.
+#pragma once
+
+#include "Frontend/Lowering/Scopes.h"
+
+#include <clang/AST/ExprCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace sgc {
+
+// What names and placeholders in the source stand for.
+struct Environment {
+  llvm::DenseMap<const clang::ValueDecl*, Value*> variables; // their addresses
+  llvm::DenseMap<const clang::ValueDecl*, clang::FieldDecl*> captures;
+  clang::FieldDecl* capturedThis = nullptr;
+  llvm::DenseMap<const clang::OpaqueValueExpr*, Value*> placeholders;
+  Value* self = nullptr;
+  Value* objectBeingInitialized = nullptr; // of the aggregate whose list is being lowered
+  Value* defaultMemberThis = nullptr;      // `this` within a default member initialiser
+  Value* arrayInitIndex = nullptr;
+
+  [[nodiscard]] llvm::SaveAndRestore<Value*> bindThisFor(const clang::Expr* expression) {
+    return {defaultMemberThis,
+            llvm::isa<clang::CXXDefaultInitExpr>(expression) ? objectBeingInitialized : defaultMemberThis};
+  }
+};
+
+class FunctionBuilder : public Builder {
+public:
+  Unit& unit;
+  clang::ASTContext& ast;
+  Function* function;
+  const clang::FunctionDecl* decl = nullptr; // whose source is being lowered, if any
+  Scopes scopes{*this, unit};
+  Environment names;
+  std::vector<Obstacle> obstacles;
+  llvm::DenseMap<const Value*, std::int64_t> erasedSizes; // of what a pointer pointed to before it became void*
+  unsigned expressionDepth = 0;
+
+  FunctionBuilder(Unit& unit, Function* function)
+      : Builder(unit.module, function->body), unit(unit), ast(unit.ast), function(function) {}
+
+  bool isInUserCode() const { return decl && !isLibrary(decl); }
+  void at(clang::SourceLocation where);
+  // Each records an obstacle, and returns a stand-in of the given type.
+  Value* unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type = Scalar::Ptr);
+  Value* unsupported(const clang::Expr* expression, Type type = Scalar::Ptr);
+  // A string literal, for an error at run time.
+  std::string locatedMessage(const llvm::Twine& message) const;
+  Type typeOf(clang::QualType type);
+
+  void onlyIf(Value* condition, llvm::function_ref<void()> action);
+  // `arm` lowers one side, and returns null if it gives nothing, as a throw does.
+  Value* choose(Value* condition, llvm::function_ref<Value*(bool)> arm);
+  void forEachElement(Value* count, llvm::function_ref<void(Value*)> visit);
+};
+
+} // namespace sgc

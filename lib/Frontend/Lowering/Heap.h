@@ -1,0 +1,15 @@
+// Memory on the heap, and the expressions new and delete.
+#pragma once
+
+#include "Frontend/Lowering/FunctionBuilder.h"
+
+namespace sgc {
+
+Value* allocateOnHeap(FunctionBuilder& b, Value* count, clang::QualType type);
+void deallocate(FunctionBuilder& b, Value* memory, clang::QualType type);
+// The heap memory that is still in use now belongs to a result, which native code will destroy.
+void stopTracking(FunctionBuilder& b);
+Value* lowerNew(FunctionBuilder& b, const clang::CXXNewExpr* expression);
+void lowerDelete(FunctionBuilder& b, const clang::CXXDeleteExpr* expression);
+
+} // namespace sgc

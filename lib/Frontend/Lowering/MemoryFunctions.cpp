@@ -1,0 +1,75 @@
+#include "Frontend/Lowering/MemoryFunctions.h"
+
+#include "Frontend/Lowering/Expressions.h"
+#include "Frontend/Lowering/Members.h"
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+// The object that an argument points to, before it became void*.
+const Expr* typedPointer(const Expr* argument) {
+  const auto* cast = dyn_cast<ImplicitCastExpr>(argument->IgnoreParens());
+  return cast && cast->getType()->isVoidPointerType() ? typedPointer(cast->getSubExpr()) : argument;
+}
+
+bool isMultipleOf(std::int64_t stride, const Expr* bytes, const ASTContext& ast) {
+  if (const auto known = bytes->getIntegerConstantExpr(ast)) return known->urem(stride) == 0;
+  const auto* product = dyn_cast<BinaryOperator>(bytes->IgnoreParenImpCasts());
+  return product && product->getOpcode() == BO_Mul &&
+         (isMultipleOf(stride, product->getLHS(), ast) || isMultipleOf(stride, product->getRHS(), ast));
+}
+
+// Whether a scalar is within the first `bytes` bytes from `start`. It throws if only a part of it is.
+Value* isWithinBytes(FunctionBuilder& b, Value* place, Type scalar, Value* start, Value* bytes, StringRef caller) {
+  Value* first = b.cast(b.compute(Kind::Distance, {place, start}, Scalar::I64, 1), Scalar::U64);
+  Value* isWithin = b.binary(Kind::Le, b.add(first, b.size(scalar.size())), bytes);
+  b.onlyIf(b.binary(Kind::And, b.binary(Kind::Lt, first, bytes), b.invert(isWithin)), [&] {
+    b.create(Kind::Opaque, {})->set(Flag::Contained)->set(Flag::NoReturn)->text = b.module.keep(
+        "throw_invalid_call(" + b.locatedMessage("the size of this " + caller + " ends within a number") + ")");
+  });
+  return isWithin;
+}
+
+} // namespace
+
+Value* lowerMemoryFunction(FunctionBuilder& b, const CallExpr* expression) {
+  const StringRef name = cName(expression->getDirectCallee());
+  if (name != "memcpy" && name != "memmove" && name != "memset") return nullptr;
+  const Expr *to = typedPointer(expression->getArg(0)), *from = typedPointer(expression->getArg(1));
+  const auto elementOf = [&](const Expr* pointer) {
+    return b.ast.getBaseElementType(pointer->getType()->getPointeeType());
+  };
+  if (!to->getType()->isPointerType() || !holdsReals(elementOf(to))) return nullptr;
+  const QualType type = elementOf(to);
+  const bool clears = name == "memset";
+  if (clears ? from->getIntegerConstantExpr(b.ast) != llvm::APSInt::get(0).extOrTrunc(32)
+             : !from->getType()->isPointerType() || !b.ast.hasSameUnqualifiedType(elementOf(from), type))
+    return nullptr;
+  const std::int64_t stride = b.unit.sizeOf(type);
+  const bool isWhole = isMultipleOf(stride, expression->getArg(2), b.ast);
+  if (!isWhole && expression->getArg(2)->isIntegerConstantExpr(b.ast)) return nullptr;
+
+  Value* result = lowerValue(b, to);
+  Value* source = lowerValue(b, from);
+  Value* bytes = lowerValue(b, expression->getArg(2));
+  b.at(expression->getExprLoc());
+  const auto transfer = [&](Value* position, bool isPartial) {
+    Values objects{b.index(result, position, stride)};
+    if (!clears) objects.push_back(b.index(source, position, stride));
+    forEachScalar(b, type, objects, [&](Type scalar, const Values& places) {
+      b.onlyIf(isPartial ? isWithinBytes(b, places[0], scalar, result, bytes, name) : b.boolean(true),
+               [&] { b.store(places[0], clears ? b.zero(scalar) : b.load(places[1], scalar)); });
+    });
+  };
+  Value* count = b.div(bytes, b.size(stride));
+  Value* downward = name == "memmove" ? b.binary(Kind::Lt, source, result) : b.boolean(false);
+  Value* hasRest = isWhole ? b.boolean(false) : b.binary(Kind::Ne, b.mul(count, b.size(stride)), bytes);
+  b.onlyIf(b.binary(Kind::And, hasRest, downward), [&] { transfer(count, true); });
+  b.forEachElement(count, [&](Value* k) { transfer(b.select(downward, b.sub(b.sub(count, k), b.size(1)), k), false); });
+  b.onlyIf(b.binary(Kind::And, hasRest, b.invert(downward)), [&] { transfer(count, true); });
+  return result;
+}
+
+} // namespace sgc
