@@ -139,6 +139,17 @@ QualType firstTemplateArgument(QualType type) {
   return cast<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl())->getTemplateArgs()[0].getAsType();
 }
 
+llvm::SmallVector<QualType> typeArguments(const CXXRecordDecl* record) {
+  llvm::SmallVector<QualType> types;
+  const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+  for (const TemplateArgument& argument :
+       instance ? instance->getTemplateArgs().asArray() : ArrayRef<TemplateArgument>())
+    for (const TemplateArgument& each :
+         argument.getKind() == TemplateArgument::Pack ? argument.pack_elements() : ArrayRef(argument))
+      if (each.getKind() == TemplateArgument::Type) types.push_back(each.getAsType());
+  return types;
+}
+
 const CXXRecordDecl* ownerOf(const FunctionDecl* function) { return classOf(function); }
 
 bool hasThis(const FunctionDecl* function) {
@@ -194,6 +205,12 @@ bool holdsReals(QualType type) {
 
 bool isDifferentiable(const ParmVarDecl* parameter) {
   return !isMarkedConst(parameter) && holdsReals(parameter->getType());
+}
+
+bool letsCalleeWrite(const ParmVarDecl* parameter) {
+  const QualType object = parameter->getType().getNonReferenceType();
+  if (isStandardClass(object, "span")) return !firstTemplateArgument(object).isConstQualified();
+  return parameter->getType()->isLValueReferenceType() && !object.isConstQualified();
 }
 
 bool isView(QualType type) {

@@ -23,7 +23,8 @@ bool isRuntimeClass(clang::QualType type, llvm::StringRef name);
 bool isShardedContainer(clang::QualType type);
 bool holdsShards(clang::QualType type);
 clang::QualType firstTemplateArgument(clang::QualType type);
-const clang::CXXRecordDecl* ownerOf(const clang::FunctionDecl* function); // null unless it is a member
+llvm::SmallVector<clang::QualType> typeArguments(const clang::CXXRecordDecl* record); // with packs expanded
+const clang::CXXRecordDecl* ownerOf(const clang::FunctionDecl* function);             // null unless it is a member
 bool hasThis(const clang::FunctionDecl* function);
 std::int64_t offsetOf(const clang::FieldDecl* field);
 // Whether values of this type are handled through their address.
@@ -36,6 +37,8 @@ bool isSealed(clang::QualType type);
 // Whether a value of this type holds a real that could have a derivative, directly or in a container.
 bool holdsReals(clang::QualType type);
 bool isDifferentiable(const clang::ParmVarDecl* parameter);
+// Whether it is a reference or a span, and not to something const.
+bool letsCalleeWrite(const clang::ParmVarDecl* parameter);
 // Whether it refers to memory that it does not own.
 bool isView(clang::QualType type);
 // Whether the test holds for the type or for one that it owns: a base, a field, or what an array, a vector

@@ -48,14 +48,8 @@ SourceFacts::Facts SourceFacts::of(const FunctionDecl* function) {
   if (isListed(function, Listed::AsksThread)) return AsksThread | UsesOutside;
   // Of the runtime's functions, only Rng's members, axpy and the like change their arguments.
   if (isRuntime(function) && !isTransparent(function)) {
-    const auto isWritable = [](QualType type) {
-      return type->isLValueReferenceType() && !type.getNonReferenceType().isConstQualified();
-    };
     const auto* method = dyn_cast<CXXMethodDecl>(function);
-    const bool writes =
-        (method && !method->isConst()) ||
-        llvm::any_of(function->parameters(), [&](const ParmVarDecl* p) { return isWritable(p->getType()); });
-    return writes ? Writes : 0;
+    return (method && !method->isConst()) || llvm::any_of(function->parameters(), letsCalleeWrite) ? Writes : 0;
   }
   const FunctionDecl* definition = nullptr;
   if (function->isTrivial()) return Writes;

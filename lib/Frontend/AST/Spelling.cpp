@@ -8,10 +8,10 @@ using namespace clang;
 
 namespace {
 
-bool areNameable(ArrayRef<TemplateArgument> arguments) {
-  return llvm::all_of(arguments, [](const TemplateArgument& argument) {
-    if (argument.getKind() == TemplateArgument::Pack) return areNameable(argument.pack_elements());
-    return argument.getKind() != TemplateArgument::Type || isNameable(argument.getAsType());
+bool areNameable(ArrayRef<TemplateArgument> arguments, Access access) {
+  return llvm::all_of(arguments, [&](const TemplateArgument& argument) {
+    if (argument.getKind() == TemplateArgument::Pack) return areNameable(argument.pack_elements(), access);
+    return argument.getKind() != TemplateArgument::Type || isNameable(argument.getAsType(), access);
   });
 }
 
@@ -22,31 +22,30 @@ bool isHiddenFriend(const FunctionDecl* function) {
 
 } // namespace
 
-bool isNameable(QualType type) {
-  type = type.getCanonicalType();
-  if (!type->getPointeeType().isNull()) return isNameable(type->getPointeeType());
-  if (type->isArrayType()) return isNameable(QualType(type->getBaseElementTypeUnsafe(), 0));
+bool isNameable(QualType type, Access access) {
+  type = QualType(type->getBaseElementTypeUnsafe(), 0).getCanonicalType();
+  if (!type->getPointeeType().isNull()) return isNameable(type->getPointeeType(), access);
   if (const auto* signature = type->getAs<FunctionProtoType>())
-    return isNameable(signature->getReturnType()) &&
-           llvm::all_of(signature->param_types(), [](QualType each) { return isNameable(each); });
+    return isNameable(signature->getReturnType(), access) &&
+           llvm::all_of(signature->param_types(), [&](QualType each) { return isNameable(each, access); });
   const TagDecl* tag = type->getAsTagDecl();
-  return !tag || isNameable(tag);
+  return !tag || isNameable(tag, access);
 }
 
-bool isNameable(const NamedDecl* decl) {
-  if (decl->getAccess() == AS_private || decl->getAccess() == AS_protected) return false;
+bool isNameable(const NamedDecl* decl, Access access) {
+  if (access == Access::Public && (decl->getAccess() == AS_private || decl->getAccess() == AS_protected)) return false;
   if (const auto* tag = dyn_cast<TagDecl>(decl); tag && !tag->hasNameForLinkage()) return false;
   if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(decl);
-      instance &&
-      !(areNameable(instance->getTemplateArgs().asArray()) && isNameable(instance->getSpecializedTemplate())))
+      instance && !(areNameable(instance->getTemplateArgs().asArray(), access) &&
+                    isNameable(instance->getSpecializedTemplate(), access)))
     return false;
   if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
     const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
-    if (!isNameable(function->getType()) || (arguments && !areNameable(arguments->asArray()))) return false;
+    if (!isNameable(function->getType(), access) || (arguments && !areNameable(arguments->asArray(), access)))
+      return false;
   }
   const DeclContext* context = decl->getDeclContext()->getRedeclContext();
-  if (const auto* record = dyn_cast<CXXRecordDecl>(context)) return isNameable(record);
-  return context->isFileContext();
+  return isa<CXXRecordDecl>(context) ? isNameable(cast<CXXRecordDecl>(context), access) : context->isFileContext();
 }
 
 Speller::Speller(Sema& sema) : sema(sema), policy(sema.getLangOpts()) {

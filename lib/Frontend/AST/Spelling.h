@@ -7,9 +7,11 @@
 
 namespace sgc {
 
+enum class Access : std::uint8_t { Public, Any };
+
 // Closures, local classes and private members have no name outside their scope.
-bool isNameable(clang::QualType type);
-bool isNameable(const clang::NamedDecl* decl);
+bool isNameable(clang::QualType type, Access access = Access::Public);
+bool isNameable(const clang::NamedDecl* decl, Access access = Access::Public);
 
 class Speller {
 public:

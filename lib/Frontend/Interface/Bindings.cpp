@@ -25,7 +25,7 @@ public:
     for (const ParmVarDecl* parameter : function->parameters()) {
       const QualType type = parameter->getType();
       const std::string subject = "parameter '" + simpleName(parameter).str() + "'";
-      if (!isDifferentiable(parameter) && letsCalleeWrite(type))
+      if (!isDifferentiable(parameter) && letsCalleeWrite(parameter))
         unit.diagnostics.error(locate(parameter), "Python would not see what is written to " + subject +
                                                       "; make it const, and return results in an sg::WithAux");
       entry.parameters.push_back(describeOrReport(type.getNonReferenceType(), parameter, subject));
@@ -46,12 +46,6 @@ private:
 
   static ArrayRef<TemplateArgument> argumentsOf(QualType type) {
     return cast<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl())->getTemplateArgs().asArray();
-  }
-
-  static bool letsCalleeWrite(QualType type) {
-    const QualType object = type.getNonReferenceType();
-    return (type->isLValueReferenceType() && !object.isConstQualified()) ||
-           (isStandardClass(object, "span") && !firstTemplateArgument(object).isConstQualified());
   }
 
   static std::vector<std::string> namespacesOf(const Decl* decl) {
@@ -128,9 +122,7 @@ private:
     }
     if (isStandardClass(type, "pair") || isStandardClass(type, "tuple")) {
       BoundType tuple{"tuple"};
-      for (const TemplateArgument& member :
-           isStandardClass(type, "pair") ? argumentsOf(type) : argumentsOf(type)[0].pack_elements())
-        tuple.parts.push_back(describe(member.getAsType()));
+      for (const QualType member : typeArguments(type->getAsCXXRecordDecl())) tuple.parts.push_back(describe(member));
       return tuple;
     }
     if (type->isEnumeralType() && isNameable(type)) return describeEnum(type);

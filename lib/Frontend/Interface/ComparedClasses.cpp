@@ -7,29 +7,6 @@ using namespace clang;
 
 namespace {
 
-llvm::SmallVector<QualType> typeArguments(const CXXRecordDecl* record) {
-  llvm::SmallVector<QualType> types;
-  const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
-  for (const TemplateArgument& argument :
-       instance ? instance->getTemplateArgs().asArray() : ArrayRef<TemplateArgument>())
-    for (const TemplateArgument& each :
-         argument.getKind() == TemplateArgument::Pack ? argument.pack_elements() : ArrayRef(argument))
-      if (each.getKind() == TemplateArgument::Type) types.push_back(each.getAsType());
-  return types;
-}
-
-// As isNameable, but it may be private.
-bool hasName(QualType type) {
-  if (!type->getPointeeType().isNull()) return hasName(type->getPointeeType());
-  const TagDecl* tag = type->getBaseElementTypeUnsafe()->getAsTagDecl();
-  if (!tag) return true;
-  const auto* record = dyn_cast<CXXRecordDecl>(tag);
-  if (!tag->hasNameForLinkage() || (record && !llvm::all_of(typeArguments(record), hasName))) return false;
-  const DeclContext* scope = tag->getDeclContext()->getRedeclContext();
-  const auto* outer = dyn_cast<CXXRecordDecl>(scope);
-  return outer ? hasName(QualType(outer->getTypeForDecl(), 0)) : scope->isFileContext();
-}
-
 // Such as an atomic or a lock, which is a place that threads share and not a value.
 bool isImmovable(const CXXRecordDecl* record) {
   return record->hasUserDeclaredCopyConstructor() && llvm::all_of(record->ctors(), [](const CXXConstructorDecl* each) {
@@ -115,7 +92,7 @@ bool leadsToUninstantiated(QualType type, bool mustBeComplete = false) {
 
 bool needsDescription(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (record->isUnion() || record->isEmpty() || isDenseMatrix(record) || !hasName(type)) return false;
+  if (record->isUnion() || record->isEmpty() || isDenseMatrix(record) || !isNameable(type, Access::Any)) return false;
   if (isInNamespace(record, "Eigen")) return isNumericValue(type);
   if (!isLibrary(record)) return true;
   if (isRuntime(record)) return record->isAggregate() || holdsOnlyNumbers(type);
@@ -155,7 +132,8 @@ void ComparedClasses::add(QualType type) {
   }
   ComparedClass described{{spell.type(type), isNameable(type)}, {}, {}};
   for (const CXXBaseSpecifier& base : record->bases()) {
-    if (base.getType()->getAsCXXRecordDecl()->isEmpty() || !hasName(base.getType()) || !isComparable(base.getType()))
+    if (base.getType()->getAsCXXRecordDecl()->isEmpty() || !isNameable(base.getType(), Access::Any) ||
+        !isComparable(base.getType()))
       continue;
     described.bases.push_back({spell.type(base.getType()), isNameable(base.getType())});
     add(base.getType());

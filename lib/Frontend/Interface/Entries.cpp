@@ -97,17 +97,11 @@ private:
                               (isPullback ? "the result's cotangent, then " : "") +
                               "one derivative for each differentiable parameter");
     const QualType result = (*target)->getReturnType();
-    const auto writes = [](const ParmVarDecl* parameter) {
-      QualType type = parameter->getType();
-      if (isStandardClass(type.getNonReferenceType(), "span")) type = firstTemplateArgument(type.getNonReferenceType());
-      else if (!type->isLValueReferenceType()) return false;
-      return !type.getNonReferenceType().isConstQualified();
-    };
     if (result->isVoidType() || result->isReferenceType() || isView(result) ||
-        llvm::any_of((*target)->parameters(), writes))
+        llvm::any_of((*target)->parameters(), letsCalleeWrite))
       return refuse(rule, "a function with a custom rule must return a value and leave its arguments unchanged");
     for (const ParmVarDecl* output : rule->parameters().drop_front((*target)->getNumParams() + 1))
-      if (isPullback && !writes(output))
+      if (isPullback && !letsCalleeWrite(output))
         return refuse(output, "a pullback adds into this parameter, so it must be a reference that is not const");
     if (!(isPullback ? unit.pullbacks : unit.pushforwards).try_emplace((*target)->getCanonicalDecl(), rule).second)
       refuse(rule, "'" + name + "' already has such a rule; keep only one");
@@ -131,8 +125,8 @@ private:
              "this entry point is a template; add an explicit instantiation for each type to differentiate");
   }
 
-  bool admit(const Decl* where, QualType type, bool mayBeSpan) {
-    const QualType problem = unit.boundary.admit(type, mayBeSpan);
+  bool checkType(const Decl* where, QualType type, bool mayBeSpan) {
+    const QualType problem = unit.boundary.describe(type, mayBeSpan);
     if (!problem.isNull())
       refuse(where,
              "an entry point cannot take or give a derivative of type '" +
@@ -204,13 +198,13 @@ private:
     if (!holdsReals(result) || result->isReferenceType())
       return refuse(function, "an entry point must return, by value, something that has a derivative");
     if (entry.wantsHvp && !entry.isScalar) return refuse(function, "hvp needs a function that returns one real");
-    bool isValid = admit(function, result, false);
+    bool isValid = checkType(function, result, false);
     std::vector<bool> differentiable{false};
     for (const ParmVarDecl* parameter : function->parameters()) {
       const QualType type = parameter->getType().getNonReferenceType();
       const StringRef name = simpleName(parameter);
       differentiable.push_back(isDifferentiable(parameter));
-      isValid &= !differentiable.back() || admit(parameter, type, true);
+      isValid &= !differentiable.back() || checkType(parameter, type, true);
       const std::string given = defaultValue(parameter);
       if (given.empty())
         for (Parameter& earlier : entry.parameters) earlier.defaultValue.clear();

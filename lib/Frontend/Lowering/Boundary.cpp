@@ -5,27 +5,26 @@
 namespace sgc {
 using namespace clang;
 
-QualType Boundary::admit(QualType type, bool mayBeSpan) {
+QualType Boundary::describe(QualType type, bool mayBeSpan) {
   if (!holdsReals(type) || type->isSpecificBuiltinType(BuiltinType::Double) ||
       type->isSpecificBuiltinType(BuiltinType::Float))
     return {};
-  if (type->isConstantArrayType() && !mayBeSpan) return admit(type->getAsArrayTypeUnsafe()->getElementType(), false);
+  if (type->isConstantArrayType() && !mayBeSpan) return describe(type->getAsArrayTypeUnsafe()->getElementType(), false);
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record || !isNameable(type)) return type;
-  if (!isLibrary(record)) return admitRecord(type);
+  if (!isLibrary(record)) return describeRecord(type);
 
   const StringRef name = simpleName(record);
   if (llvm::is_contained({"vector", "array", "optional", "complex", "Sharded", "Rows", "WithAux"}, name) ||
       (name == "span" && mayBeSpan))
-    return admit(firstTemplateArgument(type), false);
+    return describe(firstTemplateArgument(type), false);
   if (name != "pair" && name != "tuple") return type;
-  ArrayRef<TemplateArgument> members = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs().asArray();
-  for (const TemplateArgument& member : name == "tuple" ? members[0].pack_elements() : members)
-    if (const QualType problem = admit(member.getAsType(), false); !problem.isNull()) return problem;
+  for (const QualType member : typeArguments(record))
+    if (const QualType problem = describe(member, false); !problem.isNull()) return problem;
   return {};
 }
 
-QualType Boundary::admitRecord(QualType type) {
+QualType Boundary::describeRecord(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (const auto [entry, isNew] = known.try_emplace(record); !isNew) return entry->second;
   QualType problem =
@@ -34,7 +33,7 @@ QualType Boundary::admitRecord(QualType type) {
   const auto add = [&](std::string member, QualType memberType, AccessSpecifier access, bool isData) {
     isData = isData || !holdsReals(memberType);
     if (access != AS_public || memberType->isReferenceType() || memberType.isConstQualified()) problem = type;
-    if (problem.isNull() && !isData) problem = admit(memberType, false);
+    if (problem.isNull() && !isData) problem = describe(memberType, false);
     (isData ? aggregate.data : aggregate.differentiable).push_back(std::move(member));
   };
   for (const CXXBaseSpecifier& base : record->bases())

@@ -13,11 +13,11 @@ public:
   explicit Boundary(const Speller& spell) : spell(spell) {}
 
   // Describes the aggregates within `type`. Returns the part whose reals the runtime cannot reach, or a null type.
-  clang::QualType admit(clang::QualType type, bool mayBeSpan = true);
+  clang::QualType describe(clang::QualType type, bool mayBeSpan = true);
   std::string gradientType(clang::QualType type) const;
 
 private:
-  clang::QualType admitRecord(clang::QualType type);
+  clang::QualType describeRecord(clang::QualType type);
 
   const Speller& spell;
   llvm::DenseMap<const clang::CXXRecordDecl*, clang::QualType> known;

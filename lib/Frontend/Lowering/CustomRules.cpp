@@ -3,6 +3,7 @@
 #include "Frontend/Lowering/Addresses.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Intrinsics.h"
+#include "Frontend/Lowering/Members.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -15,6 +16,37 @@ namespace {
 bool pointsElsewhere(QualType type) {
   if (isStandardClass(type, "span")) type = firstTemplateArgument(type);
   return hasPart(type, [](QualType part) { return part->isObjectPointerType() || part->isReferenceType(); });
+}
+
+// The standard classes whose copies have elements of their own.
+bool isOwningContainer(const CXXRecordDecl* record) {
+  return isStandard(record) &&
+         llvm::is_contained({"basic_string", "vector", "deque", "list", "forward_list", "valarray", "variant", "map",
+                             "multimap", "set", "multiset", "unordered_map", "unordered_multimap", "unordered_set",
+                             "unordered_multiset"},
+                            simpleName(record));
+}
+
+// Whether a copy shares memory with the original through a pointer that only a library's native code handles, as a
+// shared_ptr, a std::function or a string_view does. The pointer analysis cannot tell where such a pointer leads.
+bool hidesPointer(QualType whole) {
+  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
+  for (llvm::SmallVector<std::pair<QualType, bool>> work{{whole, false}}; !work.empty();) {
+    const auto [part, isHidden] = work.pop_back_val();
+    const QualType type(part->getBaseElementTypeUnsafe(), 0);
+    if (type->isObjectPointerType() || type->isReferenceType()) {
+      if (isHidden) return true;
+      work.emplace_back(type->getPointeeType(), false);
+    }
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (!record || !record->hasDefinition() || (isSealed(type) && isRuntime(record)) ||
+        !seen.insert({record, isHidden}).second)
+      continue;
+    const bool isContainer = isOwningContainer(record) || isShardedContainer(type);
+    for (const QualType each : isContainer ? typeArguments(record) : memberTypes(record, true))
+      work.emplace_back(each, isHidden || isSealed(type));
+  }
+  return false;
 }
 
 // Whether a copy surely compiles, and needs nothing of the original.
@@ -56,21 +88,59 @@ std::string wholeTypes(const ParmVarDecl* parameter, bool castsDown, Unit& unit)
   return "WholeObject<" + llvm::join(names, ", ") + ">";
 }
 
-void requireUnchanged(FunctionBuilder& b, Value* result, Value* argument, const ParmVarDecl* parameter,
-                      const std::string& copies) {
-  const QualType type = parameter->getType().getNonReferenceType();
-  if (copies.empty() && !pointsElsewhere(type)) return;
-  const std::string message =
-      "a custom rule cannot copy what its parameter '" + simpleName(parameter).str() +
-      "' refers to, which may be changed or gone by the time of the pullback; " +
-      (copies.empty() ? "pass a std::span or a const reference, or make it before the call and leave it as it is"
-                      : "define the derived class before the entry point, or pass it as itself");
-  Op* op = b.create(Kind::RequireLasting, {result, argument}, {}, b.unit.sizeOf(type));
-  op->refusal = b.module.keep(Refusal{message});
-  op->numbers = {0, copies.empty() ? 0 : op->imm};
-  op->text = b.module.keep("if (!" + (copies.empty() ? "WholeObject<>" : copies) + "::can_copy(*as<" +
-                           b.unit.spell.type(type) + ">($1))) throw_cannot_keep(" + b.locatedMessage(message) + ")");
-}
+// Requires that what the pullback reads of one argument, beyond its copy, is still as it was at the call.
+class ArgumentCheck {
+public:
+  ArgumentCheck(FunctionBuilder& b, Value* result, const ParmVarDecl* parameter)
+      : b(b), result(result), parameter(parameter) {}
+
+  void ofArgument(Value* place, const std::string& copies) {
+    const QualType type = parameter->getType().getNonReferenceType();
+    if (!copies.empty())
+      return require(place, type, true, "define the derived class before the entry point, or pass it as itself",
+                     copies);
+    const bool isText = isStandardClass(type, "basic_string_view") && firstTemplateArgument(type)->isCharType();
+    if (!isText) ofPart(place, type);
+  }
+
+private:
+  void ofPart(Value* place, QualType type) {
+    const bool isHidden = hidesPointer(type);
+    if (!isHidden && !pointsElsewhere(type)) return;
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (record && !isLibrary(record) && !record->isUnion()) {
+      for (const CXXBaseSpecifier& base : record->bases())
+        ofPart(baseAddress(b, place, record, base.getType()), base.getType());
+      for (const FieldDecl* field : record->fields()) ofPart(b.field(place, offsetOf(field)), field->getType());
+      b.unit.offsetsUsed.insert(record);
+    } else if (!isHidden) {
+      require(place, type, false,
+              "pass a std::span or a const reference, or make it before the call and leave it as it is");
+    } else {
+      // The handle itself must last, since that is the one sign that what it refers to does.
+      const bool isPointer = !type->getPointeeType().isNull();
+      require(isPointer ? b.load(place, Scalar::Ptr) : place, isPointer ? type->getPointeeType() : type, true,
+              "pass the object itself, or a const reference to a handle that is a parameter of the entry point");
+    }
+  }
+
+  void require(Value* place, QualType type, bool includesObject, StringRef wayOut,
+               const std::string& copies = "WholeObject<>") {
+    const std::string message = "a custom rule cannot copy what its parameter '" + simpleName(parameter).str() +
+                                "' refers to, which may be changed or gone by the time of the pullback; " +
+                                wayOut.str();
+    Op* op = b.create(Kind::RequireLasting, {result, place}, {}, b.unit.sizeOf(type));
+    op->refusal = b.module.keep(Refusal{message});
+    op->numbers = {0, includesObject ? op->imm : 0};
+    const std::string object = isNameable(type) && !type->isReferenceType() ? b.unit.spell.type(type) : "char";
+    op->text = b.module.keep("if (!" + copies + "::can_copy(*as<" + object + ">($1))) throw_cannot_keep(" +
+                             b.locatedMessage(message) + ")");
+  }
+
+  FunctionBuilder& b;
+  Value* result;
+  const ParmVarDecl* parameter;
+};
 
 // Takes a pointer to each argument and each tangent, and returns a pointer to the result's tangent.
 // Unlike a pullback, which only runs, a pushforward is lowered: a Hessian-vector product differentiates it.
@@ -137,7 +207,7 @@ Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
   for (const ParmVarDecl* parameter : call.callee->parameters())
     if (!isMarkedConst(parameter)) requireDifferentiableType(b, result->op, parameter->getType().getNonReferenceType());
   for (const auto [parameter, place, whole] : llvm::zip(call.callee->parameters(), places, copies))
-    if (pullback && !isDifferentiable(parameter)) requireUnchanged(b, result, place, parameter, whole);
+    if (pullback) ArgumentCheck(b, result, parameter).ofArgument(place, whole);
   if (!call.destination) return b.load(result, b.typeOf(call.resultType));
   copyConstruct(b, call.destination, result, call.resultType);
   return nullptr;

@@ -80,7 +80,7 @@ Value* callPrimitive(FunctionBuilder& b, std::string rule, ArrayRef<Value*> argu
 }
 
 void requireDifferentiableType(FunctionBuilder& b, Op* primitive, QualType type) {
-  if (const QualType problem = b.unit.boundary.admit(type); !problem.isNull())
+  if (const QualType problem = b.unit.boundary.describe(type); !problem.isNull())
     primitive->refusal = b.module.keep(Refusal{"a derivative cannot pass through this call in a value of type '" +
                                                problem.getAsString(b.ast.getPrintingPolicy()) +
                                                "'; use numbers, standard containers and plain structs of those"});
