@@ -171,7 +171,7 @@ bool isTransparent(const Decl* decl) {
   return isInNamespace(decl, "shardgrad::prelude") || !isInSystemHeader(decl);
 }
 
-bool isSealed(QualType type) {
+bool isNativeClass(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record || !record->hasDefinition() || isTransparent(record)) return false;
   return isRuntimeClass(type, "Storage") || ((isStandard(record) || isRuntime(record)) && !record->isAggregate());
@@ -192,7 +192,7 @@ bool holdsRealsOnce(QualType type, llvm::SmallPtrSetImpl<const CXXRecordDecl*>& 
   if (type->isArrayType()) return holdsRealsOnce(QualType(type->getBaseElementTypeUnsafe(), 0), seen);
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record) return type->isFloatingType();
-  if (!record->hasDefinition() || isSealed(type) || !seen.insert(record).second) return false;
+  if (!record->hasDefinition() || isNativeClass(type) || !seen.insert(record).second) return false;
   return llvm::any_of(memberTypes(record, false), [&](QualType member) { return holdsRealsOnce(member, seen); });
 }
 
@@ -217,7 +217,7 @@ bool isView(QualType type) {
   if (type->isPointerType() || type->isReferenceType()) return holdsReals(type);
   if (isStandardClass(type, "vector") || isShardedContainer(type)) return isView(firstTemplateArgument(type));
   const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  return record && !isSealed(type) && llvm::any_of(memberTypes(record, true), isView);
+  return record && !isNativeClass(type) && llvm::any_of(memberTypes(record, true), isView);
 }
 
 bool hasPart(QualType type, llvm::function_ref<bool(QualType)> test) {
@@ -226,7 +226,7 @@ bool hasPart(QualType type, llvm::function_ref<bool(QualType)> test) {
     const QualType part(parts.pop_back_val()->getBaseElementTypeUnsafe(), 0);
     if (test(part)) return true;
     const CXXRecordDecl* record = part->getAsCXXRecordDecl();
-    if (!record || !record->hasDefinition() || isSealed(part) || !seen.insert(record).second) continue;
+    if (!record || !record->hasDefinition() || isNativeClass(part) || !seen.insert(record).second) continue;
     if (isStandardClass(part, "vector") || isShardedContainer(part)) parts.push_back(firstTemplateArgument(part));
     else llvm::append_range(parts, memberTypes(record, true));
     if (isStandardClass(part, "unique_ptr")) parts.push_back(firstTemplateArgument(part));

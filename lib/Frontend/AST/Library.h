@@ -33,7 +33,7 @@ bool livesInMemory(clang::QualType type);
 // Whether the source of a function, or of a class's members, is plain enough to lower.
 bool isTransparent(const clang::Decl* decl);
 // A library class that only its own native code can look into, so it never holds a derivative.
-bool isSealed(clang::QualType type);
+bool isNativeClass(clang::QualType type);
 // Whether a value of this type holds a real that could have a derivative, directly or in a container.
 bool holdsReals(clang::QualType type);
 bool isDifferentiable(const clang::ParmVarDecl* parameter);

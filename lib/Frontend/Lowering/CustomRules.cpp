@@ -39,12 +39,12 @@ bool hidesPointer(QualType whole) {
       work.emplace_back(type->getPointeeType(), false);
     }
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    if (!record || !record->hasDefinition() || (isSealed(type) && isRuntime(record)) ||
+    if (!record || !record->hasDefinition() || (isNativeClass(type) && isRuntime(record)) ||
         !seen.insert({record, isHidden}).second)
       continue;
     const bool isContainer = isOwningContainer(record) || isShardedContainer(type);
     for (const QualType each : isContainer ? typeArguments(record) : memberTypes(record, true))
-      work.emplace_back(each, isHidden || isSealed(type));
+      work.emplace_back(each, isHidden || isNativeClass(type));
   }
   return false;
 }
@@ -53,7 +53,7 @@ bool hidesPointer(QualType whole) {
 bool isSelfContained(const CXXRecordDecl* record) {
   const auto isDoubtful = [](QualType part) {
     const CXXRecordDecl* each = part->getAsCXXRecordDecl();
-    if (each && isSealed(part)) return !isStandardClass(part, "basic_string") && !isRuntime(each);
+    if (each && isNativeClass(part)) return !isStandardClass(part, "basic_string") && !isRuntime(each);
     return !part->getPointeeType().isNull() && !part->isFunctionPointerType();
   };
   return isNameable(record) && !record->isAbstract() && !hasPart(recordType(record), isDoubtful);

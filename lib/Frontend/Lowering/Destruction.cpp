@@ -61,7 +61,7 @@ void addGuard(FunctionBuilder& b, Value* object, QualType type, Values& guards, 
     return guardMembers(b, object, record, guards, exists);
   Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr), b.unit.sizeOf(type));
   if (exists) op->operands.push_back(exists);
-  op->set(Flag::Contained, isSealed(type))->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
+  op->set(Flag::Contained, isNativeClass(type))->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
   op->callee = b.unit.destructorOf(type);
   guards.push_back(op->result());
 }

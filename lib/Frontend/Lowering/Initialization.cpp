@@ -160,7 +160,7 @@ void initialize(FunctionBuilder& b, Value* place, const Expr* wrapped) {
 void construct(FunctionBuilder& b, Value* place, const CXXConstructExpr* expression, QualType whole) {
   const CXXConstructorDecl* constructor = expression->getConstructor();
   const QualType type = b.ast.getBaseElementType(whole);
-  if (expression->requiresZeroInitialization() && !isSealed(type)) fillWithZeros(b, place, whole);
+  if (expression->requiresZeroInitialization() && !isNativeClass(type)) fillWithZeros(b, place, whole);
   if (constructor->isTrivial()) {
     if (constructor->isCopyOrMoveConstructor()) copyTrivially(b, place, lowerAddress(b, expression->getArg(0)), type);
     return;

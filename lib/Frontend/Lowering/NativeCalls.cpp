@@ -119,7 +119,7 @@ std::string passNatively(FunctionBuilder& b, Op* op, Value* operand, QualType ty
   std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : b.unit.sizeOf(object);
   if (bytes != 0 && object->isIncompleteType())
     bytes = b.erasedSizes.contains(operand) ? b.erasedSizes[operand] : anySize;
-  if (bytes != 0 && object.isConstant(b.ast)) bytes = isSealed(object) ? 0 : -bytes;
+  if (bytes != 0 && object.isConstant(b.ast)) bytes = isNativeClass(object) ? 0 : -bytes;
   // An observer gets a copy, so that the object may go on holding derivatives.
   const bool isCopied = op->has(Flag::Observer) && livesInMemory(type) && canBeCopied(object, b.unit.sema);
   if (isCopied || (op->has(Flag::Observer) && bytes < 0)) bytes = 0;

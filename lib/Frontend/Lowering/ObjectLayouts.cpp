@@ -15,7 +15,7 @@ constexpr std::int64_t ordinaryAlignment = 16;
 // `whole` is the object of which the one at `offset` is a base class, or is that one itself.
 void listBases(QualType type, std::int64_t offset, ObjectLayout::Base whole, std::vector<ObjectLayout::Base>& bases) {
   const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  if (!record || !record->hasDefinition() || record->isInvalidDecl() || isSealed(type)) return;
+  if (!record || !record->hasDefinition() || record->isInvalidDecl() || isNativeClass(type)) return;
   const ASTContext& ast = record->getASTContext();
   const ASTRecordLayout& layout = ast.getASTRecordLayout(record);
   const std::int64_t size = layout.getSize().getQuantity();
