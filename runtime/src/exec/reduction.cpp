@@ -4,7 +4,7 @@
 #include "exec/threads.h"
 #include "support/doubles.h"
 
-#include <shardgrad/support/leaves.h>
+#include <shardgrad/support/traversal.h>
 
 #include <algorithm>
 

@@ -178,13 +178,6 @@ template <class T> void append_seeds(std::vector<double>& seeds, const T& shape,
 template <class R> const R& value_of(const R& result) { return result; }
 template <class Value, class Aux> const Value& value_of(const WithAux<Value, Aux>& result) { return result.value; }
 
-template <Container Xs> Xs with_own_elements(const Xs& xs) {
-  using T = typename Xs::value_type;
-  const Storage storage = allocate<T>(xs.layout(), width_of(xs));
-  std::ranges::copy(xs.local(), writable<T>(storage));
-  return rebuilt(xs, storage, static_cast<const T*>(storage.owner.get()));
-}
-
 template <Container Xs> void own_elements(Xs* xs) { *xs = with_own_elements(*xs); }
 
 /// As `retain`, for elements that own memory, which a copy of their bytes would not keep.

@@ -1,10 +1,10 @@
-// Walks the reals that have derivatives within parameters, results and what crosses ranks.
+// The reals that have derivatives within parameters, results and what crosses ranks.
 #pragma once
 
 #include <shardgrad/ad/memory.h>
 #include <shardgrad/data/containers.h>
 #include <shardgrad/ops/markers.h>
-#include <shardgrad/support/fields.h>
+#include <shardgrad/support/traversal.h>
 
 namespace shardgrad::detail {
 
@@ -30,50 +30,51 @@ struct Members<T> {
 template <class T>
 concept HasMembers = requires(T& x) { Members<T>::differentiable(x); };
 
-/// Its elements are elsewhere, and its first member points to them.
-template <class T>
-concept Indirect = Vector<T> || is_span<T> || Container<T>;
-
 template <class T> constexpr bool holds_reals() {
-  if constexpr (std::is_array_v<T>) return holds_reals<std::remove_all_extents_t<T>>();
-  else if constexpr (Indirect<T> || is_std_array<T> || Optional<T>) return holds_reals<typename T::value_type>();
+  if constexpr (TraitsOf<T>::is_numeric) return holds_reals<ItemOf<T>>();
   else return std::is_floating_point_v<T> || HasMembers<T>;
 }
 
 template <class T> auto items_of(const T& x) {
-  if constexpr (Container<T>) return x.local();
-  else if constexpr (Optional<T>) return std::span(x ? std::addressof(*x) : nullptr, x ? 1U : 0U);
-  else return std::span(std::data(x), std::size(x));
+  return std::span(TraitsOf<T>::first(x), std::size_t{TraitsOf<T>::extent(x)});
 }
 
-/// Calls `visit(reals, count, twin)` for each run of reals in `x`, in order. `twin` is the same place in an object of
-/// the same layout, such as a shadow, or null if that has no such place.
-template <class T, class F> void for_each_run(const T& x, void* twin, F& visit) {
-  const auto twin_of = [&](const void* part) {
-    return displace(twin, as<std::byte>(part) - as<std::byte>(std::addressof(x)));
-  };
-  if constexpr (!holds_reals<T>()) {
-  } else if constexpr (std::is_floating_point_v<T>) {
-    visit(&x, std::size_t{1}, as<T>(twin));
-  } else if constexpr (HasMembers<T>) {
-    std::apply([&](const auto&... members) { (for_each_run(members, twin_of(std::addressof(members)), visit), ...); },
-               Members<T>::differentiable(x));
-  } else if (const auto items = items_of(x); !items.empty()) {
-    using Item = typename decltype(items)::value_type;
-    void* const first = Indirect<T> ? load_if<void*>(twin) : twin_of(items.data());
-    if constexpr (std::is_floating_point_v<Item>) visit(items.data(), items.size(), as<Item>(first));
-    else
-      for (std::size_t i = 0; i < items.size(); ++i)
-        for_each_run(items[i], displace(first, static_cast<std::ptrdiff_t>(i * sizeof(Item))), visit);
+/// As `for_each_part`, but only for the parts that may have derivatives, which include this rank's shards.
+template <class F, class T, class... Others>
+void for_each_active_part([[maybe_unused]] F&& visit, [[maybe_unused]] T& x, [[maybe_unused]] const Others&... others) {
+  using Plain = std::remove_const_t<T>;
+  if constexpr (HasMembers<Plain>)
+    for_each_tied(visit, Members<Plain>::differentiable(x), Members<Plain>::differentiable(others)...);
+  else if constexpr (TraitsOf<T>::is_numeric && holds_reals<Plain>()) for_each_item(visit, x, others...);
+}
+
+/// Calls `visit(reals, count, shadows)` for each run of reals in `x`, in order. `shadow` has the layout of `x`, but
+/// may hold only its reals and pointers. Where it has no such place, `shadows` is null.
+template <class T, class F> void for_each_run(const T& x, [[maybe_unused]] void* shadow, [[maybe_unused]] F& visit) {
+  if constexpr (std::is_floating_point_v<T>) {
+    visit(&x, std::size_t{1}, as<T>(shadow));
+  } else if constexpr (holds_reals<T>()) {
+    using Traits = TraitsOf<T>;
+    const void* origin = std::addressof(x);
+    if constexpr (Traits::is_numeric)
+      if (Traits::extent(x) == 0) return;
+    if constexpr (Traits::is_indirect) origin = Traits::first(x), shadow = load_if<void*>(shadow);
+    const auto shadow_of = [&](const void* part) {
+      return displace(shadow, as<std::byte>(part) - as<std::byte>(origin));
+    };
+    if constexpr (requires { requires Traits::is_numeric && std::is_floating_point_v<ItemOf<T>>; })
+      visit(static_cast<const ItemOf<T>*>(Traits::first(x)), std::size_t{Traits::extent(x)},
+            as<ItemOf<T>>(shadow_of(Traits::first(x))));
+    else for_each_active_part([&](const auto& part) { for_each_run(part, shadow_of(std::addressof(part)), visit); }, x);
   }
 }
 
-/// Calls `visit(real, twin)` for each real of `x` and of an object with its shape. Both may be changed.
-template <class T, class F> void for_each_real(const T& x, void* twin, F visit) {
-  auto each = [&]<class Real>(const Real* reals, std::size_t count, Real* twins) {
-    for (std::size_t i = 0; i < count; ++i) visit(const_cast<Real&>(reals[i]), twins[i]);
+/// Calls `visit(real, shadow)` for each real of `x` and of an object with its shape. Both may be changed.
+template <class T, class F> void for_each_real(const T& x, void* shadow, F visit) {
+  auto each = [&]<class Real>(const Real* reals, std::size_t count, Real* shadows) {
+    for (std::size_t i = 0; i < count; ++i) visit(const_cast<Real&>(reals[i]), shadows[i]);
   };
-  for_each_run(x, twin, each);
+  for_each_run(x, shadow, each);
 }
 
 template <class T> void assign_reals(T& x, std::span<const double> reals) {
@@ -108,28 +109,15 @@ template <class T> void clear_value(T& x) {
 template <class D, class X> void shape_like(D& d, const X& x) {
   if constexpr (!holds_reals<X>() || std::is_floating_point_v<X>) {
     clear_value(d);
-  } else if constexpr (HasMembers<X>) {
-    std::apply([](auto&... members) { (clear_value(members), ...); }, Members<X>::data(d));
-    const auto to = Members<X>::differentiable(d);
-    const auto from = Members<X>::differentiable(x);
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (shape_like(std::get<I>(to), std::get<I>(from)), ...);
-    }(std::make_index_sequence<std::tuple_size_v<decltype(to)>>());
   } else {
-    if constexpr (Container<X>) {
-      const Storage storage = allocate<typename X::value_type>(x.layout(), width_of(x));
-      d = rebuilt(x, storage, static_cast<const typename X::value_type*>(storage.owner.get()));
-    } else if constexpr (Optional<X>) {
-      d = x ? D(std::in_place) : D();
-    } else if constexpr (Vector<D>) {
-      // With room to spare, no allocator can put the next shadow right behind this one. Those that touch cost more.
+    // With room to spare, no allocator can put the next shadow right behind this one. Those that touch cost more.
+    if constexpr (Vector<D>)
       if (d.capacity() < x.size()) d.reserve(x.size() + 1);
-      d.resize(x.size());
-    }
-    const auto to = items_of(d);
-    const auto from = items_of(x);
-    for (std::size_t i = 0; i < from.size(); ++i)
-      shape_like(const_cast<typename decltype(to)::value_type&>(to[i]), from[i]);
+    if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<X>::data(d));
+    else if constexpr (Container<X>) d = fresh_container<X>(x.layout(), width_of(x));
+    else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, TraitsOf<X>::extent(x), [](void*, std::size_t) {});
+    // The cast is for the elements of a fresh container.
+    for_each_active_part([]<class To>(const To& to, const auto& from) { shape_like(const_cast<To&>(to), from); }, d, x);
   }
 }
 

@@ -48,12 +48,10 @@ void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_
 template <class T, class F> void for_each_container(const T& x, const F& visit) {
   if constexpr (Container<T>) {
     visit(x);
-  } else if constexpr (HasMembers<T>) {
-    const auto visit_all = [&](const auto&... members) { (for_each_container(members, visit), ...); };
-    std::apply(visit_all, Members<T>::differentiable(x));
-    std::apply(visit_all, Members<T>::data(x));
-  } else if constexpr (holds_reals<T>() && !std::is_floating_point_v<T> && !is_span<T>) {
-    for (const auto& item : items_of(x)) for_each_container(item, visit);
+  } else if constexpr (holds_reals<T>() && !is_span<T>) {
+    const auto search = [&](const auto& part) { for_each_container(part, visit); };
+    for_each_active_part(search, x);
+    if constexpr (HasMembers<T>) for_each_tied(search, Members<T>::data(x));
   }
 }
 

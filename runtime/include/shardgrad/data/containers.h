@@ -2,7 +2,7 @@
 #pragma once
 
 #include <shardgrad/data/storage.h>
-#include <shardgrad/support/fields.h>
+#include <shardgrad/support/collections.h>
 
 #include <cstddef>
 #include <span>
@@ -71,16 +71,38 @@ namespace detail {
 template <class Xs>
 concept Container = is_instance<Xs, Sharded> || is_instance<Xs, Rows>;
 
+/// Its items are this rank's.
+template <class Xs> struct ShardedTraits : traits::Defaults {
+  using Item = typename Xs::value_type;
+  static constexpr const char* name = is_instance<Xs, Rows> ? "rows" : "sharded";
+  static constexpr bool is_numeric = true, is_indirect = true, is_sharded = true;
+  static std::size_t extent(const Xs& xs) { return xs.local().size(); }
+  static const Item* first(const Xs& xs) { return Access::data(xs); }
+};
+template <class T> struct CollectionTraits<Sharded<T>> : ShardedTraits<Sharded<T>> {};
+template <class T> struct CollectionTraits<Rows<T>> : ShardedTraits<Rows<T>> {};
+
 /// How many `value_type` make one element.
 template <class T> std::size_t width_of(const Sharded<T>& /*xs*/) { return 1; }
 template <class T> std::size_t width_of(const Rows<T>& xs) { return xs.cols(); }
 
-/// A container of the same kind and width as `xs`, over other elements.
-template <class T> Sharded<T> rebuilt(const Sharded<T>& /*xs*/, const Storage& storage, const T* data) {
-  return Sharded<T>(storage, data, storage.layout.local_size());
+/// Over the elements at `data`, which `storage` keeps alive.
+template <Container Xs> Xs container_over(const Storage& storage, const ItemOf<Xs>* data, std::size_t width) {
+  if constexpr (is_instance<Xs, Rows>) return Xs(storage, data, storage.layout.local_size(), width);
+  else return Xs(storage, data, storage.layout.local_size());
 }
-template <class T> Rows<T> rebuilt(const Rows<T>& xs, const Storage& storage, const T* data) {
-  return Rows<T>(storage, data, storage.layout.local_size(), xs.cols());
+
+/// With default-initialised elements, to fill through `unshared_data` before anything shares them.
+template <Container Xs> Xs fresh_container(const Layout& layout, std::size_t width = 1) {
+  const Storage storage = allocate<ItemOf<Xs>>(layout, width);
+  return container_over<Xs>(storage, writable<ItemOf<Xs>>(storage), width);
+}
+template <Container Xs> ItemOf<Xs>* unshared_data(const Xs& xs) { return writable<ItemOf<Xs>>(Access::storage(xs)); }
+
+template <Container Xs> Xs with_own_elements(const Xs& xs) {
+  Xs copy = fresh_container<Xs>(xs.layout(), width_of(xs));
+  for (ItemOf<Xs>* to = unshared_data(copy); const auto& item : xs.local()) *to++ = item;
+  return copy;
 }
 
 } // namespace detail

@@ -41,16 +41,15 @@ template <class T, class F> Rows<T> make_rows(std::size_t n, std::size_t cols, F
   detail::CollectiveCall call("make_rows");
   call.compare("n", n).compare("cols", cols).compare_type<F>("f");
   const Layout layout = detail::even_layout(n);
-  const detail::Storage storage = detail::allocate<T>(layout, cols);
-  T* const values = detail::writable<T>(storage);
+  auto rows = detail::fresh_container<Rows<T>>(layout, cols);
   detail::run_chunks(layout, {}, [&](const detail::Chunk& chunk, double*) {
     for (std::size_t i = chunk.begin; i < chunk.end; ++i) {
-      const std::span<T> row(values + i * cols, cols);
+      const std::span<T> row(detail::unshared_data(rows) + i * cols, cols);
       for (T& value : row) value = T{};
       fill(layout.offset() + i, row);
     }
   });
-  return Rows<T>(storage, values, layout.local_size(), cols);
+  return rows;
 }
 
 /// The ranks' vectors, one after another.

@@ -68,10 +68,10 @@ template <class T> Sharded<T> shard(const std::vector<T>& values, const Layout& 
   detail::CollectiveCall call("shard");
   call.compare("vector", values).compare("layout", layout).confirm();
   detail::require_same_size(values.size(), layout.size());
-  const detail::Storage storage = detail::allocate<T>(layout);
-  T* const mine = detail::writable<T>(storage);
+  auto xs = detail::fresh_container<Sharded<T>>(layout);
+  T* const mine = detail::unshared_data(xs);
   for (std::size_t i = 0; i < layout.local_size(); ++i) mine[i] = values[layout.offset() + i];
-  return Sharded<T>(storage, mine, layout.local_size());
+  return xs;
 }
 
 template <class T> Sharded<T> shard(const std::vector<T>& values) {
@@ -86,11 +86,11 @@ template <class T> Sharded<T> scatter(const std::vector<T>& values, int root = 0
   const std::size_t size = broadcast(values.size(), root);
   const Layout source = detail::layout_on_rank(size, detail::checked_root(root));
   const Layout layout = detail::even_layout(size);
-  const detail::Storage storage = detail::allocate<T>(layout);
-  T* const mine = detail::writable<T>(storage);
+  auto xs = detail::fresh_container<Sharded<T>>(layout);
+  T* const mine = detail::unshared_data(xs);
   if constexpr (std::is_same_v<T, bool>) detail::move_elements(source, layout, detail::adopt(values).get(), mine, 1);
   else detail::move_elements(source, layout, values.data(), mine, 1);
-  return Sharded<T>(storage, mine, layout.local_size());
+  return xs;
 }
 
 } // namespace shardgrad

@@ -40,16 +40,15 @@ void move_elements(const Layout& from, const Layout& to, const T* source, T* tar
 
 /// The same elements on another layout. If the layouts are equal, nothing is copied or sent.
 template <detail::Container Xs> Xs reshard(const Xs& xs, const Layout& layout) {
-  using T = typename Xs::value_type;
+  const std::size_t width = detail::width_of(xs);
   if (xs.layout() == layout)
-    return detail::rebuilt(xs, {layout, detail::Access::storage(xs).owner}, detail::Access::data(xs));
+    return detail::container_over<Xs>({layout, detail::Access::storage(xs).owner}, detail::Access::data(xs), width);
   detail::CollectiveCall call("reshard");
   call.compare_sequence(xs).compare("layout", layout);
   detail::require_same_size(xs.size(), layout.size());
-  const detail::Storage storage = detail::allocate<T>(layout, detail::width_of(xs));
-  T* const moved = detail::writable<T>(storage);
-  detail::move_elements(xs.layout(), layout, detail::Access::data(xs), moved, detail::width_of(xs));
-  return detail::rebuilt(xs, storage, static_cast<const T*>(moved));
+  auto moved = detail::fresh_container<Xs>(layout, width);
+  detail::move_elements(xs.layout(), layout, detail::Access::data(xs), detail::unshared_data(moved), width);
+  return moved;
 }
 
 } // namespace shardgrad

@@ -35,8 +35,8 @@ template <detail::Container Xs> Xs shuffle(const Xs& xs, std::uint64_t seed) {
   const std::size_t width = detail::width_of(xs);
   const Layout layout = detail::even_layout(xs.size());
   const detail::Partition& parts = detail::partition_of(layout);
-  const detail::Storage storage = detail::allocate<T>(layout, width);
-  T* const shuffled = detail::writable<T>(storage);
+  auto result = detail::fresh_container<Xs>(layout, width);
+  T* const shuffled = detail::unshared_data(result);
 
   const detail::Permutation destination(xs.size(), seed);
   std::vector<detail::Bytes> parcels(parts.parts);
@@ -57,7 +57,7 @@ template <detail::Container Xs> Xs shuffle(const Xs& xs, std::uint64_t seed) {
       detail::decode_each(in, shuffled + (index - layout.offset()) * width, width);
     }
   }
-  return detail::rebuilt(xs, storage, static_cast<const T*>(shuffled));
+  return result;
 }
 
 inline Sharded<std::size_t> shuffle(const detail::Range& indices, std::uint64_t seed) {
@@ -75,13 +75,13 @@ template <detail::Container Xs> Xs batch(const Xs& xs, std::size_t k, std::size_
   call.compare_sequence(xs).compare("k", k).compare("count", count).confirm();
   const std::size_t width = detail::width_of(xs);
   const Layout layout = detail::strided_layout(xs.layout(), k, count);
-  const detail::Storage storage = detail::allocate<T>(layout, width);
-  T* const chosen = detail::writable<T>(storage);
+  auto result = detail::fresh_container<Xs>(layout, width);
+  T* const chosen = detail::unshared_data(result);
   for (std::size_t i = 0; i < layout.local_size(); ++i) {
     const T* const element = detail::Access::data(xs) + (k + (layout.offset() + i) * count - xs.offset()) * width;
     for (std::size_t j = 0; j < width; ++j) chosen[i * width + j] = element[j];
   }
-  return reshard(detail::rebuilt(xs, storage, static_cast<const T*>(chosen)), detail::even_layout(layout.size()));
+  return reshard(result, detail::even_layout(layout.size()));
 }
 
 inline Sharded<std::size_t> batch(const detail::Range& indices, std::size_t k, std::size_t count) {

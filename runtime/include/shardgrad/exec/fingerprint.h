@@ -3,9 +3,9 @@
 
 #include <shardgrad/exec/layout.h>
 #include <shardgrad/support/addresses.h>
-#include <shardgrad/support/fields.h>
 #include <shardgrad/support/function_ref.h>
 #include <shardgrad/support/hash.h>
+#include <shardgrad/support/traversal.h>
 
 #include <limits>
 #include <memory>
@@ -35,8 +35,7 @@ private:
 /// Whether equal values of this type are equal in all their bytes.
 template <class T> constexpr bool is_all_value() {
   if constexpr (FixedArray<T>) {
-    using Item = std::remove_cvref_t<decltype(std::declval<T&>()[0])>;
-    return sizeof(T) >= sizeof(Item) && is_all_value<Item>();
+    return sizeof(T) >= sizeof(ItemOf<T>) && is_all_value<ItemOf<T>>();
   } else if constexpr (Complex<T>) {
     return is_all_value<typename T::value_type>();
   } else {
@@ -77,10 +76,15 @@ public:
       hash_.add_bytes(&x, std::numeric_limits<T>::digits == 64 ? 10 : sizeof x); // The rest of x87's is padding.
     } else if constexpr (requires { Classes::add_members(*this, x, std::type_identity<T>()); }) {
       Classes::add_members(*this, x, std::type_identity<T>());
-    } else if constexpr (std::is_array_v<T>) {
+    } else if constexpr (std::is_same_v<T, Layout>) {
+      add_layout(hash_, x);
+    } else if constexpr (requires { add_layout(hash_, x.layout()), x.local(); }) {
+      add_layout(hash_, x.layout()); // The elements differ between ranks.
+      if constexpr (requires { x.cols(); }) add(x.cols());
+    } else if constexpr (Collection<T>) {
       add_items(x);
     } else if constexpr (std::is_class_v<T> && requires { sizeof(T); }) {
-      add_class(x);
+      add_fields(x);
     }
   }
 
@@ -104,75 +108,28 @@ public:
   }
 
 private:
-  template <class T> void add_class([[maybe_unused]] const T& x) {
-    if constexpr (std::is_same_v<T, Layout>) {
-      add_layout(hash_, x);
-    } else if constexpr (requires { add_layout(hash_, x.layout()), x.local(); }) {
-      add_layout(hash_, x.layout());
-      if constexpr (requires { x.cols(); }) add(x.cols());
-    } else if constexpr (requires { x.has_value(), sizeof(*x); }) {
-      add(x.has_value());
-      if (x.has_value()) add(*x);
-    } else if constexpr (Variant<T>) {
-      add(x.index());
-      if (!x.valueless_by_exception()) visit([&](const auto& held) { add(held); }, x);
-    } else if constexpr (requires { x.operator->(), x.get(), sizeof(typename T::element_type); }) {
-      add(x.get() != nullptr);
-      if (x.get()) add_referent(*x.get());
-    } else if constexpr (is_instance<T, std::reference_wrapper>) {
-      add_referent(x.get());
-    } else if constexpr (requires { x.has_root_path(), x.native(); }) {
-      add(x.native());
-    } else if constexpr (requires { x.innerStride(), x.coeff(x.rows(), x.cols()); }) {
-      add_matrix(x);
-    } else if constexpr (requires { x.valuePtr(), typename T::InnerIterator(x, x.outerSize()); }) {
-      add_sparse_matrix(x);
-    } else if constexpr (requires { x.before_begin(), x.begin() != x.end(); }) {
-      for (const auto& item : x) add(apart(item));
-    } else if constexpr (requires { sizeof(typename T::value_type), x.size(), x.begin() != x.end(); } || Valarray<T>) {
-      add_items(x);
-    } else if constexpr (Tuple<T> || Complex<T>) {
-      add_fields(x);
-    } else if constexpr (std::is_same_v<Classes, NoClasses>) {
-      if constexpr (PlainStruct<T>) add_fields(x);
-      else if constexpr (std::has_unique_object_representations_v<T>)
-        if constexpr (is_provably_address_free<T>) hash_.add_bytes(std::addressof(x), sizeof x);
-    }
-  }
-
-  template <class T> void add_fields(const T& x) {
-    for_each_field(x, [&](const auto& member) { add(member); });
+  template <class T> void add_fields([[maybe_unused]] const T& x) {
+    constexpr bool is_undescribed = std::is_same_v<Classes, NoClasses>;
+    if constexpr (Tuple<T> || Complex<T> || requires { requires is_undescribed && PlainStruct<T>; })
+      for_each_tied([this](const auto& field) { add(field); }, fields(x));
+    else if constexpr (is_undescribed && std::has_unique_object_representations_v<T>)
+      if constexpr (is_provably_address_free<T>) hash_.add_bytes(std::addressof(x), sizeof x);
   }
 
   template <class T> void add_items(const T& items) {
-    if constexpr (requires { requires is_all_value<std::remove_cvref_t<decltype(*std::data(items))>>(); }) {
-      add_array(hash_, std::data(items), std::size(items) * sizeof *std::data(items));
+    const auto extent = TraitsOf<T>::extent(items);
+    add(extent);
+    if constexpr (TraitsOf<T>::is_shared) {
+      for_each_item([this](const auto& item) { add_referent(item); }, items);
+    } else if constexpr (requires { requires Contiguous<T> && (is_all_value<ItemOf<T>>()); }) {
+      add_array(hash_, TraitsOf<T>::first(items), extent * sizeof(ItemOf<T>));
     } else if constexpr (Unordered<T>) {
       std::uint64_t in_any_order = 0;
-      for (const auto& item : items) in_any_order += apart(item);
+      for_each_item([&](const auto& item) { in_any_order += apart(item); }, items);
       add(in_any_order);
     } else {
-      add(std::size(items));
-      for (const auto& item : items) add(item);
+      for_each_item([this](const auto& item) { add(item); }, items);
     }
-  }
-
-  /// One of Eigen's, whose coefficients may be behind a pointer, and strided.
-  template <class T> void add_matrix(const T& x) {
-    add(x.rows());
-    for (decltype(x.cols()) j = 0; j < x.cols(); ++j)
-      for (decltype(x.rows()) i = 0; i < x.rows(); ++i) add(x.coeff(i, j));
-  }
-
-  template <class T> void add_sparse_matrix(const T& x) {
-    add(x.rows());
-    add(x.cols());
-    for (decltype(x.outerSize()) outer = 0; outer < x.outerSize(); ++outer)
-      for (typename T::InnerIterator entry(x, outer); entry; ++entry) {
-        add(outer);
-        add(entry.index());
-        add(entry.value());
-      }
   }
 
   template <class T> void add_first(const T& array, std::size_t count) {

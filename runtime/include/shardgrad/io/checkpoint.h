@@ -15,8 +15,8 @@ namespace shardgrad {
 template <class... Values> void save(const detail::Path& path, const Values&... values) {
   detail::CollectiveCall call("save");
   call.compare("path", path.text()).compare_type<void(Values * ...)>("the list of types");
-  detail::CheckpointWriter file(path, {detail::Stored<Values>::name()...});
-  (detail::Stored<Values>::put(file.catalogue(), values, &file), ...);
+  detail::CheckpointWriter file(path, {detail::stored_name<Values>()...});
+  (detail::put_value(file.catalogue(), values, &file), ...);
   file.commit();
 }
 
@@ -25,9 +25,9 @@ template <class... Values> void save(const detail::Path& path, const Values&... 
 template <class... Values> void load(const detail::Path& path, Values&... values) {
   detail::CollectiveCall call("load");
   call.compare("path", path.text()).compare_type<void(Values * ...)>("the list of types");
-  detail::CheckpointReader file(path, {detail::Stored<Values>::name()...});
+  detail::CheckpointReader file(path, {detail::stored_name<Values>()...});
   std::tuple<Values...> loaded;
-  file.read_catalogue([&](detail::Reader& in) { detail::Stored<std::tuple<Values...>>::take(in, loaded, &file); });
+  file.read_catalogue([&](detail::Reader& in) { detail::take_value(in, loaded, &file); });
   std::tie(values...) = std::move(loaded);
 }
 

@@ -43,11 +43,11 @@ public:
   const std::vector<std::string>& names() const;
 
   template <detail::FileNumber T = double> Sharded<T> column(const std::string& name) const {
-    return numbers(Sharded<T>(), {name});
+    return numbers<Sharded<T>>({name});
   }
 
   template <detail::FileNumber T = double> Rows<T> rows(const std::vector<std::string>& names) const {
-    return numbers(Rows<T>({}, nullptr, 0, names.size()), names);
+    return numbers<Rows<T>>(names);
   }
 
   /// A column's distinct cells, sorted: by value if all are numbers, otherwise by their bytes.
@@ -60,12 +60,10 @@ private:
 
   explicit Table(std::shared_ptr<const detail::CsvCells> cells);
 
-  template <class Xs> Xs numbers(const Xs& shape, const std::vector<std::string>& names) const {
-    using T = typename Xs::value_type;
-    const detail::Storage storage = detail::allocate<T>(detail::even_layout(size()), names.size());
-    T* const values = detail::writable<T>(storage);
-    convert(names, detail::number_type<T>, values);
-    return detail::rebuilt(shape, storage, static_cast<const T*>(values));
+  template <class Xs> Xs numbers(const std::vector<std::string>& names) const {
+    auto xs = detail::fresh_container<Xs>(detail::even_layout(size()), names.size());
+    convert(names, detail::number_type<typename Xs::value_type>, detail::unshared_data(xs));
+    return xs;
   }
   void convert(const std::vector<std::string>& names, detail::NumberType type, void* values) const;
 

@@ -22,9 +22,8 @@ void write_npy_rows(const Path& path, NumberType type, const Layout& layout, std
 template <detail::FileNumber T = double> Rows<T> read_npy(const detail::Path& path) {
   Rows<T> rows;
   detail::read_npy_rows(path, detail::number_type<T>, [&](const Layout& layout, std::size_t cols) {
-    const detail::Storage storage = detail::allocate<T>(layout, cols);
-    rows = Rows<T>(storage, detail::writable<T>(storage), layout.local_size(), cols);
-    return detail::writable<T>(storage);
+    rows = detail::fresh_container<Rows<T>>(layout, cols);
+    return detail::unshared_data(rows);
   });
   return rows;
 }

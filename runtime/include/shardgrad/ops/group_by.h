@@ -65,9 +65,10 @@ template <detail::Container Xs, class F> Sharded<std::vector<typename Xs::value_
   const Xs placed = reshard(xs, detail::stage_layout(xs));
   const Sharded<Key> my_keys = map(placed, [&](const auto& element) {
     Key value = key(element);
-    detail::for_each_leaf(value, [](const auto& leaf) {
+    const auto refuse_nan = [](const auto& leaf) {
       if (detail::is_nan(leaf)) detail::throw_nan_key();
-    });
+    };
+    detail::for_each_leaf(refuse_nan, value);
     return value;
   });
 

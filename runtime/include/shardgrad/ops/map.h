@@ -10,12 +10,12 @@ template <detail::Sequence Xs, class F> Sharded<detail::BodyResult<Xs, F>> map(c
   using U = detail::BodyResult<Xs, F>;
   detail::CollectiveCall call("map");
   const detail::Elements<Xs> elements(call, xs, f);
-  const detail::Storage storage = detail::allocate<U>(elements.layout());
-  U* const results = detail::writable<U>(storage);
+  auto mapped = detail::fresh_container<Sharded<U>>(elements.layout());
+  U* const results = detail::unshared_data(mapped);
   detail::run_chunks(elements.layout(), {}, [&](const detail::Chunk& chunk, double*) {
     for (std::size_t i = chunk.begin; i < chunk.end; ++i) results[i] = elements.call(f, i);
   });
-  return Sharded<U>(storage, results, elements.layout().local_size());
+  return mapped;
 }
 
 } // namespace shardgrad

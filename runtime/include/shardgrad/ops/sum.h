@@ -62,11 +62,12 @@ template <detail::Sequence Xs, class U, class F> U accumulate(const Xs& xs, U ze
   U blank = zero;
   std::size_t leaves = 0;
   bool has_float = false;
-  detail::for_each_leaf(blank, [&]<class Leaf>([[maybe_unused]] Leaf& leaf) {
+  const auto clear = [&]<class Leaf>([[maybe_unused]] Leaf& leaf) {
     if constexpr (std::is_arithmetic_v<Leaf>) leaf = Leaf{};
     has_float = has_float || std::is_same_v<Leaf, float>;
     ++leaves;
-  });
+  };
+  detail::for_each_leaf(clear, blank);
   // Floats move into the wider total before they lose precision, yet seldom enough to cost little.
   const std::size_t run = has_float ? 256 + leaves : elements.layout().size();
 

@@ -4,7 +4,7 @@
 
 #include <shardgrad/data/gather.h>
 #include <shardgrad/ops/sum.h>
-#include <shardgrad/support/leaves.h>
+#include <shardgrad/support/traversal.h>
 
 #include <span>
 #include <type_traits>
@@ -20,55 +20,50 @@ template <class Leaf> constexpr void require_vector_leaf() {
 
 template <class T> bool has_shards([[maybe_unused]] const T& x) {
   bool found = Container<T>;
-  if constexpr (List<T>) {
-    if constexpr (!std::is_trivially_copyable_v<std::remove_cvref_t<decltype(x[0])>>)
-      for (const auto& item : x) found = found || has_shards(item);
-  } else if constexpr (Optional<T>) {
-    found = x && has_shards(*x);
-  } else if constexpr (Record<T> && !std::is_trivially_copyable_v<T>) {
-    for_each_field(x, [&](const auto& member) { found = found || has_shards(member); });
-  }
+  if constexpr (Composite<T> && (is_span<T> || !std::is_trivially_copyable_v<T>))
+    if constexpr (!requires { requires TraitsOf<T>::is_numeric && std::is_trivially_copyable_v<ItemOf<T>>; })
+      for_each_part([&](const auto& part) { found = found || has_shards(part); }, x);
   return found;
 }
 
 /// Replaces an immutable container with a copy whose local values `change` has edited.
 template <class Xs, class F> void edit_local(Xs& xs, F change) {
-  using T = typename Xs::value_type;
-  const Storage storage = allocate<T>(xs.layout(), width_of(xs));
-  std::span<T> values(writable<T>(storage), xs.local().size());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = xs.local()[i];
+  Xs copy = with_own_elements(xs);
+  std::span values(unshared_data(copy), copy.local().size());
   change(values);
-  xs = rebuilt(xs, storage, static_cast<const T*>(values.data()));
+  xs = std::move(copy);
 }
 
 template <class T> void append_numbers(std::vector<double>& numbers, const T& x) {
-  for_each_leaf(x, [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+  const auto append = [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
     require_vector_leaf<Leaf>();
     if constexpr (std::is_floating_point_v<Leaf>) numbers.push_back(static_cast<double>(leaf));
     else if constexpr (Container<Leaf>) append_numbers(numbers, gather(leaf));
-  });
+  };
+  for_each_leaf(append, x);
 }
 
 /// Collective: the layout of a container's floating-point numbers.
 template <class Xs> Layout numbers_layout(const Xs& xs) {
   std::size_t count = 0;
   const auto mine = xs.local();
-  for_each_leaf(mine, [&]<class Leaf>(const Leaf&) { count += std::is_floating_point_v<Leaf>; });
+  for_each_leaf([&]<class Leaf>(const Leaf&) { count += std::is_floating_point_v<Leaf>; }, mine);
   return layout_from_local_size(count);
 }
 
 template <class T> std::size_t count_numbers(const T& x) {
   std::size_t count = 0;
-  for_each_leaf(x, [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+  const auto visit = [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
     require_vector_leaf<Leaf>();
     if constexpr (Container<Leaf>) count += numbers_layout(leaf).size();
     else count += std::is_floating_point_v<Leaf>;
-  });
+  };
+  for_each_leaf(visit, x);
   return count;
 }
 
 template <class T> void assign_numbers(const double* next, T& x) {
-  for_each_leaf(x, [&]<class Leaf>([[maybe_unused]] Leaf& leaf) {
+  const auto visit = [&]<class Leaf>([[maybe_unused]] Leaf& leaf) {
     if constexpr (std::is_floating_point_v<Leaf>) {
       leaf = static_cast<Leaf>(*next++);
     } else if constexpr (Container<Leaf>) {
@@ -76,21 +71,18 @@ template <class T> void assign_numbers(const double* next, T& x) {
       edit_local(leaf, [&](auto& values) { assign_numbers(next + numbers.offset(), values); });
       next += numbers.size();
     }
-  });
+  };
+  for_each_leaf(visit, x);
 }
 
 /// Not by `for_each_leaf`, which would follow a copied span to the original's numbers.
 template <class T> void clear_numbers([[maybe_unused]] T& x) {
   static_assert(!is_span<T>, "shardgrad: zeros_like cannot copy a span inside another value; use a std::vector there");
-  [[maybe_unused]] const auto clear_each = [](auto& items) {
-    for (auto& item : items) clear_numbers(item);
-  };
   if constexpr (std::is_arithmetic_v<T>) x = T{};
-  else if constexpr (List<T>) clear_each(x);
-  else if constexpr (Container<T>) edit_local(x, clear_each);
-  else if constexpr (Record<T>) for_each_field(x, [](auto& member) { clear_numbers(member); });
-  else if constexpr (!Optional<T>) require_vector_leaf<T>();
-  else if (x) clear_numbers(*x);
+  else if constexpr (Container<T>)
+    edit_local(x, [](auto& values) { for_each_item([](auto& item) { clear_numbers(item); }, values); });
+  else if constexpr (Composite<T>) for_each_part([](auto& part) { clear_numbers(part); }, x);
+  else require_vector_leaf<T>();
 }
 
 } // namespace detail
@@ -127,7 +119,7 @@ template <class T> auto zeros_like(const T& x) {
 template <class X, class Y> void axpy(double a, const X& x, Y& y) {
   detail::CollectiveCall call("axpy", detail::has_shards(y));
   call.compare("a", a).compare("x", x).compare("y", y);
-  detail::for_each_leaf_pair(y, x, [&]<class Leaf>([[maybe_unused]] Leaf& target, [[maybe_unused]] const auto& source) {
+  const auto add = [&]<class Leaf>([[maybe_unused]] Leaf& target, [[maybe_unused]] const auto& source) {
     detail::require_vector_leaf<Leaf>();
     if constexpr (std::is_floating_point_v<Leaf>) {
       target = static_cast<Leaf>(target + a * source);
@@ -143,7 +135,8 @@ template <class X, class Y> void axpy(double a, const X& x, Y& y) {
         });
       });
     }
-  });
+  };
+  detail::for_each_leaf(add, y, x);
 }
 
 /// An integer counts only where it meets a floating-point number.
@@ -151,14 +144,15 @@ template <class X, class Y> double dot(const X& x, const Y& y) {
   detail::CollectiveCall call("dot", detail::has_shards(x));
   call.compare("x", x).compare("y", y);
   double total = 0;
-  detail::for_each_leaf_pair(
-      x, y, [&]<class Leaf, class Right>([[maybe_unused]] const Leaf& left, [[maybe_unused]] const Right& right) {
-        detail::require_vector_leaf<Leaf>();
-        if constexpr (std::is_arithmetic_v<Leaf> && (std::is_floating_point_v<Leaf> || std::is_floating_point_v<Right>))
-          total += static_cast<double>(left) * static_cast<double>(right);
-        else if constexpr (detail::Container<Leaf>)
-          total += map_reduce(zip(left, right), [](const auto& p, const auto& q) { return shardgrad::dot(p, q); });
-      });
+  const auto add = [&]<class Leaf, class Right>([[maybe_unused]] const Leaf& left,
+                                                [[maybe_unused]] const Right& right) {
+    detail::require_vector_leaf<Leaf>();
+    if constexpr (std::is_arithmetic_v<Leaf> && (std::is_floating_point_v<Leaf> || std::is_floating_point_v<Right>))
+      total += static_cast<double>(left) * static_cast<double>(right);
+    else if constexpr (detail::Container<Leaf>)
+      total += map_reduce(zip(left, right), [](const auto& p, const auto& q) { return shardgrad::dot(p, q); });
+  };
+  detail::for_each_leaf(add, x, y);
   return total;
 }
 

@@ -19,18 +19,19 @@ using Wire = py::handle;
 /// `each(x, visit)` calls `visit(name, field)`. Generated code specialises it for the user's structs.
 template <class T> struct Fields;
 
+template <class T>
+concept HasFields = requires { sizeof(Fields<T>); };
+
 /// What the spans among a call's arguments point to, where Python has no such memory.
 using Backing = std::vector<std::shared_ptr<void>>;
-
-template <class T> using ItemOf = std::remove_cvref_t<decltype(*std::begin(std::declval<T&>()))>;
 
 template <class T>
 concept String = is_instance<T, std::basic_string> || is_instance<T, std::basic_string_view>;
 
 /// Whether a run of these has the layout of a NumPy array.
 template <class T> constexpr bool is_dense() {
-  if constexpr (std::is_array_v<T>) return is_dense<std::remove_extent_t<T>>();
-  else if constexpr (is_std_array<T>) return std::tuple_size_v<T> > 0 && is_dense<typename T::value_type>();
+  if constexpr (is_std_array<T>) return std::tuple_size_v<T> > 0 && is_dense<ItemOf<T>>();
+  else if constexpr (FixedArray<T>) return is_dense<ItemOf<T>>();
   else return std::is_arithmetic_v<T> || Complex<T>;
 }
 
@@ -56,14 +57,14 @@ template <class T> void read_into(T& x, Wire wire, Backing& backing) {
     for (auto item = std::begin(x); const Wire each : wire) read_into(*item++, each, backing);
 }
 
-template <class T> T read_vector(Wire wire, Backing& backing) {
-  using Item = typename T::value_type;
+template <class T> T read_items(Wire wire, Backing& backing) {
+  using Item = ItemOf<T>;
   if constexpr (is_dense<Item>()) {
     const std::span<const Item> items = view<const Item>(wire);
     return T(items.begin(), items.end());
   } else {
     T items;
-    for (const Wire each : wire) items.push_back(read<Item>(each, backing));
+    for (const Wire each : wire) items.insert(items.end(), read<Item>(each, backing));
     return items;
   }
 }
@@ -105,7 +106,7 @@ template <class T> T read(Wire wire, [[maybe_unused]] Backing& backing) {
   if constexpr (std::is_arithmetic_v<T>) return read_number<T>(wire);
   else if constexpr (std::is_enum_v<T>) return static_cast<T>(read_number<std::underlying_type_t<T>>(wire));
   else if constexpr (String<T>) return T(py::cast<std::string_view>(wire));
-  else if constexpr (Vector<T>) return read_vector<T>(wire, backing);
+  else if constexpr (Insertable<T> && !HasFields<T>) return read_items<T>(wire, backing);
   else if constexpr (is_span<T>) return read_span<T>(wire, backing);
   else if constexpr (Container<T>) return read_container<T>(wire, backing);
   else if constexpr (Tuple<T>) return read_tuple<T>(wire, backing);
@@ -123,14 +124,16 @@ template <class T> T read(Wire wire, [[maybe_unused]] Backing& backing) {
   }
 }
 
-template <class Items> py::object write_items(const Items& items) {
-  if constexpr (Vector<Items> && std::is_same_v<ItemOf<const Items>, bool>) {
-    return py::bytearray(std::string(items.begin(), items.end()));
-  } else if constexpr (is_dense<ItemOf<const Items>>()) {
-    return py::bytearray(reinterpret_cast<const char*>(std::data(items)), std::size(items) * sizeof *std::data(items));
+template <class T> py::object write_items(const T& items) {
+  if constexpr (is_dense<ItemOf<T>>() && Contiguous<T>) {
+    const auto* const bytes = reinterpret_cast<const char*>(TraitsOf<T>::first(items));
+    return py::bytearray(bytes, TraitsOf<T>::extent(items) * sizeof(ItemOf<T>));
+  } else if constexpr (is_dense<ItemOf<T>>()) {
+    return write_items(std::vector<std::conditional_t<std::is_same_v<ItemOf<T>, bool>, char, ItemOf<T>>>(
+        std::begin(items), std::end(items)));
   } else {
     py::list list;
-    for (const auto& item : items) list.append(write(item));
+    for_each_item([&](const auto& item) { list.append(write(item)); }, items);
     return list;
   }
 }
@@ -141,12 +144,11 @@ template <class T> py::object write(const T& x) {
   else if constexpr (std::is_integral_v<T>) return py::int_(+x);
   else if constexpr (std::is_enum_v<T>) return write(static_cast<std::underlying_type_t<T>>(x));
   else if constexpr (String<T>) return py::bytes(x.data(), x.size());
-  else if constexpr (Vector<T> || is_span<T> || FixedArray<T>) return write_items(x);
   else if constexpr (is_instance<T, Rows>) return write_all(x.local(), x.layout().local_size(), x.cols());
-  else if constexpr (is_instance<T, Sharded>) return write_items(x.local());
   else if constexpr (Tuple<T>) return std::apply(write_all, x);
   else if constexpr (Optional<T>) return x ? write_all(*x) : write_all();
   else if constexpr (Complex<T>) return write_all(x.real(), x.imag());
+  else if constexpr (Collection<T> && !HasFields<T>) return write_items(x);
   else if constexpr (std::is_invocable_v<T, Wire>) return py::cpp_function(x);
   else {
     py::list fields;

@@ -1,13 +1,9 @@
 // Whether the bytes of a value include an address, which means nothing to another rank.
 #pragma once
 
-#include <shardgrad/support/fields.h>
+#include <shardgrad/support/collections.h>
 
 namespace shardgrad::detail {
-
-/// Spans and string views.
-template <class T>
-concept View = is_span<T> || requires(T& text) { text.remove_prefix(std::size_t{}); };
 
 template <std::size_t size> struct ZeroBytes {
   unsigned char bytes[size];
@@ -20,7 +16,7 @@ inline constexpr bool is_provably_address_free = requires {
   typename std::bool_constant<(static_cast<void>(__builtin_bit_cast(T, ZeroBytes<sizeof(T)>{})), true)>;
 };
 
-/// Whether that test can pass at all for a class of numbers. The tool leaves the verdict to the compiler.
+/// Whether that test can succeed at all for a class of numbers. The tool leaves the verdict to the compiler.
 template <class T> constexpr bool can_be_proved() {
 #if defined(SHARDGRAD_TOOL)
   return false;
@@ -66,10 +62,9 @@ template <class T> constexpr bool has_member_with_address() {
 /// For a trivially copyable type. A class that hides a union counts as holding one.
 template <class T> constexpr bool holds_address() {
   if constexpr (std::is_pointer_v<T> || std::is_reference_v<T> || std::is_member_function_pointer_v<T>) return true;
-  else if constexpr (std::is_array_v<T>) return holds_address<std::remove_cv_t<std::remove_extent_t<T>>>();
+  else if constexpr (FixedArray<T>) return holds_address<ItemOf<T>>();
   else if constexpr (!std::is_class_v<T> && !std::is_union_v<T>) return false;
-  else if constexpr (View<T>) return true;
-  else if constexpr (is_std_array<T>) return holds_address<std::remove_cv_t<typename T::value_type>>();
+  else if constexpr (is_span<T> || requires(T& text) { text.remove_prefix(std::size_t{}); }) return true;
   else if constexpr (Optional<T> || Variant<T> || Tuple<T>)
     return any_argument<T>([]<class Part>() { return holds_address<Part>(); });
   else if constexpr (alignof(T) < alignof(void*) && !std::is_aggregate_v<T>) return false;

@@ -1,14 +1,11 @@
-// What kind of value a type is, and the members of a plain struct.
+// Records, and their fields: tuples, complex numbers and plain structs.
 #pragma once
 
 #include <array>
 #include <cstddef>
-#include <optional>
-#include <span>
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace shardgrad::detail {
 
@@ -19,24 +16,9 @@ inline constexpr bool is_instance<Template<Args...>, Template> = true;
 template <class T> inline constexpr bool is_std_array = false;
 template <class T, std::size_t N> inline constexpr bool is_std_array<std::array<T, N>> = true;
 
-template <class T> inline constexpr bool is_span = false;
-template <class T, std::size_t N> inline constexpr bool is_span<std::span<T, N>> = true;
-
-template <class T>
-concept Vector = is_instance<T, std::vector>;
-template <class T>
-concept FixedArray = is_std_array<T> || std::is_bounded_array_v<T>;
-template <class T>
-concept Optional = is_instance<T, std::optional>;
 template <class T>
 concept Tuple = is_instance<T, std::tuple> || is_instance<T, std::pair>;
-// These are recognised by their members, so that their headers need not be parsed.
-template <class T>
-concept Variant = requires(const T& value) { value.valueless_by_exception(); };
-template <class T>
-concept Valarray = requires(const T& values) { values.cshift(1); };
-template <class T>
-concept Unordered = requires(const T& items) { items.bucket_count(); };
+// Recognised by its members, so that <complex> need not be parsed.
 template <class T>
 concept Complex = requires(T z, typename T::value_type part) {
   z.real(part);
@@ -132,17 +114,12 @@ template <class T> auto fields(T& value) {
   }
 }
 
-template <class T, class F> void for_each_field(T& value, F visit) {
-  std::apply([&](auto&... members) { (visit(members), ...); }, fields(value));
+/// Returns `use.operator()<Field...>()`, for the types of a tuple of references such as `fields` gives.
+template <class Tie, class F> constexpr auto with_types(F use) {
+  return [&]<class... Field>(std::tuple<Field...>*) {
+    return use.template operator()<std::remove_cvref_t<Field>...>();
+  }(static_cast<Tie*>(nullptr));
 }
-
-/// Visits the members of two records side by side.
-template <class A, class B, class F> void for_each_field(A& a, B& b, F visit) {
-  [[maybe_unused]] auto left = fields(a);
-  [[maybe_unused]] auto right = fields(b);
-  [&]<std::size_t... I>(std::index_sequence<I...>) {
-    (visit(std::get<I>(left), std::get<I>(right)), ...);
-  }(std::make_index_sequence<std::tuple_size_v<decltype(left)>>());
-}
+template <class T> using FieldsOf = decltype(fields(std::declval<T&>()));
 
 } // namespace shardgrad::detail

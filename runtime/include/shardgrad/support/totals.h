@@ -1,7 +1,7 @@
 // Member-by-member sums. They are kept in double, where a float would stop growing at 2^24.
 #pragma once
 
-#include <shardgrad/support/leaves.h>
+#include <shardgrad/support/traversal.h>
 
 namespace shardgrad::detail {
 
@@ -17,7 +17,7 @@ template <class T> using Total = typename Widened<std::remove_cvref_t<T>>::type;
 template <class T>
   requires(Vector<T> && !Label<T>)
 struct Widened<T> {
-  using type = std::vector<Total<typename T::value_type>>;
+  using type = std::vector<Total<ItemOf<T>>>;
 };
 template <class T, std::size_t N> struct Widened<std::array<T, N>> {
   using type = std::array<Total<T>, N>;
@@ -27,22 +27,32 @@ template <class T, std::size_t N> struct Widened<T[N]> {
 };
 template <class... Members> std::tuple<Total<Members>...> total_of_fields(std::tuple<Members...>);
 template <Record T> struct Widened<T> {
-  using type = decltype(total_of_fields(fields(std::declval<T&>())));
+  using type = decltype(total_of_fields(std::declval<FieldsOf<T>>()));
 };
+
+template <class To, class From> void convert_into(To& to, const From& from) {
+  if constexpr (Composite<To>) {
+    if constexpr (TraitsOf<To>::is_numeric)
+      TraitsOf<To>::refill(to, TraitsOf<From>::extent(from), [](void*, std::size_t) {});
+    for_each_part([](auto& target, const auto& source) { convert_into(target, source); }, to, from);
+  } else {
+    to = static_cast<To>(from);
+  }
+}
 
 /// Converts between a value and its Total.
 template <class To, class From> To converted(const From& from) {
   To to{};
-  for_each_leaf_pair<Lengths::resize_first>(
-      to, from, []<class Leaf>(Leaf& target, const auto& source) { target = static_cast<Leaf>(source); });
+  convert_into(to, from);
   return to;
 }
 
 /// Labels keep the value they have in `total`.
 template <class Sum, class Term> void add_into(Sum& total, const Term& term) {
-  for_each_leaf_pair(total, term, []<class Leaf>(Leaf& target, [[maybe_unused]] const auto& source) {
+  const auto add = []<class Leaf>(Leaf& target, [[maybe_unused]] const auto& source) {
     if constexpr (std::is_arithmetic_v<Leaf>) target = static_cast<Leaf>(target + source);
-  });
+  };
+  for_each_leaf(add, total, term);
 }
 
 } // namespace shardgrad::detail

@@ -1,4 +1,4 @@
-#include <shardgrad/support/leaves.h>
+#include <shardgrad/support/traversal.h>
 
 #include <stdexcept>
 #include <string>
