@@ -1,8 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 if(SHARDGRAD_MPI)
-  list(FILTER sources EXCLUDE REGEX "/comm/no_mpi\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/transport/no_mpi\\.cpp$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/comm/mpi_transport\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/transport/mpi\\.cpp$")
 endif()
 
 add_library(shardgrad_runtime STATIC ${sources})

@@ -22,15 +22,8 @@ py::capsule start() {
   return py::capsule(&shared);
 }
 
-py::object all_gather(const std::string& mine) {
-  return write(without_gil([&] {
-    Bytes bytes;
-    encode(bytes, mine);
-    concatenate_all(bytes);
-    std::vector<std::string> all;
-    for (Reader in(bytes.view()); !in.done();) all.push_back(decoded<std::string>(in));
-    return all;
-  }));
+py::object from_all(const std::string& mine) {
+  return write(without_gil([&] { return all_gather(std::vector{mine}); }));
 }
 
 py::object from_root(const std::string& message) {
@@ -71,6 +64,6 @@ PYBIND11_MODULE(_core, module) {
   using namespace shardgrad::detail::python;
   module.attr("version") = SHARDGRAD_VERSION;
   module.def("start", start).def("rank", shardgrad::rank).def("ranks", shardgrad::ranks);
-  module.def("all_gather", all_gather).def("from_root", from_root).def("exchange", exchange);
+  module.def("all_gather", from_all).def("from_root", from_root).def("exchange", exchange);
   module.def("sum_in_place", sum_in_place).def("read_rows", read_rows);
 }

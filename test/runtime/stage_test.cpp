@@ -84,7 +84,6 @@ TEST_P(Stages, TasksRunAgainWhereTheyRan) {
     EXPECT_EQ(sums[0], 40);
     EXPECT_FALSE(plan.mine().empty());
     EXPECT_EQ(share_results(plan, 40, slots.data()), counting(40));
-    EXPECT_EQ(share_result(plan, 37, slots[37]), 37);
 
     rerun_tasks(plan, sums, 1, [&](const Chunk& task, double* partial) { *partial += slots[task.begin]; });
     EXPECT_EQ(sums[0], 780);

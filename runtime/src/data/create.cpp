@@ -11,13 +11,7 @@ RowsShape shape_from_local_values(std::size_t values, std::size_t cols) {
   struct Part {
     std::size_t values, cols;
   };
-  Bytes bytes;
-  encode(bytes, Part{values, cols});
-  concatenate_all(bytes);
-  std::vector<Part> parts(peer_count());
-  Reader in(bytes.view());
-  decode_each(in, parts.data(), parts.size());
-
+  const std::vector<Part> parts = all_gather(std::vector{Part{values, cols}});
   std::size_t width = 0;
   for (const Part& part : parts) width = std::max(width, part.cols);
   std::vector<std::size_t> starts{0};

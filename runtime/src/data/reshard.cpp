@@ -1,6 +1,6 @@
 // Parts are contiguous under both layouts, so a rank exchanges one run with each rank whose part overlaps its own.
-#include "comm/collectives.h"
 #include "exec/session.h"
+#include "transport/collectives.h"
 
 #include <shardgrad/data/reshard.h>
 #include <shardgrad/exec/collective_call.h>
@@ -75,9 +75,7 @@ void move_bytes(const Layout& from, const Layout& to, const void* source, void* 
   if (comm != nullptr) comm->finish_sends();
 }
 
-void move_encoded(const Layout& from, const Layout& to,
-                  FunctionRef<void(std::size_t first, std::size_t count, Bytes&)> write,
-                  FunctionRef<void(std::size_t first, std::size_t count, Reader&)> read) {
+void move_encoded(const Layout& from, const Layout& to, EncodeElements write, DecodeElements read) {
   Communicator* const comm = begin_move(from, to, 0);
   const int me = partition_of(from).my_part;
   std::vector<Bytes> leaving;

@@ -1,6 +1,6 @@
-#include "comm/collectives.h"
 #include "exec/session.h"
-#include "support/platform.h"
+#include "support/process.h"
+#include "transport/collectives.h"
 
 #include <shardgrad/exec/collective_call.h>
 

@@ -1,4 +1,4 @@
-#include "comm/collectives.h"
+#include "transport/collectives.h"
 #include "exec/session.h"
 
 #include <shardgrad/exec/collectives.h>

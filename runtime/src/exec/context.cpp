@@ -1,7 +1,6 @@
-#include "comm/collectives.h"
-#include "comm/launcher.h"
 #include "exec/session.h"
 #include "support/environment.h"
+#include "transport/collectives.h"
 
 #include <shardgrad/exec/context.h>
 
@@ -92,10 +91,7 @@ void count_saved_bytes(std::size_t size) {
   if (Session* const newest = newest_session(); newest != nullptr && newest->options().stats) newest->count_saved(size);
 }
 
-Traffic traffic() {
-  const Communicator::Counters& counters = session().comm().counters();
-  return {counters.messages, counters.bytes, counters.largest_message};
-}
+Traffic traffic() { return session().comm().counters(); }
 
 } // namespace detail
 

@@ -3,8 +3,8 @@
 // thread makes the requests, for itself if it is the only worker and otherwise for the workers.
 #include "exec/dispatch.h"
 
-#include "comm/collectives.h"
 #include "exec/threads.h"
+#include "transport/collectives.h"
 
 #include <algorithm>
 #include <atomic>

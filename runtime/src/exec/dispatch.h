@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/communicator.h"
+#include "transport/communicator.h"
 
 #include <shardgrad/support/function_ref.h>
 

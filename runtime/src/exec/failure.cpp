@@ -1,7 +1,7 @@
 #include "exec/failure.h"
 
-#include "comm/collectives.h"
 #include "support/exceptions.h"
+#include "transport/collectives.h"
 
 #include <shardgrad/support/codec.h>
 

@@ -67,11 +67,8 @@ Layout layout_from_starts(std::vector<std::size_t> starts) {
 
 Layout layout_from_local_size(std::size_t local_size) {
   if (peer_count() == 1) return even_layout(local_size);
-  Bytes sizes;
-  encode(sizes, local_size);
-  concatenate_all(sizes);
   std::vector<std::size_t> starts{0};
-  for (Reader in(sizes.view()); !in.done();) starts.push_back(starts.back() + decoded<std::size_t>(in));
+  for (const std::size_t size : all_gather(std::vector{local_size})) starts.push_back(starts.back() + size);
   return layout_from_starts(std::move(starts));
 }
 

@@ -1,8 +1,8 @@
 #include "exec/reduction.h"
 
-#include "comm/collectives.h"
 #include "exec/threads.h"
 #include "support/doubles.h"
+#include "transport/collectives.h"
 
 #include <shardgrad/support/traversal.h>
 

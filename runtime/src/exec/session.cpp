@@ -1,8 +1,8 @@
 #include "exec/session.h"
 
-#include "comm/collectives.h"
 #include "exec/threads.h"
-#include "support/platform.h"
+#include "support/process.h"
+#include "transport/collectives.h"
 
 #include <algorithm>
 #include <cstdio>

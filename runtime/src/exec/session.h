@@ -1,8 +1,8 @@
 #pragma once
 
-#include "comm/communicator.h"
 #include "exec/failure.h"
 #include "exec/forest.h"
+#include "transport/communicator.h"
 
 #include <shardgrad/exec/context.h>
 

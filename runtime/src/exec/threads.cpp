@@ -2,7 +2,7 @@
 
 #include "support/control_groups.h"
 #include "support/environment.h"
-#include "support/forks.h"
+#include "support/process.h"
 
 #include <omp.h>
 
@@ -34,9 +34,7 @@ void run_on_new_threads(std::size_t wanted, FunctionRef<void(std::size_t thread,
 
 int default_threads(int ranks_sharing_cores) {
   // Ranks that are pinned to different cores still share their container's quota.
-  auto neighbours = static_cast<std::size_t>(ranks_sharing_cores);
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"})
-    neighbours = std::max(neighbours, count_from_environment(name));
+  const auto neighbours = std::max(static_cast<std::size_t>(ranks_sharing_cores), launched_on_this_machine());
   const int cores = omp_get_num_procs() / ranks_sharing_cores;
   return std::max(1, static_cast<int>(std::min<double>(cores, cpu_quota() / static_cast<double>(neighbours))));
 }

@@ -15,15 +15,15 @@ namespace {
 class NpyRows {
 public:
   NpyRows(const File& file, const NpyHeader& header, NumberType type)
-      : file_(file), header_(header), type_(type), load_(number_load(header.type)), store_(number_store(type)) {}
+      : file_(file), header_(header), from_(find_conversions(header.type)), to_(find_conversions(type)) {}
 
   void read(std::uint64_t first, std::size_t count, std::byte* to) {
     const std::uint64_t cols = header_.cols;
     if (count == 0 || cols == 0) return;
-    if (!header_.column_major) read_run(first * cols, count * cols, to, type_.size);
+    if (!header_.column_major) read_run(first * cols, count * cols, to, to_.type.size);
     // Later columns stop above a misfit, so that the first along the rows is reported on any number of ranks.
     for (std::uint64_t column = 0; header_.column_major && column < cols; ++column)
-      count = read_run(column * header_.rows + first, count, to + column * type_.size, cols * type_.size);
+      count = read_run(column * header_.rows + first, count, to + column * to_.type.size, cols * to_.type.size);
     if (misfit_) throw does_not_fit(misfit_->index, misfit_->value);
   }
 
@@ -36,7 +36,7 @@ private:
   // Numbers that are consecutive in the file, and `stride` bytes apart in memory. Returns how many precede a misfit.
   std::size_t read_run(std::uint64_t first, std::size_t count, std::byte* to, std::size_t stride) {
     const std::size_t size = header_.type.size;
-    if (header_.type == type_ && !header_.big_endian && stride == size && type_.kind != 'b') {
+    if (header_.type == to_.type && !header_.big_endian && stride == size && to_.type.kind != 'b') {
       file_.read(header_.offset + first * size, to, count * size);
       return count;
     }
@@ -46,8 +46,8 @@ private:
       file_.read(header_.offset + (first + done) * size, block_.data(), block_.size());
       for (std::byte* from = block_.data(); from != block_.data() + block_.size(); from += size, ++done) {
         if (header_.big_endian) std::reverse(from, from + size);
-        if (store_(load_(from), to + done * stride)) continue;
-        misfit_ = {first + done, load_(from)};
+        if (to_.store(from_.load(from), to + done * stride)) continue;
+        misfit_ = {first + done, from_.load(from)};
         return done;
       }
     }
@@ -59,15 +59,13 @@ private:
     const std::uint64_t column = header_.column_major ? index / header_.rows : index % header_.cols;
     std::ostringstream cause;
     cause.precision(header_.type.kind == 'f' ? 17 : 20);
-    cause << "element [" << row << ", " << column << "] is " << value << ", which does not fit in " << type_.name();
+    cause << "element [" << row << ", " << column << "] is " << value << ", which does not fit in " << to_.type.name();
     return file_error(file_.path(), cause.str());
   }
 
   const File& file_;
   const NpyHeader& header_;
-  NumberType type_;
-  NumberLoad load_;
-  NumberStore store_;
+  Conversions from_, to_;
   Bytes block_;
   std::optional<Misfit> misfit_;
 };

@@ -88,7 +88,7 @@ private:
       header.big_endian = code[0] == '>';
       header.type = {code[1], static_cast<std::size_t>(code[2] - '0')};
     }
-    if (!number_load(header.type))
+    if (!find_conversions(header.type).load)
       throw file_error(path_, "holds the type " + excerpt(code) + ", not floats, integers or bools of up to 64 bits");
   }
 

@@ -68,15 +68,10 @@ template <class T> std::size_t scan_numbers(CellCursor& cursor, std::size_t most
   return at.index() - first;
 }
 
-struct Conversions {
-  NumberType type;
-  NumberLoad load = nullptr;
-  NumberStore store = nullptr;
-  NumberScan scan = nullptr;
-};
-
 template <class T>
 constexpr Conversions conversions_of{number_type<T>, load_number<T>, store_number<T>, scan_numbers<T>};
+
+} // namespace
 
 Conversions find_conversions(NumberType type) {
   for (const Conversions& known :
@@ -88,15 +83,9 @@ Conversions find_conversions(NumberType type) {
   return {type};
 }
 
-} // namespace
-
 std::string NumberType::name() const {
   if (kind == 'b') return "bool";
   return (kind == 'f' ? "float" : kind == 'i' ? "int" : "uint") + std::to_string(8 * size);
 }
-
-NumberLoad number_load(NumberType type) { return find_conversions(type).load; }
-NumberStore number_store(NumberType type) { return find_conversions(type).store; }
-NumberScan number_scan(NumberType type) { return find_conversions(type).scan; }
 
 } // namespace shardgrad::detail

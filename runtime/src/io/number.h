@@ -8,16 +8,17 @@ namespace shardgrad::detail {
 
 class CellCursor;
 
-using NumberLoad = long double (*)(const void* from);
-/// False if the type cannot hold the value. Floating types may round it.
-using NumberStore = bool (*)(long double value, void* to);
-/// Reads up to `most` cells straight into an array of their type, and returns how many. It stops at a cell that is not
-/// a number in its plainest spelling.
-using NumberScan = std::size_t (*)(CellCursor& cursor, std::size_t most, std::byte* to);
+struct Conversions {
+  NumberType type;
+  long double (*load)(const void* from) = nullptr;
+  /// False if the type cannot hold the value. Floating types may round it.
+  bool (*store)(long double value, void* to) = nullptr;
+  /// Reads up to `most` cells straight into an array of their type, and returns how many. It stops at a cell that is
+  /// not a number in its plainest spelling.
+  std::size_t (*scan)(CellCursor& cursor, std::size_t most, std::byte* to) = nullptr;
+};
 
-/// Null if there is no such type.
-NumberLoad number_load(NumberType type);
-NumberStore number_store(NumberType type);
-NumberScan number_scan(NumberType type);
+/// They are null if there is no such type.
+Conversions find_conversions(NumberType type);
 
 } // namespace shardgrad::detail

@@ -77,20 +77,19 @@ std::string why_unreadable(const CsvCells& cells, std::string_view cell, NumberT
          "' marks decimals in this file, set CsvOptions::decimal; if it groups thousands, remove it";
 }
 
-bool store_cell(const CsvCells& cells, std::string_view cell, NumberType type, NumberStore store, void* to) {
+bool store_cell(const CsvCells& cells, std::string_view cell, const Conversions& target, void* to) {
   const auto number = parse_number(cell, cells.decimal);
-  if (!number) return cells.missing && is_missing(cell) && store(*cells.missing, to);
+  if (!number) return cells.missing && is_missing(cell) && target.store(*cells.missing, to);
   // From 2^53 up, a cell that was read as a double may have been rounded to another integer.
-  if (type.kind != 'f' && !number->exact && std::abs(number->value) >= 0x1p53) return false;
-  return store(number->value, to);
+  if (target.type.kind != 'f' && !number->exact && std::abs(number->value) >= 0x1p53) return false;
+  return target.store(number->value, to);
 }
 
 /// Converts some columns into rows of one type, from the top down.
 class Converter {
 public:
   Converter(const CsvCells& cells, const std::vector<std::size_t>& columns, NumberType type)
-      : cells_(cells), type_(type), store_(number_store(type)), scan_(number_scan(type)), cursor_(cells.cursor()),
-        run_start_(cursor_) {
+      : cells_(cells), target_(find_conversions(type)), cursor_(cells.cursor()), run_start_(cursor_) {
     for (std::size_t place = 0; place < columns.size(); ++place) {
       if (place > 0 && columns[place] == columns[place - 1] + 1) ++runs_.back().size;
       else runs_.push_back({columns[place], place, 1});
@@ -105,14 +104,15 @@ public:
       if (first < cursor_.index()) cursor_ = run_start_; // A column was asked for twice.
       cursor_.skip_to(first);
       run_start_ = cursor_;
-      const auto at = [&](std::size_t i) { return to + (run.place + i) * type_.size; };
-      for (std::size_t i = 0; i < run.size && (i += scan_(cursor_, run.size - i, at(i))) < run.size; ++i) {
+      const auto at = [&](std::size_t i) { return to + (run.place + i) * target_.type.size; };
+      for (std::size_t i = 0; i < run.size && (i += target_.scan(cursor_, run.size - i, at(i))) < run.size; ++i) {
         const std::string cell = cells_.exchanged(cursor_.take());
-        if (store_cell(cells_, cell, type_, store_, at(i))) continue;
+        if (store_cell(cells_, cell, target_, at(i))) continue;
         if (!first_bad || run.place + i < first_bad->place) first_bad = {run.column + i, run.place + i, cell};
       }
     }
-    if (first_bad) throw row_error(cells_, row, first_bad->column, why_unreadable(cells_, first_bad->text, type_));
+    if (first_bad)
+      throw row_error(cells_, row, first_bad->column, why_unreadable(cells_, first_bad->text, target_.type));
   }
 
 private:
@@ -126,9 +126,7 @@ private:
   };
 
   const CsvCells& cells_;
-  NumberType type_;
-  NumberStore store_;
-  NumberScan scan_;
+  Conversions target_;
   std::vector<Run> runs_;
   CellCursor cursor_, run_start_;
 };
@@ -204,11 +202,10 @@ Sharded<int> Table::codes(const std::string& name) const {
   std::unordered_map<std::string_view, int> code_of;
   for (const std::string& label : sorted) code_of.emplace(label, static_cast<int>(code_of.size()));
 
-  const Storage storage = allocate<int>(layout_);
-  int* const codes = writable<int>(storage);
+  const auto codes = fresh_container<Sharded<int>>(layout_);
   visit_column(*cells_, find_columns(*cells_, {name})[0],
-               [&](std::size_t row, std::string_view cell) { codes[row] = code_of.at(cell); });
-  return reshard(Sharded<int>(storage, codes, cells_->rows), even_layout(size()));
+               [&](std::size_t row, std::string_view cell) { unshared_data(codes)[row] = code_of.at(cell); });
+  return reshard(codes, even_layout(size()));
 }
 
 } // namespace shardgrad

@@ -3,7 +3,6 @@
 #include <shardgrad/data/containers.h>
 #include <shardgrad/exec/collective_call.h>
 #include <shardgrad/support/codec.h>
-#include <shardgrad/support/function_ref.h>
 
 #include <cstddef>
 
@@ -16,9 +15,7 @@ void require_same_size(std::size_t a, std::size_t b);
 
 void move_bytes(const Layout& from, const Layout& to, const void* source, void* target, std::size_t element_size);
 /// `write` encodes a run of this rank's elements under `from`, and `read` decodes a run of them under `to`.
-void move_encoded(const Layout& from, const Layout& to,
-                  FunctionRef<void(std::size_t first, std::size_t count, Bytes&)> write,
-                  FunctionRef<void(std::size_t first, std::size_t count, Reader&)> read);
+void move_encoded(const Layout& from, const Layout& to, EncodeElements write, DecodeElements read);
 
 /// Collective: moves elements of `width` T each from one layout to another of the same size.
 template <class T>

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 
 namespace shardgrad::detail {
 
@@ -14,13 +15,11 @@ struct Storage {
   std::shared_ptr<const void> owner;
 };
 
-/// Throws std::bad_alloc if the product overflows.
-std::size_t element_count(std::size_t rows, std::size_t per_row);
-
 /// Owns local_size() * per_element default-initialised T at owner.get(), which is 64-byte aligned.
 template <class T> Storage allocate(const Layout& layout, std::size_t per_element = 1) {
   static_assert(alignof(T) <= cache_line);
-  const std::size_t count = element_count(layout.local_size(), per_element);
+  std::size_t count = 0;
+  if (__builtin_mul_overflow(layout.local_size(), per_element, &count)) throw std::bad_array_new_length();
   if (count == 0) return {layout, nullptr};
   T* const elements = static_cast<T*>(allocate_aligned(count, sizeof(T)));
   try {

@@ -23,6 +23,16 @@ void concatenate_all(Bytes& bytes);
 /// Sends parcels[r] to rank r, and replaces it with what rank r sent here.
 void exchange_all(std::vector<Bytes>& parcels);
 
+/// Every rank's values, in rank order.
+template <class T> std::vector<T> all_gather(const std::vector<T>& mine) {
+  Bytes bytes;
+  for (const T& value : mine) encode(bytes, value);
+  concatenate_all(bytes);
+  std::vector<T> all;
+  for (Reader in(bytes.view()); !in.done();) all.push_back(decoded<T>(in));
+  return all;
+}
+
 } // namespace detail
 
 /// The value that rank `root` passed.

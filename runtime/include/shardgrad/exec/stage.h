@@ -77,20 +77,4 @@ template <class U> std::vector<U> share_results(const TaskPlan& plan, std::size_
   return results;
 }
 
-/// Gives every rank one result. `slot` is read only on the rank that ran the task.
-template <class U> U share_result(const TaskPlan& plan, std::size_t task, const U& slot) {
-  U result{};
-  for (const std::size_t ran : plan.mine())
-    if (ran == task) result = slot;
-  exchange_results(
-      plan,
-      [&](std::size_t ran, Bytes& out) {
-        if (ran == task) encode(out, slot);
-      },
-      [&](std::size_t ran, Reader& in) {
-        if (ran == task) decode(in, result);
-      });
-  return result;
-}
-
 } // namespace shardgrad::detail

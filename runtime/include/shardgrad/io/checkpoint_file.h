@@ -4,7 +4,6 @@
 #include <shardgrad/exec/layout.h>
 #include <shardgrad/io/path.h>
 #include <shardgrad/support/bytes.h>
-#include <shardgrad/support/function_ref.h>
 
 #include <cstdint>
 #include <memory>
@@ -23,7 +22,6 @@ using FixedSize = std::optional<std::size_t>;
 /// "KIND<A,B>", or "{A,B}" without a kind.
 std::string type_name(const std::string& kind, const std::vector<std::string>& parts);
 
-void put_count(Bytes& out, std::uint64_t count);
 std::uint64_t take_count(Reader& in);
 /// A count of items that follow, refused if the bytes that are left cannot hold them.
 std::size_t take_length(Reader& in, FixedSize item_size);
@@ -40,8 +38,7 @@ public:
   /// Takes the replicated values.
   Bytes& catalogue() { return catalogue_; }
   /// Writes a sharded value. `encode` appends a run of this rank's elements.
-  void put_section(const Layout& layout, FixedSize element_size,
-                   FunctionRef<void(std::size_t first, std::size_t count, Bytes&)> encode);
+  void put_section(const Layout& layout, FixedSize element_size, EncodeElements encode);
   void commit();
 
 private:
@@ -60,8 +57,7 @@ public:
   void read_catalogue(FunctionRef<void(Reader&)> decode);
   /// Collective: reads the sharded value that comes next in the catalogue. `allocate` gets its layout, and then
   /// `decode` gets each run of this rank's elements.
-  void take_section(FixedSize element_size, FunctionRef<void(const Layout&)> allocate,
-                    FunctionRef<void(std::size_t first, std::size_t count, Reader&)> decode);
+  void take_section(FixedSize element_size, FunctionRef<void(const Layout&)> allocate, DecodeElements decode);
 
 private:
   std::unique_ptr<File> file_;

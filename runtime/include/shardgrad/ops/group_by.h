@@ -25,11 +25,9 @@ template <class Key> std::vector<Key> splitters(const Sharded<Key>& keys, std::s
   constexpr std::size_t samples_per_rank = 32;
   const auto peers = static_cast<std::size_t>(peer_count());
   const std::size_t stride = keys.size() / (samples_per_rank * peers) + 1;
-  Bytes bytes;
-  for (std::size_t i = 0; i < order.size(); i += stride) encode(bytes, keys.local()[order[i]]);
-  concatenate_all(bytes);
   std::vector<Key> samples;
-  for (Reader in(bytes.view()); !in.done();) samples.push_back(decoded<Key>(in));
+  for (std::size_t i = 0; i < order.size(); i += stride) samples.push_back(keys.local()[order[i]]);
+  samples = all_gather(samples);
 
   const std::vector<std::size_t> sorted = order_of(samples);
   std::vector<Key> chosen;

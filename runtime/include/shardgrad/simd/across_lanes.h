@@ -1,12 +1,10 @@
 // Operations that see a tile as a whole: numbering its lanes and reducing over them.
 #pragma once
 
+#include <shardgrad/simd/operators.h>
+
 #include <cstddef>
 #include <cstdint>
-
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/native.h"
-#include "shardgrad/simd/operators.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {

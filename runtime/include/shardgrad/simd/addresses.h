@@ -1,14 +1,11 @@
 // Loads and stores through one pointer for each lane.
 #pragma once
 
+#include <shardgrad/simd/across_lanes.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-
-#include "shardgrad/simd/across_lanes.h"
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/native.h"
-#include "shardgrad/simd/operators.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {
@@ -20,17 +17,14 @@ template <class U, class V> SG_SIMD_INLINE U* displaced(V* p, std::ptrdiff_t byt
 
 // Calls update(p[l], value[l]) for every lane in order.
 template <class T, class U, int N, class F>
-SG_SIMD_INLINE void update_lanes(const Lanes<T*, N>& p, const Lanes<U, N>& value, const F& update) {
+SG_SIMD_INLINE void update_lanes(const F& update, const Lanes<T*, N>& p, const Lanes<U, N>& value) {
   unroll<N>([&](int l) SG_SIMD_LAMBDA { update(p[l], value[l]); });
 }
 
 template <class T, class U, int N, class F>
-SG_SIMD_INLINE void update_lanes(const Lanes<T*, N>& p, const Lanes<U, N>& value, const Lanes<bool, N>& mask,
-                                 const F& update) {
-  if (!any(!mask)) {
-    update_lanes(p, value, update);
-    return;
-  }
+SG_SIMD_INLINE void update_lanes(const F& update, const Lanes<T*, N>& p, const Lanes<U, N>& value,
+                                 const Lanes<bool, N>& mask) {
+  if (!any(!mask)) return update_lanes(update, p, value);
   // Indexing by a variable forces a tile into memory: these copies keep that cost on this path.
   const auto targets = from_parts<T*, N>([&](int k) SG_SIMD_LAMBDA { return p.part[k]; });
   const auto values = from_parts<U, N>([&](int k) SG_SIMD_LAMBDA { return value.part[k]; });
@@ -39,20 +33,6 @@ SG_SIMD_INLINE void update_lanes(const Lanes<T*, N>& p, const Lanes<U, N>& value
     update(targets[l], values[l]);
   }
 }
-
-struct Assign {
-  template <class T, class U> SG_SIMD_INLINE void operator()(T* to, U value) const { *to = value; }
-};
-
-struct Add {
-  template <class T, class U> SG_SIMD_INLINE void operator()(T* to, U value) const {
-    if constexpr (Integer<T>) {
-      __builtin_add_overflow(*to, value, to);
-    } else {
-      *to += static_cast<T>(value);
-    }
-  }
-};
 
 } // namespace simd
 
@@ -76,23 +56,20 @@ SG_SIMD_INLINE Lanes<std::remove_const_t<T>, N> gather(const Lanes<T*, N>& p, co
   return gather(select(mask, offset_by<const T>(p, 0), Lanes<const T*, N>(&zero)));
 }
 
-template <class T, int N> SG_SIMD_INLINE void scatter(const Lanes<T*, N>& p, const Lanes<T, N>& value) {
-  simd::update_lanes(p, value, simd::Assign{});
-}
-
+// These two may be given a mask.
 template <class T, int N>
-SG_SIMD_INLINE void scatter(const Lanes<T*, N>& p, const Lanes<T, N>& value, const Lanes<bool, N>& mask) {
-  simd::update_lanes(p, value, mask, simd::Assign{});
+SG_SIMD_INLINE void scatter(const Lanes<T*, N>& p, const Lanes<T, N>& value, const auto&... mask) {
+  simd::update_lanes([](T* to, T x) SG_SIMD_LAMBDA { *to = x; }, p, value, mask...);
 }
 
 // Lanes may share an address: they are added in lane order.
-template <class T, class U, int N> SG_SIMD_INLINE void scatter_add(const Lanes<T*, N>& p, const Lanes<U, N>& value) {
-  simd::update_lanes(p, value, simd::Add{});
-}
-
 template <class T, class U, int N>
-SG_SIMD_INLINE void scatter_add(const Lanes<T*, N>& p, const Lanes<U, N>& value, const Lanes<bool, N>& mask) {
-  simd::update_lanes(p, value, mask, simd::Add{});
+SG_SIMD_INLINE void scatter_add(const Lanes<T*, N>& p, const Lanes<U, N>& value, const auto&... mask) {
+  const auto add = [](T* to, U x) SG_SIMD_LAMBDA {
+    if constexpr (simd::Integer<T>) __builtin_add_overflow(*to, x, to);
+    else *to += static_cast<T>(x);
+  };
+  simd::update_lanes(add, p, value, mask...);
 }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

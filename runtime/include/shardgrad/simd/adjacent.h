@@ -2,11 +2,9 @@
 // vectors and transpose them, where separate gathers and scatters would move one number at a time.
 #pragma once
 
-#include <type_traits>
+#include <shardgrad/simd/addresses.h>
 
-#include "shardgrad/simd/addresses.h"
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/native.h"
+#include <type_traits>
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {

@@ -1,13 +1,10 @@
 // Contractions over two indices: recognises matrix products, and runs anything else one line at a time.
 #pragma once
 
-#include <cstddef>
+#include <shardgrad/simd/contract_line.h>
+#include <shardgrad/simd/matrix_product.h>
 
-#include "shardgrad/simd/contract_line.h"
-#include "shardgrad/simd/matrix_product.h"
-#include "shardgrad/simd/native.h"
-#include "shardgrad/simd/row_kernels.h"
-#include "shardgrad/simd/strided.h"
+#include <cstddef>
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {

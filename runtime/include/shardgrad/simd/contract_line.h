@@ -1,14 +1,9 @@
 // Contractions over one index: c(j) += a(j) * b(j).
 #pragma once
 
-#include <cstddef>
+#include <shardgrad/simd/row_kernels.h>
 
-#include "shardgrad/simd/across_lanes.h"
-#include "shardgrad/simd/addresses.h"
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/native.h"
-#include "shardgrad/simd/row_kernels.h"
-#include "shardgrad/simd/strided.h"
+#include <cstddef>
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET::simd {
 

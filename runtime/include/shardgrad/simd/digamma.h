@@ -1,10 +1,10 @@
 // The digamma function: the derivative of lgamma, which <cmath> lacks.
 #pragma once
 
+#include <shardgrad/simd/native.h>
+
 #include <cmath>
 #include <limits>
-
-#include "shardgrad/simd/native.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 

@@ -2,11 +2,10 @@
 // they leave the rest of the tile in its registers. The polynomials interpolate at Chebyshev nodes.
 #pragma once
 
+#include <shardgrad/simd/instructions.h>
+
 #include <cstdint>
 #include <limits>
-
-#include "shardgrad/simd/instructions.h"
-#include "shardgrad/simd/native.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET::simd::polynomial {
 

@@ -1,9 +1,9 @@
 // The <cmath> functions of one native vector that take an instruction or a few.
 #pragma once
 
-#include <cmath>
+#include <shardgrad/simd/native.h>
 
-#include "shardgrad/simd/native.h"
+#include <cmath>
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET::simd {
 
@@ -72,14 +72,18 @@ template <class V> SG_SIMD_INLINE V sqrt(V x) {
 
 #endif
 
-#if defined(__SSE4_1__)
-
 // The immediate operands of x86's rounding instructions, with the inexact exception suppressed.
 enum Rounding { round_down = 9, round_up = 10, round_to_zero = 11, round_as_set = 12 };
 
 template <Rounding Mode, class V> SG_SIMD_INLINE V to_integer(V x) {
-  constexpr bool is_double = sizeof(Element<V>) == 8;
-#if SG_SIMD_BYTES == 64
+  [[maybe_unused]] constexpr bool is_double = sizeof(Element<V>) == 8;
+#if !defined(__SSE4_1__)
+  const auto of_lane = [](auto lane) {
+    if (Mode == round_down || Mode == round_up) return Mode == round_down ? std::floor(lane) : std::ceil(lane);
+    return Mode == round_to_zero ? std::trunc(lane) : std::nearbyint(lane);
+  };
+  return lane_by_lane(of_lane, x);
+#elif SG_SIMD_BYTES == 64
   constexpr int current_direction = 4;
   if constexpr (is_double) return __builtin_ia32_rndscalepd_mask(x, Mode, x, -1, current_direction);
   else return __builtin_ia32_rndscaleps_mask(x, Mode, x, -1, current_direction);
@@ -96,26 +100,6 @@ template <class V> SG_SIMD_INLINE V floor(V x) { return to_integer<round_down>(x
 template <class V> SG_SIMD_INLINE V ceil(V x) { return to_integer<round_up>(x); }
 template <class V> SG_SIMD_INLINE V trunc(V x) { return to_integer<round_to_zero>(x); }
 template <class V> SG_SIMD_INLINE V nearbyint(V x) { return to_integer<round_as_set>(x); }
-
-#else
-
-template <class V> SG_SIMD_INLINE V floor(V x) {
-  return lane_by_lane([](auto lane) { return std::floor(lane); }, x);
-}
-
-template <class V> SG_SIMD_INLINE V ceil(V x) {
-  return lane_by_lane([](auto lane) { return std::ceil(lane); }, x);
-}
-
-template <class V> SG_SIMD_INLINE V trunc(V x) {
-  return lane_by_lane([](auto lane) { return std::trunc(lane); }, x);
-}
-
-template <class V> SG_SIMD_INLINE V nearbyint(V x) {
-  return lane_by_lane([](auto lane) { return std::nearbyint(lane); }, x);
-}
-
-#endif
 
 template <class V> SG_SIMD_INLINE V round(V x) {
   const V whole = trunc(x);

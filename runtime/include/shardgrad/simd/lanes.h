@@ -1,11 +1,11 @@
 // Lanes<T, N>: one value of type T for each of the N elements of a tile.
 #pragma once
 
+#include <shardgrad/simd/native.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-
-#include "shardgrad/simd/native.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {

@@ -1,16 +1,35 @@
 // <cmath> for tiles of float and double: which implementation serves each name.
 #pragma once
 
+#include <shardgrad/simd/across_lanes.h>
+#include <shardgrad/simd/digamma.h>
+#include <shardgrad/simd/exp_log.h>
+#include <shardgrad/simd/instructions.h>
+
+#include <cmath>
+#include <concepts>
 #include <type_traits>
 
-#include "shardgrad/simd/across_lanes.h"
-#include "shardgrad/simd/digamma.h"
-#include "shardgrad/simd/exp_log.h"
-#include "shardgrad/simd/instructions.h"
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/libmvec.h"
-#include "shardgrad/simd/native.h"
-#include "shardgrad/simd/operators.h"
+// The glibc 2.x whose libmvec is linked, or 0. Define it as 0 to do without.
+#if !defined(SG_LIBMVEC_VERSION)
+#if defined(__x86_64__) && defined(__GLIBC__) && __GLIBC__ == 2
+#define SG_LIBMVEC_VERSION __GLIBC_MINOR__
+#else
+#define SG_LIBMVEC_VERSION 0
+#endif
+#endif
+
+// Symbol prefixes from the x86-64 vector function ABI.
+#if SG_SIMD_BYTES == 64
+#define SG_SIMD_DOUBLES "_ZGVeN8"
+#define SG_SIMD_FLOATS "_ZGVeN16"
+#elif SG_SIMD_BYTES == 32
+#define SG_SIMD_DOUBLES "_ZGVdN4"
+#define SG_SIMD_FLOATS "_ZGVdN8"
+#else
+#define SG_SIMD_DOUBLES "_ZGVbN2"
+#define SG_SIMD_FLOATS "_ZGVbN4"
+#endif
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {
@@ -34,12 +53,14 @@ template <class T> inline constexpr bool has_polynomials = false;
 template <class T> inline constexpr bool has_polynomials = std::is_same_v<T, double>;
 #endif
 
-template <class V> [[gnu::const, gnu::noinline]] V digamma_of_each(V x) {
-  return lane_by_lane([](auto lane) { return digamma(lane); }, x);
-}
-
-template <class V> [[gnu::const, gnu::noinline]] V trigamma_of_each(V x) {
-  return lane_by_lane([](auto lane) { return trigamma(lane); }, x);
+// std::lgamma writes the global signgam, on which threads would race.
+template <class T> T reentrant_lgamma(T x) {
+#if defined(__GLIBC__)
+  int sign = 0;
+  return static_cast<T>(::lgamma_r(x, &sign));
+#else
+  return std::lgamma(x);
+#endif
 }
 
 // Below this, 1 - tanh(x) * tanh(x) has lost too many bits.
@@ -68,81 +89,104 @@ template <simd::Floating T> T scalb(T x, T power) {
   else return ::scalb(x, power);
 }
 
-template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> scalb(const Lanes<T, N>& x, const Lanes<T, N>& power) {
-  return simd::from_lanes<T, N>([&](int l) SG_SIMD_LAMBDA { return scalb(x[l], power[l]); });
-}
-
-template <simd::Floating T, int N>
-SG_SIMD_INLINE Lanes<T, N> fma(const Lanes<T, N>& a, const Lanes<T, N>& b, const Lanes<T, N>& c) {
-  return simd::map_parts([](auto... v) SG_SIMD_LAMBDA { return simd::fma(v...); }, a, b, c);
-}
-
-#define SG_SIMD_UNARY(name, implementation)                                                                            \
-  template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> name(const Lanes<T, N>& x) {                           \
-    return simd::map_parts([](auto v) SG_SIMD_LAMBDA { return implementation(v); }, x);                                \
+// Defines `name` for tiles from a function of native vectors.
+#define SG_SIMD_FROM_VECTORS(name, implementation)                                                                     \
+  template <simd::Floating T, int N, std::same_as<Lanes<T, N>>... More>                                                \
+  SG_SIMD_INLINE Lanes<T, N> name(const Lanes<T, N>& x, const More&... more) {                                         \
+    return simd::map_parts([](auto... v) SG_SIMD_LAMBDA { return implementation(v...); }, x, more...);                 \
   }
 
-#define SG_SIMD_BINARY(name, implementation)                                                                           \
-  template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> name(const Lanes<T, N>& x, const Lanes<T, N>& y) {     \
-    return simd::map_parts([](auto v, auto w) SG_SIMD_LAMBDA { return implementation(v, w); }, x, y);                  \
+// These declare simd::library::name. `const` lets the compiler drop and merge calls: nothing reads errno after a lane.
+#define SG_SIMD_UNARY(name)                                                                                            \
+  [[gnu::const]] Native<double> name(Native<double>) noexcept __asm__(SG_SIMD_DOUBLES "v_" #name);                     \
+  [[gnu::const]] Native<float> name(Native<float>) noexcept __asm__(SG_SIMD_FLOATS "v_" #name "f");
+#define SG_SIMD_BINARY(name)                                                                                           \
+  [[gnu::const]] Native<double> name(Native<double>, Native<double>) noexcept __asm__(SG_SIMD_DOUBLES "vv_" #name);    \
+  [[gnu::const]] Native<float> name(Native<float>, Native<float>) noexcept __asm__(SG_SIMD_FLOATS "vv_" #name "f");
+#define SG_SIMD_EACH_LANE(name, function)                                                                              \
+  template <class V, class... More> [[gnu::const, gnu::noinline]] V name(V x, More... more) {                          \
+    return lane_by_lane([](auto... lane) { return function(lane...); }, x, more...);                                   \
   }
 
-#define SG_SIMD_POLYNOMIAL(name)                                                                                       \
-  template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> name(const Lanes<T, N>& x) {                           \
-    if constexpr (simd::has_polynomials<T>) {                                                                          \
-      return simd::map_parts([](auto v) SG_SIMD_LAMBDA { return simd::polynomial::name(v); }, x);                      \
-    } else {                                                                                                           \
-      return simd::map_parts([](auto v) SG_SIMD_LAMBDA { return simd::library::name(v); }, x);                         \
-    }                                                                                                                  \
-  }
+#if SG_LIBMVEC_VERSION >= 22
+#define SG_SIMD_SINCE_22(name, arity) SG_SIMD_##arity(name)
+#else
+#define SG_SIMD_SINCE_22(name, arity) SG_SIMD_EACH_LANE(name, std::name)
+#endif
+#if SG_LIBMVEC_VERSION >= 35
+#define SG_SIMD_SINCE_35(name, arity) SG_SIMD_##arity(name)
+#else
+#define SG_SIMD_SINCE_35(name, arity) SG_SIMD_EACH_LANE(name, std::name)
+#endif
 
-SG_SIMD_POLYNOMIAL(exp)
-SG_SIMD_POLYNOMIAL(log)
-SG_SIMD_POLYNOMIAL(log1p)
-SG_SIMD_POLYNOMIAL(tanh)
+// clang-format off
+// From libmvec since glibc 2.`since`, and otherwise one lane at a time.
+#define SG_SIMD_LIBMVEC(name, arity, since) \
+  namespace simd::library { SG_SIMD_SINCE_##since(name, arity) } \
+  SG_SIMD_FROM_VECTORS(name, simd::library::name)
+// The same, but for doubles from exp_log.h.
+#define SG_SIMD_POLYNOMIAL(name, since) \
+  namespace simd::library { SG_SIMD_SINCE_##since(name, UNARY) } \
+  SG_SIMD_FROM_VECTORS(name, [](auto part) SG_SIMD_LAMBDA { \
+    if constexpr (simd::has_polynomials<T>) return simd::polynomial::name(part); \
+    else return simd::library::name(part); \
+  })
+#define SG_SIMD_SCALAR(name, function) \
+  namespace simd::library { SG_SIMD_EACH_LANE(name, function) } \
+  SG_SIMD_FROM_VECTORS(name, simd::library::name)
+// clang-format on
 
-SG_SIMD_UNARY(sqrt, simd::sqrt)
-SG_SIMD_UNARY(fabs, simd::fabs)
-SG_SIMD_UNARY(floor, simd::floor)
-SG_SIMD_UNARY(ceil, simd::ceil)
-SG_SIMD_UNARY(trunc, simd::trunc)
-SG_SIMD_UNARY(round, simd::round)
-SG_SIMD_UNARY(nearbyint, simd::nearbyint)
-SG_SIMD_BINARY(copysign, simd::copysign)
-SG_SIMD_BINARY(fmin, simd::fmin)
-SG_SIMD_BINARY(fmax, simd::fmax)
-SG_SIMD_BINARY(fdim, simd::fdim)
+SG_SIMD_POLYNOMIAL(exp, 22)
+SG_SIMD_POLYNOMIAL(log, 22)
+SG_SIMD_POLYNOMIAL(log1p, 35)
+SG_SIMD_POLYNOMIAL(tanh, 35)
 
-SG_SIMD_UNARY(exp2, simd::library::exp2)
-SG_SIMD_UNARY(expm1, simd::library::expm1)
-SG_SIMD_UNARY(log2, simd::library::log2)
-SG_SIMD_UNARY(log10, simd::library::log10)
-SG_SIMD_UNARY(cbrt, simd::library::cbrt)
-SG_SIMD_UNARY(sin, simd::library::sin)
-SG_SIMD_UNARY(cos, simd::library::cos)
-SG_SIMD_UNARY(tan, simd::library::tan)
-SG_SIMD_UNARY(asin, simd::library::asin)
-SG_SIMD_UNARY(acos, simd::library::acos)
-SG_SIMD_UNARY(atan, simd::library::atan)
-SG_SIMD_UNARY(sinh, simd::library::sinh)
-SG_SIMD_UNARY(cosh, simd::library::cosh)
-SG_SIMD_UNARY(asinh, simd::library::asinh)
-SG_SIMD_UNARY(acosh, simd::library::acosh)
-SG_SIMD_UNARY(atanh, simd::library::atanh)
-SG_SIMD_UNARY(erf, simd::library::erf)
-SG_SIMD_UNARY(erfc, simd::library::erfc)
-SG_SIMD_UNARY(lgamma, simd::library::lgamma)
-SG_SIMD_UNARY(tgamma, simd::library::tgamma)
-SG_SIMD_UNARY(logb, simd::library::logb)
-SG_SIMD_BINARY(pow, simd::library::pow)
-SG_SIMD_BINARY(atan2, simd::library::atan2)
-SG_SIMD_BINARY(hypot, simd::library::hypot)
-SG_SIMD_BINARY(fmod, simd::library::fmod)
-SG_SIMD_BINARY(remainder, simd::library::remainder)
-SG_SIMD_BINARY(nextafter, simd::library::nextafter)
+SG_SIMD_FROM_VECTORS(sqrt, simd::sqrt)
+SG_SIMD_FROM_VECTORS(fabs, simd::fabs)
+SG_SIMD_FROM_VECTORS(floor, simd::floor)
+SG_SIMD_FROM_VECTORS(ceil, simd::ceil)
+SG_SIMD_FROM_VECTORS(trunc, simd::trunc)
+SG_SIMD_FROM_VECTORS(round, simd::round)
+SG_SIMD_FROM_VECTORS(nearbyint, simd::nearbyint)
+SG_SIMD_FROM_VECTORS(copysign, simd::copysign)
+SG_SIMD_FROM_VECTORS(fmin, simd::fmin)
+SG_SIMD_FROM_VECTORS(fmax, simd::fmax)
+SG_SIMD_FROM_VECTORS(fdim, simd::fdim)
+SG_SIMD_FROM_VECTORS(fma, simd::fma)
 
-SG_SIMD_UNARY(digamma, simd::digamma_of_each)
-SG_SIMD_UNARY(trigamma, simd::trigamma_of_each)
+SG_SIMD_LIBMVEC(sin, UNARY, 22)
+SG_SIMD_LIBMVEC(cos, UNARY, 22)
+SG_SIMD_LIBMVEC(pow, BINARY, 22)
+SG_SIMD_LIBMVEC(exp2, UNARY, 35)
+SG_SIMD_LIBMVEC(expm1, UNARY, 35)
+SG_SIMD_LIBMVEC(log2, UNARY, 35)
+SG_SIMD_LIBMVEC(tan, UNARY, 35)
+SG_SIMD_LIBMVEC(asin, UNARY, 35)
+SG_SIMD_LIBMVEC(acos, UNARY, 35)
+SG_SIMD_LIBMVEC(atan, UNARY, 35)
+SG_SIMD_LIBMVEC(sinh, UNARY, 35)
+SG_SIMD_LIBMVEC(cosh, UNARY, 35)
+SG_SIMD_LIBMVEC(asinh, UNARY, 35)
+SG_SIMD_LIBMVEC(acosh, UNARY, 35)
+SG_SIMD_LIBMVEC(atanh, UNARY, 35)
+SG_SIMD_LIBMVEC(erf, UNARY, 35)
+SG_SIMD_LIBMVEC(erfc, UNARY, 35)
+SG_SIMD_LIBMVEC(atan2, BINARY, 35)
+SG_SIMD_LIBMVEC(hypot, BINARY, 35)
+
+// Programs count digits and sides with these two, and libmvec's differ from the scalar ones at round numbers.
+SG_SIMD_SCALAR(log10, std::log10)
+SG_SIMD_SCALAR(cbrt, std::cbrt)
+
+SG_SIMD_SCALAR(lgamma, reentrant_lgamma)
+SG_SIMD_SCALAR(tgamma, std::tgamma)
+SG_SIMD_SCALAR(logb, std::logb)
+SG_SIMD_SCALAR(fmod, std::fmod)
+SG_SIMD_SCALAR(remainder, std::remainder)
+SG_SIMD_SCALAR(nextafter, std::nextafter)
+SG_SIMD_SCALAR(scalb, SG_SIMD_TARGET::scalb)
+SG_SIMD_SCALAR(digamma, SG_SIMD_TARGET::digamma)
+SG_SIMD_SCALAR(trigamma, SG_SIMD_TARGET::trigamma)
 
 template <simd::Floating T> T tanh_slope(T x, T tanh_x) {
   const T plain = 1 - tanh_x * tanh_x;
@@ -165,9 +209,5 @@ SG_SIMD_INLINE Lanes<T, N> tanh_slope(const Lanes<T, N>& x, const Lanes<T, N>& t
     return plain;
   return select(plain < least, tanh_slope(Tile(x)), plain);
 }
-
-#undef SG_SIMD_UNARY
-#undef SG_SIMD_BINARY
-#undef SG_SIMD_POLYNOMIAL
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

@@ -2,11 +2,9 @@
 // fit in cache and a general library would pack the shared matrix again for every tile, so these read it in place.
 #pragma once
 
-#include <cstddef>
+#include <shardgrad/simd/strided.h>
 
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/native.h"
-#include "shardgrad/simd/strided.h"
+#include <cstddef>
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET::simd {
 

@@ -2,12 +2,11 @@
 // value other than a zero integer divisor is undefined behaviour.
 #pragma once
 
+#include <shardgrad/simd/lanes.h>
+
 #include <cstdint>
 #include <limits>
 #include <type_traits>
-
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/native.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {

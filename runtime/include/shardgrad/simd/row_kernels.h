@@ -2,10 +2,9 @@
 // native vector, and covers the end of a row with one more vector that overlaps the one before.
 #pragma once
 
-#include <cstddef>
+#include <shardgrad/simd/strided.h>
 
-#include "shardgrad/simd/native.h"
-#include "shardgrad/simd/strided.h"
+#include <cstddef>
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET::simd {
 

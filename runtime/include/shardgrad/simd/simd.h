@@ -1,10 +1,6 @@
 // What generated code needs to run the elements of a map in SIMD lanes.
 #pragma once
 
-#include "shardgrad/simd/across_lanes.h"
-#include "shardgrad/simd/addresses.h"
-#include "shardgrad/simd/adjacent.h"
-#include "shardgrad/simd/contract.h"
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/maths.h"
-#include "shardgrad/simd/operators.h"
+#include <shardgrad/simd/adjacent.h>
+#include <shardgrad/simd/contract.h>
+#include <shardgrad/simd/maths.h>

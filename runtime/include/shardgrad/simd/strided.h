@@ -1,12 +1,10 @@
 // The operands of a contraction, and the product that it accumulates.
 #pragma once
 
+#include <shardgrad/simd/addresses.h>
+
 #include <cstddef>
 #include <type_traits>
-
-#include "shardgrad/simd/addresses.h"
-#include "shardgrad/simd/lanes.h"
-#include "shardgrad/simd/native.h"
 
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 

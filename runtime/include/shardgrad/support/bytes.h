@@ -1,5 +1,7 @@
 #pragma once
 
+#include <shardgrad/support/function_ref.h>
+
 #include <cstddef>
 #include <cstring>
 #include <span>
@@ -22,8 +24,6 @@ public:
     swap(other);
     return *this;
   }
-  Bytes(const Bytes&) = delete;
-  Bytes& operator=(const Bytes&) = delete;
   ~Bytes() { free_aligned(data_); }
 
   std::byte* data() { return data_; }
@@ -77,5 +77,9 @@ private:
 
   std::span<const std::byte> rest_;
 };
+
+// These write and read a run of this rank's elements.
+using EncodeElements = FunctionRef<void(std::size_t first, std::size_t count, Bytes&)>;
+using DecodeElements = FunctionRef<void(std::size_t first, std::size_t count, Reader&)>;
 
 } // namespace shardgrad::detail

@@ -1,7 +1,7 @@
 // Says why ranks failed to meet in a collective.
 #pragma once
 
-#include "comm/communicator.h"
+#include "transport/communicator.h"
 
 #include <shardgrad/support/bytes.h>
 

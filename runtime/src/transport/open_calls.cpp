@@ -1,4 +1,4 @@
-#include "comm/open_calls.h"
+#include "transport/open_calls.h"
 
 #include <shardgrad/support/hash.h>
 

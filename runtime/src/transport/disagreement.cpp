@@ -1,4 +1,4 @@
-#include "comm/disagreement.h"
+#include "transport/disagreement.h"
 
 #include "support/exceptions.h"
 

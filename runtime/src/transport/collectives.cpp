@@ -1,7 +1,7 @@
-#include "comm/collectives.h"
+#include "transport/collectives.h"
 
-#include "comm/disagreement.h"
 #include "support/doubles.h"
+#include "transport/disagreement.h"
 
 #include <algorithm>
 #include <bit>

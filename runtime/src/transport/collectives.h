@@ -5,7 +5,7 @@
 // still meet, all of them learn of it in those rounds, and all throw std::logic_error with no message left behind.
 #pragma once
 
-#include "comm/communicator.h"
+#include "transport/communicator.h"
 
 #include <shardgrad/support/function_ref.h>
 

@@ -1,5 +1,5 @@
-// Takes the place of mpi_transport.cpp when SHARDGRAD_MPI is off.
-#include "comm/transport.h"
+// Takes the place of mpi.cpp when SHARDGRAD_MPI is off.
+#include "transport/transport.h"
 
 #include <stdexcept>
 

@@ -3,10 +3,9 @@
 // A rank that leaves early would hang the others. So each rank, on leaving, tells the next one in a ring how many
 // collectives it began, and every wait also listens for that farewell. If any rank still waits for one that left,
 // then somewhere on the ring a rank that left is followed by one that has gone further, and that one ends the job.
-#include "comm/launcher.h"
-#include "comm/transport.h"
 #include "support/environment.h"
-#include "support/forks.h"
+#include "support/process.h"
+#include "transport/transport.h"
 
 #include <shardgrad/exec/context.h>
 
@@ -326,8 +325,7 @@ public:
     }
     // Unbound ranks also share with those outside this communicator, which only the launcher has counted.
     if (CPU_COUNT(&mine) == sysconf(_SC_NPROCESSORS_ONLN))
-      for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"})
-        sharing = std::max(sharing, static_cast<int>(count_from_environment(name)));
+      sharing = std::max(sharing, static_cast<int>(launched_on_this_machine()));
     return std::max(sharing, 1);
   }
 

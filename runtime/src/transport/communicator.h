@@ -1,8 +1,9 @@
 #pragma once
 
-#include "comm/open_calls.h"
-#include "comm/transport.h"
+#include "transport/open_calls.h"
+#include "transport/transport.h"
 
+#include <shardgrad/exec/context.h>
 #include <shardgrad/support/bytes.h>
 
 #include <chrono>
@@ -19,10 +20,7 @@ enum class Collective : std::uint8_t { sum, combine, broadcast, exchange, move, 
 /// Messages of any length between the ranks of a context. With no transport there is one rank.
 class Communicator {
 public:
-  struct Counters {
-    std::size_t messages = 0;
-    std::size_t bytes = 0;
-    std::size_t largest_message = 0;
+  struct Counters : Traffic {
     std::chrono::steady_clock::duration waiting{};
   };
 

@@ -1,5 +1,5 @@
 // A message starts with an envelope. Short contents share its MPI message, and long ones follow in pieces.
-#include "comm/communicator.h"
+#include "transport/communicator.h"
 
 #include "support/environment.h"
 
