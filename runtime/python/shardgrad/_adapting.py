@@ -113,7 +113,7 @@ class _Derived:
 
 
 class Gradient(_Derived):
-    """Both passes at once, for an entry point that returns one real."""
+    """Both sweeps at once, for an entry point that returns one real."""
 
     def __init__(self, overloads: list[Overload], arguments: Arguments, wanted: Shapes) -> None:
         super().__init__(overloads, arguments, "grad")
@@ -121,7 +121,7 @@ class Gradient(_Derived):
 
 
 class Recording(_Derived):
-    """A forward pass, whose intermediates stay on the ranks that made them."""
+    """A forward sweep, whose intermediates stay on the ranks that made them."""
 
     def __init__(self, overloads: list[Overload], arguments: Arguments) -> None:
         super().__init__(overloads, arguments, "vjp")

@@ -18,8 +18,8 @@ from shardgrad._trees import Path, find_leaves, with_leaves
 
 __all__ = ["function"]
 
-# A compiled program can hold only arrays, so a forward pass hands its backward pass a ticket for its recording. JAX
-# never says that a backward pass will not come, so old recordings are dropped, and made again if it does.
+# A compiled program can hold only arrays, so a forward sweep hands its reverse sweep a ticket for its recording. JAX
+# never says that a reverse sweep will not come, so old recordings are dropped, and made again if it does.
 _MOST_RECORDINGS = 64
 _recordings: dict[int, _adapting.Recording] = {}
 _tickets = itertools.count()
@@ -140,7 +140,7 @@ class _Call:
     inputs: list[Path]
     outputs: dict[Path, jax.ShapeDtypeStruct]
     has_x64: bool
-    # The data as the latest forward pass saw it, in case that has to run again, and how often it has changed.
+    # The data as the latest forward sweep saw it, in case that has to run again, and how often it has changed.
     _seen: _adapting.Arguments | None = None
     _version: int = 0
 
@@ -173,7 +173,7 @@ class _Call:
         return _in_program_order(run, list(self.outputs.values()), operands)
 
     def _active(self, primals: list[Any]) -> dict[int, Any]:
-        """The operands that have derivatives. Keys are static, so a backward pass can tell which they were."""
+        """The operands that have derivatives. Keys are static, so a reverse sweep can tell which they were."""
         active = {k: each.value for k, each in enumerate(primals) if each.perturbed}
         _adapting.refuse_derivatives_of_data(self.overloads, [self.inputs[k] for k in active])
         return active
@@ -215,7 +215,7 @@ class _Call:
         gradients = _in_program_order(run, specs, ticket, operands, seeds)
         return self._in_order(dict(zip(active, gradients, strict=True)))
 
-    # For one real, the gradient is all that the backward pass needs. That saves a callback, which costs far more than
+    # For one real, the gradient is all that the reverse sweep needs. That saves a callback, which costs far more than
     # a small call does.
     def scalar_forward(self, primals: list[Any]) -> Any:
         active = self._active(primals)
@@ -263,8 +263,8 @@ def function(entry: Callable[..., object], result: Any = None) -> Callable[..., 
         call = _Call(overloads, with_leaves(arguments, dict.fromkeys(operands)), list(operands), outputs, has_x64)
 
         operation = jax.custom_vjp(call.plain)
-        passes = (call.scalar_forward, call.scalar_backward) if is_scalar else (call.forward, call.backward)
-        operation.defvjp(*passes, symbolic_zeros=True)
+        sweeps = (call.scalar_forward, call.scalar_backward) if is_scalar else (call.forward, call.backward)
+        operation.defvjp(*sweeps, symbolic_zeros=True)
         filled = with_leaves(template, dict(zip(outputs, operation(list(operands.values())), strict=True)))
         return filled if has_aux else filled[0]
 

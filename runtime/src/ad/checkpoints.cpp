@@ -53,7 +53,7 @@ public:
     leave();
   }
 
-  // Replaying overwrites memory that the rest of the reverse pass may read in a later run, so it is put back.
+  // Replaying overwrites memory that the rest of the reverse sweep may read in a later run, so it is put back.
   void begin_reverse() {
     enter(Journal::Mode::replaying);
     before_reverse_.take(tape_, at_the_ends_.blocks, sites_);
@@ -170,7 +170,7 @@ private:
     }
   }
 
-  // With no end in sight, states are evenly spaced, and half the budget is left for the reverse pass.
+  // With no end in sight, states are evenly spaced, and half the budget is left for the reverse sweep.
   void thin_out() {
     if (held_ < 2 || held_ % 2 != 0 || 2 * (held_ + 2) <= budget_for(4 * step_)) return;
     for (std::size_t k = 1; k < held_ / 2; ++k) std::swap(states_[k], states_[2 * k]);

@@ -1,4 +1,4 @@
-// Nothing reads a parameter's cotangent before the end of a call. So the stages of a reverse pass can leave what they
+// Nothing reads a parameter's cotangent before the end of a call. So the stages of a reverse sweep can leave what they
 // add with each thread, and all of it is summed once, over threads and ranks.
 #pragma once
 
@@ -41,7 +41,7 @@ private:
 
 class Deferred {
 public:
-  /// The one of the tape's current reverse pass. It will cover the parameters at these sites, alike on every rank.
+  /// The one of the tape's current reverse sweep. It will cover the parameters at these sites, alike on every rank.
   static Deferred& of(Tape& tape, std::span<const int> sites);
 
   explicit Deferred(const Exposures& exposures);

@@ -41,7 +41,7 @@ void SparseCopy::locate(std::span<std::byte*> addresses, std::ptrdiff_t first, s
   }
 }
 
-// Zeros are passed over: they may lie outside the shadow, or in a slot that holds something else.
+// Zeros are skipped: they may lie outside the shadow, or in a slot that holds something else.
 template <class Visit> void SparseCopy::for_each_real(Visit visit) const {
   const auto visit_run = [&]<class Real>(const Real* reals, std::size_t offset, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i)

@@ -85,7 +85,7 @@ Tape::~Tape() {
   std::free(allocation_);
 }
 
-// A stack that grew by degrees lies on small pages, and a reverse pass that streams through them waits for their
+// A stack that grew by degrees lies on small pages, and a reverse sweep that streams through them waits for their
 // translations. So an empty one starts afresh for the next call.
 void Tape::move_to_huge_pages() {
   if (capacity_ < 2 * huge_page || std::exchange(on_huge_pages_, capacity_) == capacity_) return;
@@ -107,9 +107,9 @@ void Tape::share_shortages() {
 
 // Returns the total at which to check again.
 std::size_t Tape::agree_on_room(std::size_t total, std::size_t more) {
-  std::array shortages{has_room_for(more + check_interval) ? 0.0 : 1.0};
-  all_reduce(shortages);
-  if (shortages[0] != 0) throw_out_of_memory();
+  std::array lacks_room{has_room_for(more + check_interval) ? 0.0 : 1.0};
+  all_reduce(lacks_room);
+  if (lacks_room[0] != 0) throw_out_of_memory();
   return total + check_interval;
 }
 

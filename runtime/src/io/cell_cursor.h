@@ -16,7 +16,7 @@ inline constexpr std::size_t cell_block = 64;
 
 constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return byte * 0x0101010101010101U; }
 
-/// How many cells end in each block, which lets a cursor pass over blocks without reading them.
+/// How many cells end in each block, which lets a cursor skip blocks without reading them.
 inline std::vector<std::uint8_t> count_cell_ends(std::span<const char> text) {
   std::vector<std::uint8_t> counts((text.size() + cell_block - 1) / cell_block);
   for (std::size_t block = 0; block < counts.size(); ++block) {
@@ -39,7 +39,7 @@ public:
 
   std::string_view peek() {
     while (ends_ == 0) [[unlikely]] {
-      pass_block();
+      skip_block();
       ends_ = ends_in(block_);
     }
     return {cell_, block_ + static_cast<unsigned>(std::countr_zero(ends_))};
@@ -57,7 +57,7 @@ public:
     if (index == index_) return;
     if (const std::size_t after_block = index_ + std::popcount(ends_); after_block < index) {
       index_ = after_block;
-      for (pass_block(); index_ + *end_count_ < index; pass_block()) index_ += *end_count_;
+      for (skip_block(); index_ + *end_count_ < index; skip_block()) index_ += *end_count_;
       ends_ = ends_in(block_);
     }
     for (; index_ + 1 < index; ++index_) ends_ &= ends_ - 1;
@@ -76,7 +76,7 @@ private:
     return ends;
   }
 
-  void pass_block() {
+  void skip_block() {
     block_ += cell_block;
     ++end_count_;
   }

@@ -24,7 +24,7 @@ void* start_checkpoints(Tape& tape, std::size_t budget, std::size_t steps, const
 void before_step_with(void* checkpoints, std::initializer_list<std::uint64_t> carried);
 void after_last_step(void* checkpoints);
 
-// The reverse pass takes runs of steps, last first.
+// The reverse sweep takes runs of steps, last first.
 void begin_reverse(void* checkpoints);
 /// Chooses the run that ends before step `end`, and restores the latest state before it. Returns that state's step.
 std::size_t restore_before(void* checkpoints, std::size_t end);

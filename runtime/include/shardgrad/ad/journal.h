@@ -97,7 +97,7 @@ template <class T> T recall_scalar(Tape& tape, std::size_t stream, T value) {
   return load<T>(recall(tape, stream, &value, 0, sizeof value));
 }
 
-/// Throws std::logic_error if the elements are borrowed, and may be gone by the time that the reverse pass runs.
+/// Throws std::logic_error if the elements are borrowed, and may be gone by the time that the reverse sweep runs.
 void require_lasting(const Tape& tape, const Storage& storage);
 
 /// `object`, or a copy of it as it was in the first run. It is a container, or one of the runtime's parts of one.

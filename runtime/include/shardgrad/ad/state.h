@@ -15,7 +15,7 @@ void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t s
 void* shadow_of_state(Tape& tape, void* memory);
 /// Returns false if the memory is not from `allocate_state`.
 bool release_state(Tape& tape, void* memory);
-/// The same while an exception passes, once the objects in the memory have been destroyed.
+/// The same while an exception unwinds, once the objects in the memory have been destroyed.
 bool abandon_state(Tape& tape, void* memory);
 
 /// Stores a pointer in the shadow of `place`. Unlike the cotangents beside it, it is restored with the state.

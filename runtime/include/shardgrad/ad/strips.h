@@ -6,8 +6,8 @@
 #include <bit>
 #include <cstdint>
 
-// Before a loop whose passes do not depend on one another. Clang's own hint draws a warning wherever it then does not
-// vectorise, so Clang is left to check for itself.
+// Before a loop whose iterations do not depend on one another. Clang's own hint draws a warning wherever it then does
+// not vectorise, so Clang is left to check for itself.
 #ifdef __clang__
 #define SG_INDEPENDENT_PASSES
 #else

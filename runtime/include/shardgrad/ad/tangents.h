@@ -1,4 +1,4 @@
-// What forward mode needs beyond the reverse pass.
+// What forward mode needs beyond the reverse sweep.
 #pragma once
 
 #include <shardgrad/ad/call.h>
@@ -47,7 +47,8 @@ struct Keep : LinearRule {
   static void backward(const auto& d_result, Sink& sink) { sink.add(d_result); }
 };
 
-/// A call of an entry point that computes its result's tangent too. Its reverse pass, if any, starts from that tangent.
+/// A call of an entry point that computes its result's tangent too. Its reverse sweep, if any, starts from that
+/// tangent.
 template <class R> class TangentCall : public Call<R> {
 public:
   using Call<R>::Call;

@@ -1,4 +1,4 @@
-// All that the forward pass of one thread leaves for the reverse pass.
+// All that the forward sweep of one thread leaves for the reverse sweep.
 #pragma once
 
 #include <shardgrad/ad/arena.h>
@@ -36,16 +36,16 @@ public:
   std::vector<std::vector<std::byte>> spare_states;
   /// Only if a checkpointed loop has effects, or reads what may change.
   Journal* journal = nullptr;
-  /// The reverse pass may run after the arguments are gone.
+  /// The reverse sweep may run after the arguments are gone.
   bool outlives_arguments = false;
-  /// Only if stages have left the parameters' cotangents to be summed at the end of this reverse pass.
+  /// Only if stages have left the parameters' cotangents to be summed at the end of this reverse sweep.
   std::shared_ptr<Deferred> deferred;
 
   /// An empty tape, which reuses the memory of an earlier one.
   static Handle acquire();
   ~Tape();
 
-  // A stack of saved values. Popping leaves them in place, so that the reverse pass can run again from `seek`.
+  // A stack of saved values. Popping leaves them in place, so that the reverse sweep can run again from `seek`.
   template <class... T> SG_ALWAYS_INLINE void push(const T&... values) {
     constexpr std::size_t size = frame_size<T...>;
     if (static_cast<std::size_t>(limit_ - top_) < size) grow(size);
@@ -57,7 +57,7 @@ public:
     const std::byte* from = top_ -= frame_size<T...>;
     ((values = load<T>(from), from += sizeof(T)), ...);
   }
-  /// Room for all that a loop of `count` passes saves, at once.
+  /// Room for all that a loop of `count` iterations saves, at once.
   void* push_array(std::size_t count, std::size_t size) {
     const std::size_t bytes = array_size(count, size);
     if (static_cast<std::size_t>(limit_ - top_) < bytes) grow(bytes);
@@ -67,7 +67,7 @@ public:
   std::size_t position() const { return static_cast<std::size_t>(top_ - base_); }
   /// Goes to the end of what was saved for good.
   void seek(std::size_t position) { resume_at(saved_ = position); }
-  /// Lets the reverse pass push values without overwriting those.
+  /// Lets the reverse sweep push values without overwriting those.
   void seek_past_saved() { resume_at(position() < saved_ ? saved_ : position()); }
   void resume_at(std::size_t position) { top_ = base_ + position; }
 
@@ -148,7 +148,7 @@ private:
   void* data_;
 };
 
-/// Takes back what one element, or one pass of a loop, put on the tape.
+/// Takes back what one element, or one iteration of a loop, put on the tape.
 class Rewind {
 public:
   explicit Rewind(Tape& tape) : tape_(tape), mark_(tape.mark()) {}

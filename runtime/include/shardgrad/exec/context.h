@@ -68,7 +68,7 @@ public:
   ~BodyScope();
 };
 
-/// Adds to the bytes that `stats` reports as saved for the reverse pass. Any thread may call it.
+/// Adds to the bytes that `stats` reports as saved for the reverse sweep. Any thread may call it.
 void count_saved_bytes(std::size_t size);
 
 /// What this rank has sent in the current context.
