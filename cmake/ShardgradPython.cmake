@@ -40,7 +40,7 @@ function(_shardgrad_python_package folder target_variable files_variable)
   get_property(sources GLOBAL PROPERTY SHARDGRAD_PYTHON_SOURCES)
   if(NOT TARGET shardgrad_python_core)
     _shardgrad_add_extension(shardgrad_python_core "${CMAKE_CURRENT_BINARY_DIR}/shardgrad_python_core.sg"
-                             "${sources}/core.cpp" "${sources}/world.cpp")
+                             "${sources}/core.cpp")
     set_target_properties(shardgrad_python_core PROPERTIES OUTPUT_NAME _core EXCLUDE_FROM_ALL ON)
     get_property(has_mpi GLOBAL PROPERTY SHARDGRAD_PYTHON_MPI)
     target_compile_definitions(shardgrad_python_core PRIVATE $<$<BOOL:${has_mpi}>:SHARDGRAD_MPI>)

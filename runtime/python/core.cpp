@@ -1,14 +1,47 @@
 // shardgrad._core: what the Python package needs from the runtime. _core.pyi says what each function does.
 #include <pybind11/pybind11.h>
 
-#include "world.h"
-
 #include <shardgrad/exec/collectives.h>
 #include <shardgrad/io/csv.h>
 #include <shardgrad/python/wire.h>
 
+#ifdef SHARDGRAD_MPI
+#include <mpi.h>
+#endif
+
+// From the runtime library.
+namespace shardgrad::detail {
+Session& session();
+bool is_forked();
+} // namespace shardgrad::detail
+
 namespace shardgrad::detail::python {
 namespace {
+
+/// The one context of a Python process.
+const Context* context = nullptr;
+
+#ifdef SHARDGRAD_MPI
+bool started_mpi = false;
+
+// A Context would ask for MPI_THREAD_FUNNELED, but Python and JAX call from any thread, one at a time.
+void start_mpi() {
+  int was_started = 0, provided = 0;
+  MPI_Initialized(&was_started);
+  if (was_started || is_forked()) return;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+  started_mpi = true;
+}
+
+void end_mpi() {
+  int has_ended = 0;
+  MPI_Finalized(&has_ended);
+  if (started_mpi && !has_ended && !is_forked()) MPI_Finalize();
+}
+#else
+void start_mpi() {}
+void end_mpi() {}
+#endif
 
 template <class F> auto without_gil(F function) {
   const py::gil_scoped_release unlocked;
@@ -16,10 +49,14 @@ template <class F> auto without_gil(F function) {
 }
 
 py::capsule start() {
-  Session& shared = open_world();
+  start_mpi();
+  context = new Context(0, nullptr);
   // This runs after Python's own exit handlers, which may still make calls, and before that of an earlier mpi4py.
-  Py_AtExit(close_world);
-  return py::capsule(&shared);
+  Py_AtExit([] {
+    delete context;
+    end_mpi();
+  });
+  return py::capsule(&session());
 }
 
 py::object from_all(const std::string& mine) {

@@ -111,7 +111,7 @@ private:
   template <class T> void add_fields([[maybe_unused]] const T& x) {
     constexpr bool is_undescribed = std::is_same_v<Classes, NoClasses>;
     if constexpr (Tuple<T> || Complex<T> || requires { requires is_undescribed && PlainStruct<T>; })
-      for_each_tied([this](const auto& field) { add(field); }, fields(x));
+      for_each_tied([&](const auto& field) { add(field); }, fields(x));
     else if constexpr (is_undescribed && std::has_unique_object_representations_v<T>)
       if constexpr (is_provably_address_free<T>) hash_.add_bytes(std::addressof(x), sizeof x);
   }
@@ -120,7 +120,7 @@ private:
     const auto extent = TraitsOf<T>::extent(items);
     add(extent);
     if constexpr (TraitsOf<T>::is_shared) {
-      for_each_item([this](const auto& item) { add_referent(item); }, items);
+      for_each_item([&](const auto& item) { add_referent(item); }, items);
     } else if constexpr (requires { requires Contiguous<T> && (is_all_value<ItemOf<T>>()); }) {
       add_array(hash_, TraitsOf<T>::first(items), extent * sizeof(ItemOf<T>));
     } else if constexpr (Unordered<T>) {
@@ -128,7 +128,7 @@ private:
       for_each_item([&](const auto& item) { in_any_order += apart(item); }, items);
       add(in_any_order);
     } else {
-      for_each_item([this](const auto& item) { add(item); }, items);
+      for_each_item([&](const auto& item) { add(item); }, items);
     }
   }
 

@@ -46,16 +46,12 @@ struct AnyAddressHolder {
 /// unions, and with the arrays that g++ 12 overlooks.
 template <class T> constexpr bool has_member_with_address() {
   // clang-format off
-#define SG_EMPTY(n) {}
-#define SG_AFTER(n) || requires { T{SG_DETAIL_LIST_##n(SG_EMPTY), AnyAddressHolder()}; }
-  if constexpr (requires { T{SG_DETAIL_LIST_32(SG_EMPTY), {}, {}}; }) return !is_provably_address_free<T>;
-  else return requires { T{AnyAddressHolder()}; }
-      SG_AFTER(1) SG_AFTER(2) SG_AFTER(3) SG_AFTER(4) SG_AFTER(5) SG_AFTER(6) SG_AFTER(7) SG_AFTER(8)
-      SG_AFTER(9) SG_AFTER(10) SG_AFTER(11) SG_AFTER(12) SG_AFTER(13) SG_AFTER(14) SG_AFTER(15) SG_AFTER(16)
-      SG_AFTER(17) SG_AFTER(18) SG_AFTER(19) SG_AFTER(20) SG_AFTER(21) SG_AFTER(22) SG_AFTER(23) SG_AFTER(24)
-      SG_AFTER(25) SG_AFTER(26) SG_AFTER(27) SG_AFTER(28) SG_AFTER(29) SG_AFTER(30) SG_AFTER(31) SG_AFTER(32);
+#define SG_EIGHT SG_DETAIL_EIGHT(SG_DETAIL_BRACES, any)
+#define SG_AFTER(n, ...) || requires { T{__VA_ARGS__, AnyAddressHolder()}; }
+  if constexpr (requires { T{SG_EIGHT, SG_EIGHT, SG_EIGHT, SG_EIGHT, {}, {}}; }) return !is_provably_address_free<T>;
+  else return requires { T{AnyAddressHolder()}; } SG_DETAIL_EACH_LIST(SG_AFTER, SG_DETAIL_BRACES);
 #undef SG_AFTER
-#undef SG_EMPTY
+#undef SG_EIGHT
   // clang-format on
 }
 

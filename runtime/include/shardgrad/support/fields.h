@@ -37,68 +37,38 @@ concept PlainStruct =
 template <class T>
 concept Record = Tuple<T> || Complex<T> || PlainStruct<T>;
 
-// A structured binding needs its names spelled out. Each `{}` initialises exactly one member, even an array, so the
-// longest list of them that compiles counts the members.
+// No template can spell out a list of `{}`, or the names of a structured binding. So SG_DETAIL_EACH_LIST(F, X) gives
+// F(n, X(name)...) with n different names, for n from 32 down to 1. Each level first adds its names, and then does not.
 // clang-format off
-#define SG_DETAIL_LIST_1(X) X(1)
-#define SG_DETAIL_LIST_2(X) SG_DETAIL_LIST_1(X), X(2)
-#define SG_DETAIL_LIST_3(X) SG_DETAIL_LIST_2(X), X(3)
-#define SG_DETAIL_LIST_4(X) SG_DETAIL_LIST_3(X), X(4)
-#define SG_DETAIL_LIST_5(X) SG_DETAIL_LIST_4(X), X(5)
-#define SG_DETAIL_LIST_6(X) SG_DETAIL_LIST_5(X), X(6)
-#define SG_DETAIL_LIST_7(X) SG_DETAIL_LIST_6(X), X(7)
-#define SG_DETAIL_LIST_8(X) SG_DETAIL_LIST_7(X), X(8)
-#define SG_DETAIL_LIST_9(X) SG_DETAIL_LIST_8(X), X(9)
-#define SG_DETAIL_LIST_10(X) SG_DETAIL_LIST_9(X), X(10)
-#define SG_DETAIL_LIST_11(X) SG_DETAIL_LIST_10(X), X(11)
-#define SG_DETAIL_LIST_12(X) SG_DETAIL_LIST_11(X), X(12)
-#define SG_DETAIL_LIST_13(X) SG_DETAIL_LIST_12(X), X(13)
-#define SG_DETAIL_LIST_14(X) SG_DETAIL_LIST_13(X), X(14)
-#define SG_DETAIL_LIST_15(X) SG_DETAIL_LIST_14(X), X(15)
-#define SG_DETAIL_LIST_16(X) SG_DETAIL_LIST_15(X), X(16)
-#define SG_DETAIL_LIST_17(X) SG_DETAIL_LIST_16(X), X(17)
-#define SG_DETAIL_LIST_18(X) SG_DETAIL_LIST_17(X), X(18)
-#define SG_DETAIL_LIST_19(X) SG_DETAIL_LIST_18(X), X(19)
-#define SG_DETAIL_LIST_20(X) SG_DETAIL_LIST_19(X), X(20)
-#define SG_DETAIL_LIST_21(X) SG_DETAIL_LIST_20(X), X(21)
-#define SG_DETAIL_LIST_22(X) SG_DETAIL_LIST_21(X), X(22)
-#define SG_DETAIL_LIST_23(X) SG_DETAIL_LIST_22(X), X(23)
-#define SG_DETAIL_LIST_24(X) SG_DETAIL_LIST_23(X), X(24)
-#define SG_DETAIL_LIST_25(X) SG_DETAIL_LIST_24(X), X(25)
-#define SG_DETAIL_LIST_26(X) SG_DETAIL_LIST_25(X), X(26)
-#define SG_DETAIL_LIST_27(X) SG_DETAIL_LIST_26(X), X(27)
-#define SG_DETAIL_LIST_28(X) SG_DETAIL_LIST_27(X), X(28)
-#define SG_DETAIL_LIST_29(X) SG_DETAIL_LIST_28(X), X(29)
-#define SG_DETAIL_LIST_30(X) SG_DETAIL_LIST_29(X), X(30)
-#define SG_DETAIL_LIST_31(X) SG_DETAIL_LIST_30(X), X(31)
-#define SG_DETAIL_LIST_32(X) SG_DETAIL_LIST_31(X), X(32)
-#define SG_EMPTY(n) {}
-#define SG_NAME(n) field##n
-#define SG_TRY_FIELDS(n)                                    \
-  if constexpr (requires { Plain{SG_DETAIL_LIST_##n(SG_EMPTY)}; }) { \
-    auto& [SG_DETAIL_LIST_##n(SG_NAME)] = value;                   \
-    return std::tie(SG_DETAIL_LIST_##n(SG_NAME));                  \
-  } else
+#define SG_DETAIL_FOUR(X, p) X(p##0), X(p##1), X(p##2), X(p##3)
+#define SG_DETAIL_EIGHT(X, p) SG_DETAIL_FOUR(X, p##0), SG_DETAIL_FOUR(X, p##1)
+#define SG_DETAIL_ADD_1(F, X, n, ...) F(n + 1, __VA_ARGS__, X(a)) F(n, __VA_ARGS__)
+#define SG_DETAIL_ADD_2(F, X, n, ...) \
+  SG_DETAIL_ADD_1(F, X, n + 2, __VA_ARGS__, X(b0), X(b1)) SG_DETAIL_ADD_1(F, X, n, __VA_ARGS__)
+#define SG_DETAIL_ADD_4(F, X, n, ...) \
+  SG_DETAIL_ADD_2(F, X, n + 4, __VA_ARGS__, SG_DETAIL_FOUR(X, c)) SG_DETAIL_ADD_2(F, X, n, __VA_ARGS__)
+#define SG_DETAIL_ADD_8(F, X, n, ...) \
+  SG_DETAIL_ADD_4(F, X, n + 8, __VA_ARGS__, SG_DETAIL_EIGHT(X, d)) SG_DETAIL_ADD_4(F, X, n, __VA_ARGS__)
+#define SG_DETAIL_EACH_LIST(F, X) \
+  SG_DETAIL_ADD_8(F, X, 17, X(e), SG_DETAIL_EIGHT(X, f), SG_DETAIL_EIGHT(X, g)) SG_DETAIL_ADD_8(F, X, 1, X(e))
+#define SG_DETAIL_BRACES(name) {}
+#define SG_DETAIL_NAME(name) field_##name
 
-template <class T> auto struct_fields([[maybe_unused]] T& value) {
-  using Plain = std::remove_const_t<T>;
-  SG_TRY_FIELDS(32) SG_TRY_FIELDS(31) SG_TRY_FIELDS(30) SG_TRY_FIELDS(29)
-  SG_TRY_FIELDS(28) SG_TRY_FIELDS(27) SG_TRY_FIELDS(26) SG_TRY_FIELDS(25)
-  SG_TRY_FIELDS(24) SG_TRY_FIELDS(23) SG_TRY_FIELDS(22) SG_TRY_FIELDS(21)
-  SG_TRY_FIELDS(20) SG_TRY_FIELDS(19) SG_TRY_FIELDS(18) SG_TRY_FIELDS(17)
-  SG_TRY_FIELDS(16) SG_TRY_FIELDS(15) SG_TRY_FIELDS(14) SG_TRY_FIELDS(13)
-  SG_TRY_FIELDS(12) SG_TRY_FIELDS(11) SG_TRY_FIELDS(10) SG_TRY_FIELDS(9)
-  SG_TRY_FIELDS(8) SG_TRY_FIELDS(7) SG_TRY_FIELDS(6) SG_TRY_FIELDS(5)
-  SG_TRY_FIELDS(4) SG_TRY_FIELDS(3) SG_TRY_FIELDS(2) SG_TRY_FIELDS(1)
-  {
-    static_assert(std::is_empty_v<Plain>, "shardgrad: every member of this struct must be default constructible");
-    return std::tuple<>();
-  }
+/// Each `{}` initialises exactly one member, even an array, so the longest list of them that compiles counts them.
+template <class T> constexpr int field_count() {
+#define SG_TRY(n, ...) if constexpr (requires { T{__VA_ARGS__}; }) return n; else
+  SG_DETAIL_EACH_LIST(SG_TRY, SG_DETAIL_BRACES) return 0;
+#undef SG_TRY
 }
 
-#undef SG_TRY_FIELDS
-#undef SG_NAME
-#undef SG_EMPTY
+template <class T> auto struct_fields([[maybe_unused]] T& value) {
+  constexpr int count = field_count<std::remove_const_t<T>>();
+  static_assert(count > 0 || std::is_empty_v<T>,
+                "shardgrad: every member of this struct must be default constructible");
+#define SG_BIND(n, ...) if constexpr (count == n) { auto& [__VA_ARGS__] = value; return std::tie(__VA_ARGS__); } else
+  SG_DETAIL_EACH_LIST(SG_BIND, SG_DETAIL_NAME) return std::tuple<>();
+#undef SG_BIND
+}
 // clang-format on
 
 /// A tuple of references to the members of a record. A struct may have up to 32.
