@@ -1,6 +1,7 @@
 // What may cross ranks, and that it arrives as it was.
 #include "modes.h"
 
+#include <complex>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -35,6 +36,7 @@ static_assert(forms_that_cross<std::string_view> == 0 && forms_that_cross<const 
 static_assert(forms_that_cross<std::span<int>> == 0 && forms_that_cross<Hiding<double*>> == 0);
 static_assert(forms_that_cross<double> == 8 && forms_that_cross<std::optional<double>> == 8);
 static_assert(forms_that_cross<Hiding<double>> == 8 && forms_that_cross<Tagged> == 8);
+static_assert(forms_that_cross<std::complex<double>> == 8);
 
 template <class Items> auto in_order(const Items& items) {
   return std::vector<typename Items::value_type>(items.begin(), items.end());

@@ -61,6 +61,7 @@ template <class T> constexpr bool holds_address() {
   else if constexpr (FixedArray<T>) return holds_address<ItemOf<T>>();
   else if constexpr (!std::is_class_v<T> && !std::is_union_v<T>) return false;
   else if constexpr (is_span<T> || requires(T& text) { text.remove_prefix(std::size_t{}); }) return true;
+  else if constexpr (Complex<T>) return false; // Clang cannot make one from bytes.
   else if constexpr (Optional<T> || Variant<T> || Tuple<T>)
     return any_argument<T>([]<class Part>() { return holds_address<Part>(); });
   else if constexpr (alignof(T) < alignof(void*) && !std::is_aggregate_v<T>) return false;
