@@ -13,8 +13,9 @@ find_package(Clang REQUIRED CONFIG)
 set(SHARDGRAD_LLVM_PREFIX "${LLVM_INSTALL_PREFIX}" CACHE INTERNAL "Where the tests find lit and FileCheck")
 
 # Everything but the frontend, which alone includes Clang.
-file(GLOB sources CONFIGURE_DEPENDS IR/*.cpp Analysis/*.cpp Transforms/*.cpp AD/*.cpp Parallel/*.cpp Emit/*.cpp)
-add_library(shardgrad_passes STATIC ${sources} Driver/Pipeline.cpp)
+# The parser needs every op, even one that no pass names, so these are objects and not an archive.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS IR/*.cpp Ops/*.cpp Analysis/*.cpp Transforms/*.cpp AD/*.cpp Target/*.cpp Emit/*.cpp)
+add_library(shardgrad_passes OBJECT ${sources} Driver/Passes.cpp Driver/Pipeline.cpp)
 target_include_directories(shardgrad_passes PUBLIC .)
 target_include_directories(shardgrad_passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(shardgrad_passes PUBLIC -Wno-missing-field-initializers)

@@ -1,5 +1,5 @@
 add_executable(shardgrad shardgrad.cpp)
-target_link_libraries(shardgrad PRIVATE shardgrad_frontend)
+target_link_libraries(shardgrad PRIVATE shardgrad_frontend shardgrad_passes)
 target_compile_definitions(shardgrad PRIVATE SHARDGRAD_VERSION="${PROJECT_VERSION}")
 set_target_properties(shardgrad PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "Analysis/Activity.h"
-#include "IR/Builder.h"
+#include "Ops/Ops.h"
 
 namespace sgc {
 
@@ -21,9 +21,9 @@ public:
   // `d` times a partial derivative.
   Value* product(Builder& b, Value* d, Value* partial) const;
   // `term` is `d` times the partial of `op` by an operand. `partial` is that of a `math` op.
-  Value* correct(Builder& b, Value* term, Value* d, const Op* op, unsigned position, Value* partial = nullptr) const;
+  Value* correct(Builder& b, Value* term, Value* d, const Op* op, unsigned position, Value* partial) const;
   // The cotangent of a `limit` op's last operand.
-  Value* transpose(Builder& b, Value* d, const Op* limit) const;
+  Value* transpose(Builder& b, Value* d, const Limit* limit) const;
 
 private:
   // Why an operand's partial may be a zero that must not cancel.
@@ -34,7 +34,7 @@ private:
   using Operand = std::pair<const Op*, unsigned>;
 
   Value* correctIfSingular(Builder& b, Value* term, Value* d, const Op* op, unsigned position, Value* partial) const;
-  Value* limit(Builder& b, llvm::StringRef rule, Value* term, Value* condition, Value* d, bool inTiles) const;
+  Value* limit(Builder& b, LimitRule rule, Value* term, Value* condition, Value* d, bool crossesStages) const;
 
   Mode mode;
   llvm::DenseMap<Operand, Flat> flats;

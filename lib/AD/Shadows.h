@@ -3,11 +3,11 @@
 #pragma once
 
 #include "Analysis/Activity.h"
-#include "IR/Builder.h"
+#include "Ops/Ops.h"
 
 namespace sgc {
 
-class Shadows {
+class Shadows final : Companions {
 public:
   enum Purpose : bool { ForCotangents, ForTangents };
 
@@ -15,27 +15,28 @@ public:
   Shadows(Module& module, const PointsTo& pointsTo, const Activity& activity, Purpose purpose = ForCotangents);
 
   // Null if the pointer leads only to data.
-  Value* of(const Value* pointer) const { return shadows.lookup(pointer); }
-  // Appends the test of whether that shadow is not null at run time.
-  Value* isPresent(Builder& at, const Value* pointer) const;
+  Value* find(const Value* pointer) const { return shadows.lookup(pointer); }
+
   // For a load or a store of a shadow pointer, that of the pointer itself. Otherwise `access`.
-  const Op* original(const Op* access) const;
+  const ScalarAccess* original(const ScalarAccess* access) const {
+    return originals.lookup(access) ? originals.lookup(access) : access;
+  }
 
 private:
-  void addWithin(Block* block);
-  void addTo(Op* op);
-  void addToControl(Op* op);
-  void addToAccess(Op* op);
-  Value* allocateFor(const Op* allocation);
-  Value* orNull(const Value* pointer);
-  void define(Value* pointer, Value* shadow);
+  bool needsOne(const Value* value) const override { return activity.hasShadow(value); }
+  Value* of(Value* pointer) override { return find(pointer) ? find(pointer) : b.zero(Scalar::Ptr); }
+  void define(const Value* pointer, Value* shadow) override;
+  void addWithin(Block* block) override;
+
+  void addToAccess(const ScalarAccess* op);
+  Value* shadowOfResult(Op* op);
+  Value* allocateFor(const Allocation* allocation);
 
   Builder b;
   const Activity& activity;
   Purpose purpose;
   llvm::DenseMap<const Value*, Value*> shadows;
-  llvm::DenseMap<const Op*, const Op*> originals;
-  llvm::DenseMap<const Function*, std::pair<unsigned, unsigned>> ownCounts; // of parameters and of results
+  llvm::DenseMap<const Op*, const ScalarAccess*> originals;
 };
 
 } // namespace sgc

@@ -8,7 +8,7 @@ Activity::Activity(const PointsTo& pointsTo) : Flow(pointsTo) {
   for (const Object& object : pointsTo.objects())
     if (object.origin == Object::Parameter || object.origin == Object::Shards) mark(&object.cells.at(0), &parameter);
   pointsTo.forEachOp([&](const Op* op) {
-    if (op->has(Flag::Nullable)) nullTangents.insert(op->operands[0]);
+    if (isNullable(op)) nullTangents.insert(op->operands[0]);
   });
   solve();
   for (bool grew = true; grew;) {
@@ -19,38 +19,18 @@ Activity::Activity(const PointsTo& pointsTo) : Flow(pointsTo) {
             (cells.contains(&cell) || llvm::any_of(cell.targets, [&](Place to) { return hasShadow(to.object); })))
           grew |= shadowed.insert(&object).second;
     // A spare shadow costs less than checking a pointer that may lead to either for null.
-    pointsTo.forEachOp([&](const Op* op) {
-      if (!op->is(Kind::Load) || !hasShadow(op->address())) return;
+    pointsTo.forEach<Load>([&](const Load* op) {
+      if (!hasShadow(op->address())) return;
       for (const Place place : pointsTo.of(op->address()))
-        if (!place.object->isCollapsed() && place.object->escaped.empty() && !place.object->site->is(Kind::Adopt))
+        if (!place.object->isCollapsed() && place.object->escaped.empty() && !place.object->isAdopted())
           grew |= shadowed.insert(place.object).second;
     });
   }
 }
 
 void Activity::visit(const Op* op) {
-  forEachTransfer(op, [&](const Value* from, const Value* to) { mark(to, of(from)); });
-  switch (op->kind) {
-  case Kind::Load:
-    if (op->result()->type.isReal() && at(op->operands[0])) mark(op->result(), op);
-    break;
-  case Kind::Store:
-  case Kind::Accumulate:
-    if (isActive(op->operands[1])) markTargets(op->operands[0], op);
-    break;
-  case Kind::Contract:
-    if (at(op->operands[ContractLeft]) || at(op->operands[ContractRight])) markTargets(op->address(), op);
-    break;
-  case Kind::Primitive:
-    if (withinOperands(op)) markTargets(op->result(), op);
-    break;
-  case Kind::StopGradient: break;
-  case Kind::Math:
-    if (llvm::is_contained({"floor", "ceil", "trunc", "round", "nearbyint", "logb"}, op->text)) break;
-    [[fallthrough]];
-  default:
-    if (op->info().effect == Effect::None && op->result()->type.isReal() && ofAny(op->operands)) mark(op->result(), op);
-  }
+  followTransfers(op);
+  if (ofInputs(op)) markOutputs(op, op);
 }
 
 bool Activity::hasShadow(const Value* pointer) const {
@@ -62,13 +42,14 @@ bool Activity::mayPointToData(const Value* pointer) const {
          llvm::any_of(pointsTo.of(pointer), [&](Place place) { return !hasShadow(place.object); });
 }
 
-void Activity::checkDerivedClasses(const Op* op, Diagnostics& diagnostics) const {
-  for (unsigned k = 0; k < op->operands.size() && op->has(Flag::CastsDown); ++k) {
+void Activity::checkDerivedClasses(const ExternalOp* op, Diagnostics& diagnostics) const {
+  if (!op->castsDown) return;
+  for (const HandedArgument& argument : op->handed()) {
     llvm::DenseSet<const Cell*> ofBase;
-    pointsTo.forEachReachable(op->operands[k], std::abs(op->numbers[k]),
+    pointsTo.forEachReachable(argument.value, argument.bytes,
                               [&](const Object&, const Cell& cell) { ofBase.insert(&cell); });
     bool isActive = false;
-    pointsTo.forEachReachable(pointsTo.handedTo(op, k), [&](const Object&, const Cell& cell) {
+    pointsTo.forEachReachable(pointsTo.reachOf(op, argument), [&](const Object&, const Cell& cell) {
       isActive |= cells.contains(&cell) && !ofBase.contains(&cell);
     });
     if (isActive)
@@ -78,24 +59,24 @@ void Activity::checkDerivedClasses(const Op* op, Diagnostics& diagnostics) const
   }
 }
 
-void Activity::checkOpaque(const Op* op, Diagnostics& diagnostics) const {
-  const bool isGivenDerivative = withinOperands(op) || (!op->has(Flag::Observer) && ofAny(op->operands));
-  if (!isGivenDerivative && !op->text.empty()) return checkDerivedClasses(op, diagnostics);
-  Diagnostic& error = diagnostics.error(
-      op->location, op->refusal ? op->refusal->message : "this has no derivative, but is given a value with one");
-  if (op->refusal)
-    for (const auto& [location, message] : op->refusal->others) error.notes.push_back({location, message});
+void Activity::checkForeign(const ForeignCall* call, Diagnostics& diagnostics) const {
+  const bool isGivenDerivative = withinArguments(call) || (!call->traits().observer && ofAny(call->operands));
+  if (!isGivenDerivative && !isAlwaysError(call)) return checkDerivedClasses(call, diagnostics);
+  const Refusal refusal =
+      call->refusal ? *call->refusal : Refusal{"this has no derivative, but is given a value with one"};
+  Diagnostic& error = diagnostics.error(call->location, refusal.message.str());
+  for (const Refusal::Cause& cause : refusal.others) error.notes.push_back({cause.location, cause.message.str()});
 }
 
-void Activity::checkStore(const Op* op, Diagnostics& diagnostics) const {
-  const Value* stored = op->operands[1];
-  for (const Place place : pointsTo.of(op->operands[0])) {
+void Activity::checkWrite(const Op* op, const Access& write, Diagnostics& diagnostics) const {
+  for (const Place place : pointsTo.of(write.pointer)) {
     const Object* object = place.object;
     if (object->origin == Object::Parameter)
       diagnostics.error(
           op->location,
           "this changes a differentiable parameter of the entry point; take it by value, or work on a copy");
-    if (!object->isOutside() || !(isActive(stored) || within(stored, PointsTo::wholeObject))) continue;
+    if (!object->isOutside() || !(ofInputs(op) || (write.scalar && within(write.scalar, PointsTo::wholeObject))))
+      continue;
     diagnostics.error(
         op->location,
         object->origin == Object::Data
@@ -106,32 +87,30 @@ void Activity::checkStore(const Op* op, Diagnostics& diagnostics) const {
   }
 }
 
+void Activity::checkClaim(const Op* op, Diagnostics& diagnostics) const {
+  if (const RequireData* claim = op->as<RequireData>()) {
+    if (isActive(claim->input()) || within(claim->input(), claim->bytes))
+      diagnostics.error(op->location, claim->message.str());
+  } else if (const DataOnly* claim = op->as<DataOnly>()) {
+    if (const Op* cause = within(op->result(), claim->bytes))
+      diagnostics.error(claim->bytes != PointsTo::wholeObject && cause->is<Store>() ? cause->location : op->location,
+                        claim->message.str());
+  } else if (op->is<FunctionRef>() && op->as<FunctionRef>()->expression.empty()) {
+    diagnostics.error(op->location, "cannot follow this pointer to a lambda or a private function; call it directly");
+  }
+}
+
 void Activity::check(Diagnostics& diagnostics) const {
   pointsTo.forEachOp([&](const Op* op) {
-    switch (op->kind) {
-    case Kind::Opaque: checkOpaque(op, diagnostics); break;
-    case Kind::Store:
-    case Kind::Accumulate: checkStore(op, diagnostics); break;
-    case Kind::Primitive:
-      if (op->refusal && withinOperands(op)) diagnostics.error(op->location, op->refusal->message);
-      checkDerivedClasses(op, diagnostics);
-      break;
-    case Kind::FunctionRef:
-      if (op->text.empty())
-        diagnostics.error(op->location,
-                          "cannot follow this pointer to a lambda or a private function; call it directly");
-      break;
-    case Kind::RequireData:
-      if (isActive(op->operands[0]) || within(op->operands[0], op->imm))
-        diagnostics.error(op->location, op->text.str());
-      break;
-    case Kind::DataOnly:
-      if (const Op* cause = within(op->result(), op->imm))
-        diagnostics.error(op->imm != PointsTo::wholeObject && cause->is(Kind::Store) ? cause->location : op->location,
-                          op->text.str());
-      break;
-    default: break;
+    for (const Access& access : op->effects().accesses)
+      if (access.modifies()) checkWrite(op, access, diagnostics);
+    if (const ForeignCall* call = op->as<ForeignCall>()) checkForeign(call, diagnostics);
+    if (const Primitive* primitive = op->as<Primitive>()) {
+      if (primitive->refusal && withinArguments(primitive))
+        diagnostics.error(op->location, primitive->refusal->message.str());
+      checkDerivedClasses(primitive, diagnostics);
     }
+    checkClaim(op, diagnostics);
   });
 }
 

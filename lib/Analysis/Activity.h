@@ -24,13 +24,14 @@ public:
 
 private:
   void visit(const Op* op) override;
-  void checkDerivedClasses(const Op* op, Diagnostics& diagnostics) const;
-  void checkOpaque(const Op* op, Diagnostics& diagnostics) const;
-  void checkStore(const Op* op, Diagnostics& diagnostics) const;
+  void checkDerivedClasses(const ExternalOp* op, Diagnostics& diagnostics) const;
+  void checkForeign(const ForeignCall* call, Diagnostics& diagnostics) const;
+  void checkWrite(const Op* op, const Access& write, Diagnostics& diagnostics) const;
+  void checkClaim(const Op* op, Diagnostics& diagnostics) const;
 
-  Op parameter; // stands for the cause of a parameter's own activity
+  Varying parameter; // stands for the cause of a parameter's own activity
   llvm::DenseSet<const Object*> shadowed;
-  llvm::DenseSet<const Value*> nullTangents; // pointers of the forward pass that may be null
+  llvm::DenseSet<const Value*> nullTangents; // pointers of forward mode that may be null
 };
 
 } // namespace sgc

@@ -41,10 +41,35 @@ const Op* Flow::ofAny(llvm::ArrayRef<Value*> operands) const {
   return nullptr;
 }
 
-const Op* Flow::withinOperands(const Op* op) const {
-  for (const auto [operand, bytes] : llvm::zip(op->operands, op->numbers))
-    if (const Op* cause = bytes != 0 ? within(operand, std::abs(bytes)) : nullptr) return cause;
+const Op* Flow::atAny(llvm::ArrayRef<Value*> pointers) const {
+  for (const Value* pointer : pointers)
+    if (const Op* cause = at(pointer)) return cause;
   return nullptr;
+}
+
+const Op* Flow::withinArguments(const ExternalOp* op) const {
+  for (const HandedArgument& argument : op->handed())
+    if (const Op* cause = argument.bytes != 0 ? within(argument.value, argument.bytes) : nullptr) return cause;
+  return nullptr;
+}
+
+void Flow::followTransfers(const Op* op) {
+  op->forEachTransfer([&](const Value* from, const Value* to) { mark(to, of(from)); });
+}
+
+const Op* Flow::ofInputs(const Op* op) const {
+  if (op->isPassive() || op->is<BlockOp, Call>()) return nullptr;
+  if (const Primitive* primitive = op->as<Primitive>()) return withinArguments(primitive);
+  const Op* cause = ofAny(op->operands);
+  return cause ? cause : atAny(op->readPointers());
+}
+
+void Flow::markOutputs(const Op* op, const Op* cause) {
+  if (!cause) return;
+  if (op->is<Primitive>()) return markTargets(op->result(), cause);
+  for (const Value* result : op->results)
+    if (result->type.isReal()) mark(result, cause);
+  for (const Value* pointer : op->writtenPointers()) markTargets(pointer, cause);
 }
 
 } // namespace sgc

@@ -25,7 +25,13 @@ protected:
   void mark(const Cell* cell, const Op* cause);
   void markTargets(const Value* pointer, const Op* cause);
   const Op* ofAny(llvm::ArrayRef<Value*> operands) const;
-  const Op* withinOperands(const Op* op) const; // of a primitive
+  const Op* atAny(llvm::ArrayRef<Value*> pointers) const;
+  const Op* withinArguments(const ExternalOp* op) const;
+  void followTransfers(const Op* op);
+  // What an op that has rules is computed from, if the property holds for any of that.
+  const Op* ofInputs(const Op* op) const;
+  // Marks the reals that such an op gives or writes.
+  void markOutputs(const Op* op, const Op* cause);
 
   const PointsTo& pointsTo;
   llvm::DenseMap<const Cell*, const Op*> cells;

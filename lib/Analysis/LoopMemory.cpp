@@ -15,21 +15,22 @@ LoopMemory::LoopMemory(const PointsTo& pointsTo, const Op* loop) : pointsTo(poin
 }
 
 void LoopMemory::reach(const Object* object) {
-  if (!lasting.insert(object).second) return;
+  if (!surviving.insert(object).second) return;
   // What a container's elements point to belongs to the container.
-  if (object->site && object->site->is(Kind::Adopt)) return;
+  if (object->isAdopted()) return;
   for (const auto& [offset, cell] : object->cells)
     for (const Place target : cell.targets) reach(target.object);
-  if (object->origin != Object::Result || !object->site->text.starts_with("Realign")) return;
+  const LinearPrimitive* primitive = object->site ? object->site->as<LinearPrimitive>() : nullptr;
+  if (!primitive || primitive->rule != LinearRule::Realign) return;
   // Where nothing has to move, the result has the very elements of the argument.
   for (const Place container : pointsTo.of(object->site->operands[0]))
     if (const Cell* elements = PointsTo::cellAt(container))
       for (const Place target : elements->targets) reach(target.object);
 }
 
-const Op* LoopMemory::lastingNestedContainer(llvm::function_ref<bool(const Object*)> test) const {
+const Op* LoopMemory::survivingNestedContainer(llvm::function_ref<bool(const Object*)> test) const {
   for (const Object& object : pointsTo.objects()) {
-    if (!object.site || !object.site->is(Kind::Adopt) || !outlivesPass(&object) || !body.makes(&object)) continue;
+    if (!object.isAdopted() || !outlivesIteration(&object) || !body.makes(&object)) continue;
     for (const auto& [offset, cell] : object.cells)
       if (llvm::any_of(cell.targets, [&](Place target) { return test(target.object); })) return object.site;
   }

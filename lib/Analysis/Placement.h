@@ -1,26 +1,12 @@
 // The rules of the distributed model: what a body may touch, and where a value that differs between ranks may go.
 #pragma once
 
-#include "Analysis/PointsTo.h"
+#include "Analysis/BodyContents.h"
 #include "IR/Diagnostics.h"
 
 #include <llvm/ADT/DenseSet.h>
 
 namespace sgc {
-
-// The ops that may run within a stage or a loop, and the functions that they call.
-class BodyContents {
-public:
-  explicit BodyContents(const Op* stage);
-
-  void forEachOp(llvm::function_ref<void(Op*)> visit) const;
-  // Whether the object may be one that the body makes for itself.
-  bool makes(const Object* object) const;
-
-private:
-  const Op* stage;
-  llvm::SmallVector<Function*> callees;
-};
 
 // Whether an op outside the bodies for which `test` holds may run, or allocate, differently on different ranks.
 bool anyDiffersBetweenRanks(const PointsTo& pointsTo, llvm::function_ref<bool(const Op*)> test);

@@ -16,22 +16,6 @@ std::pair<std::int64_t, std::int64_t> byteRange(Place place, std::int64_t bytes)
 
 } // namespace
 
-void forEachTransfer(const Op* op, llvm::function_ref<void(const Value*, const Value*)> flow) {
-  const auto pairUp = [&](llvm::ArrayRef<Value*> from, llvm::ArrayRef<Value*> to) {
-    for (const auto [source, target] : llvm::zip(llvm::reverse(from), llvm::reverse(to))) flow(source, target);
-  };
-  if (op->is(Kind::Call)) {
-    pairUp(op->operands, op->callee->body->arguments);
-    pairUp(op->callee->body->yields, op->results);
-  }
-  for (const Block* block : op->blocks) pairUp(block->yields, op->results);
-  if (!op->isLoop()) return;
-  const auto carried = llvm::ArrayRef(op->body()->arguments).take_back(op->results.size());
-  pairUp(op->operands, carried);
-  pairUp(op->operands, op->results);
-  pairUp(op->body()->yields, carried);
-}
-
 bool Object::hasEscaped(std::int64_t offset) const {
   return origin == Unknown ||
          llvm::any_of(escaped, [&](const auto& range) { return range.first <= offset && offset < range.second; });
@@ -96,75 +80,67 @@ void PointsTo::escape(Place place, std::int64_t bytes) {
 }
 
 void PointsTo::deriveAddress(const Op* op) {
+  const DataOnly* claim = op->as<DataOnly>();
   Places targets;
   for (const Place place : of(op->operands[0])) {
     Object* object = place.object;
-    if (op->is(Kind::Elements) && object->shards) {
+    if (op->is<Elements>() && object->shards) {
       targets.push_back({object->shards, 0});
-    } else if (op->is(Kind::DataOnly) && op->imm != wholeObject && object->isCollapsed() && !object->isOutside()) {
+    } else if (claim && claim->bytes != wholeObject && object->isCollapsed() && !object->isOutside()) {
       targets.push_back({object->origin == Object::Parameter ? data : unknown, 0});
     } else if (object->isCollapsed()) {
       targets.push_back(place);
     } else {
       // A field outside the object belongs to another target of an imprecise pointer.
-      const std::int64_t offset = place.offset + (op->is(Kind::Field) ? op->imm : 0);
-      if (offset >= 0 && offset <= object->site->imm) targets.push_back({object, offset});
-      for (const std::int64_t further : op->numbers)
-        if (offset + further < object->site->imm) targets.push_back({object, offset + further});
+      const std::int64_t offset = place.offset + (op->is<Field>() ? op->as<Field>()->offset : 0);
+      const std::int64_t size = object->allocation()->size;
+      if (offset >= 0 && offset <= size) targets.push_back({object, offset});
+      if (const Adjacent* adjacent = op->as<Adjacent>())
+        for (const std::int64_t further : adjacent->offsets)
+          if (offset + further < size) targets.push_back({object, offset + further});
     }
   }
   point(op->result(), targets);
 }
 
-void PointsTo::visitMemory(const Op* op) {
-  for (const Place place : of(op->address())) {
+void PointsTo::visitAccess(const Op* op, const Access& access) {
+  if (access.mode == Access::Free) return;
+  for (const Place place : of(access.pointer)) {
     Cell& cell = touch(place);
-    if (op->is(Kind::Load)) {
-      point(op->result(), cell.targets);
-      if (place.object->hasEscaped(place.offset)) point(op->result(), {{unknown, 0}});
-      continue;
+    if (access.mode != Access::Read) {
+      if (!llvm::is_contained(cell.writers, op)) cell.writers.push_back(op);
+      if (access.scalar) include(cell.targets, of(access.scalar));
+    } else if (access.scalar) {
+      point(access.scalar, cell.targets);
+      if (place.object->hasEscaped(place.offset)) point(access.scalar, {{unknown, 0}});
     }
-    if (!llvm::is_contained(cell.writers, op)) cell.writers.push_back(op);
-    if (op->is(Kind::Store)) include(cell.targets, of(op->operands[1]));
   }
 }
 
+void PointsTo::visitForeign(const ForeignCall* call) {
+  if (isRecall(call)) return point(call->result(), of(call->operands[1]));
+  for (const HandedArgument& argument : call->handed())
+    for (const auto [place, bytes] : reachOf(call, argument)) {
+      touch(place); // so that what only foreign code reads and writes can be marked too
+      if (bytes != 0) escape(place, bytes);
+    }
+  if (!call->results.empty() && !isAlwaysError(call)) point(call->result(), {{unknown, 0}});
+}
+
 void PointsTo::visit(const Op* op) {
-  forEachTransfer(op, [&](const Value* from, const Value* to) { point(to, of(from)); });
-  switch (op->kind) {
-  case Kind::Local:
-  case Kind::Scratch:
-  case Kind::Reserve:
-  case Kind::New:
-  case Kind::Adopt:
-  case Kind::Primitive:
+  op->forEachTransfer([&](const Value* from, const Value* to) { point(to, of(from)); });
+  for (const Access& access : op->effects().accesses) visitAccess(op, access);
+  if (op->is<Allocation, Primitive>()) {
     if (of(op->result()).empty())
-      point(op->result(), {{addObject(op->is(Kind::Primitive) ? Object::Result : Object::Allocation, op), 0}});
-    break;
-  case Kind::Global: point(op->result(), {{op->has(Flag::Constant) ? constants : unknown, 0}}); break;
-  case Kind::Select:
-    for (const unsigned side : {1, 2}) point(op->result(), of(op->operands[side]));
-    break;
-  case Kind::Index:
-  case Kind::Field:
-  case Kind::Adjacent:
-  case Kind::DataOnly:
-  case Kind::Varying:
-  case Kind::Elements: deriveAddress(op); break;
-  case Kind::Load:
-  case Kind::Store:
-  case Kind::Accumulate:
-  case Kind::Contract: visitMemory(op); break;
-  case Kind::Opaque:
-    if (op->has(Flag::Recalls)) return point(op->result(), of(op->operands[0]));
-    for (unsigned k = 0; k < op->operands.size(); ++k)
-      for (const auto [place, bytes] : handedTo(op, k)) {
-        touch(place); // so that what only opaque code reads and writes can be marked too
-        if (bytes != 0) escape(place, bytes);
-      }
-    if (!op->text.empty() && !op->results.empty()) point(op->result(), {{unknown, 0}});
-    break;
-  default: break;
+      point(op->result(), {{addObject(op->is<Primitive>() ? Object::Result : Object::Allocation, op), 0}});
+  } else if (op->is<AddressOp, Varying, Elements>()) {
+    deriveAddress(op);
+  } else if (const Global* global = op->as<Global>()) {
+    point(op->result(), {{global->constant ? constants : unknown, 0}});
+  } else if (const Select* choice = op->as<Select>()) {
+    for (const Value* side : {choice->ifTrue(), choice->ifFalse()}) point(op->result(), of(side));
+  } else if (const ForeignCall* call = op->as<ForeignCall>()) {
+    visitForeign(call);
   }
 }
 
@@ -175,13 +151,13 @@ void PointsTo::forEachReachable(const Value* pointer, std::int64_t bytes,
   forEachReachable(extents, visit);
 }
 
-llvm::SmallVector<Extent> PointsTo::handedTo(const Op* op, unsigned k) const {
+llvm::SmallVector<Extent> PointsTo::reachOf(const ExternalOp* op, const HandedArgument& argument) const {
   llvm::SmallVector<Extent> extents;
-  const std::int64_t bytes = std::abs(op->numbers[k]);
-  for (const Place place : of(op->operands[k])) {
+  const std::int64_t bytes = argument.bytes;
+  for (const Place place : of(argument.value)) {
     extents.push_back({place, bytes});
-    if (!op->has(Flag::CastsDown) || place.object->isCollapsed() || !place.object->site->layout) continue;
-    for (const ObjectLayout::Base& base : place.object->site->layout->bases)
+    if (!op->castsDown || place.object->isCollapsed() || !place.object->allocation()->layout) continue;
+    for (const ObjectLayout::Base& base : place.object->allocation()->layout->bases)
       if (base.offset == place.offset && base.size == bytes)
         extents.push_back({{place.object, base.derivedOffset}, base.derivedSize});
   }

@@ -2,7 +2,7 @@
 // ignores the order of ops. It tells fields apart, but not the elements of an array.
 #pragma once
 
-#include "IR/IR.h"
+#include "Ops/Ops.h"
 
 #include <map>
 
@@ -37,7 +37,7 @@ struct Object {
     Result,    // of a primitive
     Data,      // all that the other parameters hold
     Constants, // constant globals
-    Unknown,   // other globals, and whatever opaque code points to
+    Unknown,   // other globals, and whatever foreign code points to
   };
 
   Origin origin;
@@ -46,8 +46,11 @@ struct Object {
   unsigned id = 0;
   Object* shards = nullptr;
   std::map<std::int64_t, Cell> cells = {};
-  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {}; // byte ranges that opaque code can reach
+  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {}; // byte ranges that foreign code can reach
 
+  // Null unless it is one.
+  const sgc::Allocation* allocation() const { return site ? site->as<sgc::Allocation>() : nullptr; }
+  bool isAdopted() const { return site && site->is<Adopt>(); }
   bool isCollapsed() const { return origin != Allocation; }
   bool isOutside() const { return origin >= Data; }
   bool hasEscaped(std::int64_t offset) const;
@@ -62,6 +65,9 @@ public:
   const std::vector<Function*>& functions() const { return reachable; }
   const std::deque<Object>& objects() const { return allObjects; }
   void forEachOp(llvm::function_ref<void(Op*)> visit) const;
+  template <class T> void forEach(llvm::function_ref<void(T*)> visit) const {
+    for (const Function* function : reachable) walkEach<T>(function->body, visit);
+  }
 
   Places of(const Value* pointer) const { return places.lookup(pointer); }
   static const Cell* cellAt(Place place);
@@ -70,8 +76,8 @@ public:
                         llvm::function_ref<void(const Object&, const Cell&)> visit) const;
   void forEachReachable(llvm::ArrayRef<Extent> extents,
                         llvm::function_ref<void(const Object&, const Cell&)> visit) const;
-  // What an opaque op or a primitive can reach directly through its operand k.
-  llvm::SmallVector<Extent> handedTo(const Op* op, unsigned k) const;
+  // What unseen code can reach directly through an argument.
+  llvm::SmallVector<Extent> reachOf(const ExternalOp* op, const HandedArgument& argument) const;
 
 private:
   Object* addObject(Object::Origin origin, const Op* site = nullptr);
@@ -80,7 +86,8 @@ private:
   void point(const Value* pointer, const Places& targets);
   void escape(Place place, std::int64_t bytes);
   void visit(const Op* op);
-  void visitMemory(const Op* op);
+  void visitAccess(const Op* op, const Access& access);
+  void visitForeign(const ForeignCall* call);
   void deriveAddress(const Op* op);
 
   std::vector<Function*> reachable;
@@ -90,8 +97,5 @@ private:
   llvm::DenseMap<const Value*, Places> places;
   bool changed = false;
 };
-
-// Calls `flow(from, to)` for each value that an if, a loop or a call passes on unchanged.
-void forEachTransfer(const Op* op, llvm::function_ref<void(const Value*, const Value*)> flow);
 
 } // namespace sgc

@@ -1,165 +1,81 @@
 #include "Driver/Pipeline.h"
 
-#include "AD/Forward.h"
-#include "AD/Reverse.h"
-#include "AD/SavedArrays.h"
-#include "AD/TangentLives.h"
-#include "Analysis/Activity.h"
-#include "Analysis/Placement.h"
-#include "IR/Clone.h"
-#include "IR/Text.h"
-#include "IR/Verifier.h"
-#include "Parallel/Batch.h"
-#include "Transforms/Transforms.h"
-
-#include <llvm/ADT/SetVector.h>
-
 namespace sgc {
 namespace {
 
-class Pipeline {
-public:
-  Pipeline(Module& module, const PipelineOptions& options, Diagnostics& diagnostics)
-      : module(module), options(options), diagnostics(diagnostics) {}
+void runAndOptimize(Job& job, llvm::ArrayRef<llvm::StringRef> names) {
+  if (runPasses(job, names)) runPasses(job, {"optimize"});
+}
 
-  // Runs a pass on every function that `root` may call. Invalid IR is a fault of the tool, and never becomes code.
-  void step(llvm::StringRef name, Function* root, llvm::function_ref<void(Function&)> pass) {
-    for (Function* function : reachableFrom(root)) {
-      if (diagnostics.hasErrors()) return;
-      pass(*function);
-      if (options.printIR) print(*function, llvm::errs() << "// after " << name << '\n');
-      if (llvm::Error problem = verify(*function))
-        diagnostics.error(function->location,
-                          "internal error after '" + name.str() + "': " + llvm::toString(std::move(problem)));
-    }
+// Differentiation changes functions in place.
+Job copyOf(const Job& job, Function* entry) {
+  return {job.module, job.diagnostics, job.options, {cloneWithCallees(job.module, entry)}};
+}
+
+Job prepare(const Job& whole, const Entry& entry, llvm::StringRef mode) {
+  Job job = copyOf(whole, entry.function);
+  runAndOptimize(job, {mode, "flatten-stages"});
+  for (const llvm::StringRef name : {"remove-growth-marks", "contract", "copy-rows"}) runAndOptimize(job, name);
+  runPasses(job, {"hoist-locals"});
+  return job;
+}
+
+void lowerForTarget(Job& job) {
+  runPasses(job, {"expand", "add-to-own-totals", "optimize"});
+  for (const llvm::StringRef name : {"split-loops", "vectorize-math"}) runAndOptimize(job, name);
+  runPasses(job, {"pool"});
+  runAndOptimize(job, {"batch", "remove-seeds"});
+  if (runPasses(job, {"join-adjacent"})) runPasses(job, {"remove-dead-code"});
+  runPasses(job, {"locate-sparse"});
+}
+
+Job reverseOf(const Job& primal, bool mayReadData) {
+  Job job = copyOf(primal, primal.roots[0]);
+  job.readsData = mayReadData;
+  runPasses(job, {"reverse", "save-in-arrays"});
+  lowerForTarget(job);
+  return job;
+}
+
+CompiledEntry::Pair sweepsOf(const Job& job) { return {job.roots.front(), job.roots.back()}; }
+
+CompiledEntry compile(const Job& whole, const Entry& entry) {
+  const Job primal = prepare(whole, entry, "ignore-pushforwards");
+  const Job gradient = reverseOf(primal, entry.isScalar);
+  CompiledEntry compiled{&entry, sweepsOf(gradient),
+                         sweepsOf(gradient.readsData ? reverseOf(primal, false) : gradient)};
+  compiled.rereadsShards =
+      anyReachableOp(primal.roots[0], [](const Op* op) { return op->is<Checkpoint, CustomRule>(); });
+  if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
+
+  Job tangent = prepare(whole, entry, "use-pushforwards");
+  tangent.roots[0]->name = entry.name + "_tangent";
+  runPasses(tangent, {"forward", "inline"});
+  if (entry.wantsHvp) {
+    runPasses(tangent, {"check"}); // now with the pushforward rules
+    compiled.hvp = sweepsOf(reverseOf(tangent, true));
   }
-
-  CompiledEntry compile(const Entry& entry) {
-    Function* primal = prepare(entry, false);
-    const Derivative gradient = reverse(primal, entry.isScalar);
-    const Derivative pullback = gradient.readsData ? reverse(primal, false) : gradient;
-    CompiledEntry compiled{&entry, {gradient.forward, gradient.backward}, {pullback.forward, pullback.backward}};
-    compiled.rereadsShards = llvm::any_of(reachableFrom(primal), [](const Function* each) {
-      return anyOp(each->body, [](const Op* op) { return op->is(Kind::Checkpoint) || op->has(Flag::CustomRule); });
-    });
-    if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
-
-    Function* tangent = forward(entry);
-    if (entry.wantsHvp && !diagnostics.hasErrors()) {
-      checkEntry(tangent, diagnostics); // now with the pushforward rules
-      const Derivative second = reverse(tangent, true);
-      compiled.hvp = {second.forward, second.backward};
-    }
-    if (!entry.wantsJvp || diagnostics.hasErrors()) return compiled;
-    rewindEachPass(tangent);
-    tidy(tangent);
-    finish(compiled.jvp = tangent);
-    return compiled;
+  if (entry.wantsJvp) {
+    runPasses(tangent, {"rewind-loops"});
+    lowerForTarget(tangent);
+    compiled.jvp = tangent.roots[0];
   }
-
-private:
-  Function* prepare(const Entry& entry, bool isForward) {
-    Function* primal = cloneWithCallees(module, entry.function);
-    step("flatten", primal, [&](Function& f) {
-      const bool choseMode = chooseMode(module, f, isForward);
-      if (flattenNestedStages(module, f) || choseMode) optimize(module, f);
-      if (removeGrowthMarks(module, f)) optimize(module, f);
-    });
-    step("contract", primal, [&](Function& f) {
-      if (options.contract && raiseContractions(module, f, diagnostics)) optimize(module, f);
-    });
-    step("copy-rows", primal, [&](Function& f) {
-      if (options.batch && copyReusedRows(module, f)) optimize(module, f);
-    });
-    step("hoist-locals", primal, [&](Function& f) { hoistLocals(module, f); });
-    return primal;
-  }
-
-  Function* forward(const Entry& entry) {
-    Function* tangent = prepare(entry, true);
-    if (diagnostics.hasErrors()) return tangent;
-    tangent->name = entry.name + "_tangent";
-    addTangents(module, tangent, diagnostics);
-    step("forward", tangent, [](Function&) {});
-    if (!diagnostics.hasErrors()) inlineCalls(module, tangent, diagnostics);
-    return tangent;
-  }
-
-  Derivative reverse(Function* primal, bool mayReadData) {
-    if (diagnostics.hasErrors()) return {};
-    const Derivative derivative =
-        differentiate(module, cloneWithCallees(module, primal), {options.fuse, mayReadData}, diagnostics);
-    saveInArrays(module, derivative);
-    for (Function* half : {derivative.forward, derivative.backward}) {
-      step("reverse", half, [](Function&) {});
-      tidy(half);
-    }
-    finish({derivative.forward, derivative.backward});
-    return derivative;
-  }
-
-  void tidy(Function* root) {
-    step("totals", root, [&](Function& f) { addToOwnTotals(module, f); });
-    step("optimize", root, [&](Function& f) { optimize(module, f); });
-    step("separate", root, [&](Function& f) {
-      if (separateIterations(module, f)) optimize(module, f);
-    });
-    step("math-strips", root, [&](Function& f) {
-      if (options.batch && computeMathsByStrips(module, f)) optimize(module, f);
-    });
-    step("pool", root, [&](Function& f) { poolAllocations(module, f); });
-  }
-
-  // A stage that saves is batched together with its adjoint, so this takes both passes.
-  void finish(llvm::ArrayRef<Function*> roots) {
-    if (diagnostics.hasErrors()) return;
-    llvm::SetVector<Function*> functions;
-    for (Function* root : roots) functions.set_union(reachableFrom(root));
-    const bool batched = options.batch && batchStages(module, functions.getArrayRef(), diagnostics);
-    for (Function* root : roots) {
-      step("batch", root, [&](Function& f) {
-        if (removeSeeds(module, f) || batched) optimize(module, f);
-        if (batched && joinAdjacentAccesses(module, f)) removeDeadCode(module, f);
-      });
-      step("sparse", root, [&](Function& f) { locateSparseAdditions(module, f, diagnostics); });
-    }
-  }
-
-  Module& module;
-  const PipelineOptions& options;
-  Diagnostics& diagnostics;
-};
+  return compiled;
+}
 
 } // namespace
 
-void checkEntry(Function* entry, Diagnostics& diagnostics) {
-  const PointsTo pointsTo(entry);
-  Activity(pointsTo).check(diagnostics);
-  checkPlacement(pointsTo, diagnostics);
-}
-
 std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, const PipelineOptions& options,
                                        Diagnostics& diagnostics) {
-  Pipeline pipeline(module, options, diagnostics);
-  const auto roots =
-      llvm::to_vector(llvm::map_range(interface.entries, [](const Entry& entry) { return entry.function; }));
-  for (Function* root : roots) pipeline.step("lower", root, [](Function&) {});
-  const std::size_t earlier = diagnostics.all.size();
-  inlineCalls(module, roots, diagnostics);
-  if (diagnostics.all.size() > earlier) return {};
-  for (Function* root : roots) {
-    // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
-    root->body = cloneWithCallees(module, root)->body;
-    trackHeapMemory(module, root);
-    chooseTotals(module, root);
-    copyBorrowedLocals(module, root);
-  }
-  for (Function* root : roots) pipeline.step("inline", root, [](Function&) {});
-  for (Function* root : roots) checkEntry(root, diagnostics);
+  Job job{module, diagnostics, options, {}};
+  for (const Entry& entry : interface.entries) job.roots.push_back(entry.function);
+  runPasses(job, {"verify", "inline"});
+  // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
+  for (Function* root : job.roots) root->body = cloneWithCallees(module, root)->body;
+  runPasses(job, {"track-heap", "choose-totals", "copy-borrowed-locals", "check"});
 
   std::vector<CompiledEntry> compiled;
-  for (const Entry& entry : interface.entries)
-    if (!diagnostics.hasErrors()) compiled.push_back(pipeline.compile(entry));
+  for (const Entry& entry : interface.entries) compiled.push_back(compile(job, entry));
   return diagnostics.hasErrors() ? std::vector<CompiledEntry>() : compiled;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "IR/Interface.h"
+#include "Ops/Ops.h"
 
 namespace sgc {
 

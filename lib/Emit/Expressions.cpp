@@ -13,57 +13,59 @@ namespace {
 constexpr unsigned deepestInlining = 5;
 
 bool onlyChangesSign(const Op* op) {
-  return op && op->is(Kind::Cast) && !op->result()->type.lanes && op->result()->type.scalar == Scalar::I64 &&
+  return op && op->is<Cast>() && !op->result()->type.lanes && op->result()->type.scalar == Scalar::I64 &&
          op->operands[0]->type.scalar == Scalar::U64;
 }
 
-llvm::StringRef operatorFor(const Op* op) {
-  const bool isLogical = op->operands[0]->type == Scalar::Bool;
-  switch (op->kind) {
-  case Kind::Add: return "+";
-  case Kind::Sub: return "-";
-  case Kind::Mul: return "*";
-  case Kind::Div: return "/";
-  case Kind::Rem: return "%";
-  case Kind::And: return isLogical ? "&&" : "&";
-  case Kind::Or: return isLogical ? "||" : "|";
-  case Kind::Xor: return "^";
-  case Kind::Shl: return "<<";
-  case Kind::Shr: return ">>";
-  case Kind::Eq: return "==";
-  case Kind::Ne: return "!=";
-  case Kind::Lt: return "<";
-  default: return "<=";
-  }
+struct Operator {
+  llvm::StringRef spelling, logical = {};
+};
+
+Operator operatorFor(const BinaryOp* op) {
+  static const llvm::DenseMap<const OpInfo*, Operator> all{
+      {&Add::definition, {"+"}},      {&Sub::definition, {"-"}}, {&Mul::definition, {"*"}},
+      {&Div::definition, {"/"}},      {&Rem::definition, {"%"}}, {&And::definition, {"&", "&&"}},
+      {&Or::definition, {"|", "||"}}, {&Xor::definition, {"^"}}, {&Shl::definition, {"<<"}},
+      {&Shr::definition, {">>"}},     {&Eq::definition, {"=="}}, {&Ne::definition, {"!="}},
+      {&Lt::definition, {"<"}},       {&Le::definition, {"<="}}};
+  return all.at(&op->info());
+}
+
+// Whether it gives its first operand, and does nothing else.
+bool isIdentity(const Op* op) {
+  if (const Elements* elements = op->as<Elements>()) return !elements->retained;
+  return op->is<Adopt, Adjacent, DataOnly, Varying, Growth, StopGradient, Seed>();
+}
+
+// A branch would keep the C++ compiler from vectorising the loop.
+bool mustNotBranch(const Op* op) {
+  const For* loop = op->parent->parent ? op->parent->parent->as<For>() : nullptr;
+  return loop && loop->independent;
 }
 
 } // namespace
 
 bool addsWide(const Op* op) {
-  return op->is(Kind::Accumulate) && op->accessType().lanes && !op->address()->type.lanes &&
-         !op->has(Flag::Interleaved);
+  const Accumulate* addition = op->as<Accumulate>();
+  return addition && addition->type().lanes && !addition->address()->type.lanes && !addition->interleaved;
 }
 
 Expressions::Expressions(const Function& function, Names& names) : names(names) {
   forEachUse(function.body, [&](Value*& use, Block*) { ++uses[use]; });
   walk(function.body, [&](const Op* op) {
-    if (op->is(Kind::Splat)) mayGoUnused.insert(op->result());
-    const bool isIdentity = op->is(Kind::Adopt) || (op->is(Kind::Elements) && !op->has(Flag::Retained));
-    for (const Value* unwritten : llvm::drop_begin(
-             op->operands, isIdentity ? 1
-                           : op->is(Kind::RequireData) || op->is(Kind::RequireLasting) || op->is(Kind::Checkpoint)
-                               ? 0
-                               : op->operands.size()))
-      mayGoUnused.insert(unwritten);
+    if (op->is<Splat>()) mayGoUnused.insert(op->result());
+    if (isIdentity(op) || op->is<Marker>())
+      for (const Value* unwritten : llvm::drop_begin(op->operands, isIdentity(op) ? 1 : 0))
+        mayGoUnused.insert(unwritten);
   });
   chooseInlined(function.body);
   walk(function.body, [&](const Op* op) {
-    const bool isAccess = op->is(Kind::Load) || op->is(Kind::Store) || op->is(Kind::Accumulate);
-    if (isAccess && (op->accessType().isReal() || op->accessType().isInteger()))
-      inferPointee(op->address(), addsWide(op) ? op->accessType().scalar : op->accessType());
-    if (op->is(Kind::Contract))
-      for (const auto [k, position] : llvm::enumerate(std::array{ContractTarget, ContractLeft, ContractRight}))
-        inferPointee(op->operands[position], {realOfSize(op->imm), !op->numbers.empty() && op->numbers[k] != 0});
+    if (const ScalarAccess* access = op->as<ScalarAccess>();
+        access && (access->type().isReal() || access->type().isInteger()))
+      inferPointee(access->address(), addsWide(op) ? access->type().scalar : access->type());
+    if (const Contract* product = op->as<Contract>())
+      for (const Contract::Role role : Contract::roles)
+        inferPointee(product->matrix(role).pointer, {realOfSize(product->size), product->isInterleaved(role)});
   });
 }
 
@@ -71,9 +73,9 @@ Expressions::Expressions(const Function& function, Names& names) : names(names) 
 void Expressions::inferPointee(Value* pointer, Type type) {
   if (pointer->type.lanes || pointer->isConstant() || (pointer->owner && !pointer->owner->parent)) return;
   const Op* op = pointer->op;
-  if (op && (op->is(Kind::Call) || op->is(Kind::Pop) || op->isLoop())) return;
+  if (op && op->is<Call, Pop, Loop>()) return;
   if (pointer->owner || !pointees.try_emplace(pointer, type).second) return;
-  if (op->is(Kind::Index) && op->imm == type.size()) inferPointee(op->operands[0], type);
+  if (const Index* index = op->as<Index>(); index && index->stride == type.size()) inferPointee(index->base(), type);
 }
 
 // An unnamed value with one use goes into that use, unless it is a load and something may write in between.
@@ -83,7 +85,7 @@ void Expressions::chooseInlined(const Block* block) {
     unsigned depth;
   };
   llvm::DenseMap<const Value*, Use> users;
-  const bool assignsInTurn = block->parent && block->parent->isLoop() && block->yields.size() > 1;
+  const bool assignsInTurn = block->parent && block->parent->is<Loop>() && block->yields.size() > 1;
   for (const Value* yield : assignsInTurn ? Values() : block->yields) users[yield] = {block->ops.size(), 0};
   std::size_t nextEffect = block->ops.size();
   for (std::size_t position = block->ops.size(); position-- > 0;) {
@@ -92,16 +94,15 @@ void Expressions::chooseInlined(const Block* block) {
     const auto user = op->results.size() == 1 ? users.find(op->result()) : users.end();
     if (user != users.end() && uses[op->result()] == 1 && op->result()->name.empty() &&
         user->second.depth < deepestInlining) {
-      const bool isPure = op->info().effect == Effect::None && !op->is(Kind::Elements) && !op->is(Kind::Private) &&
-                          !op->is(Kind::SparseCopy) && !op->is(Kind::Splat);
-      if (isPure || (op->is(Kind::Load) && user->second.statement <= nextEffect)) {
+      const bool isPure = op->isPure() && !op->is<Elements, ThreadCopy>() && !op->is<SparseCopy, Splat>();
+      if (isPure || (op->is<Load>() && user->second.statement <= nextEffect)) {
         inlined.insert(op);
         use = {user->second.statement, user->second.depth + 1};
       }
     }
     if (op->effect() > Effect::Read) nextEffect = position;
     // These write an operand twice, or within a loop or a lambda.
-    const bool repeatsOperands = op->repeats() || op->effect() == Effect::Allocate || op->is(Kind::Opaque);
+    const bool repeatsOperands = repeats(op) || op->is<Allocation, ForeignCall, SumArray>();
     if (onlyChangesSign(op) && op->result()->name.empty() && !inlined.contains(op)) inlined.insert(op);
     else if (!repeatsOperands)
       for (const Value* operand : op->operands) users[operand] = use;
@@ -127,8 +128,8 @@ std::string Expressions::typeOf(const Value* value) const {
   return pointee ? spell(*pointee) + "*" : spell(value->type);
 }
 
-std::string Expressions::bytes(const Op* op, std::int64_t size) {
-  return std::to_string(size) + (op->has(Flag::Interleaved) ? " * N" : "");
+std::string Expressions::bytes(std::int64_t size, bool interleaved) {
+  return std::to_string(size) + (interleaved ? " * N" : "");
 }
 
 std::string Expressions::list(llvm::ArrayRef<Value*> values) {
@@ -152,7 +153,7 @@ Expressions::Term Expressions::constant(const Value* value) {
     else
       text += std::string(text.find_first_of(".e") == std::string::npos ? ".0" : "") + (type == Scalar::F32 ? "f" : "");
     if (std::signbit(*real)) text = "-" + text;
-  } else if (const std::int64_t number = value->op->imm; type.isBool()) {
+  } else if (const std::int64_t number = value->bits; type.isBool()) {
     text = number != 0 ? "true" : "false";
   } else if (type.isPointer()) {
     text = "as<std::byte>(nullptr)";
@@ -176,19 +177,23 @@ Expressions::Term Expressions::pointerTerm(std::optional<Type> pointee, const Va
   return {"as<" + (pointee ? spell(*pointee) : "std::byte") + ">(" + of(pointer) + ")"};
 }
 
-Expressions::Term Expressions::binary(const Op* op) {
-  const Type type = op->operands[0]->type;
-  const Precedence level = op->kind <= Kind::Sub ? Sum : op->kind <= Kind::Rem ? Product : Other;
+Expressions::Term Expressions::binary(const BinaryOp* op) {
+  const Type type = op->left()->type;
+  const Operator symbol = operatorFor(op);
+  const Precedence level = op->is<Add, Sub>() ? Sum : op->is<Mul, Div, Rem>() ? Product : Other;
   const auto operand = [&](int k) {
     const Value* value = op->operands[k];
     if (type.isPointer())
       return type.lanes ? "convert<std::int64_t>(" + of(value) + ")" : pointerTerm({}, value).within(Sum);
-    const bool needsGrouping = level == Other && op->kind < Kind::Eq;
+    const bool needsGrouping = level == Other && !op->is<Comparison>();
     return term(value).within(needsGrouping ? Unary : level == Other ? Sum : static_cast<Precedence>(level - k));
   };
-  Term result{operand(0) + " " + operatorFor(op).str() + " " + operand(1), level};
+  Term result{operand(0) + " " +
+                  (type == Scalar::Bool && !symbol.logical.empty() ? symbol.logical : symbol.spelling).str() + " " +
+                  operand(1),
+              level};
   const bool isPromoted =
-      op->result()->type.size() < 4 && !type.lanes && (op->result()->type.isInteger() || op->is(Kind::Xor));
+      op->result()->type.size() < 4 && !type.lanes && (op->result()->type.isInteger() || op->is<Xor>());
   return isPromoted ? Term{"static_cast<" + spell(type) + ">(" + result.text + ")"} : result;
 }
 
@@ -197,69 +202,68 @@ Expressions::Term Expressions::position(const Value* index) {
   return onlyChangesSign(index->op) && isInlined(index->op) ? term(index->op->operands[0]) : term(index);
 }
 
-Expressions::Term Expressions::address(const Op* op) {
-  const Value *base = op->operands[0], *index = op->is(Kind::Index) ? op->operands[1] : nullptr;
+Expressions::Term Expressions::address(const AddressOp* op) {
+  const Value *base = op->base(), *index = op->is<Index>() ? op->as<Index>()->position() : nullptr;
+  const std::int64_t step = index ? op->as<Index>()->stride : op->as<Field>()->offset;
   const auto pointee = pointeeOf(op->result());
   if (op->result()->type.lanes) {
-    const Op* splat = index ? index->definedBy(Kind::Splat) : nullptr;
-    std::string offset = bytes(op, op->imm);
-    if (index && index->integer()) offset = bytes(op, op->imm * *index->integer());
+    const Op* splat = index ? index->definedBy<Splat>() : nullptr;
+    std::string offset = bytes(step, op->interleaved);
+    if (index && index->integer()) offset = bytes(step * *index->integer(), op->interleaved);
     else if (splat) offset = term(splat->operands[0]).within(Product) + " * " + offset;
     else if (index) offset = term(index).within(Product) + " * " + spell(index->type) + "(" + offset + ")";
     return {"offset_by<std::byte>(" + of(base) + ", " + offset + ")"};
   }
-  if (index && pointee && pointee->size() == op->imm && !op->has(Flag::Nullable))
+  if (index && pointee && pointee->size() == step && !op->nullable)
     return {pointerTerm(pointee, base).within(Sum) + " + " + position(index).within(Product), Sum};
-  const std::string offset = (index ? term(index).within(Product) + " * " : "") + bytes(op, op->imm);
-  const Term moved = op->has(Flag::Nullable) ? Term{"displace(" + of(base) + ", " + offset + ")"}
-                                             : Term{pointerTerm({}, base).within(Sum) + " + " + offset, Sum};
+  const std::string offset = (index ? term(index).within(Product) + " * " : "") + bytes(step, op->interleaved);
+  const Term moved = op->nullable ? Term{"displace(" + of(base) + ", " + offset + ")"}
+                                  : Term{pointerTerm({}, base).within(Sum) + " + " + offset, Sum};
   return pointee ? Term{"as<" + spell(*pointee) + ">(" + moved.text + ")"} : moved;
 }
 
 // Reals are read and written in place. Other scalars are copied as bytes, since they may be enums or other pointers.
-std::string Expressions::place(const Op* access) {
+std::string Expressions::place(const ScalarAccess* access) {
   const Value* pointer = access->address();
-  const Op* index = pointer->definedBy(Kind::Index);
-  if (index && isInlined(index) && index->imm == access->accessType().size() && !index->has(Flag::Nullable))
-    return pointerTerm(access->accessType(), index->operands[0]).within(Primary) + "[" +
-           position(index->operands[1]).text + "]";
-  return "*" + pointerTerm(access->accessType(), pointer).within(Unary);
+  const Index* index = pointer->definedBy<Index>();
+  if (index && isInlined(index) && index->stride == access->type().size() && !index->nullable)
+    return pointerTerm(access->type(), index->base()).within(Primary) + "[" + position(index->position()).text + "]";
+  return "*" + pointerTerm(access->type(), pointer).within(Unary);
 }
 
-std::string Expressions::lanePointers(const Op* access) {
-  const std::string type = spell(access->accessType().scalar), pointers = of(access->address());
-  return access->has(Flag::Interleaved) ? "own_lanes<" + type + ">(" + pointers + ")"
-                                        : "offset_by<" + type + ">(" + pointers + ", 0)";
+std::string Expressions::lanePointers(const ScalarAccess* access) {
+  const std::string type = spell(access->type().scalar), pointers = of(access->address());
+  return access->interleaved ? "own_lanes<" + type + ">(" + pointers + ")"
+                             : "offset_by<" + type + ">(" + pointers + ", 0)";
 }
 
-Expressions::Term Expressions::read(const Op* op) {
+Expressions::Term Expressions::read(const Load* op) {
   const Value *pointer = op->address(), *mask = op->mask();
   if (pointer->type.lanes) return {"gather(" + lanePointers(op) + (mask ? ", " + of(mask) : "") + ")"};
   const std::string type = typeOf(op->result());
-  Term loaded{(op->has(Flag::Nullable) ? "load_if<" : "load<") + type + ">(" + of(pointer) + ")"};
-  if (op->accessType().isReal() && !op->accessType().lanes && !op->has(Flag::Nullable)) loaded = {place(op), Unary};
+  Term loaded{(op->nullable ? "load_if<" : "load<") + type + ">(" + of(pointer) + ")"};
+  if (op->type().isReal() && !op->type().lanes && !op->nullable) loaded = {place(op), Unary};
   if (!mask) return loaded;
-  return {term(mask).within(Sum) + " ? " + loaded.text + " : " +
-              (op->accessType() == Scalar::Ptr ? "nullptr" : type + "{}"),
+  return {term(mask).within(Sum) + " ? " + loaded.text + " : " + (op->type() == Scalar::Ptr ? "nullptr" : type + "{}"),
           Other};
 }
 
-std::string Expressions::write(const Op* op) {
-  const Value *pointer = op->address(), *value = op->operands[1];
-  const bool adds = op->is(Kind::Accumulate);
+std::string Expressions::write(const ScalarWrite* op) {
+  const Value *pointer = op->address(), *value = op->value();
+  const bool adds = op->is<Accumulate>();
   if (pointer->type.lanes)
     return (adds ? "scatter_add(" : "scatter(") + lanePointers(op) + ", " + of(value) +
            (op->mask() ? ", " + of(op->mask()) : "") + ")";
   if (addsWide(op)) return "wide.add(" + of(pointer) + ", " + of(value) + ")";
-  if (op->has(Flag::Nullable)) return (adds ? "add_to(" : "store_if(") + of(pointer) + ", " + of(value) + ")";
+  if (op->nullable) return (adds ? "add_to(" : "store_if(") + of(pointer) + ", " + of(value) + ")";
   if (!value->type.isReal() || value->type.lanes)
     return (adds ? "add_to(" : "store(") + of(pointer) + ", " + of(value) + ")";
   return place(op) + (adds ? " += " : " = ") + of(value);
 }
 
-std::string Expressions::opaque(const Op* op) {
+std::string Expressions::nativeCall(const NativeCall* op) {
   std::string text;
-  for (llvm::StringRef rest = op->text; !rest.empty();) {
+  for (llvm::StringRef rest = op->code; !rest.empty();) {
     const char next = rest.front();
     rest = rest.drop_front();
     if (unsigned position = 0; next == '$' && !rest.consumeInteger(10, position)) text += of(op->operands[position]);
@@ -268,86 +272,103 @@ std::string Expressions::opaque(const Op* op) {
   return text;
 }
 
-Expressions::Term Expressions::compute(const Op* op) {
-  if (op->is(Kind::Opaque) && op->results.empty()) return {opaque(op)};
+std::string Expressions::runtimeCall(const RuntimeCall* op) {
+  llvm::SmallVector<std::string> arguments(op->context() == RuntimeContext::Tape ? 1 : 0, "tape");
+  llvm::StringRef type = op->type;
+  for (const Value* operand : op->operands)
+    arguments.push_back(!operand->type.isPointer() ? of(operand)
+                        : type.empty()             ? pointerTo({}, operand)
+                                                   : "as<" + std::exchange(type, "").str() + ">(" + of(operand) + ")");
+  return (op->context() == RuntimeContext::OfTape ? "tape." : "") + nameOf(op->function).str() +
+         (op->function == RuntimeFunction::restored ? "<" + spell(op->result()->type) + ">(" : "(") +
+         llvm::join(arguments, ", ") + ")";
+}
+
+Expressions::Term Expressions::converted(const Value* to, const std::string& text) const {
+  return {(to->type.isPointer() ? "as<" + llvm::StringRef(typeOf(to)).drop_back().str()
+                                : "static_cast<" + spell(to->type)) +
+          ">(" + text + ")"};
+}
+
+std::optional<Expressions::Term> Expressions::arithmetic(const Op* op) {
   const Value* result = op->result();
   const Type type = result->type;
-  const auto call = [&](const llvm::Twine& callee) { return Term{(callee + "(" + list(op->operands) + ")").str()}; };
-  const auto typed = [&](const std::string& text) {
-    return Term{
-        (type.isPointer() ? "as<" + llvm::StringRef(typeOf(result)).drop_back().str() : "static_cast<" + spell(type)) +
-        ">(" + text + ")"};
-  };
-  switch (op->kind) {
-  case Kind::Neg:
-    if (type.size() < 4 && !type.lanes) return typed("-" + term(op->operands[0]).within(Primary));
-    return {"-" + term(op->operands[0]).within(Primary), Unary};
-  case Kind::Not:
-    if (type.isInteger() && type.size() < 4 && !type.lanes) return typed("~" + term(op->operands[0]).within(Primary));
-    return {(type.isBool() ? "!" : "~") + term(op->operands[0]).within(Primary), type.isBool() ? Other : Unary};
-  case Kind::Select:
-    if (op->operands[0]->type.lanes) return call("select");
-    return {term(op->operands[0]).within(Sum) + " ? (" + convertedTo(result, op->operands[1]) + ") : (" +
-                convertedTo(result, op->operands[2]) + ")",
-            Other};
-  case Kind::Cast:
-    if (type == Scalar::Bool) return {term(op->operands[0]).within(Sum) + " != 0", Other};
-    return call((type.lanes ? "convert<" : "static_cast<") + spell(type.scalar) + ">");
-  case Kind::Math:
-    if (type.lanes || llvm::is_contained({"digamma", "trigamma", "tanh_slope", "scalb"}, op->text))
-      return call(op->text);
-    return call("std::" + op->text);
-  case Kind::MulOrZero:
-    if (op->imm != 0) return call(op->has(Flag::Independent) ? "masked_mul_or_trace" : "mul_or_trace");
-    return call(op->has(Flag::Independent) ? "masked_product" : "mul_or_zero");
-  case Kind::Limit: return call((op->has(Flag::Independent) ? "masked_limit<" : "limit<") + op->text + ">");
-  case Kind::FusedSeed: return {"fused_seed(worker, " + of(op->operands[0]) + ")"};
-  case Kind::SeedOf: return call("seed_of");
-  case Kind::Index:
-  case Kind::Field: return address(op);
-  case Kind::Distance: {
-    const auto number = [&](int k) {
-      return type.lanes ? "convert<std::int64_t>(" + of(op->operands[k]) + ")"
-                        : pointerTerm({}, op->operands[k]).within(Unary);
+  if (op->is<Neg, Not>()) {
+    const std::string text = (op->is<Neg>() ? "-" : type.isBool() ? "!" : "~") + term(op->operands[0]).within(Primary);
+    if (type.isInteger() && type.size() < 4 && !type.lanes) return converted(result, text);
+    return Term{text, type.isBool() ? Other : Unary};
+  }
+  if (const Select* choice = op->as<Select>(); choice && !choice->condition()->type.lanes)
+    return Term{term(choice->condition()).within(Sum) + " ? (" + convertedTo(result, choice->ifTrue()) + ") : (" +
+                    convertedTo(result, choice->ifFalse()) + ")",
+                Other};
+  if (const Cast* cast = op->as<Cast>()) {
+    if (type == Scalar::Bool) return Term{term(cast->input()).within(Sum) + " != 0", Other};
+    return call((type.lanes ? "convert<" : "static_cast<") + spell(type.scalar) + ">", op);
+  }
+  if (const Math* math = op->as<Math>()) {
+    using enum MathFunction;
+    return call((type.lanes || math->isAnyOf({digamma, trigamma, tanh_slope, scalb}) ? "" : "std::") +
+                    nameOf(math->function),
+                op);
+  }
+  if (const MulOrZero* product = op->as<MulOrZero>()) {
+    if (product->keepsTrace) return call(mustNotBranch(op) ? "masked_mul_or_trace" : "mul_or_trace", op);
+    return call(mustNotBranch(op) ? "masked_product" : "mul_or_zero", op);
+  }
+  if (const Limit* limit = op->as<Limit>())
+    return call((mustNotBranch(op) ? "masked_limit<" : "limit<") + nameOf(limit->rule) + ">", op);
+  if (const BinaryOp* operation = op->as<BinaryOp>()) return binary(operation);
+  if (const Distance* distance = op->as<Distance>()) {
+    const auto number = [&](const Value* x) {
+      return type.lanes ? "convert<std::int64_t>(" + of(x) + ")" : pointerTerm({}, x).within(Unary);
     };
-    return {"(" + number(0) + " - " + number(1) + ") / " + (type.lanes ? spell(type) : "") + "(" + bytes(op, op->imm) +
-                ")",
-            Product};
+    return Term{"(" + number(distance->left()) + " - " + number(distance->right()) + ") / " +
+                    (type.lanes ? spell(type) : "") + "(" + bytes(distance->stride, distance->interleaved) + ")",
+                Product};
   }
-  case Kind::Global: return typed(op->text.str());
-  case Kind::FunctionRef: return typed("address(" + op->text.str() + ")");
-  case Kind::Load: return read(op);
-  case Kind::Opaque: return typed(opaque(op));
-  case Kind::Private:
-  case Kind::SparseCopy: {
-    const std::string finder = op->is(Kind::SparseCopy) ? "sparse_copy"
-                               : op->has(Flag::Sparse)  ? "dense_copy"
-                                                        : "own_copy";
-    return typed(finder + "<" + spell(realOfSize(op->imm)) + ">(" + of(op->operands[0]) + ")");
+  return std::nullopt;
+}
+
+std::optional<Expressions::Term> Expressions::pointer(const Op* op) {
+  const Value* result = op->result();
+  const auto ofReals = [&](llvm::StringRef finder, std::int64_t size) {
+    return converted(result, finder.str() + "<" + spell(realOfSize(size)) + ">(" + of(op->operands[0]) + ")");
+  };
+  if (op->is<Index, Field>()) return address(op->as<AddressOp>());
+  if (const Global* global = op->as<Global>()) return converted(result, global->expression.str());
+  if (const FunctionRef* function = op->as<FunctionRef>())
+    return converted(result, "address(" + function->expression.str() + ")");
+  if (const ThreadCopy* copy = op->as<ThreadCopy>())
+    return ofReals(copy->maybeSparse ? "dense_copy" : "own_copy", copy->size);
+  if (const SparseCopy* copy = op->as<SparseCopy>()) return ofReals("sparse_copy", copy->size);
+  const Elements* elements = op->as<Elements>();
+  if (!elements) return std::nullopt;
+  return converted(result, elements->type.empty()
+                               ? "retain(tape, " + list(op->operands) + ", " + std::to_string(elements->size) + ")"
+                               : "retain_objects<" + elements->type.str() + ">(tape, " + list(op->operands) + ")");
+}
+
+Expressions::Term Expressions::compute(const Op* op) {
+  if (op->is<ForeignCall>()) {
+    const std::string text =
+        op->is<NativeCall>() ? nativeCall(op->as<NativeCall>()) : runtimeCall(op->as<RuntimeCall>());
+    return op->results.empty() ? Term{text} : converted(op->result(), text);
   }
-  case Kind::Locate: return type.lanes ? call("locate") : typed(call("locate").text);
-  case Kind::LaneNumbers: return call("lane_numbers");
-  case Kind::Extract: return type.isPointer() ? typed(call("extract").text) : call("extract");
-  case Kind::Insert: return call("insert");
-  case Kind::Elements:
-    if (op->has(Flag::Retained) && !op->text.empty())
-      return typed("retain_objects<" + op->text.str() + ">(tape, " + list(op->operands) + ")");
-    if (op->has(Flag::Retained))
-      return typed("retain(tape, " + list(op->operands) + ", " + std::to_string(op->imm) + ")");
-    [[fallthrough]];
-  case Kind::Adopt:
-  case Kind::Adjacent:
-  case Kind::DataOnly:
-  case Kind::Varying:
-  case Kind::Growth:
-  case Kind::StopGradient:
-  case Kind::Seed: return type.isPointer() ? pointerTerm(pointeeOf(result), op->operands[0]) : term(op->operands[0]);
-  case Kind::Splat: return call(spell(type));
-  case Kind::Any: return call("any");
-  case Kind::LaneMax: return call("lane_max");
-  case Kind::LaneSum: return type == Scalar::F64 ? call("lane_sum") : typed(call("lane_sum").text);
-  default: return binary(op);
-  }
+  if (op->results.empty()) return call(op->info().name, op);
+  const Value* result = op->result();
+  if (isIdentity(op))
+    return result->type.isPointer() ? pointerTerm(pointeeOf(result), op->operands[0]) : term(op->operands[0]);
+  if (const Load* load = op->as<Load>()) return read(load);
+  if (const auto known = arithmetic(op)) return *known;
+  if (const auto known = pointer(op)) return *known;
+  if (op->is<FusedSeed>()) return {"fused_seed(worker, " + list(op->operands) + ")"};
+  if (op->is<Splat>()) return call(spell(result->type), op);
+  if (op->is<SumArray>()) return call("sum_of_terms<" + spell(result->type) + ">", op);
+  // Any other op is the runtime's function of the same name.
+  const Term called = call(op->info().name, op);
+  const bool needsType = result->type == Scalar::Ptr || (op->is<LaneSum>() && result->type != Scalar::F64);
+  return needsType ? converted(result, called.text) : called;
 }
 
 } // namespace sgc

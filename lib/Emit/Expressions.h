@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Emit/Names.h"
+#include "Target/Simd/LaneOps.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -27,13 +28,13 @@ public:
   // What an op with one result computes.
   std::string computation(const Op* op) { return compute(op).text; }
   // The statement for a store or an accumulate, without its mask.
-  std::string write(const Op* op);
+  std::string write(const ScalarWrite* op);
   std::string pointerTo(std::optional<Type> pointee, const Value* pointer) {
     return pointerTerm(pointee, pointer).text;
   }
   std::optional<Type> pointeeOf(const Value* pointer) const;
-  // The number of bytes in `count` elements of an allocation.
-  static std::string bytes(const Op* op, std::int64_t size);
+  // A number of bytes, for one element or for a whole tile.
+  static std::string bytes(std::int64_t size, bool interleaved);
 
 private:
   enum Precedence : std::uint8_t { Primary, Unary, Product, Sum, Other };
@@ -50,13 +51,18 @@ private:
   Term pointerTerm(std::optional<Type> pointee, const Value* pointer);
   static Term constant(const Value* value);
   Term compute(const Op* op);
-  Term binary(const Op* op);
-  Term address(const Op* op);
+  Term binary(const BinaryOp* op);
+  Term address(const AddressOp* op);
   Term position(const Value* index);
-  std::string place(const Op* access);
-  std::string lanePointers(const Op* access);
-  Term read(const Op* op);
-  std::string opaque(const Op* op);
+  std::string place(const ScalarAccess* access);
+  std::string lanePointers(const ScalarAccess* access);
+  Term read(const Load* op);
+  std::string nativeCall(const NativeCall* op);
+  std::string runtimeCall(const RuntimeCall* op);
+  std::optional<Term> arithmetic(const Op* op);
+  std::optional<Term> pointer(const Op* op);
+  Term call(const llvm::Twine& callee, const Op* op) { return {(callee + "(" + list(op->operands) + ")").str()}; }
+  Term converted(const Value* to, const std::string& text) const;
 
   Names& names;
   llvm::DenseMap<const Value*, unsigned> uses;

@@ -73,12 +73,11 @@ std::vector<std::string> globalsReadBy(Function* entry) {
   for (const Function* function : reachableFrom(entry)) {
     walk(function->body, [&](const Op* op) {
       Globals used = sourcesOf(op->operands);
-      if (llvm::StringRef name = op->text; op->is(Kind::Global) && !op->has(Flag::Constant) &&
-                                           name.consume_front("std::addressof(") && !name.starts_with("std::"))
-        used.insert(name.drop_back().ltrim(':'));
-      if (used.empty() || (op->is(Kind::Store) && rootOf(op->address())->definedBy(Kind::Global))) return;
-      if (op->effect() == Effect::None || op->effect() == Effect::Read || op->has(Flag::Observer) ||
-          op->has(Flag::ThreadSafe))
+      if (const Global* global = op->as<Global>(); global && !global->constant && !global->variable.empty())
+        used.insert(global->variable);
+      if (used.empty() || (op->is<Store>() && rootOf(op->as<Store>()->address())->definedBy<Global>())) return;
+      if (op->isPure() || op->effect() == Effect::Read || op->is<Deliver>() || traitsOf(op).observer ||
+          traitsOf(op).threadSafe)
         for (const Value* result : op->results) sources[result] = used;
       else read.set_union(used);
     });

@@ -394,9 +394,7 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
     for (Function* root : {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward,
                            compiled.pullback.backward, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward})
       if (root) functions.set_union(reachableFrom(root));
-  const auto needsLanes = [](const Op* op) {
-    return op->is(Kind::Contract) || (op->is(Kind::Stage) && op->blocks.size() > 1);
-  };
+  const auto needsLanes = [](const Op* op) { return op->is<Contract>() || (op->is<Stage>() && op->blocks.size() > 1); };
   if (llvm::any_of(functions, [&](const Function* function) { return anyOp(function->body, needsLanes); }))
     out << "#include <shardgrad/ad/tiles.h>\n";
 

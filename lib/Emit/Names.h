@@ -1,6 +1,6 @@
 #pragma once
 
-#include "IR/IR.h"
+#include "Ops/Ops.h"
 
 #include <unordered_map>
 

@@ -39,9 +39,7 @@ json::Object describeType(const BoundType& type) {
 }
 
 bool runsStages(const CompiledEntry& compiled) {
-  return llvm::any_of(reachableFrom(compiled.pullback.forward), [](const Function* function) {
-    return anyOp(function->body, [](const Op* op) { return op->is(Kind::Stage); });
-  });
+  return anyReachableOp(compiled.pullback.forward, [](const Op* op) { return op->is<Stage>(); });
 }
 
 json::Object describeEntry(const CompiledEntry& compiled, const BoundEntry& bound) {

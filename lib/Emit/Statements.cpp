@@ -1,8 +1,8 @@
 #include "Emit/Statements.h"
 
-#include "AD/RuntimeCalls.h"
 #include "Analysis/Aliasing.h"
 #include "Emit/Expressions.h"
+#include "Emit/RuleTypes.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
@@ -23,6 +23,19 @@ std::string typeList(llvm::ArrayRef<Value*> values) {
 std::string resultType(const Function& function) {
   const Values& results = function.body->yields;
   return results.empty() ? "void" : results.size() == 1 ? typeList(results) : "std::tuple<" + typeList(results) + ">";
+}
+
+std::string alignmentArgument(const ObjectLayout* layout) {
+  return layout && layout->alignment != 0 ? ", std::align_val_t{" + std::to_string(layout->alignment) + "}" : "";
+}
+
+std::string locatedLiteral(const Op* op, llvm::StringRef message) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  if (op->location)
+    out.write_escaped(llvm::sys::path::filename(op->location->file)) << ':' << op->location->line << ": ";
+  out.write_escaped(message);
+  return '"' + text + '"';
 }
 
 class StatementWriter {
@@ -83,65 +96,69 @@ private:
 
   void writeOps(llvm::ArrayRef<Op*> ops) {
     for (const Op* op : ops) {
-      if (e.isInlined(op) || op->is(Kind::RequireData) || op->is(Kind::RequireLasting) || op->is(Kind::Checkpoint))
-        continue;
+      const RequireUnchanged* claim = op->as<RequireUnchanged>();
+      if (e.isInlined(op) || (op->is<Marker>() && !(claim && claim->checksCopy))) continue;
       markSource(op);
-      if (op->is(Kind::If)) writeIf(op);
-      else if (op->isLoop()) writeLoop(const_cast<Op*>(op));
-      else if (op->is(Kind::Stage)) writeStage(op);
-      else if (op->effect() == Effect::Allocate && !op->is(Kind::Adopt)) writeAllocation(op);
+      if (const If* branch = op->as<If>()) writeIf(branch);
+      else if (const Loop* loop = op->as<Loop>()) writeLoop(loop);
+      else if (const Stage* stage = op->as<Stage>()) writeStage(stage);
+      else if (const Allocate* allocation = op->as<Allocate>()) writeAllocation(allocation);
+      else if (const Contract* product = op->as<Contract>()) writeContract(product);
+      else if (const AdjacentAccess* run = op->as<AdjacentAccess>()) writeRun(run);
       else writeSimple(op);
     }
   }
 
   void writeSimple(const Op* op) {
     const auto operands = [&] { return e.list(op->operands); };
-    switch (op->kind) {
-    case Kind::Store:
-    case Kind::Accumulate:
-      return line((op->mask() && !op->address()->type.lanes ? "if (" + e.of(op->mask()) + ") " : "") + e.write(op) +
-                  ";");
-    case Kind::Delete:
-      if (op->has(Flag::Lent)) return line("tape.lent.release(" + operands() + ");");
-      if (op->has(Flag::Pooled)) return line("pool.release(" + operands() + ");");
-      return line("deallocate(tape, " + operands() + alignmentArgument(op) + ");");
-    case Kind::Contract: return writeContract(op);
-    case Kind::Guard:
-      return line("Guard " + names.of(op->result()) + "(tape, " + names.of(op->callee) + ", " + llvm::Twine(op->imm) +
-                  ", " + operands() + ");");
-    case Kind::Dismiss: return line(operands() + ".dismiss();");
-    case Kind::Call:
-      return defineAll(op, names.of(op->callee) + "(tape" + (op->operands.empty() ? "" : ", ") + operands() + ")");
-    case Kind::Primitive:
-      return defineAll(op, (op->has(Flag::Recorded) ? "record_rule<" : "apply_rule<") + op->text.str() + ">(tape, {" +
-                               operands() + "})");
-    case Kind::Push: return line("tape.push(" + operands() + ");");
-    case Kind::Pop:
+    if (const ScalarWrite* write = op->as<ScalarWrite>())
+      return line((write->mask() && !write->address()->type.lanes ? "if (" + e.of(write->mask()) + ") " : "") +
+                  e.write(write) + ";");
+    if (const Delete* release = op->as<Delete>()) {
+      if (release->region == Region::tangents) return line("tape.lent.release(" + operands() + ");");
+      if (release->region == Region::pool) return line("pool.release(" + operands() + ");");
+      return line("deallocate(tape, " + operands() + alignmentArgument(release->layout) + ");");
+    }
+    if (const Guard* guard = op->as<Guard>())
+      return line("Guard " + names.of(op->result()) + "(tape, " + names.of(guard->destructor) + ", " +
+                  llvm::Twine(guard->size) + ", " + operands() + ");");
+    if (op->is<Dismiss>()) return line(operands() + ".dismiss();");
+    if (const Call* call = op->as<Call>())
+      return defineAll(op, names.of(call->callee) + "(tape" + (op->operands.empty() ? "" : ", ") + operands() + ")");
+    if (const Primitive* primitive = op->as<Primitive>())
+      return defineAll(op, (primitive->recorded ? "record_rule<" : "apply_rule<") + ruleAndArguments(primitive) +
+                               ">(tape, {" + operands() + "})");
+    if (op->is<Push>()) return line("tape.push(" + operands() + ");");
+    if (op->is<Pop>()) {
       for (const Value* result : op->results) line(e.typeOf(result) + " " + names.of(result) + ";");
       return line("tape.pop(" + e.list(op->results) + ");");
-    case Kind::Expose:
-      return line("tape.exposures.add(" + llvm::Twine(op->numbers[0]) + ", " + operands() + ", " +
-                  llvm::Twine(op->numbers[1]) + ");");
-    case Kind::Retire: return line("tape.exposures.remove(" + operands() + ");");
-    case Kind::ApplyFused: return line("apply_fused(" + operands() + ");");
-    case Kind::Transpose: return line("transpose_rule(" + operands() + ");");
-    case Kind::GatherRun:
-    case Kind::ScatterRun: return writeRun(op);
-    case Kind::Bail: return line("return false;");
-    default: return op->results.empty() ? line(e.computation(op) + ";") : define(op->result(), e.computation(op));
     }
+    if (const BeginReduction* reduction = op->as<BeginReduction>())
+      return line("tape.exposures.add(" + llvm::Twine(reduction->site) + ", " + operands() + ", " +
+                  llvm::Twine(reduction->reals) + ");");
+    if (op->is<EndReduction>()) return line("tape.exposures.remove(" + operands() + ");");
+    if (const MapArray* map = op->as<MapArray>())
+      return line("map_terms<" + Expressions::spell(realOfSize(map->size)) + ">(" + operands() +
+                  ", [](const auto& lanes) { return " + nameOf(map->function) + "(lanes); });");
+    if (const RequireUnchanged* claim = op->as<RequireUnchanged>())
+      return line("if (!" + wholeObject(claim->wholeTypes) + "::can_copy(*as<" + claim->type + ">(" +
+                  e.of(claim->object()) + "))) throw_cannot_keep(" + locatedLiteral(op, claim->message) + ");");
+    if (const Fail* failure = op->as<Fail>())
+      return line("throw_invalid_call(" + locatedLiteral(op, failure->message) + ");");
+    if (op->is<Bail>()) return line("return false;");
+    op->results.empty() ? line(e.computation(op) + ";") : define(op->result(), e.computation(op));
   }
 
-  void writeRun(const Op* op) {
+  void writeRun(const AdjacentAccess* op) {
     const llvm::ArrayRef<Value*> values =
-        op->is(Kind::GatherRun) ? llvm::ArrayRef(op->results) : llvm::ArrayRef(op->operands).drop_front(2);
+        op->is<GatherAdjacent>() ? llvm::ArrayRef(op->results) : op->as<ScatterAddAdjacent>()->values();
     const std::string run = names.fresh("run"), pointers = "offset_by<" + Expressions::spell(values[0]->type.scalar) +
-                                                           ">(" + e.of(op->operands[0]) + ", 0)";
+                                                           ">(" + e.of(op->address()) + ", 0)";
     const std::string array =
         Expressions::spell(values[0]->type) + " " + run + "[" + std::to_string(values.size()) + "]";
-    line(array + (op->is(Kind::GatherRun) ? ";" : " = {" + e.list(values) + "};"));
-    line((op->is(Kind::GatherRun) ? "gather_adjacent(" : "scatter_add_adjacent(") + pointers + ", " + run +
-         (op->operands[1]->integer() == 1 ? "" : ", " + e.of(op->operands[1])) + ");");
+    line(array + (op->is<GatherAdjacent>() ? ";" : " = {" + e.list(values) + "};"));
+    line(op->info().name + "(" + pointers + ", " + run + (op->mask()->integer() == 1 ? "" : ", " + e.of(op->mask())) +
+         ");");
     for (const auto [k, result] : llvm::enumerate(op->results)) define(result, run + "[" + llvm::Twine(k) + "]");
   }
 
@@ -157,45 +174,41 @@ private:
     }
   }
 
-  void writeAllocation(const Op* op) {
-    const std::string size = Expressions::bytes(op, op->imm),
-                      count = op->operands.empty() ? "1" : e.of(op->operands[0]);
-    const std::string extent = count + ", " + size, alignment = alignmentArgument(op);
-    const std::string filled = extent + (op->has(Flag::Zeroed) ? ", Fill::zeros" : "");
-    const std::string arguments =
-        filled + (op->has(Flag::Zeroed) || alignment.empty() ? "" : ", Fill::nothing") + alignment;
-    if (op->is(Kind::New) && op->has(Flag::Pooled)) return definePointer(op->result(), "pool.allocate(" + filled + ")");
-    if (op->is(Kind::New)) {
-      const char* allocator = op->has(Flag::Lent)      ? "tape.lent.allocate_zeros("
-                              : op->has(Flag::Tracked) ? "tape.tracked.allocate("
-                                                       : "new_array(";
+  void writeAllocation(const Allocate* op) {
+    const std::string size = Expressions::bytes(op->size, op->interleaved),
+                      count = op->count() ? e.of(op->count()) : "1";
+    const std::string extent = count + ", " + size, alignment = alignmentArgument(op->layout);
+    const std::string filled = extent + (op->zeroed ? ", Fill::zeros" : "");
+    const std::string arguments = filled + (op->zeroed || alignment.empty() ? "" : ", Fill::nothing") + alignment;
+    if (op->region == Region::pool) return definePointer(op->result(), "pool.allocate(" + filled + ")");
+    if (op->isOnHeap()) {
+      const char* allocator = op->region == Region::tangents  ? "tape.lent.allocate_zeros("
+                              : op->region == Region::tracked ? "tape.tracked.allocate("
+                                                              : "new_array(";
       return definePointer(op->result(), allocator + extent + alignment + ")");
     }
-    if (op->is(Kind::Reserve)) return definePointer(op->result(), "tape.reserve(" + arguments + ")");
+    if (op->region == Region::tape) return definePointer(op->result(), "tape.reserve(" + arguments + ")");
     const std::string storage = names.fresh(names.of(op->result()) + "_storage");
-    const bool isInterleaved = op->has(Flag::Interleaved);
-    if (op->is(Kind::Scratch) || op->imm * (isInterleaved ? widestTile : 1) > largestOnStack) {
+    const bool isInterleaved = op->interleaved;
+    if (op->count() || op->size * (isInterleaved ? widestTile : 1) > largestOnStack) {
       line("const Scratch " + storage + "(tape, " + arguments + ");");
       return definePointer(op->result(), storage + ".data()");
     }
     line("alignas(" +
-         llvm::Twine(std::max<std::int64_t>(op->alignment(), isInterleaved || op->imm % 32 == 0 ? 64 : 16)) +
+         llvm::Twine(std::max<std::int64_t>(op->alignment(), isInterleaved || op->size % 32 == 0 ? 64 : 16)) +
          ") std::byte " + storage + "[" + size + "]" +
-         (op->has(Flag::Zeroed) || (op->imm <= 64 && !isInterleaved) ? "{};" : ";"));
+         (op->zeroed || (op->size <= 64 && !isInterleaved) ? "{};" : ";"));
     definePointer(op->result(), storage);
   }
 
-  void writeContract(const Op* op) {
-    const Scalar real = realOfSize(op->imm);
-    std::string text = std::string(op->has(Flag::Guarded) ? "contract<true>(" : "contract(") +
-                       e.list(llvm::ArrayRef(op->operands).take_front(2));
-    for (const auto [k, position] : llvm::enumerate(std::array{ContractTarget, ContractLeft, ContractRight})) {
-      const Value* pointer = op->operands[position];
-      text += ", Strided{" + (pointer->type.lanes
-                                  ? "offset_by<" + Expressions::spell(real) + ">(" + e.of(pointer) + ", 0)"
-                                  : e.pointerTo(Type(real, !op->numbers.empty() && op->numbers[k] != 0), pointer));
-      for (const Value* stride : llvm::ArrayRef(op->operands).slice(position + 1, 2))
-        text += ", " + (stride->integer() == 0 ? "Zero{}" : e.of(stride));
+  void writeContract(const Contract* op) {
+    std::string text = (op->orZero ? "contract<true>(" : "contract(") + e.list({op->rows(), op->columns()});
+    for (const Contract::Role role : Contract::roles) {
+      const MatrixRef x = op->matrix(role);
+      text += ", Strided{" + (x.pointer->type.lanes
+                                  ? "offset_by<" + Expressions::spell(x.type) + ">(" + e.of(x.pointer) + ", 0)"
+                                  : e.pointerTo(Type(x.type.scalar, op->isInterleaved(role)), x.pointer));
+      for (const Value* step : {x.rowStep, x.columnStep}) text += ", " + (step->integer() == 0 ? "Zero{}" : e.of(step));
       text += "}";
     }
     line(text + ");");
@@ -208,12 +221,12 @@ private:
         line(names.of(result) + " = " + e.convertedTo(result, yield) + ";");
   }
 
-  void writeIf(const Op* op) {
+  void writeIf(const If* op) {
     for (const Value* result : op->results) line(declaration(result, false) + "{};");
     const auto isEmpty = [&](const Block* arm) { return arm->ops.empty() && op->results.empty(); };
     if (isEmpty(op->blocks[0]))
-      return braces("if (!(" + e.of(op->operands[0]) + "))", [&] { writeArm(op, op->blocks[1]); });
-    braces("if (" + e.of(op->operands[0]) + ")", [&] {
+      return braces("if (!(" + e.of(op->condition()) + "))", [&] { writeArm(op, op->blocks[1]); });
+    braces("if (" + e.of(op->condition()) + ")", [&] {
       writeArm(op, op->blocks[0]);
       if (isEmpty(op->blocks[1])) return;
       out.indent(2 * depth - 2) << "} else {\n";
@@ -222,22 +235,22 @@ private:
   }
 
   // Each carried value is one variable, which holds the loop's result in the end.
-  void writeLoop(Op* op) {
+  void writeLoop(const Loop* op) {
     for (const auto [k, result] : llvm::enumerate(op->results)) {
       names.share(result, op->carried(k));
       line(e.typeOf(result) + " " + names.of(result) + " = " + e.convertedTo(result, op->initial(k)) + ";");
     }
     std::string head = "while (true)";
-    if (op->is(Kind::For)) {
-      const Value* position = op->body()->arguments[0];
-      const std::string index = names.of(position), count = e.of(op->operands[0]);
+    const For* counted = op->as<For>();
+    if (counted) {
+      const std::string index = names.of(counted->index()), count = e.of(counted->count());
       head = "for (std::size_t " + index +
-             (op->has(Flag::Reversed) ? " = " + count + "; " + index + "-- > 0;)"
-                                      : " = 0; " + index + " < " + count + "; ++" + index + ")");
+             (counted->reversed ? " = " + count + "; " + index + "-- > 0;)"
+                                : " = 0; " + index + " < " + count + "; ++" + index + ")");
     }
-    if (op->has(Flag::Independent)) line("SG_INDEPENDENT_PASSES");
+    if (counted && counted->independent) line("SG_INDEPENDENT_PASSES");
     braces(head, [&] {
-      if (op->has(Flag::Rewinds)) line("const Rewind " + names.fresh("rewind") + "(tape);");
+      if (op->rewindsTape) line("const Rewind " + names.fresh("rewind") + "(tape);");
       writeOps(op->body()->ops);
       const auto stable = [&](const Value* value) {
         if (value->owner != op->body()) return e.convertedTo(op->results.empty() ? value : op->carried(0), value);
@@ -245,59 +258,67 @@ private:
         line("auto " + copy + " = " + e.of(value) + ";");
         return copy;
       };
-      const std::string again = op->is(Kind::Loop) ? stable(op->body()->yields[0]) : "";
+      const std::string again = op->is<While>() ? stable(op->decision()) : "";
       llvm::SmallVector<std::string> nexts;
       for (unsigned k = 0; k < op->results.size(); ++k) nexts.push_back(stable(op->next(k)));
       for (const auto [result, next] : llvm::zip(op->results, nexts)) line(names.of(result) + " = " + next + ";");
-      if (op->is(Kind::Loop)) line("if (!(" + again + ")) break;");
+      if (op->is<While>()) line("if (!(" + again + ")) break;");
     });
   }
 
+  static bool isPooled(const Op* op) {
+    if (const Delete* release = op->as<Delete>()) return release->region == Region::pool;
+    return op->is<Allocate>() && allocatedIn(Region::pool, op->result());
+  }
+
+  static bool fillsTape(const Op* op) {
+    if (const Elements* elements = op->as<Elements>()) return elements->retained;
+    return op->is<Primitive, Call>() || traitsOf(op).usesTape || isPooled(op) ||
+           (op->is<Allocate>() && allocatedIn(Region::tape, op->result()));
+  }
+
   // The ops of a body that are the same for each of a thread's elements, and the rest.
-  std::array<std::vector<Op*>, 2> splitPrologue(const Op* stage, const Block* body) const {
+  std::array<std::vector<Op*>, 2> splitPrologue(const Stage* stage, const Block* body) const {
     std::array<std::vector<Op*>, 2> parts;
     llvm::DenseSet<const Op*> early;
     for (Op* op : body->ops) {
       const auto isEarly = [&](const Value* operand) {
         return !isInside(operand, stage) || early.contains(operand->op);
       };
-      const bool mayTrap = (op->is(Kind::Div) || op->is(Kind::Rem)) && op->result()->type.isInteger();
-      if (op->info().effect == Effect::None && !mayTrap && llvm::all_of(op->operands, isEarly)) early.insert(op);
+      const bool mayTrap = op->is<Div, Rem>() && op->result()->type.isInteger();
+      if (op->isPure() && !mayTrap && llvm::all_of(op->operands, isEarly)) early.insert(op);
       parts[early.contains(op) ? 0 : 1].push_back(op);
     }
     return parts;
   }
 
-  void writeBody(const Op* stage, const Block* body) {
-    const bool isTile = body != stage->body(), keepsTape = stage->has(Flag::Saves);
-    if (isTile) line("constexpr int N = " + stage->text + " * native_lanes<double>;");
+  void writeBody(const Stage* stage, const Block* body) {
+    const bool isTile = body != stage->body(), keepsTape = stage->saves;
+    if (isTile) line("constexpr int N = " + llvm::Twine(stage->tileVectors) + " * native_lanes<double>;");
     line("[[maybe_unused]] Tape& tape = worker.tape;");
     if (anyOp(body, addsWide)) line("const WideSums wide(worker);");
     const auto [prologue, rest] = splitPrologue(stage, body);
     writeOps(prologue);
     llvm::SmallVector<std::string> sums;
-    for (const auto [result, term] : llvm::zip(llvm::drop_begin(stage->results), body->yields))
+    for (const auto [result, term] : llvm::zip(stage->sums(), body->yields))
       line(Expressions::spell(term->type) + " " +
            sums.emplace_back(names.fresh(result->name.empty() ? "sum" : result->name)) + "{};");
 
     const std::string index = names.of(body->arguments[0]);
     std::string head = "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
-    if (keepsTape && stage->has(Flag::Adjoint))
+    if (keepsTape && stage->adjoint)
       head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
     if (isTile)
-      head = std::string("for (Tiles<N") + (keepsTape && stage->has(Flag::Adjoint) ? ", Order::backward" : "") +
+      head = std::string("for (Tiles<N") + (keepsTape && stage->adjoint ? ", Order::backward" : "") +
              "> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
-    const bool usesPool = anyOp(body, [](const Op* op) { return op->has(Flag::Pooled); });
+    const bool usesPool = anyOp(body, isPooled);
     if (usesPool && keepsTape) line("Pool pool(tape);");
     braces(head, [&, &rest = rest] {
       if (isTile) {
         define(body->arguments[0], "tiles.indices()");
         define(body->arguments[1], "tiles.valid()");
       }
-      const auto fillsTape = [](const Op* op) {
-        return op->is(Kind::Reserve) || op->is(Kind::Primitive) || op->is(Kind::Call) || op->has(Flag::Retained) ||
-               op->has(Flag::Pooled);
-      };
+
       if (!keepsTape && anyOp(body, fillsTape)) line("const Rewind " + names.fresh("rewind") + "(tape);");
       if (usesPool && !keepsTape) line("Pool pool(tape);");
       writeOps(rest);
@@ -308,26 +329,26 @@ private:
     if (isTile) line("return true;");
   }
 
-  void writeStage(const Op* stage) {
-    static constexpr llvm::StringRef schedules[] = {"chunks", "tasks", "branches"};
-    std::string options = ".sums = " + std::to_string(stage->results.size() - 1);
-    if (!stage->has(Flag::Adjoint)) {
-      options += ", .schedule = Schedule::" + schedules[stage->imm].str();
-      if (stage->has(Flag::Fused) || stage->has(Flag::Saves))
-        options += stage->has(Flag::Fused) ? ", .fused = true" : ", .saves = true";
-      if (!stage->numbers.empty())
+  void writeStage(const Stage* stage) {
+
+    std::string options = ".sums = " + std::to_string(stage->sums().size());
+    if (!stage->adjoint) {
+      options += ", .schedule = Schedule::" + nameOf(stage->schedule).str();
+      if (stage->fused || stage->saves) options += stage->fused ? ", .fused = true" : ", .saves = true";
+      if (!stage->sites.empty())
         options +=
             ", .sites = {" +
-            llvm::join(llvm::map_range(stage->numbers, [](std::int64_t site) { return std::to_string(site); }), ", ") +
+            llvm::join(llvm::map_range(stage->sites, [](std::int64_t site) { return std::to_string(site); }), ", ") +
             "}";
     }
-    if (stage->blocks.size() > 1) options += ", .tile = " + stage->text.str() + " * native_lanes<double>";
-    if (stage->has(Flag::AddsToTotals)) options += ", .adds_to_totals = true";
-    if (stage->has(Flag::Sparse)) options += ", .sparse = true";
+    if (stage->blocks.size() > 1)
+      options += ", .tile = " + std::to_string(stage->tileVectors) + " * native_lanes<double>";
+    if (stage->addsToTotals) options += ", .adds_to_totals = true";
+    if (stage->sparse) options += ", .sparse = true";
     for (const Op* op : stage->body()->ops)
-      if (op->is(Kind::FusedSeed)) options += ", .lowest_exponent = " + std::to_string(op->imm);
+      if (op->is<FusedSeed>()) options += ", .lowest_exponent = " + std::to_string(op->as<FusedSeed>()->lowestExponent);
     const std::string record = names.fresh("stage");
-    line("Stage& " + record + " = " + (stage->has(Flag::Adjoint) ? "run_adjoint" : "run_stage") + "(tape, " +
+    line("Stage& " + record + " = " + (stage->adjoint ? "run_adjoint" : "run_stage") + "(tape, " +
          e.list(stage->operands) + ", {" + options + "},");
     indented([&] {
       for (const Block* body : stage->blocks)
@@ -336,7 +357,7 @@ private:
             [&] { writeBody(stage, body); }, body == stage->blocks.back() ? ");" : ",");
     });
     definePointer(stage->result(), "&" + record);
-    for (const auto [k, total] : llvm::enumerate(llvm::drop_begin(stage->results)))
+    for (const auto [k, total] : llvm::enumerate(stage->sums()))
       define(total, "total_of(" + record + ", " + llvm::Twine(k) + ")");
   }
 
@@ -360,7 +381,7 @@ Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out) {
   llvm::SetVector<Function*> functions(called.begin(), called.end());
   for (std::size_t next = 0; next < functions.size(); ++next)
     walk(functions[next]->body, [&](const Op* op) {
-      if (op->is(Kind::Guard)) functions.set_union(reachableFrom(op->callee));
+      if (op->is<Guard>()) functions.set_union(reachableFrom(op->referencedFunction()));
     });
   const auto write = [&](Names names, llvm::raw_ostream& to) {
     for (const Function* function : functions) {

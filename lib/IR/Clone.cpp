@@ -17,8 +17,7 @@ const Location* Cloner::inlined(const Location* location) {
 }
 
 Op* Cloner::clone(const Op* op, Block* into) {
-  Op* copy = module.makeOp(op->kind);
-  *copy = *op;
+  Op* copy = module.addOp(op->info().copy(*op));
   copy->results.clear();
   copy->blocks.clear();
   copy->location = inlined(op->location);
@@ -39,23 +38,6 @@ Values Cloner::cloneOps(const Block* from, Block* into) {
 void Cloner::cloneBlock(const Block* from, Block* into) {
   for (const Value* argument : from->arguments) map(argument, module.addArgument(into, argument->type, argument->name));
   into->yields = cloneOps(from, into);
-}
-
-Function* cloneWithCallees(Module& module, Function* root) {
-  llvm::DenseMap<Function*, Function*> copies;
-  const std::vector<Function*> originals = reachableFrom(root);
-  for (Function* original : originals) {
-    Function* copy = copies[original] = module.addFunction(original->name);
-    copy->location = original->location;
-    copy->isEntry = original->isEntry;
-    copy->differentiable = original->differentiable;
-    Cloner(module).cloneBlock(original->body, copy->body);
-  }
-  for (Function* original : originals)
-    walk(copies[original]->body, [&](Op* op) {
-      if (op->is(Kind::Call)) op->callee = copies[op->callee];
-    });
-  return copies[root];
 }
 
 } // namespace sgc

@@ -1,4 +1,4 @@
-// Copies of ops, blocks and functions.
+// Copies of ops and blocks.
 #pragma once
 
 #include "IR/IR.h"
@@ -17,6 +17,9 @@ public:
   Value* operator[](Value* value) const;
 
   Op* clone(const Op* op, Block* into);
+  template <class T> T* clone(const T* op, Block* into) {
+    return static_cast<T*>(clone(static_cast<const Op*>(op), into));
+  }
   // Appends the ops of a block whose arguments are already mapped, and returns what it yields.
   Values cloneOps(const Block* from, Block* into);
   // Fills an empty block with the arguments, ops and yields of another.
@@ -30,8 +33,5 @@ private:
   llvm::DenseMap<const Value*, Value*> copies;
   llvm::DenseMap<const Location*, const Location*> locations;
 };
-
-// Copies a function and all that it calls, so that a pass can specialise them.
-Function* cloneWithCallees(Module& module, Function* root);
 
 } // namespace sgc

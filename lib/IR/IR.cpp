@@ -1,47 +1,24 @@
 #include "IR/IR.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SetVector.h>
 
 namespace sgc {
 
-llvm::ArrayRef<OpInfo> opTable() {
-  static constexpr OpInfo table[] = {
-#define OP(kind, spelling, effect, operands) {spelling, Effect::effect, operands},
-#include "IR/Ops.def"
-  };
-  return table;
-}
-
-const Location* userLocation(const Location* location) {
-  while (location && location->inLibrary) location = location->caller;
-  return location;
-}
-
 Block* Value::block() const { return op ? op->parent : owner; }
 
-bool Value::isConstant() const { return definedBy(Kind::Const) != nullptr; }
-
-Op* Value::definedBy(Kind kind) const { return op && op->is(kind) ? op : nullptr; }
-
 std::optional<std::int64_t> Value::integer() const {
-  if (!definedBy(Kind::Const) || type.isReal()) return std::nullopt;
-  return op->imm;
+  return isConstant() && !type.isReal() ? std::optional(bits) : std::nullopt;
 }
 
 std::optional<double> Value::real() const {
-  if (!definedBy(Kind::Const) || !type.isReal()) return std::nullopt;
-  return std::bit_cast<double>(op->imm);
+  return isConstant() && type.isReal() ? std::optional(std::bit_cast<double>(bits)) : std::nullopt;
 }
 
-Value* Op::mask() const {
-  const unsigned position = is(Kind::Load) ? 1 : 2;
-  return operands.size() > position ? operands[position] : nullptr;
+void Block::take(std::vector<Op*>::iterator position, Block& other) {
+  for (Op* op : other.ops) op->parent = this;
+  ops.insert(position, other.ops.begin(), other.ops.end());
+  other.ops.clear();
 }
-
-Value* Op::carried(unsigned k) const { return body()->arguments[k + (is(Kind::For) ? 1 : 0)]; }
-
-Value*& Op::next(unsigned k) const { return body()->yields[k + (is(Kind::Loop) ? 1 : 0)]; }
 
 Function* Module::addFunction(llvm::StringRef name) {
   Function* function = &allFunctions.emplace_back();
@@ -54,10 +31,7 @@ Function* Module::addFunction(llvm::StringRef name) {
 
 Value* Module::constant(Type type, std::int64_t bits) {
   Value*& value = constants[{2 * static_cast<int>(type.scalar) + (type.lanes ? 1 : 0), bits}];
-  if (!value) {
-    value = addResult(makeOp(Kind::Const), type);
-    value->op->imm = bits;
-  }
+  if (!value) value = &values.emplace_back(Value{.type = type, .bits = bits});
   return value;
 }
 
@@ -76,18 +50,12 @@ Value* Module::addArgument(Block* block, Type type, llvm::StringRef name) {
   return block->arguments.emplace_back(&values.emplace_back(Value{.type = type, .owner = block, .name = name}));
 }
 
-unsigned Module::addCarried(Op* loop, Value* initial, llvm::StringRef name) {
-  loop->operands.push_back(initial);
-  loop->body()->yields.push_back(addArgument(loop->body(), initial->type, name));
-  addResult(loop, initial->type, name);
-  return loop->results.size() - 1;
-}
-
-void Module::removeCarried(Op* loop, unsigned k) {
-  const unsigned fromEnd = loop->results.size() - k;
-  for (Values* list : {&loop->operands, &loop->body()->arguments, &loop->body()->yields})
-    list->erase(list->end() - fromEnd);
-  loop->results.erase(loop->results.begin() + k);
+void Module::handOverResults(Op* from, Op* to) {
+  to->results = std::exchange(from->results, {});
+  for (Value* result : to->results) {
+    result->op = to;
+    addResult(from, result->type, result->name);
+  }
 }
 
 void walk(const Block* block, llvm::function_ref<void(Op*)> visit) {
@@ -131,26 +99,21 @@ bool isInside(const Block* block, const Op* ancestor) {
   return block != nullptr;
 }
 
-Op* enclosingStage(const Block* block) {
-  for (; block && block->parent; block = block->outer())
-    if (block->parent->is(Kind::Stage)) return block->parent;
-  return nullptr;
+bool mayThrow(const Op* op) {
+  return op->effects().mayThrow ||
+         llvm::any_of(op->blocks, [](const Block* block) { return llvm::any_of(block->ops, mayThrow); });
 }
 
-bool isInLoop(const Block* block) {
-  for (; block && block->parent; block = block->outer())
-    if (block->parent->repeats()) return true;
-  return false;
-}
+bool endsInThrow(const Block* block) { return !block->ops.empty() && block->ops.back()->effects().neverReturns; }
 
-std::vector<Function*> reachableFrom(Function* root) {
-  llvm::SetVector<Function*, std::vector<Function*>> found;
-  found.insert(root);
-  for (std::size_t next = 0; next < found.size(); ++next)
-    walk(found[next]->body, [&](const Op* op) {
-      if (op->is(Kind::Call)) found.insert(op->callee);
-    });
-  return found.takeVector();
+bool isOnWayToThrow(const Op* op) { return op && (endsInThrow(op->parent) || isOnWayToThrow(op->parent->parent)); }
+
+void walkUnlessThrown(const Block* block, llvm::function_ref<void(Op*)> visit) {
+  if (endsInThrow(block)) return;
+  for (Op* op : block->ops) {
+    visit(op);
+    for (const Block* nested : op->blocks) walkUnlessThrown(nested, visit);
+  }
 }
 
 } // namespace sgc

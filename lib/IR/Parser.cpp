@@ -1,3 +1,4 @@
+#include "IR/Attributes.h"
 #include "IR/Text.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -7,13 +8,15 @@
 namespace sgc {
 namespace {
 
-class Parser {
+class Parser final : AttributeText {
 public:
   Parser(llvm::StringRef text, llvm::StringRef fileName, Module& module)
-      : rest(text), fileName(fileName), module(module) {}
+      : rest(text), fileName(fileName), module(module) {
+    owner = &module;
+  }
 
   llvm::Error run() {
-    for (skipLines(); !rest.empty(); skipLines()) function();
+    for (skipLines(); !rest.empty(); skipLines()) at("#") ? defineLocation() : defineFunction();
     for (const auto& [name, callee] : functions)
       if (!callee->location) fail("@" + name + " is not defined");
     return problem.empty() ? llvm::Error::success() : llvm::createStringError(problem);
@@ -43,8 +46,8 @@ private:
 
   llvm::StringRef word() {
     rest = rest.ltrim(' ');
-    const llvm::StringRef text =
-        rest.take_while([](char c) { return llvm::isAlnum(c) || llvm::StringRef("_.+-").contains(c); });
+    const llvm::StringRef text = rest.take_while(
+        [](char c) { return llvm::isAlnum(c) || !llvm::isASCII(c) || llvm::StringRef("_.+-$").contains(c); });
     rest = rest.drop_front(text.size());
     if (text.empty()) fail("expected a name or a number");
     return text;
@@ -56,16 +59,60 @@ private:
     return value;
   }
 
-  llvm::SmallVector<std::int64_t, 0> integers() {
-    llvm::SmallVector<std::int64_t, 0> list;
-    while (!rest.empty() && !accept("]")) {
-      list.push_back(integer());
-      accept(",");
+  void integer(std::int64_t& value) override { value = integer(); }
+  void text(llvm::StringRef& value) override { value = quoted(); }
+
+  void choice(std::size_t& position, llvm::StringRef names) override {
+    const auto all = splitNames(names);
+    const llvm::StringRef name = word();
+    if (const auto* found = llvm::find(all, name); found != all.end()) position = found - all.begin();
+    else fail("'" + name + "' is not one of: " + names);
+  }
+
+  void function(Function*& value) override {
+    expect("@");
+    value = functionNamed(word());
+  }
+
+  void location(const Location*& value) override {
+    expect("#");
+    const llvm::StringRef name = word();
+    if (locations.contains(name)) value = locations[name];
+    else fail("#" + name + " is not defined");
+  }
+
+  void list(std::size_t /*size*/, Item item) override {
+    expect("[");
+    for (std::size_t k = 0; !rest.empty() && !accept("]"); accept(",")) item(k++);
+  }
+
+  void record(llvm::StringRef names, llvm::ArrayRef<Member> members, Item item) override {
+    expect("<");
+    for (std::size_t k = 0; !rest.empty() && !accept(">"); accept(",")) {
+      choice(k, names);
+      if (rest.empty()) return;
+      if (!members[k].isFlag) expect("=");
+      item(k);
     }
-    return list;
+  }
+
+  void defineLocation() {
+    expect("#");
+    const llvm::StringRef name = word();
+    expect("=");
+    Location place{.file = quoted()};
+    for (unsigned* number : {&place.line, &place.column}) {
+      expect(":");
+      *number = integer();
+    }
+    if (accept("in ")) place.function = quoted();
+    place.inLibrary = accept("library");
+    if (accept("from")) location(place.caller);
+    locations[name] = module.keep(place);
   }
 
   llvm::StringRef quoted() {
+    expect("\"");
     std::string text;
     while (!rest.empty() && !rest.consume_front("\"")) {
       if (rest.consume_front("\\\\")) {
@@ -98,11 +145,15 @@ private:
     return {static_cast<Scalar>(scalar - scalarNames.begin()), lanes};
   }
 
-  void definitions(llvm::function_ref<Value*(Type, llvm::StringRef)> define) {
-    while (accept("%")) {
-      const llvm::StringRef name = word(), stem = name.split('.').first;
-      values[name] = define(type(), llvm::all_of(stem, llvm::isDigit) ? "" : stem);
-      accept(",");
+  static llvm::StringRef stemOf(llvm::StringRef name) {
+    const llvm::StringRef stem = name.split('.').first;
+    return llvm::all_of(stem, llvm::isDigit) ? "" : stem;
+  }
+
+  void definitions(llvm::function_ref<void(llvm::StringRef, Type)> define) {
+    for (; accept("%"); accept(",")) {
+      const llvm::StringRef name = word();
+      define(name, type());
     }
   }
 
@@ -119,30 +170,30 @@ private:
         const llvm::StringRef name = word();
         if (!values.contains(name)) return fail("%" + name + " is not defined");
         into.push_back(values[name]);
-      } else if (at("-") || at("inf") || at("nan") || (!rest.empty() && llvm::isDigit(rest.front()))) {
+      } else if (at("-") || at("inf:") || at("nan:") || (!rest.empty() && llvm::isDigit(rest.front()))) {
         into.push_back(constant());
       }
     } while (accept(","));
   }
 
-  void function() {
+  void defineFunction() {
     expect("func");
     expect("@");
     Function* function = functionNamed(word());
     if (function->location) return fail("@" + function->name + " is defined twice");
     function->location = here();
     values.clear();
-    if (accept("entry[")) {
-      function->isEntry = true;
-      for (const std::int64_t flag : integers()) function->differentiable.push_back(flag != 0);
-    }
+    function->isEntry = accept("entry");
+    if (function->isEntry) list(0, [&](std::size_t) { function->differentiable.push_back(integer() != 0); });
     block(function->body, 0);
+    if (accept("at ")) location(function->location);
   }
 
   void block(Block* block, unsigned depth) {
     if (depth > deepest) return fail("blocks are nested too deeply");
     if (accept("(")) {
-      definitions([&](Type type, llvm::StringRef name) { return module.addArgument(block, type, name); });
+      definitions(
+          [&](llvm::StringRef name, Type type) { values[name] = module.addArgument(block, type, stemOf(name)); });
       expect(")");
     }
     expect("{");
@@ -154,26 +205,20 @@ private:
   }
 
   void op(Block* into, unsigned depth) {
-    Op* op = module.makeOp(Kind::Const);
+    llvm::SmallVector<std::tuple<llvm::StringRef, Type>> results;
+    definitions([&](llvm::StringRef name, Type type) { results.emplace_back(name, type); });
+    if (!results.empty()) expect("=");
+    const llvm::StringRef spelling = word();
+    const OpInfo* info = OpInfo::named(spelling);
+    if (!info) return fail("unknown op '" + spelling + "'");
+    Op* op = module.addOp(info->create());
     op->location = here();
     into->append(op);
-    definitions([&](Type type, llvm::StringRef name) { return module.addResult(op, type, name); });
-    if (!op->results.empty()) expect("=");
-    const llvm::StringRef spelling = word();
-    const OpInfo* info = llvm::find_if(opTable(), [&](const OpInfo& each) { return each.spelling == spelling; });
-    if (info == opTable().end()) return fail("unknown op '" + spelling + "'");
-    op->kind = static_cast<Kind>(info - opTable().begin());
-    if (accept("@")) op->callee = functionNamed(word());
+    for (const auto& [name, type] : results) values[name] = module.addResult(op, type, stemOf(name));
     uses(op->operands);
-    if (accept("#")) op->imm = integer();
-    if (accept("\"")) op->text = quoted();
-    if (accept("[")) op->numbers = integers();
-    while (accept("!")) {
-      const auto* flag = llvm::find(flagNames, word());
-      if (flag == std::end(flagNames)) return fail("unknown flag");
-      op->set(static_cast<Flag>(flag - flagNames));
-    }
+    if (at("<")) info->transcribeAttributes(*op, *this);
     while (at("(") || at("{")) block(module.addBlock(op), depth + 1);
+    if (accept("at ")) location(op->location);
   }
 
   llvm::StringRef rest, fileName;
@@ -182,6 +227,7 @@ private:
   std::string problem;
   llvm::StringMap<Value*> values;
   llvm::StringMap<Function*> functions;
+  llvm::StringMap<const Location*> locations;
 };
 
 } // namespace

@@ -1,7 +1,9 @@
+#include "IR/Attributes.h"
 #include "IR/Text.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 
@@ -10,23 +12,66 @@
 namespace sgc {
 namespace {
 
-class Printer {
+class Printer final : AttributeText {
 public:
-  explicit Printer(llvm::raw_ostream& out) : out(out) {}
-
-  void print(const Function& function) {
+  // The locations come first, so the function waits until all are known.
+  void print(const Function& function, llvm::raw_ostream& to) {
     out << "func @" << function.name;
     if (function.isEntry) {
-      out << " entry[";
-      llvm::ListSeparator comma;
-      for (const bool differentiable : function.differentiable) out << comma << (differentiable ? 1 : 0);
-      out << ']';
+      out << " entry";
+      list(function.differentiable.size(), [&](std::size_t k) { out << (function.differentiable[k] ? 1 : 0); });
     }
     print(*function.body, 0);
-    out << "\n\n";
+    printPlace(function.location);
+    to << locationTable << printed << "\n\n";
   }
 
 private:
+  static void quote(llvm::StringRef value, llvm::raw_ostream& to) {
+    llvm::printEscapedString(value, to << '"');
+    to << '"';
+  }
+
+  void integer(std::int64_t& value) override { out << value; }
+  void text(llvm::StringRef& value) override { quote(value, out); }
+  void choice(std::size_t& position, llvm::StringRef names) override { out << splitNames(names)[position]; }
+  void function(Function*& value) override { out << '@' << value->name; }
+  void location(const Location*& value) override { out << '#' << numberOf(value); }
+
+  void list(std::size_t size, Item item) override {
+    out << '[';
+    llvm::interleaveComma(llvm::seq(size), out, item);
+    out << ']';
+  }
+
+  void record(llvm::StringRef names, llvm::ArrayRef<Member> members, Item item) override {
+    llvm::ListSeparator comma;
+    out << '<';
+    for (const auto [k, member, name] : llvm::enumerate(members, splitNames(names))) {
+      if (!member.isSet) continue;
+      out << comma << name << (member.isFlag ? "" : "=");
+      item(k);
+    }
+    out << '>';
+  }
+
+  unsigned numberOf(const Location* place) {
+    std::string entry;
+    llvm::raw_string_ostream to(entry);
+    quote(place->file, to);
+    to << ':' << place->line << ':' << place->column;
+    if (!place->function.empty()) quote(place->function, to << " in ");
+    if (place->inLibrary) to << " library";
+    if (place->caller) to << " from #" << numberOf(place->caller);
+    const auto [found, isNew] = locationNumbers.try_emplace(entry, locationNumbers.size());
+    if (isNew) locationTable += "#" + std::to_string(found->second) + " = " + entry + "\n";
+    return found->second;
+  }
+
+  void printPlace(const Location* place) {
+    if (place) out << " at #" << numberOf(place);
+  }
+
   const std::string& name(const Value* value) {
     std::string& text = names[value];
     if (text.empty()) {
@@ -44,7 +89,7 @@ private:
       out << comma << ' ';
       if (!value->isConstant()) out << '%' << name(value);
       else if (const auto real = value->real()) out << shortestDigits(*real) << ':' << spell(value->type);
-      else out << value->op->imm << ':' << spell(value->type);
+      else out << value->bits << ':' << spell(value->type);
     }
   }
 
@@ -76,27 +121,19 @@ private:
   void print(const Op& op, unsigned depth) {
     out.indent(2 * depth);
     definitions(op.results);
-    out << (op.results.empty() ? "" : " = ") << op.info().spelling;
-    if (op.callee) out << " @" << op.callee->name;
+    out << (op.results.empty() ? "" : " = ") << op.info().name;
     uses(op.operands);
-    if (op.imm != 0) out << " #" << op.imm;
-    if (!op.text.empty()) {
-      out << " \"";
-      llvm::printEscapedString(op.text, out);
-      out << '"';
-    }
-    if (!op.numbers.empty()) {
-      out << " [";
-      llvm::interleaveComma(op.numbers, out);
-      out << ']';
-    }
-    for (const auto [bit, flag] : llvm::enumerate(flagNames))
-      if (op.has(static_cast<Flag>(bit))) out << " !" << flag;
+    out << ' ';
+    op.info().transcribeAttributes(const_cast<Op&>(op), *this);
+    if (llvm::StringRef(printed).ends_with(" <>")) printed.resize(printed.size() - 3);
     for (const Block* block : op.blocks) print(*block, depth);
+    printPlace(op.location);
     out << '\n';
   }
 
-  llvm::raw_ostream& out;
+  std::string printed, locationTable;
+  llvm::raw_string_ostream out{printed};
+  llvm::StringMap<unsigned> locationNumbers;
   llvm::DenseMap<const Value*, std::string> names;
   llvm::StringMap<unsigned> taken;
 };
@@ -108,6 +145,6 @@ std::string shortestDigits(double number) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
-void print(const Function& function, llvm::raw_ostream& out) { Printer(out).print(function); }
+void print(const Function& function, llvm::raw_ostream& out) { Printer().print(function, out); }
 
 } // namespace sgc

@@ -16,9 +16,4 @@ std::string shortestDigits(double number);
 // Adds the functions in `text` to the module. `text` must outlive it.
 llvm::Error parse(llvm::StringRef text, llvm::StringRef fileName, Module& module);
 
-inline constexpr llvm::StringRef flagNames[] = {
-#define FLAG(name, spelling) spelling,
-#include "IR/Flags.def"
-};
-
 } // namespace sgc

@@ -8,63 +8,29 @@ namespace {
 
 using ValueList = llvm::ArrayRef<Value*>;
 
-bool sameTypes(ValueList left, ValueList right) {
-  return std::ranges::equal(left, right, {}, &Value::type, &Value::type);
+bool accepts(OperandInfo::Accepts wanted, Type type) {
+  switch (wanted) {
+  case OperandInfo::Any: return true;
+  case OperandInfo::Bool: return type.isBool();
+  case OperandInfo::Size: return type.scalar == Scalar::U64;
+  case OperandInfo::Offset: return type.scalar == Scalar::I64;
+  case OperandInfo::Real: return type.isReal();
+  case OperandInfo::Pointer: return type.isPointer();
+  }
+  return false;
 }
 
-bool startsWith(ValueList values, Scalar scalar) { return !values.empty() && values[0]->type.scalar == scalar; }
-
-bool hasRightBlocks(const Op& op) {
-  const ValueList operands = op.operands, results = op.results;
-  switch (op.kind) {
-  case Kind::If:
-    return op.blocks.size() == 2 && operands[0]->type == Scalar::Bool && llvm::all_of(op.blocks, [&](const Block* arm) {
-             return arm->arguments.empty() && sameTypes(arm->yields, results);
-           });
-  case Kind::For:
-    return op.blocks.size() == 1 && startsWith(operands, Scalar::U64) && !operands[0]->type.lanes &&
-           sameTypes(op.body()->arguments, operands) && sameTypes(operands.drop_front(), results) &&
-           sameTypes(op.body()->yields, results);
-  case Kind::Loop:
-    return op.blocks.size() == 1 && sameTypes(op.body()->arguments, operands) && sameTypes(operands, results) &&
-           startsWith(op.body()->yields, Scalar::Bool) && sameTypes(ValueList(op.body()->yields).drop_front(), results);
-  case Kind::Stage:
-    return !op.blocks.empty() && startsWith(results, Scalar::Ptr) && llvm::all_of(op.blocks, [&](const Block* body) {
-      return startsWith(body->arguments, Scalar::U64) && body->yields.size() + 1 == results.size();
-    });
-  default: return op.blocks.empty();
+// Empty if nothing is wrong.
+std::string operandProblem(const Op& op) {
+  ValueList rest = op.operands;
+  for (const OperandInfo& operand : op.info().operands) {
+    if (rest.empty() && operand.count == OperandInfo::One) return "lacks its operand '" + operand.name.str() + "'";
+    const ValueList given = operand.count == OperandInfo::Many ? rest : rest.take_front();
+    for (const Value* value : given)
+      if (!accepts(operand.accepts, value->type)) return "has the wrong type for '" + operand.name.str() + "'";
+    rest = rest.drop_front(given.size());
   }
-}
-
-bool hasRightTypes(const Op& op) {
-  const ValueList operands = op.operands;
-  const Effect effect = op.info().effect;
-  if (effect == Effect::Write && !op.results.empty()) return false;
-  if (effect <= Effect::Read && op.results.size() != 1) return false;
-  switch (op.kind) {
-  case Kind::Neg:
-  case Kind::Not: return operands[0]->type == op.result()->type;
-  case Kind::Eq:
-  case Kind::Ne:
-  case Kind::Lt:
-  case Kind::Le: return operands[0]->type == operands[1]->type && op.result()->type.isBool();
-  case Kind::Select:
-    return operands[0]->type.isBool() && operands[1]->type == operands[2]->type &&
-           operands[1]->type == op.result()->type;
-  case Kind::Math: return !operands.empty() && llvm::all_of(operands, [](Value* x) { return x->type.isReal(); });
-  case Kind::Index: return operands[0]->type.isPointer() && operands[1]->type.scalar == Scalar::I64 && op.imm > 0;
-  case Kind::Field:
-  case Kind::Load: return startsWith(operands, Scalar::Ptr);
-  case Kind::Store:
-  case Kind::Accumulate: return operands.size() >= 2 && startsWith(operands, Scalar::Ptr);
-  case Kind::Opaque: return op.numbers.size() == operands.size();
-  case Kind::Call:
-    return op.callee && sameTypes(operands, op.callee->body->arguments) &&
-           sameTypes(op.results, op.callee->body->yields);
-  default:
-    const bool isArithmetic = (op.kind >= Kind::Add && op.kind <= Kind::Shr) || op.is(Kind::MulOrZero);
-    return !isArithmetic || (operands[0]->type == operands[1]->type && operands[0]->type == op.result()->type);
-  }
+  return rest.empty() ? "" : "has too many operands";
 }
 
 class Verifier {
@@ -74,13 +40,11 @@ public:
   void check(const Block& block) {
     visible.insert(block.arguments.begin(), block.arguments.end());
     for (const Op* op : block.ops) {
-      const int wanted = op->info().operands;
+
       if (op->parent != &block) fail(op, "has the wrong parent");
-      else if (wanted >= 0 && op->operands.size() != static_cast<unsigned>(wanted))
-        fail(op, "has the wrong operand count");
+      else if (const std::string wrong = operandProblem(*op); !wrong.empty()) fail(op, wrong);
       else if (!areVisible(op->operands)) fail(op, "uses a value that is not in scope");
-      else if (!hasRightBlocks(*op)) fail(op, "does not match its blocks");
-      else if (!hasRightTypes(*op)) fail(op, "has the wrong types");
+      else if (!op->isWellFormed()) fail(op, op->blocks.empty() ? "has the wrong types" : "does not match its blocks");
       for (const Block* nested : op->blocks) {
         if (nested->parent != op) fail(op, "holds a block of another op");
         check(*nested);
@@ -102,7 +66,7 @@ private:
 
   void fail(const Op* op, llvm::StringRef what) {
     if (!problem.empty()) return;
-    problem = op ? "'" + op->info().spelling.str() + "'" : "the function";
+    problem = op ? "'" + op->info().name.str() + "'" : "the function";
     if (op && op->location) problem += " at line " + std::to_string(op->location->line);
     problem += " " + what.str();
   }

@@ -3,7 +3,7 @@ if(NOT TARGET shardgrad::shardgrad)
 endif()
 find_package(GTest REQUIRED)
 
-add_executable(checkpoints_test checkpoints_test.cpp peak_memory.cpp shortage_test.cpp states_test.cpp)
+add_executable(checkpoints_test checkpoints_test.cpp out_of_memory_test.cpp peak_memory.cpp states_test.cpp)
 shardgrad_differentiate(checkpoints_test models.h states.h)
 target_compile_options(checkpoints_test PRIVATE -O0 -Werror)
 target_link_libraries(checkpoints_test PRIVATE GTest::gtest)

@@ -251,15 +251,10 @@ StringRef cName(const FunctionDecl* function) {
              : "";
 }
 
-std::optional<StringRef> mathName(const FunctionDecl* function) {
-  static constexpr StringRef names[] = {
-#define MATH(name, ...) #name,
-#include "IR/Math.def"
-  };
+std::optional<MathFunction> mathFunctionOf(const FunctionDecl* function) {
   StringRef name = withoutFloatSuffix(function, cName(function));
   if (name == "rint") name = "nearbyint";
-  const StringRef* found = llvm::find(names, name);
-  return found == std::end(names) ? std::nullopt : std::optional(*found);
+  return enumNamed<MathFunction>(name);
 }
 
 std::optional<ModelName> modelName(const FunctionDecl* function) {

@@ -1,6 +1,8 @@
 // How the frontend treats each declaration: lowered from its source, replaced from the prelude, or called natively.
 #pragma once
 
+#include "Ops/Math.h"
+
 #include <clang/AST/DeclCXX.h>
 
 #include <optional>
@@ -52,7 +54,7 @@ llvm::SmallVector<clang::QualType> memberTypes(const clang::CXXRecordDecl* recor
 // The name of a C library function or builtin, without `__builtin_`. Empty for anything else.
 llvm::StringRef cName(const clang::FunctionDecl* function);
 // The entry of Math.def for a function, if it has one.
-std::optional<llvm::StringRef> mathName(const clang::FunctionDecl* function);
+std::optional<MathFunction> mathFunctionOf(const clang::FunctionDecl* function);
 
 // Where in the prelude to look for a replacement.
 struct ModelName {

@@ -44,7 +44,7 @@ bool mayWriteThrough(const Expr* argument, const FunctionDecl* owner) {
 } // namespace
 
 SourceFacts::Facts SourceFacts::of(const FunctionDecl* function) {
-  if (function->hasAttr<ConstAttr>() || function->hasAttr<PureAttr>() || mathName(function)) return 0;
+  if (function->hasAttr<ConstAttr>() || function->hasAttr<PureAttr>() || mathFunctionOf(function)) return 0;
   if (isListed(function, Listed::AsksThread)) return AsksThread | UsesOutside;
   // Of the runtime's functions, only Rng's members, axpy and the like change their arguments.
   if (isRuntime(function) && !isTransparent(function)) {

@@ -8,7 +8,7 @@ using namespace clang;
 
 namespace {
 
-bool areNameable(ArrayRef<TemplateArgument> arguments, Access access) {
+bool areNameable(ArrayRef<TemplateArgument> arguments, MemberAccess access) {
   return llvm::all_of(arguments, [&](const TemplateArgument& argument) {
     if (argument.getKind() == TemplateArgument::Pack) return areNameable(argument.pack_elements(), access);
     return argument.getKind() != TemplateArgument::Type || isNameable(argument.getAsType(), access);
@@ -22,7 +22,7 @@ bool isHiddenFriend(const FunctionDecl* function) {
 
 } // namespace
 
-bool isNameable(QualType type, Access access) {
+bool isNameable(QualType type, MemberAccess access) {
   type = QualType(type->getBaseElementTypeUnsafe(), 0).getCanonicalType();
   if (!type->getPointeeType().isNull()) return isNameable(type->getPointeeType(), access);
   if (const auto* signature = type->getAs<FunctionProtoType>())
@@ -32,8 +32,9 @@ bool isNameable(QualType type, Access access) {
   return !tag || isNameable(tag, access);
 }
 
-bool isNameable(const NamedDecl* decl, Access access) {
-  if (access == Access::Public && (decl->getAccess() == AS_private || decl->getAccess() == AS_protected)) return false;
+bool isNameable(const NamedDecl* decl, MemberAccess access) {
+  if (access == MemberAccess::Public && (decl->getAccess() == AS_private || decl->getAccess() == AS_protected))
+    return false;
   if (const auto* tag = dyn_cast<TagDecl>(decl); tag && !tag->hasNameForLinkage()) return false;
   if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(decl);
       instance && !(areNameable(instance->getTemplateArgs().asArray(), access) &&

@@ -7,11 +7,11 @@
 
 namespace sgc {
 
-enum class Access : std::uint8_t { Public, Any };
+enum class MemberAccess : std::uint8_t { Public, Any };
 
 // Closures, local classes and private members have no name outside their scope.
-bool isNameable(clang::QualType type, Access access = Access::Public);
-bool isNameable(const clang::NamedDecl* decl, Access access = Access::Public);
+bool isNameable(clang::QualType type, MemberAccess access = MemberAccess::Public);
+bool isNameable(const clang::NamedDecl* decl, MemberAccess access = MemberAccess::Public);
 
 class Speller {
 public:

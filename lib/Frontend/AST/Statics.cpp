@@ -44,7 +44,7 @@ private:
     if (isStandard(function)) return !isListed(function, Listed::UsesSystem);
     if (const unsigned builtin = function->getBuiltinID())
       return ast.BuiltinInfo.isConst(builtin) || ast.BuiltinInfo.isConstWithoutErrnoAndExceptions(builtin) ||
-             function->isNoReturn() || mathName(function);
+             function->isNoReturn() || mathFunctionOf(function);
     const FunctionDecl* definition = function->getDefinition();
     if (!definition) return function->isNoReturn();
     const auto* constructor = dyn_cast<CXXConstructorDecl>(definition);

@@ -92,7 +92,8 @@ bool leadsToUninstantiated(QualType type, bool mustBeComplete = false) {
 
 bool needsDescription(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (record->isUnion() || record->isEmpty() || isDenseMatrix(record) || !isNameable(type, Access::Any)) return false;
+  if (record->isUnion() || record->isEmpty() || isDenseMatrix(record) || !isNameable(type, MemberAccess::Any))
+    return false;
   if (isInNamespace(record, "Eigen")) return isNumericValue(type);
   if (!isLibrary(record)) return true;
   if (isRuntime(record)) return record->isAggregate() || holdsOnlyNumbers(type);
@@ -132,7 +133,7 @@ void ComparedClasses::add(QualType type) {
   }
   ComparedClass described{{spell.type(type), isNameable(type)}, {}, {}};
   for (const CXXBaseSpecifier& base : record->bases()) {
-    if (base.getType()->getAsCXXRecordDecl()->isEmpty() || !isNameable(base.getType(), Access::Any) ||
+    if (base.getType()->getAsCXXRecordDecl()->isEmpty() || !isNameable(base.getType(), MemberAccess::Any) ||
         !isComparable(base.getType()))
       continue;
     described.bases.push_back({spell.type(base.getType()), isNameable(base.getType())});

@@ -57,15 +57,14 @@ bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVecto
 }
 
 Value* global(FunctionBuilder& b, std::string text, bool isConstant) {
-  Op* op = b.create(Kind::Global, {}, Type(Scalar::Ptr))->set(Flag::Constant, isConstant);
-  op->text = b.module.keep(std::move(text));
-  return op->result();
+  return b.create<Global>({}, Type(Scalar::Ptr), b.module.keep(std::move(text)), isConstant)->result();
 }
 
 // As a call, the address cannot be moved out of a body, to another thread.
 Value* threadLocal(FunctionBuilder& b, const std::string& text) {
-  Op* op = b.create(Kind::Opaque, {}, Type(Scalar::Ptr))->set(Flag::Contained);
-  op->text = b.module.keep("address(" + text + ")");
+  NativeCall* op = b.create<NativeCall>({}, Type(Scalar::Ptr));
+  op->known.contained = true;
+  op->code = b.module.keep("address(" + text + ")");
   return op->result();
 }
 
@@ -90,9 +89,11 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
   const bool isConstant = type.isConstant(b.ast);
   if (isConstant && record && record->isEmpty()) return b.scopes.allocate(1);
   if (isNameable(variable)) {
-    const std::string text = "std::addressof(" + b.unit.spell.qualifiedName(variable) + ")";
+    const std::string name = b.unit.spell.qualifiedName(variable), text = "std::addressof(" + name + ")";
     Value* place = variable->getTLSKind() == VarDecl::TLS_None ? global(b, text, isDeeplyConstant(type, b.ast))
                                                                : threadLocal(b, text);
+    if (Global* op = place->definedBy<Global>(); op && !isStandard(variable))
+      op->variable = b.module.keep(name).ltrim(':');
     place->name = simpleName(variable);
     return place;
   }
@@ -126,11 +127,11 @@ Value* memberThroughPointer(FunctionBuilder& b, const BinaryOperator* access) {
   Value* object =
       access->getOpcode() == BO_PtrMemI ? lowerValue(b, access->getLHS()) : lowerAddress(b, access->getLHS());
   Value* offset = lowerValue(b, access->getRHS());
-  Op* candidates = b.create(Kind::Adjacent, object, Type(Scalar::Ptr));
+  Adjacent* candidates = b.create<Adjacent>(object, Type(Scalar::Ptr));
   for (const FieldDecl* field :
        access->getRHS()->getType()->castAs<MemberPointerType>()->getMostRecentCXXRecordDecl()->fields())
     if (b.ast.hasSameUnqualifiedType(field->getType(), access->getType()))
-      candidates->numbers.push_back(offsetOf(field));
+      candidates->offsets.push_back(offsetOf(field));
   return b.index(candidates->result(), offset, 1);
 }
 
@@ -188,9 +189,9 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
 }
 
 Value* functionAddress(FunctionBuilder& b, const FunctionDecl* callee) {
-  Op* op = b.create(Kind::FunctionRef, {}, Type(Scalar::Ptr));
-  if (!callee->isVariadic()) op->callee = b.unit.functionFor(callee);
-  if (isNameable(callee)) op->text = b.module.keep(b.unit.spell.functionAddress(callee));
+  FunctionRef* op = b.create<FunctionRef>({}, Type(Scalar::Ptr));
+  if (!callee->isVariadic()) op->lowered = b.unit.functionFor(callee);
+  if (isNameable(callee)) op->expression = b.module.keep(b.unit.spell.functionAddress(callee));
   return op->result();
 }
 
@@ -210,8 +211,8 @@ Value* lowerAddressOf(FunctionBuilder& b, const Expr* operand) {
   llvm::SmallVector<std::int64_t, 0> offsets;
   listRun(whole, -start, operand->getType(), offsets);
   if (offsets.empty()) return place;
-  Op* op = b.create(Kind::Adjacent, place, Type(Scalar::Ptr));
-  op->numbers = offsets;
+  Adjacent* op = b.create<Adjacent>(place, Type(Scalar::Ptr));
+  op->offsets.assign(offsets.begin(), offsets.end());
   return op->result();
 }
 
@@ -234,8 +235,7 @@ Value* castPointer(FunctionBuilder& b, Value* pointer, const CastExpr* cast) {
     };
     if (cast->isGLValue() || kind == CK_UncheckedDerivedToBase) return walkBases(pointer);
     Value* null = b.zero(Scalar::Ptr);
-    return b.choose(b.binary(Kind::Ne, pointer, null),
-                    [&](bool isObject) { return isObject ? walkBases(pointer) : null; });
+    return b.choose(b.ne(pointer, null), [&](bool isObject) { return isObject ? walkBases(pointer) : null; });
   }
   if (kind == CK_Dynamic) return b.unsupported("dynamic_cast", "move it into a function that is given only data");
   if (to->isVoidType() && !from->isIncompleteType())
@@ -244,8 +244,9 @@ Value* castPointer(FunctionBuilder& b, Value* pointer, const CastExpr* cast) {
     return pointer;
   if (b.ast.hasSimilarType(b.ast.getBaseElementType(from), b.ast.getBaseElementType(to))) return pointer;
   b.at(cast->getExprLoc());
-  return b.compute(Kind::DataOnly, pointer, Scalar::Ptr, 0,
-                   "this cast reads the bits of a value that has a derivative; use arithmetic on its own type instead");
+  return b.compute<DataOnly>(
+      pointer, Scalar::Ptr, 0,
+      "this cast reads the bits of a value that has a derivative; use arithmetic on its own type instead");
 }
 
 Value* thisPointer(FunctionBuilder& b) {

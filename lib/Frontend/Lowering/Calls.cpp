@@ -37,13 +37,13 @@ Values operandsOf(const CallSite& call) {
 Value* emitPlainCall(FunctionBuilder& b, const CallSite& call) {
   const FunctionDecl* callee = call.callee;
   if (isIdentity(callee)) return call.arguments[0];
-  if (const auto name = mathName(callee); name && call.arguments[0]->type.isReal())
+  if (const auto name = mathFunctionOf(callee); name && call.arguments[0]->type.isReal())
     return b.math(*name, call.arguments);
   if (isInNamespace(callee, "shardgrad::prelude::intrinsic")) return lowerIntrinsic(b, call);
   if (isRuntime(callee) && simpleName(callee) == "stop_gradient" && call.resultType->isRealFloatingType()) {
     const Type type = b.typeOf(call.resultType);
-    return b.compute(Kind::StopGradient,
-                     call.types[0]->isReferenceType() ? b.load(call.arguments[0], type) : call.arguments[0], type);
+    return b.compute<StopGradient>(
+        call.types[0]->isReferenceType() ? b.load(call.arguments[0], type) : call.arguments[0], type);
   }
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   b.unit.readsCapacity |= b.isInUserCode() && method && isStandard(callee) && simpleName(callee) == "capacity";
@@ -52,8 +52,7 @@ Value* emitPlainCall(FunctionBuilder& b, const CallSite& call) {
     return call.resultType->isVoidType() ? nullptr : call.self;
   }
   if (!b.unit.modelOf(callee) && !b.unit.lowersSourceOf(callee)) return callNatively(b, call);
-  Op* op = b.create(Kind::Call, operandsOf(call));
-  op->callee = b.unit.functionFor(callee);
+  Call* op = b.create<Call>(operandsOf(call), {}, b.unit.functionFor(callee));
   if (call.resultType->isVoidType() || livesInMemory(call.resultType)) return nullptr;
   return b.module.addResult(op, b.typeOf(call.resultType));
 }
@@ -115,7 +114,7 @@ Value* emitCall(FunctionBuilder& b, const CallSite& call) {
   if (!callee || call.isVirtual) return callNatively(b, call);
   if (b.unit.pullbacks.contains(callee->getCanonicalDecl())) return callWithRule(b, call);
   if (!b.unit.pushforwards.contains(callee->getCanonicalDecl())) return emitPlainCall(b, call);
-  return b.choose(b.compute(Kind::ForwardMode, {}, Scalar::Bool),
+  return b.choose(b.compute<ForwardMode>({}, Scalar::Bool),
                   [&](bool isForward) { return isForward ? callWithRule(b, call) : emitPlainCall(b, call); });
 }
 

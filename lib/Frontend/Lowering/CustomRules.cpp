@@ -73,19 +73,19 @@ void listDerived(const DeclContext* context, const CXXRecordDecl* base, llvm::Se
   }
 }
 
-// If a parameter may refer to part of a larger object that the rule can reach, the types to copy it as. Else empty.
-std::string wholeTypes(const ParmVarDecl* parameter, bool castsDown, Unit& unit) {
+// How a rule takes a parameter that is data. It may refer to part of a larger object that the rule can reach.
+RuleParameter describeData(const ParmVarDecl* parameter, bool castsDown, Unit& unit) {
   const CXXRecordDecl* base = parameter->getType().getNonReferenceType()->getAsCXXRecordDecl();
-  if (!parameter->getType()->isReferenceType() || !base || !base->hasDefinition()) return "";
-  if (!base->isPolymorphic() && (!castsDown || isLibrary(base))) return "";
+  if (!parameter->getType()->isReferenceType() || !base || !base->hasDefinition()) return {};
+  if (!base->isPolymorphic() && (!castsDown || isLibrary(base))) return {};
   llvm::SetVector<const CXXRecordDecl*> classes;
   classes.insert(base->getDefinition());
   listDerived(unit.ast.getTranslationUnitDecl(), base, classes);
-  if (!base->isPolymorphic()) return classes.size() > 1 ? "WholeObject<>" : "";
-  llvm::SmallVector<std::string> names;
+  if (!base->isPolymorphic()) return {.mayBeBase = classes.size() > 1};
+  RuleParameter described{.mayBeBase = true};
   for (const CXXRecordDecl* each : classes)
-    if (isSelfContained(each)) names.push_back(unit.spell.type(recordType(each)));
-  return "WholeObject<" + llvm::join(names, ", ") + ">";
+    if (isSelfContained(each)) described.wholeTypes.push_back(unit.module.keep(unit.spell.type(recordType(each))));
+  return described;
 }
 
 // Requires that what the pullback reads of one argument, beyond its copy, is still as it was at the call.
@@ -94,11 +94,11 @@ public:
   ArgumentCheck(FunctionBuilder& b, Value* result, const ParmVarDecl* parameter)
       : b(b), result(result), parameter(parameter) {}
 
-  void ofArgument(Value* place, const std::string& copies) {
+  void ofArgument(Value* place, const RuleParameter& taken) {
     const QualType type = parameter->getType().getNonReferenceType();
-    if (!copies.empty())
+    if (taken.mayBeBase)
       return require(place, type, true, "define the derived class before the entry point, or pass it as itself",
-                     copies);
+                     taken.wholeTypes);
     const bool isText = isStandardClass(type, "basic_string_view") && firstTemplateArgument(type)->isCharType();
     if (!isText) ofPart(place, type);
   }
@@ -125,16 +125,16 @@ private:
   }
 
   void require(Value* place, QualType type, bool includesObject, StringRef wayOut,
-               const std::string& copies = "WholeObject<>") {
+               const std::vector<StringRef>& wholeTypes = {}) {
     const std::string message = "a custom rule cannot copy what its parameter '" + simpleName(parameter).str() +
                                 "' refers to, which may be changed or gone by the time of the pullback; " +
                                 wayOut.str();
-    Op* op = b.create(Kind::RequireLasting, {result, place}, {}, b.unit.sizeOf(type));
-    op->refusal = b.module.keep(Refusal{message});
-    op->numbers = {0, includesObject ? op->imm : 0};
-    const std::string object = isNameable(type) && !type->isReferenceType() ? b.unit.spell.type(type) : "char";
-    op->text = b.module.keep("if (!" + copies + "::can_copy(*as<" + object + ">($1))) throw_cannot_keep(" +
-                             b.locatedMessage(message) + ")");
+    RequireUnchanged* op = b.create<RequireUnchanged>({result, place});
+    op->bytes = b.unit.sizeOf(type);
+    op->includesObject = includesObject;
+    op->type = b.module.keep(isNameable(type) && !type->isReferenceType() ? b.unit.spell.type(type) : "char");
+    op->wholeTypes = wholeTypes;
+    op->message = b.module.keep(message);
   }
 
   FunctionBuilder& b;
@@ -168,8 +168,7 @@ Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
       pullback && (!pullback->hasBody() || (b.unit.facts.of(pullback) & SourceFacts::CastsDown) != 0);
   Values places;
   llvm::SmallVector<QualType> types;
-  llvm::SmallVector<std::string> copies;
-  std::string roles;
+  std::vector<RuleParameter> parameters;
   for (const auto [parameter, argument] : llvm::zip(call.callee->parameters(), call.arguments)) {
     const QualType type = parameter->getType();
     types.push_back(type.getNonReferenceType());
@@ -177,37 +176,35 @@ Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
                          ? argument
                          : makeTemporary(b, type, [&](Value* place) { b.store(place, argument); }));
     const bool isData = !isDifferentiable(parameter);
-    copies.push_back(pullback && isData ? wholeTypes(parameter, castsDown, b.unit) : "");
-    roles += !isData ? ", Differentiable" : copies.back().empty() ? ", Data" : ", " + copies.back();
+    parameters.push_back(pullback && isData ? describeData(parameter, castsDown, b.unit) : RuleParameter{!isData});
     const bool isErased = hasPart(types.back(), [](QualType part) { return part->isVoidPointerType(); });
     if (isData && (isErased || holdsReals(type)))
-      b.create(Kind::RequireData, places.back(), {}, b.unit.sizeOf(types.back()))->text =
+      b.create<RequireData>(places.back(), {}, b.unit.sizeOf(types.back()))->message =
           isErased ? "a value with a derivative reaches a rule through void*; give the parameter its real type"
                    : "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass "
                      "sg::stop_gradient of it";
   }
-  const std::string callee = b.unit.spell.functionAddress(call.callee);
-  Value* result =
-      callPrimitive(b,
-                    pullback ? "CustomRule<0, " + callee + ", " + b.unit.spell.functionAddress(pullback) + roles + ">"
-                             : "ForwardRule<0, " + callee + ">",
-                    places, types);
-  result->op->set(Flag::CustomRule)->set(Flag::ForwardOnly, !pullback);
-  result->op->set(Flag::CastsDown, castsDown || (b.unit.facts.of(call.callee) & SourceFacts::CastsDown) != 0);
+  CustomRule* rule = b.create<CustomRule>(places, Type(Scalar::Ptr));
+  Value* result = rule->result();
+  describeArguments(b, rule, types, call.resultType);
+  rule->function = b.module.keep(b.unit.spell.functionAddress(call.callee));
+  if (pullback) rule->pullback = b.module.keep(b.unit.spell.functionAddress(pullback));
+  rule->parameters = parameters;
+  rule->castsDown = castsDown || (b.unit.facts.of(call.callee) & SourceFacts::CastsDown) != 0;
   const unsigned effects = SourceFacts::UsesOutside | (llvm::any_of(types, pointsElsewhere) ? SourceFacts::Writes : 0);
-  result->op->set(Flag::Repeatable, (b.unit.facts.of(call.callee) & effects) == 0);
-  for (const auto [type, parameter] : llvm::zip(result->op->types, call.callee->parameters()))
-    if (!isDifferentiable(parameter)) type = "";
+  rule->repeatable = (b.unit.facts.of(call.callee) & effects) == 0;
+  for (const auto [argument, parameter] : llvm::zip(rule->arguments, parameters))
+    argument.isRuntimeValue &= parameter.differentiable;
   if (const FunctionDecl* pushforward = b.unit.pushforwards.lookup(call.callee->getCanonicalDecl())) {
-    result->op->callee = b.module.addFunction(simpleName(pushforward));
-    FunctionBuilder inner(b.unit, result->op->callee);
+    rule->pushforward = b.module.addFunction(simpleName(pushforward));
+    FunctionBuilder inner(b.unit, rule->pushforward);
     lowerPushforward(inner, call.callee, pushforward);
   }
-  requireDifferentiableType(b, result->op, call.resultType);
+  requireDifferentiableType(b, rule, call.resultType);
   for (const ParmVarDecl* parameter : call.callee->parameters())
-    if (!isMarkedConst(parameter)) requireDifferentiableType(b, result->op, parameter->getType().getNonReferenceType());
-  for (const auto [parameter, place, whole] : llvm::zip(call.callee->parameters(), places, copies))
-    if (pullback) ArgumentCheck(b, result, parameter).ofArgument(place, whole);
+    if (!isMarkedConst(parameter)) requireDifferentiableType(b, rule, parameter->getType().getNonReferenceType());
+  for (const auto [parameter, place, taken] : llvm::zip(call.callee->parameters(), places, parameters))
+    if (pullback) ArgumentCheck(b, result, parameter).ofArgument(place, taken);
   if (!call.destination) return b.load(result, b.typeOf(call.resultType));
   copyConstruct(b, call.destination, result, call.resultType);
   return nullptr;

@@ -48,7 +48,7 @@ void destroyAtEndOf(FunctionBuilder& b, Scope& scope, Value* object, QualType ty
   scope.cleanups.emplace_back([=, &b] {
     dismissGuards(b, guards);
     Value* needed = exists ? b.load(exists, Scalar::Bool) : b.boolean(true);
-    if (unless) needed = b.binary(Kind::And, needed, b.invert(b.load(unless, Scalar::Bool)));
+    if (unless) needed = b.both(needed, b.invert(b.load(unless, Scalar::Bool)));
     b.onlyIf(needed, [&] { destroy(b, object, type); });
   });
 }
@@ -59,10 +59,11 @@ void addGuard(FunctionBuilder& b, Value* object, QualType type, Values& guards, 
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (record && isTransparent(record) && !hasOwnDestructor(record) && !record->isDynamicClass())
     return guardMembers(b, object, record, guards, exists);
-  Op* op = b.create(Kind::Guard, object, Type(Scalar::Ptr), b.unit.sizeOf(type));
+  Guard* op = b.create<Guard>(object, Type(Scalar::Ptr), b.unit.sizeOf(type));
   if (exists) op->operands.push_back(exists);
-  op->set(Flag::Contained, isNativeClass(type))->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
-  op->callee = b.unit.destructorOf(type);
+  op->isNative = isNativeClass(type);
+  op->freesOnly = !hasPart(type, runsUsersCode);
+  op->destructor = b.unit.destructorOf(type);
   guards.push_back(op->result());
 }
 
@@ -75,7 +76,7 @@ void guardMembers(FunctionBuilder& b, Value* object, const CXXRecordDecl* record
 }
 
 void dismissGuards(FunctionBuilder& b, ArrayRef<Value*> guards) {
-  for (Value* each : llvm::reverse(guards)) b.create(Kind::Dismiss, each);
+  for (Value* each : llvm::reverse(guards)) b.create<Dismiss>(each);
 }
 
 // The guarded object is a pointer to the array and the number of elements that are complete.
@@ -90,14 +91,15 @@ void constructEach(FunctionBuilder& b, Value* first, Value* count, QualType type
   Value* array = in.load(given, Scalar::Ptr);
   in.within(in.createFor(in.load(in.field(given, 8), Scalar::U64))->body(), [&] {
     Value* position = in.sub(in.sub(in.block->parent->operands[0], in.block->arguments[0]), in.size(1));
-    in.create(Kind::Call, in.index(array, position, stride))->callee = b.unit.destructorOf(type);
+    in.create<Call>(in.index(array, position, stride))->callee = b.unit.destructorOf(type);
   });
 
   Value* progress = b.scopes.allocate(16);
   b.store(progress, first);
   b.store(b.field(progress, 8), b.size(0));
-  Op* op = b.create(Kind::Guard, progress, Type(Scalar::Ptr), 16)->set(Flag::FreesOnly, !hasPart(type, runsUsersCode));
-  op->callee = undo;
+  Guard* op = b.create<Guard>(progress, Type(Scalar::Ptr), 16);
+  op->freesOnly = !hasPart(type, runsUsersCode);
+  op->destructor = undo;
   b.forEachElement(count, [&](Value* k) {
     make(b.index(first, k, stride), k);
     b.store(b.field(progress, 8), b.add(k, b.size(1)));

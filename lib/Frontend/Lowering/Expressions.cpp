@@ -23,7 +23,7 @@ Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
   case CK_ArrayToPointerDecay:
   case CK_FunctionToPointerDecay: return lowerAddress(b, operand);
   case CK_NullToPointer: lowerDiscarded(b, operand); return b.zero(Scalar::Ptr);
-  case CK_PointerToBoolean: return b.binary(Kind::Ne, lowerValue(b, operand), b.zero(Scalar::Ptr));
+  case CK_PointerToBoolean: return b.ne(lowerValue(b, operand), b.zero(Scalar::Ptr));
   case CK_BitCast:
   case CK_Dynamic:
   case CK_BaseToDerived:
@@ -42,11 +42,11 @@ Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
     return b.cast(lowerValue(b, operand), b.typeOf(cast->getType()).scalar);
   case CK_LValueToRValueBitCast: {
     b.at(cast->getExprLoc());
-    Value* bits = b.compute(Kind::DataOnly, lowerAddress(b, operand), Scalar::Ptr, 0,
-                            "this reads the bits of a value that has a derivative; use arithmetic instead");
-    Op* op = b.create(Kind::Opaque, bits, b.typeOf(cast->getType()))->set(Flag::Pure);
-    op->numbers = {0};
-    op->text = b.module.keep("load<" + b.unit.spell.type(cast->getType().getUnqualifiedType()) + ">($0)");
+    Value* bits = b.compute<DataOnly>(lowerAddress(b, operand), Scalar::Ptr, 0,
+                                      "this reads the bits of a value that has a derivative; use arithmetic instead");
+    NativeCall* op = b.create<NativeCall>(bits, b.typeOf(cast->getType()));
+    op->known.pure = true;
+    op->code = b.module.keep("load<" + b.unit.spell.type(cast->getType().getUnqualifiedType()) + ">($0)");
     return op->result();
   }
   default: break;
@@ -89,25 +89,25 @@ Value* arithmetic(FunctionBuilder& b, BinaryOperatorKind opcode, Value* left, Qu
     return b.index(left, opcode == BO_Sub ? b.neg(right) : right, b.unit.sizeOf(leftType->getPointeeType()));
   }
   if (left->type.isPointer() && opcode == BO_Sub)
-    return b.compute(Kind::Distance, {left, right}, Scalar::I64, b.unit.sizeOf(leftType->getPointeeType()));
+    return b.compute<Distance>({left, right}, Scalar::I64, b.unit.sizeOf(leftType->getPointeeType()));
   right = b.cast(right, left->type.scalar);
   switch (opcode) {
   case BO_Add: return b.add(left, right);
   case BO_Sub: return b.sub(left, right);
   case BO_Mul: return b.mul(left, right);
   case BO_Div: return b.div(left, right);
-  case BO_Rem: return b.binary(Kind::Rem, left, right);
-  case BO_And: return b.binary(Kind::And, left, right);
-  case BO_Or: return b.binary(Kind::Or, left, right);
-  case BO_Xor: return b.binary(Kind::Xor, left, right);
-  case BO_Shl: return b.binary(Kind::Shl, left, right);
-  case BO_Shr: return b.binary(Kind::Shr, left, right);
-  case BO_EQ: return b.binary(Kind::Eq, left, right);
-  case BO_NE: return b.binary(Kind::Ne, left, right);
-  case BO_LT: return b.binary(Kind::Lt, left, right);
-  case BO_LE: return b.binary(Kind::Le, left, right);
-  case BO_GT: return b.binary(Kind::Lt, right, left);
-  case BO_GE: return b.binary(Kind::Le, right, left);
+  case BO_Rem: return b.binary<Rem>(left, right);
+  case BO_And: return b.both(left, right);
+  case BO_Or: return b.either(left, right);
+  case BO_Xor: return b.binary<Xor>(left, right);
+  case BO_Shl: return b.binary<Shl>(left, right);
+  case BO_Shr: return b.binary<Shr>(left, right);
+  case BO_EQ: return b.eq(left, right);
+  case BO_NE: return b.ne(left, right);
+  case BO_LT: return b.lt(left, right);
+  case BO_LE: return b.le(left, right);
+  case BO_GT: return b.lt(right, left);
+  case BO_GE: return b.le(right, left);
   default:
     return b.unsupported("the operator " + BinaryOperator::getOpcodeStr(opcode), "write it another way", left->type);
   }
@@ -225,9 +225,9 @@ Value* lowerThreeWayComparison(FunctionBuilder& b, const BinaryOperator* compari
     return b.integer(type, info->getIntValue().getExtValue());
   };
   Value* result = code(category.getGreater());
-  if (category.isPartial()) result = b.select(b.binary(Kind::Lt, right, left), result, code(category.getUnordered()));
-  result = b.select(b.binary(Kind::Eq, left, right), code(category.getEqualOrEquiv()), result);
-  return b.select(b.binary(Kind::Lt, left, right), code(category.getLess()), result);
+  if (category.isPartial()) result = b.select(b.lt(right, left), result, code(category.getUnordered()));
+  result = b.select(b.eq(left, right), code(category.getEqualOrEquiv()), result);
+  return b.select(b.lt(left, right), code(category.getLess()), result);
 }
 
 Value* lowerAssignment(FunctionBuilder& b, const BinaryOperator* assignment) {

@@ -12,21 +12,14 @@ void FunctionBuilder::at(SourceLocation where) {
 Value* FunctionBuilder::unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type) {
   const std::string message = ("cannot differentiate " + what + "; " + wayOut).str();
   obstacles.push_back({location, message});
-  Op* op = create(Kind::Opaque, {}, type);
-  op->refusal = module.keep(Refusal{message});
+  NativeCall* op = create<NativeCall>({}, type);
+  op->refusal = module.keep(Refusal{module.keep(message)});
   return op->result();
 }
 
 Value* FunctionBuilder::unsupported(const Expr* expression, Type type) {
   return unsupported(llvm::Twine("this expression (") + expression->getStmtClassName() + ")", "write it another way",
                      type);
-}
-
-std::string FunctionBuilder::locatedMessage(const llvm::Twine& message) const {
-  const std::string place =
-      location ? llvm::sys::path::filename(location->file).str() + ":" + std::to_string(location->line) + ": " : "";
-  // In a native call's text, a dollar sign would name an operand.
-  return llvm::join(llvm::split(stringLiteral(place + message.str()), '$'), "\\044");
 }
 
 Type FunctionBuilder::typeOf(QualType type) {

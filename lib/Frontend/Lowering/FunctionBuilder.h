@@ -46,8 +46,6 @@ public:
   // Each records an obstacle, and returns a stand-in of the given type.
   Value* unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type = Scalar::Ptr);
   Value* unsupported(const clang::Expr* expression, Type type = Scalar::Ptr);
-  // A string literal, for an error at run time.
-  std::string locatedMessage(const llvm::Twine& message) const;
   Type typeOf(clang::QualType type);
 
   void onlyIf(Value* condition, llvm::function_ref<void()> action);

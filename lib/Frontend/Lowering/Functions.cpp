@@ -20,7 +20,7 @@ void bindParameters(FunctionBuilder& b, ArrayRef<Value*> arguments) {
     b.at(parameter->getLocation());
     if (!isLibrary(b.decl)) argument->name = simpleName(parameter);
     if (isMarkedConst(parameter) && holdsReals(type))
-      b.create(Kind::RequireData, argument, {}, b.unit.sizeOf(type.getNonReferenceType()))->text =
+      b.create<RequireData>(argument, {}, b.unit.sizeOf(type.getNonReferenceType()))->message =
           b.module.keep("a value with a derivative reaches the SG_CONST parameter '" + simpleName(parameter).str() +
                         "'; remove SG_CONST, or pass sg::stop_gradient of it");
     Value*& place = b.names.variables[parameter] = argument;
@@ -107,8 +107,9 @@ std::vector<Obstacle> lowerFunction(Unit& unit, Function* function, const Functi
 void lowerAsNativeCall(Unit& unit, Function* function, const FunctionDecl* callee, ArrayRef<Obstacle> causes) {
   FunctionBuilder b(unit, function);
   function->body->ops.clear();
-  Refusal refusal{causes.front().message};
-  for (const Obstacle& cause : causes.drop_front()) refusal.others.emplace_back(cause.location, cause.message);
+  Refusal refusal{b.module.keep(causes.front().message)};
+  for (const Obstacle& cause : causes.drop_front())
+    refusal.others.push_back({cause.location, b.module.keep(cause.message)});
   b.location = causes.front().location;
   Value* result = nullptr;
   b.scopes.inBlock([&] { result = callNatively(b, forwardedCall(b, callee), b.module.keep(std::move(refusal))); });
@@ -126,7 +127,7 @@ void lowerEntry(Unit& unit, Function* function, const FunctionDecl* entry) {
       const QualType type = parameter->getType(), object = type.getNonReferenceType();
       Value* argument = b.module.addArgument(function->body, Scalar::Ptr, simpleName(parameter));
       b.at(parameter->getLocation());
-      if (isMarkedLocal(parameter)) argument = b.compute(Kind::Varying, argument, argument->type);
+      if (isMarkedLocal(parameter)) argument = b.compute<Varying>(argument, argument->type);
       call.types.push_back(type);
       // Data taken by value is the caller's own copy already. The rest is copied, to leave the gradient's shape be.
       if (type->isLValueReferenceType() || (livesInMemory(object) && !function->differentiable[call.types.size()]))
@@ -142,8 +143,7 @@ void lowerEntry(Unit& unit, Function* function, const FunctionDecl* entry) {
       if (livesInMemory(type)) call.destination = place;
       if (Value* scalar = emitCall(b, call)) b.store(place, scalar);
     });
-    callPrimitive(b, "Deliver<" + unit.spell.type(type) + ">", {out, result}, {b.ast.CharTy, type})
-        ->op->set(Flag::Observer);
+    describeArguments(b, b.create<Deliver>({out, result}, Type(Scalar::Ptr)), {b.ast.CharTy, type});
     if (livesInMemory(type)) stopTracking(b);
   });
 }

@@ -16,19 +16,16 @@ std::int64_t elementsForLength(std::int64_t stride) { return (7 + stride) / stri
 } // namespace
 
 Value* allocateOnHeap(FunctionBuilder& b, Value* count, QualType type) {
-  Op* op = b.create(Kind::New, count, Type(Scalar::Ptr), b.unit.sizeOf(type));
+  Allocate* op = b.allocate(Region::heap, count, b.unit.sizeOf(type));
   op->layout = b.unit.objectLayouts.of(type);
   return op->result();
 }
 
 void deallocate(FunctionBuilder& b, Value* memory, QualType type) {
-  b.create(Kind::Delete, memory)->layout = b.unit.objectLayouts.of(type);
+  b.create<Delete>(memory)->layout = b.unit.objectLayouts.of(type);
 }
 
-void stopTracking(FunctionBuilder& b) {
-  Op* op = b.create(Kind::Opaque, {})->set(Flag::Tracked)->set(Flag::Contained)->set(Flag::Repeatable);
-  op->text = "tape.tracked.forget()";
-}
+void stopTracking(FunctionBuilder& b) { callRuntime(b, RuntimeFunction::stop_tracking); }
 
 Value* lowerNew(FunctionBuilder& b, const CXXNewExpr* expression) {
   b.at(expression->getBeginLoc());
@@ -80,7 +77,7 @@ void lowerDelete(FunctionBuilder& b, const CXXDeleteExpr* expression) {
     b.unsupported("deleting an object that has virtual functions", "use a template");
     return;
   }
-  Value* isObject = b.binary(Kind::Ne, pointer, b.zero(Scalar::Ptr));
+  Value* isObject = b.ne(pointer, b.zero(Scalar::Ptr));
   if (!expression->isArrayForm() || !type.isDestructedType()) {
     b.onlyIf(isObject, [&] { destroy(b, pointer, type); });
     return deallocate(b, pointer, type);

@@ -64,7 +64,7 @@ void declareVariable(FunctionBuilder& b, const VarDecl* variable, const ReturnSl
   const bool isResult = variable->isNRVOVariable() && livesInMemory(b.decl->getReturnType());
   const bool hasName = !isLibrary(b.decl) && !variable->isImplicit();
   Value* place = isResult ? result.place : b.scopes.allocate(type, hasName ? simpleName(variable) : "");
-  if (!isResult) place->op->layout = b.unit.objectLayouts.of(variable);
+  if (!isResult) localAt(place)->layout = b.unit.objectLayouts.of(variable);
   b.names.variables[variable] = place;
   if (const Expr* initializer = variable->getInit())
     b.scopes.inFullExpression([&] { initialize(b, place, type, initializer); });

@@ -6,10 +6,10 @@
 namespace sgc {
 
 Value* lowerIntrinsic(FunctionBuilder& b, const CallSite& call);
-// `arguments` point to objects of `types`.
-Value* callPrimitive(FunctionBuilder& b, std::string rule, llvm::ArrayRef<Value*> arguments,
-                     llvm::ArrayRef<clang::QualType> types);
+// Its operands point to objects of `types`.
+void describeArguments(FunctionBuilder& b, Primitive* op, llvm::ArrayRef<clang::QualType> types,
+                       clang::QualType result = {});
 // A derivative can pass through a primitive only in types that the runtime can take apart.
-void requireDifferentiableType(FunctionBuilder& b, Op* primitive, clang::QualType type);
+void requireDifferentiableType(FunctionBuilder& b, Primitive* primitive, clang::QualType type);
 
 } // namespace sgc

@@ -13,10 +13,11 @@ Value* fieldAddress(FunctionBuilder& b, Value* object, const FieldDecl* field) {
   b.unit.offsetsUsed.insert(field->getParent());
   Value* place = b.field(object, offsetOf(field));
   if (isMarkedConst(field) && holdsReals(field->getType()))
-    place = b.compute(Kind::DataOnly, place, Scalar::Ptr, b.unit.sizeOf(field->getType()),
-                      b.module.keep("a value with a derivative reaches the SG_CONST field '" + field->getName().str() +
-                                    "'; remove SG_CONST, or store sg::stop_gradient of it"));
-  return isMarkedLocal(field) ? b.compute(Kind::Varying, place, Scalar::Ptr) : place;
+    place = b.compute<DataOnly>(place, Scalar::Ptr, b.unit.sizeOf(field->getType()),
+                                b.module.keep("a value with a derivative reaches the SG_CONST field '" +
+                                              field->getName().str() +
+                                              "'; remove SG_CONST, or store sg::stop_gradient of it"));
+  return isMarkedLocal(field) ? b.compute<Varying>(place, Scalar::Ptr) : place;
 }
 
 Value* baseAddress(FunctionBuilder& b, Value* object, const CXXRecordDecl* derived, QualType base) {
@@ -26,9 +27,10 @@ Value* baseAddress(FunctionBuilder& b, Value* object, const CXXRecordDecl* deriv
     return b.field(object, b.ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
   const QualType from = recordType(derived);
   if (!isNameable(from)) return b.unsupported("a virtual base class", "inherit without 'virtual'");
-  Op* op = b.create(Kind::Opaque, {}, Type(Scalar::Ptr))->set(Flag::Pure);
+  NativeCall* op = b.create<NativeCall>({}, Type(Scalar::Ptr));
+  op->known.pure = true;
   op->refusal = b.module.keep(Refusal{"cannot differentiate a virtual base class; inherit without 'virtual'"});
-  op->text = b.module.keep("address(static_cast<" + b.unit.spell.type(base) + "*>(" +
+  op->code = b.module.keep("address(static_cast<" + b.unit.spell.type(base) + "*>(" +
                            passNatively(b, op, object, b.ast.getPointerType(from)) + "))");
   return op->result();
 }

@@ -23,11 +23,10 @@ bool isMultipleOf(std::int64_t stride, const Expr* bytes, const ASTContext& ast)
 
 // Whether a scalar is within the first `bytes` bytes from `start`. It throws if only a part of it is.
 Value* isWithinBytes(FunctionBuilder& b, Value* place, Type scalar, Value* start, Value* bytes, StringRef caller) {
-  Value* first = b.cast(b.compute(Kind::Distance, {place, start}, Scalar::I64, 1), Scalar::U64);
-  Value* isWithin = b.binary(Kind::Le, b.add(first, b.size(scalar.size())), bytes);
-  b.onlyIf(b.binary(Kind::And, b.binary(Kind::Lt, first, bytes), b.invert(isWithin)), [&] {
-    b.create(Kind::Opaque, {})->set(Flag::Contained)->set(Flag::NoReturn)->text = b.module.keep(
-        "throw_invalid_call(" + b.locatedMessage("the size of this " + caller + " ends within a number") + ")");
+  Value* first = b.cast(b.compute<Distance>({place, start}, Scalar::I64, 1), Scalar::U64);
+  Value* isWithin = b.le(b.add(first, b.size(scalar.size())), bytes);
+  b.onlyIf(b.both(b.lt(first, bytes), b.invert(isWithin)), [&] {
+    b.create<Fail>({}, {}, b.module.keep("the size of this " + caller.str() + " ends within a number"));
   });
   return isWithin;
 }
@@ -64,11 +63,11 @@ Value* lowerMemoryFunction(FunctionBuilder& b, const CallExpr* expression) {
     });
   };
   Value* count = b.div(bytes, b.size(stride));
-  Value* downward = name == "memmove" ? b.binary(Kind::Lt, source, result) : b.boolean(false);
-  Value* hasRest = isWhole ? b.boolean(false) : b.binary(Kind::Ne, b.mul(count, b.size(stride)), bytes);
-  b.onlyIf(b.binary(Kind::And, hasRest, downward), [&] { transfer(count, true); });
+  Value* downward = name == "memmove" ? b.lt(source, result) : b.boolean(false);
+  Value* hasRest = isWhole ? b.boolean(false) : b.ne(b.mul(count, b.size(stride)), bytes);
+  b.onlyIf(b.both(hasRest, downward), [&] { transfer(count, true); });
   b.forEachElement(count, [&](Value* k) { transfer(b.select(downward, b.sub(b.sub(count, k), b.size(1)), k), false); });
-  b.onlyIf(b.binary(Kind::And, hasRest, b.invert(downward)), [&] { transfer(count, true); });
+  b.onlyIf(b.both(hasRest, b.invert(downward)), [&] { transfer(count, true); });
   return result;
 }
 

@@ -47,25 +47,25 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
                 "SG_PULLBACK_OF rule";
 }
 
-void setEffects(Op* op, const CallSite& call) {
+CallTraits traitsOfCall(const CallSite& call) {
   const FunctionDecl* callee = call.callee;
   const auto* constructor = dyn_cast<CXXConstructorDecl>(callee);
   const QualType made = constructor ? constructor->getFunctionObjectParameterType() : call.resultType;
-  op->set(Flag::Observer, isObserver(callee));
-  op->set(Flag::Pure, isPure(callee));
-  op->set(Flag::NoReturn, callee->isNoReturn());
-  op->set(Flag::Contained, touchesOnlyArguments(callee) || isObserver(callee));
-  op->set(Flag::ThreadSafe, isThreadSafe(callee));
-  op->set(Flag::Collective, isCollectiveOperation(callee));
-  op->set(Flag::Varies, isVaryingSource(callee));
-  op->set(Flag::Repeatable, isRepeatable(callee));
-  op->set(Flag::Destroys, isa<CXXDestructorDecl>(callee));
-  op->set(Flag::Borrows, isRuntime(callee) && simpleName(callee) == "borrow");
-  op->set(Flag::Constructs, (constructor || call.destination) && canBeRestored(made, callee->getASTContext()));
-  op->set(Flag::Shares, constructor && constructor->isCopyConstructor() && isRuntimeClass(made, "Storage"));
+  return {.pure = isPure(callee),
+          .contained = touchesOnlyArguments(callee) || isObserver(callee),
+          .repeatable = isRepeatable(callee),
+          .observer = isObserver(callee),
+          .threadSafe = isThreadSafe(callee),
+          .noReturn = callee->isNoReturn(),
+          .collective = isCollectiveOperation(callee),
+          .varies = isVaryingSource(callee),
+          .constructs = (constructor || call.destination) && canBeRestored(made, callee->getASTContext()),
+          .destroys = isa<CXXDestructorDecl>(callee),
+          .borrows = isRuntime(callee) && simpleName(callee) == "borrow",
+          .shares = constructor && constructor->isCopyConstructor() && isRuntimeClass(made, "Storage")};
 }
 
-std::string nativeCallText(FunctionBuilder& b, const CallSite& call, Op* op) {
+std::string nativeCallText(FunctionBuilder& b, const CallSite& call, NativeCall* op) {
   const FunctionDecl* callee = call.callee;
   std::string target, result;
   if (!callee) {
@@ -101,32 +101,33 @@ Value* emitNativeCall(FunctionBuilder& b, const CallSite& call, const Refusal* r
   const FunctionDecl* callee = call.callee;
   const bool givesScalar = !call.resultType->isVoidType() && !call.destination;
   const Type resultType = givesScalar ? b.typeOf(call.resultType) : Type();
-  Op* op = b.create(Kind::Opaque, {}, givesScalar ? ArrayRef(resultType) : ArrayRef<Type>());
-  op->refusal = refusal ? refusal : b.module.keep(Refusal{refusalFor(callee, call.isVirtual)});
-  op->set(Flag::Indirect, !callee)->set(Flag::Adopts, mayAdopt(callee));
-  op->set(Flag::CastsDown, !callee || b.unit.facts.mayCastDown(callee));
-  if (callee && !refusal) setEffects(op, call);
-  op->text = b.module.keep(nativeCallText(b, call, op));
+  NativeCall* op = b.create<NativeCall>({}, givesScalar ? ArrayRef(resultType) : ArrayRef<Type>());
+  op->refusal = refusal ? refusal : b.module.keep(Refusal{b.module.keep(refusalFor(callee, call.isVirtual))});
+  op->indirect = !callee;
+  op->castsDown = !callee || b.unit.facts.mayCastDown(callee);
+  if (callee && !refusal) op->known = traitsOfCall(call);
+  op->known.adopts = mayAdopt(callee);
+  op->code = b.module.keep(nativeCallText(b, call, op));
   if (!givesScalar) return nullptr;
-  return op->has(Flag::Varies) ? b.compute(Kind::Varying, op->result(), resultType) : op->result();
+  return op->known.varies ? b.compute<Varying>(op->result(), resultType) : op->result();
 }
 
 } // namespace
 
-std::string passNatively(FunctionBuilder& b, Op* op, Value* operand, QualType type) {
+std::string passNatively(FunctionBuilder& b, NativeCall* op, Value* operand, QualType type) {
   const std::string placeholder = "$" + std::to_string(op->operands.size());
   const QualType object = livesInMemory(type) ? type.getUnqualifiedType() : type->getPointeeType();
   std::int64_t bytes = object.isNull() || object->isFunctionType() ? 0 : b.unit.sizeOf(object);
   if (bytes != 0 && object->isIncompleteType())
     bytes = b.erasedSizes.contains(operand) ? b.erasedSizes[operand] : anySize;
-  if (bytes != 0 && object.isConstant(b.ast)) bytes = isNativeClass(object) ? 0 : -bytes;
+  const bool isConstant = bytes != 0 && object.isConstant(b.ast), isObserved = op->known.observer;
   // An observer gets a copy, so that the object may go on holding derivatives.
-  const bool isCopied = op->has(Flag::Observer) && livesInMemory(type) && canBeCopied(object, b.unit.sema);
-  if (isCopied || (op->has(Flag::Observer) && bytes < 0)) bytes = 0;
+  const bool isCopied = isObserved && livesInMemory(type) && canBeCopied(object, b.unit.sema);
+  if (isCopied || (isConstant && (isObserved || isNativeClass(object)))) bytes = 0;
   op->operands.push_back(operand);
-  op->numbers.push_back(bytes);
-  op->types.push_back(
-      !object.isNull() && isRuntimeValue(object) ? b.module.keep(b.unit.spell.type(object.getUnqualifiedType())) : "");
+  Argument& argument = op->arguments.emplace_back(Argument{.bytes = bytes, .readOnly = isConstant});
+  argument.isRuntimeValue = !object.isNull() && isRuntimeValue(object);
+  if (argument.isRuntimeValue) argument.type = b.module.keep(b.unit.spell.type(object.getUnqualifiedType()));
 
   if (type->isNullPtrType()) return "nullptr";
   if (type->isMemberPointerType()) return "std::bit_cast<" + b.unit.spell.type(type) + ">(" + placeholder + ")";
@@ -171,8 +172,9 @@ void lowerThrow(FunctionBuilder& b, const CXXThrowExpr* expression) {
   }
   Value* object = thrown ? lowerValueOrAddress(b, thrown) : nullptr;
   b.at(expression->getThrowLoc());
-  Op* op = b.create(Kind::Opaque, {})->set(Flag::Observer)->set(Flag::Contained)->set(Flag::NoReturn);
-  op->text = b.module.keep("throw" + (thrown ? " " + passNatively(b, op, object, thrown->getType()) : ""));
+  NativeCall* op = b.create<NativeCall>({});
+  op->known = {.contained = true, .observer = true, .noReturn = true};
+  op->code = b.module.keep("throw" + (thrown ? " " + passNatively(b, op, object, thrown->getType()) : ""));
 }
 
 } // namespace sgc

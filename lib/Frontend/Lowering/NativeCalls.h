@@ -9,6 +9,6 @@ namespace sgc {
 Value* callNatively(FunctionBuilder& b, const CallSite& call, const Refusal* refusal = nullptr);
 void lowerThrow(FunctionBuilder& b, const clang::CXXThrowExpr* expression);
 // Adds an operand to a native call, and returns the C++ that passes it as a parameter of `type`.
-std::string passNatively(FunctionBuilder& b, Op* op, Value* operand, clang::QualType type);
+std::string passNatively(FunctionBuilder& b, NativeCall* op, Value* operand, clang::QualType type);
 
 } // namespace sgc

@@ -1,7 +1,7 @@
 // Describes C++ types to the ops that allocate them.
 #pragma once
 
-#include "IR/IR.h"
+#include "Ops/Memory.h"
 
 #include <clang/AST/ASTContext.h>
 

@@ -34,21 +34,20 @@ void Scopes::beforeStatementIn(Block* outer, llvm::function_ref<void()> lower) {
 
 Value* Scopes::allocate(std::int64_t size, StringRef name, const Scope* scope) {
   Value* place = nullptr;
-  beforeStatementIn((scope ? *scope : innermost()).storage,
-                    [&] { place = b.create(Kind::Local, {}, Type(Scalar::Ptr), size)->result(); });
+  beforeStatementIn((scope ? *scope : innermost()).storage, [&] { place = b.local(size)->result(); });
   place->name = name;
   return place;
 }
 
 Value* Scopes::allocate(QualType type, StringRef name, const Scope* scope) {
   Value* place = allocate(unit.sizeOf(type), name, scope);
-  place->op->layout = unit.objectLayouts.of(type);
+  localAt(place)->layout = unit.objectLayouts.of(type);
   return place;
 }
 
 Value* Scopes::makeFlag(StringRef name, const Scope* scope) {
   Value* flag = allocate(1, name, scope);
-  flag->op->set(Flag::Zeroed);
+  localAt(flag)->zeroed = true;
   return flag;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Frontend/Lowering/Unit.h"
-#include "IR/Builder.h"
+#include "Ops/Ops.h"
 
 namespace sgc {
 

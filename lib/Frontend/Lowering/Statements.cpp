@@ -69,7 +69,7 @@ Value* StatementLowering::condition(const Expr* expression) {
 Value* StatementLowering::hasLeft(Exits exits) {
   Value* left = b.boolean(false);
   for (const auto& [exit, flag] : {std::pair(Returns, slot.isSet), {Breaks, broke}, {Continues, continued}})
-    if ((exits & exit) != 0) left = b.binary(Kind::Or, left, b.load(flag, Scalar::Bool));
+    if ((exits & exit) != 0) left = b.either(left, b.load(flag, Scalar::Bool));
   return left;
 }
 
@@ -178,7 +178,7 @@ Exits StatementLowering::lowerIf(const IfStmt* statement) {
   if (statement->isConstexpr()) return lowerScoped(statement->getNondiscardedCase(b.ast).value_or(nullptr));
   Value* test = condition(statement->getCond());
   if (test->integer()) return lowerScoped(test->integer() != 0 ? statement->getThen() : statement->getElse());
-  const Op* op = b.createIf(test);
+  const If* op = b.createIf(test);
   Exits first = 0, second = 0;
   b.within(op->blocks[0], [&] { first = lowerScoped(statement->getThen()); });
   b.within(op->blocks[1], [&] { second = lowerScoped(statement->getElse()); });
@@ -202,13 +202,12 @@ Exits StatementLowering::lowerSwitch(const SwitchStmt* statement) {
     const auto bound = [&](const Expr* e) {
       return b.integer(key->type, e->EvaluateKnownConstInt(b.ast).getExtValue());
     };
-    if (!label->getRHS()) return b.binary(Kind::Eq, key, bound(label->getLHS()));
-    return b.binary(Kind::And, b.binary(Kind::Le, bound(label->getLHS()), key),
-                    b.binary(Kind::Le, key, bound(label->getRHS())));
+    if (!label->getRHS()) return b.eq(key, bound(label->getLHS()));
+    return b.both(b.le(bound(label->getLHS()), key), b.le(key, bound(label->getRHS())));
   };
   Value* anyCase = b.boolean(false);
   for (const SwitchCase* label = statement->getSwitchCaseList(); label; label = label->getNextSwitchCase())
-    if (const auto* each = dyn_cast<CaseStmt>(label)) anyCase = b.binary(Kind::Or, anyCase, matches(each));
+    if (const auto* each = dyn_cast<CaseStmt>(label)) anyCase = b.either(anyCase, matches(each));
 
   llvm::SmallVector<const Stmt*> items{statement->getBody()};
   if (const auto* compound = dyn_cast<CompoundStmt>(items[0]))
@@ -218,11 +217,11 @@ Exits StatementLowering::lowerSwitch(const SwitchStmt* statement) {
   Exits exits = 0, fallsWith = 0;
   for (auto* first = items.begin(); first != items.end();) {
     while (const auto* label = dyn_cast<SwitchCase>(*first)) {
-      entered = b.binary(Kind::Or, entered, isa<CaseStmt>(label) ? matches(cast<CaseStmt>(label)) : b.invert(anyCase));
+      entered = b.either(entered, isa<CaseStmt>(label) ? matches(cast<CaseStmt>(label)) : b.invert(anyCase));
       *first = label->getSubStmt();
     }
     auto* last = std::find_if(first + 1, items.end(), llvm::IsaPred<SwitchCase>);
-    Value* runs = b.binary(Kind::And, entered, b.invert(hasLeft(fallsWith)));
+    Value* runs = b.both(entered, b.invert(hasLeft(fallsWith)));
     Exits found = 0;
     b.within(b.createIf(runs)->body(),
              [&] { b.scopes.inBlock([&] { found = lowerSequence({first, last}); }, b.scopes.innermost().storage); });
@@ -239,14 +238,14 @@ Exits StatementLowering::lowerLoop(const Stmt* statement, Value* checkpointBudge
   const LoopParts parts = partsOf(statement);
   for (const Stmt* each : parts.setUp) lowerStatement(each);
   b.at(statement->getBeginLoc());
-  Op* loop = b.create(Kind::Loop, {});
+  While* loop = b.create<While>({});
   Exits exits = 0;
   const auto lowerIteration = [&] {
     const llvm::SaveAndRestore breakFlag(broke, b.scopes.makeFlag("broke")),
         continueFlag(continued, b.scopes.makeFlag("continued"));
     const auto goesOn = [&] { return b.invert(hasLeft(exits & (Breaks | Returns))); };
     const auto lowerBody = [&] {
-      if (checkpointBudget) b.create(Kind::Checkpoint, checkpointBudget)->location = loop->location;
+      if (checkpointBudget) b.create<Checkpoint>(checkpointBudget)->location = loop->location;
       exits = lowerScoped(parts.body);
     };
     if (isa<DoStmt>(statement)) {
@@ -264,7 +263,7 @@ Exits StatementLowering::lowerLoop(const Stmt* statement, Value* checkpointBudge
       });
       b.onlyIf(goesOn(), [&] { lowerStatement(parts.step); });
     });
-    loop->body()->yields = {b.binary(Kind::And, test, goesOn())};
+    loop->body()->yields = {b.both(test, goesOn())};
   };
   b.within(b.module.addBlock(loop), [&] { b.scopes.inBlock(lowerIteration); });
   return exits & Returns;

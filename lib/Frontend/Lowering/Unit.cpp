@@ -69,7 +69,7 @@ std::vector<const FunctionDecl*> Unit::loweredFunctions() const {
     if (function->isEntry) reached.insert(function);
   for (std::size_t next = 0; next < reached.size(); ++next)
     walk(reached[next]->body, [&](const Op* op) {
-      if (op->callee) reached.insert(op->callee);
+      if (Function* callee = op->referencedFunction()) reached.insert(callee);
     });
   std::vector<const FunctionDecl*> decls;
   for (const Lowered& each : lowered)
@@ -103,7 +103,7 @@ void Unit::lowerPending() {
       lowerAsNativeCall(*this, each.function, each.decl, each.obstacles);
   for (const Function* function : readsCapacity ? module.functions : std::vector<Function*>()) {
     walk(function->body, [](const Op* op) {
-      if (op->is(Kind::Growth)) op->result()->replacement = op->operands[0];
+      if (op->is<Growth>()) op->result()->replacement = op->operands[0];
     });
     resolveUses(function->body);
   }
@@ -114,7 +114,7 @@ void Unit::passObstaclesToCallers() {
   std::vector<Lowered*> work;
   for (Lowered& each : lowered) {
     walk(each.function->body, [&](const Op* op) {
-      if (op->callee) callers[op->callee].push_back(&each);
+      if (Function* callee = op->referencedFunction()) callers[callee].push_back(&each);
     });
     if (!each.obstacles.empty()) work.push_back(&each);
   }

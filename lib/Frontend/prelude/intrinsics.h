@@ -29,6 +29,8 @@ void stop_tracking();
 // Applies the rule of this name in <shardgrad/ad/collectives.h>. The result lives as long as the tape.
 template <class Rule, class R, class... Arguments> const R& primitive(const Arguments&... arguments);
 
+// Each of the rest is the op of its name, in lib/Ops.
+
 template <class T> T varying(T value);
 // `count`, as how many elements a vector is about to gain.
 std::ptrdiff_t growth(std::ptrdiff_t count);

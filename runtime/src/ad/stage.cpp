@@ -148,7 +148,7 @@ TaskPlan run_or_repeat_tasks(Tape& tape, std::size_t size, const StageRun& run) 
   TaskPlan plan;
   if (is_first_run(tape))
     plan = (run.options.schedule == Schedule::tasks ? run_tasks : run_branches)(size, totals, run);
-  plan = *as<TaskPlan>(recall_object<TaskPlan>(tape, task_plan_stream, &plan));
+  plan = *as<TaskPlan>(recall_object(tape, task_plan_stream, &plan));
   if (!is_first_run(tape)) rerun_tasks(plan, totals, totals.size(), run);
   return plan;
 }

@@ -64,15 +64,16 @@ StateHeap::~StateHeap() {
   for (const auto& [memory, block] : live) block->destroy_tracked();
 }
 
-void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, Fill fill,
-                     std::align_val_t alignment) {
+void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, bool zeroed,
+                     std::size_t alignment) {
   const std::size_t bytes = byte_count(count, size);
+  const auto aligned = std::max(ordinary_alignment, std::align_val_t{alignment});
   auto block = std::static_pointer_cast<StateBlock>(numbered(tape, site, bytes, [&]() -> std::shared_ptr<void> {
-    return std::make_shared<StateBlock>(StateBlock{site, bytes, allocate_block(bytes, Fill::nothing, alignment), {}});
+    return std::make_shared<StateBlock>(StateBlock{site, bytes, allocate_block(bytes, Fill::nothing, aligned), {}});
   }));
   block->destroy_tracked();
   void* const memory = block->memory.get();
-  if (fill == Fill::zeros) std::memset(memory, 0, bytes);
+  if (zeroed) std::memset(memory, 0, bytes);
   tape.state_heap->live[memory] = std::move(block);
   return memory;
 }

@@ -98,7 +98,7 @@ void Tape::move_to_huge_pages() {
   limit_ = base_ + capacity_;
 }
 
-void Tape::share_shortages() {
+void Tape::share_out_of_memory() {
   if (peer_count() == 1) return;
   agreed_position_ = agreed_count_ = check_interval;
   kept_.checks_room = false;

@@ -51,6 +51,6 @@ SG_DIFFERENTIABLE inline double stages(const sg::Sharded<double>& xs, int n) {
 }
 
 SG_DIFFERENTIABLE inline double recurrence(double state, int steps) {
-  for (int step = 0; step < steps; ++step) state = state * (1 - state); // remark: {saves 8 bytes a pass, for state}
+  for (int step = 0; step < steps; ++step) state = state * (1 - state); // remark: {saves 8 bytes an iteration, for state}
   return state;
 }

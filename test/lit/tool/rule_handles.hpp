@@ -52,3 +52,12 @@ SG_DIFFERENTIABLE inline double local_handles(double x) {
   *scale = name[0] = '-';
   return x;
 }
+
+inline std::shared_ptr<double> global_scale;
+
+SG_DIFFERENTIABLE inline double changed_later(double x, SG_CONST const std::shared_ptr<double>& scale) {
+  x = shared(x, scale); // CHECK: rule_handles.hpp:[[@LINE]]:
+  x = shared(x, global_scale); // CHECK: rule_handles.hpp:[[@LINE]]:
+  *scale = *global_scale = 5;
+  return x;
+}

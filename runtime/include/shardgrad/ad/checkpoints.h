@@ -21,6 +21,10 @@ struct LoopOptions {
 
 /// Holds at most `budget` states, or about the square root of the steps if that is 0. `steps` is 0 if it is unknown.
 void* start_checkpoints(Tape& tape, std::size_t budget, std::size_t steps, const LoopOptions& options);
+void* start_checkpoints(Tape& tape, std::size_t budget, std::size_t steps, bool keeps_journal, bool saves_runs,
+                        auto... sites) {
+  return start_checkpoints(tape, budget, steps, {{sites...}, keeps_journal, saves_runs});
+}
 void before_step_with(void* checkpoints, std::initializer_list<std::uint64_t> carried);
 void after_last_step(void* checkpoints);
 
@@ -44,7 +48,10 @@ template <class... T> void before_step(void* checkpoints, T... carried) {
 }
 
 template <class T> T restored(void* checkpoints, std::size_t k) {
-  return std::bit_cast<T>(restored_bits(checkpoints, k));
+  const std::uint64_t bits = restored_bits(checkpoints, k);
+  if constexpr (std::is_floating_point_v<T>) return static_cast<T>(std::bit_cast<double>(bits));
+  else if constexpr (std::is_pointer_v<T>) return std::bit_cast<T>(bits);
+  else return static_cast<T>(bits);
 }
 
 /// How many steps to run before keeping another state, so that `steps` steps are reversed with the fewest repeats.

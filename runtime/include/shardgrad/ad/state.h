@@ -10,8 +10,9 @@
 
 namespace shardgrad::detail {
 
-void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, Fill fill,
-                     std::align_val_t alignment = ordinary_alignment);
+/// An alignment of zero is the ordinary one.
+void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t size, bool zeroed,
+                     std::size_t alignment);
 void* shadow_of_state(Tape& tape, void* memory);
 /// Returns false if the memory is not from `allocate_state`.
 bool release_state(Tape& tape, void* memory);
@@ -55,22 +56,18 @@ template <class T, class F> void for_each_container(const T& x, const F& visit) 
   }
 }
 
-template <class Rule, class... Args>
-using RuleResult = std::remove_cvref_t<decltype(Rule::forward(std::declval<Args&>()...))>;
-
 template <class Result> void attach_to_each(Tape& tape, const void* result, const std::shared_ptr<void>& companion) {
   for_each_container(*as<const Result>(result), [&](const auto& xs) { attach(tape, Access::storage(xs), companion); });
 }
 
 /// Keeps the tangents of a primitive's containers for as long as those.
-template <class Rule, class... Args> void keep_tangents(Tape& tape, void* result, void* tangent) {
-  using Result = RuleResult<Rule, Args...>;
+template <class Result> void keep_tangents(Tape& tape, Result* result, void* tangent) {
   attach_to_each<Result>(tape, result, std::make_shared<Result>(*as<Result>(tangent)));
 }
 
 /// The same for their cotangents. Takes what `record_rule` gave. Copies of a container share its elements.
-template <class Rule, class... Args> void keep_cotangents(Tape& tape, void* result, void* shadow, void* record) {
-  using Result = RuleResult<Rule, Args...>;
+template <class T> void keep_cotangents(Tape& tape, T* result, void* shadow, void* record) {
+  using Result = Owned<T>;
   if (!record) return;
   const std::shared_ptr<void> kept =
       same_as_before(tape, [&] { return std::shared_ptr<void>(std::make_shared<Result>(*as<Result>(shadow))); });

@@ -76,8 +76,11 @@ public:
     return kept_.allocate(byte_count(count, size), fill, alignment);
   }
 
+  /// The heap memory that is still in use now belongs to a result.
+  void stop_tracking() { tracked.forget(); }
+
   /// From now on all ranks save the same amounts in the same order, so they can check together that they have room.
-  void share_shortages();
+  void share_out_of_memory();
   /// Notes bytes that every rank is about to save, and now and then makes that check.
   void count_on_all_ranks(std::size_t bytes) {
     if ((counted_ += bytes) > agreed_count_) agreed_count_ = agree_on_room(counted_, bytes);

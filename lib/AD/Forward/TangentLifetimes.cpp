@@ -1,0 +1,89 @@
+#include "AD/Forward/TangentLifetimes.h"
+
+#include "Analysis/LoopMemory.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+namespace {
+
+bool usesTape(const Op* loop) {
+  bool found = false;
+  BodyContents(loop).forEachOp([&](const Op* op) { found |= op->is<Stage, Primitive, Adopt>(); });
+  return found;
+}
+
+// The allocations and primitives whose memory an iteration of some loop leaves for later.
+llvm::DenseSet<const Op*> sitesThatOutliveIterations(const PointsTo& pointsTo) {
+  llvm::DenseSet<const Op*> sites;
+  pointsTo.forEach<Loop>([&](const Loop* loop) {
+    if (!usesTape(loop)) return;
+    const LoopMemory memory(pointsTo, loop);
+    for (const Object& object : pointsTo.objects())
+      if (memory.outlivesIteration(&object) && memory.contents().makes(&object)) sites.insert(object.site);
+  });
+  return sites;
+}
+
+bool mayRepeat(const Object* object) {
+  for (const Block* block = object->site->parent; block->parent; block = block->outer())
+    if (repeats(block->parent)) return true;
+  return !object->function->isEntry;
+}
+
+} // namespace
+
+void tieTangentsToValues(Module& module, const PointsTo& pointsTo, const Shadows& shadows) {
+  llvm::DenseSet<const Op*> onTangentHeap;
+  for (const Object& object : pointsTo.objects()) {
+    const Value* tangent = isOnHeap(object.site) ? shadows.find(object.site->result()) : nullptr;
+    if (!tangent || !mayRepeat(&object)) continue;
+    Allocate* allocation = tangent->definedBy<Allocate>();
+    allocation->region = Region::tangents;
+    allocation->confined = true;
+    onTangentHeap.insert(object.site);
+  }
+  const llvm::DenseSet<const Op*> surviving = sitesThatOutliveIterations(pointsTo);
+  const auto hasHeapTangent = [&](Place place) { return onTangentHeap.contains(place.object->site); };
+
+  Builder b(module, nullptr);
+  const auto tie = [&](Op* op) {
+    b.block->append(op);
+    // An element may own a vector, whose tangents are then on the tape of its chunk.
+    if (Stage* stage = op->as<Stage>())
+      BodyContents(stage).forEachOp([&](const Op* inner) { stage->saves |= onTangentHeap.contains(inner); });
+    if (const Delete* release = op->as<Delete>();
+        release && llvm::any_of(pointsTo.of(release->address()), hasHeapTangent))
+      b.create<Delete>(shadows.find(release->address()), {}, Region::tangents);
+    Value* tangent = surviving.contains(op) ? shadows.find(op->result()) : nullptr;
+    if (!tangent) return;
+    if (const Primitive* primitive = op->as<Primitive>())
+      callRuntime(b, RuntimeFunction::keep_tangents, {op->result(), tangent})->type = primitive->resultType;
+    if (const Adopt* adopt = op->as<Adopt>())
+      tangent->definedBy<Adopt>()->data() =
+          callRuntime(b, RuntimeFunction::tangents_beside, {adopt->storage(), adopt->count(), b.size(adopt->size)})
+              ->result();
+  };
+  for (const Function* function : pointsTo.functions()) b.rewriteAll(function->body, tie);
+}
+
+void rewindEachIteration(Function* entry) {
+  const PointsTo pointsTo(entry);
+  pointsTo.forEach<Loop>([&](Loop* loop) {
+    if (!usesTape(loop)) return;
+    const LoopMemory memory(pointsTo, loop);
+    const auto isOnTape = [](const Object* object) {
+      const Allocate* site = object->site ? object->site->as<Allocate>() : nullptr;
+      return site && (site->region == Region::tape || site->region == Region::tangents);
+    };
+    const auto isLeftOnTape = [&](const Object& object) {
+      if (!memory.outlivesIteration(&object) || !memory.contents().makes(&object)) return false;
+      return allocatedIn(Region::tape, object.isAdopted() ? object.site->as<Adopt>()->data() : object.site->result()) !=
+             nullptr;
+    };
+    if (!memory.survivingNestedContainer(isOnTape) && llvm::none_of(pointsTo.objects(), isLeftOnTape))
+      loop->rewindsTape = true;
+  });
+}
+
+} // namespace sgc

@@ -1,0 +1,98 @@
+#include "AD/Reloading.h"
+
+#include "Analysis/Aliasing.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+
+Reloading::Reloading(const PointsTo& pointsTo, bool mayReadData) : pointsTo(pointsTo), mayReadData(mayReadData) {
+  walk(pointsTo.functions().front()->body, [&](const Op* op) { order.try_emplace(op, order.size()); });
+  pointsTo.forEachOp([&](const Op* op) { noteWrites(op); });
+}
+
+// The caller's data may be a global too, or be reached through another parameter.
+void Reloading::noteWrites(const Op* op) {
+  const auto isOutside = [&](const Value* pointer) {
+    return llvm::any_of(pointsTo.of(pointer), [](Place place) { return place.object->isOutside(); });
+  };
+  for (const Access& access : op->effects().accesses) {
+    if (access.mode == Access::Read || !isOutside(access.pointer)) continue;
+    if (access.scalar && !access.type.isPointer()) typesStoredOutside.push_back(access.type);
+    else dataMayChange = true;
+  }
+  const CallTraits call = traitsOf(op);
+  if (!op->is<ForeignCall>() || call.usesTape || call.pure || call.threadSafe || call.borrows ||
+      endsInThrow(op->parent))
+    return;
+  dataMayChange |= !call.contained;
+  for (const HandedArgument& argument : op->as<ForeignCall>()->handed())
+    if (argument.isWritable())
+      pointsTo.forEachReachable(argument.value, argument.bytes, [&](const Object& object, const Cell&) {
+        dataMayChange |= object.origin == Object::Data || rootOf(argument.value)->definedBy<Global>();
+      });
+}
+
+const Op* Reloading::fusedStageOf(const Op* op) const {
+  const Stage* stage = enclosingStage(op->parent);
+  return stage && fusedBodies.contains(stage->body()) ? stage : nullptr;
+}
+
+bool Reloading::mayBeWritten(const Op* reader) const {
+  return dataMayChange || llvm::any_of(typesStoredOutside, [&](Type type) {
+           return !reader->is<Load>() || type.isReal() == reader->as<Load>()->type().isReal();
+         });
+}
+
+bool Reloading::isUnchanged(const Op* reader, Place place, const Op* scope) const {
+  const Object* object = place.object;
+  const Op* fused = fusedStageOf(scope);
+  if (object->origin == Object::Parameter || object->origin == Object::Constants) return true;
+  if (object->origin == Object::Unknown) return false;
+  if (object->origin == Object::Data) return fused || (mayReadData && !mayBeWritten(reader));
+  const Op* site = object->site;
+  // A body cannot change what it captures.
+  if (fused && (!site || (order.contains(site) && !isInside(site->parent, fused) && !site->is<Adopt>()))) return true;
+  if (object->isCollapsed() || site->is<Adopt>() || (isOnHeap(site) && !persistent.contains(site)) ||
+      object->hasEscaped(place.offset))
+    return false;
+  if (!order.contains(site) || !order.contains(reader)) return false;
+
+  // One allocation for each call or element, and no write from the start of the outermost loop around the read.
+  for (const Block* block = site->parent; block->parent && !block->parent->is<Stage>(); block = block->outer())
+    if (block->parent->is<Loop>()) return false;
+  const Op* first = reader;
+  for (const Block* block = reader->parent; block->parent && !isInside(site->parent, block->parent);
+       block = block->outer())
+    if (repeats(block->parent) && order.contains(block->parent)) first = block->parent;
+  const Cell* cell = PointsTo::cellAt(place);
+  return !cell || llvm::all_of(cell->writers, [&](const Op* writer) {
+    return order.contains(writer) && order.lookup(writer) < order.lookup(first);
+  });
+}
+
+bool Reloading::isUnchanged(const Op* reader, Value* pointer) const {
+  if (elementsOf(pointer)) return true;
+  const Places places = pointsTo.of(pointer);
+  return !places.empty() && llvm::all_of(places, [&](Place place) { return isUnchanged(reader, place, reader); });
+}
+
+void Reloading::keep(const Op* reader, Value* pointer) {
+  const Op* fused = fusedStageOf(reader);
+  if (Elements* elements = elementsOf(pointer)) {
+    if (!fused || isInside(elements->parent, fused)) elements->retained = true;
+    return;
+  }
+  for (const Place place : pointsTo.of(pointer)) keep(place, reader);
+}
+
+void Reloading::keep(Place place, const Op* scope) {
+  const Op* fused = fusedStageOf(scope);
+  readData |= place.object->origin == Object::Data && !fused;
+  Op* site = const_cast<Op*>(place.object->site);
+  if (place.object->isCollapsed() || (fused && (site->parent == fused->body() || !isInside(site->parent, fused))))
+    return;
+  if (Allocate* allocation = site->as<Allocate>()) allocation->retained = true;
+}
+
+} // namespace sgc

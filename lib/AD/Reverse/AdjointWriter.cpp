@@ -1,0 +1,80 @@
+#include "AD/Reverse/AdjointWriter.h"
+
+#include "AD/Checkpoint/Replay.h"
+#include "Analysis/Aliasing.h"
+
+namespace sgc {
+namespace {
+
+bool isSameInEachIteration(const MatrixRef& x, const Op* loop) {
+  if (!loop || !loop->is<For>() || mayThrow(loop)) return false;
+  for (const Value* part : {x.pointer, x.rowStep, x.columnStep, x.rows, x.columns})
+    if (isInside(part, loop)) return false;
+  Function around{.body = loop->parent};
+  while (around.body->parent) around.body = around.body->outer();
+  return !Aliasing(around).mayClobber(loop, Access{Access::Read, x.pointer, x.type, nullptr, x});
+}
+
+} // namespace
+
+void AdjointWriter::add(Value* primal, Value* cotangent) {
+  if (!cotangent || !isActive(primal) || cotangent->real() == 0.0) return;
+  cotangent = b.cast(cotangent, primal->type.scalar);
+  Value*& total = cotangents[primal];
+  total = total ? b.add(total, cotangent) : cotangent;
+}
+
+Adjoints::Cotangents AdjointWriter::reverseBlock(Block* forward, Block* reverse, llvm::ArrayRef<Value*> seeds,
+                                                 Cotangents sums) {
+  if (endsInThrow(forward)) return {};
+  if (forward != reverse) forwardBlocks[reverse] = forward;
+  Cotangents outer = std::exchange(cotangents, std::move(sums));
+  const std::vector<Op*> ops = forward->ops;
+  b.within(reverse, [&] {
+    for (const auto [yield, seed] : llvm::zip(forward->yields, seeds)) add(yield, seed);
+    for (Op* op : llvm::reverse(ops)) {
+      for (Value* result : op->results)
+        if (Value* d = of(result); d && d->name.empty() && !d->isConstant()) d->name = cotangentName(b.module, result);
+      b.location = op->location;
+      op->reverse(*this);
+    }
+  });
+  cotangents.remove_if([&](const auto& entry) { return entry.first->op && entry.first->block() == forward; });
+  return std::exchange(cotangents, std::move(outer));
+}
+
+Value* AdjointWriter::targetFor(const Op& reader, Value* pointer, Type type) {
+  const Block* outermost = reader.parent;
+  while (outermost->parent) outermost = outermost->outer();
+  const bool mayBeInBody = enclosingStage(reader.parent) || outermost != plans.entryBody;
+  Value* shadow = shadowOf(pointer);
+  return mayBeInBody && plans.stages.isReduced(pointer) ? b.compute<ThreadCopy>(shadow, Scalar::Ptr, type.size())
+                                                        : shadow;
+}
+
+// One copy serves all the iterations of a loop that leaves the matrix alone.
+MatrixRef AdjointWriter::saved(Op& reader, const MatrixRef& matrix) {
+  if (plans.reloading.isUnchanged(&reader, matrix.pointer)) {
+    plans.reloading.keep(&reader, matrix.pointer);
+    return matrix;
+  }
+  Block copying;
+  Builder before(b.module, &copying, reader.location);
+  MatrixRef read = matrix;
+  const Op* first = &reader;
+  for (; isSameInEachIteration(matrix, first->parent->parent); first = first->parent->parent)
+    for (Value** count : {&read.rows, &read.columns})
+      *count = before.select(before.isPositive(first->parent->parent->as<For>()->count()), *count, b.size(0));
+  const MatrixRef copy = allocateLike(before, read, Region::tape);
+  transferEntries(before, read, copy, Access::Write);
+  first->parent->take(llvm::find(first->parent->ops, first), copying);
+  return copy;
+}
+
+std::function<void(For*)> AdjointWriter::beginReplay(Loop& loop, Value* count) {
+  const CheckpointPlanner::Plan* plan = plans.checkpoints.planFor(&loop);
+  if (!plan) return nullptr;
+  return [this, replay = Replay(b, &loop, count, *plan)](For* adjoint) { replay.finish(adjoint, plans.reloading); };
+}
+
+} // namespace sgc

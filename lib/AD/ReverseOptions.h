@@ -1,0 +1,10 @@
+#pragma once
+
+namespace sgc {
+
+struct ReverseOptions {
+  bool fuse = true;        // or else save every stage's intermediates
+  bool mayReadData = true; // the backward function runs while the caller's data is as it was
+};
+
+} // namespace sgc

@@ -1,0 +1,36 @@
+// How each stage is differentiated, and which shadows its threads and ranks must add up.
+#pragma once
+
+#include "AD/Reloading.h"
+#include "AD/Shadows.h"
+
+namespace sgc {
+
+// Whether the op computes or moves anything that has a derivative. What it holds or calls does not count.
+bool touchesDerivative(const Op* op, const Activity& activity);
+
+class StagePlanner {
+public:
+  // Call before shadows are added.
+  StagePlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, bool mayFuse);
+
+  const StagePlan& planFor(const Stage* stage) const { return plans.find(stage)->second; }
+  // Whether a body may add to what the pointer's shadow leads to, so that each thread needs its own copy.
+  bool isReduced(const Value* pointer) const;
+  // Tells the runtime about those shadows for as long as their objects live.
+  void addReductions(Module& module, const Shadows& shadows) const;
+
+private:
+  void plan(const Stage* stage, bool mayFuse);
+  bool canRecompute(const Stage* stage) const;
+  std::int64_t siteOf(const Object* object) const;
+
+  const PointsTo& pointsTo;
+  const Activity& activity;
+  Reloading& reloading;
+  Values parameters;
+  llvm::DenseMap<const Op*, StagePlan> plans;
+  llvm::DenseMap<const Object*, unsigned> reduced; // with the Reals that bodies read from it
+};
+
+} // namespace sgc

@@ -1,0 +1,150 @@
+#include "Driver/Passes.h"
+
+#include "AD/Forward/Forward.h"
+#include "AD/Forward/TangentLifetimes.h"
+#include "AD/Reverse/Reverse.h"
+#include "AD/Reverse/SaveInArrays.h"
+#include "Analysis/Activity.h"
+#include "Analysis/Placement.h"
+#include "IR/Text.h"
+#include "IR/Verifier.h"
+#include "Target/Simd/Passes.h"
+#include "Transforms/Passes.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace sgc {
+namespace {
+
+// A pass takes the module and its subject, and the diagnostics if it has anything to say. One that returns nothing
+// always changes something.
+bool apply(auto pass, Job& job, auto&& subject) {
+  const auto call = [&] {
+    if constexpr (requires { pass(job.module, subject); }) return pass(job.module, subject);
+    else return pass(job.module, subject, job.diagnostics);
+  };
+  if constexpr (std::is_void_v<decltype(call())>) return call(), true;
+  else return call();
+}
+
+auto eachFunction(auto pass) {
+  return
+      [=](Job& job) { return llvm::count_if(job.functions(), [&](Function* f) { return apply(pass, job, *f); }) > 0; };
+}
+
+auto eachEntry(auto pass) {
+  return [=](Job& job) {
+    return llvm::count_if(job.roots, [&](Function* f) { return f->isEntry && apply(pass, job, f); }) > 0;
+  };
+}
+
+auto allTogether(auto pass) {
+  return [=](Job& job) { return apply(pass, job, job.functions()); };
+}
+
+bool check(Module& /*module*/, Function* entry, Diagnostics& diagnostics) {
+  const PointsTo pointsTo(entry);
+  Activity(pointsTo).check(diagnostics);
+  checkPlacement(pointsTo, diagnostics);
+  return false;
+}
+
+bool reverse(Job& job) {
+  const ReverseOptions options{job.options.fuse, std::exchange(job.readsData, false)};
+  for (Function* entry : std::vector(job.roots)) {
+    if (!entry->isEntry) continue;
+    const Derivative derivative = differentiate(job.module, entry, options, job.diagnostics);
+    job.roots.push_back(derivative.backward);
+    job.readsData |= derivative.readsData;
+  }
+  return true;
+}
+
+// With all the functions that they name, so that it reads back. llvm's split-file takes the dumps apart.
+void printAfter(llvm::StringRef name, const Job& job) {
+  static int dumps = 0;
+  llvm::errs() << "//--- " << ++dumps << "-after-" << name << ".ir\n";
+  llvm::SetVector<const Function*> functions(job.roots.begin(), job.roots.end());
+  for (std::size_t next = 0; next < functions.size(); ++next) {
+    print(*functions[next], llvm::errs());
+    walk(functions[next]->body, [&](const Op* op) {
+      if (op->referencedFunction()) functions.insert(op->referencedFunction());
+    });
+  }
+}
+
+void verifyAfter(llvm::StringRef name, const Job& job) {
+  if (job.options.printIR) printAfter(name, job);
+  for (const Function* function : job.functions()) {
+    if (llvm::Error problem = verify(*function))
+      job.diagnostics.error(function->location,
+                            "internal error after '" + name.str() + "': " + llvm::toString(std::move(problem)));
+  }
+}
+
+} // namespace
+
+std::vector<Function*> Job::functions() const {
+  llvm::SetVector<Function*, std::vector<Function*>> all;
+  for (Function* root : roots) all.set_union(reachableFrom(root));
+  return all.takeVector();
+}
+
+llvm::ArrayRef<Pass> allPasses() {
+  static const Pass passes[] = {
+      {"verify", [](Job&) { return true; }},
+      {"check", eachEntry(check)},
+
+      {"inline", [](Job& job) { return apply(inlineCalls, job, job.roots); }},
+      {"promote", eachFunction(promoteLocals)},
+      {"simplify", eachFunction(simplify)},
+      {"remove-idle-guards", eachFunction(removeIdleGuards)},
+      {"remove-late-writes", eachFunction(removeLateWrites)},
+      {"remove-dead-code", eachFunction(removeDeadCode)},
+      {"hoist-invariants", eachFunction(hoistInvariants)},
+      {"scope-allocations", eachFunction(scopeAllocations)},
+      {"optimize", eachFunction(optimize)},
+
+      {"track-heap", eachEntry(trackHeapMemory)},
+      {"choose-totals", eachEntry(chooseTotals)},
+      {"copy-borrowed-locals", eachEntry(copyBorrowedLocals)},
+      {"use-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, true); })},
+      {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},
+      {"flatten-stages", eachFunction(flattenNestedStages)},
+      {"remove-growth-marks", eachFunction(removeGrowthMarks)},
+      {"contract", eachFunction(raiseContractions), &PipelineOptions::contract},
+      {"copy-rows", eachFunction(copyReusedRows), &PipelineOptions::batch},
+      {"hoist-locals", eachFunction(hoistLocals)},
+
+      {"forward", eachEntry(addTangents)},
+      {"rewind-loops", eachEntry([](Module&, Function* entry) { rewindEachIteration(entry); })},
+      {"reverse", reverse},
+      {"save-in-arrays", allTogether(saveInArrays)},
+
+      {"expand", eachFunction(expandOps)},
+      {"add-to-own-totals", eachFunction(addToOwnTotals)},
+      {"split-loops", eachFunction(splitLoops)},
+      {"vectorize-math", eachFunction(vectorizeMath), &PipelineOptions::batch},
+      {"pool", eachFunction(poolAllocations)},
+      {"batch", allTogether(batchStages), &PipelineOptions::batch},
+      {"remove-seeds", eachFunction(removeSeeds)},
+      {"join-adjacent", eachFunction(joinAdjacentAccesses)},
+      {"locate-sparse", eachFunction(locateSparseAdditions)},
+  };
+  return passes;
+}
+
+bool runPasses(Job& job, llvm::ArrayRef<llvm::StringRef> names) {
+  bool changed = false;
+  for (const llvm::StringRef name : names) {
+    const Pass* pass = llvm::find_if(allPasses(), [&](const Pass& each) { return each.name == name; });
+    if (pass == allPasses().end()) job.diagnostics.error(nullptr, "there is no pass '" + name.str() + "'");
+    if (job.diagnostics.hasErrors()) break;
+    if ((pass->option && !(job.options.*pass->option)) || !pass->run(job)) continue;
+    changed = true;
+    if (!job.diagnostics.hasErrors()) verifyAfter(name, job);
+  }
+  return changed;
+}
+
+} // namespace sgc

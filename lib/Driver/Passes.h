@@ -1,0 +1,40 @@
+// Every pass, by name. The pipeline and shardgrad-opt both run them from here.
+#pragma once
+
+#include "IR/Diagnostics.h"
+
+#include <functional>
+
+namespace sgc {
+
+// Gradients are the same with any of the optional passes off.
+struct PipelineOptions {
+  bool fuse = true, contract = true, batch = true;
+  bool printIR = false; // after each pass, to standard error
+};
+
+// What a pass works on: some functions and all that they call.
+struct Job {
+  Module& module;
+  Diagnostics& diagnostics;
+  const PipelineOptions& options;
+  std::vector<Function*> roots; // `reverse` adds the reverse sweep of each entry point
+  // Whether a reverse sweep may read the caller's data. `reverse` leaves it true only if one does.
+  bool readsData = true;
+
+  std::vector<Function*> functions() const;
+};
+
+struct Pass {
+  llvm::StringRef name;
+  std::function<bool(Job&)> run; // returns whether it changed anything
+  bool PipelineOptions::* option = nullptr;
+};
+
+llvm::ArrayRef<Pass> allPasses();
+
+// Runs those that are switched on, until one reports an error. Invalid IR is one, so it never becomes code.
+// Returns whether any changed anything.
+bool runPasses(Job& job, llvm::ArrayRef<llvm::StringRef> names);
+
+} // namespace sgc

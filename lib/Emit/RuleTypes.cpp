@@ -1,0 +1,35 @@
+#include "Emit/RuleTypes.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace sgc {
+namespace {
+
+std::string ruleOf(const Primitive* op) {
+  if (const LinearPrimitive* linear = op->as<LinearPrimitive>()) return nameOf(linear->rule).str();
+  if (const Deliver* delivery = op->as<Deliver>())
+    return (delivery->copies ? "DeliverCopy<" : "Deliver<") + op->arguments[1].type.str() + ">";
+  const CustomRule* rule = op->as<CustomRule>();
+  std::string arguments = std::to_string(rule->stream) + ", " + rule->function.str();
+  if (rule->pullback.empty()) return "ForwardRule<" + arguments + ">";
+  arguments += ", " + rule->pullback.str();
+  for (const RuleParameter& each : rule->parameters)
+    arguments += ", " + (each.differentiable ? "Differentiable"
+                         : each.mayBeBase    ? wholeObject(each.wholeTypes)
+                                             : "Data");
+  return "CustomRule<" + arguments + ">";
+}
+
+} // namespace
+
+std::string ruleAndArguments(const Primitive* op) {
+  std::string text = ruleOf(op);
+  for (const Argument& argument : op->arguments) text += ", " + (argument.type.empty() ? "char" : argument.type.str());
+  return text;
+}
+
+std::string wholeObject(llvm::ArrayRef<llvm::StringRef> types) {
+  return "WholeObject<" + llvm::join(types, ", ") + ">";
+}
+
+} // namespace sgc

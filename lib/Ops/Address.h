@@ -1,0 +1,88 @@
+// Ops that give addresses. Memory is untyped, and strides and offsets are in bytes.
+#pragma once
+
+#include "Ops/Rules.h"
+
+namespace sgc {
+
+// Gives an address in the same object as its base.
+struct AddressOp : PassiveOp {
+  OPERAND(0, Pointer, base);
+  bool nullable = false;    // a null base stands for data, and stays null
+  bool interleaved = false; // each scalar of the object is widened to a whole tile
+
+  virtual bool isPlain() const { return !nullable && !interleaved; }
+};
+
+// base + position * stride. It stays within an array: the points-to analysis relies on that.
+struct Index final : AddressOp {
+  DECLARE_OP;
+  OPERAND(1, Offset, position);
+  std::int64_t stride = 0;
+  bool pinned = false; // it is not merged with another index
+  ATTRIBUTES(stride, nullable, interleaved, pinned);
+
+  bool isPlain() const override { return AddressOp::isPlain() && !pinned; }
+  bool isWellFormed() const override { return Op::isWellFormed() && stride > 0; }
+  Value* fold(Builder& b) const override;
+};
+
+// base + offset, within a record.
+struct Field final : AddressOp {
+  DECLARE_OP;
+  std::int64_t offset = 0;
+  ATTRIBUTES(offset, nullable, interleaved);
+  Value* fold(Builder& b) const override;
+};
+
+// The base, which an index may also move to the members at these offsets.
+struct Adjacent final : AddressOp {
+  DECLARE_OP;
+  std::vector<std::int64_t> offsets;
+  ATTRIBUTES(offsets);
+};
+
+// The base, whose first bytes must have no derivative. Zero bytes means its whole object.
+struct DataOnly final : AddressOp {
+  DECLARE_OP;
+  std::int64_t bytes = 0;
+  llvm::StringRef message; // for when they have one
+  ATTRIBUTES(bytes, message);
+};
+
+// (left - right) / stride.
+struct Distance final : PassiveOp {
+  DECLARE_OP;
+  OPERAND(0, Pointer, left);
+  OPERAND(1, Pointer, right);
+  std::int64_t stride = 0;
+  bool interleaved = false;
+  ATTRIBUTES(stride, interleaved);
+  Value* fold(Builder& b) const override;
+};
+
+// The address of something of the user's that has static storage.
+struct Global final : PassiveOp {
+  DECLARE_OP;
+  llvm::StringRef expression; // C++ that gives it
+  bool constant = false;      // it is never written
+  llvm::StringRef variable;   // its name for messages, if it is a variable of the user's
+  ATTRIBUTES(expression, constant, variable);
+};
+
+// Where a pointer comes from, once all address arithmetic is taken off.
+Value* rootOf(Value* pointer);
+// A pointer as a base plus a constant number of bytes.
+std::pair<Value*, std::int64_t> splitOffset(Value* pointer);
+bool isNeverNull(const Value* pointer);
+// Whether the op only looks at the addresses that it is given.
+bool comparesAddresses(const Op* op);
+
+// The positions of two pointers in one array, if that is what they are.
+struct Positions {
+  Value *first, *second;
+  std::int64_t stride;
+};
+std::optional<Positions> positionsInOneArray(Builder& b, Value* p, Value* q);
+
+} // namespace sgc

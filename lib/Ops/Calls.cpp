@@ -1,0 +1,76 @@
+#include "Ops/Calls.h"
+
+#include "IR/Clone.h"
+#include "Ops/Builder.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace sgc {
+
+DEFINE_OP(Call, "call");
+DEFINE_OP(FunctionRef, "function_ref");
+DEFINE_OP(Guard, "guard");
+DEFINE_OP(Dismiss, "dismiss");
+
+void Call::declareEffects(Effects& e) const {
+  e.isOrdered();
+  e.writesUnlisted = e.mayThrow = true;
+}
+
+bool Call::isWellFormed() const {
+  return blocks.empty() && callee && haveSameTypes(operands, callee->body->arguments) &&
+         haveSameTypes(results, callee->body->yields);
+}
+
+void Call::forEachTransfer(llvm::function_ref<void(const Value*, const Value*)> flow) const {
+  for (const auto [argument, parameter] : llvm::zip(operands, callee->body->arguments)) flow(argument, parameter);
+  for (const auto [yield, result] : llvm::zip(callee->body->yields, results)) flow(yield, result);
+}
+
+void Call::addCompanions(Builder& b, Companions& companions) {
+  for (const auto [argument, parameter] : llvm::zip(Values(operands), callee->body->arguments))
+    if (companions.needsOne(parameter)) operands.push_back(companions.of(argument));
+  for (const Value* result : Values(results))
+    if (companions.needsOne(result)) companions.define(result, b.module.addResult(this, result->type));
+}
+
+// The callee's reverse takes the cotangents of its active results, and returns those of its active parameters.
+void Call::reverse(Adjoints& d) {
+  Function* backward = d.reverseOf(callee);
+  if (!backward) return;
+  Call* adjoint = d.b.create<Call>({}, {}, backward);
+  adjoint->reversed = true;
+  for (const auto [result, yield] : llvm::zip(results, callee->body->yields))
+    if (d.isActive(yield)) adjoint->operands.push_back(d.of(result) ? d.of(result) : d.b.zero(result->type));
+  for (const auto [argument, parameter] : llvm::zip(operands, callee->body->arguments))
+    if (d.isActive(parameter)) d.add(argument, d.b.module.addResult(adjoint, parameter->type));
+}
+
+std::vector<Function*> reachableFrom(Function* root) {
+  llvm::SetVector<Function*, std::vector<Function*>> found;
+  found.insert(root);
+  for (std::size_t next = 0; next < found.size(); ++next)
+    walkEach<Call>(found[next]->body, [&](const Call* call) { found.insert(call->callee); });
+  return found.takeVector();
+}
+
+bool anyReachableOp(Function* root, llvm::function_ref<bool(Op*)> test) {
+  return llvm::any_of(reachableFrom(root), [&](const Function* function) { return anyOp(function->body, test); });
+}
+
+Function* cloneWithCallees(Module& module, Function* root) {
+  llvm::DenseMap<Function*, Function*> copies;
+  const std::vector<Function*> originals = reachableFrom(root);
+  for (Function* original : originals) {
+    Function* copy = copies[original] = module.addFunction(original->name);
+    copy->location = original->location;
+    copy->isEntry = original->isEntry;
+    copy->differentiable = original->differentiable;
+    Cloner(module).cloneBlock(original->body, copy->body);
+  }
+  for (Function* original : originals)
+    walkEach<Call>(copies[original]->body, [&](Call* call) { call->callee = copies[call->callee]; });
+  return copies[root];
+}
+
+} // namespace sgc

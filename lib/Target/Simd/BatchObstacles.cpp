@@ -1,0 +1,67 @@
+// A tile reorders its elements' work, repeats an element as padding, and may be abandoned and run again. So nothing
+// in it may have an effect that outlives the element, other than storing its result and adding its cotangents.
+#include "Target/Simd/BatchObstacles.h"
+
+#include "Analysis/Aliasing.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+namespace {
+
+// In ops. A larger body would take the C++ compiler minutes.
+constexpr std::size_t largestBatchedBody = 4000;
+
+llvm::StringRef effectOf(const Op* op) {
+  if (const ForeignCall* call = op->as<ForeignCall>()) {
+    if (call->traits().usesTape) return "this loop is checkpointed";
+    return call->traits().isDeterministic() ? "" : "this call may have effects";
+  }
+  if (op->is<Guard>()) return "this object's destructor must run if an exception passes";
+  if (op->is<CustomRule>()) return "this function has a custom rule";
+  if (op->is<Primitive, Adopt, Stage>()) return "this is a distributed operation";
+  return op->is<Transpose>() ? "this runs a rule backward" : "";
+}
+
+// The memory that the op allocates or frees on a heap that all elements share.
+const Value* sharedHeapMemory(const Op* op) {
+  if (const Delete* release = op->as<Delete>()) return release->region != Region::pool ? release->address() : nullptr;
+  return isOnHeap(op) && op->as<Allocate>()->region != Region::pool ? op->result() : nullptr;
+}
+
+// A stage that saves has no padding, and is only abandoned for an exception, so it may make results on the heap.
+llvm::StringRef reasonAgainst(const Op* op, const Stage* stage, bool hasPartner, const OwnMemory& memory) {
+  const bool saves = stage->saves;
+  if (const Value* heap = sharedHeapMemory(op))
+    return saves && !memory.isConfined(heap)
+               ? ""
+               : "this vector is part of the result, or is handed to a call that is not inlined";
+  if (const ForeignCall* call = op->as<ForeignCall>())
+    for (const HandedArgument& argument : call->handed())
+      if (argument.isWritable() && memory.leadsOutside(argument.value)) return "this call may have effects";
+  if (!op->is<Call>()) return effectOf(op);
+  if (saves ? !hasPartner : stage->sums().empty()) return "this call is not inlined";
+  llvm::StringRef reason;
+  for (const Function* callee : reachableFrom(op->as<Call>()->callee))
+    walkUnlessThrown(callee->body, [&](const Op* inner) { reason = reason.empty() ? effectOf(inner) : reason; });
+  return reason;
+}
+
+} // namespace
+
+BatchObstacle findBatchObstacle(llvm::ArrayRef<const Stage*> stages) {
+  for (const Stage* stage : stages) {
+    if (countOps(stage->body()) > largestBatchedBody) return {stage, "the body is too large"};
+    if (endsInThrow(stage->body())) return {stage, "the body always throws"};
+  }
+  const OwnMemory memory(stages);
+  BatchObstacle found;
+  for (const Stage* stage : stages)
+    walkUnlessThrown(stage->body(), [&](const Op* op) {
+      const llvm::StringRef reason = found.op ? "" : reasonAgainst(op, stage, stages.size() > 1, memory);
+      if (!reason.empty()) found = {op, reason};
+    });
+  return found;
+}
+
+} // namespace sgc

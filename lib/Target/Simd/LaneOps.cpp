@@ -1,0 +1,29 @@
+#include "Target/Simd/LaneOps.h"
+
+namespace sgc {
+
+DEFINE_OP(Splat, "splat");
+DEFINE_OP(LaneNumbers, "lane_numbers");
+DEFINE_OP(Extract, "extract");
+DEFINE_OP(Insert, "insert");
+DEFINE_OP(AnyLane, "any");
+DEFINE_OP(LaneMax, "lane_max");
+DEFINE_OP(LaneSum, "lane_sum");
+DEFINE_OP(GatherAdjacent, "gather_adjacent");
+DEFINE_OP(ScatterAddAdjacent, "scatter_add_adjacent");
+DEFINE_OP(Bail, "bail");
+DEFINE_OP(MapArray, "map_terms");
+DEFINE_OP(SumArray, "sum_of_terms");
+DEFINE_OP(FetchBelow, "fetch_below");
+
+Value* Splat::fold(Builder& b) const {
+  return scalar()->isConstant() ? b.module.constant(result()->type, scalar()->bits) : nullptr;
+}
+
+Value* Extract::fold(Builder& b) const {
+  if (tile()->isConstant()) return b.module.constant(result()->type, tile()->bits);
+  const Splat* splat = tile()->definedBy<Splat>();
+  return splat ? splat->scalar() : nullptr;
+}
+
+} // namespace sgc

@@ -1,0 +1,105 @@
+// The ops that only a tile has. The C++ target calls the runtime function of each one's name.
+#pragma once
+
+#include "Ops/Ops.h"
+
+namespace sgc {
+
+struct Splat final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Any, scalar);
+  Value* fold(Builder& b) const override;
+};
+
+// 0, 1, 2, ..., as many as another tile has lanes.
+struct LaneNumbers final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Any, like);
+};
+
+struct Extract final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Any, tile);
+  OPERAND(1, Size, lane);
+  Value* fold(Builder& b) const override;
+};
+
+struct Insert final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Any, tile);
+  OPERAND(1, Size, lane);
+  OPERAND(2, Any, scalar);
+};
+
+struct AnyLane final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Bool, mask);
+};
+
+struct LaneMax final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Size, tile);
+};
+
+struct LaneSum final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Real, tile);
+};
+
+// Reads or adds to some adjacent reals for each lane.
+struct AdjacentAccess : GeneratedOp {
+  OPERAND(0, Pointer, address);
+  OPERAND(1, Bool, mask);
+  void declareEffects(Effects& e) const final { e.isOrdered(); }
+};
+
+struct GatherAdjacent final : AdjacentAccess {
+  DECLARE_OP;
+};
+
+struct ScatterAddAdjacent final : AdjacentAccess {
+  DECLARE_OP;
+  OPERANDS(2, Real, values);
+};
+
+// Gives up the tile, so that its chunk runs again one element at a time.
+struct Bail final : GeneratedOp {
+  DECLARE_OP;
+  void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = true; }
+};
+
+// Replaces the first `count` reals of an array with a function of them. The array has room to pad the last vector.
+struct MapArray final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Pointer, array);
+  OPERAND(1, Size, count);
+  MathFunction function = {};
+  std::int64_t size = 0; // of a real
+  ATTRIBUTES(function, size);
+  void declareEffects(Effects& e) const override { e.isOrdered(), e.writesUnlisted = true; }
+};
+
+// Adds them up, in any order.
+struct SumArray final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Pointer, array);
+  OPERAND(1, Size, count);
+  void declareEffects(Effects& e) const override { e.readsUnlisted(); }
+};
+
+// Fetches the memory some bytes below an address, which need not be valid, into the cache.
+struct FetchBelow final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Pointer, address);
+  OPERAND(1, Size, bytes);
+  void declareEffects(Effects& e) const override { e.isOrdered(); }
+};
+
+// The op of this kind that a pointer comes from, through address arithmetic and splats.
+template <class T> T* sourceOf(Value* pointer) {
+  const Value* root = rootOf(pointer);
+  const Splat* splat = root->definedBy<Splat>();
+  return splat ? sourceOf<T>(splat->scalar()) : root->definedBy<T>();
+}
+
+} // namespace sgc

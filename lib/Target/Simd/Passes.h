@@ -1,0 +1,29 @@
+// The passes that ready code for a processor with SIMD vectors. Each says whether it changed anything.
+#pragma once
+
+#include "Target/Simd/LaneOps.h"
+
+namespace sgc {
+
+// Copies a row that a body reads over and over into the body's own memory, where a tile has it interleaved.
+bool copyReusedRows(Module& module, Function& function);
+
+// Splits each splittable loop into loops whose iterations are independent, for when its arrays do not overlap.
+bool splitLoops(Module& module, Function& function);
+// Has each independent loop compute its <cmath> calls ahead, for a segment of its iterations at a time.
+bool vectorizeMath(Module& module, Function& function);
+// Whether that would leave no call in this loop.
+bool canVectorizeMath(const For* loop);
+
+// Gives each stage that allows it a second body, which runs a tile of elements in SIMD lanes.
+// The functions hold both sweeps of a derivative.
+bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostics& diagnostics);
+// Removes the `seed` ops, which only batching needs.
+bool removeSeeds(Module& module, Function& function);
+// Joins the gathers, and the scatter-adds, of adjacent reals, which then move as whole vectors. It runs after the last
+// optimisation.
+bool joinAdjacentAccesses(Module& module, Function& function);
+// Lets the runtime keep a sparse copy of a shadow that elements index. It runs last.
+bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diagnostics);
+
+} // namespace sgc

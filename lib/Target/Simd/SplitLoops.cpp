@@ -1,0 +1,333 @@
+// Lets the C++ compiler vectorise the loops that the reverse sweep makes.
+//
+// A stencil reads u[i - 1] and u[i + 1], so its adjoint adds to du[i - 1] and du[i + 1], and each iteration depends on
+// the last. But additions may be reordered. So a segment of iterations keeps the terms for such neighbours, and a loop
+// for each adds them afterwards. A sum over all iterations is deferred in the same way. What is left has no dependence
+// between nearby iterations, provided that the arrays which it writes overlap no others. That is checked at run time,
+// and otherwise the loop runs as it was.
+#include "Analysis/Aliasing.h"
+#include "IR/Clone.h"
+#include "Target/Simd/Passes.h"
+#include "Transforms/Loops/LoopNest.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
+
+#include <map>
+
+namespace sgc {
+namespace {
+
+// A segment's terms should stay in the first-level cache, and a short loop should not pay for the checks.
+constexpr std::int64_t segmentLength = 256, fewestIterations = 12;
+// An adjoint goes down through memory, as the processor can foresee, in blocks of iterations that go up, as vectors do.
+// Saved values come from far away, so they are fetched ahead.
+constexpr std::int64_t blockLength = 16, fetchAhead = 2048, cacheLine = 64;
+constexpr std::size_t mostChecks = 256, mostKeptTerms = 32;
+
+// All that an iteration does at one address.
+struct Stream {
+  Value* base = nullptr;   // the address in iteration 0
+  std::int64_t stride = 0; // in elements
+  Type type;
+  bool isLoaded = false, isStored = false, isAddedTo = false;
+  bool isDeferred = false;
+
+  std::int64_t step() const { return std::abs(stride) * type.size(); }
+  bool writes() const { return isStored || isAddedTo; }
+  bool onlyAdds() const { return !isLoaded && !isStored; }
+};
+
+// An address or an integer, as a constant plus multiples of other values.
+struct LinearSum {
+  std::map<const Value*, std::int64_t> terms;
+  std::int64_t constant = 0;
+
+  void add(const Value* value, std::int64_t factor) {
+    const Op* op = value->type.size() == 8 ? value->op : nullptr;
+    if (const auto number = value->integer()) {
+      constant += factor * *number;
+    } else if (op && op->is<Add, Sub, Index>()) {
+      add(op->operands[0], factor);
+      add(op->operands[1], factor * (op->is<Index>() ? op->as<Index>()->stride : op->is<Sub>() ? -1 : 1));
+    } else if (op && (op->is<Field>() || (op->is<Cast>() && op->operands[0]->type.isInteger()))) {
+      constant += op->is<Field>() ? factor * op->as<Field>()->offset : 0;
+      add(op->operands[0], factor);
+    } else if ((terms[value] += factor) == 0) {
+      terms.erase(value);
+    }
+  }
+};
+
+// In bytes, if it is the same in every iteration and every run.
+std::optional<std::int64_t> distanceBetween(const Value* x, const Value* y) {
+  LinearSum difference;
+  difference.add(y, 1);
+  difference.add(x, -1);
+  return difference.terms.empty() ? std::optional(difference.constant) : std::nullopt;
+}
+
+class LoopSplitter {
+public:
+  // The builder is in front of the loop, which is in no block.
+  LoopSplitter(Builder& b, For* loop) : b(b), loop(loop), count(loop->count()) {}
+
+  // Appends what replaces the loop and returns true, or leaves only dead code.
+  bool run() {
+    if (count->integer().value_or(fewestIterations) < fewestIterations || !canVectorizeMath(loop) || !findStreams() ||
+        !carriesOnlySums())
+      return false;
+    chooseDeferred();
+    Value* isSafe = keptTerms() <= mostKeptTerms ? checkOverlaps() : nullptr;
+    if (!isSafe) return false;
+
+    If* choice = b.createIf(isSafe);
+    b.within(choice->blocks[0], [&] { b.block->yields = writeSegments(); });
+    choice->blocks[1]->append(loop);
+    b.module.handOverResults(loop, choice);
+    choice->blocks[1]->yields = loop->results;
+    return true;
+  }
+
+private:
+  bool isAdjoint() const { return loop->reversed; }
+
+  bool findStreams() {
+    Nest nest(b, nullptr, loop);
+    for (const Op* each : loop->body()->ops) {
+      if (each->isPure()) continue;
+      const ScalarAccess* op = each->as<ScalarAccess>();
+      if (!op || op->mask() || !op->isPlain()) return false;
+      Stream& stream = streams[op->address()];
+      if (!stream.base) {
+        const auto affine = nest.address(op->address(), op->type().size());
+        const auto stride = affine ? affine->strides[1]->integer() : std::nullopt;
+        if (!stride) return false;
+        stream = {affine->base, *stride, op->type()};
+      }
+      (op->is<Load>() ? stream.isLoaded : op->is<Store>() ? stream.isStored : stream.isAddedTo) = true;
+      if (stream.type != op->type() || (stream.stride == 0 && stream.writes() && !stream.onlyAdds())) return false;
+    }
+    return llvm::any_of(streams, [](const auto& each) { return each.second.writes(); });
+  }
+
+  // The function's own sums keep their order, and so their rounding.
+  bool carriesOnlySums() const {
+    llvm::DenseMap<const Value*, int> uses;
+    forEachUse(loop->body(), [&](Value*& use, Block*) { ++uses[use]; });
+    return llvm::all_of(llvm::seq<unsigned>(loop->results.size()), [&](unsigned k) {
+      const Value* sum = loop->next(k);
+      while (uses[sum] == 1 && isInside(sum, loop) && (sum->definedBy<Add>() || sum->definedBy<Sub>()))
+        sum = sum->op->operands[0];
+      return isAdjoint() && sum->type.isReal() && sum == loop->carried(k) && uses[sum] == 1;
+    });
+  }
+
+  // Of neighbours, the first is added to at once.
+  void chooseDeferred() {
+    for (auto each = streams.begin(); each != streams.end(); ++each) {
+      const auto isNeighbour = [&](const auto& earlier) {
+        const auto distance = distanceBetween(earlier.second.base, each->second.base);
+        return !earlier.second.isDeferred && earlier.second.writes() && distance && !areApart(earlier, *each) &&
+               std::abs(*distance) < blockLength * each->second.step();
+      };
+      each->second.isDeferred =
+          each->second.onlyAdds() && (each->second.stride == 0 || std::any_of(streams.begin(), each, isNeighbour));
+    }
+  }
+
+  std::size_t keptTerms() const {
+    return loop->results.size() + llvm::count_if(streams, [](const auto& each) { return each.second.isDeferred; });
+  }
+
+  // As members of the elements of one array are, and distinct allocations.
+  static bool areApart(const std::pair<Value*, Stream>& x, const std::pair<Value*, Stream>& y) {
+    const Value *xRoot = rootOf(x.first), *yRoot = rootOf(y.first);
+    if (xRoot != yRoot) return isAllocation(xRoot) && isAllocation(yRoot);
+    const auto distance = distanceBetween(x.second.base, y.second.base);
+    const std::int64_t step = x.second.step();
+    if (!distance || x.second.stride != y.second.stride || x.second.type != y.second.type || step == 0) return false;
+    return *distance % step != 0;
+  }
+
+  Value* at(const Stream& stream, Value* iteration) {
+    return b.index(stream.base, b.mul(b.cast(iteration, Scalar::I64), b.integer(Scalar::I64, stream.stride)),
+                   stream.type.size());
+  }
+
+  // Folded into one index, the two steps would be too much for g++ to see through.
+  Value* within(const Stream& stream, Value* first, Value* position) {
+    Value* offset = b.mul(b.cast(position, Scalar::I64), b.integer(Scalar::I64, stream.stride));
+    Index* address = b.create<Index>({at(stream, first), offset}, Type(Scalar::Ptr), stream.type.size());
+    address->pinned = true;
+    return address->result();
+  }
+
+  // Null if it would take too many comparisons.
+  Value* checkOverlaps() {
+    const auto extentOf = [&](const Stream& stream, Value* iterations) {
+      std::array ends{stream.base, at(stream, b.sub(iterations, b.size(1)))};
+      if (stream.stride < 0) std::swap(ends[0], ends[1]);
+      return std::array{ends[0], b.index(ends[1], b.size(1), stream.type.size())};
+    };
+    Value* isSafe = b.le(b.size(fewestIterations), count);
+    std::size_t checks = 0;
+    for (auto x = streams.begin(); x != streams.end(); ++x)
+      for (auto y = streams.begin(); y != x; ++y) {
+        const Stream &first = x->second, &second = y->second;
+        const bool commute = first.onlyAdds() && second.onlyAdds();
+        if ((!first.writes() && !second.writes()) || (commute && (first.isDeferred || second.isDeferred)) ||
+            areApart(*x, *y))
+          continue;
+        if (++checks > mostChecks) return nullptr;
+        // Additions that move together need only keep apart within a block.
+        Value* iterations = commute && isAdjoint() && first.stride == second.stride && first.type == second.type
+                                ? b.size(blockLength)
+                                : count;
+        const std::array one = extentOf(first, iterations), other = extentOf(second, iterations);
+        isSafe = b.both(isSafe, b.either(b.le(one[1], other[0]), b.le(other[1], one[0])));
+      }
+    return isSafe;
+  }
+
+  // The pieces of a loop go the way that it did. But g++ forgets that a loop is independent if the one around it counts
+  // down, so a loop over them counts up.
+  Value* startOfPiece(const For* pieces, std::int64_t length) {
+    Value* turn = pieces->index();
+    return b.mul(isAdjoint() ? b.sub(b.sub(pieces->count(), b.size(1)), turn) : turn, b.size(length));
+  }
+
+  // Returns the terms of each carried sum.
+  Values writeBlocks(Value* first, Value* length) {
+    if (!isAdjoint()) return writeIterations(first, b.size(0), length);
+    Value *whole = b.div(length, b.size(blockLength)), *rest = b.mul(whole, b.size(blockLength));
+    fetchSavedValues(b.add(first, rest));
+    Values sums = writeIterations(b.add(first, rest), rest, b.sub(length, rest));
+    const For* blocks = b.createFor(whole, "block");
+    b.within(blocks->body(), [&] {
+      Value* start = startOfPiece(blocks, blockLength);
+      fetchSavedValues(b.add(first, start));
+      writeIterations(b.add(first, start), start, b.size(blockLength));
+    });
+    return sums;
+  }
+
+  // Returns the loop's results.
+  Values writeSegments() {
+    if (!isAdjoint() && keptTerms() == 0) return writeIterations(b.size(0), b.size(0), count);
+    For* segments = b.createFor(b.div(b.add(count, b.size(segmentLength - 1)), b.size(segmentLength)), "segment");
+    b.within(segments->body(), [&] {
+      Value *first = startOfPiece(segments, segmentLength), *rest = b.sub(count, first);
+      Value* length = b.select(b.lt(rest, b.size(segmentLength)), rest, b.size(segmentLength));
+      const Values sums = writeBlocks(first, length);
+      for (const auto& [address, stream] : streams)
+        if (stream.isDeferred) addTerms(stream, termsFor[address], first, length);
+      for (const auto [k, result] : llvm::enumerate(loop->results)) {
+        segments->addCarried(b.module, loop->initial(k), result->name);
+        segments->next(k) = b.add(segments->carried(k), sumOf(sums[k], length, result->type));
+      }
+    });
+    for (const Value* array : termArrays) b.block->prepend(array->op);
+    return segments->results;
+  }
+
+  void fetchSavedValues(Value* iteration) {
+    for (const auto& [address, stream] : streams) {
+      if (!isCallOf(rootOf(address)->op, {RuntimeFunction::push_array, RuntimeFunction::pop_array})) continue;
+      for (std::int64_t offset = 0; offset < blockLength * stream.step(); offset += cacheLine)
+        b.create<FetchBelow>({at(stream, iteration), b.size(fetchAhead - offset)});
+    }
+  }
+
+  // Returns the array that it goes to, which equal terms share.
+  Value* keep(Value* term, Value* start, Value* position) {
+    Value*& array = kept[term];
+    if (array) return array;
+    if (termArrays.size() < kept.size()) {
+      b.within(&termStorage,
+               [&] { termArrays.emplace_back(b.local(segmentLength * term->type.size())->result())->name = "terms"; });
+    }
+    array = termArrays[kept.size() - 1];
+    b.store(within({array, 1, term->type}, start, position), term);
+    return array;
+  }
+
+  void writeIndependent(Value* length, llvm::function_ref<void(Value*)> fill) {
+    b.forEach(length, fill)->independent = true;
+  }
+
+  // Each address is read at most once, and written once at the end. Returns the terms of each carried sum.
+  Values writeIterations(Value* first, Value* firstInSegment, Value* length) {
+    Values sums;
+    kept.clear();
+    writeIndependent(length, [&](Value* position) {
+      Value* iteration = b.add(first, position);
+      Cloner copies(b.module);
+      copies.map(loop->index(), iteration);
+      for (const auto [k, sum] : llvm::enumerate(loop->results)) copies.map(loop->carried(k), b.real(sum->type, -0.0));
+      llvm::DenseMap<const Value*, Value*> contents; // or, if it is deferred, the term
+      const auto read = [&](Value* address) {
+        Value*& value = contents[address];
+        return value = value ? value : b.load(within(streams[address], first, position), streams[address].type);
+      };
+      for (const Op* op : loop->body()->ops) {
+        b.location = op->location;
+        if (const Load* load = op->as<Load>()) {
+          copies.map(load->result(), read(load->address()));
+        } else if (const ScalarWrite* write = op->as<ScalarWrite>()) {
+          Value *address = write->address(), *value = copies[write->value()];
+          if (op->is<Accumulate>() && (!streams[address].isDeferred || contents.contains(address)))
+            value = b.add(read(address), value);
+          contents[address] = value;
+        } else {
+          copies.clone(op, b.block);
+        }
+      }
+      for (const auto& [address, stream] : streams) {
+        if (stream.isDeferred) termsFor[address] = keep(contents[address], firstInSegment, position);
+        else if (stream.writes()) b.store(within(stream, first, position), contents[address]);
+      }
+      for (Value* sum : loop->body()->yields) sums.push_back(keep(copies[sum], firstInSegment, position));
+    });
+    return sums;
+  }
+
+  Value* sumOf(Value* terms, Value* length, Type type) { return b.create<SumArray>({terms, length}, type)->result(); }
+
+  void addTerms(const Stream& stream, Value* terms, Value* first, Value* length) {
+    if (stream.stride == 0) {
+      b.accumulate(stream.base, sumOf(terms, length, stream.type));
+      return;
+    }
+    writeIndependent(length, [&](Value* position) {
+      Value* term = b.load(b.index(terms, position, stream.type.size()), stream.type);
+      b.accumulate(within(stream, first, position), term);
+    });
+  }
+
+  Builder& b;
+  For* loop;
+  Value* count;
+  llvm::MapVector<Value*, Stream> streams;
+  Block termStorage; // until it goes to the start of the block
+  Values termArrays;
+  llvm::DenseMap<const Value*, Value*> kept; // in the iterations being written
+  llvm::DenseMap<const Value*, Value*> termsFor;
+};
+
+} // namespace
+
+bool splitLoops(Module& module, Function& function) {
+  Builder b(module, function.body);
+  bool changed = false;
+  b.rewriteAll(function.body, [&](Op* op) {
+    For* loop = op->as<For>();
+    const bool isSplittable = loop && std::exchange(loop->splittable, false);
+    changed |= isSplittable;
+    if (!isSplittable || !LoopSplitter(b, loop).run()) b.block->append(op);
+  });
+  return changed;
+}
+
+} // namespace sgc

@@ -1,0 +1,149 @@
+// Raises sums of products of two loads, over one or two counted loops, to `contract` ops.
+#include "Analysis/Aliasing.h"
+#include "Transforms/Loops/LoopNest.h"
+#include "Transforms/Passes.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sgc {
+namespace {
+
+// Below this, a loop of known length is better left to unroll.
+constexpr std::int64_t shortestProduct = 8;
+
+class Raiser {
+public:
+  Raiser(Module& module, Function& function, Diagnostics& diagnostics)
+      : b(module, function.body), aliasing(function), diagnostics(diagnostics) {}
+
+  bool changed = false;
+
+  void raiseWithin(Block* block) {
+    b.rewrite(block, [&](Op* op) {
+      raise(op);
+      for (const auto& finish : std::exchange(afterLoop[op], {})) finish();
+    });
+  }
+
+private:
+  using Factors = std::array<Affine, 2>;
+
+  void raise(Op* op) {
+    if (For* loop = op->as<For>(); loop && !mayThrow(loop)) {
+      if (raiseUpdate(loop)) return;
+      for (Op* each : loop->body()->ops)
+        if (For* inner = each->as<For>(); inner && !isInside(inner->count(), loop)) raiseSums(loop, inner);
+      raiseSums(nullptr, loop);
+    }
+    for (Block* nested : op->blocks) raiseWithin(nested);
+    b.block->append(op);
+  }
+
+  std::optional<Factors> factorsOf(const Value* product, const For* outer, const For* inner) {
+    const auto length = inner->count()->integer();
+    if (!product->definedBy<Mul>() || (length && *length < shortestProduct)) return std::nullopt;
+    Factors factors{};
+    for (const int k : {0, 1}) {
+      const Load* load = product->op->operands[k]->definedBy<Load>();
+      const Op* outermost = outer ? outer : inner;
+      if (!load || !isInside(load->parent, outermost) || aliasing.mayClobber(outermost, load)) return std::nullopt;
+      const auto place = Nest(b, outer, inner).address(load->address(), product->type.size());
+      if (!place) return std::nullopt;
+      factors[k] = *place;
+    }
+    return factors;
+  }
+
+  void emit(const For* outer, const For* inner, const Affine& target, const Factors& factors, const Value* product) {
+    const auto matrix = [&](const Affine& x) {
+      return MatrixRef{x.base,         x.strides[0], x.strides[1], outer ? outer->count() : b.size(1),
+                       inner->count(), product->type};
+    };
+    Contract::create(b, matrix(target), matrix(factors[0]), matrix(factors[1]));
+    diagnostics.remark(product->op->location,
+                       outer ? "these loops run as a matrix product" : "this loop runs as a dot product");
+    changed = true;
+  }
+
+  // for i, for j: c[...] += a[...] * b[...], and nothing else.
+  bool raiseUpdate(const For* outer) {
+    const Op *loop = nullptr, *other = nullptr;
+    const bool isMore = anyOp(outer->body(), [&](const Op* op) {
+      const Op*& only = op->is<For>() ? loop : other;
+      return !op->isPure() && !op->is<Load>() && std::exchange(only, op) != nullptr;
+    });
+    if (isMore || !loop || !other) return false;
+    const For* inner = loop->as<For>();
+    const Accumulate* update = other->as<Accumulate>();
+    if (!update || update->parent != inner->body() || !outer->results.empty() || !inner->results.empty() ||
+        isInside(inner->count(), outer))
+      return false;
+    // The padding of a tile must be kept from what a body adds to outside itself, and a product has no mask.
+    if (const Stage* stage = enclosingStage(update->parent); stage && !isInside(rootOf(update->address()), stage))
+      return false;
+    const auto factors = factorsOf(update->value(), outer, inner);
+    const auto target = Nest(b, outer, inner).address(update->address(), update->type().size());
+    if (factors && target) emit(outer, inner, *target, *factors, update->value());
+    return factors && target;
+  }
+
+  // The product that a loop adds to carried value k, if it does nothing else with that value.
+  static const Value* termOf(const For* loop, unsigned k) {
+    const BinaryOp* sum = loop->next(k)->definedBy<BinaryOp>();
+    if (!loop->carried(k)->type.isReal() || !sum || !sum->is<Add, Sub>()) return nullptr;
+    unsigned uses = 0;
+    forEachUse(loop->body(),
+               [&](Value*& use, Block*) { uses += use == loop->carried(k) || use == loop->next(k) ? 1 : 0; });
+    if (uses != 2) return nullptr;
+    if (sum->left() == loop->carried(k)) return sum->right();
+    return sum->is<Add>() && sum->right() == loop->carried(k) ? sum->left() : nullptr;
+  }
+
+  // sum += a[...] * b[...] over j. With an outer loop, all of its sums are made in front of it.
+  void raiseSums(const For* outer, For* inner) {
+    for (unsigned k = 0; k < inner->results.size(); ++k) {
+      const Value* product = termOf(inner, k);
+      const auto factors = product ? factorsOf(product, outer, inner) : std::nullopt;
+      if (!factors) continue;
+      const auto isReused = [](const Affine& factor) { return factor.strides[0]->integer() == 0; };
+      if (outer && llvm::none_of(*factors, isReused)) continue;
+      // Two of a body's own arrays are interleaved in a tile, where the loop is as good as a kernel.
+      const Stage* stage = enclosingStage(inner->parent);
+      const auto isOwn = [&](const Affine& factor) {
+        return isAllocation(rootOf(factor.base)) && isInside(rootOf(factor.base), stage);
+      };
+      if (!outer && stage && llvm::all_of(*factors, isOwn)) continue;
+      const Type type = product->type;
+      Value* count = outer ? outer->count() : b.size(1);
+      Value* sums = b.allocate(Region::block, count, type.size())->result();
+      sums->name = "products";
+      b.forEach(count, [&](Value* i) { b.store(b.index(sums, i, type.size()), b.zero(type)); });
+      emit(outer, inner, {sums, {b.integer(Scalar::I64, outer ? 1 : 0), b.zero(Scalar::I64)}}, *factors, product);
+
+      afterLoop[inner].emplace_back([=, this, sum = inner->next(k)->definedBy<BinaryOp>(), initial = inner->initial(k),
+                                     result = inner->results[k]] {
+        Value* place = outer ? b.index(sums, outer->index(), type.size()) : sums;
+        result->replacement = b.binaryLike(sum, resolved(initial), b.load(place, type));
+        if (result->replacement->name.empty()) result->replacement->name = result->name;
+      });
+      inner->carried(k)->replacement = b.zero(type);
+      inner->removeCarried(k--);
+    }
+  }
+
+  Builder b;
+  Aliasing aliasing;
+  Diagnostics& diagnostics;
+  llvm::DenseMap<const Op*, std::vector<std::function<void()>>> afterLoop;
+};
+
+} // namespace
+
+bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics) {
+  Raiser raiser(module, function, diagnostics);
+  raiser.raiseWithin(function.body);
+  resolveUses(function.body);
+  return raiser.changed;
+}
+
+} // namespace sgc
