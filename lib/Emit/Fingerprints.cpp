@@ -53,12 +53,11 @@ private:
 
 } // namespace
 
-void emitComparedClasses(llvm::ArrayRef<ComparedClass> classes, llvm::StringRef scope, llvm::raw_ostream& out) {
-  out << "namespace " << scope << " {\n";
+void emitComparedClasses(llvm::ArrayRef<ComparedClass> classes, llvm::raw_ostream& out) {
   ClassWriter writer(out);
   std::string functions;
   for (const ComparedClass& described : classes) functions += writer.function(described);
-  out << "struct Classes {\n" << functions << "};\n} // namespace " << scope << "\n\n";
+  out << "struct Classes {\n" << functions << "};\n\n";
 }
 
 std::vector<std::string> globalsReadBy(Function* entry) {

@@ -6,8 +6,8 @@
 
 namespace sgc {
 
-// Writes `struct Classes`, which shows the runtime's Fingerprint each class's members, in the namespace `scope`.
-void emitComparedClasses(llvm::ArrayRef<ComparedClass> classes, llvm::StringRef scope, llvm::raw_ostream& out);
+// Writes `struct Classes`, which shows the runtime's Fingerprint each class's members.
+void emitComparedClasses(llvm::ArrayRef<ComparedClass> classes, llvm::raw_ostream& out);
 
 // The names of the globals that can change, and that may reach the function's result. One that is only printed,
 // written or updated does not.

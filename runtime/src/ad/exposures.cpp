@@ -2,6 +2,7 @@
 #include <shardgrad/ad/memory.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace shardgrad::detail {
 namespace {
@@ -21,13 +22,28 @@ std::vector<Exposure> at_sites(std::span<const Exposure> all, std::span<const in
 
 } // namespace
 
+struct Exposures::Positions : std::unordered_multimap<const void*, std::size_t> {};
+
+Exposures::Exposures() : positions_(std::make_unique<Positions>()) {}
+Exposures::Exposures(Exposures&&) noexcept = default;
+Exposures& Exposures::operator=(Exposures&&) noexcept = default;
+Exposures::~Exposures() = default;
+
+Exposures& Exposures::operator=(const Exposures& other) {
+  locals_ = other.locals_;
+  parameters_ = other.parameters_;
+  positions_ = std::make_unique<Positions>(*other.positions_);
+  removed_ = other.removed_;
+  return *this;
+}
+
 void Exposures::add(int site, void* shadow, std::size_t bytes, unsigned reals, Owner owner) {
   for (const Reals kind : {doubles, floats}) {
     Exposure exposure{as<std::byte>(shadow), 0, kind == floats, owner, site};
     exposure.count = bytes / exposure.real_size();
     if ((reals & kind) == 0 || exposure.count == 0) continue;
     if (owner == Owner::local) {
-      positions_.emplace(shadow, locals_.size());
+      positions_->emplace(shadow, locals_.size());
       locals_.push_back(exposure);
     } else {
       const auto group = [](const Exposure& each) {
@@ -39,20 +55,20 @@ void Exposures::add(int site, void* shadow, std::size_t bytes, unsigned reals, O
 }
 
 void Exposures::remove(const void* shadow) {
-  const auto [first, last] = positions_.equal_range(shadow);
+  const auto [first, last] = positions_->equal_range(shadow);
   for (auto each = first; each != last; ++each, ++removed_) locals_[each->second].count = 0;
-  positions_.erase(first, last);
+  positions_->erase(first, last);
   if (2 * removed_ <= locals_.size()) return;
   std::erase_if(locals_, [](const Exposure& each) { return each.count == 0; });
   removed_ = 0;
-  positions_.clear();
-  for (std::size_t k = 0; k < locals_.size(); ++k) positions_.emplace(locals_[k].shadow, k);
+  positions_->clear();
+  for (std::size_t k = 0; k < locals_.size(); ++k) positions_->emplace(locals_[k].shadow, k);
 }
 
 void Exposures::clear() {
   locals_.clear();
   parameters_.clear();
-  positions_.clear();
+  positions_->clear();
   removed_ = 0;
 }
 

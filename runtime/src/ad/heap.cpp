@@ -2,6 +2,7 @@
 #include <shardgrad/ad/state.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace shardgrad::detail {
 namespace {
@@ -25,14 +26,24 @@ void deallocate(Tape& tape, void* memory, std::align_val_t alignment) {
   delete_array(memory, alignment);
 }
 
+// Most blocks die young, and a short search spares them a node of the map.
+struct HeapBlocks::Lists {
+  std::vector<std::pair<void*, std::align_val_t>> recent;
+  std::unordered_map<void*, std::align_val_t> older;
+};
+
+HeapBlocks::HeapBlocks() : lists_(std::make_unique<Lists>()) {}
+HeapBlocks::~HeapBlocks() = default;
+
 void* HeapBlocks::allocate(std::size_t count, std::size_t size, std::align_val_t alignment) {
+  auto& [recent, older] = *lists_;
   constexpr std::size_t most_recent = 16;
-  if (recent_.size() == most_recent) {
-    older_.insert(recent_.begin(), recent_.end());
-    recent_.clear();
+  if (recent.size() == most_recent) {
+    older.insert(recent.begin(), recent.end());
+    recent.clear();
   }
-  recent_.reserve(most_recent);
-  return recent_.emplace_back(new_array(count, size, alignment), alignment).first;
+  recent.reserve(most_recent);
+  return recent.emplace_back(new_array(count, size, alignment), alignment).first;
 }
 
 void HeapBlocks::release(void* memory) {
@@ -40,16 +51,22 @@ void HeapBlocks::release(void* memory) {
 }
 
 void HeapBlocks::release_all() {
-  for (const auto& [memory, alignment] : recent_) delete_array(memory, alignment);
-  for (const auto& [memory, alignment] : older_) delete_array(memory, alignment);
+  for (const auto& [memory, alignment] : lists_->recent) delete_array(memory, alignment);
+  for (const auto& [memory, alignment] : lists_->older) delete_array(memory, alignment);
   forget();
 }
 
+void HeapBlocks::forget() {
+  lists_->recent.clear();
+  if (!lists_->older.empty()) lists_->older.clear();
+}
+
 bool HeapBlocks::forget(void* memory) {
-  const auto found = std::ranges::find(recent_, memory, [](const auto& block) { return block.first; });
-  if (found == recent_.end()) return !older_.empty() && older_.erase(memory) > 0;
-  *found = recent_.back();
-  recent_.pop_back();
+  auto& [recent, older] = *lists_;
+  const auto found = std::ranges::find(recent, memory, [](const auto& block) { return block.first; });
+  if (found == recent.end()) return !older.empty() && older.erase(memory) > 0;
+  *found = recent.back();
+  recent.pop_back();
   return true;
 }
 

@@ -5,6 +5,16 @@
 
 namespace shardgrad::detail {
 
+void Stream::append(const void* bytes, std::size_t size) {
+  stored_.insert(stored_.end(), as<const std::byte>(bytes), as<const std::byte>(bytes) + size);
+  position_ += size;
+}
+
+void Stream::append_object(std::shared_ptr<void> object) {
+  const void* const place = copies_.emplace_back(std::move(object)).get();
+  append(&place, sizeof place);
+}
+
 void Stream::end_step() {
   const std::size_t length = stored_.size() - open_.offset;
   if (length == 0) return;
@@ -37,14 +47,21 @@ void Stream::append_copy(const void* object, std::size_t size, FunctionRef<std::
   append(&latest, sizeof latest);
 }
 
+Stream& Journal::stream(std::size_t number) {
+  while (streams_.size() <= number) streams_.push_back(std::make_unique<Stream>());
+  return *streams_[number];
+}
+
+Journal& Journal::of_chunk(std::size_t ordinal) { return *chunks_[ordinal]; }
+
 void Journal::end_step() {
-  for (Stream& each : streams_) each.end_step();
+  for (const auto& each : streams_) each->end_step();
   for (const auto& chunk : chunks_) chunk->end_step();
 }
 
 Journal::Position Journal::position() const {
   Position position;
-  for (const Stream& each : streams_) position.streams.push_back(each.position());
+  for (const auto& each : streams_) position.streams.push_back(each->position());
   for (const auto& chunk : chunks_) position.chunks.push_back(chunk->position());
   return position;
 }
@@ -53,7 +70,7 @@ Journal::Position Journal::position() const {
 void Journal::seek(const Position& position) {
   static const Position start;
   for (std::size_t k = 0; k < streams_.size(); ++k)
-    streams_[k].seek(k < position.streams.size() ? position.streams[k] : 0);
+    streams_[k]->seek(k < position.streams.size() ? position.streams[k] : 0);
   for (std::size_t k = 0; k < chunks_.size(); ++k)
     chunks_[k]->seek(k < position.chunks.size() ? position.chunks[k] : start);
 }

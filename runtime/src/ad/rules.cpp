@@ -1,6 +1,7 @@
-#include <shardgrad/ad/call.h>
 #include <shardgrad/ad/custom_rules.h>
+#include <shardgrad/ad/own_copies.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
@@ -41,7 +42,5 @@ void Sink::finish() const {
 }
 
 void throw_cannot_keep(const char* message) { throw std::logic_error(std::string("shardgrad: ") + message); }
-
-void throw_invalid_call(const char* message) { throw std::invalid_argument(std::string("shardgrad: ") + message); }
 
 } // namespace shardgrad::detail

@@ -17,13 +17,15 @@ namespace {
 /// How much ranks save between two checks of their room.
 constexpr std::size_t check_interval = std::size_t{1} << 22;
 
+thread_local char this_thread;
+
 /// Idle tapes. Fresh memory costs a page fault for every few thousand values, so a sampler's calls reuse it.
 struct TapePool {
   static constexpr std::size_t most_tapes = 4096, most_bytes = std::size_t{1} << 28;
 
   std::mutex mutex;
   /// By the thread that used them last, in whose cache and near whose core their memory is.
-  std::map<std::thread::id, std::vector<std::pair<Tape*, std::size_t>>> idle;
+  std::map<const void*, std::vector<std::pair<Tape*, std::size_t>>> idle;
   std::size_t tapes = 0, bytes = 0;
 };
 
@@ -35,6 +37,8 @@ TapePool& tape_pool() {
 
 } // namespace
 
+Tape::Tape() : user_(&this_thread) { kept_.checks_room = true; }
+
 Tape::Handle Tape::acquire() {
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
@@ -44,14 +48,14 @@ Tape::Handle Tape::acquire() {
     note_held(sizeof(Tape));
     return Handle(new Tape);
   }
-  auto shelf = pool.idle.find(std::this_thread::get_id());
+  auto shelf = pool.idle.find(&this_thread);
   if (shelf == pool.idle.end()) shelf = pool.idle.begin();
   const auto [tape, bytes] = shelf->second.back();
   shelf->second.pop_back();
   if (shelf->second.empty()) pool.idle.erase(shelf);
   --pool.tapes;
   pool.bytes -= bytes;
-  tape->user_ = std::this_thread::get_id();
+  tape->user_ = &this_thread;
   return Handle(tape);
 }
 

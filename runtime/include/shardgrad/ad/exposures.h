@@ -4,8 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -47,6 +47,12 @@ inline constexpr int totals_site = -1;
 
 class Exposures {
 public:
+  Exposures();
+  Exposures(Exposures&&) noexcept;
+  Exposures& operator=(Exposures&&) noexcept;
+  Exposures& operator=(const Exposures& other);
+  ~Exposures();
+
   void add(int site, void* shadow, std::size_t bytes, unsigned reals, Owner owner = Owner::local);
   /// Only a local's can go.
   void remove(const void* shadow);
@@ -58,8 +64,10 @@ public:
   std::span<const Exposure> all_parameters() const { return parameters_; }
 
 private:
+  struct Positions;
+
   std::vector<Exposure> locals_, parameters_;
-  std::unordered_multimap<const void*, std::size_t> positions_; // in locals_
+  std::unique_ptr<Positions> positions_; // in locals_
   std::size_t removed_ = 0;
 };
 

@@ -1,14 +1,12 @@
 // What every generated source file needs.
 #pragma once
 
-#include <shardgrad/ad/call.h>
 #include <shardgrad/ad/checkpoints.h>
-#include <shardgrad/ad/collectives.h>
 #include <shardgrad/ad/custom_rules.h>
-#include <shardgrad/ad/gradient_check.h>
 #include <shardgrad/ad/limits.h>
 #include <shardgrad/ad/math_strips.h>
 #include <shardgrad/ad/pool.h>
+#include <shardgrad/ad/precompiled.h>
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/strips.h>
 #include <shardgrad/ad/support.h>

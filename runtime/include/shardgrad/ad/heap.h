@@ -3,8 +3,7 @@
 
 #include <shardgrad/ad/memory.h>
 
-#include <unordered_map>
-#include <vector>
+#include <memory>
 
 namespace shardgrad::detail {
 
@@ -18,6 +17,9 @@ void deallocate(Tape& tape, void* memory, std::align_val_t alignment = ordinary_
 /// Blocks from `new_array` that are still in use.
 class HeapBlocks {
 public:
+  HeapBlocks();
+  ~HeapBlocks();
+
   void* allocate(std::size_t count, std::size_t size, std::align_val_t alignment = ordinary_alignment);
   void* allocate_zeros(std::size_t count, std::size_t size) {
     return std::memset(allocate(count, size), 0, count * size);
@@ -28,15 +30,12 @@ public:
 
   /// Leaves a block to someone else. Returns false if it is not one of these.
   bool forget(void* memory);
-  void forget() {
-    recent_.clear();
-    if (!older_.empty()) older_.clear();
-  }
+  void forget();
 
 private:
-  // Most blocks die young, and a short search spares them a node of the map.
-  std::vector<std::pair<void*, std::align_val_t>> recent_;
-  std::unordered_map<void*, std::align_val_t> older_;
+  struct Lists;
+
+  std::unique_ptr<Lists> lists_;
 };
 
 /// Destroys an object if an exception comes before generated code does.

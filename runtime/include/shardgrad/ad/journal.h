@@ -6,17 +6,12 @@
 #include <shardgrad/exec/stage.h>
 #include <shardgrad/support/function_ref.h>
 
-#include <deque>
-
 namespace shardgrad::detail {
 
 /// All that one op has recorded, in order. A step that records the same as the one before takes no more memory.
 class Stream {
 public:
-  void append(const void* bytes, std::size_t size) {
-    stored_.insert(stored_.end(), as<const std::byte>(bytes), as<const std::byte>(bytes) + size);
-    position_ += size;
-  }
+  void append(const void* bytes, std::size_t size);
   /// Throws std::runtime_error if no record of this size comes next.
   std::byte* next(std::size_t size) {
     if (run_end_ - run_ < size) find_run(size);
@@ -31,10 +26,7 @@ public:
     run_ = run_end_ = 0;
   }
 
-  void append_object(std::shared_ptr<void> object) {
-    const void* const place = copies_.emplace_back(std::move(object)).get();
-    append(&place, sizeof place);
-  }
+  void append_object(std::shared_ptr<void> object);
   /// Records a copy of an object, unless its bytes are those of the last.
   void append_copy(const void* object, std::size_t size, FunctionRef<std::shared_ptr<void>()> copy);
 
@@ -65,20 +57,17 @@ public:
 
   Mode mode = Mode::idle;
 
-  Stream& stream(std::size_t number) {
-    if (number >= streams_.size()) streams_.resize(number + 1);
-    return streams_[number];
-  }
+  Stream& stream(std::size_t number);
   void end_step();
   Position position() const;
   void seek(const Position& position);
 
   /// Readies a journal for each of a stage's chunks or tasks. Each thread may then use its own.
   void open_chunks(std::size_t count);
-  Journal& of_chunk(std::size_t ordinal) { return *chunks_[ordinal]; }
+  Journal& of_chunk(std::size_t ordinal);
 
 private:
-  std::deque<Stream> streams_;
+  std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<std::unique_ptr<Journal>> chunks_;
 };
 

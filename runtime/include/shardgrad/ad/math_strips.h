@@ -2,8 +2,6 @@
 
 #include <shardgrad/simd/maths.h>
 
-#include <algorithm>
-
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 
 /// Replaces each term by a function of it, a few vectors at a time. The array has room to pad the last of those.
@@ -11,7 +9,7 @@ template <class Real, class Function>
 [[gnu::noinline]] void map_terms(void* array, std::size_t count, Function function) {
   constexpr int lanes = 2 * native_lanes<Real>;
   Real* const terms = static_cast<Real*>(array);
-  if (count % lanes != 0) std::fill_n(terms + count, lanes - count % lanes, terms[0]);
+  for (std::size_t i = count; i % lanes != 0; ++i) terms[i] = terms[0];
   for (std::size_t i = 0; i < count; i += lanes) {
     using Part = typename Lanes<Real, lanes>::Part;
     const auto part = [&](int k) SG_SIMD_LAMBDA { return terms + i + k * native_lanes<Real>; };

@@ -1,7 +1,6 @@
 // What a generated header needs.
 #pragma once
 
-#include <cstdint>
 #include <iosfwd>
 #include <memory>
 #include <span>
@@ -37,14 +36,7 @@ template <class T, std::size_t N> struct Tangent<std::span<T, N>> {
 /// How the tangent of a parameter is passed.
 template <class Param> using TangentOf = typename Tangent<std::remove_cvref_t<Param>>::type;
 
-/// Owns the intermediates of one call of a generated `f_vjp`.
-class Recording {
-public:
-  virtual ~Recording() = default;
-
-  /// Of the call and its arguments, or 0 if it ran on one rank alone.
-  std::uint64_t digest = 0;
-};
+class Recording;
 } // namespace detail
 
 } // namespace shardgrad

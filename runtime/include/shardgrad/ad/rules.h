@@ -8,7 +8,6 @@
 #include <shardgrad/ad/reals.h>
 #include <shardgrad/ad/tape.h>
 
-#include <algorithm>
 #include <array>
 
 namespace shardgrad::detail {
@@ -91,7 +90,8 @@ template <class... Args, class F> auto with_arguments(void* const* pointers, F u
 }
 
 /// For arguments that have no derivative.
-template <class Rule, class... Args> void* apply_rule(Tape& tape, const std::array<void*, sizeof...(Args)>& pointers) {
+template <class Rule, class... Args>
+[[gnu::noinline]] void* apply_rule(Tape& tape, const std::array<void*, sizeof...(Args)>& pointers) {
   return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> void* {
     if constexpr (requires { Rule::is_identity(arguments...); })
       if (Rule::is_identity(arguments...)) return pointers[0];
@@ -101,7 +101,8 @@ template <class Rule, class... Args> void* apply_rule(Tape& tape, const std::arr
 
 /// Takes the arguments and then their shadows. Returns the result, its shadow, and what `transpose_rule` takes.
 template <class Rule, class... Args>
-std::tuple<void*, void*, void*> record_rule(Tape& tape, const std::array<void*, 2 * sizeof...(Args)>& pointers) {
+[[gnu::noinline]] std::tuple<void*, void*, void*> record_rule(Tape& tape,
+                                                              const std::array<void*, 2 * sizeof...(Args)>& pointers) {
   return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> std::tuple<void*, void*, void*> {
     void* const* shadows = pointers.data() + sizeof...(Args);
     // Generated code counts on a result's shadow, so a container that holds data at this point gets a fresh one.

@@ -57,7 +57,7 @@ public:
   R& value() { return *value_.result; }
 
   /// A copy of the caller's tangent, checked against the shape of `x`, and on its layout.
-  template <class X, class T> const X& tangent(const X& x, const T& given) {
+  template <class X, class T> [[gnu::noinline]] const X& tangent(const X& x, const T& given) {
     auto& copy = this->tape().template make<Owned<X>>();
     shape_like(copy, x);
     std::vector<double> reals;
@@ -69,7 +69,8 @@ public:
   }
 
 private:
-  Outcome<R> value_;
+  std::span<const double> no_seeds_;
+  Outcome<R> value_{{}, &no_seeds_};
 };
 
 } // namespace shardgrad::detail

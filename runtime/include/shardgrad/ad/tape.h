@@ -6,7 +6,6 @@
 #include <shardgrad/ad/heap.h>
 
 #include <memory>
-#include <thread>
 #include <utility>
 
 namespace shardgrad::detail {
@@ -117,7 +116,7 @@ private:
   static std::size_t array_size(std::size_t count, std::size_t size) { return (byte_count(count, size) + 7) / 8 * 8; }
   static constexpr std::size_t unlimited = ~std::size_t{0};
 
-  Tape() { kept_.checks_room = true; }
+  Tape();
   void grow(std::size_t more);
   void move_to_huge_pages();
   std::size_t agree_on_room(std::size_t total, std::size_t more);
@@ -129,7 +128,7 @@ private:
   std::byte *base_ = nullptr, *top_ = nullptr, *limit_ = nullptr;
   Arena kept_;
   std::vector<Owned> objects_;
-  std::thread::id user_ = std::this_thread::get_id();
+  const void* user_;              // tells the threads apart
   std::size_t on_huge_pages_ = 0; // the capacity when it last moved to them
 };
 

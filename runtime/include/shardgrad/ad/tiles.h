@@ -5,8 +5,6 @@
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/simd/simd.h>
 
-#include <tuple>
-
 // g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
 // Its tree-ter pass moves a sum's terms down to the sum's use, which keeps all their operands alive.
 #ifdef __clang__
@@ -47,32 +45,33 @@ enum class Order : bool { forward, backward };
 
 /// Deals a run of elements into tiles. Lanes read four distant streams, which memory serves faster than one.
 template <int N, Order order = Order::forward> class Tiles {
-  using Indices = Lanes<std::uint64_t, N>;
+  using Indices = Lanes<std::int64_t, N>; // signed, which every target can compare
   static constexpr int streams = 4, step = N / streams;
 
 public:
-  Tiles(std::size_t begin, std::size_t end) : begin_(begin), end_(end), length_((end - begin + N - 1) / N * step) {}
+  SG_SIMD_INLINE Tiles(std::size_t begin, std::size_t end)
+      : length_(static_cast<std::int64_t>((end - begin + N - 1) / N * step)), begin_(static_cast<std::int64_t>(begin)),
+        end_(static_cast<std::int64_t>(end)),
+        offsets_(numbered([](int l) SG_SIMD_LAMBDA { return l % streams; }) * Indices(length_) +
+                 numbered([](int l) SG_SIMD_LAMBDA { return l / streams; })) {}
 
   bool done() const { return done_ == length_; }
   void next() { done_ += step; }
 
   /// Lanes past the end repeat lane 0.
-  SG_SIMD_INLINE Indices indices() const {
-    return simd::from_lanes<std::uint64_t, N>([&](int l)
-                                                  SG_SIMD_LAMBDA { return index(l) < end_ ? index(l) : index(0); });
+  SG_SIMD_INLINE Lanes<std::uint64_t, N> indices() const {
+    return convert<std::uint64_t>(select(valid(), first() + offsets_, first()));
   }
-  SG_SIMD_INLINE Lanes<bool, N> valid() const {
-    if (index(N - 1) < end_) return Lanes<bool, N>(true);
-    return simd::from_lanes<std::uint64_t, N>([&](int l) SG_SIMD_LAMBDA { return index(l); }) < Indices(end_);
-  }
+  SG_SIMD_INLINE Lanes<bool, N> valid() const { return first() + offsets_ < Indices(end_); }
 
 private:
-  SG_SIMD_INLINE std::uint64_t index(int lane) const {
-    const std::size_t position = order == Order::forward ? done_ : length_ - step - done_;
-    return begin_ + position + (lane % streams) * length_ + lane / streams;
+  SG_SIMD_INLINE static Indices numbered(auto number) { return simd::from_lanes<std::int64_t, N>(number); }
+  SG_SIMD_INLINE Indices first() const {
+    return Indices(begin_ + (order == Order::forward ? done_ : length_ - step - done_));
   }
 
-  std::size_t begin_, end_, length_, done_ = 0;
+  std::int64_t length_, begin_, end_, done_ = 0;
+  Indices offsets_; // from lane 0
 };
 
 template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
@@ -103,7 +102,7 @@ public:
       : doubles_(worker.tape, worker.copies.doubles()), floats_(worker.tape, worker.copies.floats()) {}
 
   template <class Real, int N> SG_SIMD_INLINE void add(void* place, const Lanes<Real, N>& value) const {
-    const Range<Real>& range = std::get<const Range<Real>&>(std::tie(doubles_, floats_));
+    const Range<Real>& range = range_of(Real());
     const std::size_t offset = reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(range.narrow);
     // Before the branch, or the products that it sums could not fuse with its additions.
     const Vector sum = folded(value);
@@ -113,6 +112,9 @@ public:
   }
 
 private:
+  const Range<double>& range_of(double /*kind*/) const { return doubles_; }
+  const Range<float>& range_of(float /*kind*/) const { return floats_; }
+
   Range<double> doubles_;
   Range<float> floats_;
 };

@@ -22,7 +22,8 @@ public:
   ~CollectiveCall();
 
   /// `Classes` describes the classes that a template cannot take apart: see `Fingerprint`.
-  template <class Classes = NoClasses, class T> CollectiveCall& compare(const char* argument, const T& value) {
+  template <class Classes = NoClasses, class T>
+  [[gnu::noinline]] CollectiveCall& compare(const char* argument, const T& value) {
     if (compares_) claim(argument, fingerprint_of<Classes>(value));
     return *this;
   }

@@ -1,14 +1,11 @@
-// The functions that users call, and the two files around them.
+#include "Emit/EntryPoints.h"
+
 #include "Analysis/Placement.h"
-#include "Emit/Emit.h"
 #include "Emit/Fingerprints.h"
-#include "Emit/Statements.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
 
 namespace sgc {
@@ -19,18 +16,20 @@ using llvm::formatv;
 // One of the functions generated for an entry point.
 struct Signature {
   std::string result, name;
-  bool takesGradient = false, takesTangents = false;
+  std::string firstType, first; // a parameter before the entry point's own
+  bool takesTangents = false;
 };
 
-class InterfaceWriter {
+class EntryPointWriter {
 public:
-  // Overloads keep their types apart in namespaces of their own, told apart by `number`.
-  InterfaceWriter(const Entry& entry, std::size_t number, llvm::raw_ostream& out) : entry(entry), out(out) {
-    if (entry.isOverloaded) inner = formatv("{0}_detail_{1}", entry.name, number);
+  // Overloads keep their types apart in namespaces of their own.
+  EntryPointWriter(const Entry& entry, llvm::raw_ostream& out) : entry(entry), out(out) {
+    if (entry.isOverloaded) inner = formatv("{0}_detail_{1}", entry.name, shortHash(entry.callee));
     for (const Parameter& parameter : entry.parameters) taken.insert(parameter.name);
     gradient = unused("gradient");
     call = unused("call");
     together = unused("together");
+    function = unused("function");
     while (llvm::any_of(entry.parameters, [&](const Parameter& p) { return taken.contains(tangentPrefix + p.name); }))
       tangentPrefix += '_';
     while (llvm::any_of(taken.keys(), [&](llvm::StringRef name) { return name.ends_with(keptSuffix); }))
@@ -55,24 +54,26 @@ public:
                             eachDifferentiable("  {4} h_{0}{{};\n", ""),
                         false);
         for (const Signature& each : signatures()) out << head(each, inner.empty()) << ";\n";
+        if (entry.isScalar) defineShorthands();
       });
-      for (const Signature& each : inner.empty() ? std::vector<Signature>() : signatures()) forward(each);
+      if (inner.empty()) return;
+      for (const Signature& each : signatures()) forward(each);
+      if (entry.isScalar) forward(grad()), forward(checkGrad());
     });
   }
 
-  void define(const CompiledEntry& compiled, Names& names, llvm::StringRef classesScope) {
-    classes = formatv("::shardgrad::detail::{0}::Classes", classesScope);
+  void define(const CompiledEntry& compiled, Names& names, llvm::StringRef scope) {
+    sweeps = formatv("::shardgrad::detail::{0}::", scope);
     isCollective = mayRunOperations(entry.function, entry.takesShards);
     if (isCollective) globals = globalsReadBy(entry.function);
     within([&] {
       withinInner([&] {
-        const std::vector<Signature> all = signatures();
-        defineVjp(all[0], compiled.pullback, compiled.rereadsShards, names);
+        defineVjp(compiled.pullback, compiled.rereadsShards, names);
         if (entry.wantsJvp) defineTangent(tangentSignature("jvp"), {compiled.jvp, nullptr}, names);
         if (entry.wantsHvp) defineTangent(tangentSignature("hvp"), compiled.hvp, names);
         if (!entry.isScalar) return;
-        defineGradient(all[1], all[2], compiled.gradient, names);
-        defineCheck(all[3]);
+        defineGradient(compiled.gradient, names);
+        defineCheck();
       });
     });
   }
@@ -92,19 +93,24 @@ private:
            (entry.hasAux ? "  decltype(" + entry.resultType + "::aux) aux{};\n" : "");
   }
 
+  Signature vjp() const { return {type("vjp_result"), type("vjp")}; }
+  Signature grad() const { return {type("gradient"), type("grad")}; }
+  Signature gradInto() const { return {"void", type("grad_into"), type("gradient") + "&", gradient}; }
+  Signature checkGrad() const { return {"::shardgrad::GradientCheck", type("check_grad")}; }
+  Signature checkAgainst() const {
+    return {checkGrad().result, type("check_grad_against"), "decltype(" + entry.callee + ")", function};
+  }
+  Signature tangentSignature(const std::string& kind) const {
+    return {type(kind + "_result"), type(kind), "", "", true};
+  }
+
+  // The public functions that the generated source defines.
   std::vector<Signature> signatures() const {
-    std::vector<Signature> all{{type("vjp_result"), type("vjp")}};
-    if (entry.isScalar)
-      all.insert(all.end(), {{"void", type("grad_into"), true},
-                             {type("gradient"), type("grad")},
-                             {"::shardgrad::GradientCheck", type("check_grad")}});
+    std::vector<Signature> all{vjp()};
+    if (entry.isScalar) all.push_back(gradInto());
     if (entry.wantsJvp) all.push_back(tangentSignature("jvp"));
     if (entry.wantsHvp) all.push_back(tangentSignature("hvp"));
     return all;
-  }
-
-  Signature tangentSignature(const std::string& kind) const {
-    return {type(kind + "_result"), type(kind), false, true};
   }
 
   std::string tangentParameters() const {
@@ -151,9 +157,9 @@ private:
       return p.declaredType + " " + p.name +
              (withDefaults && !signature.takesTangents && !p.defaultValue.empty() ? " = " + p.defaultValue : "");
     });
-    const std::string into = signature.takesGradient ? scope + type("gradient") + "& " + gradient : "";
+    const std::string first = signature.first.empty() ? "" : scope + signature.firstType + " " + signature.first;
     return formatv("{0} {1}({2})", scope.empty() ? signature.result : "auto", signature.name,
-                   after(after(into, parameters), signature.takesTangents ? tangentParameters() : ""));
+                   after(after(first, parameters), signature.takesTangents ? tangentParameters() : ""));
   }
 
   void within(llvm::function_ref<void()> body) {
@@ -176,6 +182,14 @@ private:
         << members << (withDerivatives ? eachDifferentiable("  {4} d_{0}{{};\n", "") : "") << "};\n\n";
   }
 
+  // These are inline, so that only a program that checks its gradient has to compile the plain function for that.
+  void defineShorthands() {
+    out << formatv("inline {0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n", head(grad(), inner.empty()),
+                   grad().result, gradient, gradInto().name, after(gradient, forwardedArguments()));
+    out << formatv("{0};\ninline {1} {{\n  return {2}({3});\n}\n", head(checkAgainst(), false),
+                   head(checkGrad(), inner.empty()), checkAgainst().name, after(entry.callee, forwardedArguments()));
+  }
+
   // An instantiation's functions are templates that accept only its arguments, and default to them.
   void forward(const Signature& signature) {
     llvm::SmallVector<std::string> parameters, conditions;
@@ -190,20 +204,20 @@ private:
           << ")\n";
     out << formatv("inline {0} {{\n  return {1}::{2}({3});\n}\n", head(signature, true, inner + "::"), inner,
                    signature.name,
-                   after(after(signature.takesGradient ? gradient : "", forwardedArguments()),
+                   after(after(signature.first, forwardedArguments()),
                          signature.takesTangents ? eachDifferentiable("{5}{0}") : ""));
   }
 
-  // Runs the forward pass, with `gradient`'s members as the shadows of the differentiable arguments.
+  // Runs the forward sweep. A call that keeps its arguments has their shadows too. Otherwise they are in `gradient`.
   void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments, bool ownsShards = false) {
     const std::string arguments = each([&](const Parameter& p, std::size_t) {
       const std::string name = p.name + (keepsArguments && !p.gradientType.empty() ? keptSuffix : "");
       return formatv(ownsShards ? "{1}.argument({1}.owning<decltype({0})>({0}))" : "{1}.argument({0})", name, call)
           .str();
     });
-    const std::string shadows =
-        eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}{6}, {2}.d_{0})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
-    out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward),
+    const std::string shadows = eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}{6}, {3}.cotangent<{4}>({1}))"
+                                                                  : "{3}.shadow({1}, {0}, {2}.d_{0})");
+    out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward),
                    after(after(call + ".tape(), " + call + ".place()", arguments), shadows));
   }
 
@@ -230,7 +244,7 @@ private:
   }
 
   std::string compare(const std::string& argument) const {
-    return formatv("  {0}.compare<{1}>(\"{2}\", {2});\n", together, classes, argument);
+    return formatv("  {0}.compare<{1}Classes>(\"{2}\", {2});\n", together, sweeps, argument);
   }
 
   // Starts the body of a function in which the ranks compare their arguments, if it is collective.
@@ -262,54 +276,49 @@ private:
         together, last);
   }
 
-  void defineGradient(const Signature& into, const Signature& grad, const CompiledEntry::Pair& functions,
-                      Names& names) {
-    out << head(into, false) << " {\n" << beginCall(grad);
-    out << formatv("  ::shardgrad::detail::require_apart({0});\n",
-                   after("std::tie(" + eachDifferentiable("{2}.d_{0}") + ")",
-                         each([](const Parameter& p, std::size_t) { return p.name; })));
-    out << formatv("  ::shardgrad::detail::Call<{0}> {1}(::shardgrad::detail::{2});\n", entry.resultType, call,
-                   names.of(functions.backward));
+  void defineGradient(const CompiledEntry::Pair& functions, Names& names) {
+    const std::string arguments = each([](const Parameter& p, std::size_t) { return p.name; });
+    out << head(gradInto(), false) << " {\n" << beginCall(grad());
+    for (const Parameter& p : entry.parameters)
+      if (!p.gradientType.empty())
+        out << formatv("  ::shardgrad::detail::require_apart({0}.d_{1}, {2});\n", gradient, p.name, arguments);
+    out << formatv("  ::shardgrad::detail::Call<{0}> {1}({2});\n", entry.resultType, call,
+                   sweeps + names.of(functions.backward));
     writeForward(functions, names, false);
-    // Only then the result, since the reverse pass may read an argument that is the last call's.
+    // Only then the result, since the reverse sweep may read an argument that is the last call's.
     out << "  " << call << ".pull_back_one();\n"
         << moveResultInto(gradient) << compareResults(after(gradient + ".value", eachDifferentiable("{2}.d_{0}")))
         << endCall();
-    out << formatv("{0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n\n", head(grad, false), grad.result, gradient,
-                   into.name, after(gradient, forwardedArguments()));
   }
 
-  void defineVjp(const Signature& vjp, const CompiledEntry::Pair& functions, bool ownsShards, Names& names) {
-    const std::string state = formatv("::shardgrad::detail::Pullback<{0}, {1}>", entry.resultType, type("cotangents")),
+  void defineVjp(const CompiledEntry::Pair& functions, bool ownsShards, Names& names) {
+    const std::string state = formatv("::shardgrad::detail::Pullback<{0}>", entry.resultType),
                       result = unused("result");
-    out << head(vjp, false) << " {\n" << beginCall(vjp);
-    out << formatv("  {0} {1};\n  {1}.recording = std::make_shared<{2}>(::shardgrad::detail::{3});\n", vjp.result,
-                   result, state, names.of(functions.backward));
-    out << formatv("  auto& {0} = static_cast<{1}&>(*{2}.recording);\n  [[maybe_unused]] auto& {3} = {0}.cotangents;\n",
-                   call, state, result, gradient);
+    out << head(vjp(), false) << " {\n" << beginCall(vjp());
+    out << formatv("  {0} {1};\n  auto& {2} = {3}::start({1}.recording, {4});\n", vjp().result, result, call, state,
+                   sweeps + names.of(functions.backward));
     if (isCollective) out << formatv("  {0}.digest = {1}.digest();\n", call, together);
     out << eachDifferentiable("  const auto& {0}{6} = {3}.keep({0});\n", "");
     writeForward(functions, names, true, ownsShards);
-    out << "  " << call << ".remember_shape();\n"
+    out << "  " << call << ".end_forward_sweep();\n"
         << moveResultInto(result) << compareResults(result + ".value") << endCall(result);
     out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n",
-                   type("cotangents"), vjp.result, valueType(), call, state);
-    // Before the reverse pass, which may send nothing, and could not run again if it threw.
+                   type("cotangents"), vjp().result, valueType(), call, state);
+    // Before the reverse sweep, which may send nothing, and could not run again if it threw.
     if (isCollective)
       out << formatv("  ::shardgrad::detail::CollectiveCall {0}(\"the pullback of {1}\", {2}.digest != 0);\n{3}"
                      "  {0}.compare(\"the call that it pulls back\", {2}.digest).confirm();\n",
-                     together, callName(vjp), call, compare("d_value"));
+                     together, callName(vjp()), call, compare("d_value"));
     out << formatv("  {0}.pull_back(d_value);\n{1}  return {{{2}};\n}\n\n", call,
-                   compareResults(eachDifferentiable("{3}.cotangents.d_{0}")),
-                   eachDifferentiable("{3}.take({3}.cotangents.d_{0})"));
+                   compareResults(eachDifferentiable("{3}.cotangent<{4}>({1})")),
+                   eachDifferentiable("{3}.take_cotangent<{4}>({1})"));
   }
 
   // With a backward function it is a Hessian-vector product, whose shadows are those of the arguments and the tangents.
   void defineTangent(const Signature& signature, const CompiledEntry::Pair& functions, Names& names) {
     out << head(signature, false) << " {\n" << beginCall(signature);
     out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", signature.result, gradient,
-                   entry.resultType, call,
-                   functions.backward ? "::shardgrad::detail::" + names.of(functions.backward) : "nullptr");
+                   entry.resultType, call, functions.backward ? sweeps + names.of(functions.backward) : "nullptr");
     out << eachDifferentiable("  const auto& {5}{0}{6} = {3}.tangent({0}, {5}{0});\n", "");
     std::string arguments =
         after(call + ".tape(), " + call + ".value_place()",
@@ -326,7 +335,7 @@ private:
                                            .str();
                         }));
     }
-    out << formatv("  ::shardgrad::detail::{0}({1});\n", names.of(functions.forward), arguments)
+    out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward), arguments)
         << moveResultInto(gradient, "value");
     if (functions.backward) out << "  " << call << ".pull_back_one();\n";
     else out << formatv("  {0}.d_value = std::move({1}.result(){2});\n", gradient, call, entry.hasAux ? ".value" : "");
@@ -335,82 +344,38 @@ private:
         << endCall(gradient);
   }
 
-  void defineCheck(const Signature& check) {
-    const std::string passed = each([](const Parameter& p, std::size_t) {
-      return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType, p.name).str();
-    });
-    out << head(check, false) << " {\n";
-    out << formatv("  const {0} {1} = {2}({3});\n", type("gradient"), gradient, type("grad"), passed);
-    out << formatv("  return ::shardgrad::detail::check_gradient(\n      [&]({0}) {{ return {1}({2}){3}; },\n      "
-                   "std::tie({4}), std::tie({5}), {6});\n}\n",
-                   eachDifferentiable("{4}& {0}"), entry.callee, passed, entry.hasAux ? ".value" : "",
-                   eachDifferentiable("{0}"), eachDifferentiable("{2}.d_{0}"), isCollective);
+  void defineCheck() {
+    const auto passed = [&](const std::string& suffix) {
+      return each([&](const Parameter& p, std::size_t) {
+        return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType,
+                       p.gradientType.empty() ? p.name : p.name + suffix)
+            .str();
+      });
+    };
+    out << head(checkAgainst(), false) << " {\n";
+    out << formatv("  {0} {1};\n  {2}({3});\n", grad().result, gradient, gradInto().name, after(gradient, passed("")));
+    out << "  ::shardgrad::detail::FiniteDifferences " << call << ";\n"
+        << eachDifferentiable("  auto& {0}{6} = {3}.vary({0}, {2}.d_{0});\n", "");
+    out << formatv("  return {0}.compare([&] {{ return {1}({2}){3}; }, std::is_same_v<{4}, float>, {5});\n}\n", call,
+                   function, passed(keptSuffix), entry.hasAux ? ".value" : "", valueType(), isCollective);
   }
 
   const Entry& entry;
   llvm::raw_ostream& out;
   llvm::StringSet<> taken;
-  std::string inner, gradient, call, together, classes, tangentPrefix = "tangent_", keptSuffix = "_kept";
+  std::string inner, gradient, call, together, function, sweeps, tangentPrefix = "tangent_", keptSuffix = "_kept";
   std::vector<std::string> globals;
   bool isCollective = false;
 };
 
-void writeBanner(const OutputNames& names, llvm::raw_ostream& out) {
-  out << "// Generated by shardgrad from " << commentText(llvm::sys::path::filename(names.source))
-      << ". Edits will be lost.\n";
-}
-
-void writeMembers(const Aggregate& aggregate, llvm::raw_ostream& out) {
-  out << "template <> struct Members<" << aggregate.type << "> {\n";
-  for (const auto& [name, members] : {std::pair("differentiable", aggregate.differentiable), {"data", aggregate.data}})
-    out << formatv("  static auto {0}([[maybe_unused]] auto& x) {{ return std::tie({1}); }\n", name,
-                   llvm::join(members, ", "));
-  out << "};\n\n";
-}
-
 } // namespace
 
-std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  writeBanner(names, out);
-  out << "#pragma once\n\n";
-  for (const std::string& header : names.declarations) out << "#include \"" << header << "\"\n";
-  out << "\n#include <shardgrad/ad/results.h>\n";
-  for (const auto [number, compiled] : llvm::enumerate(entries))
-    InterfaceWriter(*compiled.entry, number, out).declare();
-  return text;
-}
+std::string shortHash(llvm::StringRef text) { return llvm::utohexstr(llvm::xxh3_64bits(text) >> 16, true, 12); }
 
-std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, const Interface& interface) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  writeBanner(names, out);
-  if (!llvm::is_contained(names.declarations, names.source)) out << "#include \"" << names.source << "\"\n";
-  out << "#include \"" << names.header << "\"\n\n#include <shardgrad/ad/generated.h>\n";
+void declareEntryPoint(const Entry& entry, llvm::raw_ostream& out) { EntryPointWriter(entry, out).declare(); }
 
-  llvm::SetVector<Function*> functions;
-  for (const CompiledEntry& compiled : entries)
-    for (Function* root : {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward,
-                           compiled.pullback.backward, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward})
-      if (root) functions.set_union(reachableFrom(root));
-  const auto needsLanes = [](const Op* op) { return op->is<Contract>() || (op->is<Stage>() && op->blocks.size() > 1); };
-  if (llvm::any_of(functions, [&](const Function* function) { return anyOp(function->body, needsLanes); }))
-    out << "#include <shardgrad/ad/tiles.h>\n";
-
-  out << "\nSG_BEGIN_GENERATED\nnamespace shardgrad::detail {\n\n";
-  for (const Aggregate& aggregate : interface.aggregates) writeMembers(aggregate, out);
-  out << "namespace {\n\n";
-  // Several generated files may be compiled as one.
-  std::string entryNames = names.source;
-  for (const CompiledEntry& compiled : entries) entryNames += ' ' + compiled.entry->name;
-  const std::string classesScope = "compared_" + llvm::utohexstr(llvm::xxh3_64bits(entryNames), true);
-  emitComparedClasses(interface.comparedClasses, classesScope, out);
-  Names variables = emitFunctions(functions.getArrayRef(), out);
-  out << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
-  for (const auto [number, compiled] : llvm::enumerate(entries))
-    InterfaceWriter(*compiled.entry, number, out).define(compiled, variables, classesScope);
-  return text;
+void defineEntryPoint(const CompiledEntry& compiled, Names& names, llvm::StringRef scope, llvm::raw_ostream& out) {
+  EntryPointWriter(*compiled.entry, out).define(compiled, names, scope);
 }
 
 } // namespace sgc

@@ -1,23 +1,26 @@
-"""Prints the tool's CPU time and output size on generated models, beside the time that Clang takes to parse them."""
+"""Prints the CPU time that the tool, and then the C++ compiler, take on generated models of several shapes and sizes."""
 
 import argparse
 import random
 import resource
+import shlex
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 PREAMBLE = """\
 #pragma once
 #include <shardgrad/shardgrad.h>
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
 #include <vector>
 namespace sg = shardgrad;
 using Vector = std::vector<double>;
+"""
+
+HELPERS = """\
+#include <algorithm>
+#include <numeric>
 
 inline double softplus(double z) { return z > 0 ? z + std::log1p(std::exp(-z)) : std::log1p(std::exp(z)); }
 """
@@ -101,16 +104,24 @@ inline double NAME(const Vector& w, const sg::Rows<double>&) {
 ]
 TERMS_PER_GROUP = 10
 
+FORMULAS = [
+    "{last} * {weight} + {earlier}",
+    "std::tanh({last} + {weight})",
+    "0.5 * {last} - {weight} * {earlier}",
+    "{last} / (1 + {earlier} * {earlier})",
+    "std::sin({last}) * {weight}",
+]
+
 
 def summing_function(head: str, names: Sequence[str]) -> str:
     calls = "".join(f"  total += {name}(w, data);\n" for name in names)
     return f"\n{head} {{\n  double total = 0;\n{calls}  return total;\n}}\n"
 
 
-def model(lines: int) -> str:
+def program(lines: int) -> str:
     """One entry point that reaches every line, through groups of terms."""
     offsets = random.Random(0)
-    text = PREAMBLE
+    text = PREAMBLE + HELPERS
     groups: list[str] = []
     terms: list[str] = []
     while text.count("\n") + len(groups) < lines:
@@ -127,6 +138,64 @@ def model(lines: int) -> str:
     return text + summing_function(head, groups + terms)
 
 
+def entry_points(count: int, parameters: str, result: str) -> str:
+    lines = (
+        f"SG_DIFFERENTIABLE inline double f{k}({parameters}) {{ return {result.replace('K', str(k))}; }}\n"
+        for k in range(count)
+    )
+    return PREAMBLE + "".join(lines)
+
+
+def entries(count: int) -> str:
+    """Entry points of one line, each with a map_reduce."""
+    return entry_points(
+        count,
+        "const Vector& w, SG_CONST const sg::Sharded<double>& xs",
+        "sg::map_reduce(xs, [&](double x) { return std::exp(w[K] * x) + w[K + 1]; })",
+    )
+
+
+def plain_entries(count: int) -> str:
+    """Entry points of one line, with no distributed operation."""
+    return entry_points(count, "const Vector& w", "std::exp(w[K]) * w[K + 1]")
+
+
+def statements(count: int) -> str:
+    """Each uses the one before, some earlier one and a parameter. The last is returned."""
+    choices = random.Random(0)
+    text = "  const double v0 = x;\n"
+    for k in range(1, count + 1):
+        formula = FORMULAS[k % len(FORMULAS)].format(
+            last=f"v{k - 1}", earlier=f"v{choices.randrange(max(0, k - 10), k)}", weight=f"w[{choices.randrange(100)}]"
+        )
+        text += f"  const double v{k} = {formula};\n"
+    return text + f"  return v{count};\n"
+
+
+def body(lines: int) -> str:
+    """One map_reduce with a long body."""
+    head = "SG_DIFFERENTIABLE inline double loss(const Vector& w, SG_CONST const sg::Sharded<double>& xs)"
+    return f"{PREAMBLE}{head} {{\n  return sg::map_reduce(xs, [&](double x) {{\n{statements(lines)}  }});\n}}\n"
+
+
+def function(lines: int) -> str:
+    """The same statements, with no distributed operation."""
+    return f"{PREAMBLE}SG_DIFFERENTIABLE inline double loss(const Vector& w, double x) {{\n{statements(lines)}}}\n"
+
+
+SHAPES: dict[str, Callable[[int], str]] = {
+    shape.__name__: shape for shape in (entries, plain_entries, body, function, program)
+}
+DEFAULT_MODELS = ["entries:1", "entries:20", "plain_entries:20", "body:200", "body:2000", "function:2000", "program:2000"]
+
+
+def model(name: str) -> str:
+    shape, _, size = name.partition(":")
+    if shape not in SHAPES or not size.isdigit():
+        raise argparse.ArgumentTypeError(f"'{name}' is not SHAPE:SIZE")
+    return name
+
+
 def cpu_seconds(command: Sequence[str | Path]) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(command, check=True)
@@ -136,23 +205,31 @@ def cpu_seconds(command: Sequence[str | Path]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tool", type=Path, help="the shardgrad executable")
-    parser.add_argument("--lines", type=int, nargs="+", default=[1000, 3000, 10000], help="the models' sizes")
-    arguments = parser.parse_args()
-    include = Path(__file__).resolve().parents[2] / "runtime" / "include"
+    parser.add_argument("prefix", type=Path, help="where shardgrad is installed")
+    parser.add_argument(
+        "models", nargs="*", type=model, default=DEFAULT_MODELS, help=f"SHAPE:SIZE. The shapes are {', '.join(SHAPES)}"
+    )
+    parser.add_argument("--cxx", default="g++", help="the compiler")
+    parser.add_argument("--flags", default="-O3 -DNDEBUG -march=native", help="its flags (default: %(default)s)")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the models and their output there")
+    options = parser.parse_intermixed_args()
+    flags = ["-std=c++20", f"-I{options.prefix.resolve() / 'include'}", *shlex.split(options.flags)]
 
-    print("| Lines | shardgrad, s | clang++ -fsyntax-only, s | Ratio | Output lines | Output, kB |")
-    print("|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder) / "model.h"
-        for lines in arguments.lines:
-            text = model(lines)
-            source.write_text(text)
-            tool = cpu_seconds([arguments.tool, source, "-o", folder])
-            clang = cpu_seconds(["clang++-19", "-std=c++20", "-fsyntax-only", f"-I{include}", "-xc++-header", source])
-            output = source.with_suffix(".sg.cpp").read_text()
-            cells = [len(text.splitlines()), f"{tool:.2f}", f"{clang:.2f}", f"{tool / clang:.1f}"]
-            print("|", " | ".join(map(str, [*cells, len(output.splitlines()), len(output) // 1000])), "|", flush=True)
+    print("| Model | shardgrad, s | Generated lines | Compiler, s |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = options.keep or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in options.models:
+            shape, _, size = name.partition(":")
+            source = folder / f"{shape}_{size}.h"
+            source.write_text(SHAPES[shape](int(size)))
+            generated = source.with_suffix(".sg.cpp")
+            tool = cpu_seconds(
+                [options.prefix / "bin" / "shardgrad", source, "-o", folder, "--compiler", options.cxx, "--", *flags]
+            )
+            compiler = cpu_seconds([options.cxx, *flags, "-c", generated, "-o", source.with_suffix(".o")])
+            lines = len(generated.read_text().splitlines())
+            print(f"| `{name}` | {tool:.1f} | {lines:,} | {compiler:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

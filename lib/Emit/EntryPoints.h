@@ -1,0 +1,18 @@
+// Writes the functions that users call for an entry point, such as f_grad and f_vjp, and their result types.
+#pragma once
+
+#include "Emit/Emit.h"
+#include "Emit/Names.h"
+
+#include <llvm/Support/raw_ostream.h>
+
+namespace sgc {
+
+// A few hexadecimal digits, to keep names apart when several generated files are compiled as one.
+std::string shortHash(llvm::StringRef text);
+
+void declareEntryPoint(const Entry& entry, llvm::raw_ostream& out);
+// `scope` is the namespace that holds the sweeps and the compared classes.
+void defineEntryPoint(const CompiledEntry& compiled, Names& names, llvm::StringRef scope, llvm::raw_ostream& out);
+
+} // namespace sgc

@@ -1,0 +1,106 @@
+// A call of a generated `f_vjp`, whose reverse sweep runs later, and any number of times.
+#pragma once
+
+#include <shardgrad/ad/call.h>
+#include <shardgrad/ad/results.h>
+#include <shardgrad/ad/state.h>
+
+namespace shardgrad::detail {
+
+/// What `f_vjp_result` owns.
+class Recording {
+public:
+  /// Of the call and its arguments, or 0 if it ran on one rank alone.
+  std::uint64_t digest = 0;
+};
+
+template <class R> const R& value_of(const R& result) { return result; }
+template <class Value, class Aux> const Value& value_of(const WithAux<Value, Aux>& result) { return result.value; }
+
+template <class R> class Pullback : public Recording, public Call<R> {
+  using Value = std::remove_cvref_t<decltype(value_of(std::declval<R>()))>;
+
+public:
+  using Call<R>::Call;
+
+  /// Makes a call, which `owner` keeps.
+  [[gnu::noinline]] static Pullback& start(std::shared_ptr<Recording>& owner, ReverseSweep sweep);
+
+  /// A copy of an argument, for the reverse sweep to read.
+  template <class X> [[gnu::noinline]] const X& keep(const X& x);
+
+  /// The argument for a parameter of type `Param`, or a copy that owns the elements which it only borrows.
+  template <class Param, class X> X& owning(X& x) {
+    using T = std::remove_const_t<X>;
+    if constexpr ((std::is_const_v<X> || !std::is_reference_v<Param>) && (Container<T> || holds_reals<T>())) {
+      const auto borrows = [](const auto& xs) { return !Access::storage(xs).owner && !xs.local().empty(); };
+      bool borrows_any = false;
+      for_each_container(x, [&](const auto& xs) { borrows_any |= borrows(xs); });
+      if constexpr (std::is_copy_constructible_v<T>) {
+        if (!borrows_any) return x;
+        T& copy = this->tape().template make<T>(x);
+        for_each_container(copy, [&]<class Xs>(const Xs& xs) {
+          if (borrows(xs)) const_cast<Xs&>(xs) = with_own_elements(xs);
+        });
+        return copy;
+      }
+    }
+    return x;
+  }
+
+  /// The shadow of the parameter at `position`, which is zero between runs.
+  template <class D> [[gnu::noinline]] D& cotangent(std::size_t position);
+  /// Returns that shadow's value, and clears it.
+  template <class D> [[gnu::noinline]] D take_cotangent(std::size_t position);
+
+  [[gnu::noinline]] void end_forward_sweep();
+  [[gnu::noinline]] void pull_back(const Value& d_value);
+
+private:
+  std::vector<void*> cotangents_;
+  Value shape_{};
+  bool is_running_ = false;
+};
+
+template <class R> Pullback<R>& Pullback<R>::start(std::shared_ptr<Recording>& owner, ReverseSweep sweep) {
+  const auto call = std::make_shared<Pullback>(sweep);
+  call->tape().outlives_arguments = true;
+  owner = call;
+  return *call;
+}
+
+template <class R> template <class X> const X& Pullback<R>::keep(const X& x) {
+  auto& copy = this->tape().template make<Owned<X>>(owned_copy(x));
+  if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
+  else return copy;
+}
+
+template <class R> template <class D> D& Pullback<R>::cotangent(std::size_t position) {
+  if (cotangents_.size() <= position) cotangents_.resize(position + 1);
+  if (!cotangents_[position]) cotangents_[position] = std::addressof(this->tape().template make<D>());
+  return *as<D>(cotangents_[position]);
+}
+
+template <class R> template <class D> D Pullback<R>::take_cotangent(std::size_t position) {
+  D& shadow = cotangent<D>(position);
+  D gradient{};
+  shape_like(gradient, shadow);
+  for_each_real(shadow, std::addressof(gradient), [](auto& from, auto& to) { to = std::exchange(from, 0); });
+  return gradient;
+}
+
+template <class R> void Pullback<R>::end_forward_sweep() {
+  shape_like(shape_, value_of(this->result()));
+  count_saved_bytes(this->tape().bytes_used());
+}
+
+template <class R> void Pullback<R>::pull_back(const Value& d_value) {
+  std::vector<double> seeds;
+  append_seeds(seeds, shape_, d_value);
+  if (std::exchange(is_running_, true))
+    throw_invalid_call("an earlier pullback of this call threw, so it cannot run again");
+  this->run_reverse_sweep(seeds);
+  is_running_ = false;
+}
+
+} // namespace shardgrad::detail

@@ -1,0 +1,32 @@
+#include <shardgrad/ad/call.h>
+#include <shardgrad/exec/context.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace shardgrad::detail {
+
+void throw_invalid_call(const char* message) { throw std::invalid_argument(std::string("shardgrad: ") + message); }
+
+CallBase::CallBase(ReverseSweep sweep) : tape_(Tape::acquire()), sweep_(sweep), began_in_body_(in_body()) {}
+CallBase::~CallBase() = default;
+
+void CallBase::pull_back_one() {
+  constexpr std::array one{1.0};
+  count_saved_bytes(tape_->bytes_used());
+  run_reverse_sweep(one);
+}
+
+void CallBase::run_reverse_sweep(std::span<const double> seeds) {
+  // What ran on this rank alone has its reverse sweep there too, wherever that is asked for.
+  std::optional<BodyScope> alone;
+  if (began_in_body_) alone.emplace();
+  seeds_ = seeds;
+  const std::size_t end = tape_->position();
+  tape_->seek(end);
+  sweep_(*tape_);
+  finish_deferred(*tape_);
+  tape_->seek(end);
+}
+
+} // namespace shardgrad::detail

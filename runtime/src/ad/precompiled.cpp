@@ -1,0 +1,2 @@
+#define SG_PRECOMPILED template
+#include <shardgrad/ad/precompiled.h>
