@@ -1,4 +1,4 @@
-"""Prints the CPU time that the tool, and then the C++ compiler, take on generated models of several shapes and sizes."""
+"""Prints the CPU time that the tool, and then the C++ compiler, take on generated models of several shapes."""
 
 import argparse
 import random
@@ -186,7 +186,15 @@ def function(lines: int) -> str:
 SHAPES: dict[str, Callable[[int], str]] = {
     shape.__name__: shape for shape in (entries, plain_entries, body, function, program)
 }
-DEFAULT_MODELS = ["entries:1", "entries:20", "plain_entries:20", "body:200", "body:2000", "function:2000", "program:2000"]
+DEFAULT_MODELS = [
+    "entries:1",
+    "entries:20",
+    "plain_entries:20",
+    "body:200",
+    "body:2000",
+    "function:2000",
+    "program:2000",
+]
 
 
 def model(name: str) -> str:

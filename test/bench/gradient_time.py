@@ -1,6 +1,6 @@
-"""Times each workload's generated value and gradient beside the plain serial function, and checks the gradient.
+"""Times generated gradients beside the plain serial functions, or beside hand-tuned code, JAX and PyTorch.
 
-Each figure is the best of several calls, taken in turn. Compare only within a run, with nothing else running.
+The programs take turns, and each result is checked. Compare only within a run, with nothing else running.
 """
 
 import argparse
@@ -15,9 +15,11 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WORKLOADS = sorted(path.stem for path in (HERE / "workloads").glob("*.h"))
+KERNELS = ["logreg", "linreg_wide", "gmm", "mlp", "ode", "branchy"]
 # These measure one feature each, and are left out of the mean.
 SPECIAL = ["wave", "clicks"]
 OVERHEADS = ["latency", "tasks"]
+PEERS = {"JAX": "jax", "PyTorch": "torch"}
 CALLS_PER_ROUND = 5
 
 
@@ -39,37 +41,35 @@ MODES = {
 }
 
 
-def annotated_headers(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*.h") if "SG_DIFFERENTIABLE" in path.read_text())
-
-
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="test/bench/run", description=__doc__)
     parser.add_argument("prefix", type=Path, help="where shardgrad is installed")
     parser.add_argument(
-        "names", nargs="*", help=f"of {', '.join(WORKLOADS)} (the default), {', '.join([*SPECIAL, *OVERHEADS])}"
+        "names",
+        nargs="*",
+        help=f"of the workloads {', '.join(WORKLOADS)} (the default); the kernels {', '.join(KERNELS)}, or 'kernels' "
+        f"for all of those; and {', '.join([*SPECIAL, *OVERHEADS])}",
     )
-    parser.add_argument(
-        "--kernels",
-        type=Path,
-        help="a folder of other workloads: NAME.h has objective, make_data and make_theta in namespace NAME",
-    )
+    parser.add_argument("--tuned", action="store_true", help="compare the kernels with their hand-tuned gradients")
+    parser.add_argument("--peers", metavar="PYTHON", help="the same, and with JAX and PyTorch, which that Python has")
     parser.add_argument("--ranks", action="store_true", help="also run on 2 ranks")
     parser.add_argument("--threads", action="store_true", help="also run on 2 threads")
     parser.add_argument("--reproducible", action="store_true", help="also run in reproducible mode")
     parser.add_argument("--large", action="store_true", help="also run ten times the elements, and show peak memory")
-    parser.add_argument("--rounds", type=int, default=3, help=f"runs of each program, of {CALLS_PER_ROUND} calls each")
+    parser.add_argument("--rounds", type=int, help="runs of each program (default: 3, or 5 beside hand-tuned code)")
     parser.add_argument("--cxx", default="g++", help="the compiler")
     parser.add_argument("--build", type=Path, help="where to build (default: build/bench-CXX)")
     options = parser.parse_intermixed_args()
-    workloads = [path.stem for path in annotated_headers(options.kernels)] if options.kernels else WORKLOADS
-    if not workloads:
-        parser.error(f"no header in {options.kernels} has SG_DIFFERENTIABLE")
-    if unknown := set(options.names) - {*workloads, *SPECIAL, *OVERHEADS}:
-        parser.error(f"there is no {', '.join(sorted(unknown))}")
+    options.tuned |= options.peers is not None
+    names = options.names or (KERNELS if options.tuned else WORKLOADS)
+    options.names = [name for given in names for name in (KERNELS if given == "kernels" else [given])]
+    known = KERNELS if options.tuned else [*WORKLOADS, *KERNELS, *SPECIAL, *OVERHEADS]
+    if unknown := set(options.names).difference(known):
+        parser.error(f"there is no {'hand-tuned ' if options.tuned else ''}{', '.join(sorted(unknown))}")
+    if options.rounds is None:
+        options.rounds = 5 if options.tuned else 3
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
-    options.names = options.names or workloads
     options.build = options.build or HERE.parents[1] / "build" / f"bench-{Path(options.cxx).name}"
     return options
 
@@ -85,10 +85,10 @@ def output_of(command: list[str], **variables: str) -> str:
 def build(options: argparse.Namespace) -> None:
     # Without -U, the folder would keep the install that it found first.
     settings = ["-Ushardgrad_DIR", f"-DCMAKE_PREFIX_PATH={options.prefix.resolve()}"]
-    headers = annotated_headers(options.kernels.resolve()) if options.kernels else []
-    settings.append(f"-DKERNELS={';'.join(map(str, headers))}")
     output_of(["cmake", "-S", str(HERE), "-B", str(options.build), f"-DCMAKE_CXX_COMPILER={options.cxx}", *settings])
     targets = {"bench_overheads" if name in OVERHEADS else f"bench_{name}" for name in options.names}
+    if options.tuned:
+        targets.add("bench_tuned")
     output_of(["cmake", "--build", str(options.build), "--target", *sorted(targets)])
 
 
@@ -143,9 +143,50 @@ def report_workloads(names: list[str], options: argparse.Namespace) -> None:
         print_row("geometric mean", ["", "", f"{statistics.geometric_mean(ratios):.2f}"])
 
 
+def compare_kernel(name: str, options: argparse.Namespace) -> dict[str, float]:
+    """The best median of each implementation, in seconds. All must agree on the value and the gradient's norm."""
+    generated = [str(options.build / f"bench_{name}"), "1", "1", "median"]
+    runs = {
+        "Generated": (generated, SERIAL),
+        "2 ranks": (generated, MODES["ranks"]),
+        "2 threads": (generated, MODES["threads"]),
+        "Hand-tuned": ([str(options.build / "bench_tuned"), name], SERIAL),
+    }
+    for label, backend in PEERS.items() if options.peers else ():
+        runs[label] = ([options.peers, str(HERE / "peers.py"), backend, name], SERIAL)
+    best = dict.fromkeys(runs, math.inf)
+    first = None
+    for _ in range(options.rounds):
+        for label, (command, mode) in runs.items():
+            result = json.loads(launch(command, mode).splitlines()[-1])
+            first = first or result
+            if not all(math.isclose(result[key], first[key], rel_tol=1e-9) for key in ("value", "grad_norm")):
+                sys.exit(f"{name}: {label} gives {result}, but generated code gives {first}")
+            best[label] = min(best[label], result["seconds"])
+    return best
+
+
+def report_kernels(options: argparse.Namespace) -> None:
+    against_tuned, against_peers = [], []
+    for name in options.names:
+        best = compare_kernel(name, options)
+        if not against_tuned:
+            print_row("milliseconds", [*best, "ratio"])
+        against_tuned.append(best["Generated"] / best["Hand-tuned"])
+        if options.peers:
+            against_peers.append(min(best[peer] for peer in PEERS) / best["Generated"])
+        print_row(name, [*(f"{1e3 * seconds:.1f}" for seconds in best.values()), f"{against_tuned[-1]:.2f}"])
+    print(f"geometric mean of generated / hand-tuned: {statistics.geometric_mean(against_tuned):.2f}")
+    if against_peers:
+        print(f"geometric mean of the better peer / generated: {statistics.geometric_mean(against_peers):.2f}")
+
+
 def main() -> None:
     options = parse_options()
     build(options)
+    if options.tuned:
+        report_kernels(options)
+        return
     if workloads := [name for name in options.names if name not in OVERHEADS]:
         report_workloads(workloads, options)
     for name, ranks in [("latency", 2), ("tasks", 3), ("tasks", 8)]:

@@ -1,4 +1,5 @@
 // Measures the workload in namespace WORKLOAD, and prints one line of JSON.
+// Usage: bench_NAME [SCALE [TURNS [checked | unchecked | median]]]
 #include WORKLOAD_HEADER
 
 #include "timing.h"
@@ -26,8 +27,13 @@ int main(int argc, char** argv) {
   const sg::Context context(argc, argv);
   const int scale = argc > 1 ? std::stoi(argv[1]) : 1;
   const int turns = argc > 2 ? std::stoi(argv[2]) : 5;
+  const std::string mode = argc > 3 ? argv[3] : "checked";
   const auto data = WORKLOAD::make_data(scale);
   const auto parameters = WORKLOAD::make_theta(data);
+  if (mode == "median") {
+    report_median([&] { return WORKLOAD::objective_grad(parameters, data); });
+    return 0;
+  }
   const double data_megabytes = peak_megabytes();
 
   // They take turns, so that other load affects both alike, and the best counts, since load only ever adds time.
@@ -44,7 +50,7 @@ int main(int argc, char** argv) {
     hvp = std::min(hvp,
                    seconds_per_call(1, [&] { value = WORKLOAD::objective_hvp(parameters, data, parameters).value; }));
 
-  if (argc <= 3 || std::string(argv[3]) != "unchecked") {
+  if (mode == "checked") {
     if (const auto check = WORKLOAD::objective_check_grad(parameters, data); !check) {
       std::cerr << check << '\n';
       return 1;
