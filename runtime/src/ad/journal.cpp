@@ -80,7 +80,7 @@ void Journal::open_chunks(std::size_t count) {
   for (std::size_t k = 0; k < count; ++k) chunks_[k]->mode = mode;
 }
 
-void require_lasting(const Tape& tape, const Storage& storage) {
+void require_owned(const Tape& tape, const Storage& storage) {
   if (tape.outlives_arguments && !storage.owner && storage.layout.local_size() > 0)
     throw std::logic_error("shardgrad: a vjp cannot keep the borrowed container that a checkpointed loop reads; pass "
                            "it as a parameter of its own, or make it with from_local");

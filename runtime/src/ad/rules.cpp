@@ -1,5 +1,5 @@
 #include <shardgrad/ad/custom_rules.h>
-#include <shardgrad/ad/own_copies.h>
+#include <shardgrad/ad/private_copies.h>
 
 #include <algorithm>
 #include <stdexcept>

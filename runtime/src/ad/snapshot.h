@@ -6,7 +6,7 @@
 
 namespace shardgrad::detail {
 
-/// The contents of some state blocks, with what was live and exposed beside them, and the place in the journal.
+/// The contents of some state blocks, with what was live and reduced beside them, and the place in the journal.
 class Snapshot {
 public:
   /// Copies those of `blocks` that belong to `sites`.
@@ -29,7 +29,7 @@ private:
 
   std::size_t next_number_ = 0;
   StateBlocks live_;
-  Exposures exposures_;
+  ReducedShadows reduced_;
   Journal::Position position_;
   std::vector<std::shared_ptr<StateBlock>> copied_;
   std::vector<std::byte> contents_;

@@ -13,10 +13,10 @@ std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uin
 
 } // namespace
 
-SparseCopy::SparseCopy(const Exposure& exposure) : exposure_(exposure), recent_(std::size_t{1} << recent_bits) {}
+SparseCopy::SparseCopy(const ReducedShadow& reduced) : reduced_(reduced), recent_(std::size_t{1} << recent_bits) {}
 
 std::byte* SparseCopy::whole() {
-  if (!whole_) whole_ = as<std::byte>(memory_.allocate(exposure_.bytes(), Fill::zeros));
+  if (!whole_) whole_ = as<std::byte>(memory_.allocate(reduced_.bytes(), Fill::zeros));
   return whole_;
 }
 
@@ -24,18 +24,18 @@ std::byte* SparseCopy::whole() {
 std::byte* SparseCopy::run_at(std::size_t offset, std::size_t count) {
   Run& run = recent_[(offset * 0x9E3779B97F4A7C15) >> (64 - recent_bits)];
   if (run.offset == offset && run.count == count) return run.reals;
-  bytes_ += sizeof(Run) + (std::min(count, exposure_.count) + 1) * exposure_.real_size();
-  if (2 * bytes_ > exposure_.bytes()) return nullptr;
+  bytes_ += sizeof(Run) + (std::min(count, reduced_.count) + 1) * reduced_.real_size();
+  if (2 * bytes_ > reduced_.bytes()) return nullptr;
   run = runs_.emplace_back(
-      Run{offset, count, as<std::byte>(memory_.allocate(count * exposure_.real_size(), Fill::zeros))});
+      Run{offset, count, as<std::byte>(memory_.allocate(count * reduced_.real_size(), Fill::zeros))});
   return run.reals;
 }
 
 // Integer arithmetic, because a lane that is masked off may point anywhere.
 void SparseCopy::locate(std::span<std::byte*> addresses, std::ptrdiff_t first, std::size_t count) {
-  const std::size_t lead = static_cast<std::size_t>(first) * exposure_.real_size();
+  const std::size_t lead = static_cast<std::size_t>(first) * reduced_.real_size();
   for (std::byte*& address : addresses) {
-    const std::size_t offset = number_of(address) - number_of(exposure_.shadow);
+    const std::size_t offset = number_of(address) - number_of(reduced_.shadow);
     const std::byte* const run = whole_ ? nullptr : run_at(offset + lead, count);
     address = reinterpret_cast<std::byte*>(run ? number_of(run) - lead : number_of(whole()) + offset);
   }
@@ -48,11 +48,11 @@ template <class Visit> void SparseCopy::for_each_real(Visit visit) const {
       if (reals[i] != 0) visit((offset + i * sizeof(Real)) / sizeof(Real), reals[i]);
   };
   const auto visit_either = [&](const Run& run) {
-    if (exposure_.of_floats) visit_run(as<float>(run.reals), run.offset, run.count);
+    if (reduced_.of_floats) visit_run(as<float>(run.reals), run.offset, run.count);
     else visit_run(as<double>(run.reals), run.offset, run.count);
   };
   for (const Run& run : runs_) visit_either(run);
-  if (whole_) visit_either({0, exposure_.count, whole_});
+  if (whole_) visit_either({0, reduced_.count, whole_});
 }
 
 bool SparseCopy::holds_nan() const {
@@ -63,7 +63,7 @@ bool SparseCopy::holds_nan() const {
 
 void SparseCopy::add_to_shadow(double scale) const {
   for_each_real([&]<class Real>(std::size_t index, Real real) {
-    as<Real>(exposure_.shadow)[index] += static_cast<Real>(scale * real);
+    as<Real>(reduced_.shadow)[index] += static_cast<Real>(scale * real);
   });
 }
 

@@ -1,6 +1,6 @@
 #include "ad/deferred.h"
 #include "ad/fused_seed.h"
-#include "ad/huge_exposures.h"
+#include "ad/sparse_reduction.h"
 #include "exec/session.h"
 
 #include <shardgrad/ad/headroom.h>
@@ -26,12 +26,12 @@ struct Stage {
   Layout layout;
   TaskPlan plan;
   std::vector<int> sites;
-  std::vector<Exposure> exposures; // the locals at those sites, or if it is fused, all that are dense
-  HugeExposures huge;
+  std::vector<ReducedShadow> shadows; // the locals at those sites, or if it is fused, all that are dense
+  SparseReduction huge;
   std::vector<Saved> saved;   // by chunk or task, if it saves
   std::size_t cut = 0;        // see way_of_cutting
   std::size_t sums = 0;       // how many totals are the body's own
-  std::vector<double> totals; // those, then the exposures'
+  std::vector<double> totals; // those, then the shadows'
   double seed = 1;            // of a fused stage
 };
 
@@ -50,26 +50,26 @@ std::size_t way_of_cutting(const Stage& stage) {
   return reproducible() ? 0 : session().threads();
 }
 
-std::vector<Exposure> with_parameters(const Tape& tape, const Stage& stage) {
-  std::vector<Exposure> all = tape.exposures.parameters(stage.sites);
-  all.insert(all.begin(), stage.exposures.begin(), stage.exposures.end());
+std::vector<ReducedShadow> with_parameters(const Tape& tape, const Stage& stage) {
+  std::vector<ReducedShadow> all = tape.exposures.parameters(stage.sites);
+  all.insert(all.begin(), stage.shadows.begin(), stage.shadows.end());
   return all;
 }
 
-HugeExposures set_huge_aside(std::vector<Exposure>& exposures, const Stage& stage, const StageOptions& options) {
-  return options.sparse && !sums_at_once(stage) ? HugeExposures(exposures, stage.layout) : HugeExposures();
+SparseReduction set_huge_aside(std::vector<ReducedShadow>& shadows, const Stage& stage, const StageOptions& options) {
+  return options.sparse && !sums_at_once(stage) ? SparseReduction(shadows, stage.layout) : SparseReduction();
 }
 
 /// One run of a stage's body over all of this rank's chunks.
 struct StageRun {
   Stage& stage;
   const StageOptions& options;
-  std::span<const Exposure> exposures;
+  std::span<const ReducedShadow> shadows;
   Body body;
   const TileBody* tile_body;
   bool is_adjoint;
   bool outlives_arguments;
-  Deferred* lasting = nullptr;
+  Deferred* persistent = nullptr;
   Journal* journal = nullptr;
 
   void operator()(const Chunk& chunk, double* partial) const {
@@ -117,12 +117,12 @@ struct StageRun {
     saved.tape->seek(saved.end);
     saved.tape->tracked.release_all(); // What an abandoned tile had made.
 
-    OwnCopies copies(exposures, partial + stage.sums, stage.huge.start(chunk.ordinal),
-                     lasting ? &lasting->of_worker(chunk.worker) : nullptr);
+    PrivateCopies copies(shadows, partial + stage.sums, stage.huge.start(chunk.ordinal),
+                         persistent ? &persistent->of_worker(chunk.worker) : nullptr);
     // Floats move into the totals after each slice. An adjoint must find the tiles where its forward run put them.
     constexpr std::size_t shortest_slice = 1024, saved_slice = 4096;
     const std::size_t length = chunk.end - chunk.begin;
-    const std::size_t floats = copies.floats().size() + (lasting ? lasting->float_count() : 0);
+    const std::size_t floats = copies.floats().size() + (persistent ? persistent->float_count() : 0);
     const std::size_t step = in_tiles && !stage.saved.empty() ? saved_slice
                              : floats == 0                    ? length
                                                               : std::max(shortest_slice, floats);
@@ -171,21 +171,21 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   stage.schedule = options.schedule;
   if (options.schedule == Schedule::chunks) stage.layout = *as<Layout>(where);
   stage.sites = options.sites;
-  stage.exposures = tape.exposures.locals(options.sites);
+  stage.shadows = tape.exposures.locals(options.sites);
   if (options.saves) stage.saved.resize(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
   stage.cut = way_of_cutting(stage);
   if (options.fused) {
-    stage.exposures = with_parameters(tape, stage);
-    stage.huge = set_huge_aside(stage.exposures, stage, options);
+    stage.shadows = with_parameters(tape, stage);
+    stage.huge = set_huge_aside(stage.shadows, stage, options);
   }
-  const auto totals = options.adds_to_totals ? tape.exposures.locals({&totals_site, 1}) : std::vector<Exposure>();
-  for (const Exposure& each : totals) tape.exposures.remove(each.shadow);
-  const std::span<const Exposure> exposures = options.fused ? stage.exposures : totals;
+  const auto totals = options.adds_to_totals ? tape.exposures.locals({&totals_site, 1}) : std::vector<ReducedShadow>();
+  for (const ReducedShadow& each : totals) tape.exposures.remove(each.shadow);
+  const std::span<const ReducedShadow> shadows = options.fused ? stage.shadows : totals;
   stage.sums = options.sums;
-  stage.totals.resize(options.sums + total_count(exposures));
+  stage.totals.resize(options.sums + total_count(shadows));
   tape.count_on_all_ranks(sizeof stage);
 
-  StageRun run{stage, options, exposures, body, tile_body, false, tape.outlives_arguments};
+  StageRun run{stage, options, shadows, body, tile_body, false, tape.outlives_arguments};
   if (journal_mode(tape) != Journal::Mode::idle)
     (run.journal = tape.journal)->open_chunks(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
   if (options.schedule == Schedule::chunks) run_chunks(stage.layout, stage.totals, run);
@@ -196,9 +196,9 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   return stage;
 }
 
-/// Whether to add to each thread's lasting copies, which spares the stage from clearing and adding all parameters.
+/// Whether to add to each thread's persistent copies, which spares the stage from clearing and adding all parameters.
 /// Tiles add more slowly to those.
-bool suits_lasting_copies(const Stage& stage, std::span<const Exposure> parameters) {
+bool suits_persistent_copies(const Stage& stage, std::span<const ReducedShadow> parameters) {
   if (sums_at_once(stage) || !stage.huge.empty()) return false;
   const std::size_t count = total_count(parameters);
   return count >= std::size_t{1} << 14 &&
@@ -209,20 +209,20 @@ Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body 
   if (!in_body() && !stage.saved.empty() && stage.cut != way_of_cutting(stage))
     throw std::logic_error(
         "shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
-  std::vector<Exposure> dense = with_parameters(tape, stage);
+  std::vector<ReducedShadow> dense = with_parameters(tape, stage);
   stage.huge = set_huge_aside(dense, stage, options);
-  const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &Exposure::owner));
-  const bool lasts = suits_lasting_copies(stage, std::span(dense).subspan(locals));
-  if (lasts) dense.resize(locals);
+  const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &ReducedShadow::owner));
+  const bool persists = suits_persistent_copies(stage, std::span(dense).subspan(locals));
+  if (persists) dense.resize(locals);
   const bool has_parameters = dense.size() > locals || stage.huge.has_parameters();
-  const bool defers = lasts || (has_parameters && peer_count() > 1 && !sums_at_once(stage));
+  const bool defers = persists || (has_parameters && peer_count() > 1 && !sums_at_once(stage));
   Deferred* const deferred = defers ? &Deferred::of(tape, stage.sites) : nullptr;
 
   const auto now = std::span(dense).first(defers ? locals : dense.size());
   stage.sums = options.sums;
   stage.totals.assign(options.sums + total_count(dense), 0);
   const std::size_t reduced = options.sums + total_count(now);
-  const StageRun run{stage, options, dense, body, tile_body, true, false, lasts ? deferred : nullptr};
+  const StageRun run{stage, options, dense, body, tile_body, true, false, persists ? deferred : nullptr};
   if (stage.schedule == Schedule::chunks) run_chunks_deferred(stage.layout, stage.totals, reduced, run);
   else rerun_tasks(stage.plan, stage.totals, reduced, run);
 
@@ -263,7 +263,7 @@ double seed_of(const void* stage) { return as<Stage>(stage)->seed; }
 
 void apply_fused(void* stage, double cotangent) {
   const Stage& fused = *as<Stage>(stage);
-  add_totals(fused.exposures, fused.totals.data() + fused.sums, cotangent);
+  add_totals(fused.shadows, fused.totals.data() + fused.sums, cotangent);
   fused.huge.add_to_shadows(cotangent);
 }
 

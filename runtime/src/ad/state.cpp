@@ -105,7 +105,7 @@ void link_shadow(Tape& tape, void* place, void* shadow, void* target) {
 }
 
 void track(Tape& tape, Storage* object) {
-  if (track_in_block(tape, object)) require_lasting(tape, *object);
+  if (track_in_block(tape, object)) require_owned(tape, *object);
 }
 void track(Tape& tape, Layout* object) { track_in_block(tape, object); }
 void track(Tape& tape, TaskPlan* object) { track_in_block(tape, object); }

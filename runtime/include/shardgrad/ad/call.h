@@ -59,13 +59,12 @@ template <class T> constexpr unsigned reals_within() {
   else return 0;
 }
 
-/// Exposes the storage of each vector within a parameter's gradient. Shards are not replicated, so they stay out.
-template <class T> void expose_vectors(Exposures& exposures, int site, const T& d) {
+/// Lists the storage of each vector within a parameter's gradient. Shards are not replicated, so they stay out.
+template <class T> void reduce_vectors(ReducedShadows& shadows, int site, const T& d) {
   if constexpr (Vector<T> && holds_reals<T>())
-    exposures.add(site, address(d.data()), d.size() * sizeof(ItemOf<T>), reals_within<ItemOf<T>>(),
-                  Owner::vector_in_parameter);
-  if constexpr (!Container<T>)
-    for_each_active_part([&](const auto& part) { expose_vectors(exposures, site, part); }, d);
+    shadows.add(site, address(d.data()), d.size() * sizeof(ItemOf<T>), reals_within<ItemOf<T>>(),
+                Owner::vector_in_parameter);
+  if constexpr (!Container<T>) for_each_active_part([&](const auto& part) { reduce_vectors(shadows, site, part); }, d);
 }
 
 inline bool is_within(const void* place, const void* first, std::size_t bytes) {
@@ -130,7 +129,7 @@ private:
 template <class X, class D> std::byte* CallBase::shadow(int position, const X& x, D& d) {
   shape_like(d, x);
   tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
-  expose_vectors(tape_->exposures, position, d);
+  reduce_vectors(tape_->exposures, position, d);
   if constexpr (is_span<X>) return argument(tape_->make<X>(d.data(), d.size()));
   else return argument(d);
 }

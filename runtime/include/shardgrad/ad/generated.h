@@ -1,14 +1,14 @@
 // What every generated source file needs.
 #pragma once
 
+#include <shardgrad/ad/block_maths.h>
+#include <shardgrad/ad/blocks.h>
 #include <shardgrad/ad/checkpoints.h>
 #include <shardgrad/ad/custom_rules.h>
 #include <shardgrad/ad/limits.h>
-#include <shardgrad/ad/math_strips.h>
 #include <shardgrad/ad/pool.h>
 #include <shardgrad/ad/precompiled.h>
 #include <shardgrad/ad/sparse_copy.h>
-#include <shardgrad/ad/strips.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
 #include <shardgrad/simd/digamma.h>

@@ -87,14 +87,14 @@ template <class T> T recall_scalar(Tape& tape, std::size_t stream, T value) {
 }
 
 /// Throws std::logic_error if the elements are borrowed, and may be gone by the time that the reverse sweep runs.
-void require_lasting(const Tape& tape, const Storage& storage);
+void require_owned(const Tape& tape, const Storage& storage);
 
 /// `object`, or a copy of it as it was in the first run. It is a container, or one of the runtime's parts of one.
 template <class T> void* recall_object(Tape& tape, std::size_t stream, T* object) {
   if (journal_mode(tape) == Journal::Mode::idle) return object;
   if (!is_first_run(tape)) return load<void*>(tape.journal->stream(stream).next(sizeof(void*)));
-  if constexpr (Container<T>) require_lasting(tape, Access::storage(*object));
-  if constexpr (std::is_same_v<T, Storage>) require_lasting(tape, *object);
+  if constexpr (Container<T>) require_owned(tape, Access::storage(*object));
+  if constexpr (std::is_same_v<T, Storage>) require_owned(tape, *object);
   tape.journal->stream(stream).append_copy(object, sizeof(T),
                                            [&] { return std::shared_ptr<void>(std::make_shared<T>(*object)); });
   return object;

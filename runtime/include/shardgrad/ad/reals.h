@@ -35,10 +35,6 @@ template <class T> constexpr bool holds_reals() {
   else return std::is_floating_point_v<T> || HasMembers<T>;
 }
 
-template <class T> auto items_of(const T& x) {
-  return std::span(TraitsOf<T>::first(x), std::size_t{TraitsOf<T>::extent(x)});
-}
-
 /// As `for_each_part`, but only for the parts that may have derivatives, which include this rank's shards.
 template <class F, class T, class... Others>
 void for_each_active_part([[maybe_unused]] F&& visit, [[maybe_unused]] T& x, [[maybe_unused]] const Others&... others) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shardgrad/ad/arena.h>
-#include <shardgrad/ad/exposures.h>
+#include <shardgrad/ad/reduced_shadows.h>
 
 #include <memory>
 #include <vector>
@@ -12,9 +12,9 @@ namespace shardgrad::detail {
 /// Once the list costs half as much as a whole copy would, further additions go to a whole copy.
 class SparseCopy {
 public:
-  explicit SparseCopy(const Exposure& exposure);
+  explicit SparseCopy(const ReducedShadow& reduced);
 
-  const Exposure& exposure() const { return exposure_; }
+  const ReducedShadow& reduced() const { return reduced_; }
   /// Replaces each address in the shadow by one to add to, around which reals [first, first + count) are in line.
   /// Cold, or the mere chance of this call would have a tile spill its registers.
   [[gnu::cold]] void locate(std::span<std::byte*> addresses, std::ptrdiff_t first, std::size_t count);
@@ -36,7 +36,7 @@ private:
   std::byte* run_at(std::size_t offset, std::size_t count);
   template <class Visit> void for_each_real(Visit visit) const;
 
-  Exposure exposure_;
+  ReducedShadow reduced_;
   std::size_t bytes_ = 0;
   std::vector<Run> runs_, recent_;
   std::byte* whole_ = nullptr;

@@ -1,7 +1,7 @@
 // Runs the bodies of generated code, forward and backward.
 #pragma once
 
-#include <shardgrad/ad/own_copies.h>
+#include <shardgrad/ad/private_copies.h>
 #include <shardgrad/ad/tape.h>
 #include <shardgrad/support/function_ref.h>
 
@@ -14,7 +14,7 @@ struct Worker {
   Tape& tape;
   std::size_t begin, end;
   double* sums;
-  OwnCopies& copies;
+  PrivateCopies& copies;
   double seed = 1;
 };
 
@@ -30,11 +30,11 @@ struct StageOptions {
   bool fused = false;
   /// Each chunk's tape is kept for the adjoint.
   bool saves = false;
-  /// The exposures that its adjoint adds to.
+  /// The reduced shadows that its adjoint adds to.
   std::initializer_list<int> sites = {};
   /// The elements in a tile.
   std::size_t tile = 0;
-  /// The body adds to the memory that is exposed at `totals_site`. The run ends that exposure.
+  /// The body adds to the reduced memory at `totals_site`. The run ends that reduction.
   bool adds_to_totals = false;
   /// The body can add to sparse copies.
   bool sparse = false;
@@ -65,7 +65,7 @@ void finish_deferred(Tape& tape);
 
 /// Fills in the TaskPlan of tasks that a body ran itself.
 void plan_locally(void* plan, std::size_t tasks);
-/// A container's elements, kept for the reverse pass: shared if they are owned, and copied if they would dangle.
+/// A container's elements, kept for the reverse sweep: shared if they are owned, and copied if they would dangle.
 void* retain(Tape& tape, void* data, const void* storage, std::size_t count, std::size_t size);
 
 } // namespace shardgrad::detail

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <shardgrad/ad/arena.h>
-#include <shardgrad/ad/exposures.h>
 #include <shardgrad/ad/heap.h>
+#include <shardgrad/ad/reduced_shadows.h>
 
 #include <memory>
 #include <utility>
@@ -25,7 +25,7 @@ public:
     std::size_t objects, counted;
   };
 
-  Exposures exposures;
+  ReducedShadows exposures;
   Arena scratch;
   /// What is left of these is freed with the tape: the program's own heap memory after an exception, and tangents.
   HeapBlocks tracked, lent;

@@ -78,7 +78,7 @@ template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T,
   store(place, load<Lanes<T, N>>(place) + value);
 }
 
-/// Adds tiles to the thread's copies of exposed reals. Summing a vector's lanes is slow, so the first reals of each
+/// Adds tiles to the thread's copies of reduced reals. Summing a vector's lanes is slow, so the first reals of each
 /// kind have a whole vector here, which is summed once at the end.
 class WideSums {
   using Vector = Lanes<double, native_lanes<double>>;

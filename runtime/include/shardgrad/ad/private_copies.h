@@ -6,23 +6,24 @@
 
 namespace shardgrad::detail {
 
-class LastingCopies;
+class PersistentCopies;
 
-/// The copies of exposed shadows that one thread adds to while it runs a chunk.
-class OwnCopies {
+/// The copies of reduced shadows that one thread adds to while it runs a chunk.
+class PrivateCopies {
 public:
-  /// The dense copies are in `totals`, one after another. `lasting`, if not null, has those of all other parameters.
-  OwnCopies(std::span<const Exposure> dense, double* totals, const SparseCopies& sparse, LastingCopies* lasting);
-  OwnCopies(const OwnCopies&) = delete;
-  OwnCopies& operator=(const OwnCopies&) = delete;
-  ~OwnCopies();
+  /// The dense copies are in `totals`, one after another. `persistent`, if not null, has those of all other parameters.
+  PrivateCopies(std::span<const ReducedShadow> dense, double* totals, const SparseCopies& sparse,
+                PersistentCopies* persistent);
+  PrivateCopies(const PrivateCopies&) = delete;
+  PrivateCopies& operator=(const PrivateCopies&) = delete;
+  ~PrivateCopies();
 
   std::span<double> doubles() const { return doubles_; }
   std::span<float> floats() { return floats_; }
   /// Completes the totals. Floats are added as floats, so this must come before they lose precision.
   void flush();
 
-  /// Where the running body adds to this shadow: itself, if it is not exposed.
+  /// Where the running body adds to this shadow: itself, if it is not reduced.
   static void* find(void* shadow, bool of_floats) {
     if (!running_) return shadow;
     // A body that reads nested vectors asks for the same few rows over and over.
@@ -39,7 +40,7 @@ public:
 
 private:
   struct Copy {
-    const Exposure* exposure;
+    const ReducedShadow* reduced;
     std::byte* memory; // null if the body adds straight to `sparse`
     double* totals;
     SparseCopy* sparse; // in place of the totals
@@ -54,22 +55,24 @@ private:
   const Copy* copy_of(const void* shadow, bool of_floats) const;
   void* search(void* shadow, bool of_floats) const;
 
-  static inline constinit thread_local OwnCopies* running_ = nullptr;
+  static inline constinit thread_local PrivateCopies* running_ = nullptr;
   std::array<Answer, 128> recent_{};
   std::vector<Copy> copies_;  // by kind, then address
   std::span<double> doubles_; // the totals, or else `moved_doubles_`
   std::vector<double> moved_doubles_;
   std::vector<float> floats_;
   bool has_sparse_;
-  LastingCopies* lasting_;
-  OwnCopies* outer_;
+  PersistentCopies* persistent_;
+  PrivateCopies* outer_;
 };
 
-template <class Real> void* own_copy(void* shadow) { return OwnCopies::find(shadow, sizeof(Real) == sizeof(float)); }
+template <class Real> void* own_copy(void* shadow) {
+  return PrivateCopies::find(shadow, sizeof(Real) == sizeof(float));
+}
 
 // For code that passes each address through `locate`. Where the copy is sparse, that takes the shadow's own addresses.
 template <class Real> void* sparse_copy(void* shadow) {
-  return OwnCopies::find_sparse(shadow, sizeof(Real) == sizeof(float));
+  return PrivateCopies::find_sparse(shadow, sizeof(Real) == sizeof(float));
 }
 template <class Real> void* dense_copy(void* shadow) {
   return sparse_copy<Real>(shadow) ? shadow : own_copy<Real>(shadow);

@@ -1,5 +1,5 @@
-// Replicated shadows that the bodies of a stage may add to. Each thread adds to a copy, and the copies of all threads
-// and ranks are summed. Replicated code lists them, so the list is the same on every rank.
+// Reduced shadows: replicated ones that the bodies of a stage may add to. Each thread adds to a private copy, and a
+// reduction sums the copies of all threads and ranks. Replicated code lists them, so every rank has the same list.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ enum Reals : unsigned { doubles = 1, floats = 2 };
 enum class Owner : unsigned char { local, parameter, vector_in_parameter };
 
 /// A shadow, seen as reals of one kind. Whatever else it holds is never added to.
-struct Exposure {
+struct ReducedShadow {
   std::byte* shadow;
   std::size_t count;
   bool of_floats;
@@ -39,42 +39,42 @@ struct Exposure {
   bool holds(const void* address, bool is_float) const {
     return is_float == of_floats && key_of(address, is_float).second - key().second <= bytes();
   }
-  bool ends_at(const Exposure& next) const { return key_of(shadow + bytes(), of_floats) == next.key(); }
+  bool ends_at(const ReducedShadow& next) const { return key_of(shadow + bytes(), of_floats) == next.key(); }
 };
 
-/// Where `accumulate` exposes its total, which is summed in the same way.
+/// The site of the total of `accumulate`, which is reduced in the same way.
 inline constexpr int totals_site = -1;
 
-class Exposures {
+class ReducedShadows {
 public:
-  Exposures();
-  Exposures(Exposures&&) noexcept;
-  Exposures& operator=(Exposures&&) noexcept;
-  Exposures& operator=(const Exposures& other);
-  ~Exposures();
+  ReducedShadows();
+  ReducedShadows(ReducedShadows&&) noexcept;
+  ReducedShadows& operator=(ReducedShadows&&) noexcept;
+  ReducedShadows& operator=(const ReducedShadows& other);
+  ~ReducedShadows();
 
   void add(int site, void* shadow, std::size_t bytes, unsigned reals, Owner owner = Owner::local);
   /// Only a local's can go.
   void remove(const void* shadow);
   void clear();
 
-  std::vector<Exposure> locals(std::span<const int> sites) const;
+  std::vector<ReducedShadow> locals(std::span<const int> sites) const;
   /// The members of a gradient touch each other, so they are listed together, and their copies touch too.
-  std::vector<Exposure> parameters(std::span<const int> sites) const;
-  std::span<const Exposure> all_parameters() const { return parameters_; }
+  std::vector<ReducedShadow> parameters(std::span<const int> sites) const;
+  std::span<const ReducedShadow> all_parameters() const { return parameters_; }
 
 private:
   struct Positions;
 
-  std::vector<Exposure> locals_, parameters_;
+  std::vector<ReducedShadow> locals_, parameters_;
   std::unique_ptr<Positions> positions_; // in locals_
   std::size_t removed_ = 0;
 };
 
-std::size_t total_count(std::span<const Exposure> exposures);
+std::size_t total_count(std::span<const ReducedShadow> shadows);
 
 /// Adds `scale` times the totals, which follow one another, to the shadows.
-void add_totals(std::span<const Exposure> exposures, const double* totals, double scale);
+void add_totals(std::span<const ReducedShadow> shadows, const double* totals, double scale);
 
 /// Adds `from` to `to`, and leaves it zero.
 template <class To, class From> void move_into(To* to, From* from, std::size_t count) {

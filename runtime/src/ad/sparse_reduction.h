@@ -7,12 +7,12 @@
 
 namespace shardgrad::detail {
 
-/// The exposures that one run of a stage keeps out of its totals, and each chunk's sparse copies of them.
-class HugeExposures {
+/// The huge shadows that one run of a stage keeps out of its totals, and each chunk's sparse copies of them.
+class SparseReduction {
 public:
-  HugeExposures() = default;
-  /// Takes the huge ones out of `exposures`, alike on every rank.
-  HugeExposures(std::vector<Exposure>& exposures, const Layout& layout);
+  SparseReduction() = default;
+  /// Takes the huge ones out of `shadows`, alike on every rank.
+  SparseReduction(std::vector<ReducedShadow>& shadows, const Layout& layout);
 
   bool empty() const { return huge_.empty(); }
   bool has_parameters() const { return !empty() && huge_.back().is_parameter(); }
@@ -26,7 +26,7 @@ public:
   void defer_parameters(Deferred& deferred);
 
 private:
-  std::vector<Exposure> huge_;       // the parameters last
+  std::vector<ReducedShadow> huge_;  // the parameters last
   std::vector<SparseCopies> copies_; // by chunk
 };
 

@@ -1,4 +1,4 @@
-#include "ad/huge_exposures.h"
+#include "ad/sparse_reduction.h"
 
 #include "exec/session.h"
 
@@ -14,27 +14,27 @@ std::size_t reals_that_outweigh(const Layout& layout) {
   return layout.size() / workers * reals_per_element;
 }
 
-HugeExposures::HugeExposures(std::vector<Exposure>& exposures, const Layout& layout) {
+SparseReduction::SparseReduction(std::vector<ReducedShadow>& shadows, const Layout& layout) {
   const std::size_t shortest = std::max(std::size_t{1} << 18, reals_that_outweigh(layout));
-  const auto is_huge = [&](const Exposure& each) { return each.count >= shortest; };
-  std::ranges::copy_if(exposures, std::back_inserter(huge_), is_huge);
-  std::erase_if(exposures, is_huge);
+  const auto is_huge = [&](const ReducedShadow& each) { return each.count >= shortest; };
+  std::ranges::copy_if(shadows, std::back_inserter(huge_), is_huge);
+  std::erase_if(shadows, is_huge);
   if (!empty()) copies_.resize(chunk_count(layout));
 }
 
-const SparseCopies& HugeExposures::start(std::size_t chunk) {
+const SparseCopies& SparseReduction::start(std::size_t chunk) {
   static const SparseCopies none;
   if (empty()) return none;
   copies_[chunk].clear();
-  for (const Exposure& each : huge_) copies_[chunk].push_back(std::make_unique<SparseCopy>(each));
+  for (const ReducedShadow& each : huge_) copies_[chunk].push_back(std::make_unique<SparseCopy>(each));
   return copies_[chunk];
 }
 
-bool HugeExposures::holds_nan(std::size_t chunk) const {
+bool SparseReduction::holds_nan(std::size_t chunk) const {
   return !empty() && std::ranges::any_of(copies_[chunk], &SparseCopy::holds_nan);
 }
 
-void HugeExposures::add_to_shadows(double scale) const {
+void SparseReduction::add_to_shadows(double scale) const {
   for (std::size_t k = 0; k < huge_.size(); ++k) {
     if (peer_count() > 1) {
       std::vector<double> total(huge_[k].count);
@@ -47,7 +47,7 @@ void HugeExposures::add_to_shadows(double scale) const {
   }
 }
 
-void HugeExposures::defer_parameters(Deferred& deferred) {
+void SparseReduction::defer_parameters(Deferred& deferred) {
   for (; has_parameters(); huge_.pop_back()) {
     for (SparseCopies& copies : copies_) {
       copies.back()->add_to_totals(deferred.of_worker(0).totals_of(huge_.back()));
