@@ -13,11 +13,9 @@ Reloading::Reloading(const PointsTo& pointsTo, bool mayReadData) : pointsTo(poin
 
 // The caller's data may be a global too, or be reached through another parameter.
 void Reloading::noteWrites(const Op* op) {
-  const auto isOutside = [&](const Value* pointer) {
-    return llvm::any_of(pointsTo.of(pointer), [](Place place) { return place.object->isOutside(); });
-  };
+
   for (const Access& access : op->effects().accesses) {
-    if (access.mode == Access::Read || !isOutside(access.pointer)) continue;
+    if (access.mode == Access::Read || !pointsTo.leadsOutside(access.pointer)) continue;
     if (access.scalar && !access.type.isPointer()) typesStoredOutside.push_back(access.type);
     else dataMayChange = true;
   }

@@ -60,9 +60,9 @@ Value* Shadows::shadowOfResult(Op* op) {
   if (const Allocation* allocation = op->as<Allocation>()) return allocateFor(allocation);
   if (const Select* choice = op->as<Select>())
     return b.select(choice->condition(), of(choice->ifTrue()), of(choice->ifFalse()));
-  if (op->is<Index, Field>()) {
+  if (op->is<Index, Field, Adjacent>()) {
     AddressOp* copy = b.createLike(op->as<AddressOp>(), op->operands);
-    copy->nullable = activity.mayPointToData(copy->base());
+    copy->nullable = !op->is<Adjacent>() && activity.mayPointToData(copy->base());
     copy->base() = find(copy->base());
     return copy->result();
   }

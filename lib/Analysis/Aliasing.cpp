@@ -1,6 +1,6 @@
 #include "Analysis/Aliasing.h"
 
-#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/Sequence.h>
 
 namespace sgc {
@@ -10,14 +10,6 @@ bool writesMemory(const Op* op) {
   const Effects effects = op->effects();
   return effects.writesUnlisted ||
          llvm::any_of(effects.accesses, [](const Access& access) { return access.mode != Access::Read; });
-}
-
-bool letsEscape(const Op* user, const Value* pointer) {
-  const Effects effects = user->effects();
-  if (!effects.accesses.empty())
-    return llvm::any_of(effects.accesses, [&](const Access& access) { return access.scalar == pointer; });
-  // The check of a claim must still see its stores.
-  return user->is<DataOnly>() || (!comparesAddresses(user) && !user->is<AddressOp>());
 }
 
 bool mayShareBytes(Type a, Type b) {
@@ -44,20 +36,13 @@ bool mayFreeWhenThrowing(const Block* block) {
   });
 }
 
-Aliasing::Aliasing(const Function& function) : function(function) {
-  const auto escape = [&](Value* value) {
-    if (value->type.isPointer()) privateRoots.erase(rootOf(value));
-  };
-  walk(function.body, [&](const Op* op) {
-    order.try_emplace(op, order.size());
-    if (op->is<Allocate>()) privateRoots.insert(op->result());
-  });
-  llvm::for_each(function.body->yields, escape);
-  walk(function.body, [&](const Op* op) {
-    for (Value* operand : op->operands)
-      if (operand->type.isPointer() && letsEscape(op, operand)) escape(operand);
-    for (const Block* block : op->blocks) llvm::for_each(block->yields, escape);
-  });
+Aliasing::Aliasing(const Function& function) : function(function), pointsTo(PointsTo::within(function)) {
+  walk(function.body, [&](const Op* op) { order.try_emplace(op, order.size()); });
+}
+
+bool Aliasing::isPrivate(const Value* root) const {
+  const Places places = root->definedBy<Allocate>() ? pointsTo.of(root) : Places();
+  return !places.empty() && !places[0].object->isIndirect && pointsTo.isConfined(root);
 }
 
 bool Aliasing::isSafeToLoad(Value* pointer, Type type) const {
@@ -87,7 +72,8 @@ bool Aliasing::mayWrite(const Op* writer, const Access& access) const {
   if (effects.writesUnlisted) {
     const Value* root = rootOf(access.pointer);
     // A function with a rule may have effects, but leaves alone the vectors that it is given.
-    if (!isPrivate(root) && !(writer->is<CustomRule>() && access.type.isPointer() && isAllocation(root))) return true;
+    const bool isReachable = pointsTo.of(root).empty() || !pointsTo.isConfined(root);
+    if (isReachable && !(writer->is<CustomRule>() && access.type.isPointer() && isAllocation(root))) return true;
   }
   return llvm::any_of(effects.accesses,
                       [&](const Access& own) { return own.mode != Access::Read && mayOverlap(own, access); });
@@ -102,7 +88,8 @@ bool Aliasing::mayOverlap(const Access& write, const Access& other) const {
   }
   const Value *root = rootOf(write.pointer), *otherRoot = rootOf(other.pointer);
   if (root == otherRoot) return true;
-  return !isPrivate(root) && !isPrivate(otherRoot) && !isApartFrom(root, otherRoot) && !isApartFrom(otherRoot, root);
+  return !isPrivate(root) && !isPrivate(otherRoot) && pointsTo.mayShareObject(root, otherRoot) &&
+         !isApartFrom(root, otherRoot) && !isApartFrom(otherRoot, root);
 }
 
 // A pointer that exists before an allocation is made cannot lead into it.

@@ -1,9 +1,8 @@
-// Whether one op may change what another reads, within one function.
+// Whether one op may change what another reads, within one function. PointsTo tells objects apart, and this adds what
+// the offsets, the types and the order of the ops say.
 #pragma once
 
-#include "Ops/Ops.h"
-
-#include <llvm/ADT/DenseSet.h>
+#include "Analysis/PointsTo.h"
 
 namespace sgc {
 
@@ -16,7 +15,7 @@ public:
   explicit Aliasing(const Function& function);
 
   // Whether an allocation is reached only through addresses that visibly come from it.
-  bool isPrivate(const Value* root) const { return privateRoots.contains(root); }
+  bool isPrivate(const Value* root) const;
   bool isSafeToLoad(Value* pointer, Type type) const;
   // Whether `op`, or anything in it that completes, may change the memory of an access.
   bool mayClobber(const Op* op, const Access& access);
@@ -31,7 +30,7 @@ private:
   llvm::ArrayRef<const Op*> writersIn(const Op* op);
 
   const Function& function;
-  llvm::DenseSet<const Value*> privateRoots;
+  const PointsTo pointsTo;
   llvm::DenseMap<const Op*, unsigned> order;
   llvm::DenseMap<const Op*, std::vector<const Op*>> writers;
 };

@@ -21,21 +21,51 @@ bool Object::hasEscaped(std::int64_t offset) const {
          llvm::any_of(escaped, [&](const auto& range) { return range.first <= offset && offset < range.second; });
 }
 
-PointsTo::PointsTo(Function* entry)
-    : reachable(reachableFrom(entry)), data(addObject(Object::Data)), constants(addObject(Object::Constants)),
-      unknown(addObject(Object::Unknown)) {
+PointsTo::PointsTo(Function* entry) : reachable(reachableFrom(entry)) {
   for (const auto [position, argument] : llvm::enumerate(entry->body->arguments)) {
     const bool isDifferentiable = position < entry->differentiable.size() && entry->differentiable[position];
     Object* object = isDifferentiable ? addObject(Object::Parameter) : data;
     if (isDifferentiable) object->shards = addObject(Object::Shards);
     point(argument, {{object, 0}});
   }
-  do {
-    changed = false;
+  solve([&] {
     for (const Function* function : reachable) {
       current = function;
       walk(function->body, [&](const Op* op) { visit(op); });
     }
+  });
+}
+
+PointsTo PointsTo::within(llvm::ArrayRef<const Stage*> stages) {
+  return {Scope::Bodies, llvm::map_to_vector(stages, [](const Stage* stage) -> const Block* { return stage->body(); })};
+}
+
+PointsTo::PointsTo(Scope scope, llvm::ArrayRef<const Block*> blocks) : scope(scope) {
+  std::vector<const Op*> ops; // those that have to do with pointers
+  const auto isPointer = [](const Value* value) { return value->type.isPointer(); };
+  const auto collect = [&](const Op* op) {
+    if (const Pop* pop = op->as<Pop>(); pop && scope == Scope::Bodies) pops[pop->pair].push_back(pop);
+    if (llvm::any_of(op->operands, isPointer) || llvm::any_of(op->results, isPointer)) ops.push_back(op);
+  };
+  for (const Block* block : blocks) {
+    (scope == Scope::Bodies ? walkUnlessThrown : walk)(block, collect);
+    for (const Value* argument : block->arguments) point(argument, {{unknown, 0}});
+    if (scope == Scope::Bodies)
+      forEachUse(const_cast<Block*>(block), [&](Value*& use, Block*) {
+        if (!use->isConstant() && !isInside(use, block->parent)) point(use, {{unknown, 0}});
+      });
+  }
+  solve([&] {
+    for (const Op* op : ops) visitPart(op);
+    for (const Block* block : blocks)
+      for (const Value* yield : block->yields) escapeAll(yield);
+  });
+}
+
+void PointsTo::solve(llvm::function_ref<void()> visitAll) {
+  do {
+    changed = false;
+    visitAll();
     for (Object& object : allObjects)
       for (const auto& [offset, cell] : object.cells)
         if (object.hasEscaped(offset) || object.isOutside())
@@ -79,6 +109,16 @@ void PointsTo::escape(Place place, std::int64_t bytes) {
   changed = true;
 }
 
+void PointsTo::escapeAll(const Value* pointer) {
+  for (const Place place : of(pointer)) escape(place, wholeObject);
+}
+
+void PointsTo::copy(const Value* from, const Value* to) {
+  const Places targets = of(from);
+  for (const Place place : targets) place.object->isIndirect = true;
+  point(to, targets);
+}
+
 void PointsTo::deriveAddress(const Op* op) {
   const DataOnly* claim = op->as<DataOnly>();
   Places targets;
@@ -91,13 +131,16 @@ void PointsTo::deriveAddress(const Op* op) {
     } else if (object->isCollapsed()) {
       targets.push_back(place);
     } else {
-      // A field outside the object belongs to another target of an imprecise pointer.
-      const std::int64_t offset = place.offset + (op->is<Field>() ? op->as<Field>()->offset : 0);
-      const std::int64_t size = object->allocation()->size;
-      if (offset >= 0 && offset <= size) targets.push_back({object, offset});
+      const std::int64_t size = std::max<std::int64_t>(object->allocation()->size, 1);
+      const auto reach = [&](std::int64_t offset, bool mayBeEnd) {
+        // Over a whole call, a field outside the object belongs to another target of an imprecise pointer.
+        if (scope != Scope::WholeCall) targets.push_back({object, (offset % size + size) % size});
+        else if (offset >= 0 && offset < size + (mayBeEnd ? 1 : 0)) targets.push_back({object, offset});
+      };
+      reach(place.offset + (op->is<Field>() ? op->as<Field>()->offset : 0), true);
       if (const Adjacent* adjacent = op->as<Adjacent>())
-        for (const std::int64_t further : adjacent->offsets)
-          if (offset + further < size) targets.push_back({object, offset + further});
+        for (const std::int64_t further : adjacent->offsets) reach(place.offset + further, false);
+      object->isIndirect |= !op->is<Index, Field, Adjacent>();
     }
   }
   point(op->result(), targets);
@@ -107,9 +150,13 @@ void PointsTo::visitAccess(const Op* op, const Access& access) {
   if (access.mode == Access::Free) return;
   for (const Place place : of(access.pointer)) {
     Cell& cell = touch(place);
+    if (!llvm::is_contained(cell.types, access.type)) cell.types.push_back(access.type);
     if (access.mode != Access::Read) {
       if (!llvm::is_contained(cell.writers, op)) cell.writers.push_back(op);
-      if (access.scalar) include(cell.targets, of(access.scalar));
+      if (!access.scalar) continue;
+      for (const Place target : of(access.scalar)) target.object->isIndirect = true;
+      if (scope != Scope::WholeCall && place.object == unknown) escapeAll(access.scalar);
+      else include(cell.targets, of(access.scalar));
     } else if (access.scalar) {
       point(access.scalar, cell.targets);
       if (place.object->hasEscaped(place.offset)) point(access.scalar, {{unknown, 0}});
@@ -128,7 +175,7 @@ void PointsTo::visitForeign(const ForeignCall* call) {
 }
 
 void PointsTo::visit(const Op* op) {
-  op->forEachTransfer([&](const Value* from, const Value* to) { point(to, of(from)); });
+  op->forEachTransfer([&](const Value* from, const Value* to) { copy(from, to); });
   for (const Access& access : op->effects().accesses) visitAccess(op, access);
   if (op->is<Allocation, Primitive>()) {
     if (of(op->result()).empty())
@@ -138,10 +185,53 @@ void PointsTo::visit(const Op* op) {
   } else if (const Global* global = op->as<Global>()) {
     point(op->result(), {{global->constant ? constants : unknown, 0}});
   } else if (const Select* choice = op->as<Select>()) {
-    for (const Value* side : {choice->ifTrue(), choice->ifFalse()}) point(op->result(), of(side));
+    for (const Value* side : {choice->ifTrue(), choice->ifFalse()}) copy(side, op->result());
   } else if (const ForeignCall* call = op->as<ForeignCall>()) {
     visitForeign(call);
   }
+}
+
+// An op of one function or of some bodies.
+void PointsTo::visitPart(const Op* op) {
+  const Effects effects = op->effects();
+  const DataOnly* claim = op->as<DataOnly>();
+  // The bytes of a pointer may be copied as something else, and then cannot be followed.
+  if (claim && claim->bytes == wholeObject) escapeAll(claim->base());
+  if (op->is<AddressOp, Varying, ThreadCopy>()) return deriveAddress(op);
+  if (op->is<Allocate, Select, If, Loop>()) return visit(op);
+  for (const Access& access : effects.accesses) {
+    visitAccess(op, access);
+    // All that one delete may free must come from one heap.
+    if (access.mode == Access::Free && scope == Scope::Bodies && !isConfined(access.pointer)) escapeAll(access.pointer);
+    for (const Place place : of(access.pointer))
+      if (const Cell* cell = cellAt(place);
+          cell && cell->types.size() > 1 && llvm::is_contained(cell->types, Scalar::Ptr))
+        escape(place, wholeObject);
+  }
+  if (const Push* push = op->as<Push>(); push && scope == Scope::Bodies)
+    for (const Pop* pop : popsOf(push))
+      for (const auto [from, to] : llvm::zip(push->values(), pop->results)) copy(from, to);
+  if (!effects.accesses.empty() || comparesAddresses(op) || (op->is<TapeTransfer>() && scope == Scope::Bodies)) return;
+  for (const Value* operand : op->operands) escapeAll(operand);
+  for (const Value* result : op->results) point(result, {{unknown, 0}});
+}
+
+bool PointsTo::leadsOutside(const Value* pointer) const {
+  return llvm::any_of(of(pointer), [](Place place) { return place.object->isOutside(); });
+}
+
+bool PointsTo::isConfined(const Value* pointer) const {
+  return llvm::all_of(of(pointer),
+                      [](Place place) { return !place.object->isOutside() && place.object->escaped.empty(); });
+}
+
+bool PointsTo::mayShareObject(const Value* first, const Value* second) const {
+  const Places these = of(first), those = of(second);
+  if (these.empty() || those.empty() || (leadsOutside(first) && !isConfined(second)) ||
+      (leadsOutside(second) && !isConfined(first)))
+    return true;
+  return llvm::any_of(these,
+                      [&](Place x) { return llvm::any_of(those, [&](Place y) { return x.object == y.object; }); });
 }
 
 void PointsTo::forEachReachable(const Value* pointer, std::int64_t bytes,

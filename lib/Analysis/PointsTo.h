@@ -1,5 +1,8 @@
-// What each pointer may point to, over an entry point and all that it calls. The analysis is inclusion-based and
-// ignores the order of ops. It tells fields apart, but not the elements of an array.
+// What each pointer may point to. The analysis is inclusion-based and ignores the order of ops. It tells fields apart,
+// but not the elements of an array.
+//
+// It looks at a whole call, at one function, or at some bodies. In the last two, all that comes from elsewhere is one
+// unknown object, and what is handed to a call escapes.
 #pragma once
 
 #include "Ops/Ops.h"
@@ -26,6 +29,7 @@ struct Extent {
 struct Cell {
   Places targets;
   std::vector<const Op*> writers;
+  llvm::SmallVector<Type, 1> types; // that it is accessed as
 };
 
 struct Object {
@@ -46,7 +50,8 @@ struct Object {
   unsigned id = 0;
   Object* shards = nullptr;
   std::map<std::int64_t, Cell> cells = {};
-  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {}; // byte ranges that foreign code can reach
+  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {}; // byte ranges that unseen code can reach
+  bool isIndirect = false; // some pointer to it does not visibly come from its allocation
 
   // Null unless it is one.
   const sgc::Allocation* allocation() const { return site ? site->as<sgc::Allocation>() : nullptr; }
@@ -60,7 +65,12 @@ class PointsTo {
 public:
   static constexpr std::int64_t wholeObject = 0;
 
+  // An entry point and all that it calls.
   explicit PointsTo(Function* entry);
+  static PointsTo within(const Function& function) { return PointsTo(Scope::Function, function.body); }
+  // Without the paths that throw. Several stages, if one pops what another pushed.
+  static PointsTo within(llvm::ArrayRef<const Stage*> stages);
+  PointsTo(const PointsTo&) = delete;
 
   const std::vector<Function*>& functions() const { return reachable; }
   const std::deque<Object>& objects() const { return allObjects; }
@@ -70,6 +80,13 @@ public:
   }
 
   Places of(const Value* pointer) const { return places.lookup(pointer); }
+  bool leadsOutside(const Value* pointer) const;
+  // Whether it leads only to memory that nothing but the visible loads and stores can reach.
+  bool isConfined(const Value* pointer) const;
+  // True also for a pointer that the analysis never saw.
+  bool mayShareObject(const Value* first, const Value* second) const;
+  // Of bodies. Several, once a loop is unrolled.
+  llvm::SmallVector<const Pop*, 1> popsOf(const Push* push) const { return pops.lookup(push->pair); }
   static const Cell* cellAt(Place place);
   // Visits the cells in `bytes` bytes at the pointer, and all that their pointers lead to.
   void forEachReachable(const Value* pointer, std::int64_t bytes,
@@ -80,6 +97,13 @@ public:
   llvm::SmallVector<Extent> reachOf(const ExternalOp* op, const HandedArgument& argument) const;
 
 private:
+  enum class Scope : std::uint8_t { WholeCall, Function, Bodies };
+
+  PointsTo(Scope scope, llvm::ArrayRef<const Block*> blocks);
+  void solve(llvm::function_ref<void()> visitAll);
+  void copy(const Value* from, const Value* to);
+  void escapeAll(const Value* pointer);
+  void visitPart(const Op* op);
   Object* addObject(Object::Origin origin, const Op* site = nullptr);
   Cell& touch(Place place);
   void include(Places& into, const Places& from);
@@ -90,10 +114,13 @@ private:
   void visitForeign(const ForeignCall* call);
   void deriveAddress(const Op* op);
 
+  Scope scope = Scope::WholeCall;
   std::vector<Function*> reachable;
   const Function* current = nullptr;
   std::deque<Object> allObjects;
-  Object *data, *constants, *unknown;
+  Object *data = addObject(Object::Data), *constants = addObject(Object::Constants),
+         *unknown = addObject(Object::Unknown);
+  llvm::DenseMap<std::int64_t, llvm::SmallVector<const Pop*, 1>> pops;
   llvm::DenseMap<const Value*, Places> places;
   bool changed = false;
 };

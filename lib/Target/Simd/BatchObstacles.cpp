@@ -30,15 +30,15 @@ const Value* sharedHeapMemory(const Op* op) {
 }
 
 // A stage that saves has no padding, and is only abandoned for an exception, so it may make results on the heap.
-llvm::StringRef reasonAgainst(const Op* op, const Stage* stage, bool hasPartner, const OwnMemory& memory) {
+llvm::StringRef reasonAgainst(const Op* op, const Stage* stage, bool hasPartner, const PointsTo& pointsTo) {
   const bool saves = stage->saves;
   if (const Value* heap = sharedHeapMemory(op))
-    return saves && !memory.isConfined(heap)
+    return saves && !pointsTo.isConfined(heap)
                ? ""
                : "this vector is part of the result, or is handed to a call that is not inlined";
   if (const ForeignCall* call = op->as<ForeignCall>())
     for (const HandedArgument& argument : call->handed())
-      if (argument.isWritable() && memory.leadsOutside(argument.value)) return "this call may have effects";
+      if (argument.isWritable() && pointsTo.leadsOutside(argument.value)) return "this call may have effects";
   if (!op->is<Call>()) return effectOf(op);
   if (saves ? !hasPartner : stage->sums().empty()) return "this call is not inlined";
   llvm::StringRef reason;
@@ -54,11 +54,11 @@ BatchObstacle findBatchObstacle(llvm::ArrayRef<const Stage*> stages) {
     if (countOps(stage->body()) > largestBatchedBody) return {stage, "the body is too large"};
     if (endsInThrow(stage->body())) return {stage, "the body always throws"};
   }
-  const OwnMemory memory(stages);
+  const PointsTo pointsTo = PointsTo::within(stages);
   BatchObstacle found;
   for (const Stage* stage : stages)
     walkUnlessThrown(stage->body(), [&](const Op* op) {
-      const llvm::StringRef reason = found.op ? "" : reasonAgainst(op, stage, stages.size() > 1, memory);
+      const llvm::StringRef reason = found.op ? "" : reasonAgainst(op, stage, stages.size() > 1, pointsTo);
       if (!reason.empty()) found = {op, reason};
     });
   return found;

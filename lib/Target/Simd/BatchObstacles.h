@@ -1,7 +1,7 @@
 // What keeps a body from running a tile at a time.
 #pragma once
 
-#include "Analysis/OwnMemory.h"
+#include "Analysis/PointsTo.h"
 
 namespace sgc {
 

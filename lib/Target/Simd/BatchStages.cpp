@@ -56,12 +56,12 @@ std::vector<Stages> groupByTape(llvm::ArrayRef<Function*> functions) {
 // padding of a tile can repeat. Its cotangents are zero, and a stage that saves has no padding.
 void splitUncertainAdditions(Module& module, const Stage* stage) {
   if (stage->fused || stage->adjoint || stage->saves) return;
-  const OwnMemory memory(stage);
+  const PointsTo pointsTo = PointsTo::within(stage);
   Builder b(module, nullptr);
   b.rewriteAll(stage->body(), [&](Op* op) {
     const Accumulate* addition = op->as<Accumulate>();
     const Value* root = addition ? rootOf(addition->address()) : nullptr;
-    if (!root || !isInside(root, stage) || root->definedBy<ThreadCopy>() || !memory.leadsOutside(addition->address()))
+    if (!root || !isInside(root, stage) || root->definedBy<ThreadCopy>() || !pointsTo.leadsOutside(addition->address()))
       return b.block->append(op);
     Load* load = b.create<Load>(addition->address(), addition->type(), addition->nullable);
     if (addition->mask()) load->operands.push_back(addition->mask());

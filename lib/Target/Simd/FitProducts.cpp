@@ -31,7 +31,7 @@ private:
 
   // The padding of a tile would add to an element's result twice. Its cotangents are zero, so those do no harm.
   bool mayAddToResult(const Contract* op) const {
-    return uniformity.memory.leadsOutside(op->targetData()) && !stage->fused && !stage->adjoint;
+    return uniformity.memory.pointsTo.leadsOutside(op->targetData()) && !stage->fused && !stage->adjoint;
   }
 
   bool fitsKernels(const Contract* op) const {

@@ -41,11 +41,10 @@ void Uniformity::noteTruncated(const Op* op) {
     });
   else if (op->isPure() && (truncates(op) || truncated.contains(op->result()))) llvm::for_each(op->operands, note);
   else if (const Load* load = op->as<Load>(); load && truncated.contains(op->result()))
-    for (const OwnMemory::Slot& slot : memory.slotsOf(load->address()))
-      changed |= slot.first && truncatedSlots.insert(slot).second;
+    for (const Cell* cell : memory.ownCellsOf(load->address())) changed |= truncatedCells.insert(cell).second;
   else if (const ScalarWrite* write = op->as<ScalarWrite>();
-           write && llvm::any_of(memory.slotsOf(write->address()),
-                                 [&](OwnMemory::Slot slot) { return truncatedSlots.contains(slot); }))
+           write && llvm::any_of(memory.ownCellsOf(write->address()),
+                                 [&](const Cell* cell) { return truncatedCells.contains(cell); }))
     note(write->value());
 }
 
@@ -89,15 +88,15 @@ void Uniformity::visit(const Op* op) {
   if (op->effect() == Effect::Nested) return visitControl(op);
   if (op->is<Allocation>()) return mark(op->result(), !memory.isInterleaved(op->result()));
   if (const Push* push = op->as<Push>())
-    for (const Op* pop : memory.popsOf(push))
+    for (const Op* pop : memory.pointsTo.popsOf(push))
       for (const auto [from, to] : llvm::zip(push->values(), pop->results)) mark(to, varies(from));
   // A mask only says where a load's value is needed.
   bool hasVaryingInput = op->is<Load>() ? varies(op->as<Load>()->address()) : anyVaries(op->operands);
   for (const Access& access : op->effects().accesses)
-    for (const OwnMemory::Slot& slot : memory.slotsOf(access.pointer)) {
-      if (access.mode == Access::Read) hasVaryingInput |= varyingSlots.contains(slot);
+    for (const Cell* cell : memory.ownCellsOf(access.pointer)) {
+      if (access.mode == Access::Read) hasVaryingInput |= varyingCells.contains(cell);
       else if (access.modifies() && (access.matrix || hasVaryingInput || sparesIdleLanes(op, access.pointer)))
-        changed |= slot.first && varyingSlots.insert(slot).second;
+        changed |= varyingCells.insert(cell).second;
     }
   for (const Value* result : op->results) mark(result, hasVaryingInput || op->is<Seed>() || runsByLane(op));
 }

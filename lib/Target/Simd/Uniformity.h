@@ -1,8 +1,8 @@
 // Which values of a body differ among the elements of a tile that compute them.
 #pragma once
 
-#include "Analysis/OwnMemory.h"
 #include "Target/Simd/LaneOps.h"
+#include "Target/Simd/TileMemory.h"
 
 namespace sgc {
 
@@ -10,7 +10,7 @@ class Uniformity {
 public:
   explicit Uniformity(llvm::ArrayRef<const Stage*> stages);
 
-  const OwnMemory memory;
+  const TileMemory memory;
 
   bool varies(const Value* value) const { return varying.contains(value); }
   // Whether elements may take different paths through an if or a loop.
@@ -32,7 +32,7 @@ private:
 
   llvm::DenseSet<const Value*> varying;
   llvm::DenseSet<const Value*> truncated; // the reals on which a whole number depends
-  llvm::DenseSet<OwnMemory::Slot> varyingSlots, truncatedSlots;
+  llvm::DenseSet<const Cell*> varyingCells, truncatedCells;
   bool changed = false;
 };
 

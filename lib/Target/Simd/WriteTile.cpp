@@ -135,8 +135,8 @@ private:
 
   void batchOther(const Op* op) {
     Values operands = copiesOf(op->operands);
-    if (const Push* push = op->as<Push>(); push && !memory.popsOf(push).empty())
-      for (const auto [operand, result] : llvm::zip(operands, memory.popsOf(push).front()->results))
+    if (const Push* push = op->as<Push>(); push && !memory.pointsTo.popsOf(push).empty())
+      for (const auto [operand, result] : llvm::zip(operands, memory.pointsTo.popsOf(push).front()->results))
         operand = uniformity.varies(result) ? splat(operand) : operand;
     Contract* product = copyWith(op, operands)->as<Contract>();
     if (!product) return;
@@ -333,7 +333,7 @@ private:
   Cloner copies;
   Stage* stage;
   const Uniformity& uniformity;
-  const OwnMemory& memory = uniformity.memory;
+  const TileMemory& memory = uniformity.memory;
   Value* mask = nullptr; // the lanes that are running, or null for all
   Value* valid = nullptr;
 };

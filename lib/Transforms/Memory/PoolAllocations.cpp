@@ -1,5 +1,5 @@
 #include "Analysis/Aliasing.h"
-#include "Analysis/OwnMemory.h"
+#include "Analysis/PointsTo.h"
 #include "Transforms/Passes.h"
 
 namespace sgc {
@@ -17,9 +17,9 @@ bool poolAllocations(Module& /*module*/, Function& function) {
     if (!anyOp(stage->body(), usesHeap) || anyOp(stage->body(), rewindsTape)) return;
     // The analysis passes over the paths that throw, so there a pointer could be from either heap.
     if (mayFreeWhenThrowing(stage->body())) return;
-    const OwnMemory memory(stage);
+    const PointsTo pointsTo = PointsTo::within(stage);
     const auto pool = [&](auto* op, const Value* pointer) {
-      if ((op->layout && op->layout->alignment > poolAlignment) || !memory.isConfined(pointer)) return;
+      if ((op->layout && op->layout->alignment > poolAlignment) || !pointsTo.isConfined(pointer)) return;
       op->region = Region::pool;
       changed = true;
     };
