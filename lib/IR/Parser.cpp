@@ -18,7 +18,7 @@ public:
   llvm::Error run() {
     for (skipLines(); !rest.empty(); skipLines()) at("#") ? defineLocation() : defineFunction();
     for (const auto& [name, callee] : functions)
-      if (!callee->location) fail("@" + name + " is not defined");
+      if (!defined.contains(name)) fail("@" + name + " is not defined");
     return problem.empty() ? llvm::Error::success() : llvm::createStringError(problem);
   }
 
@@ -134,7 +134,10 @@ private:
     return function;
   }
 
-  const Location* here() { return module.keep(Location{.file = fileName, .line = line, .column = 1}); }
+  // Text that names no locations stands for its own source.
+  const Location* here() {
+    return locations.empty() ? module.keep(Location{.file = fileName, .line = line, .column = 1}) : nullptr;
+  }
 
   Type type() {
     expect(":");
@@ -180,7 +183,7 @@ private:
     expect("func");
     expect("@");
     Function* function = functionNamed(word());
-    if (function->location) return fail("@" + function->name + " is defined twice");
+    if (!defined.insert(function->name).second) return fail("@" + function->name + " is defined twice");
     function->location = here();
     values.clear();
     function->isEntry = accept("entry");
@@ -227,6 +230,7 @@ private:
   std::string problem;
   llvm::StringMap<Value*> values;
   llvm::StringMap<Function*> functions;
+  llvm::StringSet<> defined;
   llvm::StringMap<const Location*> locations;
 };
 

@@ -18,6 +18,8 @@ config.test_source_root = str(here)
 config.test_exec_root = params["work"]
 config.environment["PATH"] = f"{params['llvm']}/bin:{os.environ['PATH']}"
 config.substitutions += [
+    ("%opt-with-softplus", shlex.quote(params["softplus"])),
+    ("%lib-includes", shlex.join([f"-I{here.parents[1]}/lib", "-isystem", f"{params['llvm']}/include"])),
     ("%shardgrad-opt", shlex.quote(params["opt"])),
     ("%shardgrad", shlex.quote(params["tool"])),
     ("%cxx", shlex.join([params["cxx"], "-std=c++20", "-Wall", "-Wextra", "-Werror"])),
