@@ -137,12 +137,15 @@ llvm::ArrayRef<Pass> allPasses() {
 bool runPasses(Job& job, llvm::ArrayRef<llvm::StringRef> names) {
   bool changed = false;
   for (const llvm::StringRef name : names) {
+    if (job.hasFailed) break;
+    const std::size_t earlier = job.diagnostics.errorCount();
     const Pass* pass = llvm::find_if(allPasses(), [&](const Pass& each) { return each.name == name; });
     if (pass == allPasses().end()) job.diagnostics.error(nullptr, "there is no pass '" + name.str() + "'");
-    if (job.diagnostics.hasErrors()) break;
-    if ((pass->option && !(job.options.*pass->option)) || !pass->run(job)) continue;
-    changed = true;
-    if (!job.diagnostics.hasErrors()) verifyAfter(name, job);
+    else if ((!pass->option || job.options.*pass->option) && pass->run(job)) {
+      changed = true;
+      if (job.diagnostics.errorCount() == earlier) verifyAfter(name, job);
+    }
+    job.hasFailed = job.diagnostics.errorCount() > earlier;
   }
   return changed;
 }

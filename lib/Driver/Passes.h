@@ -21,6 +21,7 @@ struct Job {
   std::vector<Function*> roots; // `reverse` adds the reverse sweep of each entry point
   // Whether a reverse sweep may read the caller's data. `reverse` leaves it true only if one does.
   bool readsData = true;
+  bool hasFailed = false; // other jobs go on, so that one run reports their errors too
 
   std::vector<Function*> functions() const;
 };

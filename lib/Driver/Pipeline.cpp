@@ -9,7 +9,9 @@ void runAndOptimize(Job& job, llvm::ArrayRef<llvm::StringRef> names) {
 
 // Differentiation changes functions in place.
 Job copyOf(const Job& job, Function* entry) {
-  return {job.module, job.diagnostics, job.options, {cloneWithCallees(job.module, entry)}};
+  Job copy = job;
+  copy.roots = {cloneWithCallees(job.module, entry)};
+  return copy;
 }
 
 Job prepare(const Job& whole, const Entry& entry, llvm::StringRef mode) {
@@ -39,7 +41,12 @@ Job reverseOf(const Job& primal, bool mayReadData) {
 
 CompiledEntry::Pair sweepsOf(const Job& job) { return {job.roots.front(), job.roots.back()}; }
 
-CompiledEntry compile(const Job& whole, const Entry& entry) {
+CompiledEntry compile(Job whole, const Entry& entry) {
+  // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
+  entry.function->body = cloneWithCallees(whole.module, entry.function)->body;
+  whole.roots = {entry.function};
+  runPasses(whole, {"track-heap", "choose-totals", "copy-borrowed-locals", "check"});
+
   const Job primal = prepare(whole, entry, "ignore-pushforwards");
   const Job gradient = reverseOf(primal, entry.isScalar);
   CompiledEntry compiled{&entry, sweepsOf(gradient),
@@ -70,9 +77,6 @@ std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interfac
   Job job{module, diagnostics, options, {}};
   for (const Entry& entry : interface.entries) job.roots.push_back(entry.function);
   runPasses(job, {"verify", "inline"});
-  // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
-  for (Function* root : job.roots) root->body = cloneWithCallees(module, root)->body;
-  runPasses(job, {"track-heap", "choose-totals", "copy-borrowed-locals", "check"});
 
   std::vector<CompiledEntry> compiled;
   for (const Entry& entry : interface.entries) compiled.push_back(compile(job, entry));

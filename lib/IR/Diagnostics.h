@@ -34,9 +34,10 @@ public:
   void remark(const Location* location, std::string message) {
     all.push_back({Diagnostic::Remark, location, std::move(message), {}});
   }
-  bool hasErrors() const {
-    return llvm::any_of(all, [](const Diagnostic& diagnostic) { return diagnostic.level == Diagnostic::Error; });
+  std::size_t errorCount() const {
+    return llvm::count_if(all, [](const Diagnostic& each) { return each.level == Diagnostic::Error; });
   }
+  bool hasErrors() const { return errorCount() > 0; }
 };
 
 } // namespace sgc
