@@ -1,7 +1,5 @@
 #include "AD/Reloading.h"
 
-#include "Analysis/Aliasing.h"
-
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
@@ -13,7 +11,6 @@ Reloading::Reloading(const PointsTo& pointsTo, bool mayReadData) : pointsTo(poin
 
 // The caller's data may be a global too, or be reached through another parameter.
 void Reloading::noteWrites(const Op* op) {
-
   for (const Access& access : op->effects().accesses) {
     if (access.mode == Access::Read || !pointsTo.leadsOutside(access.pointer)) continue;
     if (access.scalar && !access.type.isPointer()) typesStoredOutside.push_back(access.type);
@@ -48,21 +45,32 @@ bool Reloading::isUnchanged(const Op* reader, Place place, const Op* scope) cons
   if (object->origin == Object::Parameter || object->origin == Object::Constants) return true;
   if (object->origin == Object::Unknown) return false;
   if (object->origin == Object::Data) return fused || (mayReadData && !mayBeWritten(reader));
-  const Op* site = object->site;
   // A body cannot change what it captures.
-  if (fused && (!site || (order.contains(site) && !isInside(site->parent, fused) && !site->is<Adopt>()))) return true;
-  if (object->isCollapsed() || site->is<Adopt>() || (isOnHeap(site) && !persistent.contains(site)) ||
-      object->hasEscaped(place.offset))
-    return false;
-  if (!order.contains(site) || !order.contains(reader)) return false;
+  if (fused && isCapturedBy(fused, object)) return true;
+  return livesThroughSweeps(object) && !object->hasEscaped(place.offset) && isWrittenOnlyBefore(reader, place);
+}
 
-  // One allocation for each call or element, and no write from the start of the outermost loop around the read.
+bool Reloading::isCapturedBy(const Op* stage, const Object* object) const {
+  return !object->site ||
+         (order.contains(object->site) && !isInside(object->site->parent, stage) && !object->isAdopted());
+}
+
+// It is allocated once for each call or element, and can be kept until the reverse sweep.
+bool Reloading::livesThroughSweeps(const Object* object) const {
+  const Op* site = object->site;
+  if (object->isCollapsed() || object->isAdopted() || !order.contains(site)) return false;
   for (const Block* block = site->parent; block->parent && !block->parent->is<Stage>(); block = block->outer())
     if (block->parent->is<Loop>()) return false;
+  return !isOnHeap(site) || persistent.contains(site);
+}
+
+// No write comes after the start of the outermost loop that holds the reader but not the allocation.
+bool Reloading::isWrittenOnlyBefore(const Op* reader, Place place) const {
+  if (!order.contains(reader)) return false;
   const Op* first = reader;
-  for (const Block* block = reader->parent; block->parent && !isInside(site->parent, block->parent);
-       block = block->outer())
-    if (repeats(block->parent) && order.contains(block->parent)) first = block->parent;
+  for (const Op* outer = reader->parent->parent; outer && !isInside(place.object->site->parent, outer);
+       outer = outer->parent->parent)
+    if (repeats(outer) && order.contains(outer)) first = outer;
   const Cell* cell = PointsTo::cellAt(place);
   return !cell || llvm::all_of(cell->writers, [&](const Op* writer) {
     return order.contains(writer) && order.lookup(writer) < order.lookup(first);
@@ -87,10 +95,10 @@ void Reloading::keep(const Op* reader, Value* pointer) {
 void Reloading::keep(Place place, const Op* scope) {
   const Op* fused = fusedStageOf(scope);
   readData |= place.object->origin == Object::Data && !fused;
-  Op* site = const_cast<Op*>(place.object->site);
-  if (place.object->isCollapsed() || (fused && (site->parent == fused->body() || !isInside(site->parent, fused))))
-    return;
-  if (Allocate* allocation = site->as<Allocate>()) allocation->retained = true;
+  Allocate* site = place.object->isCollapsed() ? nullptr : const_cast<Op*>(place.object->site)->as<Allocate>();
+  if (!site) return;
+  // In a fused stage, only the memory of a nested block ends before the adjoint runs.
+  if (!fused || (isInside(site->parent, fused) && site->parent != fused->body())) site->retained = true;
 }
 
 } // namespace sgc

@@ -36,6 +36,9 @@ public:
 private:
   const Op* fusedStageOf(const Op* op) const;
   void noteWrites(const Op* op);
+  bool isCapturedBy(const Op* stage, const Object* object) const;
+  bool livesThroughSweeps(const Object* object) const;
+  bool isWrittenOnlyBefore(const Op* reader, Place place) const;
 
   const PointsTo& pointsTo;
   bool mayReadData, readData = false;

@@ -1,7 +1,5 @@
 #include "AD/Shadows.h"
 
-#include "Analysis/Aliasing.h"
-
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {

@@ -1,7 +1,6 @@
 #include "AD/StagePlanner.h"
 
 #include "Analysis/Aliasing.h"
-#include "Analysis/Placement.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -10,7 +9,7 @@ namespace {
 
 // The sums of a stage that may get a cotangent: those that reach something other than a stop_gradient.
 unsigned countSeededSums(const Stage* stage, const Activity& activity) {
-  if (stage->results.size() == 2) return activity.isActive(stage->results[1]) ? 1 : 0;
+  if (stage->sums().size() == 1) return activity.isActive(stage->sums()[0]) ? 1 : 0;
   llvm::DenseSet<const Value*> seeded;
   const auto visit = [&](const auto& self, const Block* block) -> void {
     seeded.insert(block->yields.begin(), block->yields.end());
@@ -31,25 +30,22 @@ bool isReplicated(const Object* object) {
   return !object->isAdopted() && !enclosingStage(object->site->parent);
 }
 
-bool hasEffects(const BodyContents& contents, const PointsTo& pointsTo) {
+// Whether an op of a body changes anything but the body's own memory.
+bool hasEffect(const Op* op, const BodyContents& contents, const PointsTo& pointsTo) {
   const auto isOthers = [&](const Value* pointer) {
     return llvm::any_of(pointsTo.of(pointer), [&](Place place) { return !contents.makes(place.object); });
   };
-  bool found = false;
-  contents.forEachOp([&](const Op* op) {
-    if (endsInThrow(op->parent)) return;
-    found |= op->is<CustomRule>() || llvm::any_of(op->writtenPointers(), isOthers);
-    const ForeignCall* call = op->as<ForeignCall>();
-    if (!call) return;
-    found |= !call->traits().isDeterministic();
-    for (const HandedArgument& argument : call->handed()) found |= argument.isWritable() && isOthers(argument.value);
+  if (endsInThrow(op->parent)) return false;
+  const ForeignCall* call = op->as<ForeignCall>();
+  if (!call) return op->is<CustomRule>() || llvm::any_of(op->writtenPointers(), isOthers);
+  return !call->traits().isDeterministic() || llvm::any_of(call->handed(), [&](const HandedArgument& each) {
+    return each.isWritable() && isOthers(each.value);
   });
-  return found;
 }
 
 // Whether the sum goes on to a logarithm or a division. Those give a huge sum a tiny cotangent, and the reverse.
 bool isScaledByItself(const Stage* stage) {
-  llvm::DenseSet<const Value*> reached(stage->results.begin() + 1, stage->results.end());
+  llvm::DenseSet<const Value*> reached(stage->sums().begin(), stage->sums().end());
   return anyOp(stage->parent, [&](const Op* op) {
     if (!op->isPure() || llvm::none_of(op->operands, [&](Value* x) { return reached.contains(x); })) return false;
     reached.insert(op->result());
@@ -80,23 +76,19 @@ std::int64_t StagePlanner::siteOf(const Object* object) const {
   return static_cast<std::int64_t>(parameters.size() + object->id);
 }
 
-void StagePlanner::plan(const Stage* stage, bool mayFuse) {
-  const BodyContents contents(stage);
-  StagePlan entry;
-  bool isActive = touchesDerivative(stage, activity), needsTrueSeed = false, hasFloats = false;
+// Lists the replicated shadows that the adjoint adds to. Returns whether it adds to sharded ones too.
+bool StagePlanner::findReductions(const BodyContents& contents, StagePlan& plan) {
+  bool addsToShards = false;
   const auto reads = [&](const Object* object, unsigned reals) {
     if (!activity.hasShadow(object)) return;
     if (!isReplicated(object)) {
-      needsTrueSeed |= !contents.makes(object);
+      addsToShards |= !contents.makes(object);
       return;
     }
     reduced[object] |= reals;
-    if (!llvm::is_contained(entry.sites, siteOf(object))) entry.sites.push_back(siteOf(object));
+    if (!llvm::is_contained(plan.sites, siteOf(object))) plan.sites.push_back(siteOf(object));
   };
   contents.forEachOp([&](const Op* op) {
-    isActive |= touchesDerivative(op, activity);
-    hasFloats |= llvm::any_of(op->operands, [&](Value* x) { return x->type == Scalar::F32 && activity.isActive(x); });
-    needsTrueSeed |= op->is<CustomRule>() && activity.hasShadow(op->result());
     for (const Access& access : op->effects().accesses)
       if (access.mode == Access::Read && access.type.isReal() && activity.at(access.pointer))
         for (const Place place : pointsTo.of(access.pointer)) reads(place.object, realsOf(access.type));
@@ -105,45 +97,62 @@ void StagePlanner::plan(const Stage* stage, bool mayFuse) {
         pointsTo.forEachReachable(argument.value, argument.bytes,
                                   [&](const Object& object, const Cell&) { reads(&object, Doubles | Floats); });
   });
+  return addsToShards;
+}
 
-  if (hasEffects(contents, pointsTo)) needsTrueSeed |= isScaledByItself(stage);
-  else entry.lowestExponent = hasFloats ? -90 : -900;
+void StagePlanner::plan(const Stage* stage, bool mayFuse) {
+  const BodyContents contents(stage);
+  StagePlan& plan = plans[stage];
+  const bool addsToShards = findReductions(contents, plan);
+  const auto touches = [&](const Op* op) { return touchesDerivative(op, activity); };
+  if (!touches(stage) && !contents.anyOp(touches)) return;
 
-  // In a loop, a fused stage would keep a copy of all that it captures for every iteration.
-  const bool isOneSum = countSeededSums(stage, activity) == 1;
-  if (!isActive) entry.kind = StagePlan::Passive;
-  else if (mayFuse && isOneSum && !needsTrueSeed && (entry.sites.empty() || !isInLoop(stage->parent)))
-    entry.kind = StagePlan::Fuse;
-  else entry.kind = mayFuse && !stage->saves && canRecompute(stage) ? StagePlan::Recompute : StagePlan::Save;
-  if (entry.kind == StagePlan::Recompute)
+  const bool runsOnce = contents.anyOp([&](const Op* op) { return hasEffect(op, contents, pointsTo); });
+  const bool hasFloats = contents.anyOp([&](const Op* op) {
+    return llvm::any_of(op->operands, [&](Value* x) { return x->type == Scalar::F32 && activity.isActive(x); });
+  });
+  if (!runsOnce) plan.lowestExponent = hasFloats ? -90 : -900;
+
+  // A custom rule need not be linear, and a body that cannot run again cannot try another seed.
+  const bool hasRule =
+      contents.anyOp([&](const Op* op) { return op->is<CustomRule>() && activity.hasShadow(op->result()); });
+  const bool needsTrueSeed = addsToShards || hasRule || (runsOnce && isScaledByItself(stage));
+  const bool keepsCopyEachIteration = !plan.sites.empty() && isInLoop(stage->parent);
+  if (mayFuse && countSeededSums(stage, activity) == 1 && !needsTrueSeed && !keepsCopyEachIteration) {
+    plan.kind = StagePlan::Fuse;
+  } else if (mayFuse && canRecompute(stage)) {
+    plan.kind = StagePlan::Recompute;
     contents.forEachOp([&](const Op* op) {
       for (Value* pointer : op->readPointers())
-        if (!isInside(rootOf(pointer), stage) || elementsOf(pointer) || !isAllocation(rootOf(pointer)))
-          reloading.keep(op, pointer);
+        if (!isAllocation(rootOf(pointer)) || !isInside(rootOf(pointer), stage)) reloading.keep(op, pointer);
     });
-  if (entry.kind == StagePlan::Fuse || entry.kind == StagePlan::Recompute) reloading.fuse(stage->body());
-  plans[stage] = std::move(entry);
+  } else {
+    plan.kind = StagePlan::Save;
+  }
+  if (plan.kind != StagePlan::Save) reloading.fuse(stage->body());
 }
 
 bool StagePlanner::canRecompute(const Stage* stage) const {
-  if (stage->schedule != Schedule::chunks) return false; // tasks are too heavy to run twice
+  const bool isTooHeavy = stage->schedule != Schedule::chunks;
+  return !isTooHeavy && !stage->saves &&
+         !anyOp(stage->body(), [&](const Op* op) { return !endsInThrow(op->parent) && !mayRunAgain(op, stage); });
+}
+
+bool StagePlanner::mayRunAgain(const Op* op, const Stage* stage) const {
   const auto isOwn = [&](const Value* pointer) {
     return llvm::all_of(pointsTo.of(pointer),
                         [&](Place place) { return place.object->site && isInside(place.object->site->parent, stage); });
   };
-  return !anyOp(stage->body(), [&](const Op* op) {
-    if (endsInThrow(op->parent)) return false;
-    if (op->is<ForeignCall>())
-      return !traitsOf(op).isDeterministic() ||
-             llvm::any_of(op->operands, [&](const Value* x) { return x->type.isPointer() && !isOwn(x); });
-    if ((op->effect() == Effect::Ordered && !op->is<RequireData>()) || op->is<Adopt>()) return true;
-    return llvm::any_of(op->effects().accesses, [&](const Access& access) {
-      if (isOwn(access.pointer)) return false;
-      if (access.mode == Access::Read) return !reloading.isUnchanged(op, access.pointer);
-      const bool isOutput =
-          access.mode == Access::Write && !access.type.isPointer() && !isInside(rootOf(access.pointer), stage);
-      return !isOutput && !stage->addsToTotals;
-    });
+  if (op->is<ForeignCall>()) return traitsOf(op).isDeterministic() && llvm::all_of(op->operands, isOwn);
+  if (op->is<RequireData>()) return true;
+  if (op->effect() == Effect::Ordered || op->is<Adopt>()) return false;
+  return llvm::all_of(op->effects().accesses, [&](const Access& access) {
+    if (isOwn(access.pointer)) return true;
+    if (access.mode == Access::Read) return reloading.isUnchanged(op, access.pointer);
+    // The second run leaves out what writes the results.
+    const bool storesResult =
+        access.mode == Access::Write && !access.type.isPointer() && !isInside(rootOf(access.pointer), stage);
+    return storesResult || stage->addsToTotals;
   });
 }
 
@@ -171,7 +180,7 @@ void StagePlanner::addReductions(Module& module, const Shadows& shadows) const {
                                reduced.lookup(object));
       if (endsWithBlock(object->site)) endingHere.push_back(op->result());
     });
-    if (block->parent || block != pointsTo.functions().front()->body)
+    if (block != pointsTo.functions().front()->body)
       b.within(block, [&] {
         for (Value* shadow : endingHere) b.create<EndReduction>(shadow);
       });

@@ -3,6 +3,7 @@
 
 #include "AD/Reloading.h"
 #include "AD/Shadows.h"
+#include "Analysis/BodyContents.h"
 
 namespace sgc {
 
@@ -22,7 +23,9 @@ public:
 
 private:
   void plan(const Stage* stage, bool mayFuse);
+  bool findReductions(const BodyContents& contents, StagePlan& plan);
   bool canRecompute(const Stage* stage) const;
+  bool mayRunAgain(const Op* op, const Stage* stage) const;
   std::int64_t siteOf(const Object* object) const;
 
   const PointsTo& pointsTo;

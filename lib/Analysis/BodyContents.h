@@ -19,6 +19,10 @@ public:
     walk(holder->body(), visit);
     for (const Function* callee : callees) walk(callee->body, visit);
   }
+  bool anyOp(llvm::function_ref<bool(Op*)> test) const {
+    return sgc::anyOp(holder->body(), test) ||
+           llvm::any_of(callees, [&](const Function* each) { return sgc::anyOp(each->body, test); });
+  }
   // Whether the object may be one that the body makes for itself.
   bool makes(const Object* object) const {
     return object->site && (isInside(object->site->parent, holder) || callees.contains(object->function));

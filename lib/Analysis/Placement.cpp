@@ -1,7 +1,6 @@
 #include "Analysis/Placement.h"
 
 #include "Analysis/Activity.h"
-#include "Analysis/Aliasing.h"
 #include "Analysis/Flow.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -3,7 +3,6 @@
 #include "AD/Forward/Forward.h"
 #include "AD/Forward/TangentLifetimes.h"
 #include "AD/Reverse/Reverse.h"
-#include "AD/Reverse/SaveInArrays.h"
 #include "Analysis/Activity.h"
 #include "Analysis/Placement.h"
 #include "IR/Text.h"

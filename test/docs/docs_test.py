@@ -96,6 +96,23 @@ class Fragments(DocsTest):
         self.assertIn("loss_grad", (self.work / "fragments.sg.h").read_text())
         self.shell('"$CXX" -std=c++20 -Wall -Wextra -Wno-unused -Werror -fsyntax-only -I"$HEADERS" statements.cpp')
 
+    def test_the_ir_is_what_the_tool_prints(self) -> None:
+        blocks = blocks_of(ROOT / "docs" / "ir.md")
+        model = next(block.text for block in blocks if block.language == "cpp")
+        (self.work / "model.h").write_text(f'#include "{HERE / "context.h"}"\n{model}')
+        printed = shapes_of(self.shell('"$SHARDGRAD_TOOL" model.h --print-ir 2>&1'))
+        shown = shapes_of("".join(block.text for block in blocks if block.language == "ir"))
+        self.assertEqual(shown - printed, {"..."})
+
+    def test_the_op_is_the_one_that_is_tested(self) -> None:
+        (op,) = (block.text for block in blocks_of(ROOT / "docs" / "contributing.md") if block.language == "cc")
+        self.assertIn(op, (ROOT / "test" / "lit" / "softplus.cpp").read_text())
+
+
+def shapes_of(ir: str) -> set[str]:
+    """Its lines, without their locations and the names of values."""
+    return {re.sub(r"%[\w.]+| at #\d+|(?<=pair=)\d+", "", line).strip() for line in ir.splitlines()}
+
 
 def matches_in(pattern: str, paths: Iterable[Path]) -> set[str]:
     return {match for path in paths for match in re.findall(pattern, path.read_text())}
@@ -112,7 +129,7 @@ class Coverage(DocsTest):
         listed = self.shell('"$CLANG" -std=c++20 -fsyntax-only -Xclang -ast-list -I"$HEADERS" all.cpp')
         names = set(re.findall(r"^shardgrad::(\w+)$", listed, re.MULTILINE)) - {"detail"}
         names |= matches_in(r"#define (\w+)", [HEADERS / "shardgrad" / "annotations.h"])
-        names |= matches_in(r'_from_environment\("(\w+)"', (ROOT / "runtime").rglob("*.[ch]*"))
+        names |= matches_in(r'_from_environment\("(SG_\w+)"', (ROOT / "runtime").rglob("*.[ch]*"))
         self.assert_described(names, [ROOT / "docs" / "reference.md"])
 
     def test_flags_and_cmake_names_are_described(self) -> None:

@@ -2,7 +2,6 @@
 
 #include "AD/Checkpoint/RecordEffects.h"
 #include "AD/Checkpoint/UnrestorableMemory.h"
-#include "Analysis/Aliasing.h"
 
 #include <llvm/ADT/STLExtras.h>
 

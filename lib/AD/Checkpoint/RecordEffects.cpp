@@ -2,7 +2,6 @@
 
 #include "AD/Checkpoint/UnrestorableMemory.h"
 #include "AD/StagePlanner.h"
-#include "Analysis/Aliasing.h"
 #include "Analysis/LoopMemory.h"
 
 #include <llvm/ADT/STLExtras.h>

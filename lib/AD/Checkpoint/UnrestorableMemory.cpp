@@ -1,7 +1,5 @@
 #include "AD/Checkpoint/UnrestorableMemory.h"
 
-#include "Analysis/Aliasing.h"
-
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/Twine.h>

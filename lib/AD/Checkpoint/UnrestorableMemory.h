@@ -3,8 +3,8 @@
 #pragma once
 
 #include "AD/Reloading.h"
+#include "Analysis/BodyContents.h"
 #include "Analysis/Flow.h"
-#include "Analysis/Placement.h"
 
 #include <llvm/ADT/MapVector.h>
 

@@ -3,7 +3,6 @@
 
 #include "AD/Differentiation.h"
 #include "AD/Forward/TangentLifetimes.h"
-#include "Analysis/Aliasing.h"
 
 #include <llvm/ADT/STLExtras.h>
 

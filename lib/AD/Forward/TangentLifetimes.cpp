@@ -8,9 +8,7 @@ namespace sgc {
 namespace {
 
 bool usesTape(const Op* loop) {
-  bool found = false;
-  BodyContents(loop).forEachOp([&](const Op* op) { found |= op->is<Stage, Primitive, Adopt>(); });
-  return found;
+  return BodyContents(loop).anyOp([](const Op* op) { return op->is<Stage, Primitive, Adopt>(); });
 }
 
 // The allocations and primitives whose memory an iteration of some loop leaves for later.
@@ -51,7 +49,7 @@ void tieTangentsToValues(Module& module, const PointsTo& pointsTo, const Shadows
     b.block->append(op);
     // An element may own a vector, whose tangents are then on the tape of its chunk.
     if (Stage* stage = op->as<Stage>())
-      BodyContents(stage).forEachOp([&](const Op* inner) { stage->saves |= onTangentHeap.contains(inner); });
+      stage->saves |= BodyContents(stage).anyOp([&](const Op* inner) { return onTangentHeap.contains(inner); });
     if (const Delete* release = op->as<Delete>();
         release && llvm::any_of(pointsTo.of(release->address()), hasHeapTangent))
       b.create<Delete>(shadows.find(release->address()), {}, Region::tangents);

@@ -1,7 +1,5 @@
 #include "AD/Reverse/KeepRuleArguments.h"
 
-#include "Analysis/Aliasing.h"
-
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 

@@ -4,7 +4,6 @@
 #include "AD/Reverse/AdjointWriter.h"
 #include "AD/Reverse/KeepRuleArguments.h"
 #include "AD/Reverse/ShareOutOfMemory.h"
-#include "Analysis/Aliasing.h"
 #include "Transforms/Passes.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -2,8 +2,6 @@
 // in it may have an effect that outlives the element, other than storing its result and adding its cotangents.
 #include "Target/Simd/BatchObstacles.h"
 
-#include "Analysis/Aliasing.h"
-
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {

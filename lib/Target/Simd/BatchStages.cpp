@@ -1,7 +1,6 @@
 // Decides which stages run in tiles, and how wide those are.
 #include "Target/Simd/Passes.h"
 
-#include "Analysis/Aliasing.h"
 #include "IR/Clone.h"
 #include "Target/Simd/BatchObstacles.h"
 #include "Target/Simd/WriteTile.h"

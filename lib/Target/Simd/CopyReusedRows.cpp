@@ -1,4 +1,3 @@
-#include "Analysis/Aliasing.h"
 #include "Target/Simd/Passes.h"
 #include "Transforms/Loops/LoopNest.h"
 

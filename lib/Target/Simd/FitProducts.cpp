@@ -1,6 +1,5 @@
 // The runtime's kernels take one shape for the whole tile and know no masks. A product that does not fit them gets
 // operands that do, or becomes loops again.
-#include "Analysis/Aliasing.h"
 #include "Target/Simd/WriteTile.h"
 
 #include <llvm/ADT/STLExtras.h>

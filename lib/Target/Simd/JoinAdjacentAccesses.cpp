@@ -1,4 +1,3 @@
-#include "Analysis/Aliasing.h"
 #include "Ops/Ops.h"
 #include "Target/Simd/Passes.h"
 

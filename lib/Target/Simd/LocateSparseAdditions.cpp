@@ -1,6 +1,5 @@
 // Where each element picks the reals of a shadow that it adds to, and the shadow turns out to be huge, the runtime
 // keeps only the runs that a thread touches. The address of each addition then goes through `locate`.
-#include "Analysis/Aliasing.h"
 #include "Ops/Ops.h"
 #include "Target/Simd/Passes.h"
 #include "Target/Simd/Uniformity.h"

@@ -1,4 +1,4 @@
-// The passes that ready code for a processor with SIMD vectors. Each says whether it changed anything.
+// The passes that ready code for a processor with SIMD vectors.  A bool says whether one changed anything.
 #pragma once
 
 #include "Target/Simd/LaneOps.h"
@@ -8,6 +8,10 @@ namespace sgc {
 // Copies a row that a body reads over and over into the body's own memory, where a tile has it interleaved.
 bool copyReusedRows(Module& module, Function& function);
 
+// Has each innermost counted loop of a derivative save into arrays that are pushed once, and makes it splittable. It
+// takes both sweeps, before any optimisation parts a loop from its adjoint. Bodies that may be batched stay as they
+// are.
+void saveInArrays(Module& module, llvm::ArrayRef<Function*> functions);
 // Splits each splittable loop into loops whose iterations are independent, for when its arrays do not overlap.
 bool splitLoops(Module& module, Function& function);
 // Has each independent loop compute its <cmath> calls ahead, for a segment of its iterations at a time.

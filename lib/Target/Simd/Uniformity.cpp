@@ -1,6 +1,5 @@
 #include "Target/Simd/Uniformity.h"
 
-#include "Analysis/Aliasing.h"
 #include "Analysis/PointsTo.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -2,7 +2,6 @@
 // under a mask. The last tile is padded with copies of a real element, whose cotangents are zero.
 #include "Target/Simd/WriteTile.h"
 
-#include "Analysis/Aliasing.h"
 #include "IR/Clone.h"
 #include "Ops/Ops.h"
 

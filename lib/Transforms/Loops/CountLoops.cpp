@@ -1,5 +1,4 @@
 // Recognises counted loops, solves their induction variables, and unrolls the short ones.
-#include "Analysis/Aliasing.h"
 #include "IR/Clone.h"
 #include "Transforms/Loops/LoopRewrites.h"
 

@@ -1,7 +1,6 @@
 // The prelude's push_back is `if (no room for growth(1)) reallocate`, a store at `last`, and a step of `last`.
 // When each iteration of a counted loop does that once, the room for all iterations is made in front of it. The vector
 // then looks as if it had been given its size, and the other passes see plain indexing.
-#include "Analysis/Aliasing.h"
 
 #include "IR/Clone.h"
 #include "Transforms/Loops/LoopRewrites.h"

@@ -1,4 +1,3 @@
-#include "Analysis/Aliasing.h"
 #include "Transforms/Passes.h"
 
 #include <llvm/ADT/SetVector.h>

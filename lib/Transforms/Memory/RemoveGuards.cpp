@@ -1,7 +1,6 @@
 // An exception must free all that the call holds. A guard does that for an object, but keeps it in memory, out of the
 // other passes' reach. So where an object owns nothing but heap memory that native code never sees, the tape tracks
 // that memory, and the guard goes.
-#include "Analysis/Aliasing.h"
 #include "Analysis/PointsTo.h"
 #include "Transforms/Passes.h"
 

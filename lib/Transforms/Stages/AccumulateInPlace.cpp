@@ -1,8 +1,7 @@
 // The prelude's `accumulate` has two forms, under `if (sums_in_place)`. In the first, one stage adds straight into
 // the total, and the runtime gives each thread a copy of that, as it does for cotangents. It suits a body that does
 // nothing to the total but add reals to arrays that are in plain sight. The second keeps a total for each chunk.
-#include "Analysis/Aliasing.h"
-#include "Analysis/Placement.h"
+#include "Analysis/BodyContents.h"
 #include "Transforms/Passes.h"
 
 #include <llvm/ADT/MapVector.h>

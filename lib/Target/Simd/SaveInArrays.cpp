@@ -1,4 +1,4 @@
-#include "AD/Reverse/SaveInArrays.h"
+#include "Target/Simd/Passes.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
