@@ -31,6 +31,9 @@ cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in
                      cl::cat(category));
 cl::opt<bool> noContract("no-contract", cl::desc("Leave dot and matrix products as loops"), cl::cat(category));
 cl::opt<bool> noBatch("no-batch", cl::desc("Run bodies, and <cmath> calls, one element at a time"), cl::cat(category));
+cl::opt<bool> plain("O0", cl::desc("Write the plain adjoint, with every optional transform off"), cl::cat(category));
+cl::opt<bool> lines("g", cl::desc("Add #line directives, so that debuggers and sanitizers show the model's lines"),
+                    cl::cat(category));
 cl::opt<bool> printIR("print-ir", cl::desc("Print the IR after each step"), cl::cat(category));
 
 // The passes recurse over expressions and calls.
@@ -47,17 +50,21 @@ int main(int argc, char** argv) {
                               "Writes the derivatives of a C++ file's SG_DIFFERENTIABLE functions.\n");
 
   const std::filesystem::path executable = llvm::sys::fs::getMainExecutable(argv[0], &category);
-  const sgc::DriverOptions options{
-      .parse = {source,
-                compiler,
-                {std::min(separator + 1, argv + argc), argv + argc},
-                build,
-                executable.parent_path().parent_path() / "include"},
-      .pipeline = {.fuse = !noFuse, .contract = !noContract, .batch = !noBatch, .printIR = printIR},
-      .outputFolder = output,
-      .depfile = depfile,
-      .report = report,
-      .python = python};
+  const sgc::DriverOptions options{.parse = {source,
+                                             compiler,
+                                             {std::min(separator + 1, argv + argc), argv + argc},
+                                             build,
+                                             executable.parent_path().parent_path() / "include"},
+                                   .pipeline = {.fuse = !plain && !noFuse,
+                                                .contract = !plain && !noContract,
+                                                .batch = !plain && !noBatch,
+                                                .tune = !plain,
+                                                .printIR = printIR},
+                                   .outputFolder = output,
+                                   .depfile = depfile,
+                                   .report = report,
+                                   .python = python,
+                                   .lineDirectives = lines};
   bool succeeded = false;
   llvm::thread(std::optional(stackBytes), [&] { succeeded = sgc::differentiateFile(options); }).join();
   return succeeded ? 0 : 1;

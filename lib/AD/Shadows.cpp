@@ -21,8 +21,9 @@ Shadows::Shadows(Module& module, const PointsTo& pointsTo, const Activity& activ
 
 void Shadows::define(const Value* pointer, Value* shadow) {
   shadows[pointer] = shadow;
-  if (!pointer->name.empty() && shadow->name.empty() && !shadow->isConstant())
-    shadow->name = b.module.keep((purpose == ForTangents ? "t_" : "d_") + pointer->name.str());
+  if (pointer->pointee && !shadow->isConstant()) shadow->pointee = pointer->pointee;
+  const llvm::StringRef name = pointer->name.empty() && pointer->pointee ? pointer->pointee->noun : pointer->name;
+  if (!name.empty()) shadow->nameIfUnnamed(b.module.keep((purpose == ForTangents ? "t_" : "d_") + name.str()));
 }
 
 void Shadows::addWithin(Block* block) {

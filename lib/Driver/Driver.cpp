@@ -2,6 +2,7 @@
 
 #include "Emit/Checks.h"
 #include "Emit/Python.h"
+#include "Emit/Statements.h"
 
 #include <llvm/Support/Error.h>
 #include <llvm/Support/WithColor.h>
@@ -50,7 +51,7 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
     return spelled;
   };
   const std::string stem = source.stem().string();
-  OutputNames names{fromOutput(source), stem + ".sg.h", {}};
+  OutputNames names{fromOutput(source), stem + ".sg.h", {}, options.lineDirectives};
   if (!llvm::is_contained({".cpp", ".cc", ".cxx", ".C"}, source.extension())) names.declarations = {names.source};
   else
     for (const Entry& entry : file.interface.entries) {
@@ -66,6 +67,7 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
   std::vector<OutputFile> outputs{{folder / names.header, emitHeader(names, compiled)},
                                   {options.parse.generatedSource, emitSource(names, compiled, file.interface)}};
   insertChecks(file.assumptions, file.macros, names, outputs[0].text, outputs[1].text);
+  outputs[1].text = withOwnLines(outputs[1].text, options.parse.generatedSource);
   if (options.python) {
     const std::string description = emitPythonDescription(compiled, bindings);
     outputs.push_back({folder / (stem + ".sg.python.cpp"), emitPythonBindings(names, compiled, bindings, description)});

@@ -13,6 +13,7 @@ struct DriverOptions {
   std::string depfile; // or empty
   bool report = false; // print remarks
   bool python = false; // also write bindings
+  bool lineDirectives = false;
 };
 
 // Returns false, having printed why and written nothing, if there is an error.

@@ -118,17 +118,17 @@ llvm::ArrayRef<Pass> allPasses() {
       {"forward", eachEntry(addTangents)},
       {"rewind-loops", eachEntry([](Module&, Function* entry) { rewindEachIteration(entry); })},
       {"reverse", reverse},
-      {"save-in-arrays", allTogether(saveInArrays)},
+      {"save-in-arrays", allTogether(saveInArrays), &PipelineOptions::tune},
 
       {"expand", eachFunction(expandOps)},
       {"add-to-own-totals", eachFunction(addToOwnTotals)},
-      {"split-loops", eachFunction(splitLoops)},
+      {"split-loops", eachFunction(splitLoops), &PipelineOptions::tune},
       {"vectorize-math", eachFunction(vectorizeMath), &PipelineOptions::batch},
-      {"pool", eachFunction(poolAllocations)},
+      {"pool", eachFunction(poolAllocations), &PipelineOptions::tune},
       {"batch", allTogether(batchStages), &PipelineOptions::batch},
       {"remove-seeds", eachFunction(removeSeeds)},
       {"join-adjacent", eachFunction(joinAdjacentAccesses)},
-      {"locate-sparse", eachFunction(locateSparseAdditions)},
+      {"locate-sparse", eachFunction(locateSparseAdditions), &PipelineOptions::tune},
   };
   return passes;
 }

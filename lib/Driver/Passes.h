@@ -10,6 +10,7 @@ namespace sgc {
 // Gradients are the same with any of the optional passes off.
 struct PipelineOptions {
   bool fuse = true, contract = true, batch = true;
+  bool tune = true;     // the smaller ones: saving in arrays, splitting loops, pools and sparse copies
   bool printIR = false; // after each pass, to standard error
 };
 

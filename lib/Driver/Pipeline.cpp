@@ -49,6 +49,7 @@ CompiledEntry compile(Job whole, const Entry& entry) {
 
   const Job primal = prepare(whole, entry, "ignore-pushforwards");
   const Job gradient = reverseOf(primal, entry.isScalar);
+  primal.roots[0]->name = entry.name + "_vjp"; // if it needs sweeps of its own
   CompiledEntry compiled{&entry, sweepsOf(gradient),
                          sweepsOf(gradient.readsData ? reverseOf(primal, false) : gradient)};
   compiled.rereadsShards =

@@ -39,8 +39,8 @@ std::string checkOf(const Assumption& assumption, std::size_t number) {
                              "#undef SG_ASSUMED",
                              name, parameters, assumption.text, message));
   case Assumption::Layout: // An explicit instantiation is exempt from access checks.
-    return formatv("template <bool same> struct Check{0} {{ static_assert(same, {1}); };\n"
-                   "template struct Check{0}<({2})>;\n",
+    return formatv("template <bool same> struct Check<{0}, same> {{ static_assert(same, {1}); };\n"
+                   "template struct Check<{0}, ({2})>;\n",
                    number, message, assumption.text);
   }
   return "";
@@ -65,8 +65,8 @@ std::string layoutChecks(const Assumptions& assumptions, Assumption::Place place
   const std::string checks = checksOf(assumptions, place, true);
   if (checks.empty()) return "";
   return "\n#include <shardgrad/ad/base_offsets.h>\n" +
-         guarded("namespace shardgrad::detail::layouts_" + llvm::utohexstr(llvm::xxh3_64bits(file), true) + " {\n" +
-                 checks + "}\n");
+         guarded("namespace shardgrad::detail::layouts_" + llvm::utohexstr(llvm::xxh3_64bits(file), true) +
+                 " {\ntemplate <int, bool> struct Check;\n" + checks + "}\n");
 }
 
 void insertAfterLine(StringRef line, const std::string& addition, std::string& text) {

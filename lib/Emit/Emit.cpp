@@ -67,7 +67,7 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   const std::string scope = "model_" + shortHash(identity);
   out << "namespace {\nnamespace " << scope << " {\n\n";
   emitComparedClasses(interface.comparedClasses, out);
-  Names variables = emitFunctions(functions.getArrayRef(), out);
+  Names variables = emitFunctions(functions.getArrayRef(), names.hasLineDirectives, out);
   out << "\n} // namespace " << scope << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
   for (const CompiledEntry& compiled : entries) defineEntryPoint(compiled, variables, scope, out);
   return text;

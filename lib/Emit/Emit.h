@@ -24,6 +24,7 @@ struct OutputNames {
   std::string source;                    // the user's file
   std::string header;                    // the generated one
   std::vector<std::string> declarations; // the files that declare the entry points
+  bool hasLineDirectives = false;
 };
 
 std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries);

@@ -1,74 +1,52 @@
 // C++ expressions for the values of one function.
 #pragma once
 
-#include "Emit/Names.h"
+#include "Emit/Lvalues.h"
+#include "Emit/Variables.h"
 #include "Target/Simd/LaneOps.h"
-
-#include <llvm/ADT/DenseSet.h>
 
 namespace sgc {
 
-// Whether the op adds all the lanes of a tile to one real.
-bool addsWide(const Op* op);
-
 class Expressions {
 public:
-  Expressions(const Function& function, Names& names);
+  const Pointees& pointees;
+  Variables& variables;
+  const Inlining inlining;
+  Lvalues lvalues;
 
-  // Whether the op is written where it is used, and needs no statement.
-  bool isInlined(const Op* op) const { return inlined.contains(op); }
-  bool isUsed(const Value* value) const { return uses.contains(value) && !mayGoUnused.contains(value); }
+  Expressions(const Function& function, const Pointees& pointees, Variables& variables);
 
-  static std::string spell(Type type);
   std::string typeOf(const Value* value) const;
-  std::string of(const Value* value) { return term(value).text; }
-  // `value`, converted to the C++ type of `target`. Only pointers can differ.
-  std::string convertedTo(const Value* target, const Value* value);
+  // Its variable, or else how it is computed.
+  Term value(const Value* value);
+  // The same, but the address of an object. That may have a more exact type than `void*`.
+  Term term(const Value* value);
+  // As an argument of the runtime's functions. A pointer to a class would let the user's functions overload those.
+  std::string of(const Value* value);
   std::string list(llvm::ArrayRef<Value*> values);
-  // What an op with one result computes.
-  std::string computation(const Op* op) { return compute(op).text; }
+  // For where there is no such lookup.
+  std::string typedList(llvm::ArrayRef<Value*> values);
+  // `value`, ready to be assigned to `target`. Only pointers can differ in type.
+  Term convertedTo(const Value* target, const Value* value);
+  // An untyped pointer or any number, as the C++ type of `to`.
+  Term converted(const Value* to, const std::string& text) const;
+  // An index, as a subscript.
+  Term position(const Value* index);
+  Term compute(const Op* op);
   // The statement for a store or an accumulate, without its mask.
   std::string write(const ScalarWrite* op);
-  std::string pointerTo(std::optional<Type> pointee, const Value* pointer) {
-    return pointerTerm(pointee, pointer).text;
-  }
-  std::optional<Type> pointeeOf(const Value* pointer) const;
-  // A number of bytes, for one element or for a whole tile.
-  static std::string bytes(std::int64_t size, bool interleaved);
 
 private:
-  enum Precedence : std::uint8_t { Primary, Unary, Product, Sum, Other };
-  struct Term {
-    std::string text;
-    Precedence precedence = Primary;
-    std::string within(Precedence loosest) const { return precedence > loosest ? "(" + text + ")" : text; }
-  };
-
-  void chooseInlined(const Block* block);
-  void inferPointee(Value* pointer, Type type);
-
-  Term term(const Value* value);
-  Term pointerTerm(std::optional<Type> pointee, const Value* pointer);
-  static Term constant(const Value* value);
-  Term compute(const Op* op);
+  Term call(const llvm::Twine& callee, const Op* op) { return {(callee + "(" + list(op->operands) + ")").str()}; }
+  Term exactly(const std::string& pointee, const Value* value);
   Term binary(const BinaryOp* op);
-  Term address(const AddressOp* op);
-  Term position(const Value* index);
-  std::string place(const ScalarAccess* access);
+  Term distance(const Distance* op);
+  std::optional<Term> arithmetic(const Op* op);
+  std::optional<Term> pointer(const Op* op);
   std::string lanePointers(const ScalarAccess* access);
   Term read(const Load* op);
   std::string nativeCall(const NativeCall* op);
   std::string runtimeCall(const RuntimeCall* op);
-  std::optional<Term> arithmetic(const Op* op);
-  std::optional<Term> pointer(const Op* op);
-  Term call(const llvm::Twine& callee, const Op* op) { return {(callee + "(" + list(op->operands) + ")").str()}; }
-  Term converted(const Value* to, const std::string& text) const;
-
-  Names& names;
-  llvm::DenseMap<const Value*, unsigned> uses;
-  llvm::DenseSet<const Value*> mayGoUnused; // operands that their users do not spell
-  llvm::DenseSet<const Op*> inlined;
-  llvm::DenseMap<const Value*, Type> pointees; // other pointers are to bytes
 };
 
 } // namespace sgc

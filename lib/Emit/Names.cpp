@@ -3,11 +3,17 @@
 #include <llvm/ADT/StringExtras.h>
 
 namespace sgc {
+namespace {
+
+// A placeholder is \1, its number and a semicolon.
+std::size_t numberOf(llvm::StringRef placeholder) { return std::strtoul(placeholder.data() + 1, nullptr, 10); }
+
+} // namespace
 
 void forEachIdentifier(llvm::StringRef code, llvm::function_ref<void(llvm::StringRef, bool)> visit) {
   const auto isInWord = [](char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c); };
   for (llvm::StringRef line : llvm::split(code, '\n')) {
-    if (line.ltrim().starts_with("//")) continue;
+    if (line.ltrim().starts_with("//") || line.starts_with("#line")) continue;
     while (!line.empty()) {
       const llvm::StringRef gap = line.take_until(isInWord), word = line.drop_front(gap.size()).take_while(isInWord);
       line = line.drop_front(gap.size() + word.size());
@@ -16,44 +22,61 @@ void forEachIdentifier(llvm::StringRef code, llvm::function_ref<void(llvm::Strin
   }
 }
 
-Names::Names(llvm::StringRef draft) : isDraft(false) {
-  forEachIdentifier(draft, [&](llvm::StringRef identifier, bool isQualified) {
-    if (!isQualified) global.insert(identifier);
-  });
-}
-
-std::string Names::fresh(llvm::StringRef wanted) {
-  if (isDraft) return "@";
-  std::string name = wanted.empty() ? "t0" : wanted.str();
-  while (global.contains(name) || !local.insert(name).second)
-    name =
-        (wanted.empty() ? "t" : wanted.str() + (wanted.ends_with("_") ? "" : "_")) + std::to_string(++suffixes[wanted]);
-  return name;
-}
-
-const std::string& Names::of(const Value* value) {
-  std::string& name = names[value];
-  if (name.empty()) name = fresh(value->name);
-  return name;
+std::string Names::fresh(llvm::StringRef wanted, llvm::StringRef twin) {
+  names.push_back({(llvm::isDigit(wanted.front()) ? "value" : "") + wanted.str(),
+                   twin.empty() ? std::nullopt : std::optional(numberOf(twin))});
+  return "\1" + std::to_string(names.size() - 1) + ";";
 }
 
 const std::string& Names::of(const Function* function) {
-  std::string& name = names[function];
-  if (name.empty()) {
-    const llvm::StringRef stem = llvm::StringRef(function->name).split('.').first;
-    name = fresh(stem.ends_with("_forward") || stem.ends_with("_backward") || stem.ends_with("_tangent")
-                     ? stem.str()
-                     : stem.str() + "_plain");
-    global.insert(name);
-  }
+  std::string& name = functions[function];
+  const llvm::StringRef stem = llvm::StringRef(function->name).split('.').first;
+  const bool isDerived = stem.ends_with("_forward") || stem.ends_with("_backward") || stem.ends_with("_tangent");
+  if (name.empty()) name = fresh(stem.str() + (isDerived ? "" : "_plain"));
   return name;
 }
 
-void Names::share(const Value* value, const Value* with) { names[value] = of(with); }
+std::string Names::resolve(llvm::StringRef draft) {
+  llvm::StringSet<> needed, visible;
+  forEachIdentifier(draft, [&](llvm::StringRef identifier, bool isQualified) {
+    if (!isQualified) needed.insert(identifier);
+  });
+  // Joining two words could make one of these.
+  for (const char* keyword : {"and_eq", "co_await", "co_return", "co_yield", "dynamic_cast", "not_eq", "or_eq",
+                              "reinterpret_cast", "thread_local", "wchar_t", "xor_eq"})
+    needed.insert(keyword);
+  for (std::size_t at = draft.find('\1'); at < draft.size(); at = draft.find('\1', at + 1))
+    ++names[numberOf(draft.substr(at))].uses;
 
-void Names::forgetVariables() {
-  local.clear();
-  suffixes.clear();
+  llvm::StringMap<unsigned> repeats; // of each name that is wanted, in the open scopes
+  std::vector<std::vector<std::pair<std::string, llvm::StringRef>>> scopes(1);
+  const auto declare = [&](Name& name) {
+    const std::string wanted = name.twin && names[*name.twin].isFinal ? names[*name.twin].text : name.text;
+    name.text = needed.contains(wanted) && !wanted.ends_with('_') ? wanted + "_" : wanted;
+    for (unsigned number = std::max(2U, ++repeats[wanted]);
+         needed.contains(name.text) || !visible.insert(name.text).second;)
+      name.text = llvm::StringRef(wanted).rtrim('_').str() + "_" + std::to_string(number++);
+    scopes.back().emplace_back(wanted, name.text);
+    name.isFinal = true;
+  };
+  std::string text;
+  for (; !draft.empty(); draft = draft.drop_front()) {
+    if (draft[0] == *beginScope) {
+      scopes.emplace_back();
+    } else if (draft[0] == *endScope) {
+      for (const auto& [wanted, given] : scopes.back()) --repeats[wanted], visible.erase(given);
+      scopes.pop_back();
+    } else if (draft[0] == '\1' || draft[0] == '\2') {
+      Name& name = names[numberOf(draft)];
+      if (!name.isFinal) declare(name);
+      text += draft[0] == '\1' ? name.text : name.uses == 1 ? "[[maybe_unused]] " : "";
+      draft = draft.substr(draft.find(';'));
+    } else {
+      text += draft[0];
+    }
+  }
+  for (auto& [function, name] : functions) name = names[numberOf(name)].text;
+  return text;
 }
 
 } // namespace sgc

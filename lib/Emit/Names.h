@@ -1,33 +1,37 @@
+// Code is first written with a placeholder for each name. Every identifier in that draft is one that the code needs,
+// so the real names can avoid them all. A name is used again as soon as C++'s scopes allow.
 #pragma once
 
 #include "Ops/Ops.h"
-
-#include <unordered_map>
 
 namespace sgc {
 
 // Calls `visit(identifier, isQualified)` for each one in generated code, outside its comments.
 void forEachIdentifier(llvm::StringRef code, llvm::function_ref<void(llvm::StringRef, bool)> visit);
 
-// Hands out C++ names that are the user's own where they can be, and never hide anything that generated code uses.
 class Names {
 public:
-  // Gives every value one name that is no identifier, for a draft that shows which names the code itself uses.
-  Names() = default;
-  explicit Names(llvm::StringRef draft);
+  // Marks for the draft. The first use of a placeholder declares it, in the innermost scope.
+  static constexpr const char *beginScope = "\3", *endScope = "\4";
 
-  std::string fresh(llvm::StringRef wanted);
-  const std::string& of(const Value* value);
+  // A new placeholder. If `twin` is another, it gets the name that that one got, where it can.
+  std::string fresh(llvm::StringRef wanted, llvm::StringRef twin = {});
+  // Becomes an attribute if the placeholder is not used after its declaration.
+  static std::string maybeUnused(llvm::StringRef placeholder) { return "\2" + placeholder.drop_front().str(); }
+  // A placeholder, and after `resolve` the real name.
   const std::string& of(const Function* function);
-  void share(const Value* value, const Value* with);
-  // Lets the next function use the same variable names.
-  void forgetVariables();
+  std::string resolve(llvm::StringRef draft);
 
 private:
-  bool isDraft = true;
-  llvm::StringSet<> global, local;
-  llvm::StringMap<unsigned> suffixes;
-  std::unordered_map<const void*, std::string> names;
+  struct Name {
+    std::string text;
+    std::optional<std::size_t> twin;
+    unsigned uses = 0;
+    bool isFinal = false;
+  };
+
+  std::vector<Name> names;
+  llvm::DenseMap<const Function*, std::string> functions;
 };
 
 } // namespace sgc

@@ -1,6 +1,7 @@
 #include "Emit/Statements.h"
 
 #include "Analysis/Aliasing.h"
+#include "Analysis/ValueNames.h"
 #include "Emit/Expressions.h"
 #include "Emit/RuleTypes.h"
 
@@ -8,21 +9,24 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/xxhash.h>
 
 namespace sgc {
 namespace {
 
-// Larger locals are scratch memory, to spare the threads' stacks.
-constexpr std::int64_t largestOnStack = 16384, widestTile = 64;
+// Stands for a #line that returns to the generated file, until its lines are numbered.
+constexpr llvm::StringRef ownLine = "#line ?";
 
-std::string typeList(llvm::ArrayRef<Value*> values) {
-  return llvm::join(llvm::map_range(values, [](const Value* value) { return Expressions::spell(value->type); }), ", ");
+std::string lineDirective(unsigned line, llvm::StringRef path) {
+  std::string text;
+  llvm::raw_string_ostream(text).write_escaped(path);
+  return "#line " + std::to_string(line) + " \"" + llvm::join(llvm::split(text, '?'), "\\?") + '"'; // no trigraphs
 }
 
 std::string resultType(const Function& function) {
   const Values& results = function.body->yields;
-  return results.empty() ? "void" : results.size() == 1 ? typeList(results) : "std::tuple<" + typeList(results) + ">";
+  const std::string types =
+      llvm::join(llvm::map_range(results, [](const Value* each) { return spell(each->type); }), ", ");
+  return results.empty() ? "void" : results.size() == 1 ? types : "std::tuple<" + types + ">";
 }
 
 std::string alignmentArgument(const ObjectLayout* layout) {
@@ -38,66 +42,129 @@ std::string locatedLiteral(const Op* op, llvm::StringRef message) {
   return '"' + text + '"';
 }
 
+// What the functions of one file share.
+struct Draft {
+  const Pointees pointees;
+  bool hasLineDirectives;
+  Names names = {};
+  Variables variables{pointees, names};
+  std::string declarations = {}, definitions = {};
+};
+
 class StatementWriter {
 public:
-  StatementWriter(const Function& function, Names& names, llvm::raw_ostream& out)
-      : function(function), names(names), e(function, names), out(out) {}
+  StatementWriter(const Function& function, Draft& draft)
+      : function(function), draft(draft), names(draft.names), e(function, draft.pointees, draft.variables),
+        out(draft.definitions) {}
 
   void write() {
-    std::string head = resultType(function) + " " + names.of(&function) + "([[maybe_unused]] Tape& tape";
-    for (const Value* parameter : function.body->arguments) head += ", " + declaration(parameter, false);
+    std::string head = resultType(function) + " " + names.of(&function);
+    draft.declarations += head + "(Tape&";
+    head += "([[maybe_unused]] Tape& tape";
+    for (const Value* parameter : function.body->arguments) {
+      const std::string type =
+          e.lvalues.isObject(parameter) ? e.lvalues.pointeeOf(parameter) + "&" : e.typeOf(parameter);
+      draft.declarations += ", " + type;
+      head += ", " + declaration(parameter, type);
+    }
+    draft.declarations += ");\n";
+    out += '\n';
+    if (draft.hasLineDirectives) source = userLocation(function.location);
     braces(head + ")", [&] {
       writeOps(function.body->ops);
       const Values& results = function.body->yields;
-      if (!results.empty())
-        line(results.size() == 1 ? "return " + e.list(results) + ";" : "return {" + e.list(results) + "};");
+      if (results.empty()) return;
+      markSource(results[0]->op);
+      line(results.size() == 1 ? "return " + e.list(results) + ";" : "return {" + e.list(results) + "};");
     });
+    if (draft.hasLineDirectives) out += ownLine.str() + '\n';
   }
 
 private:
-  void line(const llvm::Twine& text) { out.indent(2 * depth) << text << '\n'; }
-
-  void indented(llvm::function_ref<void()> body) {
-    ++depth;
-    body();
-    --depth;
-  }
-
-  void braces(const llvm::Twine& head, llvm::function_ref<void()> body, llvm::StringRef tail = "") {
-    line(head + " {");
-    indented(body);
-    line("}" + tail);
-  }
-
-  std::string declaration(const Value* value, bool isConstant) {
-    const std::string type = e.typeOf(value);
-    isConstant = isConstant && !value->type.lanes; // g++ keeps a const struct in memory
-    return (e.isUsed(value) ? "" : "[[maybe_unused]] ") +
-           (!isConstant          ? type
-            : type.back() == '*' ? type + " const"
-                                 : "const " + type) +
-           " " + names.of(value);
-  }
-
-  void define(const Value* value, const llvm::Twine& expression) {
-    line(declaration(value, true) + " = " + expression + ";");
-  }
-
-  void definePointer(const Value* value, const llvm::Twine& expression) {
-    define(value, "as<" + llvm::StringRef(e.typeOf(value)).drop_back() + ">(" + expression + ")");
+  void line(const llvm::Twine& text) {
+    if (draft.hasLineDirectives) out += (source ? lineDirective(source->line, source->file) : ownLine.str()) + '\n';
+    out.append(2UL * depth, ' ').append(text.str()) += '\n';
   }
 
   void markSource(const Op* op) {
-    const Location* location = userLocation(op->location);
-    if (!location || (marked && marked->line == location->line && marked->file == location->file)) return;
-    marked = location;
-    line("// " + commentText(llvm::sys::path::filename(location->file)) + ":" + llvm::Twine(location->line));
+    const Location* location = op ? userLocation(op->location) : source;
+    if (!draft.hasLineDirectives && location && !(source && isSameLine(source, location)))
+      line("// " + commentText(llvm::sys::path::filename(location->file)) + ":" + llvm::Twine(location->line));
+    if (location || draft.hasLineDirectives) source = location;
+  }
+
+  void indented(llvm::function_ref<void()> body) {
+    const Location* outer = source;
+    ++depth;
+    body();
+    --depth;
+    if (draft.hasLineDirectives) source = outer;
+  }
+
+  void braces(const llvm::Twine& head, llvm::function_ref<void()> body, llvm::StringRef tail = "") {
+    line(Names::beginScope + head + " {");
+    indented(body);
+    line("}" + tail + Names::endScope);
+  }
+
+  const std::string& variableOf(const Value* value) const { return e.variables.of(value).name; }
+
+  std::string declaration(const Value* value, const std::string& type) {
+    e.variables.of(value).isDeclared = true;
+    if (e.lvalues.isObject(value)) objects.push_back(variableOf(value));
+    return Names::maybeUnused(variableOf(value)) + type + " " + variableOf(value);
+  }
+
+  // The left side of an assignment, which may declare it.
+  std::string target(const Value* value, bool isOnlyAssignment) {
+    const Variable& variable = e.variables.of(value);
+    if (variable.isDeclared) return variable.name;
+    // g++ keeps a const struct in memory.
+    if (!isOnlyAssignment || variable.isShared || value->type.lanes) return declaration(value, variable.type);
+    return declaration(value, value->type.isPointer() ? variable.type + " const" : "const " + variable.type);
+  }
+
+  void define(const Value* value, const llvm::Twine& expression) {
+    line(target(value, true) + " = " + expression + ";");
+  }
+
+  // From a number or an untyped pointer.
+  void defineFrom(const Value* value, const llvm::Twine& expression) {
+    define(value, e.typeOf(value) == spell(value->type) ? expression.str() : e.converted(value, expression.str()).text);
+  }
+
+  // Writes x = x + y as x += y.
+  void assign(const Value* value, const Op* op, llvm::StringRef expression, bool isOnlyAssignment) {
+    const std::string& name = variableOf(value);
+    if (op && op->is<Add, Sub, Mul>() && !value->type.lanes && e.of(op->operands[0]) == name &&
+        expression.consume_front(name))
+      line(name + expression.take_front(2) + "= " + e.of(op->operands[1]) + ";");
+    else line(target(value, isOnlyAssignment) + " = " + expression + ";");
+  }
+
+  // All at once: a variable that a later value reads is assigned only after that.
+  void assignAll(llvm::ArrayRef<Value*> targets, llvm::ArrayRef<Value*> values) {
+    llvm::SmallVector<std::string> texts;
+    for (const auto [to, value] : llvm::zip(targets, values)) texts.push_back(e.convertedTo(to, value).text);
+    llvm::SmallVector<std::pair<const Value*, std::string>> deferred;
+    for (const auto [k, to] : llvm::enumerate(targets)) {
+      const std::string& name = variableOf(to);
+      if (texts[k] == name) continue;
+      const Op* op = e.inlining.isInlined(values[k]->op) ? values[k]->op : nullptr;
+      markSource(op);
+      if (llvm::any_of(llvm::drop_begin(texts, k + 1), [&](llvm::StringRef later) { return later.contains(name); })) {
+        deferred.emplace_back(to, names.fresh("next_" + describeValue(to, e.pointees)));
+        line(e.typeOf(to) + " " + deferred.back().second + " = " + texts[k] + ";");
+      } else {
+        assign(to, op, texts[k], false);
+      }
+    }
+    for (const auto& [to, copy] : deferred) assign(to, nullptr, copy, false);
   }
 
   void writeOps(llvm::ArrayRef<Op*> ops) {
     for (const Op* op : ops) {
-      const RequireUnchanged* claim = op->as<RequireUnchanged>();
-      if (e.isInlined(op) || (op->is<Marker>() && !(claim && claim->checksCopy))) continue;
+      if (e.inlining.isInlined(op)) continue;
       markSource(op);
       if (const If* branch = op->as<If>()) writeIf(branch);
       else if (const Loop* loop = op->as<Loop>()) writeLoop(loop);
@@ -120,25 +187,32 @@ private:
       return line("deallocate(tape, " + operands() + alignmentArgument(release->layout) + ");");
     }
     if (const Guard* guard = op->as<Guard>())
-      return line("Guard " + names.of(op->result()) + "(tape, " + names.of(guard->destructor) + ", " +
-                  llvm::Twine(guard->size) + ", " + operands() + ");");
-    if (op->is<Dismiss>()) return line(operands() + ".dismiss();");
-    if (const Call* call = op->as<Call>())
-      return defineAll(op, names.of(call->callee) + "(tape" + (op->operands.empty() ? "" : ", ") + operands() + ")");
+      return line(declaration(op->result(), "Guard") + "(tape, " + names.of(guard->destructor) + ", " +
+                  llvm::Twine(guard->size) + ", " + e.typedList(op->operands) + ");");
+    if (op->is<Dismiss>()) return line(variableOf(op->operands[0]) + ".dismiss();");
+    if (const Call* call = op->as<Call>()) {
+      std::string text = names.of(call->callee) + "(tape";
+      for (const auto [parameter, argument] : llvm::zip(call->callee->body->arguments, op->operands))
+        text += ", " + e.convertedTo(parameter, argument).text;
+      return defineAll(op, text + ")");
+    }
     if (const Primitive* primitive = op->as<Primitive>())
       return defineAll(op, (primitive->recorded ? "record_rule<" : "apply_rule<") + ruleAndArguments(primitive) +
-                               ">(tape, {" + operands() + "})");
-    if (op->is<Push>()) return line("tape.push(" + operands() + ");");
+                               ">(tape, {" + e.typedList(op->operands) + "})");
+    if (op->is<Push>()) return line("tape.push(" + e.typedList(op->operands) + ");");
     if (op->is<Pop>()) {
-      for (const Value* result : op->results) line(e.typeOf(result) + " " + names.of(result) + ";");
-      return line("tape.pop(" + e.list(op->results) + ");");
+      for (const Value* result : op->results)
+        if (!e.variables.of(result).isDeclared) line(target(result, false) + ";");
+      return line("tape.pop(" +
+                  llvm::join(llvm::map_range(op->results, [&](const Value* each) { return variableOf(each); }), ", ") +
+                  ");");
     }
     if (const BeginReduction* reduction = op->as<BeginReduction>())
       return line("tape.exposures.add(" + llvm::Twine(reduction->site) + ", " + operands() + ", " +
                   llvm::Twine(reduction->reals) + ");");
     if (op->is<EndReduction>()) return line("tape.exposures.remove(" + operands() + ");");
     if (const MapArray* map = op->as<MapArray>())
-      return line("map_terms<" + Expressions::spell(realOfSize(map->size)) + ">(" + operands() +
+      return line("map_terms<" + spell(realOfSize(map->size)) + ">(" + operands() +
                   ", [](const auto& lanes) { return " + nameOf(map->function) + "(lanes); });");
     if (const RequireUnchanged* claim = op->as<RequireUnchanged>())
       return line("if (!" + wholeObject(claim->wholeTypes) + "::can_copy(*as<" + claim->type + ">(" +
@@ -146,16 +220,15 @@ private:
     if (const Fail* failure = op->as<Fail>())
       return line("throw_invalid_call(" + locatedLiteral(op, failure->message) + ");");
     if (op->is<Bail>()) return line("return false;");
-    op->results.empty() ? line(e.computation(op) + ";") : define(op->result(), e.computation(op));
+    op->results.empty() ? line(e.compute(op).text + ";") : assign(op->result(), op, e.compute(op).text, true);
   }
 
   void writeRun(const AdjacentAccess* op) {
     const llvm::ArrayRef<Value*> values =
         op->is<GatherAdjacent>() ? llvm::ArrayRef(op->results) : op->as<ScatterAddAdjacent>()->values();
-    const std::string run = names.fresh("run"), pointers = "offset_by<" + Expressions::spell(values[0]->type.scalar) +
-                                                           ">(" + e.of(op->address()) + ", 0)";
-    const std::string array =
-        Expressions::spell(values[0]->type) + " " + run + "[" + std::to_string(values.size()) + "]";
+    const std::string run = names.fresh("run"),
+                      pointers = e.lvalues.find(spell(values[0]->type.scalar), op->address()).pointer.text;
+    const std::string array = spell(values[0]->type) + " " + run + "[" + std::to_string(values.size()) + "]";
     line(array + (op->is<GatherAdjacent>() ? ";" : " = {" + e.list(values) + "};"));
     line(op->info().name + "(" + pointers + ", " + run + (op->mask()->integer() == 1 ? "" : ", " + e.of(op->mask())) +
          ");");
@@ -164,50 +237,55 @@ private:
 
   void defineAll(const Op* op, const std::string& call) {
     if (op->results.empty()) return line(call + ";");
-    if (op->results.size() == 1)
-      return op->result()->type.isPointer() ? definePointer(op->result(), call) : define(op->result(), call);
+    if (op->results.size() == 1) return defineFrom(op->result(), call);
     const std::string all = names.fresh("results");
-    line("const auto " + all + " = " + call + ";");
-    for (const auto [k, result] : llvm::enumerate(op->results)) {
-      const std::string part = "std::get<" + std::to_string(k) + ">(" + all + ")";
-      result->type.isPointer() ? definePointer(result, part) : define(result, part);
-    }
+    line(Names::maybeUnused(all) + "const auto " + all + " = " + call + ";");
+    for (const auto [k, result] : llvm::enumerate(op->results))
+      if (!e.inlining.usesOf(result).empty()) defineFrom(result, "std::get<" + llvm::Twine(k) + ">(" + all + ")");
   }
 
   void writeAllocation(const Allocate* op) {
-    const std::string size = Expressions::bytes(op->size, op->interleaved),
-                      count = op->count() ? e.of(op->count()) : "1";
+    const std::string size = spellBytes(op->size, op->interleaved), count = op->count() ? e.of(op->count()) : "1";
     const std::string extent = count + ", " + size, alignment = alignmentArgument(op->layout);
     const std::string filled = extent + (op->zeroed ? ", Fill::zeros" : "");
     const std::string arguments = filled + (op->zeroed || alignment.empty() ? "" : ", Fill::nothing") + alignment;
-    if (op->region == Region::pool) return definePointer(op->result(), "pool.allocate(" + filled + ")");
+    if (op->region == Region::pool) return defineFrom(op->result(), "pool.allocate(" + filled + ")");
     if (op->isOnHeap()) {
       const char* allocator = op->region == Region::tangents  ? "tape.lent.allocate_zeros("
                               : op->region == Region::tracked ? "tape.tracked.allocate("
                                                               : "new_array(";
-      return definePointer(op->result(), allocator + extent + alignment + ")");
+      return defineFrom(op->result(), allocator + extent + alignment + ")");
     }
-    if (op->region == Region::tape) return definePointer(op->result(), "tape.reserve(" + arguments + ")");
-    const std::string storage = names.fresh(names.of(op->result()) + "_storage");
-    const bool isInterleaved = op->interleaved;
-    if (op->count() || op->size * (isInterleaved ? widestTile : 1) > largestOnStack) {
-      line("const Scratch " + storage + "(tape, " + arguments + ");");
-      return definePointer(op->result(), storage + ".data()");
-    }
-    line("alignas(" +
-         llvm::Twine(std::max<std::int64_t>(op->alignment(), isInterleaved || op->size % 32 == 0 ? 64 : 16)) +
-         ") std::byte " + storage + "[" + size + "]" +
-         (op->zeroed || (op->size <= 64 && !isInterleaved) ? "{};" : ";"));
-    definePointer(op->result(), storage);
+    if (op->region == Region::tape) return defineFrom(op->result(), "tape.reserve(" + arguments + ")");
+    const std::string storage = names.fresh(describeValue(op->result(), e.pointees) + "_storage");
+    if (isOnStack(op)) return writeLocal(op, storage);
+    line("const Scratch " + storage + "(tape, " + arguments + ");");
+    defineFrom(op->result(), storage + ".data()");
+  }
+
+  void writeLocal(const Allocate* op, const std::string& storage) {
+    const Value* local = op->result();
+    const std::string alignment =
+        std::to_string(std::max<std::int64_t>(op->alignment(), op->interleaved || op->size % 32 == 0 ? 64 : 16));
+    const bool isZeroed = op->zeroed || (op->size <= 64 && !op->interleaved);
+    const std::string type = e.lvalues.pointeeOf(local), end = isZeroed ? "{};" : ";";
+    const auto numbers = e.lvalues.numbersAt(local);
+    if (e.lvalues.isObject(local) && numbers && op->alignment() == 0) return line(declaration(local, type) + end);
+    if (e.lvalues.isObject(local))
+      return line(declaration(local, "auto&&") + " = Space<" + type + ", " + alignment + ">(" +
+                  (isZeroed ? "Fill::zeros" : "") + ").object;");
+    const bool isArray = numbers && numbers->lanes == op->interleaved && op->size % numbers->size() == 0;
+    line("alignas(" + alignment + ") " + (isArray ? type : "std::byte") + " " + storage + "[" +
+         (isArray ? std::to_string(op->size / numbers->size()) : spellBytes(op->size, op->interleaved)) + "]" + end);
+    isArray ? define(local, storage) : defineFrom(local, storage);
   }
 
   void writeContract(const Contract* op) {
     std::string text = (op->orZero ? "contract<true>(" : "contract(") + e.list({op->rows(), op->columns()});
     for (const Contract::Role role : Contract::roles) {
       const MatrixRef x = op->matrix(role);
-      text += ", Strided{" + (x.pointer->type.lanes
-                                  ? "offset_by<" + Expressions::spell(x.type) + ">(" + e.of(x.pointer) + ", 0)"
-                                  : e.pointerTo(Type(x.type.scalar, op->isInterleaved(role)), x.pointer));
+      const Type type(x.type.scalar, op->isInterleaved(role) && !x.pointer->type.lanes);
+      text += ", Strided{" + e.lvalues.find(spell(type), x.pointer).pointer.text;
       for (const Value* step : {x.rowStep, x.columnStep}) text += ", " + (step->integer() == 0 ? "Zero{}" : e.of(step));
       text += "}";
     }
@@ -216,34 +294,44 @@ private:
 
   void writeArm(const Op* op, const Block* arm) {
     writeOps(arm->ops);
-    if (!endsInThrow(arm))
-      for (const auto [result, yield] : llvm::zip(op->results, arm->yields))
-        line(names.of(result) + " = " + e.convertedTo(result, yield) + ";");
+    if (!endsInThrow(arm)) assignAll(op->results, arm->yields);
   }
 
   void writeIf(const If* op) {
-    for (const Value* result : op->results) line(declaration(result, false) + "{};");
-    const auto isEmpty = [&](const Block* arm) { return arm->ops.empty() && op->results.empty(); };
+    const Term condition = e.term(op->condition());
+    const auto hasNoStatements = [&](const Block* arm) {
+      return llvm::all_of(arm->ops, [&](const Op* inner) { return e.inlining.isInlined(inner); });
+    };
+    const auto yield = [&](int side) { return e.term(op->blocks[side]->yields[0]).within(Term::Additive); };
+    if (op->results.size() == 1 && !op->result()->type.lanes && !op->result()->type.isPointer() &&
+        llvm::all_of(op->blocks, hasNoStatements))
+      return define(op->result(), condition.within(Term::Relational) + " ? " + yield(0) + " : " + yield(1));
+    for (const Value* result : op->results)
+      if (!e.variables.of(result).isDeclared) line(target(result, false) + "{};");
+    const auto isEmpty = [&](const Block* arm) {
+      const auto stays = [&](const Value* result, const Value* value) {
+        return e.term(value).text == variableOf(result);
+      };
+      return hasNoStatements(arm) && std::ranges::equal(op->results, arm->yields, stays);
+    };
     if (isEmpty(op->blocks[0]))
-      return braces("if (!(" + e.of(op->condition()) + "))", [&] { writeArm(op, op->blocks[1]); });
-    braces("if (" + e.of(op->condition()) + ")", [&] {
+      return braces("if (!" + condition.within(Term::Primary) + ")", [&] { writeArm(op, op->blocks[1]); });
+    braces("if (" + condition.text + ")", [&] {
       writeArm(op, op->blocks[0]);
       if (isEmpty(op->blocks[1])) return;
-      out.indent(2 * depth - 2) << "} else {\n";
+      out.append(2UL * depth - 2, ' ') += std::string(Names::endScope) + "} else {" + Names::beginScope + '\n';
       writeArm(op, op->blocks[1]);
     });
   }
 
   // Each carried value is one variable, which holds the loop's result in the end.
   void writeLoop(const Loop* op) {
-    for (const auto [k, result] : llvm::enumerate(op->results)) {
-      names.share(result, op->carried(k));
-      line(e.typeOf(result) + " " + names.of(result) + " = " + e.convertedTo(result, op->initial(k)) + ";");
-    }
+    assignAll(op->results, llvm::ArrayRef(op->operands).take_back(op->carriedCount()));
+    markSource(op);
     std::string head = "while (true)";
     const For* counted = op->as<For>();
     if (counted) {
-      const std::string index = names.of(counted->index()), count = e.of(counted->count());
+      const std::string index = variableOf(counted->index()), count = e.term(counted->count()).within(Term::Additive);
       head = "for (std::size_t " + index +
              (counted->reversed ? " = " + count + "; " + index + "-- > 0;)"
                                 : " = 0; " + index + " < " + count + "; ++" + index + ")");
@@ -252,17 +340,14 @@ private:
     braces(head, [&] {
       if (op->rewindsTape) line("const Rewind " + names.fresh("rewind") + "(tape);");
       writeOps(op->body()->ops);
-      const auto stable = [&](const Value* value) {
-        if (value->owner != op->body()) return e.convertedTo(op->results.empty() ? value : op->carried(0), value);
-        std::string copy = names.fresh("next");
-        line("auto " + copy + " = " + e.of(value) + ";");
-        return copy;
-      };
-      const std::string again = op->is<While>() ? stable(op->decision()) : "";
-      llvm::SmallVector<std::string> nexts;
-      for (unsigned k = 0; k < op->results.size(); ++k) nexts.push_back(stable(op->next(k)));
-      for (const auto [result, next] : llvm::zip(op->results, nexts)) line(names.of(result) + " = " + next + ";");
-      if (op->is<While>()) line("if (!(" + again + ")) break;");
+      std::string again = counted ? "" : e.term(op->decision()).within(Term::Primary);
+      if (llvm::any_of(op->results,
+                       [&](const Value* each) { return llvm::StringRef(again).contains(variableOf(each)); })) {
+        again = names.fresh("again");
+        line("const bool " + again + " = " + e.of(op->decision()) + ";");
+      }
+      assignAll(op->results, llvm::ArrayRef(op->body()->yields).take_back(op->carriedCount()));
+      if (!counted) line("if (!" + again + ") break;");
     });
   }
 
@@ -277,34 +362,22 @@ private:
            (op->is<Allocate>() && allocatedIn(Region::tape, op->result()));
   }
 
-  // The ops of a body that are the same for each of a thread's elements, and the rest.
-  std::array<std::vector<Op*>, 2> splitPrologue(const Stage* stage, const Block* body) const {
-    std::array<std::vector<Op*>, 2> parts;
-    llvm::DenseSet<const Op*> early;
-    for (Op* op : body->ops) {
-      const auto isEarly = [&](const Value* operand) {
-        return !isInside(operand, stage) || early.contains(operand->op);
-      };
-      const bool mayTrap = op->is<Div, Rem>() && op->result()->type.isInteger();
-      if (op->isPure() && !mayTrap && llvm::all_of(op->operands, isEarly)) early.insert(op);
-      parts[early.contains(op) ? 0 : 1].push_back(op);
-    }
-    return parts;
-  }
-
   void writeBody(const Stage* stage, const Block* body) {
     const bool isTile = body != stage->body(), keepsTape = stage->saves;
     if (isTile) line("constexpr int N = " + llvm::Twine(stage->tileVectors) + " * native_lanes<double>;");
     line("[[maybe_unused]] Tape& tape = worker.tape;");
     if (anyOp(body, addsWide)) line("const WideSums wide(worker);");
-    const auto [prologue, rest] = splitPrologue(stage, body);
-    writeOps(prologue);
+    const llvm::DenseSet<const Op*> prologue = prologueOf(body);
+    std::vector<Op*> ops = body->ops;
+    std::ranges::stable_partition(ops, [&](const Op* op) { return prologue.contains(op); });
+    writeOps(llvm::ArrayRef(ops).take_front(prologue.size()));
+    markSource(stage);
     llvm::SmallVector<std::string> sums;
     for (const auto [result, term] : llvm::zip(stage->sums(), body->yields))
-      line(Expressions::spell(term->type) + " " +
-           sums.emplace_back(names.fresh(result->name.empty() ? "sum" : result->name)) + "{};");
+      line(spell(term->type) + " " + sums.emplace_back(names.fresh(describeValue(result, e.pointees) + "_part")) +
+           "{};");
 
-    const std::string index = names.of(body->arguments[0]);
+    const std::string index = variableOf(body->arguments[0]);
     std::string head = "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
     if (keepsTape && stage->adjoint)
       head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
@@ -313,7 +386,7 @@ private:
              "> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
     const bool usesPool = anyOp(body, isPooled);
     if (usesPool && keepsTape) line("Pool pool(tape);");
-    braces(head, [&, &rest = rest] {
+    braces(head, [&] {
       if (isTile) {
         define(body->arguments[0], "tiles.indices()");
         define(body->arguments[1], "tiles.valid()");
@@ -321,8 +394,12 @@ private:
 
       if (!keepsTape && anyOp(body, fillsTape)) line("const Rewind " + names.fresh("rewind") + "(tape);");
       if (usesPool && !keepsTape) line("Pool pool(tape);");
-      writeOps(rest);
-      for (const auto [sum, term] : llvm::zip(sums, body->yields)) line(sum + " = " + sum + " + (" + e.of(term) + ");");
+      writeOps(llvm::ArrayRef(ops).drop_front(prologue.size()));
+      for (const auto [sum, term] : llvm::zip(sums, body->yields)) {
+        markSource(term->op);
+        line(sum + (isTile ? " = " + sum + " + " + e.term(term).within(Term::Multiplicative) : " += " + e.of(term)) +
+             ";");
+      }
     });
     for (const auto [k, sum] : llvm::enumerate(sums))
       line("worker.sums[" + llvm::Twine(k) + "] += " + (isTile ? "lane_sum(" + sum + ")" : sum) + ";");
@@ -347,26 +424,33 @@ private:
     if (stage->sparse) options += ", .sparse = true";
     for (const Op* op : stage->body()->ops)
       if (op->is<FusedSeed>()) options += ", .lowest_exponent = " + std::to_string(op->as<FusedSeed>()->lowestExponent);
-    const std::string record = names.fresh("stage");
-    line("Stage& " + record + " = " + (stage->adjoint ? "run_adjoint" : "run_stage") + "(tape, " +
-         e.list(stage->operands) + ", {" + options + "},");
+    const std::vector<std::string> outerObjects = objects;
+    line(declaration(stage->record(), "Stage&") + " = " + (stage->adjoint ? "run_adjoint" : "run_stage") + "(tape, " +
+         e.typedList(stage->operands) + ", {" + options + "},");
     indented([&] {
-      for (const Block* body : stage->blocks)
+      for (const Block* body : stage->blocks) {
+        const std::size_t start = out.size();
         braces(
             body == stage->body() ? "[=](Worker& worker)" : "[=](Worker& worker) SG_TILE_BODY",
             [&] { writeBody(stage, body); }, body == stage->blocks.back() ? ");" : ",");
+        std::string captures;
+        for (const std::string& object : outerObjects)
+          if (out.find(object, start) != std::string::npos) captures += ", &" + object;
+        out.insert(out.find(']', out.find(Names::beginScope, start)), captures);
+      }
     });
-    definePointer(stage->result(), "&" + record);
     for (const auto [k, total] : llvm::enumerate(stage->sums()))
-      define(total, "total_of(" + record + ", " + llvm::Twine(k) + ")");
+      define(total, "total_of(" + variableOf(stage->record()) + ", " + llvm::Twine(k) + ")");
   }
 
   const Function& function;
+  Draft& draft;
   Names& names;
   Expressions e;
-  llvm::raw_ostream& out;
+  std::string& out;
+  std::vector<std::string> objects; // the variables that a body must not copy
   unsigned depth = 0;
-  const Location* marked = nullptr;
+  const Location* source = nullptr; // of the statement being written
 };
 
 } // namespace
@@ -377,32 +461,23 @@ std::string commentText(llvm::StringRef text) {
   return safe;
 }
 
-Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out) {
+Names emitFunctions(llvm::ArrayRef<Function*> called, bool hasLineDirectives, llvm::raw_ostream& out) {
   llvm::SetVector<Function*> functions(called.begin(), called.end());
   for (std::size_t next = 0; next < functions.size(); ++next)
     walk(functions[next]->body, [&](const Op* op) {
       if (op->is<Guard>()) functions.set_union(reachableFrom(op->referencedFunction()));
     });
-  const auto write = [&](Names names, llvm::raw_ostream& to) {
-    for (const Function* function : functions) {
-      const Values& parameters = function->body->arguments;
-      to << resultType(*function) << ' ' << names.of(function) << "(Tape&" << (parameters.empty() ? "" : ", ")
-         << typeList(parameters) << ");\n";
-    }
-    for (const Function* function : functions) {
-      names.forgetVariables();
-      StatementWriter(*function, names, to << '\n').write();
-    }
-    return names;
-  };
-  std::string draft;
-  llvm::raw_string_ostream toDraft(draft);
-  write(Names(), toDraft);
-  // Several generated files may be compiled as one.
-  out << "inline namespace file_" << llvm::utohexstr(llvm::xxh3_64bits(draft), true) << " {\n\n";
-  Names names = write(Names(draft), out);
-  out << "\n} // namespace\n";
-  return names;
+  Draft draft{Pointees(functions.getArrayRef()), hasLineDirectives};
+  for (const Function* function : functions) StatementWriter(*function, draft).write();
+  out << draft.names.resolve(draft.declarations + draft.definitions);
+  return draft.names;
+}
+
+std::string withOwnLines(llvm::StringRef file, llvm::StringRef path) {
+  std::string text;
+  for (const auto [k, line] : llvm::enumerate(llvm::to_vector(llvm::split(file.rtrim('\n'), '\n'))))
+    text += (line == ownLine ? lineDirective(k + 2, path) : line.str()) + '\n';
+  return text;
 }
 
 } // namespace sgc

@@ -8,7 +8,9 @@ namespace sgc {
 
 // Every function takes the tape first, and returns its results as a tuple if it has several.
 // Declares and defines the functions, and the destructors of their guards. Returns the names that they were given.
-Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out);
+Names emitFunctions(llvm::ArrayRef<Function*> called, bool hasLineDirectives, llvm::raw_ostream& out);
+// Completes the #line directives that return to the generated file, once all its lines are in place.
+std::string withOwnLines(llvm::StringRef file, llvm::StringRef path);
 
 // Text that cannot end the `//` comment that it is put in, nor continue it onto the next line.
 std::string commentText(llvm::StringRef text);

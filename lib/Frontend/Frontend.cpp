@@ -126,6 +126,7 @@ public:
       UsedCode used(unit);
       macros.addAssumptions(used, file.assumptions);
       addLayoutAssumptions(unit, used, owners, macros, file.assumptions);
+      unit.sourceTypes.describeAll(unit, [&](QualType type) { return canSpell(type, macros); });
       attempt.compile(file);
     }
     report(file.diagnostics, ast.getDiagnostics());

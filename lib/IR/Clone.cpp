@@ -24,7 +24,10 @@ Op* Cloner::clone(const Op* op, Block* into) {
   for (Value*& operand : copy->operands) operand = (*this)[operand];
   into->append(copy);
   for (const Block* nested : op->blocks) cloneBlock(nested, module.addBlock(copy));
-  for (const Value* result : op->results) map(result, module.addResult(copy, result->type, result->name));
+  for (const Value* result : op->results) {
+    map(result, module.addResult(copy, result->type));
+    copy->results.back()->pointee = result->pointee;
+  }
   return copy;
 }
 
@@ -36,7 +39,10 @@ Values Cloner::cloneOps(const Block* from, Block* into) {
 }
 
 void Cloner::cloneBlock(const Block* from, Block* into) {
-  for (const Value* argument : from->arguments) map(argument, module.addArgument(into, argument->type, argument->name));
+  for (const Value* argument : from->arguments) {
+    map(argument, module.addArgument(into, argument->type));
+    into->arguments.back()->pointee = argument->pointee;
+  }
   into->yields = cloneOps(from, into);
 }
 

@@ -12,7 +12,10 @@ public:
   // With a `callSite`, the copies' locations say that they were inlined there.
   explicit Cloner(Module& module, const Location* callSite = nullptr) : module(module), callSite(callSite) {}
 
-  void map(const Value* from, Value* to) { copies[from] = to; }
+  void map(const Value* from, Value* to) {
+    copies[from] = to;
+    to->nameIfUnnamed(from->name);
+  }
   // The copy of a value, or the value itself if it was defined outside what was copied.
   Value* operator[](Value* value) const;
 

@@ -19,4 +19,9 @@ inline const Location* userLocation(const Location* location) {
   return location;
 }
 
+// An unknown place may be on any line.
+inline bool isSameLine(const Location* a, const Location* b) {
+  return !a || !b || (a->line == b->line && a->file == b->file);
+}
+
 } // namespace sgc

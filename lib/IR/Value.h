@@ -1,6 +1,6 @@
 #pragma once
 
-#include "IR/Type.h"
+#include "IR/SourceType.h"
 
 #include <llvm/ADT/SmallVector.h>
 
@@ -16,12 +16,14 @@ struct Value {
   Op* op = nullptr;       // null for a block argument or a constant
   Block* owner = nullptr; // only for a block argument
   llvm::StringRef name;
-  std::int64_t bits = 0; // of a constant: the integer, or the bits of the double
+  const SourceType* pointee = nullptr; // of a parameter, an allocation or the like
+  std::int64_t bits = 0;               // of a constant: the integer, or the bits of the double
   // There are no use lists: a pass points a value at its replacement, and `resolveUses` rewrites the operands.
   Value* replacement = nullptr;
 
   Block* block() const; // null for a constant
   bool isConstant() const { return !op && !owner; }
+  void nameIfUnnamed(llvm::StringRef wanted) { name = name.empty() && !isConstant() ? wanted : name; }
   std::optional<std::int64_t> integer() const; // of a constant that is not real
   std::optional<double> real() const;
   // The op that defines it, if that is a T.

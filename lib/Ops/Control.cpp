@@ -53,7 +53,7 @@ void If::reverse(Adjoints& d) {
   for (Value* primal : outer) {
     for (const auto [arm, block] : llvm::zip(arms, adjoint->blocks))
       block->yields.push_back(arm.contains(primal) ? arm.lookup(primal) : d.b.zero(primal->type));
-    d.add(primal, d.b.module.addResult(adjoint, primal->type));
+    d.add(primal, d.b.module.addResult(adjoint, primal->type, cotangentName(d.b.module, primal)));
   }
 }
 

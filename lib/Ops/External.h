@@ -88,8 +88,9 @@ struct NativeCall final : ForeignCall {
   DECLARE_OP;
   llvm::StringRef code;
   CallTraits known;
-  bool indirect = false; // it calls operand 0
-  ATTRIBUTES(code, known, arguments, indirect, castsDown, refusal);
+  bool indirect = false;  // it calls operand 0
+  llvm::StringRef callee; // its plain name, if any, to call its result by
+  ATTRIBUTES(code, known, arguments, indirect, castsDown, refusal, callee);
 
   CallTraits traits() const override { return known; }
 };

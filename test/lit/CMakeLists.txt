@@ -7,6 +7,12 @@ find_file(SHARDGRAD_LIT NAMES lit.py lit HINTS "${SHARDGRAD_LLVM_PREFIX}" PATH_S
 add_executable(opt_with_softplus softplus.cpp "${PROJECT_SOURCE_DIR}/tool/shardgrad-opt.cpp")
 target_link_libraries(opt_with_softplus PRIVATE shardgrad_passes)
 
+foreach(level IN ITEMS fast plain)
+  add_executable(readable_${level} readable.cpp)
+  shardgrad_differentiate(readable_${level} tool/readable.hpp OPTIONS "$<$<STREQUAL:${level},plain>:-O0;-g>")
+  add_test(NAME readable.${level} COMMAND readable_${level})
+endforeach()
+
 foreach(folder ir passes tool)
   add_test(NAME lit.${folder}
            COMMAND Python3::Interpreter -B "${SHARDGRAD_LIT}" --succinct --verbose --workers=1

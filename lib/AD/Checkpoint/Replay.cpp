@@ -48,13 +48,17 @@ void Replay::writeCatchUp(Value* end) {
   Value* held = callRuntime(b, RuntimeFunction::restore_before, {checkpoints, end})->result();
   first = callRuntime(b, RuntimeFunction::first_saved_step, checkpoints)->result();
   first->name = "first_step";
+  held->name = "held_step";
   Values restored;
   for (const Value* result : loop->results)
     restored.push_back(
         callRuntime(b, RuntimeFunction::restored, {checkpoints, b.size(restored.size())}, result->type)->result());
   catchUp = b.createFor(b.sub(first, held));
-  for (const auto [value, result] : llvm::zip(restored, loop->results))
+  for (const auto [value, result] : llvm::zip(restored, loop->results)) {
     catchUp->addCarried(b.module, value, result->name);
+    value->name = result->name;
+    value->pointee = result->pointee;
+  }
   b.within(catchUp->body(), [&] { copyStep(catchUp, b.add(held, catchUp->index())); });
 }
 

@@ -34,8 +34,7 @@ private:
 
   void define(const Value* primal, Value* tangent) override {
     tangents[primal] = tangent;
-    if (!primal->name.empty() && tangent->name.empty() && !tangent->isConstant())
-      tangent->name = b.module.keep("t_" + primal->name.str());
+    if (!primal->name.empty()) tangent->nameIfUnnamed(b.module.keep("t_" + primal->name.str()));
   }
 
   void addWithin(Block* block) override {

@@ -30,15 +30,22 @@ Adjoints::Cotangents AdjointWriter::reverseBlock(Block* forward, Block* reverse,
   if (forward != reverse) forwardBlocks[reverse] = forward;
   Cotangents outer = std::exchange(cotangents, std::move(sums));
   const std::vector<Op*> ops = forward->ops;
+  std::vector<std::pair<Value*, Value*>> forks; // cotangents that are used twice, and so need a name
   b.within(reverse, [&] {
     for (const auto [yield, seed] : llvm::zip(forward->yields, seeds)) add(yield, seed);
     for (Op* op : llvm::reverse(ops)) {
       for (Value* result : op->results)
-        if (Value* d = of(result); d && d->name.empty() && !d->isConstant()) d->name = cotangentName(b.module, result);
+        if (Value* d = of(result)) {
+          d->nameIfUnnamed(cotangentName(b.module, result));
+          if (llvm::count_if(op->operands, [&](const Value* operand) { return isActive(operand); }) > 1)
+            forks.emplace_back(d, result);
+        }
       b.location = op->location;
       op->reverse(*this);
     }
   });
+  for (const auto& [d, primal] : forks)
+    if (d->block() == reverse && d->name.empty()) d->name = b.module.keep("d_" + describeValue(primal, plans.pointees));
   cotangents.remove_if([&](const auto& entry) { return entry.first->op && entry.first->block() == forward; });
   return std::exchange(cotangents, std::move(outer));
 }
@@ -74,6 +81,7 @@ MatrixRef AdjointWriter::saved(Op& reader, const MatrixRef& matrix) {
 std::function<void(For*)> AdjointWriter::beginReplay(Loop& loop, Value* count) {
   const CheckpointPlanner::Plan* plan = plans.checkpoints.planFor(&loop);
   if (!plan) return nullptr;
+  for (Value* result : loop.results) result->pointee = plans.pointees.of(result); // for the restored values
   return [this, replay = Replay(b, &loop, count, *plan)](For* adjoint) { replay.finish(adjoint, plans.reloading); };
 }
 

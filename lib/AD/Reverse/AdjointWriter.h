@@ -6,6 +6,8 @@
 #include "AD/Reverse/SaveValues.h"
 #include "AD/StagePlanner.h"
 
+#include "Analysis/ValueNames.h"
+
 namespace sgc {
 
 // What was decided before the functions changed.
@@ -14,6 +16,7 @@ struct ReversePlans {
   const CheckpointPlanner& checkpoints;
   Reloading& reloading;
   const Block* entryBody;
+  const Pointees pointees;
   llvm::DenseMap<const Function*, Function*> backwardFunctions{}; // of those that touch a derivative
 };
 

@@ -54,7 +54,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   stages.addReductions(module, shadows);
   checkpoints.moveStateToHeap(module, shadows);
 
-  ReversePlans plans{stages, checkpoints, reloading, entry->body};
+  ReversePlans plans{stages, checkpoints, reloading, entry->body, Pointees(pointsTo.functions())};
   Builder b(module, nullptr);
   AdjointWriter writer(b, diagnostics, activity, shadows, limits, plans);
   llvm::DenseSet<const Function*> active;

@@ -18,6 +18,23 @@ bool isLibraryDetail(const TagDecl* tag) {
   return isStandard(tag) && (simpleName(tag).starts_with("_") || (outer && isLibraryDetail(outer)));
 }
 
+// By a function or variable, as `struct stat` is.
+bool isHidden(const TagDecl* tag) {
+  return tag->getIdentifier() && llvm::any_of(tag->getDeclContext()->getRedeclContext()->lookup(tag->getDeclName()),
+                                              [](const NamedDecl* each) { return isa<ValueDecl>(each); });
+}
+
+bool canSpellAll(ArrayRef<TemplateArgument> arguments, const MacroUses& macros) {
+  return llvm::all_of(arguments, [&](const TemplateArgument& argument) {
+    switch (argument.getKind()) {
+    case TemplateArgument::Pack: return canSpellAll(argument.pack_elements(), macros);
+    case TemplateArgument::Type: return canSpell(argument.getAsType(), macros);
+    case TemplateArgument::Integral: return canSpell(argument.getIntegralType(), macros);
+    default: return argument.getKind() == TemplateArgument::Template;
+    }
+  });
+}
+
 class LayoutDescriber {
 public:
   LayoutDescriber(const Unit& unit, const UsedCode& used, const FileOwners& owners, const MacroUses& macros,
@@ -30,7 +47,8 @@ public:
     llvm::SetVector<const clang::Type*> types = sized;
     for (const RecordDecl* record : unit.offsetsUsed) types.insert(recordType(record).getCanonicalType().getTypePtr());
     for (const clang::Type* type : types)
-      if (const TagDecl* tag = type->getAsTagDecl(); canSpell(QualType(type, 0)) && !(tag && isLibraryDetail(tag)))
+      if (const TagDecl* tag = type->getAsTagDecl();
+          canSpell(QualType(type, 0), macros) && !(tag && isLibraryDetail(tag)))
         describe(QualType(type, 0), unit.spell.type(QualType(type, 0)));
     for (const VarDecl* variable : used.globals)
       if (isNameable(variable) && !macros.isForToolOnly(variable->getLocation()))
@@ -38,47 +56,10 @@ public:
   }
 
 private:
-  // Unlike `isNameable`, it allows private names. Both compilers must have the type.
-  bool canSpell(QualType type) const {
-    type = type.getCanonicalType();
-    if (type->isPointerType() || type->isReferenceType()) return canSpell(type->getPointeeType());
-    if (type->isArrayType()) return !type->isVariablyModifiedType() && canSpell(elementOf(type));
-    if (const auto* signature = type->getAs<FunctionProtoType>())
-      return !signature->isNothrow() && canSpell(signature->getReturnType()) &&
-             llvm::all_of(signature->param_types(), [&](QualType each) { return canSpell(each); });
-    const TagDecl* tag = type->getAsTagDecl();
-    if (!tag) return type->isBuiltinType();
-    if (!tag->hasNameForLinkage() || tag->isImplicit() || isInNamespace(tag, "shardgrad::prelude") ||
-        macros.isForToolOnly(tag->getLocation()) || isHidden(tag))
-      return false;
-    if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
-        instance && !canSpell(instance->getTemplateArgs().asArray()))
-      return false;
-    const DeclContext* context = tag->getDeclContext()->getRedeclContext();
-    return isa<RecordDecl>(context) ? canSpell(recordType(cast<RecordDecl>(context))) : context->isFileContext();
-  }
-
-  bool canSpell(ArrayRef<TemplateArgument> arguments) const {
-    return llvm::all_of(arguments, [&](const TemplateArgument& argument) {
-      switch (argument.getKind()) {
-      case TemplateArgument::Pack: return canSpell(argument.pack_elements());
-      case TemplateArgument::Type: return canSpell(argument.getAsType());
-      case TemplateArgument::Integral: return canSpell(argument.getIntegralType());
-      default: return argument.getKind() == TemplateArgument::Template;
-      }
-    });
-  }
-
-  // By a function or variable, as `struct stat` is.
-  static bool isHidden(const TagDecl* tag) {
-    return tag->getIdentifier() && llvm::any_of(tag->getDeclContext()->getRedeclContext()->lookup(tag->getDeclName()),
-                                                [](const NamedDecl* each) { return isa<ValueDecl>(each); });
-  }
-
   void describePart(QualType declared, const std::string& variable) {
     const QualType type = elementOf(declared);
     if (!type->getAsTagDecl()) return;
-    if (canSpell(type)) describe(type, unit.spell.type(type));
+    if (canSpell(type, macros)) describe(type, unit.spell.type(type));
     else describe(type, "std::remove_all_extents_t<decltype(" + variable + ")>", "the type of '" + variable + "'");
   }
 
@@ -109,7 +90,7 @@ private:
     for (const CXXBaseSpecifier& specifier : record->bases()) {
       const QualType type = elementOf(specifier.getType());
       const CXXRecordDecl* base = type->getAsCXXRecordDecl();
-      if (base->isEmpty() || !canSpell(type)) continue;
+      if (base->isEmpty() || !canSpell(type, macros)) continue;
       describe(type, unit.spell.type(type));
       CXXBasePaths paths;
       record->isDerivedFrom(base, paths);
@@ -151,6 +132,25 @@ private:
 };
 
 } // namespace
+
+bool canSpell(QualType type, const MacroUses& macros) {
+  type = type.getCanonicalType();
+  if (type->isPointerType() || type->isReferenceType()) return canSpell(type->getPointeeType(), macros);
+  if (type->isArrayType()) return !type->isVariablyModifiedType() && canSpell(elementOf(type), macros);
+  if (const auto* signature = type->getAs<FunctionProtoType>())
+    return !signature->isNothrow() && canSpell(signature->getReturnType(), macros) &&
+           llvm::all_of(signature->param_types(), [&](QualType each) { return canSpell(each, macros); });
+  const TagDecl* tag = type->getAsTagDecl();
+  if (!tag) return type->isBuiltinType();
+  if (!tag->hasNameForLinkage() || tag->isImplicit() || isInNamespace(tag, "shardgrad::prelude") ||
+      macros.isForToolOnly(tag->getLocation()) || isHidden(tag))
+    return false;
+  if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
+      instance && !canSpellAll(instance->getTemplateArgs().asArray(), macros))
+    return false;
+  const DeclContext* context = tag->getDeclContext()->getRedeclContext();
+  return isa<RecordDecl>(context) ? canSpell(recordType(cast<RecordDecl>(context)), macros) : context->isFileContext();
+}
 
 void addLayoutAssumptions(const Unit& unit, const UsedCode& used, const FileOwners& owners, const MacroUses& macros,
                           Assumptions& assumptions) {

@@ -79,7 +79,7 @@ Value* constantTable(FunctionBuilder& b, const VarDecl* variable) {
                         "[] { static const " + b.unit.spell.type(element) + " table[] = {" + llvm::join(numbers, ", ") +
                             "}; return table; }()",
                         true);
-  table->name = simpleName(variable);
+  b.unit.sourceTypes.tag(table, element)->name = simpleName(variable);
   return table;
 }
 
@@ -94,7 +94,7 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
                                                                : threadLocal(b, text);
     if (Global* op = place->definedBy<Global>(); op && !isStandard(variable))
       op->variable = b.module.keep(name).ltrim(':');
-    place->name = simpleName(variable);
+    b.unit.sourceTypes.tag(place, type.getNonReferenceType())->name = simpleName(variable);
     return place;
   }
   const Expr* initializer = variable->getAnyInitializer();

@@ -54,7 +54,7 @@ Value* emitPlainCall(FunctionBuilder& b, const CallSite& call) {
   if (!b.unit.modelOf(callee) && !b.unit.lowersSourceOf(callee)) return callNatively(b, call);
   Call* op = b.create<Call>(operandsOf(call), {}, b.unit.functionFor(callee));
   if (call.resultType->isVoidType() || livesInMemory(call.resultType)) return nullptr;
-  return b.module.addResult(op, b.typeOf(call.resultType));
+  return b.unit.sourceTypes.tagPassed(b.module.addResult(op, b.typeOf(call.resultType)), call.resultType);
 }
 
 } // namespace

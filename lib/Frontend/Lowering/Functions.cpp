@@ -67,7 +67,8 @@ Value* lowerDefinition(FunctionBuilder& b, const CallSite& call) {
   if (method && method->getParent()->isLambda())
     method->getParent()->getCaptureFields(b.names.captures, b.names.capturedThis);
   const bool givesScalar = !call.destination && !b.decl->getReturnType()->isVoidType();
-  const ReturnSlot result{givesScalar ? b.scopes.allocate(8) : call.destination, b.scopes.makeFlag("returned")};
+  const ReturnSlot result{givesScalar ? b.scopes.allocate(8) : call.destination,
+                          b.scopes.makeFlag(isLibrary(b.decl) ? "" : "returned")};
   bindParameters(b, call.arguments);
   Values memberGuards;
   if (const auto* constructor = dyn_cast<CXXConstructorDecl>(b.decl)) initializeMembers(b, constructor, memberGuards);
@@ -126,6 +127,7 @@ void lowerEntry(Unit& unit, Function* function, const FunctionDecl* entry) {
     for (const ParmVarDecl* parameter : entry->parameters()) {
       const QualType type = parameter->getType(), object = type.getNonReferenceType();
       Value* argument = b.module.addArgument(function->body, Scalar::Ptr, simpleName(parameter));
+      unit.sourceTypes.tag(argument, object);
       b.at(parameter->getLocation());
       if (isMarkedLocal(parameter)) argument = b.compute<Varying>(argument, argument->type);
       call.types.push_back(type);
@@ -140,6 +142,7 @@ void lowerEntry(Unit& unit, Function* function, const FunctionDecl* entry) {
     b.at(entry->getLocation());
     const QualType type = call.resultType.getUnqualifiedType();
     Value* result = makeTemporary(b, type, [&](Value* place) {
+      place->name = "value";
       if (livesInMemory(type)) call.destination = place;
       if (Value* scalar = emitCall(b, call)) b.store(place, scalar);
     });

@@ -18,7 +18,7 @@ std::int64_t elementsForLength(std::int64_t stride) { return (7 + stride) / stri
 Value* allocateOnHeap(FunctionBuilder& b, Value* count, QualType type) {
   Allocate* op = b.allocate(Region::heap, count, b.unit.sizeOf(type));
   op->layout = b.unit.objectLayouts.of(type);
-  return op->result();
+  return b.unit.sourceTypes.tag(op->result(), type);
 }
 
 void deallocate(FunctionBuilder& b, Value* memory, QualType type) {

@@ -32,7 +32,7 @@ Value* lowerPrimitive(FunctionBuilder& b, const CallSite& call) {
   auto* op = b.create<LinearPrimitive>(call.arguments, Type(Scalar::Ptr), *enumNamed<LinearRule>(rule));
   describeArguments(b, op, types, call.resultType.getNonReferenceType());
   requireDifferentiableType(b, op, types[0]);
-  return op->result();
+  return b.unit.sourceTypes.tagPassed(op->result(), call.resultType);
 }
 
 } // namespace
@@ -47,7 +47,7 @@ Value* lowerIntrinsic(FunctionBuilder& b, const CallSite& call) {
   if (name == "adopt") {
     Adopt* op = b.create<Adopt>(arguments, Type(Scalar::Ptr), stride());
     op->layout = b.unit.objectLayouts.of(call.resultType->getPointeeType());
-    return op->result();
+    return b.unit.sourceTypes.tagPassed(op->result(), call.resultType);
   }
   if (name == "vacate") {
     NativeCall* op = b.create<NativeCall>(arguments);

@@ -109,6 +109,8 @@ Value* emitNativeCall(FunctionBuilder& b, const CallSite& call, const Refusal* r
   op->known.adopts = mayAdopt(callee);
   op->code = b.module.keep(nativeCallText(b, call, op));
   if (!givesScalar) return nullptr;
+  op->callee = callee ? simpleName(callee).trim('_') : "";
+  b.unit.sourceTypes.tagPassed(op->result(), call.resultType);
   return op->known.varies ? b.compute<Varying>(op->result(), resultType) : op->result();
 }
 

@@ -42,7 +42,7 @@ Value* Scopes::allocate(std::int64_t size, StringRef name, const Scope* scope) {
 Value* Scopes::allocate(QualType type, StringRef name, const Scope* scope) {
   Value* place = allocate(unit.sizeOf(type), name, scope);
   localAt(place)->layout = unit.objectLayouts.of(type);
-  return place;
+  return unit.sourceTypes.tag(place, type);
 }
 
 Value* Scopes::makeFlag(StringRef name, const Scope* scope) {

@@ -1,6 +1,7 @@
 #include "Frontend/Lowering/Unit.h"
 
 #include "Frontend/Lowering/Functions.h"
+#include "Ops/Markers.h"
 
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
@@ -54,10 +55,11 @@ Function* Unit::functionFor(const FunctionDecl* decl) {
   name = name.ltrim('_');
   function = module.addFunction(name.empty() ? "operator" : name);
   function->location = locate(decl->getLocation(), decl);
-  if (livesInMemory(decl->getReturnType())) module.addArgument(function->body, Scalar::Ptr, "result");
-  if (hasThis(decl)) module.addArgument(function->body, Scalar::Ptr, "self");
+  if (livesInMemory(decl->getReturnType()))
+    sourceTypes.tag(module.addArgument(function->body, Scalar::Ptr), decl->getReturnType());
+  if (hasThis(decl)) sourceTypes.tag(module.addArgument(function->body, Scalar::Ptr), recordType(ownerOf(decl)));
   for (const ParmVarDecl* parameter : decl->parameters())
-    module.addArgument(function->body, passedAs(parameter->getType()));
+    sourceTypes.tagPassed(module.addArgument(function->body, passedAs(parameter->getType())), parameter->getType());
   lowered.push_back({decl, function});
   return function;
 }

@@ -7,6 +7,7 @@
 #include "Frontend/AST/Versions.h"
 #include "Frontend/Lowering/Boundary.h"
 #include "Frontend/Lowering/ObjectLayouts.h"
+#include "Frontend/Lowering/SourceTypes.h"
 #include "IR/Diagnostics.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -34,6 +35,7 @@ public:
   Speller spell;
   Boundary boundary{spell};
   ObjectLayouts objectLayouts{ast, module};
+  SourceTypes sourceTypes;
   SourceFacts facts;
   // Whether the real compiler evaluates a call's last argument first, and the first call where that may show.
   bool argumentsRunBackward = false;

@@ -1,5 +1,7 @@
 #include "Target/Simd/Passes.h"
 
+#include "Analysis/ValueNames.h"
+
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
@@ -33,12 +35,13 @@ void accessArrays(Builder& b, Op* op) {
   Value* all =
       callRuntime(b, op->is<Push>() ? RuntimeFunction::push_array : RuntimeFunction::pop_array, {count, b.size(bytes)})
           ->result();
-  all->name = "saved";
+
   Values arrays{all};
   for (const Value* value : llvm::drop_end(values)) arrays.push_back(b.index(arrays.back(), count, value->type.size()));
   b.rewrite(loop->body(), [&](Op* each) {
     if (each != op) return b.block->append(each);
     for (const auto [value, array] : llvm::zip(values, arrays)) {
+      array->nameIfUnnamed(b.module.keep("saved_" + value->name.str()));
       Value* place = b.index(array, index, value->type.size());
       if (op->is<Push>()) b.store(place, resolved(value));
       else (value->replacement = b.load(place, value->type))->name = value->name;
@@ -49,12 +52,17 @@ void accessArrays(Builder& b, Op* op) {
 } // namespace
 
 void saveInArrays(Module& module, llvm::ArrayRef<Function*> functions) {
+  const Pointees pointees(functions);
   llvm::DenseSet<const Op*> straight;
   llvm::DenseMap<std::int64_t, int> straightEnds; // of each pair of a push and a pop
   for (const Function* function : functions)
     walk(function->body, [&](const Op* op) {
       if (isStraightLoop(op)) straight.insert(op);
-      if (op->is<TapeTransfer>() && straight.contains(op->parent->parent)) ++straightEnds[op->as<TapeTransfer>()->pair];
+      if (!op->is<TapeTransfer>() || !straight.contains(op->parent->parent)) return;
+      ++straightEnds[op->as<TapeTransfer>()->pair];
+      // Nothing else will tell that the two sweeps have the same value.
+      for (Value* value : op->is<Push>() ? op->operands : op->results)
+        value->nameIfUnnamed(module.keep(describeValue(value, pointees)));
     });
 
   Builder b(module, nullptr);

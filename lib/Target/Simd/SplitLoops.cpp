@@ -81,6 +81,7 @@ public:
     chooseDeferred();
     Value* isSafe = keptTerms() <= mostKeptTerms ? checkOverlaps() : nullptr;
     if (!isSafe) return false;
+    isSafe->nameIfUnnamed("are_apart");
 
     If* choice = b.createIf(isSafe);
     b.within(choice->blocks[0], [&] { b.block->yields = writeSegments(); });
@@ -207,6 +208,8 @@ private:
     const For* blocks = b.createFor(whole, "block");
     b.within(blocks->body(), [&] {
       Value* start = startOfPiece(blocks, blockLength);
+      start->nameIfUnnamed("block_offset");
+      whole->nameIfUnnamed("blocks");
       fetchSavedValues(b.add(first, start));
       writeIterations(b.add(first, start), start, b.size(blockLength));
     });
@@ -220,6 +223,9 @@ private:
     b.within(segments->body(), [&] {
       Value *first = startOfPiece(segments, segmentLength), *rest = b.sub(count, first);
       Value* length = b.select(b.lt(rest, b.size(segmentLength)), rest, b.size(segmentLength));
+      segments->count()->nameIfUnnamed("segments");
+      first->nameIfUnnamed("start");
+      length->nameIfUnnamed("length");
       const Values sums = writeBlocks(first, length);
       for (const auto& [address, stream] : streams)
         if (stream.isDeferred) addTerms(stream, termsFor[address], first, length);

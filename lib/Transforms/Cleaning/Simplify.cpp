@@ -45,7 +45,7 @@ private:
   static constexpr std::size_t mostAccesses = 48;
 
   void replace(Value* old, Value* with) {
-    if (with->name.empty() && !with->isConstant()) with->name = old->name;
+    with->nameIfUnnamed(old->name);
     old->replacement = with;
     changed = true;
   }

@@ -124,7 +124,7 @@ private:
                                      result = inner->results[k]] {
         Value* place = outer ? b.index(sums, outer->index(), type.size()) : sums;
         result->replacement = b.binaryLike(sum, resolved(initial), b.load(place, type));
-        if (result->replacement->name.empty()) result->replacement->name = result->name;
+        result->replacement->nameIfUnnamed(result->name);
       });
       inner->carried(k)->replacement = b.zero(type);
       inner->removeCarried(k--);

@@ -108,20 +108,32 @@ private:
       op->next(first + k) = std::exchange(slot->current, op->results[first + k]);
   }
 
+  // A vector's elements go by the vector's own name.
+  llvm::StringRef nameOfSlot(const Allocate* local, std::int64_t offset) {
+    const SourceType* type = local->result()->pointee;
+    if (local->result()->name.empty() || !type || type->size == 0) return local->result()->name;
+    SourceType::Path path = type->pathTo(offset % type->size);
+    if (local->size > type->size) path[0].word = std::to_string(offset / type->size);
+    if (path.back().word == "data") path.pop_back();
+    return b.module.keep(nameAlong(local->result()->name, path));
+  }
+
   void access(Op* op, Slot& slot) {
     if (op->is<Load>()) {
       op->result()->replacement = slot.current;
+      slot.current->nameIfUnnamed(op->result()->name);
       return;
     }
     Value* stored = op->as<ScalarWrite>()->value();
     slot.current = op->is<Store>() || slot.current->real() == 0.0 ? stored : b.add(slot.current, stored);
-    if (slot.current->name.empty() && !slot.current->isConstant()) slot.current->name = slot.name;
+    slot.current->nameIfUnnamed(slot.name);
   }
 
   void promote(Block* block) {
     b.rewrite(block, [&](Op* op) {
       if (const auto local = op->is<Allocate>() ? locals.find(op->result()) : locals.end(); local != locals.end()) {
-        for (auto& [offset, slot] : local->second) slot = {slot.type, b.zero(slot.type), op->result()->name};
+        for (auto& [offset, slot] : local->second)
+          slot = {slot.type, b.zero(slot.type), nameOfSlot(op->as<Allocate>(), offset)};
         return;
       }
       if (const auto found = accesses.find(op); found != accesses.end()) {

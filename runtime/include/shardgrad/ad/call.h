@@ -95,6 +95,14 @@ template <class D, class... X> [[gnu::noinline]] void require_apart(const D& d, 
     if (contains(d, place)) throw_invalid_call("an argument is part of the gradient that is being written");
 }
 
+/// For a forward sweep, which takes a reference wherever it can name the user's type.
+struct Argument {
+  void* place;
+
+  operator void*() const { return place; }
+  template <class T> operator T&() const { return *static_cast<T*>(place); }
+};
+
 using ReverseSweep = void (*)(Tape&);
 
 /// What does not depend on the type of the result.
@@ -104,10 +112,10 @@ public:
   CallBase& operator=(const CallBase&) = delete;
 
   Tape& tape() { return *tape_; }
-  template <class T> static std::byte* argument(T& x) { return as<std::byte>(std::addressof(x)); }
+  template <class T> static Argument argument(T& x) { return {as<void>(std::addressof(x))}; }
 
   /// Makes `d` a zero gradient for `x`, and returns it as the shadow of the parameter at `position`.
-  template <class X, class D> [[gnu::noinline]] std::byte* shadow(int position, const X& x, D& d);
+  template <class X, class D> [[gnu::noinline]] Argument shadow(int position, const X& x, D& d);
 
   /// Runs the reverse sweep of a scalar, with a cotangent of 1.
   void pull_back_one();
@@ -126,7 +134,7 @@ private:
   bool began_in_body_;
 };
 
-template <class X, class D> std::byte* CallBase::shadow(int position, const X& x, D& d) {
+template <class X, class D> Argument CallBase::shadow(int position, const X& x, D& d) {
   shape_like(d, x);
   tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
   reduce_vectors(tape_->exposures, position, d);
@@ -138,7 +146,7 @@ template <class R> class Call : public CallBase {
 public:
   explicit Call(ReverseSweep sweep) : CallBase(sweep) {}
 
-  std::byte* place() { return as<std::byte>(&outcome_); }
+  void* place() { return &outcome_; }
   R& result() { return *outcome_.result; }
 
 private:

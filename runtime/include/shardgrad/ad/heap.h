@@ -41,7 +41,7 @@ private:
 /// Destroys an object if an exception comes before generated code does.
 class Guard {
 public:
-  using Destructor = void (*)(Tape&, std::byte*);
+  using Destructor = void (*)(Tape&, void*);
 
   /// `object` may be null. With `exists`, the object is destroyed only if that bool is true by then.
   Guard(Tape& tape, Destructor destructor, std::size_t size, void* object, const void* exists = nullptr)

@@ -1,4 +1,4 @@
-// How generated code reaches memory. It keeps objects in their C++ layout and addresses them by offset.
+// How generated code reaches memory. It keeps objects in their C++ layout.
 #pragma once
 
 #include <cstddef>
@@ -26,6 +26,14 @@ template <class T> SG_ALWAYS_INLINE inline T* as(const volatile void* pointer) {
   return reinterpret_cast<T*>(const_cast<void*>(pointer));
 }
 
+/// For members that generated code cannot name.
+template <class T> SG_ALWAYS_INLINE inline T* offset_by(const void* pointer, std::ptrdiff_t bytes) {
+  return as<T>(as<std::byte>(pointer) + bytes);
+}
+inline std::ptrdiff_t bytes_between(const void* first, const void* last) {
+  return as<std::byte>(last) - as<std::byte>(first);
+}
+
 // As bytes, because the object may be an enum or another kind of pointer.
 template <class T> struct Copier {
   SG_ALWAYS_INLINE static T load(const void* from) {
@@ -39,8 +47,8 @@ template <class T> SG_ALWAYS_INLINE inline T load(const void* from) { return Cop
 template <class T> SG_ALWAYS_INLINE inline void store(void* to, const T& value) { Copier<T>::store(to, value); }
 
 // A null shadow stands for data.
-inline std::byte* displace(void* shadow, std::ptrdiff_t bytes) {
-  return shadow ? as<std::byte>(shadow) + bytes : nullptr;
+template <class T = void> T* displace(void* shadow, std::ptrdiff_t bytes) {
+  return shadow ? offset_by<T>(shadow, bytes) : nullptr;
 }
 template <class T> T load_if(const void* shadow) { return shadow ? load<T>(shadow) : T{}; }
 template <class T> void store_if(void* shadow, T value) {

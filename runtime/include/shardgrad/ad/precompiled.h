@@ -10,7 +10,7 @@
 #endif
 
 #define SG_PRECOMPILE_PARAMETER(T)                                                                                     \
-  SG_PRECOMPILED std::byte* CallBase::shadow(int, const T&, T&);                                                       \
+  SG_PRECOMPILED Argument CallBase::shadow(int, const T&, T&);                                                         \
   SG_PRECOMPILED const T& Pullback<double>::keep(const T&);                                                            \
   SG_PRECOMPILED T& Pullback<double>::cotangent<T>(std::size_t);                                                       \
   SG_PRECOMPILED T Pullback<double>::take_cotangent<T>(std::size_t);                                                   \

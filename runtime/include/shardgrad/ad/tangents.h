@@ -53,7 +53,7 @@ template <class R> class TangentCall : public Call<R> {
 public:
   using Call<R>::Call;
 
-  std::byte* value_place() { return as<std::byte>(&value_); }
+  void* value_place() { return &value_; }
   R& value() { return *value_.result; }
 
   /// A copy of the caller's tangent, checked against the shape of `x`, and on its layout.

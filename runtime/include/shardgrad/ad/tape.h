@@ -50,7 +50,7 @@ public:
     if (static_cast<std::size_t>(limit_ - top_) < size) grow(size);
     std::byte* to = top_;
     top_ = to + size;
-    ((store(to, values), to += sizeof(T)), ...);
+    ((detail::store(to, values), to += sizeof(T)), ...);
   }
   template <class... T> SG_ALWAYS_INLINE void pop(T&... values) {
     const std::byte* from = top_ -= frame_size<T...>;
@@ -130,6 +130,15 @@ private:
   std::vector<Owned> objects_;
   const void* user_;              // tells the threads apart
   std::size_t on_huge_pages_ = 0; // the capacity when it last moved to them
+};
+
+/// A local variable that generated code constructs and destroys itself.
+template <class T, std::size_t alignment> union alignas(alignment) alignas(T) Space {
+  SG_ALWAYS_INLINE Space() {}
+  SG_ALWAYS_INLINE explicit Space(Fill /*zeros*/) { std::memset(static_cast<void*>(this), 0, sizeof(T)); }
+  SG_ALWAYS_INLINE ~Space() {}
+
+  T object;
 };
 
 /// Memory until the end of a block.

@@ -122,18 +122,18 @@ private:
 using detail::locate;
 
 template <int N>
-SG_SIMD_INLINE Lanes<std::byte*, N> locate(void* sparse, const Lanes<std::byte*, N>& addresses, std::ptrdiff_t first,
-                                           std::size_t count) {
+SG_SIMD_INLINE Lanes<void*, N> locate(void* sparse, const Lanes<void*, N>& addresses, std::ptrdiff_t first,
+                                      std::size_t count) {
   if (!sparse) [[likely]]
     return addresses;
   std::byte* located[N];
-  simd::unroll<N>([&](int l) SG_SIMD_LAMBDA { located[l] = addresses[l]; });
+  simd::unroll<N>([&](int l) SG_SIMD_LAMBDA { located[l] = as<std::byte>(addresses[l]); });
   as<SparseCopy>(sparse)->locate(located, first, count);
-  return simd::from_lanes<std::byte*, N>([&](int l) SG_SIMD_LAMBDA { return located[l]; });
+  return simd::from_lanes<void*, N>([&](int l) SG_SIMD_LAMBDA { return located[l]; });
 }
 
 /// From each lane's pointer to a tile in interleaved memory, to its own number within that tile.
-template <class T, int N> SG_SIMD_INLINE Lanes<T*, N> own_lanes(const Lanes<std::byte*, N>& tiles) {
+template <class T, int N> SG_SIMD_INLINE Lanes<T*, N> own_lanes(const Lanes<void*, N>& tiles) {
   return simd::from_lanes<T*, N>([&](int l) SG_SIMD_LAMBDA { return simd::displaced<T>(tiles[l], l * sizeof(T)); });
 }
 

@@ -12,9 +12,9 @@ namespace shardgrad {
 
 namespace detail {
 struct Access {
-  template <class Xs> static auto data(const Xs& xs) { return xs.data_; }
-  template <class Xs> static std::size_t count(const Xs& xs) { return xs.count_; }
-  template <class Xs> static const Storage& storage(const Xs& xs) { return xs.storage_; }
+  template <class Xs> static auto& data(Xs&& xs) { return xs.data_; }
+  template <class Xs> static auto& count(Xs&& xs) { return xs.count_; }
+  template <class Xs> static auto& storage(Xs&& xs) { return xs.storage_; }
 };
 } // namespace detail
 
