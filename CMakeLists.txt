@@ -26,9 +26,8 @@ include(ShardgradPython)
 _shardgrad_describe_for_python("${PROJECT_SOURCE_DIR}/runtime/python" ${PROJECT_VERSION} "${SHARDGRAD_MPI}")
 
 add_subdirectory(runtime)
-find_package(LibCSV REQUIRED)
 find_package(ZLIB REQUIRED)
-target_link_libraries(shardgrad_runtime PRIVATE LibCSV::LibCSV ZLIB::ZLIB)
+target_link_libraries(shardgrad_runtime PRIVATE ZLIB::ZLIB)
 
 if(SHARDGRAD_TOOL)
   enable_language(C) # LLVM's package runs C compile checks.

@@ -10,7 +10,7 @@ set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "^${PROJECT_SOURCE_DIR}/build")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # The runtime is a static library, so its users link what it needs.
-set(depends g++ libcsv-dev zlib1g-dev)
+set(depends g++ zlib1g-dev)
 if(SHARDGRAD_MPI)
   list(APPEND depends libopenmpi-dev openmpi-bin)
 endif()

@@ -95,7 +95,7 @@ class Debian(PackageTest):
     def test_with_pkg_config(self) -> None:
         package = self.pack("DEB", "*.deb")
         depends = run("dpkg-deb", "--field", package, "Depends")
-        for needed in ("libclang-cpp", "libclang-common", "libopenmpi-dev", "libcsv-dev"):
+        for needed in ("libclang-cpp", "libclang-common", "libopenmpi-dev", "zlib1g-dev"):
             self.assertIn(needed, depends)
         run("dpkg-deb", "--extract", package, self.work / "root")
         (description,) = (self.work / "root" / "usr").rglob("shardgrad.pc")

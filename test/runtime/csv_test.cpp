@@ -38,6 +38,7 @@ TEST_F(Csv, EachWayOfSavingGivesTheCleanResult) {
            "\"a\"\t\"b\"\t\"c\"\n\"first\"\t1.5\t-2\t30\n\"second\"\t4\t5.25\t6\n",
            "\"a\" \"b\" \"c\"\n\"1\" 1.5 -2 30\n\"2\" 4 5.25 6\n",
            "\"a\" \"b\" \"c\"\n1.5 -2 30\n4 5.25 6\n",
+           "\"a\" \"b\" \"c\"\n\" 1.5\" -2 30\n4 \"5.25 \" 6\n",
            "a;b;c\n1,5;-2;30\n4;5,25;6\n",
            "a;b;c\n1.5;-2;30\n4;5.25;6\n",
            "a,b,c\n\"1,5\",-2,30\n4,\"5,25\",6\n",
@@ -168,7 +169,7 @@ TEST_F(Csv, CopiesOfAFileMustBeAlikeThroughout) {
   std::filesystem::current_path(before);
 }
 
-// Plain cells bypass libcsv, so each kind of cell must follow each other kind, at every place in a line.
+// Plain cells are read many at a time, so each kind of cell must follow each other kind, at every place in a line.
 TEST_F(Csv, PlainAndQuotedCellsMixInAnyOrder) {
   const std::string long_text(150, 'w');
   const std::pair<std::string, std::string> kinds[] = {{"7", "7"},
@@ -176,6 +177,7 @@ TEST_F(Csv, PlainAndQuotedCellsMixInAnyOrder) {
                                                        {" \t", ""},
                                                        {" a b ", "a b"},
                                                        {"\"1,2\"", "1,2"},
+                                                       {" \" \"\" \"\t", "\""},
                                                        {"\",\"\"\n,\"", ",\"\n,"},
                                                        {long_text, long_text}};
   std::mt19937 random(3);

@@ -9,6 +9,10 @@ namespace {
 // Stops a stray quote from pulling the rest of the file into one cell.
 constexpr std::size_t longest_csv_cell = std::size_t{16} << 20;
 
+bool ends_line(std::string_view rest) { return rest.empty() || rest[0] == '\n' || rest[0] == '\r'; }
+
+void append(Bytes& text, std::string_view part) { text.append(part.data(), part.size()); }
+
 } // namespace
 
 std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::size_t column, const std::string& cause,
@@ -19,16 +23,10 @@ std::runtime_error cell_error(const std::string& path, std::uint64_t line, std::
 }
 
 CsvReader::CsvReader(const File& file, TextPosition begin, std::uint64_t end, CsvSyntax syntax, Quotes quotes)
-    : file_(file), lines_(file, begin, end), syntax_(std::move(syntax)),
+    : file_(file), lines_(file, begin, end), syntax_(std::move(syntax)), quotes_(quotes),
       delimiter_(syntax_.delimiter == blanks ? ' ' : syntax_.delimiter), special_("\"\r\n \t") {
   std::erase(special_, delimiter_);
-  csv_init(&parser_, CSV_REPALL_NL | (quotes == Quotes::strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
-  csv_set_delim(&parser_, delimiter_);
-  csv_set_blk_size(&parser_, file_block_bytes);
-  expect_cell();
 }
-
-CsvReader::~CsvReader() { csv_free(&parser_); }
 
 bool CsvReader::next(CsvRow& row, Bytes& text) {
   const std::size_t begin = text.size();
@@ -48,27 +46,28 @@ bool CsvReader::next(CsvRow& row, Bytes& text) {
 
 void CsvReader::read_record(Bytes& text) {
   row_ = {lines_.position()};
-  record_ended_ = false;
-  const std::size_t begin = text.size();
-  const auto at = [&](std::size_t offset) { return reinterpret_cast<char*>(text.data()) + offset; };
-  // Going one line at a time is what gives each record its line number.
-  for (std::size_t written = begin; !record_ended_ && !lines_.done(); written = next_text_ - at(0)) {
-    const bool first = lines_.position().offset == row_.start.offset;
-    std::string_view line = lines_.take();
-    row_.is_comment = first && syntax_.is_comment(line) && line.find('\0') == line.npos;
-    if (row_.is_comment) return;
-    if (syntax_.delimiter == blanks) line = squeeze(line, !first);
-    if (first) row_.starts_quoted = line.starts_with('"');
-    // A cell's zero byte takes the place of its delimiter, and the file's end may add one.
-    text.resize(begin + (lines_.position().offset - row_.start.offset) + 1);
-    next_text_ = at(written);
-    read_line(line);
-    if (line.find('\0') != line.npos) throw error("there is a zero byte, so this is not a text file");
-    if (csv_get_buffer_size(&parser_) > longest_csv_cell)
-      throw error("the cell is over 16 MiB. Is a quote not closed?");
+  begin_line(false);
+  row_.is_comment = syntax_.is_comment(line_) && line_.find('\0') == line_.npos;
+  if (row_.is_comment) return;
+  row_.starts_quoted = rest_.starts_with('"');
+  for (;; ++row_.size, rest_.remove_prefix(1)) {
+    rest_ = after_blanks(rest_);
+    if (rest_.starts_with('"')) read_quoted_cell(text);
+    else read_bare_cells(text);
+    text.append("", 1);
+    if (ends_line(rest_)) break;
   }
-  if (!record_ended_ && csv_fini(&parser_, on_cell, on_record_end, this) != 0) throw error("a quote is not closed");
-  text.resize(next_text_ - at(0));
+  refuse_zero_byte();
+  ++row_.size;
+}
+
+void CsvReader::begin_line(bool quoted) {
+  line_ = lines_.take();
+  rest_ = syntax_.delimiter == blanks ? squeeze(line_, quoted) : line_;
+}
+
+void CsvReader::refuse_zero_byte() const {
+  if (line_.find('\0') != line_.npos) throw error("there is a zero byte, so this is not a text file");
 }
 
 // Leaves one space between aligned cells, and none around them.
@@ -96,96 +95,73 @@ std::string_view CsvReader::squeeze(std::string_view line, bool quoted) {
   return squeezed_;
 }
 
-// libcsv takes several nanoseconds a byte, so it is spared the cells in which it would find nothing to do.
-void CsvReader::read_line(std::string_view line) {
-  // While no plain cell turns up, libcsv's part doubles, so that a line full of quotes needs few calls.
-  for (std::size_t reach = 1; !line.empty(); reach *= 2) {
-    while (between_cells_ && !line.empty()) {
-      const std::size_t taken = line.front() == '"' ? take_quoted_word(line) : take_plain_cells(line);
-      if (taken == 0) break;
-      line.remove_prefix(taken);
-      reach = 1;
-    }
-    const std::size_t stop = line.find(delimiter_, reach);
-    if (stop == line.npos) return parse_last_part(line);
-    parse(line.substr(0, stop));
-    const std::size_t before = row_.size;
-    parse(line.substr(stop, 1));
-    between_cells_ = row_.size != before; // Otherwise that delimiter was in quotes.
-    line.remove_prefix(stop + 1);
-  }
+std::string_view CsvReader::after_blanks(std::string_view text) const {
+  while (!text.empty() && (text[0] == ' ' || text[0] == '\t') && text[0] != delimiter_) text.remove_prefix(1);
+  return text;
 }
 
-// Takes the whole cells before the first quote, blank or zero byte, and returns how many bytes that was.
-std::size_t CsvReader::take_plain_cells(std::string_view line) {
-  const std::size_t plain = std::strcspn(line.data(), special_.c_str());
-  record_ended_ = plain < line.size() && (line[plain] == '\n' || line[plain] == '\r');
-  const std::size_t size = record_ended_ ? plain + 1 : line.substr(0, plain).rfind(delimiter_) + 1;
-  if (size == 0) return 0;
+// Each of the next three stops at the delimiter or line end after its last cell, and leaves that cell without its zero.
+// This one takes all the cells before the next quote or blank at once, which in most files is the whole line.
+void CsvReader::read_bare_cells(Bytes& text) {
+  std::size_t size = std::strcspn(rest_.data(), special_.c_str());
+  if (!ends_line(rest_.substr(size))) size = rest_.rfind(delimiter_, size);
+  if (size == rest_.npos) return read_spaced_cell(text);
 
+  text.resize(text.size() + size);
+  char* const to = reinterpret_cast<char*>(text.data()) + text.size() - size;
+  const char* const from = rest_.data();
   const char delimiter = delimiter_;
-  char* const text = next_text_;
   std::uint32_t delimiters = 0; // Narrow, so that more fit in a vector.
-  for (std::size_t i = 0; i + 1 < size; ++i) {
-    const char c = line[i];
+  for (std::size_t i = 0; i < size; ++i) {
+    const char c = from[i];
     delimiters += c == delimiter;
-    text[i] = c == delimiter ? '\0' : c;
+    to[i] = c == delimiter ? '\0' : c;
   }
-  text[size - 1] = '\0';
-  row_.size += delimiters + 1;
-  next_text_ += size;
-  return record_ended_ ? line.size() : size;
+  row_.size += delimiters;
+  rest_.remove_prefix(size);
 }
 
-// The same for one cell whose quotes hold no quote, blank or line end.
-std::size_t CsvReader::take_quoted_word(std::string_view line) {
-  const std::size_t size = std::strcspn(line.data() + 1, special_.c_str()), after = size + 2;
-  if (after >= line.size() || line[after - 1] != '"') return 0;
-  record_ended_ = line[after] == '\n' || line[after] == '\r';
-  if (!record_ended_ && line[after] != delimiter_) return 0;
-  next_text_ = std::copy_n(line.data() + 1, size, next_text_);
-  *next_text_++ = '\0';
-  ++row_.size;
-  return record_ended_ ? line.size() : after + 1;
+void CsvReader::read_spaced_cell(Bytes& text) {
+  const std::string_view cell = rest_.substr(0, rest_.find(delimiter_));
+  if (cell.find('"') != cell.npos) on_misplaced_quote();
+  append(text, cell.substr(0, cell.find_last_not_of(" \t\r\n") + 1));
+  rest_.remove_prefix(cell.size());
 }
 
-void CsvReader::parse(std::string_view text) {
-  if (csv_parse(&parser_, text.data(), text.size(), on_cell, on_record_end, this) == text.size()) return;
-  if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
-  throw error("a quote is misplaced or not closed. Put the whole cell in quotes, and double each quote inside it");
+void CsvReader::read_quoted_cell(Bytes& text) {
+  const std::size_t begin = text.size();
+  do rest_.remove_prefix(1);
+  while (rest_.starts_with(' '));
+  while (true) {
+    const std::size_t quote = rest_.find('"');
+    append(text, rest_.substr(0, quote));
+    if (quote == rest_.npos) {
+      rest_ = {};
+      refuse_zero_byte();
+      if (text.size() - begin > longest_csv_cell) throw error("the cell is over 16 MiB. Is a quote not closed?");
+      if (lines_.done() && quotes_ == Quotes::strict) throw error("a quote is not closed");
+      if (lines_.done()) break;
+      begin_line(true);
+    } else if (const auto after = after_blanks(rest_.substr(quote + 1)); ends_line(after) || after[0] == delimiter_) {
+      rest_ = after;
+      break;
+    } else {
+      const bool is_doubled = rest_[quote + 1] == '"';
+      if (!is_doubled) on_misplaced_quote();
+      append(text, "\"");
+      rest_.remove_prefix(quote + 1 + is_doubled);
+    }
+  }
+  while (text.size() > begin && text.view().back() == std::byte{' '}) text.resize(text.size() - 1);
 }
 
-void CsvReader::parse_last_part(std::string_view text) {
-  if (text.empty()) return;
-  parse(text);
-  between_cells_ = false;
-  if (record_ended_) expect_cell();
-}
-
-// Puts libcsv after a delimiter, where it takes even blank text as a cell. It cannot know that plain cells came first.
-void CsvReader::expect_cell() {
-  if (csv_parse(&parser_, &delimiter_, 1, nullptr, nullptr, nullptr) != 1) throw std::bad_alloc();
-  between_cells_ = true;
+void CsvReader::on_misplaced_quote() const {
+  if (quotes_ == Quotes::strict)
+    throw error("a quote is misplaced or not closed. Put the whole cell in quotes, and double each quote inside it");
 }
 
 std::runtime_error CsvReader::error(const std::string& cause) const {
-  return cell_error(file_.path(), row_.start.line, row_.size - (record_ended_ && row_.size > 0), cause);
+  return cell_error(file_.path(), row_.start.line, row_.size, cause);
 }
-
-// It never allocates, as an exception may not pass through libcsv's C frames.
-void CsvReader::on_cell(void* text, std::size_t size, void* reader) {
-  auto& self = *static_cast<CsvReader*>(reader);
-  const auto* cell = static_cast<const char*>(text);
-  if (size > 0 && (cell[0] == ' ' || cell[size - 1] == ' ')) [[unlikely]] {
-    for (; size > 0 && *cell == ' '; --size) ++cell;
-    while (size > 0 && cell[size - 1] == ' ') --size;
-  }
-  char* const end = std::copy_n(cell, size, self.next_text_);
-  *end = '\0';
-  self.next_text_ = end + 1;
-  ++self.row_.size;
-}
-
-void CsvReader::on_record_end(int, void* reader) { static_cast<CsvReader*>(reader)->record_ended_ = true; }
 
 } // namespace shardgrad::detail

@@ -5,7 +5,6 @@
 
 #include <shardgrad/support/bytes.h>
 
-#include <csv.h>
 #include <stdexcept>
 #include <string_view>
 
@@ -25,16 +24,13 @@ struct CsvRow {
   std::size_t size = 0, filled = 0;
 };
 
-/// Streams the records of part of a file. libcsv reads every cell that is more than one word, bare or in quotes.
+/// Streams the records of part of a file.
 class CsvReader {
 public:
   /// A lenient reader takes a misplaced quote as text.
   enum class Quotes { strict, lenient };
 
   CsvReader(const File& file, TextPosition begin, std::uint64_t end, CsvSyntax syntax, Quotes quotes);
-  CsvReader(const CsvReader&) = delete;
-  CsvReader& operator=(const CsvReader&) = delete;
-  ~CsvReader();
 
   /// Appends the cells of the next record that holds anything to `text`, without their quotes or the spaces around
   /// them, and each followed by a zero byte. That takes at most a byte more than the file. False if there is none.
@@ -44,29 +40,25 @@ public:
 
 private:
   void read_record(Bytes& text);
+  void begin_line(bool quoted);
+  void refuse_zero_byte() const;
   std::string_view squeeze(std::string_view line, bool quoted);
-  void read_line(std::string_view line);
-  std::size_t take_plain_cells(std::string_view line);
-  std::size_t take_quoted_word(std::string_view line);
-  void parse(std::string_view text);
-  void parse_last_part(std::string_view text);
-  void expect_cell();
+  std::string_view after_blanks(std::string_view text) const;
+  void read_bare_cells(Bytes& text);
+  void read_spaced_cell(Bytes& text);
+  void read_quoted_cell(Bytes& text);
+  void on_misplaced_quote() const;
   std::runtime_error error(const std::string& cause) const;
-  static void on_cell(void* text, std::size_t size, void* reader);
-  static void on_record_end(int terminator, void* reader);
 
   const File& file_;
   LineReader lines_;
   CsvSyntax syntax_;
+  Quotes quotes_;
   char delimiter_;
-  std::string special_; // The bytes, other than the delimiter, that mean something to libcsv.
-  csv_parser parser_{};
-  bool between_cells_ = false; // Whether libcsv holds no part of a cell.
+  std::string special_; // Quotes, line ends and blanks, other than the delimiter.
   std::string squeezed_;
-  // The record being read, and where its next cell goes.
   CsvRow row_;
-  char* next_text_ = nullptr;
-  bool record_ended_ = false;
+  std::string_view line_, rest_; // The current line with its end, and what is left of it.
 };
 
 } // namespace shardgrad::detail
