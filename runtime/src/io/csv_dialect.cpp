@@ -44,7 +44,7 @@ std::optional<char> declared_delimiter(const File& file, TextPosition start) {
 // short title lines do not outvote a short table.
 std::size_t find_width(CsvSample& sample) {
   std::map<std::size_t, std::size_t> counts;
-  for (const CsvRecord& record : sample.records) ++counts[record.size()];
+  for (const CsvRecord& record : sample.records) ++counts[record.size];
   std::size_t best = 0;
   for (const auto& [width, count] : counts) {
     if (width * count < sample.width * best) continue;
@@ -52,6 +52,13 @@ std::size_t find_width(CsvSample& sample) {
     best = count;
   }
   return best;
+}
+
+CsvRecord record_of(const CsvRow& row, const Bytes& text) {
+  CsvRecord record{row, {}};
+  for (const auto* cell = reinterpret_cast<const char*>(text.data()); record.cells.size() < row.size;)
+    cell += record.cells.emplace_back(cell).size() + 1;
+  return record;
 }
 
 CsvSample read_sample(const File& file, TextPosition start, const CsvSyntax& syntax) {
@@ -66,7 +73,7 @@ CsvSample read_sample(const File& file, TextPosition start, const CsvSyntax& syn
     text.clear();
     if (!reader.next(row, text) || (comments += row.is_comment) > sample_comments) break;
     sample.end = reader.position();
-    if (!row.is_comment) sample.records.emplace_back(row, reinterpret_cast<const char*>(text.data()));
+    if (!row.is_comment) sample.records.push_back(record_of(row, text));
     else if (sample.records.empty())
       sample.comments.push_back(file.read(row.start.offset, sample.end.offset - row.start.offset));
   }
@@ -82,10 +89,10 @@ std::vector<bool> numeric_columns(const CsvSample& sample) {
   std::vector<int> lead(1);
   bool is_first = true;
   for (const CsvRecord& record : sample.records) {
-    if (record.size() != sample.width) continue;
-    lead.resize(std::max(lead.size(), record.filled()));
+    if (record.size != sample.width) continue;
+    lead.resize(std::max(lead.size(), record.filled));
     if (std::exchange(is_first, false) && record.count(looks_numeric) == 0) continue;
-    for (std::size_t column = 0; column < record.filled(); ++column)
+    for (std::size_t column = 0; column < record.filled; ++column)
       lead[column] += looks_numeric(record[column]) ? 1 : is_missing(record[column]) ? 0 : -1;
   }
   std::vector<bool> numeric(lead.size());
@@ -142,7 +149,7 @@ std::size_t count_misfits(const CsvSample& sample) {
   std::size_t misfits = 0;
   bool in_data = false;
   for (const CsvRecord& record : sample.records) {
-    if (record.size() != sample.width) ++misfits;
+    if (record.size != sample.width) ++misfits;
     else if (!std::exchange(in_data, true) && record.count(holds_a_number) == 0) misfits = 0;
   }
   return misfits;
@@ -163,12 +170,12 @@ bool is_aligned(const CsvSample& aligned, const CsvSample& other, const CsvOptio
     // A short name above cells such as "Room 1" is a column of text.
     const CsvRecord& full = *std::ranges::find(records, aligned.width, &CsvRecord::size);
     const std::size_t numbers = full.count(looks_numeric);
-    return records[0].size() >= aligned.width || options.row_names || numbers == 0 || numbers == full.size();
+    return records[0].size >= aligned.width || options.row_names || numbers == 0 || numbers == full.size;
   }
 
   // A delimiter that turns up in most rows, other than as a decimal comma, is there to cut them.
   const auto has_delimiter = [&](const CsvRecord& record) {
-    for (std::size_t column = 0; column < record.size(); ++column)
+    for (std::size_t column = 0; column < record.size; ++column)
       if (const std::string_view cell = record[column]; cell.find(delimiter) != cell.npos)
         if (cell[0] == delimiter || cell.back() == delimiter || !looks_numeric(cell)) return true;
     return false;
@@ -179,7 +186,7 @@ bool is_aligned(const CsvSample& aligned, const CsvSample& other, const CsvOptio
   const auto joins = [](const CsvRecord& record) { return record.count(holds_several_cells) > 0; };
   if (std::ranges::any_of(other.records, joins) || (delimiter == '\t' && records.size() > other.records.size()))
     return misfits == 0;
-  return delimiter == '\t' && aligned.width < other.records.back().filled() && misfits == 0;
+  return delimiter == '\t' && aligned.width < other.records.back().filled && misfits == 0;
 }
 
 // Runs of blanks, unless only single spaces fit, as where empty cells lie between them.
@@ -187,7 +194,7 @@ CsvSample read_spaced(const File& file, TextPosition start) {
   CsvSample aligned = choose_delimiter(file, start, {&blanks, 1});
   if (count_misfits(aligned) == 0) return aligned;
   CsvSample single = choose_delimiter(file, start, " ");
-  return count_misfits(single) == 0 && single.width == aligned.records[0].size() ? single : aligned;
+  return count_misfits(single) == 0 && single.width == aligned.records[0].size ? single : aligned;
 }
 
 CsvSample find_delimiter(const File& file, TextPosition start, const CsvOptions& options) {
@@ -213,7 +220,7 @@ bool proves_decimal(std::string_view cell, char mark) {
 char choose_decimal(const CsvSample& sample) {
   const auto proven = [&](char mark) {
     for (const CsvRecord& record : sample.records)
-      for (std::size_t column = 0; record.size() == sample.width && column < record.size(); ++column)
+      for (std::size_t column = 0; record.size == sample.width && column < record.size; ++column)
         if (proves_decimal(record[column], mark)) return true;
     return false;
   };
@@ -222,15 +229,6 @@ char choose_decimal(const CsvSample& sample) {
 }
 
 } // namespace
-
-CsvRecord::CsvRecord(const CsvRow& row, const char* text)
-    : start(row.start), starts_quoted(row.starts_quoted), filled_(row.filled) {
-  while (cells_.size() < row.size) text += cells_.emplace_back(text).size() + 1;
-}
-
-bool CsvRecord::spans_lines() const {
-  return std::ranges::any_of(cells_, [](const std::string& cell) { return cell.find_first_of("\r\n") != cell.npos; });
-}
 
 CsvSample sample_csv(const File& file, const CsvOptions& options) {
   check_options(options);

@@ -11,24 +11,11 @@
 namespace shardgrad::detail {
 
 /// A record whose cells can be looked at in any order.
-class CsvRecord {
-public:
-  /// `text` is what CsvReader appended.
-  CsvRecord(const CsvRow& row, const char* text);
+struct CsvRecord : CsvRow {
+  std::vector<std::string> cells;
 
-  TextPosition start;
-  bool starts_quoted;
-
-  std::size_t size() const { return cells_.size(); }
-  /// The size without the empty cells at the end.
-  std::size_t filled() const { return filled_; }
-  bool spans_lines() const;
-  std::size_t count(bool (*counts)(std::string_view)) const { return std::ranges::count_if(cells_, counts); }
-  std::string_view operator[](std::size_t column) const { return cells_[column]; }
-
-private:
-  std::size_t filled_;
-  std::vector<std::string> cells_;
+  std::size_t count(bool (*counts)(std::string_view)) const { return std::ranges::count_if(cells, counts); }
+  std::string_view operator[](std::size_t column) const { return cells[column]; }
 };
 
 struct CsvSample {

@@ -13,9 +13,9 @@ enum class RowRole { header, data, unclear };
 
 // pandas names unnamed columns 0, 1, 2 and so on.
 bool counts_from_zero(const CsvRecord& record, std::size_t first) {
-  for (std::size_t column = first; column < record.filled(); ++column)
+  for (std::size_t column = first; column < record.filled; ++column)
     if (record[column] != std::to_string(column - first)) return false;
-  return record.filled() > first;
+  return record.filled > first;
 }
 
 bool is_whole(std::string_view cell) { return !cell.empty() && cell.find_first_not_of("0123456789") == cell.npos; }
@@ -26,7 +26,7 @@ public:
   HeaderFinder(const std::string& path, const CsvSample& sample, const CsvOptions& options)
       : path_(path), sample_(sample), records_(sample.records), options_(options) {
     for (const CsvRecord& record : records_)
-      if (record.size() == sample.width) used_width_ = std::max(used_width_, record.filled());
+      if (record.size == sample.width) used_width_ = std::max(used_width_, record.filled);
   }
 
   CsvHeader find() const {
@@ -39,7 +39,7 @@ public:
     while (first > 0 && role(first) == RowRole::data) {
       // Only a header marks where a title ends, so the line above is part of the table after all.
       const CsvRecord& above = records_[first - 1];
-      if (options_.header && above.filled() == 1) break; // The caption of a header of numbers.
+      if (options_.header && above.filled == 1) break; // The caption of a header of numbers.
       if (!fits(above)) throw unequal_lines(above, records_[first]);
       --first;
     }
@@ -52,30 +52,30 @@ public:
   }
 
 private:
-  bool fits(const CsvRecord& record) const { return record.size() >= used_width_ && record.filled() <= used_width_; }
+  bool fits(const CsvRecord& record) const { return record.size >= used_width_ && record.filled <= used_width_; }
 
   // A line of another width, or a caption and at most one value that a spreadsheet padded with empty cells.
   bool may_be_title(const CsvRecord& record) const {
     if (looks_numeric(record[0])) return false;
     if (options_.header == false) return !fits(record) && record.count(looks_numeric) == 0;
-    return !fits(record) || (record.filled() < used_width_ && record.filled() <= 2);
+    return !fits(record) || (record.filled < used_width_ && record.filled <= 2);
   }
 
   // Beside a column that is mostly empty, the header and the first rows look like a padded title.
   std::optional<std::size_t> header_above(std::size_t index) const {
     std::vector<std::size_t> filled;
-    for (const CsvRecord& record : records_) filled.push_back(record.filled());
+    for (const CsvRecord& record : records_) filled.push_back(record.filled);
     std::ranges::sort(filled);
     const std::size_t usual = filled[filled.size() / 2];
     while (index-- > 0 && fits(records_[index]))
-      if (records_[index].filled() >= usual && role(index) == RowRole::header) return index;
+      if (records_[index].filled >= usual && role(index) == RowRole::header) return index;
     return std::nullopt;
   }
 
   // R's write.table quotes the names, and gives the row names no heading at all.
   bool has_row_names(std::size_t index) const {
     const CsvRecord& record = records_[index];
-    return options_.header != false && index + 1 < records_.size() && record.size() + 1 == used_width_ &&
+    return options_.header != false && index + 1 < records_.size() && record.size + 1 == used_width_ &&
            fits(records_[index + 1]) &&
            options_.row_names.value_or(record.starts_quoted && records_[index + 1].starts_quoted &&
                                        role(index + 1) != RowRole::header);
@@ -85,7 +85,7 @@ private:
   std::optional<bool> numeric_below(std::size_t index, std::size_t column) const {
     std::size_t numbers = 0, values = 0;
     for (const CsvRecord& record : records_.subspan(index + 1)) {
-      if (column >= record.size() || is_missing(record[column])) continue;
+      if (column >= record.size || is_missing(record[column])) continue;
       ++values;
       numbers += looks_numeric(record[column]);
     }
@@ -94,7 +94,7 @@ private:
 
   bool recurs_below(std::size_t index, std::size_t column) const {
     return std::ranges::any_of(records_.subspan(index + 1), [&](const CsvRecord& record) {
-      return column < record.size() && record[column] == records_[index][column];
+      return column < record.size && record[column] == records_[index][column];
     });
   }
 
@@ -106,7 +106,7 @@ private:
   }
 
   std::size_t first_doubtful_cell(std::size_t index) const {
-    for (std::size_t column = 0; column < records_[index].size(); ++column)
+    for (std::size_t column = 0; column < records_[index].size; ++column)
       if (may_be_name(index, column)) return column;
     return 0;
   }
@@ -114,9 +114,9 @@ private:
   // Whether a row of text, with none of it above numbers, shares a label with the rows below or lacks a number.
   bool resembles_data(std::size_t index) const {
     std::size_t column = 0;
-    while (column < records_[index].filled() && records_[index][column].empty()) ++column; // Index columns.
+    while (column < records_[index].filled && records_[index][column].empty()) ++column; // Index columns.
     bool resembles = false;
-    for (; column < records_[index].filled(); ++column) {
+    for (; column < records_[index].filled; ++column) {
       const bool missing = is_missing(records_[index][column]);
       const bool above_numbers = numeric_below(index, column).value_or(false);
       if (above_numbers && !missing) return false;
@@ -134,7 +134,7 @@ private:
   }
 
   bool has_text_above_numbers(std::size_t index) const {
-    for (std::size_t column = 0; column < records_[index].size(); ++column)
+    for (std::size_t column = 0; column < records_[index].size; ++column)
       if (may_be_name(index, column) && numeric_below(index, column).value_or(false)) return true;
     return false;
   }
@@ -144,9 +144,9 @@ private:
     constexpr std::size_t enough_rows = 8;
     const CsvRecord& record = records_[index];
     const auto below = records_.subspan(index + 1);
-    const auto kind = record.count(is_year) == record.filled() ? is_year : is_whole;
-    if (record.filled() < 2 || record.count(kind) != record.filled()) return false;
-    for (std::size_t column = 1; column < record.filled(); ++column)
+    const auto kind = record.count(is_year) == record.filled ? is_year : is_whole;
+    if (record.filled < 2 || record.count(kind) != record.filled) return false;
+    for (std::size_t column = 1; column < record.filled; ++column)
       if (std::pair(record[column - 1].size(), record[column - 1]) >= std::pair(record[column].size(), record[column]))
         return false;
     return below.size() >= (kind == is_year ? 1 : enough_rows) &&
@@ -159,10 +159,10 @@ private:
     const CsvRecord* padded = nullptr;
     bool lengths_differ = false;
     for (const CsvRecord& record : records_.subspan(index)) {
-      if (record.size() != 2) continue;
+      if (record.size != 2) continue;
       if (!is_whole(record[1]) || !looks_numeric(std::string(record[0]) + ",0")) return;
       if (!padded && (record[0] == "-0" || (record[1].size() > 1 && record[1][0] == '0'))) padded = &record;
-      lengths_differ = lengths_differ || record[1].size() != records_.back()[records_.back().size() - 1].size();
+      lengths_differ = lengths_differ || record[1].size() != records_.back()[records_.back().size - 1].size();
     }
     if (padded && (lengths_differ || (*padded)[0] == "-0"))
       throw cell_error(path_, padded->start.line, 1,
@@ -208,7 +208,7 @@ private:
     const bool has_name = may_be_name(index, first_doubtful_cell(index));
     if (record.count(looks_numeric) == 0) {
       if (has_name) return resembles_data(index) ? RowRole::unclear : RowRole::header;
-      return record.count(is_missing) == record.size() ? RowRole::data : RowRole::unclear;
+      return record.count(is_missing) == record.size ? RowRole::data : RowRole::unclear;
     }
     return has_name || record[0].empty() || counts_from_zero(record, 0) || numbers_may_be_names(index)
                ? RowRole::unclear
@@ -217,7 +217,7 @@ private:
 
   // The ways in which the line above a row may be its header after all.
   std::string if_header(const CsvRecord& above) const {
-    if (above.size() + 1 != used_width_) return "";
+    if (above.size + 1 != used_width_) return "";
     const std::string line = "line " + std::to_string(above.start.line);
     return (used_width_ == 2 && sample_.syntax.delimiter == ','
                 ? ". If the commas mark decimals, set CsvOptions::delimiter to ';'"
@@ -233,9 +233,9 @@ private:
   }
 
   std::runtime_error unequal_lines(const CsvRecord& above, const CsvRecord& row) const {
-    return cell_error(path_, row.start.line, std::min(above.size(), row.size()),
-                      "the row has " + std::to_string(row.size()) + " cells, but line " +
-                          std::to_string(above.start.line) + " has " + std::to_string(above.size()) +
+    return cell_error(path_, row.start.line, std::min(above.size, row.size),
+                      "the row has " + std::to_string(row.size) + " cells, but line " +
+                          std::to_string(above.start.line) + " has " + std::to_string(above.size) +
                           ". If that line is a title, set CsvOptions::skip_lines" + if_header(above));
   }
 
@@ -243,13 +243,13 @@ private:
     const CsvRecord& record = records_[index];
     CsvHeader header;
     if (after_row_names) header.names.emplace_back();
-    const std::size_t count = fits(record) ? used_width_ : record.filled();
+    const std::size_t count = fits(record) ? used_width_ : record.filled;
     for (std::size_t column = 0; column < count; ++column) {
       const bool blank = record[column].empty() && !header.names.empty();
       header.names.emplace_back(blank ? std::to_string(header.names.size() + 1) : record[column]);
     }
     if (!record.starts_quoted && !header.names.empty()) header.names[0] = std::string(uncommented(header.names[0]));
-    header.padded_width = std::max({record.size(), sample_.width, header.names.size()});
+    header.padded_width = std::max({record.size, sample_.width, header.names.size()});
     header.data = index + 1 < records_.size() ? records_[index + 1].start : sample_.end;
     return header;
   }

@@ -25,7 +25,7 @@ void check_width(const CsvRow& row, const char* first_cell, const CsvHeader& hea
 void check_quotes_above(const File& file, const CsvSample& sample, TextPosition data) {
   for (const CsvRecord& record : sample.records) {
     if (record.start.offset >= data.offset) return;
-    if (!record.spans_lines()) continue;
+    if (record.count([](std::string_view cell) { return cell.find_first_of("\r\n") != cell.npos; }) == 0) continue;
     CsvRow row;
     Bytes text;
     CsvReader(file, record.start, data.offset, sample.syntax, CsvReader::Quotes::strict).next(row, text);

@@ -3,7 +3,6 @@
 #include "csv_reader.h"
 #include "each_rank.h"
 #include "number.h"
-#include "row_placer.h"
 #include "support/huge_pages.h"
 
 #include <shardgrad/data/reshard.h>
@@ -168,12 +167,28 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
   const Layout layout = even_layout(size());
   const std::size_t row_bytes = columns.size() * type.size;
   prefer_huge_pages(values, layout.local_size() * row_bytes);
-  RowPlacer placer(layout_, layout, row_bytes, values);
+
+  // Rows that stay on this rank, which are usually nearly all, are made in their places. `reshard` would copy them.
+  const auto place = [&](std::size_t index) { return static_cast<std::byte*>(values) + index * row_bytes; };
+  const auto new_index = [&](std::size_t row) { return layout_.offset() + row - layout.offset(); };
+  const auto stays = [&](std::size_t row) { return new_index(row) < layout.local_size(); };
+  Bytes leaving;
   on_each_rank([&](Share) {
     Converter converter(cells, columns, type);
-    for (std::size_t row = 0; row < cells.rows; ++row) converter.convert(row, placer.place(row));
+    for (std::size_t row = 0; row < cells.rows; ++row) {
+      if (!stays(row)) leaving.resize(leaving.size() + row_bytes);
+      converter.convert(row, stays(row) ? place(new_index(row)) : leaving.data() + leaving.size() - row_bytes);
+    }
   });
-  placer.finish();
+  Reader unsent(leaving.view());
+  move_encoded(
+      layout_, layout,
+      [&](std::size_t first, std::size_t count, Bytes& out) {
+        if (!stays(first)) out.append(unsent.take(count * row_bytes).data(), count * row_bytes);
+      },
+      [&](std::size_t first, std::size_t count, Reader& in) {
+        if (!in.done()) in.read(place(first), count * row_bytes);
+      });
 }
 
 std::vector<std::string> Table::labels(const std::string& name) const {
