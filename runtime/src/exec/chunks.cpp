@@ -122,8 +122,9 @@ void run_chunks_deferred(const Layout& layout, std::span<double> sums, std::size
 
 Bytes fold_chunks(const Layout& layout, FoldChunk fold, Merge merge) {
   CollectiveCall call = call_over(layout);
-  return reduce_bytes(begin_stage(call, layout, true), fold, merge,
-                      [&](Reduction& reduction) { run_all_chunks(layout, reduction); });
+  Reduction reduction(begin_stage(call, layout, true), fold, merge);
+  run_all_chunks(layout, reduction);
+  return reduction.finish();
 }
 
 } // namespace shardgrad::detail

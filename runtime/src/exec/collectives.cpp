@@ -19,7 +19,17 @@ int checked_root(int root) {
 }
 
 void broadcast_bytes(Bytes& bytes, int root) {
-  if (peer_count() > 1) broadcast_from(session().comm(), bytes, root);
+  if (peer_count() == 1) return;
+  Communicator& comm = session().comm();
+  meet(comm, Collective::broadcast, static_cast<std::uint64_t>(root));
+  // A binomial tree, over ranks counted from the root.
+  const int place = (comm.rank() - root + comm.size()) % comm.size();
+  int bit = 1;
+  while (bit < comm.size() && (place & bit) == 0) bit *= 2;
+  if (place != 0) comm.receive((place - bit + root) % comm.size(), bytes);
+  for (bit /= 2; bit > 0; bit /= 2)
+    if (place + bit < comm.size()) comm.begin_send((place + bit + root) % comm.size(), bytes.view());
+  comm.finish_sends();
 }
 
 void concatenate_all(Bytes& bytes) {
@@ -27,12 +37,24 @@ void concatenate_all(Bytes& bytes) {
 }
 
 void exchange_all(std::vector<Bytes>& parcels) {
-  if (peer_count() > 1) all_to_all(session().comm(), parcels);
+  if (peer_count() == 1) return;
+  Communicator& comm = session().comm();
+  meet(comm, Collective::exchange);
+  std::vector<Bytes> received(comm.size());
+  received[comm.rank()].swap(parcels[comm.rank()]);
+  for (int distance = 1; distance < comm.size(); ++distance) {
+    const int to = (comm.rank() + distance) % comm.size();
+    const int from = (comm.rank() + comm.size() - distance) % comm.size();
+    comm.begin_send(to, parcels[to].view());
+    comm.receive(from, received[from]);
+    comm.finish_sends();
+    parcels[to] = Bytes();
+  }
+  parcels = std::move(received);
 }
 
 void all_reduce(std::span<double> sums) {
-  if (peer_count() == 1) return;
-  all_sum(session().comm(), sums);
+  if (peer_count() > 1) all_sum(session().comm(), sums);
 }
 
 } // namespace shardgrad::detail

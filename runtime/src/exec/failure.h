@@ -1,7 +1,5 @@
 #pragma once
 
-#include "transport/communicator.h"
-
 #include <cstddef>
 #include <exception>
 #include <limits>
@@ -10,16 +8,17 @@ namespace shardgrad::detail {
 
 /// The exception of the lowest chunk that has thrown, if any has.
 struct Failure {
+  static constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
   /// Stands for the chunk when merging results throws, which any body's exception takes precedence over.
-  static constexpr std::size_t while_merging = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t while_merging = none - 1;
 
   std::exception_ptr error;
-  std::size_t chunk = 0;
+  std::size_t chunk = none;
 
   explicit operator bool() const { return error != nullptr; }
 
   void keep_lowest(const Failure& other) {
-    if (other && (!*this || other.chunk < chunk)) *this = other;
+    if (other.chunk < chunk) *this = other;
   }
 
   template <class F> void guard(std::size_t guarded_chunk, F action) {
@@ -30,9 +29,5 @@ struct Failure {
     }
   }
 };
-
-/// Collective, once all ranks know that some rank has failed. Even that rank throws the rebuilt exception and not its
-/// own, so that every rank enters the same handler.
-[[noreturn]] void throw_on_all_ranks(Communicator& comm, const Failure& mine);
 
 } // namespace shardgrad::detail

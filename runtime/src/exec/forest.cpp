@@ -66,7 +66,7 @@ void Forest::write(Bytes& out) const {
   }
 }
 
-void Forest::read(Reader& in, Merge merge) {
+void Forest::read(Reader in, Merge merge) {
   while (!in.done()) {
     const auto [first, width, size] = decoded<std::array<std::size_t, 3>>(in);
     Bytes value = take_buffer();

@@ -25,7 +25,7 @@ public:
 
   void write(Bytes& out) const;
   /// Adds the nodes that another forest wrote.
-  void read(Reader& in, Merge merge);
+  void read(Reader in, Merge merge);
 
   /// Merges all nodes, which must make up whole runs of leaves, into one. Null if there are none.
   Bytes* collapse(Merge merge);

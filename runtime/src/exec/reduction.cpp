@@ -2,6 +2,7 @@
 
 #include "exec/threads.h"
 #include "support/doubles.h"
+#include "support/exceptions.h"
 #include "transport/collectives.h"
 
 #include <shardgrad/support/traversal.h>
@@ -28,10 +29,16 @@ std::unique_ptr<Workspace> borrow_workspace() {
   return workspace;
 }
 
-/// Starts a message that reports a failure instead of results.
-constexpr bool failed = true;
+// A message between ranks starts with the lowest chunk that failed. Its exception follows, or else the results.
+void write_message(Bytes& message, const WorkerOutput& output) {
+  message.clear();
+  encode(message, output.failure.chunk);
+  if (output.failure) encode_exception(message, output.failure.error);
+  else output.results.write(message);
+}
 
-bool reports_failure(const Bytes& message) { return decoded<bool>(message) == failed; }
+std::size_t failed_chunk(const Bytes& message) { return decoded<std::size_t>(message); }
+Reader contents(const Bytes& message) { return Reader(message.view().subspan(sizeof(std::size_t))); }
 
 } // namespace
 
@@ -82,36 +89,31 @@ void Reduction::merge_workers() {
 }
 
 void Reduction::merge_ranks() {
-  auto& [results, failure] = first();
+  WorkerOutput& mine = first();
   if (session_ == nullptr || session_->comm().size() == 1) {
-    if (failure) std::rethrow_exception(failure.error);
+    if (mine.failure) std::rethrow_exception(mine.failure.error);
     return;
   }
-  const auto write = [&](Bytes& message, bool status) {
-    message.clear();
-    encode(message, status);
-    if (status != failed) first().results.write(message);
-  };
-  const auto read = [&](const Bytes& message) {
-    Reader in(message.view().subspan(sizeof failed));
-    first().results.read(in, merge_);
-  };
-
   Bytes& message = workspace_->message;
-  write(message, static_cast<bool>(failure));
+  write_message(message, mine);
   all_combine(session_->comm(), message, [&](Bytes& left, const Bytes& right) {
-    if (reports_failure(left) || reports_failure(right)) return write(left, failed);
+    if (failed_chunk(right) < failed_chunk(left)) {
+      left.clear();
+      left.append(right.data(), right.size());
+    }
+    if (failed_chunk(left) != Failure::none) return;
     const BodyScope scope;
-    first().results.reset(fixed_tree_);
-    first().failure.guard(Failure::while_merging, [&] {
-      read(left);
-      read(right);
+    mine.results.reset(fixed_tree_);
+    mine.failure.guard(Failure::while_merging, [&] {
+      mine.results.read(contents(left), merge_);
+      mine.results.read(contents(right), merge_);
     });
-    write(left, static_cast<bool>(first().failure));
+    write_message(left, mine);
   });
-  if (reports_failure(message)) throw_on_all_ranks(session_->comm(), failure);
-  results.reset(fixed_tree_);
-  read(message);
+  // Even the rank that failed throws the rebuilt exception and not its own, so that all enter the same handler.
+  if (failed_chunk(message) != Failure::none) throw_decoded(contents(message));
+  mine.results.reset(fixed_tree_);
+  mine.results.read(contents(message), merge_);
 }
 
 Bytes Reduction::finish() {
@@ -131,7 +133,10 @@ void Reduction::sum_ranks(std::span<double> sums) {
   encode(*message, failure ? 1.0 : 0.0);
   const std::span<double> values = as_doubles(*message);
   all_sum(session_->comm(), values);
-  if (values.back() != 0) throw_on_all_ranks(session_->comm(), failure);
+  if (values.back() != 0) {
+    results.reset(fixed_tree_);
+    merge_ranks(); // Throws, since some rank has failed.
+  }
   std::copy_n(values.begin(), sums.size(), sums.begin());
 }
 
@@ -167,12 +172,6 @@ void reduce_sums(bool rank_local, std::span<double> sums, std::size_t reduced, C
   Reduction reduction(rank_local, fold, merge);
   schedule(reduction);
   reduction.finish_sums(sums, std::min(reduced, sums.size()));
-}
-
-Bytes reduce_bytes(bool rank_local, FoldChunk fold, Merge merge, Schedule schedule) {
-  Reduction reduction(rank_local, fold, merge);
-  schedule(reduction);
-  return reduction.finish();
 }
 
 } // namespace shardgrad::detail

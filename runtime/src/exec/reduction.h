@@ -48,6 +48,5 @@ private:
 using Schedule = FunctionRef<void(Reduction&)>;
 
 void reduce_sums(bool rank_local, std::span<double> sums, std::size_t reduced, ChunkBody body, Schedule schedule);
-Bytes reduce_bytes(bool rank_local, FoldChunk fold, Merge merge, Schedule schedule);
 
 } // namespace shardgrad::detail

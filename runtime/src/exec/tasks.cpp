@@ -101,7 +101,9 @@ TaskPlan run_tasks(std::size_t n, std::span<double> sums, ChunkBody body) {
 Bytes fold_tasks(std::size_t n, FoldChunk fold, Merge merge) {
   CollectiveCall call("an operation over tasks");
   call.compare("the number of tasks", n);
-  return reduce_bytes(in_body(), fold, merge, [&](Reduction& reduction) { run_on_demand(n, reduction); });
+  Reduction reduction(in_body(), fold, merge);
+  run_on_demand(n, reduction);
+  return reduction.finish();
 }
 
 TaskPlan run_branches(std::size_t n, std::span<double> sums, ChunkBody body) {

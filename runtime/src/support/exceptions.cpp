@@ -105,7 +105,7 @@ void encode_exception(Bytes& out, const std::exception_ptr& error) {
   }
 }
 
-void throw_decoded(Reader& in) {
+void throw_decoded(Reader in) {
   const auto error = decoded<Description>(in);
   kinds[error.kind].raise(error);
   std::terminate(); // Not reached: `raise` always throws.

@@ -8,6 +8,6 @@
 namespace shardgrad::detail {
 
 void encode_exception(Bytes& out, const std::exception_ptr& error);
-[[noreturn]] void throw_decoded(Reader& in);
+[[noreturn]] void throw_decoded(Reader in);
 
 } // namespace shardgrad::detail

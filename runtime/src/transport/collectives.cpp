@@ -163,31 +163,4 @@ void all_concatenate(Communicator& comm, Bytes& value) {
   comm.scratch() = Bytes(); // A gather may be as large as the data set.
 }
 
-void broadcast_from(Communicator& comm, Bytes& value, int root) {
-  meet(comm, Collective::broadcast, static_cast<std::uint64_t>(root));
-  // A binomial tree, over ranks counted from the root.
-  const int place = (comm.rank() - root + comm.size()) % comm.size();
-  int bit = 1;
-  while (bit < comm.size() && (place & bit) == 0) bit *= 2;
-  if (place != 0) comm.receive((place - bit + root) % comm.size(), value);
-  for (bit /= 2; bit > 0; bit /= 2)
-    if (place + bit < comm.size()) comm.begin_send((place + bit + root) % comm.size(), value.view());
-  comm.finish_sends();
-}
-
-void all_to_all(Communicator& comm, std::vector<Bytes>& parcels) {
-  meet(comm, Collective::exchange);
-  std::vector<Bytes> received(comm.size());
-  received[comm.rank()].swap(parcels[comm.rank()]);
-  for (int distance = 1; distance < comm.size(); ++distance) {
-    const int to = (comm.rank() + distance) % comm.size();
-    const int from = (comm.rank() + comm.size() - distance) % comm.size();
-    comm.begin_send(to, parcels[to].view());
-    comm.receive(from, received[from]);
-    comm.finish_sends();
-    parcels[to] = Bytes();
-  }
-  parcels = std::move(received);
-}
-
 } // namespace shardgrad::detail

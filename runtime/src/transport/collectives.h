@@ -25,7 +25,5 @@ void all_sum(Communicator& comm, std::span<double> values);
 void all_combine(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left, const Bytes& right)> merge);
 
 void all_concatenate(Communicator& comm, Bytes& value);
-void broadcast_from(Communicator& comm, Bytes& value, int root);
-void all_to_all(Communicator& comm, std::vector<Bytes>& parcels);
 
 } // namespace shardgrad::detail

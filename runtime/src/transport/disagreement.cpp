@@ -89,7 +89,7 @@ void throw_disagreement(const Bytes& arrivals) {
   const Arrival &a = both.front(), &b = both.back();
   if (const std::string cause = contradiction(a, b); !cause.empty()) throw std::logic_error("shardgrad: " + cause);
   const Arrival& thrower = a.gives_up ? a : b;
-  if (Reader in(thrower.exception); !in.done()) throw_decoded(in);
+  if (!thrower.exception.empty()) throw_decoded(Reader(thrower.exception));
   if (thrower.gives_up)
     throw std::logic_error("shardgrad: rank " + std::to_string(thrower.rank) + " alone threw in " + a.call);
   throw std::logic_error("shardgrad: ranks " + std::to_string(a.rank) + " and " + std::to_string(b.rank) +
