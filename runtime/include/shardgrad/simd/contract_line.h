@@ -102,11 +102,6 @@ SG_SIMD_INLINE void contract_any_line(std::ptrdiff_t n, const Line<PC, SC>& c, c
   }
 }
 
-template <class P> SG_SIMD_INLINE const NumberOf<P>* row_of_lane(const P& pointer, int lane) {
-  if constexpr (Rows<P>) return pointer[lane];
-  else return pointer;
-}
-
 // c += a . b, where a and b are contiguous, and b is uniform if either is.
 template <Guard G, class PC, class PA, class PB>
 SG_SIMD_INLINE void contract_dot(std::ptrdiff_t n, const PC& c, const PA& a, const PB& b) {
@@ -118,11 +113,7 @@ SG_SIMD_INLINE void contract_dot(std::ptrdiff_t n, const PC& c, const PA& a, con
     add_tile(c, 0, Lanes<T, lanes>(dot<G>(n, a, b)));
   } else {
     Lanes<T, lanes> sums;
-    if constexpr (Uniform<PB>) {
-      dot_tile_rows<G, lanes, T>(n, numbers(&sums), a.part, b);
-    } else {
-      dot_row_pairs<G, lanes>(n, numbers(&sums), a.part, b.part);
-    }
+    dot_tile_rows<G, lanes, T>(n, numbers(&sums), a.part, b);
     add_tile(c, 0, sums);
   }
 }

@@ -38,23 +38,24 @@ template <Guard G, class T> T dot(std::ptrdiff_t n, const T* a, const T* b) {
   return sum_of(sum);
 }
 
-// sums[r] = the dot product of rows[r] with x, added in the same order for every r.
-template <Guard G, int Count, class T>
-SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const T* x) {
+template <class P> SG_SIMD_INLINE const NumberOf<P>* row_of_lane(const P& pointer, int lane) {
+  if constexpr (Rows<P>) return pointer[lane];
+  else return pointer;
+}
+
+// sums[r] = the dot product of rows[r] with the row of lane `first + r` of x, added in the same order for every r.
+template <Guard G, int Count, class T, class P>
+SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const P& x, int first = 0) {
   using V = Native<T>;
   constexpr std::ptrdiff_t step = width<V>;
   V partial[Count] = {};
-  std::ptrdiff_t j = 0;
-  for (; j + step <= n; j += step) {
-    const V shared = load<V>(x + j);
-    unroll<Count>([&](int r) SG_SIMD_LAMBDA { partial[r] = add_product<G>(partial[r], load<V>(rows[r] + j), shared); });
-  }
-  if (j < n) {
-    const V shared = in_last_lanes(n - j, load<V>(x + n - step), V{});
+  const auto add = [&](std::ptrdiff_t j, auto keep) SG_SIMD_LAMBDA {
     unroll<Count>([&](int r) SG_SIMD_LAMBDA {
-      partial[r] = add_product<G>(partial[r], in_last_lanes(n - j, load<V>(rows[r] + n - step), V{}), shared);
+      partial[r] = add_product<G>(partial[r], keep(load<V>(rows[r] + j)), keep(load<V>(row_of_lane(x, first + r) + j)));
     });
-  }
+  };
+  for (std::ptrdiff_t j = 0; j + step <= n; j += step) add(j, [](V v) SG_SIMD_LAMBDA { return v; });
+  if (n % step != 0) add(n - step, [&](V v) SG_SIMD_LAMBDA { return in_last_lanes(n % step, v, V{}); });
   if constexpr (Count % step == 0) {
     unroll<Count / step>([&](int k) SG_SIMD_LAMBDA { store(sums + (k * step), sum_each(partial + (k * step))); });
   } else {
@@ -157,32 +158,15 @@ template <Guard G, class C, class T>
   }
 }
 
-// sums[l] = the dot product of rows[l] with x, for the N lanes of a tile.
-template <Guard G, int N, class T>
-[[gnu::noinline]] void dot_tile_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const T* x) {
-  constexpr int count = N < rows_at_once ? N : rows_at_once;
-  for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x);
-}
-
-// sums[l] = the dot product of a[l] with b[l], for the N lanes of a tile.
-template <Guard G, int N, class T>
-[[gnu::noinline]] void dot_row_pairs(std::ptrdiff_t n, T* sums, const T* const* a, const T* const* b) {
-  using V = Native<T>;
-  constexpr int step = width<V>, count = N < step ? N : step;
-  prefetch_rows<N>(a, n);
-  prefetch_rows<N>(b, n);
-  for (int first = 0; first < N; first += count) {
-    V partial[step] = {};
-    const auto add = [&](std::ptrdiff_t j, auto keep) SG_SIMD_LAMBDA {
-      unroll<count>([&](int r) SG_SIMD_LAMBDA {
-        partial[r] = add_product<G>(partial[r], keep(load<V>(a[first + r] + j)), keep(load<V>(b[first + r] + j)));
-      });
-    };
-    for (std::ptrdiff_t j = 0; j + step <= n; j += step) add(j, [](V x) SG_SIMD_LAMBDA { return x; });
-    if (n % step != 0) add(n - step, [&](V x) SG_SIMD_LAMBDA { return in_last_lanes(n % step, x, V{}); });
-    const V totals = sum_each(partial);
-    unroll<count>([&](int r) SG_SIMD_LAMBDA { sums[first + r] = totals[r]; });
+// sums[l] = the dot product of rows[l] with x, or with x[l] if that is rows too, for the N lanes of a tile.
+template <Guard G, int N, class T, class P>
+[[gnu::noinline]] void dot_tile_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const P& x) {
+  constexpr int most = Rows<P> ? native_lanes<T> : rows_at_once, count = N < most ? N : most;
+  if constexpr (Rows<P>) {
+    prefetch_rows<N>(rows, n);
+    prefetch_rows<N>(x.part, n);
   }
+  for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x, first);
 }
 
 // c[j] += the sum over the N lanes of a tile of scales[l] * rows[l][j].
