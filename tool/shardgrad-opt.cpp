@@ -15,7 +15,8 @@ using namespace sgc;
 cl::OptionCategory category("Options");
 cl::opt<std::string> input(cl::Positional, cl::init("-"), cl::desc("file"), cl::cat(category));
 cl::list<std::string> passes("passes", cl::CommaSeparated, cl::desc("The passes to run, in order"), cl::cat(category));
-
+cl::opt<unsigned> longestBlock("longest-block", cl::init(PipelineOptions().longestBlock), cl::desc("As for shardgrad"),
+                               cl::cat(category));
 cl::opt<bool> list("list-passes", cl::desc("Print the name of each pass"), cl::cat(category));
 
 } // namespace
@@ -35,7 +36,7 @@ int main(int argc, char** argv) {
   Diagnostics diagnostics;
   orExit(parse(text->getBuffer(), input, module));
   for (const Function* function : module.functions) orExit(verify(*function));
-  const PipelineOptions options;
+  const PipelineOptions options{.longestBlock = longestBlock};
   Job job{module, diagnostics, options, module.functions};
   runPasses(job, std::vector<llvm::StringRef>(passes.begin(), passes.end()));
   for (const Diagnostic& each : diagnostics.all)

@@ -31,6 +31,9 @@ cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in
                      cl::cat(category));
 cl::opt<bool> noContract("no-contract", cl::desc("Leave dot and matrix products as loops"), cl::cat(category));
 cl::opt<bool> noBatch("no-batch", cl::desc("Run bodies, and <cmath> calls, one element at a time"), cl::cat(category));
+cl::opt<unsigned> longestBlock("longest-block", cl::init(sgc::PipelineOptions().longestBlock), cl::value_desc("N"),
+                               cl::desc("Split code of more than N operations into functions, which compile sooner"),
+                               cl::cat(category));
 cl::opt<bool> plain("O0", cl::desc("Write the plain adjoint, with every optional transform off"), cl::cat(category));
 cl::opt<bool> lines("g", cl::desc("Add #line directives, so that debuggers and sanitizers show the model's lines"),
                     cl::cat(category));
@@ -59,6 +62,7 @@ int main(int argc, char** argv) {
                                                 .contract = !plain && !noContract,
                                                 .batch = !plain && !noBatch,
                                                 .tune = !plain,
+                                                .longestBlock = longestBlock,
                                                 .printIR = printIR},
                                    .outputFolder = output,
                                    .depfile = depfile,

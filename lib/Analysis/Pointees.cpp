@@ -69,6 +69,7 @@ const SourceType* Pointees::inferFromOperands(const Op* op) const {
 // The values that result k may be.
 Values Pointees::sourcesOf(const Op* op, unsigned k) {
   if (op->is<If>()) return {op->blocks[0]->yields[k], op->blocks[1]->yields[k]};
+  if (op->is<Outlined>()) return {op->body()->yields[k]};
   if (const Select* choice = op->as<Select>()) return {choice->ifTrue(), choice->ifFalse()};
   if (const Loop* loop = op->as<Loop>()) return {loop->carried(k), loop->next(k)};
   Values sources;

@@ -7,6 +7,7 @@
 #include "Analysis/Placement.h"
 #include "IR/Text.h"
 #include "IR/Verifier.h"
+#include "Target/Cpp/OutlineLongBlocks.h"
 #include "Target/Simd/Passes.h"
 #include "Transforms/Passes.h"
 
@@ -57,6 +58,11 @@ bool reverse(Job& job) {
     job.readsData |= derivative.readsData;
   }
   return true;
+}
+
+bool outlineByOptions(Job& job) {
+  return eachFunction(
+      [&](Module& module, Function& f) { return outlineLongBlocks(module, f, job.options.longestBlock); })(job);
 }
 
 // With all the functions that they name, so that it reads back. llvm's split-file takes the dumps apart.
@@ -129,6 +135,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"remove-seeds", eachFunction(removeSeeds)},
       {"join-adjacent", eachFunction(joinAdjacentAccesses)},
       {"locate-sparse", eachFunction(locateSparseAdditions), &PipelineOptions::tune},
+      {"outline-long-blocks", outlineByOptions},
   };
   return passes;
 }

@@ -10,8 +10,9 @@ namespace sgc {
 // Gradients are the same with any of the optional passes off.
 struct PipelineOptions {
   bool fuse = true, contract = true, batch = true;
-  bool tune = true;     // the smaller ones: saving in arrays, splitting loops, pools and sparse copies
-  bool printIR = false; // after each pass, to standard error
+  bool tune = true;            // the smaller ones: saving in arrays, splitting loops, pools and sparse copies
+  unsigned longestBlock = 800; // in ops
+  bool printIR = false;        // after each pass, to standard error
 };
 
 // What a pass works on: some functions and all that they call.

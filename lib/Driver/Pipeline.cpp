@@ -28,7 +28,7 @@ void lowerForTarget(Job& job) {
   runPasses(job, {"pool"});
   runAndOptimize(job, {"batch", "remove-seeds"});
   if (runPasses(job, {"join-adjacent"})) runPasses(job, {"remove-dead-code"});
-  runPasses(job, {"locate-sparse"});
+  runPasses(job, {"locate-sparse", "outline-long-blocks"});
 }
 
 Job reverseOf(const Job& primal, bool mayReadData) {

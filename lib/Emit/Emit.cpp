@@ -56,9 +56,12 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
     for (Function* root : {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward,
                            compiled.pullback.backward, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward})
       if (root) functions.set_union(reachableFrom(root));
-  const auto needsLanes = [](const Op* op) { return op->is<Contract>() || (op->is<Stage>() && op->blocks.size() > 1); };
-  if (llvm::any_of(functions, [&](const Function* function) { return anyOp(function->body, needsLanes); }))
-    out << "#include <shardgrad/ad/tiles.h>\n";
+  const auto includeFor = [&](llvm::StringRef header, llvm::function_ref<bool(Op*)> needsIt) {
+    if (llvm::any_of(functions, [&](const Function* function) { return anyOp(function->body, needsIt); }))
+      out << "#include <shardgrad/" << header << ">\n";
+  };
+  includeFor("ad/tiles.h", [](const Op* op) { return op->is<Stage>() && op->blocks.size() > 1; });
+  includeFor("simd/contract.h", [](const Op* op) { return op->is<Contract>(); });
 
   out << "\nSG_BEGIN_GENERATED\nnamespace shardgrad::detail {\n\n";
   for (const Aggregate& aggregate : interface.aggregates) writeMembers(aggregate, out);

@@ -278,7 +278,7 @@ private:
 
   void defineGradient(const CompiledEntry::Pair& functions, Names& names) {
     const std::string arguments = each([](const Parameter& p, std::size_t) { return p.name; });
-    out << head(gradInto(), false) << " {\n" << beginCall(grad());
+    out << "SG_WRAPPER " << head(gradInto(), false) << " {\n" << beginCall(grad());
     for (const Parameter& p : entry.parameters)
       if (!p.gradientType.empty())
         out << formatv("  ::shardgrad::detail::require_apart({0}.d_{1}, {2});\n", gradient, p.name, arguments);
@@ -294,7 +294,7 @@ private:
   void defineVjp(const CompiledEntry::Pair& functions, bool ownsShards, Names& names) {
     const std::string state = formatv("::shardgrad::detail::Pullback<{0}>", entry.resultType),
                       result = unused("result");
-    out << head(vjp(), false) << " {\n" << beginCall(vjp());
+    out << "SG_WRAPPER " << head(vjp(), false) << " {\n" << beginCall(vjp());
     out << formatv("  {0} {1};\n  auto& {2} = {3}::start({1}.recording, {4});\n", vjp().result, result, call, state,
                    sweeps + names.of(functions.backward));
     if (isCollective) out << formatv("  {0}.digest = {1}.digest();\n", call, together);
@@ -302,8 +302,9 @@ private:
     writeForward(functions, names, true, ownsShards);
     out << "  " << call << ".end_forward_sweep();\n"
         << moveResultInto(result) << compareResults(result + ".value") << endCall(result);
-    out << formatv("{0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n",
-                   type("cotangents"), vjp().result, valueType(), call, state);
+    out << formatv(
+        "SG_WRAPPER {0} {1}::pullback(const {2}& d_value) const {{\n  auto& {3} = static_cast<{4}&>(*recording);\n",
+        type("cotangents"), vjp().result, valueType(), call, state);
     // Before the reverse sweep, which may send nothing, and could not run again if it threw.
     if (isCollective)
       out << formatv("  ::shardgrad::detail::CollectiveCall {0}(\"the pullback of {1}\", {2}.digest != 0);\n{3}"
@@ -316,7 +317,7 @@ private:
 
   // With a backward function it is a Hessian-vector product, whose shadows are those of the arguments and the tangents.
   void defineTangent(const Signature& signature, const CompiledEntry::Pair& functions, Names& names) {
-    out << head(signature, false) << " {\n" << beginCall(signature);
+    out << "SG_WRAPPER " << head(signature, false) << " {\n" << beginCall(signature);
     out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", signature.result, gradient,
                    entry.resultType, call, functions.backward ? sweeps + names.of(functions.backward) : "nullptr");
     out << eachDifferentiable("  const auto& {5}{0}{6} = {3}.tangent({0}, {5}{0});\n", "");
@@ -345,19 +346,16 @@ private:
   }
 
   void defineCheck() {
-    const auto passed = [&](const std::string& suffix) {
-      return each([&](const Parameter& p, std::size_t) {
-        return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType,
-                       p.gradientType.empty() ? p.name : p.name + suffix)
-            .str();
-      });
-    };
-    out << head(checkAgainst(), false) << " {\n";
-    out << formatv("  {0} {1};\n  {2}({3});\n", grad().result, gradient, gradInto().name, after(gradient, passed("")));
+    const std::string passed = each([](const Parameter& p, std::size_t) {
+      return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType, p.name).str();
+    });
+    const std::string varied =
+        each([&](const Parameter& p, std::size_t) { return p.gradientType.empty() ? p.name : p.name + keptSuffix; });
+    out << "SG_WRAPPER " << head(checkAgainst(), false) << " {\n";
+    out << formatv("  {0} {1};\n  {2}({3});\n", grad().result, gradient, gradInto().name, after(gradient, passed));
     out << "  ::shardgrad::detail::FiniteDifferences " << call << ";\n"
         << eachDifferentiable("  auto& {0}{6} = {3}.vary({0}, {2}.d_{0});\n", "");
-    out << formatv("  return {0}.compare([&] {{ return {1}({2}){3}; }, std::is_same_v<{4}, float>, {5});\n}\n", call,
-                   function, passed(keptSuffix), entry.hasAux ? ".value" : "", valueType(), isCollective);
+    out << formatv("  return {0}.compare({1}, {2});\n}\n", call, isCollective, after(function, varied));
   }
 
   const Entry& entry;

@@ -1,6 +1,7 @@
 #include "Emit/Expressions.h"
 
 #include "IR/Text.h"
+#include "Target/Cpp/OutlineLongBlocks.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -257,16 +258,13 @@ std::optional<Term> Expressions::arithmetic(const Op* op) {
   }
   if (const Math* math = op->as<Math>()) {
     using enum MathFunction;
-    return call((type.lanes || math->isAnyOf({digamma, trigamma, tanh_slope, scalb}) ? "" : "std::") +
-                    nameOf(math->function),
-                op);
+    const bool isOurs = type.lanes || math->isAnyOf({digamma, trigamma, tanh_slope, scalb});
+    return call((!isOurs ? "std::" : isInLongBlock(op) ? "outlined::" : "") + nameOf(math->function), op);
   }
-  if (const MulOrZero* product = op->as<MulOrZero>()) {
-    if (product->keepsTrace) return call(mustNotBranch(op) ? "masked_mul_or_trace" : "mul_or_trace", op);
-    return call(mustNotBranch(op) ? "masked_product" : "mul_or_zero", op);
-  }
-  if (const Limit* limit = op->as<Limit>())
-    return call((mustNotBranch(op) ? "masked_limit<" : "limit<") + nameOf(limit->rule) + ">", op);
+  const llvm::StringRef form = mustNotBranch(op) ? "masked_" : !type.lanes && isInLongBlock(op) ? "outlined::" : "";
+  if (const MulOrZero* product = op->as<MulOrZero>())
+    return call(form + (product->keepsTrace ? "mul_or_trace" : "mul_or_zero"), op);
+  if (const Limit* limit = op->as<Limit>()) return call(form + "limit<" + nameOf(limit->rule) + ">", op);
   if (const BinaryOp* operation = op->as<BinaryOp>()) return binary(operation);
   if (const Distance* count = op->as<Distance>()) return distance(count);
   return std::nullopt;

@@ -5,6 +5,8 @@
 #include "Emit/Variables.h"
 #include "Target/Simd/LaneOps.h"
 
+#include <llvm/ADT/Twine.h>
+
 namespace sgc {
 
 class Expressions {

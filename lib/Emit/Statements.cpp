@@ -51,6 +51,8 @@ struct Draft {
   std::string declarations = {}, definitions = {};
 };
 
+constexpr std::size_t mostSums = 64;
+
 class StatementWriter {
 public:
   StatementWriter(const Function& function, Draft& draft)
@@ -169,6 +171,7 @@ private:
       if (const If* branch = op->as<If>()) writeIf(branch);
       else if (const Loop* loop = op->as<Loop>()) writeLoop(loop);
       else if (const Stage* stage = op->as<Stage>()) writeStage(stage);
+      else if (const Outlined* part = op->as<Outlined>()) writeOutlined(part);
       else if (const Allocate* allocation = op->as<Allocate>()) writeAllocation(allocation);
       else if (const Contract* product = op->as<Contract>()) writeContract(product);
       else if (const AdjacentAccess* run = op->as<AdjacentAccess>()) writeRun(run);
@@ -324,6 +327,19 @@ private:
     });
   }
 
+  void writeOutlined(const Outlined* op) {
+    if (!op->results.empty()) {
+      line(Names::beginScope + llvm::Twine("struct {"));
+      for (const Value* result : op->results)
+        line("  " + e.typeOf(result) + " " + llvm::StringRef(variableOf(result)).split('.').second + ";");
+      line(Names::endScope + llvm::Twine("} ") + llvm::StringRef(variableOf(op->result())).split('.').first + ";");
+    }
+    const auto givesLanes = [](const Op* each) { return !each->results.empty() && each->result()->type.lanes; };
+    braces(
+        anyOp(op->body(), givesLanes) ? "[&]() SG_OUTLINED SG_TILE_BODY" : "[&]() SG_OUTLINED",
+        [&] { writeArm(op, op->body()); }, "();");
+  }
+
   // Each carried value is one variable, which holds the loop's result in the end.
   void writeLoop(const Loop* op) {
     assignAll(op->results, llvm::ArrayRef(op->operands).take_back(op->carriedCount()));
@@ -372,10 +388,16 @@ private:
     std::ranges::stable_partition(ops, [&](const Op* op) { return prologue.contains(op); });
     writeOps(llvm::ArrayRef(ops).take_front(prologue.size()));
     markSource(stage);
+    // As variables, many sums would only make more work for the C++ compiler's register allocator.
+    const std::string count = std::to_string(body->yields.size()),
+                      array = body->yields.size() > mostSums ? names.fresh("sums") : "";
+    if (!array.empty()) line(spell(body->yields[0]->type) + " " + array + "[" + count + "]{};");
     llvm::SmallVector<std::string> sums;
-    for (const auto [result, term] : llvm::zip(stage->sums(), body->yields))
-      line(spell(term->type) + " " + sums.emplace_back(names.fresh(describeValue(result, e.pointees) + "_part")) +
-           "{};");
+    for (const auto [k, result, term] : llvm::enumerate(stage->sums(), body->yields))
+      if (!array.empty()) sums.push_back(array + "[" + std::to_string(k) + "]");
+      else
+        line(spell(term->type) + " " + sums.emplace_back(names.fresh(describeValue(result, e.pointees) + "_part")) +
+             "{};");
 
     const std::string index = variableOf(body->arguments[0]);
     std::string head = "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
@@ -401,8 +423,10 @@ private:
              ";");
       }
     });
-    for (const auto [k, sum] : llvm::enumerate(sums))
-      line("worker.sums[" + llvm::Twine(k) + "] += " + (isTile ? "lane_sum(" + sum + ")" : sum) + ";");
+    if (!array.empty()) line("add_sums(worker, " + array + ");");
+    else
+      for (const auto [k, sum] : llvm::enumerate(sums))
+        line("worker.sums[" + llvm::Twine(k) + "] += " + (isTile ? "lane_sum(" + sum + ")" : sum) + ";");
     if (isTile) line("return true;");
   }
 

@@ -3,6 +3,13 @@
 #include "Analysis/ValueNames.h"
 
 namespace sgc {
+namespace {
+
+const Op* enclosingLambda(const Block* block) {
+  return !block->parent || block->parent->is<Stage, Outlined>() ? block->parent : enclosingLambda(block->outer());
+}
+
+} // namespace
 
 void Variables::assign(const Function& function, const Inlining& plan,
                        llvm::function_ref<std::string(const Value*)> types) {
@@ -19,7 +26,8 @@ void Variables::assignWithin(const Block* block) {
     if (!variables.contains(argument)) hold(choose(argument, std::nullopt), argument);
   const llvm::DenseSet<const Op*> prologue = prologueOf(block);
   for (const Op* op : block->ops) {
-    if (!inlining->isInlined(op)) assignResults(op, !prologue.contains(op));
+    if (const Outlined* part = op->as<Outlined>()) assignMembers(part);
+    else if (!inlining->isInlined(op)) assignResults(op, !prologue.contains(op));
   }
   for (; declared.size() > outer; declared.pop_back()) declared.back()->pop_back();
 }
@@ -32,7 +40,8 @@ void Variables::assignResults(const Op* op, bool mayShare) {
   for (const auto [k, result] : llvm::enumerate(op->results)) {
     const bool isObject = op->is<Guard>() || (op->is<Stage>() && k == 0) || localAt(result);
     const auto freeAfter = mayShare && !isObject ? std::optional(loop ? span.start : span.end) : std::nullopt;
-    results.push_back(&choose(loop ? loop->carried(k) : result, freeAfter, results));
+    Variable* member = variables.lookup(result);
+    results.push_back(member ? member : &choose(loop ? loop->carried(k) : result, freeAfter, results));
     if (loop) hold(*results.back(), loop->carried(k));
   }
   for (const Block* nested : op->blocks) {
@@ -44,19 +53,34 @@ void Variables::assignResults(const Op* op, bool mayShare) {
   for (const auto [variable, result] : llvm::zip(results, op->results)) hold(*variable, result);
 }
 
+// The results are members of one struct, which later parts capture as a whole. Each is computed in its place, unless a
+// loop would then have to carry it there.
+void Variables::assignMembers(const Outlined* part) {
+  const std::string whole = names.fresh("part");
+  for (const auto [result, yield] : llvm::zip(part->results, part->body()->yields)) {
+    Variable& member =
+        all.emplace_back(whole + "." + names.fresh(wantedName(yield)), typeOf(result), nullptr, nullptr, false);
+    member.isDeclared = true;
+    variables[result] = &member;
+    if (!inlining->isInlined(yield->op) && !repeats(yield->op) && typeOf(yield) == member.type)
+      variables[yield] = &member;
+  }
+  assignWithin(part->body());
+}
+
 Variable& Variables::choose(const Value* value, std::optional<int> freeAfter, llvm::ArrayRef<Variable*> taken) {
   constexpr std::size_t mostCandidates = 8;
   std::string name = wantedName(value);
   const std::string type = typeOf(value);
-  const Op* stage = enclosingStage(value->block());
+  const Op* lambda = enclosingLambda(value->block());
   const Value* original = pointees.savedAs(value);
   const Variable* twin =
       original && splitFields(original).second == 0 ? variables.lookup(splitFields(original).first) : nullptr;
   std::vector<Variable*>& namesakes = visible[name];
   const auto candidates = llvm::ArrayRef(namesakes).take_back(mostCandidates);
   for (Variable* each : llvm::reverse(candidates))
-    if (freeAfter && each->isShareable && each->type == type && each->stage == stage && (!twin || each->twin == twin) &&
-        !llvm::is_contained(taken, each) && isFreeAfter(*each, *freeAfter)) {
+    if (freeAfter && each->isShareable && each->type == type && each->lambda == lambda &&
+        (!twin || each->twin == twin) && !llvm::is_contained(taken, each) && isFreeAfter(*each, *freeAfter)) {
       each->isShared = true;
       return *each;
     }
@@ -64,8 +88,8 @@ Variable& Variables::choose(const Value* value, std::optional<int> freeAfter, ll
     name = llvm::any_of(candidates, [&](const Variable* each) { return each->type == type; }) ? "new_" + name
            : value->type.lanes                                                                ? name + "_lanes"
                                : name + (value->type.isPointer() ? "_data" : "_value");
-  namesakes.push_back(
-      &all.emplace_back(names.fresh(name, twin ? twin->name : ""), type, stage, twin, freeAfter.has_value()));
+  namesakes.push_back(&all.emplace_back(names.fresh(name, twin ? twin->name.substr(twin->name.rfind('.') + 1) : ""),
+                                        type, lambda, twin, freeAfter.has_value()));
   declared.push_back(&namesakes);
   return all.back();
 }

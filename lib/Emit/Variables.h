@@ -12,7 +12,7 @@ namespace sgc {
 struct Variable {
   std::string name; // a placeholder
   std::string type;
-  const Op* stage;      // whose body declares it
+  const Op* lambda;     // the stage or the outlined op that declares it
   const Variable* twin; // in the forward sweep, if this is for what was saved from it
   bool isShareable;
   bool isShared = false;
@@ -31,6 +31,7 @@ public:
 private:
   void assignWithin(const Block* block);
   void assignResults(const Op* op, bool mayShare);
+  void assignMembers(const Outlined* part);
   Variable& choose(const Value* value, std::optional<int> freeAfter, llvm::ArrayRef<Variable*> taken = {});
   std::string wantedName(const Value* value);
   bool isFreeAfter(const Variable& variable, int position) const;

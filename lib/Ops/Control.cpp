@@ -7,6 +7,7 @@ namespace sgc {
 DEFINE_OP(If, "if");
 DEFINE_OP(For, "for");
 DEFINE_OP(While, "while");
+DEFINE_OP(Outlined, "outlined");
 DEFINE_OP(Fail, "fail");
 
 bool haveSameTypes(llvm::ArrayRef<Value*> left, llvm::ArrayRef<Value*> right) {
@@ -32,6 +33,10 @@ void BlockOp::addCompanions(Builder& b, Companions& companions) {
     companions.addWithin(block);
     for (const unsigned k : positions) block->yields.push_back(companions.of(block->yields[k]));
   }
+}
+
+bool Outlined::isWellFormed() const {
+  return blocks.size() == 1 && body()->arguments.empty() && haveSameTypes(body()->yields, results);
 }
 
 bool If::isWellFormed() const {

@@ -72,6 +72,13 @@ struct While final : Loop {
   bool isWellFormed() const override;
 };
 
+// Runs its block once, as a function of its own that is never inlined.
+struct Outlined final : GeneratedOp {
+  DECLARE_OP;
+  void declareEffects(Effects& e) const override { e.runsBlocks(); }
+  bool isWellFormed() const override;
+};
+
 // Throws an error that names its place, for a fault that only shows at run time.
 struct Fail final : PassiveOp {
   DECLARE_OP;

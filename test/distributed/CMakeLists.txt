@@ -7,7 +7,9 @@ find_package(GTest REQUIRED)
 add_compile_options(-Wall -Wextra -Werror)
 
 add_library(distributed_tuned OBJECT)
-shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h arguments.h)
+# The larger bodies are split into parts, as only much longer ones would be by default.
+shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h arguments.h
+                        OPTIONS --longest-block=120)
 target_compile_options(distributed_tuned PRIVATE -O1)
 
 add_library(distributed_plain OBJECT)

@@ -1,5 +1,7 @@
 // Lanes, their operators and their loads and stores, against the same operations on one number at a time.
-#include "shardgrad/simd/simd.h"
+#include <shardgrad/simd/adjacent.h>
+#include <shardgrad/simd/contract.h>
+#include <shardgrad/simd/maths.h>
 
 #include <gtest/gtest.h>
 

@@ -27,7 +27,7 @@ bool removeSeeds(Module& module, Function& function);
 // Joins the gathers, and the scatter-adds, of adjacent reals, which then move as whole vectors. It runs after the last
 // optimisation.
 bool joinAdjacentAccesses(Module& module, Function& function);
-// Lets the runtime keep a sparse copy of a shadow that elements index. It runs last.
+// Lets the runtime keep a sparse copy of a shadow that elements index. It runs after that.
 bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diagnostics);
 
 } // namespace sgc

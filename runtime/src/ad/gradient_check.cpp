@@ -87,7 +87,8 @@ void FiniteDifferences::for_each_entry(std::size_t direction, auto visit) const 
     }
 }
 
-GradientCheck FiniteDifferences::compare(FunctionRef<double()> function, bool returns_float, bool is_collective) const {
+GradientCheck FiniteDifferences::compare_with(FunctionRef<double()> function, bool returns_float,
+                                              bool is_collective) const {
   const auto value = [&](std::size_t direction, double step) {
     for_each_entry(direction, [&]<class Real>(Real& x, double original, double, double entry, bool) {
       x = static_cast<Real>(original + step * entry);

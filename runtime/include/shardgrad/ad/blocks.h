@@ -17,7 +17,7 @@
 namespace shardgrad::detail {
 
 /// `mul_or_zero` with no branch. A compiler may not remove one that guards a product, which could raise an exception.
-template <class Real> SG_ALWAYS_INLINE inline Real masked_product(Real d, Real p) {
+template <class Real> SG_ALWAYS_INLINE inline Real masked_mul_or_zero(Real d, Real p) {
   using Bits = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
   return std::bit_cast<Real>(std::bit_cast<Bits>(d * p) & (d != 0 ? ~Bits{0} : Bits{0}) &
                              (p != 0 ? ~Bits{0} : Bits{0}));

@@ -8,6 +8,13 @@
 
 #include <optional>
 
+// For a generated function that only calls those steps, and so gains nothing from slower optimisations.
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define SG_WRAPPER __attribute__((optimize("O1")))
+#else
+#define SG_WRAPPER
+#endif
+
 namespace shardgrad::detail {
 
 /// Describes a derivative to `Fingerprint`. Its other members may never have been written.

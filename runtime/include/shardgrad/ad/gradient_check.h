@@ -24,8 +24,12 @@ public:
   /// Returns a copy of `x`, which `compare` will move. `derivative` must last until then.
   template <class X, class D> [[gnu::noinline]] D& vary(const X& x, const D& derivative);
 
-  /// `function` must read the copies.
-  GradientCheck compare(FunctionRef<double()> function, bool returns_float, bool is_collective) const;
+  /// The arguments are those copies, and the data.
+  template <class R, class... Params, class... X>
+  [[gnu::noinline]] GradientCheck compare(bool is_collective, R (*function)(Params...), X&... arguments) const {
+    const auto value = [&] { return value_of(function(pass_again<Params>(arguments)...)); };
+    return compare_with(value, std::is_same_v<decltype(value()), float>, is_collective);
+  }
 
 private:
   struct Run {
@@ -45,6 +49,7 @@ private:
         copy, derivative);
   }
   void add_real(void* real, const void* derivative, bool is_float, bool is_sharded);
+  GradientCheck compare_with(FunctionRef<double()> function, bool returns_float, bool is_collective) const;
   void for_each_entry(std::size_t direction, auto visit) const;
 
   Tape::Handle tape_ = Tape::acquire(); // owns the copies

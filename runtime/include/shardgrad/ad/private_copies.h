@@ -19,7 +19,7 @@ public:
   ~PrivateCopies();
 
   std::span<double> doubles() const { return doubles_; }
-  std::span<float> floats() { return floats_; }
+  std::span<float> floats() { return {floats_.data(), floats_.size()}; }
   /// Completes the totals. Floats are added as floats, so this must come before they lose precision.
   void flush();
 

@@ -14,9 +14,6 @@ public:
   std::uint64_t digest = 0;
 };
 
-template <class R> const R& value_of(const R& result) { return result; }
-template <class Value, class Aux> const Value& value_of(const WithAux<Value, Aux>& result) { return result.value; }
-
 template <class R> class Pullback : public Recording, public Call<R> {
   using Value = std::remove_cvref_t<decltype(value_of(std::declval<R>()))>;
 

@@ -117,6 +117,9 @@ template <class D, class X> void shape_like(D& d, const X& x) {
   }
 }
 
+template <class R> const R& value_of(const R& result) { return result; }
+template <class Value, class Aux> const Value& value_of(const WithAux<Value, Aux>& result) { return result.value; }
+
 template <class T> struct Owning {
   using type = T;
 };

@@ -61,7 +61,7 @@ public:
   std::vector<ReducedShadow> locals(std::span<const int> sites) const;
   /// The members of a gradient touch each other, so they are listed together, and their copies touch too.
   std::vector<ReducedShadow> parameters(std::span<const int> sites) const;
-  std::span<const ReducedShadow> all_parameters() const { return parameters_; }
+  std::span<const ReducedShadow> all_parameters() const { return {parameters_.data(), parameters_.size()}; }
 
 private:
   struct Positions;

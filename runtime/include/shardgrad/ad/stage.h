@@ -21,6 +21,13 @@ struct Worker {
 /// The cotangent that a fused body gives an element's term. Tiles only ever run with 1.
 inline double fused_seed(const Worker& worker, std::size_t /*element*/) { return worker.seed; }
 
+/// Adds a body's array of sums, of reals or of tiles, to the worker's.
+template <class T, std::size_t Count> [[gnu::noinline]] void add_sums(Worker& worker, const T (&sums)[Count]) {
+  for (std::size_t k = 0; k < Count; ++k)
+    if constexpr (std::is_floating_point_v<T>) worker.sums[k] += sums[k];
+    else worker.sums[k] += lane_sum(sums[k]);
+}
+
 enum class Schedule : unsigned char { chunks, tasks, branches };
 
 struct StageOptions {

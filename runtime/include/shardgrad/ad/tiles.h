@@ -3,7 +3,8 @@
 
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/stage.h>
-#include <shardgrad/simd/simd.h>
+#include <shardgrad/simd/adjacent.h>
+#include <shardgrad/simd/maths.h>
 
 // g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
 // Its tree-ter pass moves a sum's terms down to the sum's use, which keeps all their operands alive.

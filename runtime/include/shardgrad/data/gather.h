@@ -43,7 +43,7 @@ template <detail::Container Xs> std::vector<typename Xs::value_type> gather(cons
   return detail::filled_vector<T>(count, [&](T* all) { detail::decode_each(in, all, count); });
 }
 
-inline std::vector<std::size_t> gather(const detail::Range& indices) {
+std::vector<std::size_t> gather(const std::same_as<detail::Range> auto& indices) {
   std::vector<std::size_t> all(indices.size());
   for (std::size_t i = 0; i < all.size(); ++i) all[i] = i;
   return all;

@@ -5,6 +5,7 @@
 #include <shardgrad/data/sequences.h>
 #include <shardgrad/exec/collectives.h>
 
+#include <concepts>
 #include <cstdint>
 #include <vector>
 
@@ -60,7 +61,8 @@ template <detail::Container Xs> Xs shuffle(const Xs& xs, std::uint64_t seed) {
   return result;
 }
 
-inline Sharded<std::size_t> shuffle(const detail::Range& indices, std::uint64_t seed) {
+// Those for a range are templates too, so that only a file that calls them has to compile them.
+Sharded<std::size_t> shuffle(const std::same_as<detail::Range> auto& indices, std::uint64_t seed) {
   return shuffle(detail::stored_indices(indices.layout, 0, 1), seed);
 }
 
@@ -84,7 +86,7 @@ template <detail::Container Xs> Xs batch(const Xs& xs, std::size_t k, std::size_
   return reshard(result, detail::even_layout(layout.size()));
 }
 
-inline Sharded<std::size_t> batch(const detail::Range& indices, std::size_t k, std::size_t count) {
+Sharded<std::size_t> batch(const std::same_as<detail::Range> auto& indices, std::size_t k, std::size_t count) {
   detail::CollectiveCall call("batch");
   call.compare_sequence(indices).compare("k", k).compare("count", count).confirm();
   return detail::stored_indices(detail::even_layout(detail::strided_layout(indices.layout, k, count).size()), k, count);

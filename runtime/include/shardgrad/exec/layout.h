@@ -41,6 +41,11 @@ class Layout {
 public:
   Layout() = default;
   explicit Layout(detail::Partition partition);
+  Layout(const Layout&) = default;
+  Layout(Layout&&) = default;
+  Layout& operator=(const Layout&) = default;
+  Layout& operator=(Layout&&) = default;
+  [[gnu::noinline]] ~Layout() = default; // Every operation destroys some, and this is slow to compile.
 
   std::size_t size() const { return partition_.size; }
   /// The index of this rank's first element.
