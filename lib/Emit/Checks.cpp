@@ -1,9 +1,9 @@
 #include "Emit/Checks.h"
 
-#include "Emit/HiddenMacros.h"
+#include "Emit/Names.h"
+#include "Support/CppText.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/xxhash.h>
 
@@ -15,16 +15,9 @@ using llvm::StringRef;
 
 namespace {
 
-std::string mismatchMessage(const Assumption& assumption) {
-  std::string literal;
-  llvm::raw_string_ostream out(literal);
-  out << "\"shardgrad and this compiler differ on ";
-  out.write_escaped(assumption.subject) << "; give both the same compiler and flags\"";
-  return literal;
-}
-
 std::string checkOf(const Assumption& assumption, std::size_t number) {
-  const std::string message = mismatchMessage(assumption);
+  const std::string message = stringLiteral("shardgrad and this compiler differ on " + assumption.subject +
+                                            "; give both the same compiler and flags");
   const StringRef name = StringRef(assumption.macro).split('(').first;
   const StringRef parameters = StringRef(assumption.macro).drop_front(name.size());
   const auto ifDefined = [&](const std::string& check) {
@@ -85,6 +78,19 @@ Assumptions withoutRepeats(const Assumptions& all) {
     else if (each.place > kept[entry->second].place) kept[entry->second] = each;
   }
   return kept;
+}
+
+// Generated code is written with every macro expanded, so a macro such as `N` or `tape` could only break it. This
+// undefines them from the first of the runtime's headers to the end of the file.
+void hideMacros(const MacroNames& macros, std::string& file) {
+  const std::size_t start = file.find("#include <shardgrad/");
+  llvm::StringSet<> used;
+  forEachIdentifier(llvm::StringRef(file).substr(start), [&](llvm::StringRef name, bool) { used.insert(name); });
+  std::vector<std::string> hidden = macros.users;
+  std::ranges::copy_if(macros.others, std::back_inserter(hidden),
+                       [&](const auto& name) { return used.contains(name); });
+  const auto [before, after] = hidingDirectives(hidden);
+  file.insert(start, before).append(after);
 }
 
 } // namespace

@@ -1,12 +1,12 @@
 #include "Emit/EntryPoints.h"
 
+#include "Analysis/GlobalsRead.h"
 #include "Analysis/Placement.h"
-#include "Emit/Fingerprints.h"
+#include "Support/CppText.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/xxhash.h>
 
 namespace sgc {
 namespace {
@@ -238,19 +238,18 @@ private:
               llvm::join(llvm::map_range(entry.templateParameters, [](const auto& p) { return p.argument; }), ", ") +
               '>';
     if (entry.isOverloaded) name += '(' + each([](const Parameter& p, std::size_t) { return p.declaredType; }) + ')';
-    std::string escaped;
-    llvm::raw_string_ostream(escaped).write_escaped(name);
-    return escaped;
+    return name;
   }
 
   std::string compare(const std::string& argument) const {
-    return formatv("  {0}.compare<{1}Classes>(\"{2}\", {2});\n", together, sweeps, argument);
+    return formatv("  {0}.compare<{1}Fields>(\"{2}\", {2});\n", together, sweeps, argument);
   }
 
   // Starts the body of a function in which the ranks compare their arguments, if it is collective.
   std::string beginCall(const Signature& signature) const {
     if (!isCollective) return "";
-    std::string text = formatv("  ::shardgrad::detail::CollectiveCall {0}(\"{1}\");\n", together, callName(signature));
+    std::string text =
+        formatv("  ::shardgrad::detail::CollectiveCall {0}({1});\n", together, stringLiteral(callName(signature)));
     for (const Parameter& p : entry.parameters) {
       if (p.isCompared) text += compare(p.name);
       if (signature.takesTangents && !p.gradientType.empty()) text += compare(tangentPrefix + p.name);
@@ -261,11 +260,9 @@ private:
   // A global may differ between ranks with good reason, as a counter does, but not so that the results differ.
   std::string compareResults(const std::string& results) const {
     if (globals.empty()) return "";
-    std::string names;
-    llvm::raw_string_ostream(names).write_escaped(llvm::join(globals, "' or '"));
-    return formatv("  {0}.compare<::shardgrad::detail::DifferentiableMembers>(\"the global '{1}', to judge by the "
-                   "result,\", std::tie({2})).confirm();\n",
-                   together, names, results);
+    return formatv(
+        "  {0}.compare<::shardgrad::detail::DifferentiableMembers>({1}, std::tie({2})).confirm();\n", together,
+        stringLiteral("the global '" + llvm::join(globals, "' or '") + "', to judge by the result,"), results);
   }
 
   std::string endCall(const std::string& result = "") const {
@@ -307,9 +304,9 @@ private:
         type("cotangents"), vjp().result, valueType(), call, state);
     // Before the reverse sweep, which may send nothing, and could not run again if it threw.
     if (isCollective)
-      out << formatv("  ::shardgrad::detail::CollectiveCall {0}(\"the pullback of {1}\", {2}.digest != 0);\n{3}"
+      out << formatv("  ::shardgrad::detail::CollectiveCall {0}({1}, {2}.digest != 0);\n{3}"
                      "  {0}.compare(\"the call that it pulls back\", {2}.digest).confirm();\n",
-                     together, callName(vjp()), call, compare("d_value"));
+                     together, stringLiteral("the pullback of " + callName(vjp())), call, compare("d_value"));
     out << formatv("  {0}.pull_back(d_value);\n{1}  return {{{2}};\n}\n\n", call,
                    compareResults(eachDifferentiable("{3}.cotangent<{4}>({1})")),
                    eachDifferentiable("{3}.take_cotangent<{4}>({1})"));
@@ -367,8 +364,6 @@ private:
 };
 
 } // namespace
-
-std::string shortHash(llvm::StringRef text) { return llvm::utohexstr(llvm::xxh3_64bits(text) >> 16, true, 12); }
 
 void declareEntryPoint(const Entry& entry, llvm::raw_ostream& out) { EntryPointWriter(entry, out).declare(); }
 

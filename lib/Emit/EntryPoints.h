@@ -8,9 +8,6 @@
 
 namespace sgc {
 
-// A few hexadecimal digits, to keep names apart when several generated files are compiled as one.
-std::string shortHash(llvm::StringRef text);
-
 void declareEntryPoint(const Entry& entry, llvm::raw_ostream& out);
 // `scope` is the namespace that holds the sweeps and the compared classes.
 void defineEntryPoint(const CompiledEntry& compiled, Names& names, llvm::StringRef scope, llvm::raw_ostream& out);

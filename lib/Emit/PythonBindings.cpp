@@ -1,7 +1,9 @@
 // Each native function takes a tuple of arguments that Python has checked. Its key and the order of its results are
 // those that runtime/python/shardgrad/_entries.py expects.
 #include "Emit/Python.h"
+#include "Emit/Records.h"
 #include "Emit/Statements.h"
+#include "Support/CppText.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -97,21 +99,16 @@ private:
   Words types;
 };
 
-void writeFieldVisitor(const BoundType& type, llvm::raw_ostream& out) {
-  out << "template <> struct Fields<" << type.spelling
-      << "> {\n  static void each([[maybe_unused]] auto& x, [[maybe_unused]] auto visit) {\n";
-  for (const BoundType::Field& field : type.fields) out << formatv("    visit(\"{0}\", x.{0});\n", field.name);
-  out << "  }\n};\n\n";
-}
-
-// Comments pass through here, so nothing in the text may end the literal or form a trigraph.
-void writeTextLiteral(llvm::StringRef text, llvm::raw_ostream& out) {
-  out << '"';
-  for (const char c : text) c == '?' ? out << "\\?" : out.write_escaped({&c, 1});
-  out << '"';
-}
-
 } // namespace
+
+std::string emitPythonDescription(llvm::ArrayRef<CompiledEntry> entries, Bindings bindings) {
+  for (auto [compiled, described] : llvm::zip_equal(entries, bindings.entries))
+    (*described.getAsObject())["runs_stages"] =
+        anyReachableOp(compiled.pullback.forward, [](const Op* op) { return op->is<Stage>(); });
+  const llvm::json::Value all =
+      llvm::json::Object{{"types", std::move(bindings.types)}, {"entries", std::move(bindings.entries)}};
+  return formatv("{0:1}\n", all);
+}
 
 std::string emitPythonBindings(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries,
                                const Bindings& bindings, llvm::StringRef description) {
@@ -124,18 +121,15 @@ std::string emitPythonBindings(const OutputNames& names, llvm::ArrayRef<Compiled
     NativeWriter(*compiled.entry, number, out).defineDefaults();
 
   out << "namespace shardgrad::detail::python {\n\n";
-  for (const BoundType& type : bindings.types)
-    if (type.kind == "struct") writeFieldVisitor(type, out);
+  emitFields(bindings.structs, out);
   out << "static const Registration registration({\n";
   for (const auto [number, compiled] : llvm::enumerate(entries)) NativeWriter(*compiled.entry, number, out).writeRows();
-  for (const auto [number, type] : llvm::enumerate(bindings.types))
-    for (const BoundType::Field& field : type.fields)
+  for (const Record& record : bindings.structs)
+    for (const Record::Member& field : record.members)
       if (field.hasDefault)
-        out << formatv("    {{\"{0}.field.{1}\", [](Wire) {{ return write({2}().{1}); }},\n", number, field.name,
-                       type.spelling);
-  out << "  },\n  ";
-  writeTextLiteral(description, out);
-  out << ");\n\n} // namespace shardgrad::detail::python\n";
+        out << formatv("    {{{0}, [](Wire) {{ return write({1}().{2}); }},\n",
+                       stringLiteral(record.type + "::" + field.name), record.type, field.name);
+  out << "  },\n  " << stringLiteral(description) << ");\n\n} // namespace shardgrad::detail::python\n";
   return text;
 }
 

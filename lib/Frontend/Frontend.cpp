@@ -6,6 +6,7 @@
 #include "Frontend/Compiler/SourceReadOnce.h"
 #include "Frontend/Compiler/TailPadding.h"
 #include "Frontend/Interface/Entries.h"
+#include "Support/CppText.h"
 
 #include <clang/Basic/SourceManager.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -13,7 +14,6 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
-#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/WithColor.h>
 
@@ -178,11 +178,7 @@ bool run(const ParseOptions& options, Attempt& attempt) {
     invocation.files[path.str()] = text;
     invocation.flags.insert(invocation.flags.end(), {"-Xclang", "-include", "-Xclang", path.str()});
   };
-  std::string hide, restore;
-  for (const std::string& name : ordinaryWordsDefinedBy(attempt.command)) {
-    hide += llvm::formatv("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
-    restore += llvm::formatv("#pragma pop_macro(\"{0}\")\n", name);
-  }
+  const auto [hide, restore] = hidingDirectives(ordinaryWordsDefinedBy(attempt.command));
   include(hideMacrosFile, hide);
   for (const auto& [name, text] : preludeFiles) include(virtualFolder + name, text);
   include(virtualFolder + "restore-macros.h", restore);

@@ -1,8 +1,9 @@
 // The C++ signatures of a file's entry points: what the frontend tells the emitter besides the IR.
 #pragma once
 
-#include "IR/Bindings.h"
 #include "IR/IR.h"
+
+#include <llvm/Support/JSON.h>
 
 #include <functional>
 
@@ -44,32 +45,37 @@ struct Entry {
   Function* function = nullptr;
 };
 
-// An aggregate that crosses the boundary, with its members in order.
-struct Aggregate {
+// A class that generated code takes apart for the runtime. Each use lists the members that matter to it, in order.
+struct Record {
+  struct Member {
+    enum Kind : std::uint8_t {
+      Field,
+      Reference, // a field that is one
+      Base,
+      View, // made from the object, to stand for some of its fields
+    };
+
+    Kind kind;
+    std::string name; // a field's path from the object, or else a type
+    bool isAccessible = true;
+    bool isDifferentiable = false, hasDefault = false;
+  };
+
   std::string type;
-  std::vector<std::string> differentiable, data; // as expressions on an object `x`
+  bool isAccessible = true;
+  std::vector<Member> members;
 };
 
-// A class within a replicated argument, with the parts that make up its value.
-struct ComparedClass {
-  struct Name {
-    std::string text;
-    bool isAccessible;
-  };
-  struct Member {
-    std::string path;
-    bool isPublic, isReference;
-  };
-
-  Name type;
-  std::vector<Name> bases;
-  std::vector<Member> members;
+// What a Python module needs to know of the entry points.
+struct Bindings {
+  llvm::json::Array types, entries; // as runtime/python/shardgrad/_description.py reads them
+  std::vector<Record> structs;      // with the fields of their bases
 };
 
 struct Interface {
   std::vector<Entry> entries;
-  std::vector<Aggregate> aggregates; // each after those it holds
-  std::vector<ComparedClass> comparedClasses;
+  std::vector<Record> differentiated; // each after those it holds
+  std::vector<Record> compared;       // within replicated arguments, with the members that make up their values
   // Reports the types that cannot be bound, so it runs only on request. It works while the file is being compiled.
   std::function<Bindings()> describeBindings;
 };

@@ -35,12 +35,9 @@ const llvm::StringSet<>& plainHeaders() {
 }
 
 StringRef headerOf(const Decl* decl) {
-  if (const auto* function = dyn_cast<FunctionDecl>(decl)) {
-    const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
-    if (const FunctionDecl* definition = (pattern ? pattern : function)->getDefinition()) decl = definition;
-  } else if (const auto* record = dyn_cast<CXXRecordDecl>(decl); record && record->getTemplateInstantiationPattern()) {
-    decl = record->getTemplateInstantiationPattern();
-  }
+  if (const auto* function = dyn_cast<FunctionDecl>(decl); function && patternOf(function)->isDefined())
+    decl = patternOf(function)->getDefinition();
+  if (const auto* record = dyn_cast<CXXRecordDecl>(decl)) decl = patternOf(record);
   const SourceManager& sources = decl->getASTContext().getSourceManager();
   return llvm::sys::path::filename(sources.getFilename(sources.getExpansionLoc(decl->getLocation())));
 }

@@ -28,6 +28,11 @@ clang::QualType firstTemplateArgument(clang::QualType type);
 llvm::SmallVector<clang::QualType> typeArguments(const clang::CXXRecordDecl* record); // with packs expanded
 const clang::CXXRecordDecl* ownerOf(const clang::FunctionDecl* function);             // null unless it is a member
 bool hasThis(const clang::FunctionDecl* function);
+// The function or class as it is written, which for an instantiation is in its template.
+template <class T> const T* patternOf(const T* decl) {
+  const T* pattern = decl->getTemplateInstantiationPattern();
+  return pattern ? pattern : decl;
+}
 std::int64_t offsetOf(const clang::FieldDecl* field);
 // Whether values of this type are handled through their address.
 bool livesInMemory(clang::QualType type);

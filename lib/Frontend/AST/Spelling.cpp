@@ -167,15 +167,4 @@ std::string Speller::functionAddress(const FunctionDecl* function) const {
   return "static_cast<" + type(sema.Context.getPointerType(signature)) + ">(&" + name + ")";
 }
 
-std::string stringLiteral(StringRef bytes) {
-  std::string text = "\"";
-  llvm::raw_string_ostream out(text);
-  for (const unsigned char c : bytes) {
-    if (c == '\n') out << "\\n";
-    else if (llvm::isPrint(c) && !StringRef("\"\\?").contains(static_cast<char>(c))) out << c;
-    else out << llvm::format("\\%03o", c);
-  }
-  return text + '"';
-}
-
 } // namespace sgc

@@ -35,7 +35,4 @@ private:
   clang::PrintingPolicy policy;
 };
 
-// A C++ string literal with exactly these bytes.
-std::string stringLiteral(llvm::StringRef bytes);
-
 } // namespace sgc

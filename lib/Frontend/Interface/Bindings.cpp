@@ -9,32 +9,51 @@ using namespace clang;
 
 namespace {
 
+namespace json = llvm::json;
+
+// A position in Bindings::types. A struct may hold vectors of itself, so the types are not a tree.
+using TypeNumber = std::size_t;
+
 class BindingDescriber {
 public:
   Bindings bindings;
 
   explicit BindingDescriber(Unit& unit) : unit(unit), policy(unit.ast.getPrintingPolicy()) {}
 
-  void addEntry(const FunctionDecl* function) {
-    const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
-    BoundEntry entry{commentOn(pattern ? pattern : function), namespacesOf(function)};
+  void addEntry(const Entry& entry, const FunctionDecl* function) {
+    std::string instance; // its template arguments, as a user would write them
     if (const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs()) {
-      llvm::raw_string_ostream out(entry.instance);
+      llvm::raw_string_ostream out(instance);
       printTemplateArgumentList(out, arguments->asArray(), policy);
     }
-    for (const ParmVarDecl* parameter : function->parameters()) {
+    json::Array parameters;
+    for (const auto [declared, parameter] : llvm::zip_equal(entry.parameters, function->parameters())) {
       const QualType type = parameter->getType();
       const std::string subject = "parameter '" + simpleName(parameter).str() + "'";
       if (!isDifferentiable(parameter) && letsCalleeWrite(parameter))
         unit.diagnostics.error(locate(parameter), "Python would not see what is written to " + subject +
                                                       "; make it const, and return results in an sg::WithAux");
-      entry.parameters.push_back(describeOrReport(type.getNonReferenceType(), parameter, subject));
+      parameters.push_back(json::Object{{"name", declared.name},
+                                        {"type", describeOrReport(type.getNonReferenceType(), parameter, subject)},
+                                        {"differentiable", isDifferentiable(parameter)},
+                                        {"local", declared.isLocal},
+                                        {"has_default", !declared.defaultValue.empty()}});
     }
     const QualType result = function->getReturnType();
-    const bool hasAux = isRuntimeClass(result, "WithAux");
-    entry.value = describeOrReport(hasAux ? firstTemplateArgument(result) : result, function, "this result");
-    if (hasAux) entry.aux = describeOrReport(argumentsOf(result)[1].getAsType(), function, "this result's aux");
-    bindings.entries.push_back(std::move(entry));
+    const TypeNumber value =
+        describeOrReport(entry.hasAux ? firstTemplateArgument(result) : result, function, "this result");
+    json::Value aux = nullptr;
+    if (entry.hasAux) aux = describeOrReport(argumentsOf(result)[1].getAsType(), function, "this result's aux");
+    bindings.entries.push_back(json::Object{{"name", entry.name},
+                                            {"scope", namespacesOf(function)},
+                                            {"instance", instance},
+                                            {"comment", commentOn(patternOf(function))},
+                                            {"parameters", std::move(parameters)},
+                                            {"value", value},
+                                            {"aux", aux},
+                                            {"scalar", entry.isScalar},
+                                            {"jvp", entry.wantsJvp},
+                                            {"hvp", entry.wantsHvp}});
   }
 
 private:
@@ -80,8 +99,8 @@ private:
         numbers.try_emplace(type.getCanonicalType().getUnqualifiedType(), bindings.types.size());
     const TypeNumber number = known->second;
     if (!isNew) return number;
-    bindings.types.emplace_back();
-    BoundType described = describeNew(type);
+    bindings.types.push_back(nullptr);
+    json::Object described = describeNew(type);
     bindings.types[number] = std::move(described);
     return number;
   }
@@ -97,17 +116,20 @@ private:
     return (type->isSignedIntegerType() ? "int" : "uint") + std::to_string(unit.ast.getTypeSize(type));
   }
 
-  BoundType holding(std::string kind, QualType element, std::optional<std::uint64_t> size = {}) {
-    return {.kind = std::move(kind), .parts = {describe(element)}, .size = size};
+  json::Object holding(StringRef kind, ArrayRef<QualType> parts, std::optional<std::uint64_t> fixedSize = {}) {
+    json::Array described;
+    for (const QualType part : parts) described.push_back(describe(part));
+    return json::Object{{"kind", kind}, {"parts", std::move(described)}, {"size", fixedSize}};
   }
 
-  BoundType describeNew(QualType type) {
-    if (std::string dtype = dtypeOf(type); !dtype.empty()) return {"number", std::move(dtype)};
+  json::Object describeNew(QualType type) {
+    if (const std::string dtype = dtypeOf(type); !dtype.empty())
+      return json::Object{{"kind", "number"}, {"dtype", dtype}};
     if (const ConstantArrayType* array = unit.ast.getAsConstantArrayType(type))
       return holding("sequence", array->getElementType(), array->getZExtSize());
     if ((isStandardClass(type, "basic_string") || isStandardClass(type, "basic_string_view")) &&
         firstTemplateArgument(type)->isCharType())
-      return {"text"};
+      return json::Object{{"kind", "text"}};
     if (isStandardClass(type, "vector")) return holding("sequence", firstTemplateArgument(type));
     if (isStandardClass(type, "array") || isStandardClass(type, "span")) {
       const llvm::APSInt size = argumentsOf(type)[1].getAsIntegral();
@@ -120,11 +142,8 @@ private:
       if (dtypeOf(firstTemplateArgument(type)).empty()) refuse(type, "is not a matrix of numbers; use sg::Sharded");
       return holding("rows", firstTemplateArgument(type));
     }
-    if (isStandardClass(type, "pair") || isStandardClass(type, "tuple")) {
-      BoundType tuple{"tuple"};
-      for (const QualType member : typeArguments(type->getAsCXXRecordDecl())) tuple.parts.push_back(describe(member));
-      return tuple;
-    }
+    if (isStandardClass(type, "pair") || isStandardClass(type, "tuple"))
+      return holding("tuple", typeArguments(type->getAsCXXRecordDecl()));
     if (type->isEnumeralType() && isNameable(type)) return describeEnum(type);
     if (const CXXRecordDecl* record = type->getAsCXXRecordDecl();
         record && !isLibrary(record) && isNameable(type) && unit.sema.isCompleteType({}, type))
@@ -144,56 +163,67 @@ private:
     return name;
   }
 
-  BoundType named(std::string kind, QualType type, const Decl* commented) const {
-    return {.kind = std::move(kind),
-            .spelling = unit.spell.type(type.getCanonicalType().getUnqualifiedType()),
-            .name = nameOf(type->getAsTagDecl()),
-            .comment = commentOn(commented),
-            .scope = namespacesOf(type->getAsTagDecl())};
+  std::string spellingOf(QualType type) const { return unit.spell.type(type.getCanonicalType().getUnqualifiedType()); }
+
+  json::Object named(StringRef kind, QualType type, const Decl* commented, json::Array members) const {
+    return json::Object{{"kind", kind},
+                        {"spelling", spellingOf(type)},
+                        {"name", nameOf(type->getAsTagDecl())},
+                        {"scope", namespacesOf(type->getAsTagDecl())},
+                        {"comment", commentOn(commented)},
+                        {"members", std::move(members)}};
   }
 
-  BoundType describeEnum(QualType type) {
+  json::Object describeEnum(QualType type) {
     const auto* enumeration = cast<EnumDecl>(type->getAsTagDecl());
     unit.sema.isCompleteType({}, type); // instantiates a member of a template
-    BoundType described = named("enum", type, enumeration);
-    described.dtype = dtypeOf(enumeration->getIntegerType());
+    json::Array members;
     for (const EnumConstantDecl* each : enumeration->enumerators())
-      described.enumerators.push_back({each->getName().str(), llvm::toString(each->getInitVal(), 10)});
+      members.push_back(
+          json::Object{{"name", each->getName().str()}, {"value", llvm::toString(each->getInitVal(), 10)}});
+    json::Object described = named("enum", type, enumeration, std::move(members));
+    described["dtype"] = dtypeOf(enumeration->getIntegerType());
     return described;
   }
 
-  BoundType describeStruct(QualType type) {
+  json::Object describeStruct(QualType type) {
     CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    const CXXRecordDecl* pattern = record->getTemplateInstantiationPattern();
-    BoundType described = named("struct", type, pattern ? pattern : record);
-    addFields(type, described.fields);
+    Record described{spellingOf(type)};
+    json::Array fields;
+    addFields(type, described, fields);
+    bindings.structs.push_back(std::move(described));
     const CXXConstructorDecl* constructor = unit.sema.LookupDefaultConstructor(record);
     if (!constructor || constructor->isDeleted() || constructor->getAccess() != AS_public)
       refuse(type, "has no default constructor; add one, or pass its fields");
-    return described;
+    return named("struct", type, patternOf(record), std::move(fields));
   }
 
-  void addFields(QualType type, std::vector<BoundType::Field>& fields) {
+  void addFields(QualType type, Record& described, json::Array& fields) {
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
     if (record->isUnion() || record->isDynamicClass() || isLibrary(record))
       return refuse(type, "is not a plain struct; pass the data that it holds");
     for (const CXXBaseSpecifier& base : record->bases()) {
       if (base.getAccessSpecifier() != AS_public) refuse(type, "has a base that is not public; make it public");
-      addFields(base.getType(), fields);
+      addFields(base.getType(), described, fields);
     }
     for (const FieldDecl* field : record->fields()) {
       const std::string name = simpleName(field).str();
-      if (field->getAccess() != AS_public || field->isBitField() || name.empty() ||
-          field->getType().isConstQualified() || field->getType()->isReferenceType())
+      if (!isSettable(field))
         refuse(type, "has a field that cannot be set; make each public and named, and not const, a reference or bits",
                field);
-      if (llvm::any_of(fields, [&](const BoundType::Field& other) { return other.name == name; }))
+      if (llvm::any_of(described.members, [&](const Record::Member& other) { return other.name == name; }))
         refuse(type, "has two fields of one name; rename one", field);
       if (refusal) return;
       const TypeNumber number = describe(field->getType());
       if (refusal && !refusal->field) refusal->field = field;
-      fields.push_back({name, commentOn(field), number, !isMarkedConst(field) && holdsReals(field->getType()),
-                        field->hasInClassInitializer(), isMarkedLocal(field)});
+      described.members.push_back(
+          {.kind = Record::Member::Field, .name = name, .hasDefault = field->hasInClassInitializer()});
+      fields.push_back(json::Object{{"name", name},
+                                    {"comment", commentOn(field)},
+                                    {"type", number},
+                                    {"differentiable", !isMarkedConst(field) && holdsReals(field->getType())},
+                                    {"local", isMarkedLocal(field)},
+                                    {"has_default", field->hasInClassInitializer()}});
     }
   }
 
@@ -205,9 +235,9 @@ private:
 
 } // namespace
 
-Bindings describeBindings(Unit& unit, ArrayRef<const FunctionDecl*> entries) {
+Bindings describeBindings(Unit& unit, ArrayRef<Entry> entries, ArrayRef<const FunctionDecl*> functions) {
   BindingDescriber describer(unit);
-  for (const FunctionDecl* function : entries) describer.addEntry(function);
+  for (const auto [entry, function] : llvm::zip_equal(entries, functions)) describer.addEntry(entry, function);
   return std::move(describer.bindings);
 }
 

@@ -5,6 +5,7 @@
 #include <clang/AST/RawCommentList.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
+#include <llvm/Support/JSON.h>
 
 namespace sgc {
 using namespace clang;
@@ -52,7 +53,7 @@ std::string commentOn(const Decl* decl) {
     if (std::string text =
             commentAt(ast, ast.getSourceManager().getExpansionLoc(each->getLocation()), isa<FieldDecl>(decl));
         !text.empty())
-      return text;
+      return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
   return "";
 }
 

@@ -57,9 +57,8 @@ bool isFixedArray(QualType type) { return type->isConstantArrayType() || isStand
 // Whether generated code can call it on a constant with no arguments, and needs nothing more to link.
 bool hasAccessor(const CXXRecordDecl* record, StringRef name) {
   return llvm::any_of(record->methods(), [&](const CXXMethodDecl* method) {
-    const FunctionDecl* pattern = method->getTemplateInstantiationPattern();
     return simpleName(method) == name && method->isConst() && method->getAccess() == AS_public &&
-           method->param_empty() && (pattern ? pattern : method)->hasBody() &&
+           method->param_empty() && patternOf<FunctionDecl>(method)->hasBody() &&
            !method->getReturnType()->isRealFloatingType();
   });
 }
@@ -102,16 +101,15 @@ bool needsDescription(QualType type) {
          holdsOnlyNumbers(type);
 }
 
-// The object converts to the runtime's view of its items as it does to a base.
-void leaveOutUnusedItems(ComparedClass& described, const CXXRecordDecl* record) {
-  std::string view = "::shardgrad::detail::UsedItems<" + described.type.text;
+void leaveOutUnusedItems(Record& described, const CXXRecordDecl* record) {
+  std::string view = "::shardgrad::detail::UsedItems<" + described.type;
   for (const FieldDecl* field : record->fields()) {
     if (!isFixedArray(field->getType())) continue;
     const std::string name = simpleName(field).str();
-    llvm::erase_if(described.members, [&](const ComparedClass::Member& member) { return member.path == name; });
-    if (field->getAccess() == AS_public) view += ", &" + described.type.text + "::" + name;
+    llvm::erase_if(described.members, [&](const Record::Member& member) { return member.name == name; });
+    if (field->getAccess() == AS_public) view += ", &" + described.type + "::" + name;
   }
-  described.bases.push_back({view + ">", true});
+  described.members.push_back({Record::Member::View, view + ">"});
 }
 
 } // namespace
@@ -131,21 +129,21 @@ void ComparedClasses::add(QualType type) {
     for (const QualType argument : typeArguments(record)) add(argument);
     return;
   }
-  ComparedClass described{{spell.type(type), isNameable(type)}, {}, {}};
+  Record described{spell.type(type), isNameable(type)};
   for (const CXXBaseSpecifier& base : record->bases()) {
     if (base.getType()->getAsCXXRecordDecl()->isEmpty() || !isNameable(base.getType(), MemberAccess::Any) ||
         !isComparable(base.getType()))
       continue;
-    described.bases.push_back({spell.type(base.getType()), isNameable(base.getType())});
+    described.members.push_back({Record::Member::Base, spell.type(base.getType()), isNameable(base.getType())});
     add(base.getType());
   }
+  const bool hasBases = !described.members.empty();
   addFields(described, record, "");
-  if (described.bases.empty() && described.type.isAccessible && hasFixedCapacity(record))
-    leaveOutUnusedItems(described, record);
-  classes.push_back(std::move(described));
+  if (!hasBases && described.isAccessible && hasFixedCapacity(record)) leaveOutUnusedItems(described, record);
+  records.push_back(std::move(described));
 }
 
-void ComparedClasses::addFields(ComparedClass& described, const CXXRecordDecl* record, const std::string& path) {
+void ComparedClasses::addFields(Record& described, const CXXRecordDecl* record, const std::string& path) {
   for (const FieldDecl* field : record->fields()) {
     const QualType type = field->getType();
     const bool isPublic = field->getAccess() == AS_public;
@@ -158,7 +156,8 @@ void ComparedClasses::addFields(ComparedClass& described, const CXXRecordDecl* r
       if (isPublic && !unnamed->isUnion() && !unnamed->isLambda())
         addFields(described, unnamed, field->isAnonymousStructOrUnion() ? path : name + ".");
     } else if (!simpleName(field).empty()) {
-      described.members.push_back({name, isPublic, type->isReferenceType()});
+      described.members.push_back(
+          {type->isReferenceType() ? Record::Member::Reference : Record::Member::Field, name, isPublic});
       add(type);
     }
   }

@@ -13,7 +13,7 @@ bool isComparable(clang::QualType type);
 
 class ComparedClasses {
 public:
-  std::vector<ComparedClass> classes;
+  std::vector<Record> records;
 
   explicit ComparedClasses(const Speller& spell) : spell(spell) {}
 
@@ -21,7 +21,7 @@ public:
   void add(clang::QualType type);
 
 private:
-  void addFields(ComparedClass& described, const clang::CXXRecordDecl* record, const std::string& path);
+  void addFields(Record& described, const clang::CXXRecordDecl* record, const std::string& path);
 
   const Speller& spell;
   llvm::DenseSet<const clang::CXXRecordDecl*> seen;

@@ -29,9 +29,11 @@ public:
       unit.diagnostics.error(unit.locate(sources.getLocForStartOfFile(sources.getMainFileID()), nullptr),
                              "this file defines no entry point; mark a function SG_DIFFERENTIABLE");
     unit.lowerPending();
-    interface.aggregates = unit.boundary.aggregates;
-    interface.comparedClasses = std::move(compared.classes);
-    interface.describeBindings = [&unit = unit, entries = entries] { return describeBindings(unit, entries); };
+    interface.differentiated = unit.boundary.records;
+    interface.compared = std::move(compared.records);
+    interface.describeBindings = [&unit = unit, entries = interface.entries, functions = definitions] {
+      return describeBindings(unit, entries, functions);
+    };
     return std::move(interface);
   }
 
@@ -227,7 +229,7 @@ private:
     entry.function->location = unit.locate(function->getLocation(), function);
     lowerEntry(unit, entry.function, function);
     interface.entries.push_back(std::move(entry));
-    entries.push_back(function);
+    definitions.push_back(function);
   }
 
   Unit& unit;
@@ -235,7 +237,7 @@ private:
   llvm::SetVector<const FunctionDecl*> functions;
   ComparedClasses compared{unit.spell};
   Interface interface;
-  std::vector<const FunctionDecl*> entries; // of `interface`
+  std::vector<const FunctionDecl*> definitions; // of the entries of `interface`
 };
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Members.h"
+#include "Support/CppText.h"
 
 #include <clang/AST/RecordLayout.h>
 

@@ -5,6 +5,11 @@
 namespace sgc {
 using namespace clang;
 
+bool isSettable(const FieldDecl* field) {
+  return field->getAccess() == AS_public && !field->isBitField() && !simpleName(field).empty() &&
+         !field->getType().isConstQualified() && !field->getType()->isReferenceType();
+}
+
 QualType Boundary::describe(QualType type, bool mayBeSpan) {
   if (!holdsReals(type) || type->isSpecificBuiltinType(BuiltinType::Double) ||
       type->isSpecificBuiltinType(BuiltinType::Float))
@@ -29,20 +34,19 @@ QualType Boundary::describeRecord(QualType type) {
   if (const auto [entry, isNew] = known.try_emplace(record); !isNew) return entry->second;
   QualType problem =
       record->isUnion() || record->isDynamicClass() || !record->hasDefaultConstructor() ? type : QualType();
-  Aggregate aggregate{spell.type(type.getUnqualifiedType()), {}, {}};
-  const auto add = [&](std::string member, QualType memberType, AccessSpecifier access, bool isData) {
-    isData = isData || !holdsReals(memberType);
-    if (access != AS_public || memberType->isReferenceType() || memberType.isConstQualified()) problem = type;
-    if (problem.isNull() && !isData) problem = describe(memberType, false);
-    (isData ? aggregate.data : aggregate.differentiable).push_back(std::move(member));
+  Record described{spell.type(type.getUnqualifiedType())};
+  const auto add = [&](Record::Member member, QualType memberType, bool isUsable, bool isData) {
+    member.isDifferentiable = !isData && holdsReals(memberType);
+    if (!isUsable) problem = type;
+    if (problem.isNull() && member.isDifferentiable) problem = describe(memberType, false);
+    described.members.push_back(std::move(member));
   };
   for (const CXXBaseSpecifier& base : record->bases())
-    add("base_of<" + spell.type(base.getType()) + ">(x)", base.getType(), base.getAccessSpecifier(), false);
-  for (const FieldDecl* field : record->fields()) {
-    if (field->isBitField() || field->isAnonymousStructOrUnion()) problem = type;
-    add("x." + simpleName(field).str(), field->getType(), field->getAccess(), isMarkedConst(field));
-  }
-  if (problem.isNull()) aggregates.push_back(std::move(aggregate));
+    add({Record::Member::Base, spell.type(base.getType())}, base.getType(), base.getAccessSpecifier() == AS_public,
+        false);
+  for (const FieldDecl* field : record->fields())
+    add({Record::Member::Field, simpleName(field).str()}, field->getType(), isSettable(field), isMarkedConst(field));
+  if (problem.isNull()) records.push_back(std::move(described));
   return known[record] = problem;
 }
 

@@ -6,13 +6,16 @@
 
 namespace sgc {
 
+// Whether generated code can name it and assign to it.
+bool isSettable(const clang::FieldDecl* field);
+
 class Boundary {
 public:
-  std::vector<Aggregate> aggregates;
+  std::vector<Record> records;
 
   explicit Boundary(const Speller& spell) : spell(spell) {}
 
-  // Describes the aggregates within `type`. Returns the part whose reals the runtime cannot reach, or a null type.
+  // Describes the structs within `type`. Returns the part whose reals the runtime cannot reach, or a null type.
   clang::QualType describe(clang::QualType type, bool mayBeSpan = true);
   std::string gradientType(clang::QualType type) const;
 

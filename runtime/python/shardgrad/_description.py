@@ -79,9 +79,9 @@ class Source:
             case "tuple", _:
                 return _kinds.Tuple(parts)
             case _:
-                return self.description.by_spelling.get(described["spelling"]) or self._named(number, described)
+                return self.description.by_spelling.get(described["spelling"]) or self._named(described)
 
-    def _named(self, number: int, described: Json) -> Named:
+    def _named(self, described: Json) -> Named:
         scope, members = python_scope(described["scope"]), described["members"]
         identity = self.description.module, scope, self.description.class_name(scope, described["name"])
         kind: Named
@@ -95,5 +95,5 @@ class Source:
         self.description.by_spelling[described["spelling"]] = kind
         self.description.add_class(kind)
         if isinstance(kind, Struct):
-            kind.fields = self.fields(members, [f"{number}.field.{member['name']}" for member in members])
+            kind.fields = self.fields(members, [f"{described['spelling']}::{member['name']}" for member in members])
         return kind

@@ -18,9 +18,10 @@
 namespace shardgrad::detail {
 
 /// Describes a derivative to `Fingerprint`. Its other members may never have been written.
-struct DifferentiableMembers {
-  template <HasMembers T> static void add_members(auto& fingerprint, const T& x, std::type_identity<T>) {
-    for_each_active_part([&](const auto& member) { fingerprint.add(member); }, x);
+template <class T> struct DifferentiableMembers;
+template <HasMembers T> struct DifferentiableMembers<T> {
+  static void each(const T& x, auto visit) {
+    for_each_active_part([&](const auto& member) { visit("", member); }, x);
   }
 };
 

@@ -11,10 +11,6 @@ namespace shardgrad::detail {
 /// Ties the members with and without derivatives. Generated code specialises it for the user's structs.
 template <class T> struct Members {};
 
-template <class Base, class T> auto& base_of(T& object) {
-  return static_cast<std::conditional_t<std::is_const_v<T>, const Base&, Base&>>(object);
-}
-
 template <class Value, class Aux> struct Members<WithAux<Value, Aux>> {
   static auto differentiable(auto& x) { return std::tie(x.value); }
   static auto data(auto& x) { return std::tie(x.aux); }

@@ -21,10 +21,10 @@ public:
   /// Tells the other ranks if an exception ends the call before its first message.
   ~CollectiveCall();
 
-  /// `Classes` describes the classes that a template cannot take apart: see `Fingerprint`.
-  template <class Classes = NoClasses, class T>
+  /// `Fields` describes the classes that a template cannot take apart: see `Fingerprint`.
+  template <template <class> class Fields = NoFields, class T>
   [[gnu::noinline]] CollectiveCall& compare(const char* argument, const T& value) {
-    if (compares_) claim(argument, fingerprint_of<Classes>(value));
+    if (compares_) claim(argument, fingerprint_of<Fields>(value));
     return *this;
   }
 

@@ -48,17 +48,15 @@ template <class T> constexpr bool is_all_value() {
 
 /// Stands for the arrays of a container of fixed capacity, whose unused part may hold anything.
 template <class T, auto... public_arrays> struct UsedItems {
-  /// Implicit, or the cast in generated code would reinterpret the object.
-  UsedItems(const T& whole) : container(whole) {}
   const T& container;
 };
 
 /// Without a description, only the members of a plain struct are found.
-struct NoClasses {};
+template <class T> struct NoFields;
 
-/// Generated code gives as `Classes` a struct with `static void add_members(auto& fingerprint, const T&)` for each
-/// class in the arguments. A class that it leaves out does not count, and nor does what a raw pointer leads to.
-template <class Classes> class Fingerprint {
+/// Generated code's `Fields` describes each class in the arguments. A class that it leaves out does not count, and nor
+/// does what a raw pointer leads to.
+template <template <class> class Fields> class Fingerprint {
 public:
   explicit Fingerprint(Referents& referents) : referents_(referents) {}
 
@@ -74,8 +72,8 @@ public:
       hash_.add_bytes(&x, sizeof x);
     } else if constexpr (std::is_same_v<T, long double>) {
       hash_.add_bytes(&x, std::numeric_limits<T>::digits == 64 ? 10 : sizeof x); // The rest of x87's is padding.
-    } else if constexpr (requires { Classes::add_members(*this, x, std::type_identity<T>()); }) {
-      Classes::add_members(*this, x, std::type_identity<T>());
+    } else if constexpr (DescribedBy<T, Fields>) {
+      Fields<T>::each(x, [&](const char* /*name*/, const auto& member) { add(member); });
     } else if constexpr (std::is_same_v<T, Layout>) {
       add_layout(hash_, x);
     } else if constexpr (requires { add_layout(hash_, x.layout()), x.local(); }) {
@@ -102,14 +100,14 @@ public:
     (add_first(x.*arrays, count), ...);
   }
 
+private:
   template <class T> void add_referent(const T& x) {
     static constexpr char kind = 0;
     hash_.add(referents_.fingerprint(std::addressof(x), &kind, [&] { return apart(x); }));
   }
 
-private:
   template <class T> void add_fields([[maybe_unused]] const T& x) {
-    constexpr bool is_undescribed = std::is_same_v<Classes, NoClasses>;
+    constexpr bool is_undescribed = std::is_same_v<Fields<T>, NoFields<T>>;
     if constexpr (Tuple<T> || Complex<T> || requires { requires is_undescribed && PlainStruct<T>; })
       for_each_tied([&](const auto& field) { add(field); }, fields(x));
     else if constexpr (is_undescribed && std::has_unique_object_representations_v<T>)
@@ -146,9 +144,9 @@ private:
   Referents& referents_;
 };
 
-template <class Classes = NoClasses, class T> std::uint64_t fingerprint_of(const T& value) {
+template <template <class> class Fields = NoFields, class T> std::uint64_t fingerprint_of(const T& value) {
   Referents referents;
-  Fingerprint<Classes> fingerprint(referents);
+  Fingerprint<Fields> fingerprint(referents);
   fingerprint.add(value);
   return fingerprint.value();
 }

@@ -16,11 +16,8 @@ namespace shardgrad::detail::python {
 namespace py = pybind11;
 using Wire = py::handle;
 
-/// `each(x, visit)` calls `visit(name, field)`. Generated code specialises it for the user's structs.
+/// Generated code specialises it for the user's structs.
 template <class T> struct Fields;
-
-template <class T>
-concept HasFields = requires { sizeof(Fields<T>); };
 
 /// What the spans among a call's arguments point to, where Python has no such memory.
 using Backing = std::vector<std::shared_ptr<void>>;
@@ -106,7 +103,7 @@ template <class T> T read(Wire wire, [[maybe_unused]] Backing& backing) {
   if constexpr (std::is_arithmetic_v<T>) return read_number<T>(wire);
   else if constexpr (std::is_enum_v<T>) return static_cast<T>(read_number<std::underlying_type_t<T>>(wire));
   else if constexpr (String<T>) return T(py::cast<std::string_view>(wire));
-  else if constexpr (Insertable<T> && !HasFields<T>) return read_items<T>(wire, backing);
+  else if constexpr (Insertable<T> && !DescribedBy<T, Fields>) return read_items<T>(wire, backing);
   else if constexpr (is_span<T>) return read_span<T>(wire, backing);
   else if constexpr (Container<T>) return read_container<T>(wire, backing);
   else if constexpr (Tuple<T>) return read_tuple<T>(wire, backing);
@@ -148,7 +145,7 @@ template <class T> py::object write(const T& x) {
   else if constexpr (Tuple<T>) return std::apply(write_all, x);
   else if constexpr (Optional<T>) return x ? write_all(*x) : write_all();
   else if constexpr (Complex<T>) return write_all(x.real(), x.imag());
-  else if constexpr (Collection<T> && !HasFields<T>) return write_items(x);
+  else if constexpr (Collection<T> && !DescribedBy<T, Fields>) return write_items(x);
   else if constexpr (std::is_invocable_v<T, Wire>) return py::cpp_function(x);
   else {
     py::list fields;

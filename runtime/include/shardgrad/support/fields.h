@@ -92,4 +92,14 @@ template <class Tie, class F> constexpr auto with_types(F use) {
 }
 template <class T> using FieldsOf = decltype(fields(std::declval<T&>()));
 
+/// For a class that `fields` may not suit, generated code specialises a template `Fields`. Its `each(x, visit)` calls
+/// `visit(name, member)`.
+template <class T, template <class> class Fields>
+concept DescribedBy = requires { sizeof(Fields<T>); };
+
+/// A cast in this form also reaches a private base.
+template <class Base, class T> auto& base_of(T& object) {
+  return std::conditional_t<std::is_const_v<T>, const Base&, Base&>(object);
+}
+
 } // namespace shardgrad::detail
