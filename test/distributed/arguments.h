@@ -57,6 +57,8 @@ public:
   const int* address = &inherited;
   mutable int calls = 0;
   SG_LOCAL int own = 0;
+  mutable int referent = 0; // which counts only through the reference
+  const int& reference = referent;
   std::shared_ptr<Box<Undefined>> uninstantiated;
   Knots knots;
   Stack<int> stack;

@@ -48,6 +48,7 @@ TEST_F(Arguments, AreComparedInEveryMember) {
                                                  [](Settings& s) { s.set_inherited(2); },
                                                  [](Settings& s) { s.set_hidden(2); },
                                                  [](Settings& s) { s.next->level = 1; },
+                                                 [](Settings& s) { s.referent = 1; },
                                                  [](Settings& s) { s.knots.places[1] = 0; },
                                                  [](Settings& s) { s.knots.weights[1] = 0; },
                                                  [](Settings& s) { s.stack.set(0, 1); },

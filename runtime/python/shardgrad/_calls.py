@@ -112,14 +112,10 @@ def _prepare(overload: Overload, args: Sequence[object], kwargs: Mapping[str, ob
     arguments = []
     for parameter, value in zip(overload.signature.parameters, overload.bind(args, kwargs), strict=True):
         encoding.parameter, encoding.is_derivative = parameter.name, parameter.is_derivative
-        replicated = len(encoding.lengths)
         try:
-            arguments.append(parameter.kind.encode(value, encoding))
+            arguments.append(encoding.part(parameter.kind, value, parameter.name, parameter.is_local))
         except Refusal as refusal:
-            subject = f"{overload.signature.name}(): argument '{parameter.name}{refusal.where}'"
-            raise refusal.error(f"{subject} {refusal}") from None
-        if parameter.is_local:
-            del encoding.lengths[replicated:]
+            raise refusal.error(f"{overload.signature.name}(): argument '{refusal.where}' {refusal}") from None
     return Prepared(overload, tuple(arguments), encoding)
 
 

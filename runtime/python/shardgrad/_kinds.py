@@ -63,12 +63,17 @@ class Encoding:
     def note_length(self, length: int | None) -> None:
         self.lengths.append((self.parameter, length))
 
-    def part(self, kind: "Kind", value: object, where: str) -> Any:
+    def part(self, kind: "Kind", value: object, where: str, is_local: bool = False) -> Any:
+        """The lengths within a local value may differ between ranks, so they are not noted."""
+        replicated = len(self.lengths)
         try:
-            return kind.encode(value, self)
+            wire = kind.encode(value, self)
         except Refusal as refusal:
             refusal.where = where + refusal.where
             raise
+        if is_local:
+            del self.lengths[replicated:]
+        return wire
 
 
 class Kind(ABC):
@@ -156,10 +161,17 @@ def _items_of(value: object, size: int | None) -> list[object]:
 
 
 @dataclass(eq=False)
-class Items(Kind):
+class Holder(Kind):
+    item: Kind
+
+    def parts(self) -> list[Kind]:
+        return [self.item]
+
+
+@dataclass(eq=False)
+class Items(Holder):
     """A vector, span or array."""
 
-    item: Kind
     size: int | None = None
 
     @functools.cached_property
@@ -169,9 +181,6 @@ class Items(Kind):
 
     def dense(self) -> tuple[np.dtype[Any], Shape] | None:
         return self._array if self.size else None
-
-    def parts(self) -> list[Kind]:
-        return [self.item]
 
     def encode(self, value: object, encoding: Encoding) -> Any:
         if self._array:
@@ -196,27 +205,20 @@ class Items(Kind):
         return f"{'typing.Sequence' if given else 'list'}[{self.item.hint(given)}]"
 
 
-@dataclass(eq=False)
-class Sharded(Kind):
-    local: Items
-
-    def parts(self) -> list[Kind]:
-        return [self.local]
+class Sharded(Holder):
+    """Its item is the `Items` that one rank has."""
 
     def encode(self, value: object, encoding: Encoding) -> Any:
         return encoding.team.encode_sharded(value, lambda part: self._encode_part(part, encoding))
 
     def _encode_part(self, part: object, encoding: Encoding) -> Any:
-        replicated = len(encoding.lengths)
-        wire = self.local.encode(part, encoding)
-        del encoding.lengths[replicated:]
-        return wire
+        return encoding.part(self.item, part, "", is_local=True)
 
     def decode(self, wire: Any, team: Team) -> Any:
-        return team.decode_sharded(self.local.decode(wire, team))
+        return team.decode_sharded(self.item.decode(wire, team))
 
     def hint(self, given: bool) -> str:
-        return self.local.hint(given) + (" | shardgrad.Resident" if given else "")
+        return self.item.hint(given) + (" | shardgrad.Resident" if given else "")
 
 
 class Rows(Sharded):
@@ -237,13 +239,7 @@ class Rows(Sharded):
         return team.decode_sharded(np.frombuffer(cells, self._dtype).reshape(rows, cols))
 
 
-@dataclass(eq=False)
-class Optional(Kind):
-    item: Kind
-
-    def parts(self) -> list[Kind]:
-        return [self.item]
-
+class Optional(Holder):
     def encode(self, value: object, encoding: Encoding) -> Any:
         encoding.note_length(0 if value is None else 1)
         return None if value is None else self.item.encode(value, encoding)
@@ -374,15 +370,13 @@ class Struct(Named):
             name = each.name if each.name in given else each.cpp_name
             if encoding.is_derivative and not each.is_differentiable:
                 continue
-            replicated = len(encoding.lengths)
             if name in given:
-                wire[each.cpp_name] = encoding.part(each.kind, given[name], f".{each.name}")
+                item = given[name]
             elif each.default and not encoding.is_derivative:
-                wire[each.cpp_name] = each.kind.encode(each.default(), encoding)
+                item = each.default()
             else:
                 raise Refusal(TypeError, f"lacks the field '{each.name}' of {self.path}")
-            if each.is_local:
-                del encoding.lengths[replicated:]
+            wire[each.cpp_name] = encoding.part(each.kind, item, f".{each.name}", each.is_local)
         return wire
 
     def _by_name(self, value: object) -> Mapping[str, object]:
