@@ -4,6 +4,7 @@
 #include "Analysis/ValueNames.h"
 #include "Emit/Expressions.h"
 #include "Emit/RuleTypes.h"
+#include "Support/CppText.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
@@ -17,9 +18,7 @@ namespace {
 constexpr llvm::StringRef ownLine = "#line ?";
 
 std::string lineDirective(unsigned line, llvm::StringRef path) {
-  std::string text;
-  llvm::raw_string_ostream(text).write_escaped(path);
-  return "#line " + std::to_string(line) + " \"" + llvm::join(llvm::split(text, '?'), "\\?") + '"'; // no trigraphs
+  return "#line " + std::to_string(line) + " " + stringLiteral(path);
 }
 
 std::string resultType(const Function& function) {
@@ -34,12 +33,9 @@ std::string alignmentArgument(const ObjectLayout* layout) {
 }
 
 std::string locatedLiteral(const Op* op, llvm::StringRef message) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  if (op->location)
-    out.write_escaped(llvm::sys::path::filename(op->location->file)) << ':' << op->location->line << ": ";
-  out.write_escaped(message);
-  return '"' + text + '"';
+  if (!op->location) return stringLiteral(message);
+  return stringLiteral(
+      (llvm::sys::path::filename(op->location->file) + ":" + llvm::Twine(op->location->line) + ": " + message).str());
 }
 
 // What the functions of one file share.
