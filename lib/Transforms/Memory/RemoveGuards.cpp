@@ -6,6 +6,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <llvm/ADT/DenseSet.h>
+
 namespace sgc {
 namespace {
 
