@@ -57,7 +57,7 @@ bool Aliasing::isImmutable(Value* pointer) const {
   const Value* root = rootOf(pointer);
   if (const Load* load = root->definedBy<Load>())
     return !rootOf(load->address())->definedBy<Global>() && isImmutable(load->address());
-  if (const Global* global = root->definedBy<Global>()) return global->constant;
+  if (const Global* global = root->definedBy<Global>()) return global->isConstant();
   if (root->op) return root->op->is<Elements>();
   // An SG_CONST field may be mutable, or point to what is.
   for (pointer = resolved(pointer); pointer != root; pointer = resolved(pointer->op->operands[0]))

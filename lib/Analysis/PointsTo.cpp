@@ -183,7 +183,7 @@ void PointsTo::visit(const Op* op) {
   } else if (op->is<AddressOp, Varying, Elements>()) {
     deriveAddress(op);
   } else if (const Global* global = op->as<Global>()) {
-    point(op->result(), {{global->constant ? constants : unknown, 0}});
+    point(op->result(), {{global->isConstant() ? constants : unknown, 0}});
   } else if (const Select* choice = op->as<Select>()) {
     for (const Value* side : {choice->ifTrue(), choice->ifFalse()}) copy(side, op->result());
   } else if (const ForeignCall* call = op->as<ForeignCall>()) {

@@ -1,5 +1,7 @@
 #include "Emit/Expressions.h"
 
+#include "Support/CppText.h"
+
 #include "IR/Text.h"
 #include "Target/Cpp/OutlineLongBlocks.h"
 
@@ -280,7 +282,15 @@ std::optional<Term> Expressions::pointer(const Op* op) {
     return converted(result, "locate(" + of(op->operands[0]) + ", " +
                                  lvalues.find("void", op->operands[1]).pointer.text + ", " +
                                  list(llvm::ArrayRef(op->operands).drop_front(2)) + ")");
-  if (const Global* global = op->as<Global>()) return converted(result, global->expression.str());
+  if (const GlobalVariable* global = op->as<GlobalVariable>()) return converted(result, "std::addressof(" + global->name.str() + ")");
+  if (const Text* text = op->as<Text>()) return converted(result, stringLiteral(text->bytes));
+  if (const Table* table = op->as<Table>()) {
+    const auto entries = llvm::map_range(table->entries, [&](std::int64_t bits) {
+      const Value entry{.type = table->element, .bits = bits};
+      return constant(&entry).text;
+    });
+    return converted(result, "[] { static const " + spell(table->element) + " table[] = {" + llvm::join(entries, ", ") + "}; return table; }()");
+  }
   if (const FunctionRef* function = op->as<FunctionRef>())
     return converted(result, "address(" + function->expression.str() + ")");
   if (const ThreadCopy* copy = op->as<ThreadCopy>())

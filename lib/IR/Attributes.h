@@ -6,7 +6,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 // In an op, or in a struct that is an attribute. A member may be a bool, an integer, a string, a NAMED_ENUM, a
-// function, a location, such a struct or a pointer to one, or a vector of any of those. Zero or empty is its default.
+// function, a location, such a struct or a pointer to one, or a vector or an optional of any of those. Zero or empty is its default.
 #define ATTRIBUTES(...)                                                                                                \
   auto attributes() { return std::tie(__VA_ARGS__); }                                                                  \
   auto attributes() const { return std::tie(__VA_ARGS__); }                                                            \
@@ -33,6 +33,7 @@ public:
   virtual void choice(std::size_t& position, llvm::StringRef names) = 0;
   virtual void function(Function*& value) = 0;
   virtual void location(const Location*& value) = 0;
+  virtual void sourceType(const SourceType*& value) = 0;
   virtual void list(std::size_t size, Item item) = 0;
   // Calls `item` for the members that are set. A flag has nothing after its name.
   virtual void record(llvm::StringRef names, llvm::ArrayRef<Member> members, Item item) = 0;
@@ -67,6 +68,14 @@ template <class T> void transcribe(T& value, AttributeText& text) {
     text.integer(value);
   } else if constexpr (std::is_same_v<T, llvm::StringRef>) {
     text.text(value);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    llvm::StringRef view = value;
+    text.text(view);
+    value = view.str();
+  } else if constexpr (std::is_same_v<T, const SourceType*>) {
+    text.sourceType(value);
+  } else if constexpr (requires { value.emplace(); }) {
+    transcribe(value ? *value : value.emplace(), text);
   } else if constexpr (std::is_same_v<T, Function*>) {
     text.function(value);
   } else if constexpr (std::is_same_v<T, const Location*>) {

@@ -1,4 +1,4 @@
-#include "IR/Attributes.h"
+#include "IR/SourceType.h"
 #include "IR/Text.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -16,7 +16,7 @@ public:
   }
 
   llvm::Error run() {
-    for (skipLines(); !rest.empty(); skipLines()) at("#") ? defineLocation() : defineFunction();
+    for (skipLines(); !rest.empty(); skipLines()) at("#") ? defineLocation() : at("!") ? defineSourceType() : defineFunction();
     for (const auto& [name, callee] : functions)
       if (!defined.contains(name)) fail("@" + name + " is not defined");
     return problem.empty() ? llvm::Error::success() : llvm::createStringError(problem);
@@ -81,6 +81,20 @@ private:
     else fail("#" + name + " is not defined");
   }
 
+  // Types may refer to one another, so one exists from its first mention.
+  void sourceType(const SourceType*& value) override {
+    expect("!");
+    const SourceType*& known = sourceTypes[word()];
+    value = known = known ? known : module.keep(SourceType());
+  }
+
+  void defineSourceType() {
+    const SourceType* type = nullptr;
+    sourceType(type);
+    expect("=");
+    transcribe(const_cast<SourceType&>(*type), *this);
+  }
+
   void list(std::size_t /*size*/, Item item) override {
     expect("[");
     for (std::size_t k = 0; !rest.empty() && !accept("]"); accept(",")) item(k++);
@@ -143,21 +157,27 @@ private:
     expect(":");
     llvm::StringRef name = word();
     const bool lanes = name.consume_back("xN");
-    const auto* scalar = llvm::find(scalarNames, name);
-    if (scalar == scalarNames.end()) return fail("unknown type '" + name + "'"), Type();
-    return {static_cast<Scalar>(scalar - scalarNames.begin()), lanes};
+    const auto scalar = enumNamed<Scalar>(name);
+    if (!scalar) fail("unknown type '" + name + "'");
+    return {scalar.value_or(Scalar::Bool), lanes};
   }
 
-  static llvm::StringRef stemOf(llvm::StringRef name) {
-    const llvm::StringRef stem = name.split('.').first;
-    return llvm::all_of(stem, llvm::isDigit) ? "" : stem;
-  }
-
-  void definitions(llvm::function_ref<void(llvm::StringRef, Type)> define) {
+  // Each with its whole name, which `define` then gives to the real value.
+  llvm::SmallVector<Value> definitions() {
+    llvm::SmallVector<Value> all;
     for (; accept("%"); accept(",")) {
       const llvm::StringRef name = word();
-      define(name, type());
+      all.push_back({.type = type(), .name = name});
+      if (at("!")) sourceType(all.back().pointee);
     }
+    return all;
+  }
+
+  void define(const Value& read, Value* value) {
+    const llvm::StringRef stem = read.name.split('.').first;
+    value->name = llvm::all_of(stem, llvm::isDigit) ? "" : stem;
+    value->pointee = read.pointee;
+    values[read.name] = value;
   }
 
   Value* constant() {
@@ -190,13 +210,13 @@ private:
     if (function->isEntry) list(0, [&](std::size_t) { function->differentiable.push_back(integer() != 0); });
     block(function->body, 0);
     if (accept("at ")) location(function->location);
+    sourceTypes.clear();
   }
 
   void block(Block* block, unsigned depth) {
     if (depth > deepest) return fail("blocks are nested too deeply");
     if (accept("(")) {
-      definitions(
-          [&](llvm::StringRef name, Type type) { values[name] = module.addArgument(block, type, stemOf(name)); });
+      for (const Value& read : definitions()) define(read, module.addArgument(block, read.type));
       expect(")");
     }
     expect("{");
@@ -208,8 +228,7 @@ private:
   }
 
   void op(Block* into, unsigned depth) {
-    llvm::SmallVector<std::tuple<llvm::StringRef, Type>> results;
-    definitions([&](llvm::StringRef name, Type type) { results.emplace_back(name, type); });
+    const llvm::SmallVector<Value> results = definitions();
     if (!results.empty()) expect("=");
     const llvm::StringRef spelling = word();
     const OpInfo* info = OpInfo::named(spelling);
@@ -217,7 +236,7 @@ private:
     Op* op = module.addOp(info->create());
     op->location = here();
     into->append(op);
-    for (const auto& [name, type] : results) values[name] = module.addResult(op, type, stemOf(name));
+    for (const Value& read : results) define(read, module.addResult(op, read.type));
     uses(op->operands);
     if (at("<")) info->transcribeAttributes(*op, *this);
     while (at("(") || at("{")) block(module.addBlock(op), depth + 1);
@@ -231,6 +250,7 @@ private:
   llvm::StringMap<Value*> values;
   llvm::StringMap<Function*> functions;
   llvm::StringSet<> defined;
+  llvm::StringMap<const SourceType*> sourceTypes;
   llvm::StringMap<const Location*> locations;
 };
 

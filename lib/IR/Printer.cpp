@@ -1,4 +1,4 @@
-#include "IR/Attributes.h"
+#include "IR/SourceType.h"
 #include "IR/Text.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -6,6 +6,7 @@
 #include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/UniqueVector.h>
 
 #include <charconv>
 
@@ -14,7 +15,7 @@ namespace {
 
 class Printer final : AttributeText {
 public:
-  // The locations come first, so the function waits until all are known.
+  // The locations and the types come first, so the function waits until all are known.
   void print(const Function& function, llvm::raw_ostream& to) {
     out << "func @" << function.name;
     if (function.isEntry) {
@@ -23,7 +24,13 @@ public:
     }
     print(*function.body, 0);
     printPlace(function.location);
-    to << locationTable << printed << "\n\n";
+    const std::string body = std::exchange(printed, "");
+    for (std::size_t k = 0; k < sourceTypes.size(); ++k) {
+      out << '!' << k << " = ";
+      transcribe(const_cast<SourceType&>(*sourceTypes[k + 1]), *this);
+      out << '\n';
+    }
+    to << locationTable << printed << body << "\n\n";
   }
 
 private:
@@ -37,6 +44,8 @@ private:
   void choice(std::size_t& position, llvm::StringRef names) override { out << splitNames(names)[position]; }
   void function(Function*& value) override { out << '@' << value->name; }
   void location(const Location*& value) override { out << '#' << numberOf(value); }
+
+  void sourceType(const SourceType*& value) override { out << '!' << sourceTypes.insert(value) - 1; }
 
   void list(std::size_t size, Item item) override {
     out << '[';
@@ -94,12 +103,14 @@ private:
   }
 
   static std::string spell(Type type) {
-    return scalarNames[static_cast<int>(type.scalar)].str() + (type.lanes ? "xN" : "");
+    return nameOf(type.scalar).str() + (type.lanes ? "xN" : "");
   }
 
   void definitions(llvm::ArrayRef<Value*> values) {
-    llvm::interleaveComma(values, out,
-                          [&](const Value* value) { out << '%' << name(value) << ": " << spell(value->type); });
+    llvm::interleaveComma(values, out, [&](Value* value) {
+      out << '%' << name(value) << ": " << spell(value->type) << (value->pointee ? " " : "");
+      if (value->pointee) sourceType(value->pointee);
+    });
   }
 
   void print(const Block& block, unsigned depth) {
@@ -134,6 +145,7 @@ private:
   std::string printed, locationTable;
   llvm::raw_string_ostream out{printed};
   llvm::StringMap<unsigned> locationNumbers;
+  llvm::UniqueVector<const SourceType*> sourceTypes; // numbered from one
   llvm::DenseMap<const Value*, std::string> names;
   llvm::StringMap<unsigned> taken;
 };

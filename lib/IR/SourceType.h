@@ -1,13 +1,9 @@
 // What the user's program says of the objects that pointers lead to. Like names, it changes only how code reads.
 #pragma once
 
-#include "IR/Type.h"
+#include "IR/Attributes.h"
 
-#include <llvm/ADT/ArrayRef.h>
 
-#include <optional>
-#include <string>
-#include <vector>
 
 namespace sgc {
 
@@ -15,13 +11,15 @@ namespace sgc {
 struct SourceType {
   // Generated code may not name a member, may get a copy of it, may refer to it, or may also change it.
   enum Reach : std::uint8_t { Hidden, Copy, Constant, Mutable };
-  struct Member {
+  friend constexpr llvm::StringRef namesOf(Reach /*reach*/) { return "hidden, copy, constant, mutable"; }
 
+  struct Member {
     const SourceType* type;
     std::int64_t offset;
     std::string word = {}; // what it adds to the name of a variable
     std::string expression = {};
     Reach reach = Hidden;
+    ATTRIBUTES(type, offset, word, expression, reach);
   };
   using Path = llvm::SmallVector<Member, 4>;
 
@@ -33,6 +31,7 @@ struct SourceType {
   const SourceType* element = nullptr; // of an array, with `first` as the pointer to its elements
   std::string first;
   std::vector<Member> members; // inherited ones too
+  ATTRIBUTES(spelling, noun, size, scalar, pointee, element, first, members);
 
   // The object and then each member or element that holds the byte at `offset`, with that byte's offset in it.
   Path pathTo(std::int64_t offset) const;

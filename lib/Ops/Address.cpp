@@ -8,7 +8,9 @@ DEFINE_OP(Field, "field");
 DEFINE_OP(Adjacent, "adjacent");
 DEFINE_OP(DataOnly, "data_only");
 DEFINE_OP(Distance, "distance");
-DEFINE_OP(Global, "global");
+DEFINE_OP(GlobalVariable, "global");
+DEFINE_OP(Text, "text");
+DEFINE_OP(Table, "table");
 
 Value* Index::fold(Builder& b) const {
   if (position()->integer() == 0 && base()->type == result()->type) return base();

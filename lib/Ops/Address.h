@@ -61,13 +61,33 @@ struct Distance final : PassiveOp {
   Value* fold(Builder& b) const override;
 };
 
-// The address of something of the user's that has static storage.
-struct Global final : PassiveOp {
+// The address of something that has static storage.
+struct Global : PassiveOp {
+  virtual bool isConstant() const { return true; }
+};
+
+struct GlobalVariable final : Global {
   DECLARE_OP;
-  llvm::StringRef expression; // C++ that gives it
-  bool constant = false;      // it is never written
-  llvm::StringRef variable;   // its name for messages, if it is a variable of the user's
-  ATTRIBUTES(expression, constant, variable);
+  llvm::StringRef name;  // qualified
+  bool constant = false; // it is never written
+  bool standard = false; // it is the standard library's
+  ATTRIBUTES(name, constant, standard);
+  bool isConstant() const override { return constant; }
+};
+
+// With a null character after it.
+struct Text final : Global {
+  DECLARE_OP;
+  llvm::StringRef bytes;
+  ATTRIBUTES(bytes);
+};
+
+// An array of numbers, each held as a constant's bits are.
+struct Table final : Global {
+  DECLARE_OP;
+  Scalar element = {};
+  std::vector<std::int64_t> entries;
+  ATTRIBUTES(element, entries);
 };
 
 // Where a pointer comes from, once all address arithmetic is taken off.

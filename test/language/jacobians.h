@@ -55,6 +55,7 @@
   CASE(Regressions, indexing_into_the_next_struct, double) \
   CASE(Regressions, text_shorter_than_its_array, double) \
   CASE(Regressions, constant_view_of_what_changes, double) \
+  CASE(Regressions, member_made_private_by_using, double) \
   CASE(Regressions, batched_histogram, double) \
   CASE(Regressions, batched_branches_that_both_save, double)
 // clang-format on

@@ -135,6 +135,24 @@ inline Vector text_shorter_than_its_array(const Vector& x) {
   return {total};
 }
 
+struct Open {
+  double value;
+};
+class Closed : public Open {
+  using Open::value;
+
+public:
+  void set(double x) { value = x; }
+  double get() const { return value; }
+};
+inline Vector member_made_private_by_using(const Vector& x) {
+  std::vector<Closed> items(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) items[i].set(x[i]);
+  double product = 1;
+  for (const Closed& item : items) product *= item.get();
+  return {product};
+}
+
 inline double workspace[2];
 inline const std::span<double> view_of_workspace = workspace;
 inline Vector constant_view_of_what_changes(const Vector& x) {

@@ -146,7 +146,7 @@ void UnrestorableMemory::visit(const Op* op) {
   for (const Access& access : op->effects().accesses)
     if (access.mode != Access::Read) visitWrite(op, access);
   if (op->results.size() != 1 || !op->result()->type.isPointer() || op->is<Elements>()) return;
-  if (const Global* global = op->as<Global>()) mark(op->result(), global->constant ? nullptr : op);
+  if (const Global* global = op->as<Global>()) mark(op->result(), global->isConstant() ? nullptr : op);
   else if (const Load* load = op->as<Load>())
     mark(op->result(), holds(op, load->address(), load->type().size()) ? op : at(load->address()));
   else if (op->isPure()) mark(op->result(), ofAny(op->operands));

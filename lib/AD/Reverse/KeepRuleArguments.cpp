@@ -42,8 +42,8 @@ void addOrigins(Value* pointer, const PointsTo& pointsTo, Origins& origins) {
 bool shareAnOrigin(const Origins& first, const Origins& second) {
   return llvm::any_of(first, [&](const Op* a) {
     return llvm::any_of(second, [&](const Op* b) {
-      return a->is<Global>() ? b->is<Global>() && a->as<Global>()->expression == b->as<Global>()->expression
-                             : a == b && a->is<ForeignCall>();
+      const GlobalVariable *x = a->as<GlobalVariable>(), *y = b->as<GlobalVariable>();
+ return x && y ? x->name == y->name : a == b && a->is<ForeignCall>();
     });
   });
 }

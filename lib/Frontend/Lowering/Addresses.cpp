@@ -14,8 +14,8 @@ using namespace clang;
 namespace {
 
 // Lists the numbers in a constant, if it holds nothing else and they all have one type.
-bool listNumbers(const APValue& value, QualType type, QualType& common, std::vector<std::string>& texts) {
-  const auto each = [&](const APValue& part, QualType partType) { return listNumbers(part, partType, common, texts); };
+bool listNumbers(const APValue& value, QualType type, QualType& common, std::vector<std::int64_t>& numbers) {
+  const auto each = [&](const APValue& part, QualType partType) { return listNumbers(part, partType, common, numbers); };
   if (value.isArray()) {
     for (unsigned k = 0; k < value.getArraySize(); ++k)
       if (!each(k < value.getArrayInitializedElts() ? value.getArrayInitializedElt(k) : value.getArrayFiller(),
@@ -32,15 +32,10 @@ bool listNumbers(const APValue& value, QualType type, QualType& common, std::vec
   type = type.getCanonicalType().getUnqualifiedType();
   if (!common.isNull() && common != type) return false;
   common = type;
-  if (value.isInt()) {
-    texts.push_back(llvm::toString(value.getInt(), 10) + (value.getInt().isUnsigned() ? "U" : ""));
-  } else if (value.isFloat() && value.getFloat().isFinite()) {
-    std::array<char, 64> digits{};
-    value.getFloat().convertToHexString(digits.data(), 0, false, llvm::APFloat::rmNearestTiesToEven);
-    texts.emplace_back(digits.data());
-  } else {
-    return false;
-  }
+  if (value.isInt() && value.getInt().getBitWidth() <= 64) numbers.push_back(value.getInt().isSigned() ? value.getInt().getSExtValue() : static_cast<std::int64_t>(value.getInt().getZExtValue()));
+  else if (value.isFloat() && ( type->isSpecificBuiltinType(BuiltinType::Float) || type->isSpecificBuiltinType(BuiltinType::Double)))
+    numbers.push_back(std::bit_cast<std::int64_t>(value.getFloat().convertToDouble()));
+  else return false;
   return true;
 }
 
@@ -57,8 +52,7 @@ bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVecto
   return true;
 }
 
-Value* global(FunctionBuilder& b, std::string text, bool isConstant) {
-  return b.create<Global>({}, Type(Scalar::Ptr), b.module.keep(std::move(text)), isConstant)->result();
+, Type(Scalar::Ptr), b.module.keep(std::move(text)), isConstant)->result();
 }
 
 // As a call, the address cannot be moved out of a body, to another thread.
@@ -72,14 +66,11 @@ Value* threadLocal(FunctionBuilder& b, const std::string& text) {
 Value* constantTable(FunctionBuilder& b, const VarDecl* variable) {
   Expr::EvalResult result;
   QualType element;
-  std::vector<std::string> numbers;
+  std::vector<std::int64_t> numbers;
   if (!variable->getAnyInitializer()->EvaluateAsRValue(result, b.ast) ||
       !listNumbers(result.Val, variable->getType(), element, numbers) || numbers.empty())
     return nullptr;
-  Value* table = global(b,
-                        "[] { static const " + b.unit.spell.type(element) + " table[] = {" + llvm::join(numbers, ", ") +
-                            "}; return table; }()",
-                        true);
+  Value* table = b.create<Table>({}, Type(Scalar::Ptr), b.typeOf(element).scalar, numbers)->result();
   b.unit.sourceTypes.tag(table, element)->name = simpleName(variable);
   return table;
 }
@@ -90,11 +81,10 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
   const bool isConstant = type.isConstant(b.ast);
   if (isConstant && record && record->isEmpty()) return b.scopes.allocate(1);
   if (isNameable(variable)) {
-    const std::string name = b.unit.spell.qualifiedName(variable), text = "std::addressof(" + name + ")";
-    Value* place = variable->getTLSKind() == VarDecl::TLS_None ? global(b, text, isDeeplyConstant(type, b.ast))
-                                                               : threadLocal(b, text);
-    if (Global* op = place->definedBy<Global>(); op && !isStandard(variable))
-      op->variable = b.module.keep(name).ltrim(':');
+    const std::string name = b.unit.spell.qualifiedName(variable);
+    Value* place = variable->getTLSKind() != VarDecl::TLS_None
+                       ? threadLocal(b, "std::addressof(" + name + ")")
+                       : b.compute<GlobalVariable>({}, Scalar::Ptr, b.module.keep(name), isDeeplyConstant(type, b.ast), isStandard(variable));
     b.unit.sourceTypes.tag(place, type.getNonReferenceType())->name = simpleName(variable);
     return place;
   }
@@ -152,7 +142,7 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
     return makeTemporary(
         b, type, [&](Value* place) { initialize(b, place, e->getSubExpr()); }, e->getExtendingDecl() != nullptr);
   if (const auto* e = dyn_cast<StringLiteral>(expression); e && e->getCharByteWidth() == 1)
-    return global(b, stringLiteral(e->getBytes()), true);
+    return b.compute<Text>({}, Scalar::Ptr, b.module.keep(e->getBytes().str()));
   if (expression->isPRValue()) return makeTemporary(b, type, [&](Value* place) { initialize(b, place, expression); });
   if (const auto* e = dyn_cast<OpaqueValueExpr>(expression))
     return b.names.placeholders.contains(e) ? b.names.placeholders[e] : lowerAddress(b, e->getSourceExpr());

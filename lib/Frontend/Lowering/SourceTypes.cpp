@@ -58,7 +58,7 @@ struct MemberLister {
       return false;
     LookupResult found(sema, field->getDeclName(), {}, Sema::LookupMemberName);
     found.suppressDiagnostics();
-    return sema.LookupQualifiedName(found, whole) && found.isSingleResult() && found.getFoundDecl() == field;
+    return sema.LookupQualifiedName(found, whole) && found.isSingleResult() && *found.begin() == field;
   }
 
   void add(const FieldDecl* field, std::int64_t offset, bool isPublic) {

@@ -78,3 +78,6 @@ SG_DIFFERENTIABLE inline double score(const Model& model, SG_CONST const std::ve
   // PLAIN: d_state
   return total + shardgrad::map_reduce(xs, [&](double x) { return std::sin(state * x); });
 }
+
+// The generated wrappers use these names too.
+SG_DIFFERENTIABLE inline double clash(double clash_gradient, double clash_grad_into) { return clash_gradient * clash_grad_into; }

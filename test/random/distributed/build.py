@@ -39,7 +39,7 @@ def children_seconds() -> float:
 
 def without_functions(source: str, names: str) -> str:
     """Generated C++ without the definitions that the regular expression `names` matches."""
-    return re.sub(rf"^\S+ (?:{names})\([^\n]*\{{\n.*?^}}\n", "", source, flags=re.MULTILINE | re.DOTALL)
+    return re.sub(rf"^(?:SG_WRAPPER )?\S+ (?:{names})\([^\n]*\{{\n.*?^}}\n", "", source, flags=re.MULTILINE | re.DOTALL)
 
 
 def result_of(program: Program) -> str:
@@ -107,25 +107,26 @@ class Builder:
         """Runs the tool, and returns C++ that includes its output and lists the functions for the driver."""
         lines = ["#pragma once", '#include "vocabulary.h"', "#ifdef SHARDGRAD_TOOL"]
         lines += [program.source for program in programs]
-        # Only f_check_grad calls the plain functions, so without it the compiler need not see them.
-        entries, listed, unused = [], [], [r"\w+_check_grad"]
+        # Only f_check_grad calls the plain functions, so the compiler needs no more than their declarations.
+        declarations, entries, listed, unused = [], [], [], [r"\w+_check_grad_against"]
         for group in entry_groups(programs):
             name, result = f"entry_{group[0].seed}", result_of(group[0])
             forward = ["jvp", *["hvp"] * (result == "Real")] * self.second_order
             annotation = "SG_DIFFERENTIABLE" + f" SG_WITH({', '.join(forward)})" * self.second_order
             lines.append(f"{annotation} inline {result} {name}({PARAMETERS}, int program) {{\nswitch (program) {{")
+            declarations.append(f"{result} {name}({PARAMETERS}, int program);")
             lines += [f"case {program.seed}: return program_{program.seed}({ARGUMENTS});" for program in group]
             lines.append("default: return {};\n}\n}")
             modes = [*["grad"] * (result == "Real"), "vjp", *forward]
             if modes == ["grad", "vjp"] and "SG_CHECKPOINT" in group[0].source:
                 # Its vjp would be a second copy of it all. Programs that return a Result cover that.
                 modes.remove("vjp")
-                unused += [f"{name}_vjp", f"{name}_forward_1", f"{name}_backward_1"]
+                unused += [f"{name}_vjp", f"{name}_vjp_forward", f"{name}_vjp_backward"]
             calls = ", ".join(f".{mode} = CALL_{mode.upper()}({name})" for mode in modes)
             entries.append(f"const Entry {name}_modes{{{calls}}};\n")
             listed += [f"{{{program.seed}, {name}_modes}}" for program in group]
         header = self.folder / "programs.h"
-        header.write_text("\n".join([*lines, "#endif\n"]))
+        header.write_text("\n".join([*lines, "#else", *declarations, "#endif\n"]))
         self.timed("tool", [*self.tool, header, "-o", self.folder, "--", f"-I{HERE}", "-w", "-ferror-limit=0"])
         source = self.folder / "programs.sg.cpp"
         source.write_text(CONVERSION.sub(r"((\1*)(\2))", without_functions(source.read_text(), "|".join(unused))))
