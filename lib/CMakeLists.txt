@@ -14,12 +14,14 @@ set(SHARDGRAD_LLVM_PREFIX "${LLVM_INSTALL_PREFIX}" CACHE INTERNAL "Where the tes
 
 # Everything but the frontend, which alone includes Clang.
 # The parser needs every op, even one that no pass names, so these are objects and not an archive.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS IR/*.cpp Ops/*.cpp Analysis/*.cpp Transforms/*.cpp AD/*.cpp Target/*.cpp Emit/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS IR/*.cpp Ops/*.cpp Analysis/*.cpp Transforms/*.cpp AD/*.cpp Target/*.cpp)
 add_library(shardgrad_passes OBJECT ${sources} Driver/Passes.cpp Driver/Pipeline.cpp)
 target_include_directories(shardgrad_passes PUBLIC .)
 target_include_directories(shardgrad_passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(shardgrad_passes PUBLIC -Wno-missing-field-initializers)
 target_link_libraries(shardgrad_passes PUBLIC LLVM)
+# More would only slow the build.
+target_compile_options(shardgrad_passes PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # The prelude travels inside the tool.
 set(embedded "")

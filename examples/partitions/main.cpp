@@ -37,7 +37,7 @@ Partitioned partition(const Regression& data, std::size_t count) {
 std::vector<Vector> gradients_on_driver(const Vector& w, const Partitioned& data) {
   const auto X = data.X.local(), y = data.y.local();
   const std::size_t cols = data.X.cols(), offset = data.X.offset();
-  // Inside a body, a generated function runs on that rank alone, over the rows that it is lent.
+  // Inside a body, a generated function runs on that rank alone, over the rows that it is tangent_heap.
   return sg::gather_to(sg::map(data.partitions, [&](const Partition& rows) {
     const std::size_t first = rows.begin - offset, count = rows.end - rows.begin;
     return loss_grad(w, sg::borrow(X.subspan(first * cols, count * cols), cols), sg::borrow(y.subspan(first, count)))

@@ -19,7 +19,7 @@ std::vector<std::string> globalsReadBy(Function* entry) {
     walk(function->body, [&](const Op* op) {
       Globals used = sourcesOf(op->operands);
       if (const GlobalVariable* global = op->as<GlobalVariable>(); global && !global->constant && !global->standard)
- used.insert(global->name.ltrim(':'));
+        used.insert(global->name.ltrim(':'));
       if (used.empty() || (op->is<Store>() && rootOf(op->as<Store>()->address())->definedBy<Global>())) return;
       if (op->isPure() || op->effect() == Effect::Read || op->is<Deliver>() || traitsOf(op).observer ||
           traitsOf(op).threadSafe)

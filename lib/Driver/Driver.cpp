@@ -1,8 +1,8 @@
 #include "Driver/Driver.h"
 
-#include "Emit/Checks.h"
-#include "Emit/Python.h"
-#include "Emit/Statements.h"
+#include "Target/Cpp/Checks.h"
+#include "Target/Cpp/Statements.h"
+#include "Target/Python/Bindings.h"
 
 #include <llvm/Support/Error.h>
 #include <llvm/Support/WithColor.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Driver/Passes.h"
-#include "Emit/Emit.h"
+#include "Target/Cpp/Files.h"
 
 namespace sgc {
 

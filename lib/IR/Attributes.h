@@ -6,7 +6,8 @@
 #include <llvm/ADT/STLExtras.h>
 
 // In an op, or in a struct that is an attribute. A member may be a bool, an integer, a string, a NAMED_ENUM, a
-// function, a location, such a struct or a pointer to one, or a vector or an optional of any of those. Zero or empty is its default.
+// function, a location, such a struct or a pointer to one, or a vector or an optional of any of those. Zero or empty is
+// its default.
 #define ATTRIBUTES(...)                                                                                                \
   auto attributes() { return std::tie(__VA_ARGS__); }                                                                  \
   auto attributes() const { return std::tie(__VA_ARGS__); }                                                            \

@@ -16,7 +16,8 @@ public:
   }
 
   llvm::Error run() {
-    for (skipLines(); !rest.empty(); skipLines()) at("#") ? defineLocation() : at("!") ? defineSourceType() : defineFunction();
+    for (skipLines(); !rest.empty(); skipLines())
+      at("#") ? defineLocation() : at("!") ? defineSourceType() : defineFunction();
     for (const auto& [name, callee] : functions)
       if (!defined.contains(name)) fail("@" + name + " is not defined");
     return problem.empty() ? llvm::Error::success() : llvm::createStringError(problem);

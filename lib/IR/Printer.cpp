@@ -102,9 +102,7 @@ private:
     }
   }
 
-  static std::string spell(Type type) {
-    return nameOf(type.scalar).str() + (type.lanes ? "xN" : "");
-  }
+  static std::string spell(Type type) { return nameOf(type.scalar).str() + (type.lanes ? "xN" : ""); }
 
   void definitions(llvm::ArrayRef<Value*> values) {
     llvm::interleaveComma(values, out, [&](Value* value) {

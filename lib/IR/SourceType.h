@@ -3,8 +3,6 @@
 
 #include "IR/Attributes.h"
 
-
-
 namespace sgc {
 
 // Without const. In the C++ text here, $ stands for the object.

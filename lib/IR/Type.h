@@ -10,7 +10,9 @@ namespace sgc {
 
 enum class Scalar : std::uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, Ptr };
 
-constexpr llvm::StringRef namesOf(Scalar /*scalar*/) { return "bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, ptr"; }
+constexpr llvm::StringRef namesOf(Scalar /*scalar*/) {
+  return "bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, ptr";
+}
 
 struct Type {
   Scalar scalar;

@@ -43,7 +43,7 @@ bool shareAnOrigin(const Origins& first, const Origins& second) {
   return llvm::any_of(first, [&](const Op* a) {
     return llvm::any_of(second, [&](const Op* b) {
       const GlobalVariable *x = a->as<GlobalVariable>(), *y = b->as<GlobalVariable>();
- return x && y ? x->name == y->name : a == b && a->is<ForeignCall>();
+      return x && y ? x->name == y->name : a == b && a->is<ForeignCall>();
     });
   });
 }

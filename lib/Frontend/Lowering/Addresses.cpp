@@ -15,7 +15,9 @@ namespace {
 
 // Lists the numbers in a constant, if it holds nothing else and they all have one type.
 bool listNumbers(const APValue& value, QualType type, QualType& common, std::vector<std::int64_t>& numbers) {
-  const auto each = [&](const APValue& part, QualType partType) { return listNumbers(part, partType, common, numbers); };
+  const auto each = [&](const APValue& part, QualType partType) {
+    return listNumbers(part, partType, common, numbers);
+  };
   if (value.isArray()) {
     for (unsigned k = 0; k < value.getArraySize(); ++k)
       if (!each(k < value.getArrayInitializedElts() ? value.getArrayInitializedElt(k) : value.getArrayFiller(),
@@ -32,8 +34,11 @@ bool listNumbers(const APValue& value, QualType type, QualType& common, std::vec
   type = type.getCanonicalType().getUnqualifiedType();
   if (!common.isNull() && common != type) return false;
   common = type;
-  if (value.isInt() && value.getInt().getBitWidth() <= 64) numbers.push_back(value.getInt().isSigned() ? value.getInt().getSExtValue() : static_cast<std::int64_t>(value.getInt().getZExtValue()));
-  else if (value.isFloat() && ( type->isSpecificBuiltinType(BuiltinType::Float) || type->isSpecificBuiltinType(BuiltinType::Double)))
+  if (value.isInt() && value.getInt().getBitWidth() <= 64)
+    numbers.push_back(value.getInt().isSigned() ? value.getInt().getSExtValue()
+                                                : static_cast<std::int64_t>(value.getInt().getZExtValue()));
+  else if (value.isFloat() &&
+           (type->isSpecificBuiltinType(BuiltinType::Float) || type->isSpecificBuiltinType(BuiltinType::Double)))
     numbers.push_back(std::bit_cast<std::int64_t>(value.getFloat().convertToDouble()));
   else return false;
   return true;
@@ -84,7 +89,8 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
     const std::string name = b.unit.spell.qualifiedName(variable);
     Value* place = variable->getTLSKind() != VarDecl::TLS_None
                        ? threadLocal(b, "std::addressof(" + name + ")")
-                       : b.compute<GlobalVariable>({}, Scalar::Ptr, b.module.keep(name), isDeeplyConstant(type, b.ast), isStandard(variable));
+                       : b.compute<GlobalVariable>({}, Scalar::Ptr, b.module.keep(name), isDeeplyConstant(type, b.ast),
+                                                   isStandard(variable));
     b.unit.sourceTypes.tag(place, type.getNonReferenceType())->name = simpleName(variable);
     return place;
   }

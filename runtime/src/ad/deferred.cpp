@@ -78,7 +78,7 @@ const double* PersistentCopies::totals_if_any(const ReducedShadow& parameter) co
 }
 
 Deferred& Deferred::of(Tape& tape, std::span<const int> sites) {
-  if (!tape.deferred) tape.deferred = std::make_shared<Deferred>(tape.exposures);
+  if (!tape.deferred) tape.deferred = std::make_shared<Deferred>(tape.reduced);
   tape.deferred->sites_.insert(sites.begin(), sites.end());
   return *tape.deferred;
 }
@@ -121,7 +121,7 @@ template <class Visit> void Deferred::for_each_part(std::span<const ReducedShado
 }
 
 void Deferred::finish(Tape& tape) const {
-  const std::vector<ReducedShadow> parameters = tape.exposures.parameters(std::vector(sites_.begin(), sites_.end()));
+  const std::vector<ReducedShadow> parameters = tape.reduced.parameters(std::vector(sites_.begin(), sites_.end()));
   if (peer_count() == 1)
     return for_each_part(parameters, [](const ReducedShadow& part, std::size_t /*position*/, const double* totals) {
       add_totals({&part, 1}, totals, 1);

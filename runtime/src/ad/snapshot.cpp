@@ -29,7 +29,7 @@ void Snapshot::take(Tape& tape, const StateBlocks& blocks, std::span<const unsig
   StateHeap& heap = StateHeap::of(tape);
   live_ = heap.live;
   next_number_ = heap.next_number;
-  reduced_ = tape.exposures;
+  reduced_ = tape.reduced;
   if (tape.journal) position_ = tape.journal->position();
 
   std::size_t bytes = 0;
@@ -56,7 +56,7 @@ void Snapshot::restore(Tape& tape, std::span<const unsigned> sites) const {
     if (belongs(*block, sites)) block->destroy_tracked();
   heap.live = live_;
   heap.next_number = next_number_;
-  tape.exposures = reduced_;
+  tape.reduced = reduced_;
   if (tape.journal) tape.journal->seek(position_);
 
   const std::byte* from = contents_.data();

@@ -51,7 +51,7 @@ std::size_t way_of_cutting(const Stage& stage) {
 }
 
 std::vector<ReducedShadow> with_parameters(const Tape& tape, const Stage& stage) {
-  std::vector<ReducedShadow> all = tape.exposures.parameters(stage.sites);
+  std::vector<ReducedShadow> all = tape.reduced.parameters(stage.sites);
   all.insert(all.begin(), stage.shadows.begin(), stage.shadows.end());
   return all;
 }
@@ -171,15 +171,15 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   stage.schedule = options.schedule;
   if (options.schedule == Schedule::chunks) stage.layout = *as<Layout>(where);
   stage.sites = options.sites;
-  stage.shadows = tape.exposures.locals(options.sites);
+  stage.shadows = tape.reduced.locals(options.sites);
   if (options.saves) stage.saved.resize(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
   stage.cut = way_of_cutting(stage);
   if (options.fused) {
     stage.shadows = with_parameters(tape, stage);
     stage.huge = set_huge_aside(stage.shadows, stage, options);
   }
-  const auto totals = options.adds_to_totals ? tape.exposures.locals({&totals_site, 1}) : std::vector<ReducedShadow>();
-  for (const ReducedShadow& each : totals) tape.exposures.remove(each.shadow);
+  const auto totals = options.adds_to_totals ? tape.reduced.locals({&totals_site, 1}) : std::vector<ReducedShadow>();
+  for (const ReducedShadow& each : totals) tape.reduced.remove(each.shadow);
   const std::span<const ReducedShadow> shadows = options.fused ? stage.shadows : totals;
   stage.sums = options.sums;
   stage.totals.resize(options.sums + total_count(shadows));

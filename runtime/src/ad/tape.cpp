@@ -62,13 +62,13 @@ Tape::Handle Tape::acquire() {
 void Tape::Release::operator()(Tape* tape) const {
   tape->rewind({});
   tape->seek(0);
-  tape->exposures.clear();
+  tape->reduced.clear();
   tape->state_heap.reset();
   tape->deferred.reset();
   tape->outlives_arguments = false;
   tape->journal = nullptr;
   tape->tracked.release_all();
-  tape->lent.release_all();
+  tape->tangent_heap.release_all();
   tape->agreed_position_ = tape->agreed_count_ = unlimited;
   tape->kept_.checks_room = true;
   tape->limit_ = tape->base_ + tape->capacity_;

@@ -9,9 +9,9 @@
 // Before a loop whose iterations do not depend on one another. Clang's own hint draws a warning wherever it then does
 // not vectorise, so Clang is left to check for itself.
 #ifdef __clang__
-#define SG_INDEPENDENT_PASSES
+#define SG_INDEPENDENT_ITERATIONS
 #else
-#define SG_INDEPENDENT_PASSES _Pragma("GCC ivdep")
+#define SG_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
 namespace shardgrad::detail {

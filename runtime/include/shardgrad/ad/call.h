@@ -144,8 +144,8 @@ private:
 
 template <class X, class D> Argument CallBase::shadow(int position, const X& x, D& d) {
   shape_like(d, x);
-  tape_->exposures.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
-  reduce_vectors(tape_->exposures, position, d);
+  tape_->reduced.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
+  reduce_vectors(tape_->reduced, position, d);
   if constexpr (is_span<X>) return argument(tape_->make<X>(d.data(), d.size()));
   else return argument(d);
 }

@@ -9,7 +9,7 @@
 namespace shardgrad::detail {
 
 /// An argument for a parameter of type Param, which leaves `x` fit to be passed again.
-template <class Param, class T> decltype(auto) pass_again(T& x) {
+template <class Param, class T> decltype(auto) reusable_argument(T& x) {
   using Plain = std::remove_cvref_t<Param>;
   if constexpr (std::is_lvalue_reference_v<Param> && std::is_same_v<Plain, std::remove_const_t<T>>) return (x);
   else return Plain(x);
@@ -27,7 +27,7 @@ public:
   /// The arguments are those copies, and the data.
   template <class R, class... Params, class... X>
   [[gnu::noinline]] GradientCheck compare(bool is_collective, R (*function)(Params...), X&... arguments) const {
-    const auto value = [&] { return value_of(function(pass_again<Params>(arguments)...)); };
+    const auto value = [&] { return value_of(function(reusable_argument<Params>(arguments)...)); };
     return compare_with(value, std::is_same_v<decltype(value()), float>, is_collective);
   }
 

@@ -66,7 +66,7 @@ private:
   PrivateCopies* outer_;
 };
 
-template <class Real> void* own_copy(void* shadow) {
+template <class Real> void* private_copy(void* shadow) {
   return PrivateCopies::find(shadow, sizeof(Real) == sizeof(float));
 }
 
@@ -75,7 +75,7 @@ template <class Real> void* sparse_copy(void* shadow) {
   return PrivateCopies::find_sparse(shadow, sizeof(Real) == sizeof(float));
 }
 template <class Real> void* dense_copy(void* shadow) {
-  return sparse_copy<Real>(shadow) ? shadow : own_copy<Real>(shadow);
+  return sparse_copy<Real>(shadow) ? shadow : private_copy<Real>(shadow);
 }
 
 } // namespace shardgrad::detail

@@ -25,10 +25,10 @@ public:
     std::size_t objects, counted;
   };
 
-  ReducedShadows exposures;
+  ReducedShadows reduced;
   Arena scratch;
   /// What is left of these is freed with the tape: the program's own heap memory after an exception, and tangents.
-  HeapBlocks tracked, lent;
+  HeapBlocks tracked, tangent_heap;
   /// Only if something outlives a step of a loop that keeps no other memory of it.
   std::shared_ptr<StateHeap> state_heap;
   /// The memory of states that checkpointed loops no longer hold, for later loops and calls.

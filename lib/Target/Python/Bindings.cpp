@@ -1,9 +1,9 @@
 // Each native function takes a tuple of arguments that Python has checked. Its key and the order of its results are
 // those that runtime/python/shardgrad/_entries.py expects.
-#include "Emit/Python.h"
-#include "Emit/Records.h"
-#include "Emit/Statements.h"
+#include "Target/Python/Bindings.h"
 #include "Support/CppText.h"
+#include "Target/Cpp/Records.h"
+#include "Target/Cpp/Statements.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>

@@ -1,8 +1,8 @@
 // Writes the functions that users call for an entry point, such as f_grad and f_vjp, and their result types.
 #pragma once
 
-#include "Emit/Emit.h"
-#include "Emit/Names.h"
+#include "Target/Cpp/Files.h"
+#include "Target/Cpp/Names.h"
 
 #include <llvm/Support/raw_ostream.h>
 

@@ -2,8 +2,8 @@
 // sum reads `total += x`, as it did in the source. This is linear-scan register allocation, with names for registers.
 #pragma once
 
-#include "Emit/Inlining.h"
-#include "Emit/Names.h"
+#include "Target/Cpp/Inlining.h"
+#include "Target/Cpp/Names.h"
 
 #include <set>
 

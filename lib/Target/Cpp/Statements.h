@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Emit/Names.h"
+#include "Target/Cpp/Names.h"
 
 #include <llvm/Support/raw_ostream.h>
 

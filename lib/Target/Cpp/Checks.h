@@ -1,8 +1,8 @@
 // Writes the code that stops the build when the compiler does not see the program that the tool saw.
 #pragma once
 
-#include "Emit/Emit.h"
 #include "IR/Assumptions.h"
+#include "Target/Cpp/Files.h"
 
 namespace sgc {
 

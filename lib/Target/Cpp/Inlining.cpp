@@ -1,4 +1,4 @@
-#include "Emit/Inlining.h"
+#include "Target/Cpp/Inlining.h"
 
 #include "Target/Simd/LaneOps.h"
 

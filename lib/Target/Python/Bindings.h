@@ -1,7 +1,7 @@
 // Writes what a Python module needs of one source.
 #pragma once
 
-#include "Emit/Emit.h"
+#include "Target/Cpp/Files.h"
 
 namespace sgc {
 

@@ -1,4 +1,4 @@
-#include "Emit/Names.h"
+#include "Target/Cpp/Names.h"
 
 #include <llvm/ADT/StringExtras.h>
 

@@ -1,10 +1,10 @@
-#include "Emit/Emit.h"
+#include "Target/Cpp/Files.h"
 
-#include "Emit/EntryPoints.h"
-#include "Emit/Records.h"
-#include "Emit/Statements.h"
 #include "Ops/Ops.h"
 #include "Support/CppText.h"
+#include "Target/Cpp/EntryPoints.h"
+#include "Target/Cpp/Records.h"
+#include "Target/Cpp/Statements.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>

@@ -1,4 +1,4 @@
-#include "Emit/Expressions.h"
+#include "Target/Cpp/Expressions.h"
 
 #include "Support/CppText.h"
 
@@ -282,19 +282,21 @@ std::optional<Term> Expressions::pointer(const Op* op) {
     return converted(result, "locate(" + of(op->operands[0]) + ", " +
                                  lvalues.find("void", op->operands[1]).pointer.text + ", " +
                                  list(llvm::ArrayRef(op->operands).drop_front(2)) + ")");
-  if (const GlobalVariable* global = op->as<GlobalVariable>()) return converted(result, "std::addressof(" + global->name.str() + ")");
+  if (const GlobalVariable* global = op->as<GlobalVariable>())
+    return converted(result, "std::addressof(" + global->name.str() + ")");
   if (const Text* text = op->as<Text>()) return converted(result, stringLiteral(text->bytes));
   if (const Table* table = op->as<Table>()) {
     const auto entries = llvm::map_range(table->entries, [&](std::int64_t bits) {
       const Value entry{.type = table->element, .bits = bits};
       return constant(&entry).text;
     });
-    return converted(result, "[] { static const " + spell(table->element) + " table[] = {" + llvm::join(entries, ", ") + "}; return table; }()");
+    return converted(result, "[] { static const " + spell(table->element) + " table[] = {" + llvm::join(entries, ", ") +
+                                 "}; return table; }()");
   }
   if (const FunctionRef* function = op->as<FunctionRef>())
     return converted(result, "address(" + function->expression.str() + ")");
   if (const ThreadCopy* copy = op->as<ThreadCopy>())
-    return ofReals(copy->maybeSparse ? "dense_copy" : "own_copy", copy->size);
+    return ofReals(copy->maybeSparse ? "dense_copy" : "private_copy", copy->size);
   if (const SparseCopy* copy = op->as<SparseCopy>()) return ofReals("sparse_copy", copy->size);
   const Elements* elements = op->as<Elements>();
   if (!elements) return std::nullopt;

@@ -1,7 +1,7 @@
-#include "Emit/Checks.h"
+#include "Target/Cpp/Checks.h"
 
-#include "Emit/Names.h"
 #include "Support/CppText.h"
+#include "Target/Cpp/Names.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FormatVariadic.h>

@@ -1,4 +1,4 @@
-#include "Emit/Variables.h"
+#include "Target/Cpp/Variables.h"
 
 #include "Analysis/ValueNames.h"
 

@@ -1,6 +1,6 @@
-#include "Emit/Lvalues.h"
+#include "Target/Cpp/Lvalues.h"
 
-#include "Emit/Expressions.h"
+#include "Target/Cpp/Expressions.h"
 
 namespace sgc {
 namespace {

@@ -1,8 +1,8 @@
 // C++ expressions for the values of one function.
 #pragma once
 
-#include "Emit/Lvalues.h"
-#include "Emit/Variables.h"
+#include "Target/Cpp/Lvalues.h"
+#include "Target/Cpp/Variables.h"
 #include "Target/Simd/LaneOps.h"
 
 #include <llvm/ADT/Twine.h>

@@ -1,4 +1,4 @@
-#include "Emit/RuleTypes.h"
+#include "Target/Cpp/RuleTypes.h"
 
 #include <llvm/ADT/StringExtras.h>
 

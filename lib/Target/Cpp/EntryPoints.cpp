@@ -1,4 +1,4 @@
-#include "Emit/EntryPoints.h"
+#include "Target/Cpp/EntryPoints.h"
 
 #include "Analysis/GlobalsRead.h"
 #include "Analysis/Placement.h"
@@ -191,9 +191,11 @@ private:
   // These are inline, so that only a program that checks its gradient has to compile the plain function for that.
   void defineShorthands() {
     out << formatv("inline {0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n", head(grad(), inner.empty()),
-                   qualified(grad().result), gradient, qualified(gradInto().name), after(gradient, forwardedArguments()));
+                   qualified(grad().result), gradient, qualified(gradInto().name),
+                   after(gradient, forwardedArguments()));
     out << formatv("{0};\ninline {1} {{\n  return {2}({3});\n}\n", head(checkAgainst(), false),
-                   head(checkGrad(), inner.empty()), qualified(checkAgainst().name), after(entry.callee, forwardedArguments()));
+                   head(checkGrad(), inner.empty()), qualified(checkAgainst().name),
+                   after(entry.callee, forwardedArguments()));
   }
 
   // An instantiation's functions are templates that accept only its arguments, and default to them.
@@ -298,8 +300,8 @@ private:
     const std::string state = formatv("::shardgrad::detail::Pullback<{0}>", entry.resultType),
                       result = unused("result");
     out << "SG_WRAPPER " << head(vjp(), false) << " {\n" << beginCall(vjp());
-    out << formatv("  {0} {1};\n  auto& {2} = {3}::start({1}.recording, {4});\n", qualified(vjp().result), result, call, state,
-                   sweeps + names.of(functions.backward));
+    out << formatv("  {0} {1};\n  auto& {2} = {3}::start({1}.recording, {4});\n", qualified(vjp().result), result, call,
+                   state, sweeps + names.of(functions.backward));
     if (isCollective) out << formatv("  {0}.digest = {1}.digest();\n", call, together);
     out << eachDifferentiable("  const auto& {0}{6} = {3}.keep({0});\n", "");
     writeForward(functions, names, true, ownsShards);
@@ -321,8 +323,9 @@ private:
   // With a backward function it is a Hessian-vector product, whose shadows are those of the arguments and the tangents.
   void defineTangent(const Signature& signature, const CompiledEntry::Pair& functions, Names& names) {
     out << "SG_WRAPPER " << head(signature, false) << " {\n" << beginCall(signature);
-    out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", qualified(signature.result), gradient,
-                   entry.resultType, call, functions.backward ? sweeps + names.of(functions.backward) : "nullptr");
+    out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", qualified(signature.result),
+                   gradient, entry.resultType, call,
+                   functions.backward ? sweeps + names.of(functions.backward) : "nullptr");
     out << eachDifferentiable("  const auto& {5}{0}{6} = {3}.tangent({0}, {5}{0});\n", "");
     std::string arguments =
         after(call + ".tape(), " + call + ".value_place()",
@@ -350,12 +353,13 @@ private:
 
   void defineCheck() {
     const std::string passed = each([](const Parameter& p, std::size_t) {
-      return formatv("::shardgrad::detail::pass_again<{0}>({1})", p.declaredType, p.name).str();
+      return formatv("::shardgrad::detail::reusable_argument<{0}>({1})", p.declaredType, p.name).str();
     });
     const std::string varied =
         each([&](const Parameter& p, std::size_t) { return p.gradientType.empty() ? p.name : p.name + keptSuffix; });
     out << "SG_WRAPPER " << head(checkAgainst(), false) << " {\n";
-    out << formatv("  {0} {1};\n  {2}({3});\n", qualified(grad().result), gradient, qualified(gradInto().name), after(gradient, passed));
+    out << formatv("  {0} {1};\n  {2}({3});\n", qualified(grad().result), gradient, qualified(gradInto().name),
+                   after(gradient, passed));
     out << "  ::shardgrad::detail::FiniteDifferences " << call << ";\n"
         << eachDifferentiable("  auto& {0}{6} = {3}.vary({0}, {2}.d_{0});\n", "");
     out << formatv("  return {0}.compare({1}, {2});\n}\n", call, isCollective, after(function, varied));

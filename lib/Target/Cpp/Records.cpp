@@ -1,4 +1,4 @@
-#include "Emit/Records.h"
+#include "Target/Cpp/Records.h"
 
 #include "Support/CppText.h"
 

@@ -1,10 +1,10 @@
-#include "Emit/Statements.h"
+#include "Target/Cpp/Statements.h"
 
 #include "Analysis/Aliasing.h"
 #include "Analysis/ValueNames.h"
-#include "Emit/Expressions.h"
-#include "Emit/RuleTypes.h"
 #include "Support/CppText.h"
+#include "Target/Cpp/Expressions.h"
+#include "Target/Cpp/RuleTypes.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
@@ -181,7 +181,7 @@ private:
       return line((write->mask() && !write->address()->type.lanes ? "if (" + e.of(write->mask()) + ") " : "") +
                   e.write(write) + ";");
     if (const Delete* release = op->as<Delete>()) {
-      if (release->region == Region::tangents) return line("tape.lent.release(" + operands() + ");");
+      if (release->region == Region::tangents) return line("tape.tangent_heap.release(" + operands() + ");");
       if (release->region == Region::pool) return line("pool.release(" + operands() + ");");
       return line("deallocate(tape, " + operands() + alignmentArgument(release->layout) + ");");
     }
@@ -207,9 +207,9 @@ private:
                   ");");
     }
     if (const BeginReduction* reduction = op->as<BeginReduction>())
-      return line("tape.exposures.add(" + llvm::Twine(reduction->site) + ", " + operands() + ", " +
+      return line("tape.reduced.add(" + llvm::Twine(reduction->site) + ", " + operands() + ", " +
                   llvm::Twine(reduction->reals) + ");");
-    if (op->is<EndReduction>()) return line("tape.exposures.remove(" + operands() + ");");
+    if (op->is<EndReduction>()) return line("tape.reduced.remove(" + operands() + ");");
     if (const MapArray* map = op->as<MapArray>())
       return line("map_terms<" + spell(realOfSize(map->size)) + ">(" + operands() +
                   ", [](const auto& lanes) { return " + nameOf(map->function) + "(lanes); });");
@@ -250,7 +250,7 @@ private:
     const std::string arguments = filled + (op->zeroed || alignment.empty() ? "" : ", Fill::nothing") + alignment;
     if (op->region == Region::pool) return defineFrom(op->result(), "pool.allocate(" + filled + ")");
     if (op->isOnHeap()) {
-      const char* allocator = op->region == Region::tangents  ? "tape.lent.allocate_zeros("
+      const char* allocator = op->region == Region::tangents  ? "tape.tangent_heap.allocate_zeros("
                               : op->region == Region::tracked ? "tape.tracked.allocate("
                                                               : "new_array(";
       return defineFrom(op->result(), allocator + extent + alignment + ")");
@@ -348,7 +348,7 @@ private:
              (counted->reversed ? " = " + count + "; " + index + "-- > 0;)"
                                 : " = 0; " + index + " < " + count + "; ++" + index + ")");
     }
-    if (counted && counted->independent) line("SG_INDEPENDENT_PASSES");
+    if (counted && counted->independent) line("SG_INDEPENDENT_ITERATIONS");
     braces(head, [&] {
       if (op->rewindsTape) line("const Rewind " + names.fresh("rewind") + "(tape);");
       writeOps(op->body()->ops);
