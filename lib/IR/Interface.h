@@ -78,6 +78,8 @@ struct Interface {
   std::vector<Record> compared;       // within replicated arguments, with the members that make up their values
   // Reports the types that cannot be bound, so it runs only on request. It works while the file is being compiled.
   std::function<Bindings()> describeBindings;
+  // Whether a word is a keyword or a macro. It too works while the file is being compiled.
+  std::function<bool(llvm::StringRef)> isReserved;
 };
 
 } // namespace sgc

@@ -1,7 +1,7 @@
 // The means to define an op. docs/contributing.md has an example.
 #pragma once
 
-#include "IR/Attributes.h"
+#include "IR/SourceType.h"
 
 #include <llvm/ADT/Hashing.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "IR/SourceType.h"
+#include "IR/Type.h"
 
 #include <llvm/ADT/SmallVector.h>
 
@@ -10,6 +10,7 @@ namespace sgc {
 
 struct Block;
 struct Op;
+struct SourceType;
 
 struct Value {
   Type type;

@@ -3,6 +3,7 @@
 
 #include "common.h"
 
+#include <atomic>
 #include <cassert>
 #include <cstdio>
 #include <functional>
@@ -110,6 +111,17 @@ SG_DIFFERENTIABLE inline double refills(const Vector& x, SG_CONST const Vector& 
   for (const double v : x) {
     next_batch();
     total += v * batch[0];
+  }
+  return total;
+}
+
+SG_DIFFERENTIABLE inline double counts_through_a_handle(double x) {
+  int count = 0;
+  const std::atomic_ref<int> handle(count);
+  double total = 0;
+  for (int i = 0; i < 3; ++i) {
+    handle.fetch_add(1);
+    total += x * count;
   }
   return total;
 }

@@ -45,6 +45,8 @@ TEST(Effects, ACallbackMayChangeData) {
   EXPECT_EQ(refills_grad({1, 1, 1}, batch, [&] { ++batch[0]; }).d_x, (Vector{1, 2, 3}));
 }
 
+TEST(Effects, AConstantHandleMayWrite) { EXPECT_EQ(counts_through_a_handle_grad(3).d_x, 6); }
+
 TEST(Effects, ExceptionsReachTheCaller) {
   EXPECT_THROW(validates_grad({1, 20, 3}), std::domain_error);
   EXPECT_THROW(validates_vjp({1, 2}), std::out_of_range);

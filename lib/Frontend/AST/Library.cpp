@@ -200,6 +200,52 @@ bool holdsReals(QualType type) {
   return holdsRealsOnce(type, seen);
 }
 
+bool isOwningContainer(const CXXRecordDecl* record) {
+  return isStandard(record) &&
+         llvm::is_contained({"basic_string", "vector", "deque", "list", "forward_list", "valarray", "variant", "map",
+                             "multimap", "set", "multiset", "unordered_map", "unordered_multimap", "unordered_set",
+                             "unordered_multiset"},
+                            simpleName(record));
+}
+
+bool hidesPointer(QualType whole, bool toMutable) {
+  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
+  for (llvm::SmallVector<std::pair<QualType, bool>> work{{whole, false}}; !work.empty();) {
+    const auto [part, isHidden] = work.pop_back_val();
+    const QualType type(part->getBaseElementTypeUnsafe(), 0);
+    if (type->isObjectPointerType() || type->isReferenceType()) {
+      if (isHidden && !(toMutable && type->getPointeeType().isConstQualified())) return true;
+      work.emplace_back(type->getPointeeType(), false);
+    }
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (!record || !record->hasDefinition() || (isNativeClass(type) && isRuntime(record)) ||
+        !seen.insert({record, isHidden}).second)
+      continue;
+    const bool isContainer = isOwningContainer(record) || isShardedContainer(type);
+    for (const QualType each : isContainer ? typeArguments(record) : memberTypes(record, true))
+      work.emplace_back(each, isHidden || isNativeClass(type));
+  }
+  return false;
+}
+
+QualType findNativeReals(QualType whole) {
+  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
+  for (llvm::SmallVector<std::pair<QualType, QualType>> work{{whole, {}}}; !work.empty();) {
+    const auto [part, container] = work.pop_back_val();
+    const QualType type(part->getBaseElementTypeUnsafe(), 0);
+    if (!container.isNull() && type->isFloatingType()) return container;
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (!record || !record->hasDefinition() || !seen.insert({record, container.isNull()}).second) continue;
+    const bool isNative = isNativeClass(type);
+    const bool owns = isOwningContainer(record) || isShardedContainer(type) || isStandardClass(type, "span") ||
+                      (isStandardClass(type, "shared_ptr") && !firstTemplateArgument(type).isConstQualified());
+    if (isNative && !owns) continue;
+    for (const QualType each : owns ? typeArguments(record) : memberTypes(record, false))
+      work.emplace_back(each, container.isNull() && isNative ? type : container);
+  }
+  return {};
+}
+
 bool isDifferentiable(const ParmVarDecl* parameter) {
   return !isMarkedConst(parameter) && holdsReals(parameter->getType());
 }

@@ -43,6 +43,13 @@ bool isTransparent(const clang::Decl* decl);
 bool isNativeClass(clang::QualType type);
 // Whether a value of this type holds a real that could have a derivative, directly or in a container.
 bool holdsReals(clang::QualType type);
+// The standard classes whose copies have elements of their own.
+bool isOwningContainer(const clang::CXXRecordDecl* record);
+// Whether a copy shares memory with the original through a pointer that only a library's native code handles, as a
+// shared_ptr, an atomic_ref or a string_view does. The pointer analysis cannot tell where such a pointer leads.
+bool hidesPointer(clang::QualType type, bool toMutable = false);
+// A part that is not marked as data and keeps reals in a native container, where they get no derivative; or null.
+clang::QualType findNativeReals(clang::QualType type);
 bool isDifferentiable(const clang::ParmVarDecl* parameter);
 // Whether it is a reference or a span, and not to something const.
 bool letsCalleeWrite(const clang::ParmVarDecl* parameter);

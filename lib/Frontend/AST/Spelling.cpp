@@ -22,6 +22,12 @@ bool isHiddenFriend(const FunctionDecl* function) {
 
 } // namespace
 
+bool isHiddenByOuterName(const NamedDecl* decl) {
+  const auto* space = dyn_cast<NamespaceDecl>(decl->getDeclContext()->getRedeclContext());
+  return space && space->isAnonymousNamespace() && decl->getDeclName() &&
+         !space->getParent()->getRedeclContext()->lookup(decl->getDeclName()).empty();
+}
+
 bool isNameable(QualType type, MemberAccess access) {
   type = QualType(type->getBaseElementTypeUnsafe(), 0).getCanonicalType();
   if (!type->getPointeeType().isNull()) return isNameable(type->getPointeeType(), access);
@@ -46,6 +52,7 @@ bool isNameable(const NamedDecl* decl, MemberAccess access) {
       return false;
   }
   const DeclContext* context = decl->getDeclContext()->getRedeclContext();
+  if (isHiddenByOuterName(decl)) return false;
   return isa<CXXRecordDecl>(context) ? isNameable(cast<CXXRecordDecl>(context), access) : context->isFileContext();
 }
 

@@ -13,6 +13,9 @@ enum class MemberAccess : std::uint8_t { Public, Any };
 bool isNameable(clang::QualType type, MemberAccess access = MemberAccess::Public);
 bool isNameable(const clang::NamedDecl* decl, MemberAccess access = MemberAccess::Public);
 
+// Whether it is in an unnamed namespace, and its qualified name finds something outside that.
+bool isHiddenByOuterName(const clang::NamedDecl* decl);
+
 class Speller {
 public:
   explicit Speller(clang::Sema& sema);

@@ -143,7 +143,7 @@ bool canSpell(QualType type, const MacroUses& macros) {
   const TagDecl* tag = type->getAsTagDecl();
   if (!tag) return type->isBuiltinType();
   if (!tag->hasNameForLinkage() || tag->isImplicit() || isInNamespace(tag, "shardgrad::prelude") ||
-      macros.isForToolOnly(tag->getLocation()) || isHidden(tag))
+      macros.isForToolOnly(tag->getLocation()) || isHidden(tag) || isHiddenByOuterName(tag))
     return false;
   if (const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
       instance && !canSpellAll(instance->getTemplateArgs().asArray(), macros))

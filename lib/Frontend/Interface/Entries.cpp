@@ -31,6 +31,9 @@ public:
     unit.lowerPending();
     interface.differentiated = unit.boundary.records;
     interface.compared = std::move(compared.records);
+    interface.isReserved = [&words = unit.ast.Idents](StringRef word) {
+      return words.get(word).getTokenID() != tok::identifier || words.get(word).hadMacroDefinition();
+    };
     interface.describeBindings = [&unit = unit, entries = interface.entries, functions = definitions] {
       return describeBindings(unit, entries, functions);
     };
@@ -127,13 +130,15 @@ private:
              "this entry point is a template; add an explicit instantiation for each type to differentiate");
   }
 
-  bool checkType(const Decl* where, QualType type, bool mayBeSpan) {
-    const QualType problem = unit.boundary.describe(type, mayBeSpan);
+  bool checkType(const Decl* where, QualType type, bool isParameter) {
+    QualType problem = unit.boundary.describe(type, isParameter);
+    if (problem.isNull() && isParameter) problem = findNativeReals(type); // its gradient would pass for zero
     if (!problem.isNull())
-      refuse(where,
-             "an entry point cannot take or give a derivative of type '" +
-                 problem.getAsString(unit.ast.getPrintingPolicy()) +
-                 "'; use numbers, standard or sharded containers and plain structs of those, or mark it SG_CONST");
+      refuse(
+          where,
+          "an entry point cannot take or give a derivative of type '" +
+              problem.getAsString(unit.ast.getPrintingPolicy()) +
+              "'; use numbers, standard or sharded containers and named plain structs of those, or mark it SG_CONST");
     return problem.isNull();
   }
 

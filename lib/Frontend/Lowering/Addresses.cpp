@@ -57,9 +57,6 @@ bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVecto
   return true;
 }
 
-, Type(Scalar::Ptr), b.module.keep(std::move(text)), isConstant)->result();
-}
-
 // As a call, the address cannot be moved out of a body, to another thread.
 Value* threadLocal(FunctionBuilder& b, const std::string& text) {
   NativeCall* op = b.create<NativeCall>({}, Type(Scalar::Ptr));

@@ -18,37 +18,6 @@ bool pointsElsewhere(QualType type) {
   return hasPart(type, [](QualType part) { return part->isObjectPointerType() || part->isReferenceType(); });
 }
 
-// The standard classes whose copies have elements of their own.
-bool isOwningContainer(const CXXRecordDecl* record) {
-  return isStandard(record) &&
-         llvm::is_contained({"basic_string", "vector", "deque", "list", "forward_list", "valarray", "variant", "map",
-                             "multimap", "set", "multiset", "unordered_map", "unordered_multimap", "unordered_set",
-                             "unordered_multiset"},
-                            simpleName(record));
-}
-
-// Whether a copy shares memory with the original through a pointer that only a library's native code handles, as a
-// shared_ptr, a std::function or a string_view does. The pointer analysis cannot tell where such a pointer leads.
-bool hidesPointer(QualType whole) {
-  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
-  for (llvm::SmallVector<std::pair<QualType, bool>> work{{whole, false}}; !work.empty();) {
-    const auto [part, isHidden] = work.pop_back_val();
-    const QualType type(part->getBaseElementTypeUnsafe(), 0);
-    if (type->isObjectPointerType() || type->isReferenceType()) {
-      if (isHidden) return true;
-      work.emplace_back(type->getPointeeType(), false);
-    }
-    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    if (!record || !record->hasDefinition() || (isNativeClass(type) && isRuntime(record)) ||
-        !seen.insert({record, isHidden}).second)
-      continue;
-    const bool isContainer = isOwningContainer(record) || isShardedContainer(type);
-    for (const QualType each : isContainer ? typeArguments(record) : memberTypes(record, true))
-      work.emplace_back(each, isHidden || isNativeClass(type));
-  }
-  return false;
-}
-
 // Whether a copy surely compiles, and needs nothing of the original.
 bool isSelfContained(const CXXRecordDecl* record) {
   const auto isDoubtful = [](QualType part) {

@@ -125,7 +125,9 @@ std::string passNatively(FunctionBuilder& b, NativeCall* op, Value* operand, Qua
   const bool isConstant = bytes != 0 && object.isConstant(b.ast), isObserved = op->known.observer;
   // An observer gets a copy, so that the object may go on holding derivatives.
   const bool isCopied = isObserved && livesInMemory(type) && canBeCopied(object, b.unit.sema);
-  if (isCopied || (isConstant && (isObserved || isNativeClass(object)))) bytes = 0;
+  // Even a constant handle may write what it refers to.
+  const bool isInert = isConstant && isNativeClass(object) && !hidesPointer(object, true);
+  if (isCopied || isInert || (isConstant && isObserved)) bytes = 0;
   op->operands.push_back(operand);
   Argument& argument = op->arguments.emplace_back(Argument{.bytes = bytes, .readOnly = isConstant});
   argument.isRuntimeValue = !object.isNull() && isRuntimeValue(object);
@@ -149,7 +151,8 @@ Value* callNatively(FunctionBuilder& b, const CallSite& call, const Refusal* ref
         stops ? b.unsupported("stop_gradient of a pointer or span", "apply it to each element", resultType)
               : b.unsupported(
                     "this call of '" + callee->getQualifiedNameAsString() +
-                        "', which has no derivative and involves a lambda, a local type or a private member",
+                        "', which has no derivative and involves a lambda, a local type, a private member or the "
+                        "insides of a library class",
                     "keep lambdas in 'auto' variables or template parameters, and declare types at namespace scope",
                     resultType);
     return givesScalar ? standIn : nullptr;

@@ -148,6 +148,8 @@ void SourceTypes::describeAll(const Unit& unit, llvm::function_ref<bool(QualType
       llvm::stable_sort(described.members, [](const Member& a, const Member& b) { return a.offset < b.offset; });
     }
     described.noun = record ? nounFor(record) : "values";
+    // A shadow is only as aligned as a double, and the C++ compiler would trust the type.
+    hasName &= unit.ast.getTypeAlignInChars(type).getQuantity() <= 8;
     if (record) {
       hasName &= !(isStandard(record) && simpleName(record).starts_with("_")) && !record->isDeprecated() &&
                  !hasOwnAddressOperator(unit.sema, record);

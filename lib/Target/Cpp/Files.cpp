@@ -57,7 +57,7 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   const std::string scope = "model_" + shortHash(identity);
   out << "namespace {\nnamespace " << scope << " {\n\ntemplate <class T> struct Fields;\n\n";
   emitFields(interface.compared, out);
-  Names variables = emitFunctions(functions.getArrayRef(), names.hasLineDirectives, out);
+  Names variables = emitFunctions(functions.getArrayRef(), interface.isReserved, names.hasLineDirectives, out);
   out << "\n} // namespace " << scope << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
   for (const CompiledEntry& compiled : entries) defineEntryPoint(compiled, variables, scope, out);
   return text;

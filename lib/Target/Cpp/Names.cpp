@@ -22,9 +22,9 @@ void forEachIdentifier(llvm::StringRef code, llvm::function_ref<void(llvm::Strin
   }
 }
 
-std::string Names::fresh(llvm::StringRef wanted, llvm::StringRef twin) {
+std::string Names::fresh(llvm::StringRef wanted, llvm::StringRef original) {
   names.push_back({(llvm::isDigit(wanted.front()) ? "value" : "") + wanted.str(),
-                   twin.empty() ? std::nullopt : std::optional(numberOf(twin))});
+                   original.empty() ? std::nullopt : std::optional(numberOf(original))});
   return "\1" + std::to_string(names.size() - 1) + ";";
 }
 
@@ -36,25 +36,21 @@ const std::string& Names::of(const Function* function) {
   return name;
 }
 
-std::string Names::resolve(llvm::StringRef draft) {
+std::string Names::resolve(llvm::StringRef draft, llvm::function_ref<bool(llvm::StringRef)> isReserved) {
   llvm::StringSet<> needed, visible;
   forEachIdentifier(draft, [&](llvm::StringRef identifier, bool isQualified) {
     if (!isQualified) needed.insert(identifier);
   });
-  // Joining two words could make one of these.
-  for (const char* keyword : {"and_eq", "co_await", "co_return", "co_yield", "dynamic_cast", "not_eq", "or_eq",
-                              "reinterpret_cast", "thread_local", "wchar_t", "xor_eq"})
-    needed.insert(keyword);
+  const auto isTaken = [&](llvm::StringRef word) { return needed.contains(word) || isReserved(word); };
   for (std::size_t at = draft.find('\1'); at < draft.size(); at = draft.find('\1', at + 1))
     ++names[numberOf(draft.substr(at))].uses;
 
   llvm::StringMap<unsigned> repeats; // of each name that is wanted, in the open scopes
   std::vector<std::vector<std::pair<std::string, llvm::StringRef>>> scopes(1);
   const auto declare = [&](Name& name) {
-    const std::string wanted = name.twin && names[*name.twin].isFinal ? names[*name.twin].text : name.text;
-    name.text = needed.contains(wanted) && !wanted.ends_with('_') ? wanted + "_" : wanted;
-    for (unsigned number = std::max(2U, ++repeats[wanted]);
-         needed.contains(name.text) || !visible.insert(name.text).second;)
+    const std::string wanted = name.original && names[*name.original].isFinal ? names[*name.original].text : name.text;
+    name.text = isTaken(wanted) && !wanted.ends_with('_') ? wanted + "_" : wanted;
+    for (unsigned number = std::max(2U, ++repeats[wanted]); isTaken(name.text) || !visible.insert(name.text).second;)
       name.text = llvm::StringRef(wanted).rtrim('_').str() + "_" + std::to_string(number++);
     scopes.back().emplace_back(wanted, name.text);
     name.isFinal = true;

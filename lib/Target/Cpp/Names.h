@@ -14,18 +14,18 @@ public:
   // Marks for the draft. The first use of a placeholder declares it, in the innermost scope.
   static constexpr const char *beginScope = "\3", *endScope = "\4";
 
-  // A new placeholder. If `twin` is another, it gets the name that that one got, where it can.
-  std::string fresh(llvm::StringRef wanted, llvm::StringRef twin = {});
+  // A new placeholder. If `original` is another, it gets the name that that one got, where it can.
+  std::string fresh(llvm::StringRef wanted, llvm::StringRef original = {});
   // Becomes an attribute if the placeholder is not used after its declaration.
   static std::string maybeUnused(llvm::StringRef placeholder) { return "\2" + placeholder.drop_front().str(); }
   // A placeholder, and after `resolve` the real name.
   const std::string& of(const Function* function);
-  std::string resolve(llvm::StringRef draft);
+  std::string resolve(llvm::StringRef draft, llvm::function_ref<bool(llvm::StringRef)> isReserved);
 
 private:
   struct Name {
     std::string text;
-    std::optional<std::size_t> twin;
+    std::optional<std::size_t> original;
     unsigned uses = 0;
     bool isFinal = false;
   };

@@ -427,7 +427,6 @@ private:
   }
 
   void writeStage(const Stage* stage) {
-
     std::string options = ".sums = " + std::to_string(stage->sums().size());
     if (!stage->adjoint) {
       options += ", .schedule = Schedule::" + nameOf(stage->schedule).str();
@@ -481,7 +480,8 @@ std::string commentText(llvm::StringRef text) {
   return safe;
 }
 
-Names emitFunctions(llvm::ArrayRef<Function*> called, bool hasLineDirectives, llvm::raw_ostream& out) {
+Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::function_ref<bool(llvm::StringRef)> isReserved,
+                    bool hasLineDirectives, llvm::raw_ostream& out) {
   llvm::SetVector<Function*> functions(called.begin(), called.end());
   for (std::size_t next = 0; next < functions.size(); ++next)
     walk(functions[next]->body, [&](const Op* op) {
@@ -489,7 +489,7 @@ Names emitFunctions(llvm::ArrayRef<Function*> called, bool hasLineDirectives, ll
     });
   Draft draft{Pointees(functions.getArrayRef()), hasLineDirectives};
   for (const Function* function : functions) StatementWriter(*function, draft).write();
-  out << draft.names.resolve(draft.declarations + draft.definitions);
+  out << draft.names.resolve(draft.declarations + draft.definitions, isReserved);
   return draft.names;
 }
 

@@ -74,13 +74,14 @@ Variable& Variables::choose(const Value* value, std::optional<int> freeAfter, ll
   const std::string type = typeOf(value);
   const Op* lambda = enclosingLambda(value->block());
   const Value* original = pointees.savedAs(value);
-  const Variable* twin =
+  const Variable* savedFrom =
       original && splitFields(original).second == 0 ? variables.lookup(splitFields(original).first) : nullptr;
   std::vector<Variable*>& namesakes = visible[name];
   const auto candidates = llvm::ArrayRef(namesakes).take_back(mostCandidates);
   for (Variable* each : llvm::reverse(candidates))
     if (freeAfter && each->isShareable && each->type == type && each->lambda == lambda &&
-        (!twin || each->twin == twin) && !llvm::is_contained(taken, each) && isFreeAfter(*each, *freeAfter)) {
+        (!savedFrom || each->savedFrom == savedFrom) && !llvm::is_contained(taken, each) &&
+        isFreeAfter(*each, *freeAfter)) {
       each->isShared = true;
       return *each;
     }
@@ -88,8 +89,9 @@ Variable& Variables::choose(const Value* value, std::optional<int> freeAfter, ll
     name = llvm::any_of(candidates, [&](const Variable* each) { return each->type == type; }) ? "new_" + name
            : value->type.lanes                                                                ? name + "_lanes"
                                : name + (value->type.isPointer() ? "_data" : "_value");
-  namesakes.push_back(&all.emplace_back(names.fresh(name, twin ? twin->name.substr(twin->name.rfind('.') + 1) : ""),
-                                        type, lambda, twin, freeAfter.has_value()));
+  namesakes.push_back(
+      &all.emplace_back(names.fresh(name, savedFrom ? savedFrom->name.substr(savedFrom->name.rfind('.') + 1) : ""),
+                        type, lambda, savedFrom, freeAfter.has_value()));
   declared.push_back(&namesakes);
   return all.back();
 }

@@ -12,8 +12,8 @@ namespace sgc {
 struct Variable {
   std::string name; // a placeholder
   std::string type;
-  const Op* lambda;     // the stage or the outlined op that declares it
-  const Variable* twin; // in the forward sweep, if this is for what was saved from it
+  const Op* lambda;          // the stage or the outlined op that declares it
+  const Variable* savedFrom; // in the forward sweep, if this is for what was saved from it
   bool isShareable;
   bool isShared = false;
   bool isDeclared = false; // in what has been written so far

@@ -2,6 +2,11 @@
 // RUN: not %shardgrad %s -o %t -- %include 2>&1 | %expect %s
 #include <shardgrad/annotations.h>
 
+#include <map>
+#include <memory>
+#include <valarray>
+#include <vector>
+
 struct Model {
   SG_DIFFERENTIABLE double member(double x) { return x; } // error: {must be a named free function}
 };
@@ -11,6 +16,26 @@ SG_DIFFERENTIABLE double declared_only(double x); // error: {has no body here}
 SG_DIFFERENTIABLE inline int whole(double x) { return x; } // error: {something that has a derivative}
 
 SG_DIFFERENTIABLE inline double pointed(const double* x) { return *x; } // error: {derivative of type 'const double *'}
+
+struct Named {
+  double scale;
+  std::vector<std::map<int, double>> rates;
+};
+SG_DIFFERENTIABLE inline double by_name(const Named& p) { return p.scale; } // error: {type 'std::map<int, double>'}
+
+struct Sliced {
+  double scale;
+  std::valarray<double> weights;
+};
+SG_DIFFERENTIABLE inline double sliced(const Sliced& p) { return p.scale; } // error: {type 'std::valarray<double>'}
+
+struct WithData {
+  double scale;
+  SG_CONST std::map<int, double> rates;
+  std::map<int, int> groups;
+  std::shared_ptr<const std::vector<double>> table;
+};
+SG_DIFFERENTIABLE inline double with_data(const WithData& p) { return p.scale * p.rates.at(0); }
 
 double f(double x);
 double g(double x);

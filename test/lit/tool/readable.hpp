@@ -81,3 +81,22 @@ SG_DIFFERENTIABLE inline double score(const Model& model, SG_CONST const std::ve
 
 // The generated wrappers use these names too.
 SG_DIFFERENTIABLE inline double clash(double clash_gradient, double clash_grad_into) { return clash_gradient * clash_grad_into; }
+
+// Joined, these names are a macro and a keyword. The qualified name of the inner type finds the outer one.
+struct Twice {
+  double first;
+};
+namespace {
+struct Twice {
+  double PI, cast;
+};
+using Inner = Twice;
+} // namespace
+struct Constants {
+  double PI, cast;
+};
+SG_DIFFERENTIABLE inline double joined(const Constants& M, const Constants& dynamic, SG_CONST const volatile int& n) {
+  std::vector<Inner> items(n);
+  for (Inner& item : items) item.PI = M.PI * M.PI * dynamic.cast * dynamic.cast;
+  return items[0].PI;
+}

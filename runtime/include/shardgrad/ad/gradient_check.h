@@ -11,7 +11,7 @@ namespace shardgrad::detail {
 /// An argument for a parameter of type Param, which leaves `x` fit to be passed again.
 template <class Param, class T> decltype(auto) reusable_argument(T& x) {
   using Plain = std::remove_cvref_t<Param>;
-  if constexpr (std::is_lvalue_reference_v<Param> && std::is_same_v<Plain, std::remove_const_t<T>>) return (x);
+  if constexpr (std::is_lvalue_reference_v<Param> && std::is_same_v<Plain, std::remove_cv_t<T>>) return (x);
   else return Plain(x);
 }
 
