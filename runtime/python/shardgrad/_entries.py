@@ -1,4 +1,4 @@
-"""The signatures of an entry point and its generated functions. lib/Target/Python/Bindings.cpp writes their C++ side."""
+"""The signatures of an entry point and its generated functions. lib/Target/Python writes their C++ side."""
 
 from collections import Counter
 from collections.abc import Iterable

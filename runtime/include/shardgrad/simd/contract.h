@@ -127,7 +127,8 @@ template <class P, class SI, class SJ>
 
 // A zero in b has something to cancel only if a is not finite. That is rare, so it needs no fast kernel.
 template <class C, class A, class B>
-[[gnu::noinline, gnu::cold]] void contract_guarding_both(std::ptrdiff_t m, std::ptrdiff_t n, C c, A a, B b) {
+[[gnu::noinline, gnu::cold]] void contract_guarding_both(std::ptrdiff_t m, std::ptrdiff_t n, const C& c, const A& a,
+                                                         const B& b) {
   for (std::ptrdiff_t i = 0; i < m; ++i) contract_any_line<Guard::both>(n, line_at(c, i), line_at(a, i), line_at(b, i));
 }
 
@@ -139,8 +140,8 @@ template <bool Guarded = false, class C, class A, class B>
 SG_SIMD_INLINE void contract(std::size_t m, std::size_t n, const C& c, const A& a, const B& b) {
   if (m == 0 || n == 0) return;
   const auto rows = static_cast<std::ptrdiff_t>(m), columns = static_cast<std::ptrdiff_t>(n);
-  if constexpr (Guarded)
-    if (!simd::is_finite(rows, columns, a)) return simd::contract_guarding_both(rows, columns, c, a, b);
+  if constexpr (Guarded) // the copies keep the usual path's operands in registers
+    if (!simd::is_finite(rows, columns, a)) return simd::contract_guarding_both(rows, columns, C(c), A(a), B(b));
   simd::contract_matrices<Guarded ? simd::Guard::first : simd::Guard::none>(rows, columns, c, a, b);
 }
 

@@ -163,7 +163,8 @@ template <class T> auto traits_for([[maybe_unused]] const T& x) {
   else if constexpr (is_instance<T, std::reference_wrapper>) return Pointer<T>();
   else if constexpr (requires { x.has_root_path(), x.native(); }) return FilePath();
   else if constexpr (requires { x.valuePtr(), typename T::InnerIterator(x, x.outerSize()); }) return SparseMatrix<T>();
-  else if constexpr (requires(T& m) { m.conservativeResize(0); } && requires { requires T::IsVectorAtCompileTime != 0; })
+  else if constexpr (
+      requires(T& m) { m.conservativeResize(0); } && requires { requires T::IsVectorAtCompileTime != 0; })
     return Resizable<T>();
   else if constexpr (requires { x.innerStride(), x.coeff(x.rows(), x.cols()); }) return Matrix();
   else if constexpr (has_data && requires(T& items) { items.resize(std::size_t{}); }) return Resizable<T>();
