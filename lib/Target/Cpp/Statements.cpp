@@ -91,10 +91,17 @@ private:
     if (location || draft.hasLineDirectives) source = location;
   }
 
+  // A variable is declared where it is first assigned. That may be in an inner scope, if its first value is unused.
+  void scoped(llvm::function_ref<void()> body) {
+    const std::size_t outer = declared.size();
+    body();
+    for (; declared.size() > outer; declared.pop_back()) declared.back()->isDeclared = false;
+  }
+
   void indented(llvm::function_ref<void()> body) {
     const Location* outer = source;
     ++depth;
-    body();
+    scoped(body);
     --depth;
     if (draft.hasLineDirectives) source = outer;
   }
@@ -108,7 +115,7 @@ private:
   const std::string& variableOf(const Value* value) const { return e.variables.of(value).name; }
 
   std::string declaration(const Value* value, const std::string& type) {
-    e.variables.of(value).isDeclared = true;
+    declared.emplace_back(&e.variables.of(value))->isDeclared = true;
     if (e.lvalues.isObject(value)) objects.push_back(variableOf(value));
     return Names::maybeUnused(variableOf(value)) + type + " " + variableOf(value);
   }
@@ -316,7 +323,7 @@ private:
     if (isEmpty(op->blocks[0]))
       return braces("if (!" + condition.within(Term::Primary) + ")", [&] { writeArm(op, op->blocks[1]); });
     braces("if (" + condition.text + ")", [&] {
-      writeArm(op, op->blocks[0]);
+      scoped([&] { writeArm(op, op->blocks[0]); });
       if (isEmpty(op->blocks[1])) return;
       out.append(2UL * depth - 2, ' ') += std::string(Names::endScope) + "} else {" + Names::beginScope + '\n';
       writeArm(op, op->blocks[1]);
@@ -467,6 +474,7 @@ private:
   Names& names;
   Expressions e;
   std::string& out;
+  std::vector<Variable*> declared;  // in the scopes that are open
   std::vector<std::string> objects; // the variables that a body must not copy
   unsigned depth = 0;
   const Location* source = nullptr; // of the statement being written

@@ -16,7 +16,7 @@ struct Variable {
   const Variable* savedFrom; // in the forward sweep, if this is for what was saved from it
   bool isShareable;
   bool isShared = false;
-  bool isDeclared = false; // in what has been written so far
+  bool isDeclared = false; // at the point that is being written
   std::set<int> reads = {};
 };
 
