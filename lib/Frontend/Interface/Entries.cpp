@@ -2,7 +2,7 @@
 
 #include "Frontend/Interface/Bindings.h"
 #include "Frontend/Interface/ComparedClasses.h"
-#include "Frontend/Lowering/Functions.h"
+#include "Frontend/Lowering/EntryPoint.h"
 
 #include <clang/AST/DeclFriend.h>
 #include <clang/Basic/SourceManager.h>

@@ -2,9 +2,7 @@
 
 #include "Frontend/Lowering/Calls.h"
 #include "Frontend/Lowering/Destruction.h"
-#include "Frontend/Lowering/Heap.h"
 #include "Frontend/Lowering/Initialization.h"
-#include "Frontend/Lowering/Intrinsics.h"
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/NativeCalls.h"
 #include "Frontend/Lowering/Statements.h"
@@ -115,40 +113,6 @@ void lowerAsNativeCall(Unit& unit, Function* function, const FunctionDecl* calle
   Value* result = nullptr;
   b.scopes.inBlock([&] { result = callNatively(b, forwardedCall(b, callee), b.module.keep(std::move(refusal))); });
   if (result) function->body->yields = {result};
-}
-
-void lowerEntry(Unit& unit, Function* function, const FunctionDecl* entry) {
-  FunctionBuilder b(unit, function);
-  b.decl = entry;
-  b.at(entry->getLocation());
-  Value* out = b.module.addArgument(function->body, Scalar::Ptr, "result");
-  CallSite call{.callee = entry, .resultType = entry->getReturnType()};
-  b.scopes.inBlock([&] {
-    for (const ParmVarDecl* parameter : entry->parameters()) {
-      const QualType type = parameter->getType(), object = type.getNonReferenceType();
-      Value* argument = b.module.addArgument(function->body, Scalar::Ptr, simpleName(parameter));
-      unit.sourceTypes.tag(argument, object);
-      b.at(parameter->getLocation());
-      if (isMarkedLocal(parameter)) argument = b.compute<Varying>(argument, argument->type);
-      call.types.push_back(type);
-      // Data taken by value is the caller's own copy already. The rest is copied, to leave the gradient's shape be.
-      if (type->isLValueReferenceType() || (livesInMemory(object) && !function->differentiable[call.types.size()]))
-        call.arguments.push_back(argument);
-      else if (type->isReferenceType() || livesInMemory(type))
-        call.arguments.push_back(
-            makeTemporary(b, object, [&](Value* place) { copyConstruct(b, place, argument, object); }));
-      else call.arguments.push_back(b.load(argument, b.typeOf(type)));
-    }
-    b.at(entry->getLocation());
-    const QualType type = call.resultType.getUnqualifiedType();
-    Value* result = makeTemporary(b, type, [&](Value* place) {
-      place->name = "value";
-      if (livesInMemory(type)) call.destination = place;
-      if (Value* scalar = emitCall(b, call)) b.store(place, scalar);
-    });
-    describeArguments(b, b.create<Deliver>({out, result}, Type(Scalar::Ptr)), {b.ast.CharTy, type});
-    if (livesInMemory(type)) stopTracking(b);
-  });
 }
 
 void lowerDestruction(Unit& unit, Function* function, QualType type) {

@@ -9,8 +9,7 @@ namespace sgc {
 std::vector<Obstacle> lowerFunction(Unit& unit, Function* function, const clang::FunctionDecl* callee);
 void lowerAsNativeCall(Unit& unit, Function* function, const clang::FunctionDecl* callee,
                        llvm::ArrayRef<Obstacle> causes);
-// The function that calls an entry point on the caller's arguments and hands its result back.
-void lowerEntry(Unit& unit, Function* function, const clang::FunctionDecl* entry);
+
 // The function that destroys its argument, for a guard to call.
 void lowerDestruction(Unit& unit, Function* function, clang::QualType type);
 
