@@ -37,7 +37,7 @@ struct OutputFile {
 std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file) {
   const fs::path source = options.parse.source, folder = options.outputFolder;
   const std::vector<CompiledEntry> compiled =
-      runPipeline(file.module, file.interface, options.pipeline, file.diagnostics);
+      runPipeline(file.module, file.interface, *file.definitions, options.pipeline, file.diagnostics);
   if (!options.report)
     std::erase_if(file.diagnostics.all, [](const Diagnostic& each) { return each.level == Diagnostic::Remark; });
 
@@ -66,7 +66,7 @@ std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file
 
   std::vector<OutputFile> outputs{{folder / names.header, emitHeader(names, compiled)},
                                   {options.parse.generatedSource, emitSource(names, compiled, file.interface)}};
-  insertChecks(file.assumptions, file.macros, names, outputs[0].text, outputs[1].text);
+  insertChecks(file.listAssumptions(), file.macros, names, outputs[0].text, outputs[1].text);
   outputs[1].text = withOwnLines(outputs[1].text, options.parse.generatedSource);
   if (options.python) {
     const std::string description = emitPythonDescription(compiled, bindings);

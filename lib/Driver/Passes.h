@@ -2,6 +2,7 @@
 #pragma once
 
 #include "IR/Diagnostics.h"
+#include "IR/Linkage.h"
 
 #include <functional>
 
@@ -21,6 +22,7 @@ struct Job {
   Diagnostics& diagnostics;
   const PipelineOptions& options;
   std::vector<Function*> roots; // `reverse` adds the reverse sweep of each entry point
+  Definitions* definitions = nullptr;
   // Whether a reverse sweep may read the caller's data. `reverse` leaves it true only if one does.
   bool readsData = true;
   bool hasFailed = false; // other jobs go on, so that one run reports their errors too

@@ -73,9 +73,9 @@ CompiledEntry compile(Job whole, const Entry& entry) {
 
 } // namespace
 
-std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, const PipelineOptions& options,
-                                       Diagnostics& diagnostics) {
-  Job job{module, diagnostics, options, {}};
+std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, Definitions& definitions,
+                                       const PipelineOptions& options, Diagnostics& diagnostics) {
+  Job job{module, diagnostics, options, {}, &definitions};
   for (const Entry& entry : interface.entries) job.roots.push_back(entry.function);
   runPasses(job, {"verify", "inline"});
 

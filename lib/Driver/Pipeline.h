@@ -7,7 +7,7 @@
 namespace sgc {
 
 // One for each entry point, or none after an error.
-std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, const PipelineOptions& options,
-                                       Diagnostics& diagnostics);
+std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, Definitions& definitions,
+                                       const PipelineOptions& options, Diagnostics& diagnostics);
 
 } // namespace sgc

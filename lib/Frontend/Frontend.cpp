@@ -6,6 +6,7 @@
 #include "Frontend/Compiler/SourceReadOnce.h"
 #include "Frontend/Compiler/TailPadding.h"
 #include "Frontend/Interface/Entries.h"
+#include "Frontend/Lowering/Exports.h"
 #include "Support/CppText.h"
 
 #include <clang/Basic/SourceManager.h>
@@ -93,6 +94,25 @@ Assumption orderOfArguments(const Unit& unit) {
               std::to_string(unit.orderMattersAt->line)};
 }
 
+class OwnDefinitions final : public Definitions {
+public:
+  OwnDefinitions(Unit& unit, const MacroUses& macros) : unit(unit), macros(macros) { describeTypes(); }
+
+  std::vector<Definition> find(const Symbol& symbol, Search /*search*/) override {
+    std::vector<Definition> found = lowerDefinitions(unit, symbol);
+    describeTypes();
+    return found;
+  }
+
+private:
+  void describeTypes() {
+    unit.sourceTypes.describeAll(unit, [&](QualType type) { return canSpell(type, macros); });
+  }
+
+  Unit& unit;
+  const MacroUses& macros;
+};
+
 class Consumer : public SemaConsumer {
 public:
   Consumer(Attempt& attempt, const FileOwners& owners, const MacroUses& macros)
@@ -112,7 +132,7 @@ public:
     unit.argumentsRunBackward = attempt.compiler && !attempt.compiler->macros.contains("__clang__") &&
                                 attempt.compiler->macros.contains("__x86_64__");
     file.interface = lowerEntries(unit);
-    if (unit.orderMattersAt) file.assumptions.push_back(orderOfArguments(unit));
+
     file.macros = listMacros(sema->PP, owners);
     for (const std::string& name : ordinaryWordsDefinedBy(attempt.command))
       if (std::erase(file.macros.others, name) > 0) file.macros.users.push_back(name);
@@ -123,10 +143,16 @@ public:
       if (!entry.first.getName().starts_with(virtualFolder))
         file.dependencies.push_back(entry.first.getFileEntry().tryGetRealPathName().str());
     if (!ast.getDiagnostics().hasErrorOccurred()) {
-      UsedCode used(unit);
-      macros.addAssumptions(used, file.assumptions);
-      addLayoutAssumptions(unit, used, owners, macros, file.assumptions);
-      unit.sourceTypes.describeAll(unit, [&](QualType type) { return canSpell(type, macros); });
+      OwnDefinitions definitions(unit, macros);
+      file.definitions = &definitions;
+      file.listAssumptions = [&] {
+        Assumptions assumptions;
+        if (unit.orderMattersAt) assumptions.push_back(orderOfArguments(unit));
+        UsedCode used(unit);
+        macros.addAssumptions(used, assumptions);
+        addLayoutAssumptions(unit, used, owners, macros, assumptions);
+        return assumptions;
+      };
       attempt.compile(file);
     }
     report(file.diagnostics, ast.getDiagnostics());

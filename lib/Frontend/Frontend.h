@@ -4,6 +4,7 @@
 #include "IR/Assumptions.h"
 #include "IR/Diagnostics.h"
 #include "IR/Interface.h"
+#include "IR/Linkage.h"
 
 namespace sgc {
 
@@ -20,7 +21,9 @@ struct LoweredFile {
   Module module;
   Interface interface;
   Diagnostics diagnostics;
-  Assumptions assumptions;
+  // These two work while the file is being compiled. The first lowers more of it, so the second comes last.
+  Definitions* definitions = nullptr;
+  std::function<Assumptions()> listAssumptions;
   MacroNames macros;
   std::vector<std::string> dependencies; // every file that was read
 };

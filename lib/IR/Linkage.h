@@ -27,6 +27,8 @@ struct Definition {
   Function* test = nullptr;
   llvm::StringRef title = {}; // for messages
   ATTRIBUTES(key, function, identity, test, title);
+
+  bool operator==(const Definition&) const = default;
 };
 
 class Definitions {

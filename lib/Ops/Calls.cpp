@@ -11,6 +11,7 @@ DEFINE_OP(Call, "call");
 DEFINE_OP(FunctionRef, "function_ref");
 DEFINE_OP(Guard, "guard");
 DEFINE_OP(Dismiss, "dismiss");
+DEFINE_OP(Exports, "exports");
 
 void Call::declareEffects(Effects& e) const {
   e.isOrdered();

@@ -1,6 +1,7 @@
 // Calls of functions in the IR.
 #pragma once
 
+#include "IR/Linkage.h"
 #include "Ops/Rules.h"
 
 namespace sgc {
@@ -52,6 +53,14 @@ struct Guard final : PassiveOp {
 struct Dismiss final : PassiveOp {
   DECLARE_OP;
   OPERAND(0, Pointer, guard);
+  void declareEffects(Effects& e) const override { e.isOrdered(); }
+};
+
+// What a file offers to the others. It is alone in a function that is never called.
+struct Exports final : PassiveOp {
+  DECLARE_OP;
+  std::vector<Definition> definitions;
+  ATTRIBUTES(definitions);
   void declareEffects(Effects& e) const override { e.isOrdered(); }
 };
 

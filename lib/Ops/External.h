@@ -1,6 +1,7 @@
 // Calls of code that the tool cannot see: the user's, a library's or the runtime's.
 #pragma once
 
+#include "IR/Linkage.h"
 #include "Ops/Rules.h"
 
 namespace sgc {
@@ -88,9 +89,11 @@ struct NativeCall final : ForeignCall {
   DECLARE_OP;
   llvm::StringRef code;
   CallTraits known;
-  bool indirect = false;  // it calls operand 0
-  llvm::StringRef callee; // its plain name, if any, to call its result by
-  ATTRIBUTES(code, known, arguments, indirect, castsDown, refusal, callee);
+  bool indirect = false;          // it calls operand 0
+  llvm::StringRef callee;         // its plain name, if any, to call its result by
+  llvm::StringRef declaration;    // that the code needs, for the global scope
+  const Symbol* symbol = nullptr; // if its source can be lowered in its place
+  ATTRIBUTES(code, known, arguments, indirect, castsDown, refusal, callee, declaration, symbol);
 
   CallTraits traits() const override { return known; }
 };

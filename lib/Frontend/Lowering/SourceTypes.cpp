@@ -119,7 +119,7 @@ Value* SourceTypes::tagPassed(Value* value, QualType type) {
 }
 
 void SourceTypes::describeAll(const Unit& unit, llvm::function_ref<bool(QualType)> canSpell) {
-  for (std::size_t next = 0; next < types.size(); ++next) {
+  for (; next < types.size(); ++next) {
     const QualType type((types.begin() + next)->first, 0);
     SourceType& described = *(types.begin() + next)->second;
     CXXRecordDecl* record = type->getAsCXXRecordDecl();

@@ -21,6 +21,7 @@ public:
   const SourceType* of(clang::QualType type);
 
 private:
+  std::size_t next = 0; // to be described
   llvm::MapVector<const clang::Type*, std::unique_ptr<SourceType>> types;
 };
 

@@ -37,6 +37,9 @@ public:
   ObjectLayouts objectLayouts{ast, module};
   SourceTypes sourceTypes;
   SourceFacts facts;
+  // Unless this is the file with the entry points: its path, and the keys of the functions that have rules there.
+  std::string home;
+  llvm::StringSet<> keysWithRules;
   // Whether the real compiler evaluates a call's last argument first, and the first call where that may show.
   bool argumentsRunBackward = false;
   const Location* orderMattersAt = nullptr;
