@@ -15,8 +15,9 @@ struct Parameter {
   std::string declaredType;
   std::string gradientType; // empty if it has no derivative
   std::string defaultValue;
-  bool isLocal = false;    // so it may differ between ranks
-  bool isCompared = false; // between ranks, if the entry is collective
+  bool isLocal = false;      // so it may differ between ranks
+  bool isCompared = false;   // between ranks, if the entry is collective
+  bool lacksDefault = false; // a default constructor, so its gradient starts as a copy
 };
 
 struct Entry {
@@ -30,12 +31,13 @@ struct Entry {
   };
 
   std::string name;
-  std::string callee;                // an expression for the function itself
+  std::string callee;                // an expression for a free function that takes `parameters`
   std::string header;                // that first declares it, unless that is the main file
   std::vector<Namespace> namespaces; // outermost first
   std::vector<TemplateParameter> templateParameters;
-  bool isOverloaded = false; // or an instantiation
-  std::vector<Parameter> parameters;
+  bool isOverloaded = false;         // or an instantiation
+  bool isMember = false;             // so another class may have an entry point of its name, in any file
+  std::vector<Parameter> parameters; // a member's object is the first
   std::string resultType;
   bool hasAux = false;
   bool isScalar = false; // its value, leaving out the aux, is one real
@@ -59,11 +61,13 @@ struct Record {
     std::string name; // a field's path from the object, or else a type
     bool isAccessible = true;
     bool isDifferentiable = false, hasDefault = false;
+    bool hasMaps = false; // of reals, which have derivatives only in a parameter
   };
 
   std::string type;
   bool isAccessible = true;
   std::vector<Member> members;
+  bool isClass = false; // and not a plain struct
 };
 
 // What a Python module needs to know of the entry points.

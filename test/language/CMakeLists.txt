@@ -3,9 +3,9 @@ if(NOT TARGET shardgrad)
 endif()
 find_package(GTest REQUIRED)
 
-set(tests effects_test.cpp entry_points_test.cpp jacobians_test.cpp)
+set(tests effects_test.cpp entry_points_test.cpp jacobians_test.cpp members_test.cpp)
 add_executable(language_test ${tests})
-shardgrad_differentiate(language_test effects.h entry_points.h jacobians.h out_of_line.cpp)
+shardgrad_differentiate(language_test effects.h entry_points.h jacobians.h members.h out_of_line.cpp)
 target_link_libraries(language_test PRIVATE GTest::gtest_main)
 # Most of the time goes on the same library templates, so the tests are one translation unit.
 set_target_properties(language_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -4,8 +4,10 @@
 #include <shardgrad/shardgrad.h>
 
 #include <complex>
+#include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 SG_DIFFERENTIABLE inline double power(double a) { return a * a; }
 /** In single precision. */
@@ -62,6 +64,13 @@ SG_DIFFERENTIABLE inline Output forward(const std::vector<Layer>& layers, std::v
   }
   return {values, {2 * values.back(), 7}, layers.back().name};
 }
+
+struct Line {
+  double slope, offset;
+
+  /// The height at `t`.
+  SG_DIFFERENTIABLE SG_WITH(self) double height(double t) const { return slope * t + offset; }
+};
 
 struct Tree {
   std::vector<bool> flags;

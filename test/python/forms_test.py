@@ -29,6 +29,11 @@ class Functions(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "call one of raised_double_2_grad, raised_double_3_grad"):
             bound.raised_grad(5)
 
+    def test_a_member_takes_its_object_first(self):
+        g = bound.height_grad(bound.Line(2, 1), t=3)
+        self.assertEqual((g.value, g.d_self, g.d_t), (7, bound.Line(3, 1), 2))
+        self.assertEqual(bound.height(self={"slope": 2, "offset": 1}, t=3), 7)
+
     def test_namespaces_defaults_and_keywords(self):
         self.assertEqual(springs.energy([2, 3]), 15)
         g = bound.physics.springs.energy_grad(lambda_=10, in_=[2, 3])

@@ -1,7 +1,7 @@
 // Entry points that C++ can call and Python cannot.
 #include <shardgrad/annotations.h>
 
-#include <map>
+#include <set>
 #include <span>
 
 SG_DIFFERENTIABLE inline double pointed(double x, SG_CONST const double* p) { return x * *p; } // error: {parameter 'p' for Python: 'const double *' has no Python form}
@@ -9,9 +9,9 @@ SG_DIFFERENTIABLE inline double pointed(double x, SG_CONST const double* p) { re
 SG_DIFFERENTIABLE inline double counts(double x, int& calls) { return ++calls, x; } // error: {would not see what is written to parameter 'calls'}
 
 struct Lookup {
-  std::map<int, int> entries; // note: {because of this field}
+  std::set<int> entries; // note: {because of this field}
 };
-SG_DIFFERENTIABLE inline double nested(double x, std::span<const Lookup> tables) { return x; } // error: {'std::map<int, int>' has no Python form}
+SG_DIFFERENTIABLE inline double nested(double x, std::span<const Lookup> tables) { return x; } // error: {'std::set<int>' has no Python form}
 
 class Secret {
   int key; // note: {because of this field}

@@ -20,22 +20,23 @@ public:
 
   explicit BindingDescriber(Unit& unit) : unit(unit), policy(unit.ast.getPrintingPolicy()) {}
 
-  void addEntry(const Entry& entry, const FunctionDecl* function) {
+  void addEntry(const Entry& entry, const EntryDeclaration& declaration) {
+    const FunctionDecl* function = declaration.function;
     std::string instance; // its template arguments, as a user would write them
     if (const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs()) {
       llvm::raw_string_ostream out(instance);
       printTemplateArgumentList(out, arguments->asArray(), policy);
     }
     json::Array parameters;
-    for (const auto [declared, parameter] : llvm::zip_equal(entry.parameters, function->parameters())) {
+    for (const auto [declared, parameter] : llvm::zip_equal(entry.parameters, declaration.parameters)) {
       const QualType type = parameter->getType();
       const std::string subject = "parameter '" + simpleName(parameter).str() + "'";
-      if (!isDifferentiable(parameter) && letsCalleeWrite(parameter))
+      if (declared.gradientType.empty() && letsCalleeWrite(parameter))
         unit.diagnostics.error(locate(parameter), "Python would not see what is written to " + subject +
                                                       "; make it const, and return results in an sg::WithAux");
       parameters.push_back(json::Object{{"name", declared.name},
                                         {"type", describeOrReport(type.getNonReferenceType(), parameter, subject)},
-                                        {"differentiable", isDifferentiable(parameter)},
+                                        {"differentiable", !declared.gradientType.empty()},
                                         {"local", declared.isLocal},
                                         {"has_default", !declared.defaultValue.empty()}});
     }
@@ -116,6 +117,12 @@ private:
     return (type->isSignedIntegerType() ? "int" : "uint") + std::to_string(unit.ast.getTypeSize(type));
   }
 
+  static bool suitsKey(QualType type) {
+    if (isStandardClass(type, "pair") || isStandardClass(type, "tuple"))
+      return llvm::all_of(typeArguments(type->getAsCXXRecordDecl()), suitsKey);
+    return !type->isRecordType() || isStandardClass(type, "basic_string") || isStandardClass(type, "basic_string_view");
+  }
+
   json::Object holding(StringRef kind, ArrayRef<QualType> parts, std::optional<std::uint64_t> fixedSize = {}) {
     json::Array described;
     for (const QualType part : parts) described.push_back(describe(part));
@@ -137,6 +144,11 @@ private:
                      size.isAllOnes() ? std::nullopt : std::optional(size.getZExtValue()));
     }
     if (isStandardClass(type, "optional")) return holding("optional", firstTemplateArgument(type));
+    if (isStandardClass(type, "map") || isStandardClass(type, "unordered_map")) {
+      const llvm::SmallVector<QualType> arguments = typeArguments(type->getAsCXXRecordDecl());
+      if (!suitsKey(arguments[0])) refuse(type, "has keys that a dict cannot; use numbers, enums, strings and tuples");
+      return holding("map", ArrayRef(arguments).take_front(2));
+    }
     if (isRuntimeClass(type, "Sharded")) return holding("sharded", firstTemplateArgument(type));
     if (isRuntimeClass(type, "Rows")) {
       if (dtypeOf(firstTemplateArgument(type)).empty()) refuse(type, "is not a matrix of numbers; use sg::Sharded");
@@ -149,7 +161,7 @@ private:
         record && !isLibrary(record) && isNameable(type) && unit.sema.isCompleteType({}, type))
       return describeStruct(type);
     refuse(type, "has no Python form; use numbers, enums, strings, vector, span, array, pair, tuple, optional, "
-                 "Sharded, Rows and plain structs of those");
+                 "map, unordered_map, Sharded, Rows and plain structs of those");
     return {};
   }
 
@@ -222,6 +234,7 @@ private:
                                     {"comment", commentOn(field)},
                                     {"type", number},
                                     {"differentiable", !isMarkedConst(field) && holdsReals(field->getType())},
+                                    {"has_maps", !isMarkedConst(field) && holdsMapOfReals(field->getType())},
                                     {"local", isMarkedLocal(field)},
                                     {"has_default", field->hasInClassInitializer()}});
     }
@@ -235,9 +248,9 @@ private:
 
 } // namespace
 
-Bindings describeBindings(Unit& unit, ArrayRef<Entry> entries, ArrayRef<const FunctionDecl*> functions) {
+Bindings describeBindings(Unit& unit, ArrayRef<Entry> entries, ArrayRef<EntryDeclaration> declarations) {
   BindingDescriber describer(unit);
-  for (const auto [entry, function] : llvm::zip_equal(entries, functions)) describer.addEntry(entry, function);
+  for (const auto [entry, declaration] : llvm::zip_equal(entries, declarations)) describer.addEntry(entry, declaration);
   return std::move(describer.bindings);
 }
 

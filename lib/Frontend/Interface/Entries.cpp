@@ -2,16 +2,70 @@
 
 #include "Frontend/Interface/Bindings.h"
 #include "Frontend/Interface/ComparedClasses.h"
+#include "Frontend/Interface/DefaultArguments.h"
 #include "Frontend/Lowering/EntryPoint.h"
 
 #include <clang/AST/DeclFriend.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 
 namespace sgc {
 using namespace clang;
 
 namespace {
+
+// Empty if it has none to give to its generated functions.
+StringRef entryName(const FunctionDecl* function) {
+  return function->getOverloadedOperator() == OO_Call ? "call" : simpleName(function);
+}
+
+// The template that it comes from, even if it is an explicit specialisation; or else itself.
+const FunctionDecl* originOf(const FunctionDecl* function) {
+  const FunctionDecl* pattern = function->getTemplateInstantiationPattern(false);
+  return (pattern ? pattern : function)->getCanonicalDecl();
+}
+
+bool isExplicitInstance(const FunctionDecl* function) {
+  const auto isExplicit = [](TemplateSpecializationKind kind) {
+    return kind == TSK_ExplicitSpecialization || kind == TSK_ExplicitInstantiationDefinition;
+  };
+  if (function->isTemplated()) return false;
+  if (function->isPureVirtual()) return isExplicit(ownerOf(function)->getTemplateSpecializationKind());
+  return function->getTemplateSpecializationKind() != TSK_ImplicitInstantiation && function->hasBody();
+}
+
+// Why a function cannot be an entry point, or nothing.
+StringRef whyNoEntry(const FunctionDecl* function) {
+  if (entryName(function).empty() || function->isVariadic() || function->isDeleted())
+    return "an entry point must be a named function or an operator(), with fixed parameters; call this from one";
+  const auto* method = dyn_cast<CXXMethodDecl>(function);
+  if (!method) return "";
+  if (method->getAccess() != AS_public) return "a member that is an entry point must be public";
+  if (!isNameable(method))
+    return "the generated functions cannot name this member's class or the types in its signature; make them public";
+  if (method->isInstance() && (!method->isConst() || method->isVolatile() || method->getRefQualifier() == RQ_RValue))
+    return "a member that is an entry point must be const, so that its derivatives can be taken again; mark it const, "
+           "or call it on a copy from a free function";
+  return "";
+}
+
+// Instantiates a type in a signature, and the items of containers, which only a body that uses them would have done.
+bool complete(Sema& sema, QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record && (isOwningContainer(record) || isShardedContainer(type) || isStandardClass(type, "span")))
+    for (const QualType argument : typeArguments(record))
+      if (!complete(sema, argument)) return false;
+  return sema.isCompleteType({}, type);
+}
+
+bool hasPublicDefault(Sema& sema, QualType type) {
+  CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record || isStandardClass(type, "span")) return true;
+  const CXXConstructorDecl* constructor = sema.LookupDefaultConstructor(record);
+  return constructor && !constructor->isDeleted() && constructor->getAccess() == AS_public;
+}
 
 class EntryFinder {
 public:
@@ -34,21 +88,29 @@ public:
     interface.isReserved = [&words = unit.ast.Idents](StringRef word) {
       return words.get(word).getTokenID() != tok::identifier || words.get(word).hadMacroDefinition();
     };
-    interface.describeBindings = [&unit = unit, entries = interface.entries, functions = definitions] {
-      return describeBindings(unit, entries, functions);
+    interface.describeBindings = [&unit = unit, entries = interface.entries, declarations = declarations] {
+      return describeBindings(unit, entries, declarations);
     };
     return std::move(interface);
   }
 
 private:
-  void collect(const DeclContext* context) {
+  void collect(const DeclContext* context, bool isInstance = false) {
     for (const Decl* decl : context->decls()) {
       if (const auto* friendship = dyn_cast<FriendDecl>(decl)) decl = friendship->getFriendDecl();
+      if (const auto* pattern = dyn_cast_or_null<ClassTemplateDecl>(decl); pattern && !isLibrary(pattern))
+        for (const CXXRecordDecl* instance : pattern->specializations())
+          if (searched.insert(instance).second) collect(instance, true);
+      if (const auto* pattern = dyn_cast_or_null<FunctionTemplateDecl>(decl); pattern && !isLibrary(pattern))
+        for (const FunctionDecl* instance : pattern->specializations()) instances.insert(instance->getCanonicalDecl());
       if (const auto* pattern = dyn_cast_or_null<TemplateDecl>(decl)) decl = pattern->getTemplatedDecl();
-      if (const auto* function = dyn_cast_or_null<FunctionDecl>(decl)) functions.insert(function->getCanonicalDecl());
-      else if (isa_and_nonnull<NamespaceDecl, LinkageSpecDecl>(decl) ||
-               (isa_and_nonnull<CXXRecordDecl>(decl) && !isLibrary(decl)))
-        collect(cast<DeclContext>(decl));
+      if (const auto* function = dyn_cast_or_null<FunctionDecl>(decl)) {
+        if (!isInstance) functions.insert(function->getCanonicalDecl());
+        if (function->getMemberSpecializationInfo()) instances.insert(function->getCanonicalDecl());
+      } else if (isa_and_nonnull<NamespaceDecl, LinkageSpecDecl>(decl) ||
+                 (isa_and_nonnull<CXXRecordDecl>(decl) && !isLibrary(decl))) {
+        collect(cast<DeclContext>(decl), isInstance);
+      }
     }
   }
 
@@ -113,58 +175,63 @@ private:
   }
 
   void considerEntry(const FunctionDecl* function) {
-    const FunctionDecl* definition = function->getDefinition();
-    if (!isInMainFile(definition ? definition : function) || function->getPrimaryTemplate()) return;
-    if (isa<CXXMethodDecl>(function) || simpleName(function).empty() || function->isVariadic())
-      return refuse(function, "an entry point must be a named free function; call this from one");
-    if (!definition)
-      return refuse(function, "this entry point has no body here; run shardgrad on the file that defines it");
-    const FunctionTemplateDecl* pattern = definition->getDescribedFunctionTemplate();
-    if (!pattern) return addEntry(definition);
+    const auto definitionOr = [](const FunctionDecl* each) { return each->isDefined() ? each->getDefinition() : each; };
+    if (!isInMainFile(definitionOr(function)) || originOf(function) != function) return;
+    if (!function->isTemplated()) return addEntry(definitionOr(function));
     const std::size_t before = interface.entries.size();
-    for (const FunctionDecl* instance : pattern->specializations())
-      if (instance->getTemplateSpecializationKind() != TSK_ImplicitInstantiation && instance->hasBody())
-        addEntry(instance->getDefinition());
+    for (const FunctionDecl* instance : instances)
+      if (originOf(instance) == function && isExplicitInstance(instance)) addEntry(definitionOr(instance));
     if (interface.entries.size() == before && !unit.diagnostics.hasErrors())
-      refuse(definition,
+      refuse(definitionOr(function),
              "this entry point is a template; add an explicit instantiation for each type to differentiate");
   }
 
-  bool checkType(const Decl* where, QualType type, bool isParameter) {
-    QualType problem = unit.boundary.describe(type, isParameter);
-    if (problem.isNull() && isParameter) problem = findNativeReals(type); // its gradient would pass for zero
-    if (!problem.isNull())
-      refuse(
-          where,
-          "an entry point cannot take or give a derivative of type '" +
-              problem.getAsString(unit.ast.getPrintingPolicy()) +
-              "'; use numbers, standard or sharded containers and named plain structs of those, or mark it SG_CONST");
-    return problem.isNull();
+  void refuseType(const Decl* where, const Boundary::Problem& problem) {
+    const std::string type = "'" + problem.type.getAsString(unit.ast.getPrintingPolicy()) + "'";
+    const std::array<std::string, 3> messages{
+        "an entry point cannot take or give a derivative of type " + type +
+            "; use numbers, standard or sharded containers and named structs of those, or mark it SG_CONST",
+        "the gradient of " + type +
+            " starts as a copy of it, but it cannot be copied; keep its reals in a struct, or "
+            "leave it as data",
+        "a member of type " + type + " may lead to reals that the gradient has no place for; mark it SG_CONST"};
+    Diagnostic& error = unit.diagnostics.error(unit.locate(where->getLocation(), nullptr), messages[problem.cause]);
+    if (problem.field)
+      error.notes.push_back({unit.locate(problem.field->getLocation(), nullptr), "because of this field"});
   }
 
-  // A template's default need not be valid for every instantiation. Then that one has none.
-  bool instantiateDefault(const ParmVarDecl* parameter) const {
-    DiagnosticsEngine& engine = unit.ast.getDiagnostics();
-    auto* changed = const_cast<ParmVarDecl*>(parameter);
-    engine.setSuppressAllDiagnostics(true);
-    const bool failed = unit.sema.InstantiateDefaultArgument(parameter->getLocation(),
-                                                             cast<FunctionDecl>(changed->getDeclContext()), changed);
-    engine.setSuppressAllDiagnostics(false);
-    return !failed && !parameter->getDefaultArg()->containsErrors();
+  // A parameter whose only reals are in maps has a gradient if it can have one that its caller can read.
+  bool wantsGradient(const ParmVarDecl* parameter) {
+    const QualType type = parameter->getType().getNonReferenceType();
+    return isDifferentiable(parameter) ||
+           (!isMarkedConst(parameter) && !letsCalleeWrite(parameter) && holdsMapOfReals(type, MemberAccess::Public) &&
+            isNameable(type) && !unit.boundary.describeParameter(type));
   }
 
-  std::string defaultValue(const ParmVarDecl* parameter) const {
-    if (!parameter->hasDefaultArg() || (parameter->hasUninstantiatedDefaultArg() && !instantiateDefault(parameter)))
-      return "";
-    // Clang would print a template's `Index(3)` as `unsigned long(3)`, which is not C++.
-    if (Expr::EvalResult number; cast<FunctionDecl>(parameter->getDeclContext())->isTemplateInstantiation() &&
-                                 parameter->getDefaultArg()->getType()->isBuiltinType() &&
-                                 parameter->getDefaultArg()->EvaluateAsInt(number, unit.ast))
-      return llvm::toString(number.Val.getInt(), 10) + (number.Val.getInt().isUnsigned() ? "U" : "");
-    std::string text;
-    llvm::raw_string_ostream out(text);
-    parameter->getDefaultArg()->printPretty(out, nullptr, unit.ast.getPrintingPolicy());
-    return text;
+  const ParmVarDecl* objectParameter(const FunctionDecl* method) const {
+    std::string name = "self";
+    while (llvm::any_of(method->parameters(), [&](const ParmVarDecl* each) { return simpleName(each) == name; }))
+      name += '_';
+    const QualType type = unit.ast.getLValueReferenceType(recordType(ownerOf(method)).withConst());
+    return ParmVarDecl::Create(unit.ast, unit.ast.getTranslationUnitDecl(), method->getLocation(),
+                               method->getLocation(), &unit.ast.Idents.get(name), type, nullptr, SC_None, nullptr);
+  }
+
+  std::string calleeOf(const EntryDeclaration& declaration) const {
+    const FunctionDecl* function = declaration.function;
+    if (!hasThis(function)) return unit.spell.functionAddress(function);
+    const auto listTypes = [&](ArrayRef<const ParmVarDecl*> parameters) {
+      const auto spell = [&](const ParmVarDecl* each) { return unit.spell.type(each->getType()); };
+      return llvm::join(llvm::map_range(parameters, spell), ", ");
+    };
+    const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
+    return llvm::formatv("static_cast<auto (*)({0}) -> {1}>(&::shardgrad::detail::call_member<"
+                         "static_cast<auto ({2}::*)({3}) const{4} -> {1}>(&{5}{6})>)",
+                         listTypes(declaration.parameters), unit.spell.type(function->getReturnType()),
+                         unit.spell.type(recordType(ownerOf(function))), listTypes(function->parameters()),
+                         cast<CXXMethodDecl>(function)->getRefQualifier() == RQ_LValue ? "&" : "",
+                         unit.spell.qualifiedName(function),
+                         arguments ? unit.spell.templateArguments(arguments->asArray()) : "");
   }
 
   // Each template parameter, with the instantiation's argument as its default and as its only allowed value.
@@ -178,25 +245,85 @@ private:
     }
   }
 
-  void addEntry(const FunctionDecl* function) {
+  Entry nameEntry(const EntryDeclaration& declaration) {
+    const FunctionDecl* function = declaration.function;
     Entry entry;
-    entry.name = simpleName(function);
-    entry.callee = unit.spell.functionAddress(function);
+    entry.name = entryName(function);
+    entry.callee = calleeOf(declaration);
+    entry.isMember = ownerOf(function) != nullptr;
     for (const DeclContext* scope = function->getDeclContext(); scope; scope = scope->getParent())
       if (const auto* space = dyn_cast<NamespaceDecl>(scope); space && !space->isAnonymousNamespace())
         entry.namespaces.insert(entry.namespaces.begin(), {space->getName().str(), space->isInline()});
-    const auto overloads = function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName());
+    const auto namesakes =
+        function->getDeclContext()->getEnclosingNamespaceContext()->lookup(&unit.ast.Idents.get(entry.name));
     entry.isOverloaded = function->getPrimaryTemplate() ||
-                         llvm::count_if(overloads, [](const NamedDecl* each) {
+                         llvm::count_if(namesakes, [](const NamedDecl* each) {
                            return annotation(each->getAsFunction() ? each->getAsFunction() : each, "differentiable");
-                         }) > 1;
+                         }) > (entry.isMember ? 0 : 1);
     if (function->getPrimaryTemplate()) describeInstantiation(function, entry);
-    const StringRef wanted = annotation(function, "with:").value_or("");
-    entry.wantsJvp = wanted.contains("jvp");
-    entry.wantsHvp = wanted.contains("hvp");
-    for (const StringRef word : llvm::split(wanted, ','))
-      if (!llvm::is_contained({"", "jvp", "hvp"}, word.trim()))
-        return refuse(function, "SG_WITH takes jvp and hvp, not '" + word.trim() + "'");
+    return entry;
+  }
+
+  // The generated functions are free ones, so those of two members may have the same name and parameters.
+  void refuseIfAmbiguous(const EntryDeclaration& declaration) {
+    const FunctionDecl* function = declaration.function;
+    const auto sameType = [&](const ParmVarDecl* a, const ParmVarDecl* b) {
+      return unit.ast.hasSameUnqualifiedType(a->getType(), b->getType());
+    };
+    for (const auto& [other, parameters] : declarations)
+      if (ownerOf(other) != ownerOf(function) && entryName(other) == entryName(function) &&
+          !other->getPrimaryTemplate() && !function->getPrimaryTemplate() &&
+          other->getDeclContext()->getEnclosingNamespaceContext()->Equals(
+              function->getDeclContext()->getEnclosingNamespaceContext()) &&
+          std::ranges::equal(parameters, declaration.parameters, sameType))
+        unit.diagnostics
+            .error(unit.locate(function->getLocation(), nullptr),
+                   "another entry point gives '" + entryName(function).str() +
+                       "_vjp' and the rest with the same parameters; rename one")
+            .notes.push_back({unit.locate(other->getLocation(), nullptr), "this is the other"});
+  }
+
+  // Returns whether its type can have a gradient, if it needs one.
+  bool addParameter(Entry& entry, const ParmVarDecl* parameter, bool hasGradient) {
+    const QualType type = parameter->getType().getNonReferenceType();
+    const StringRef name = simpleName(parameter);
+    const Boundary::Problem problem = hasGradient ? unit.boundary.describeParameter(type) : Boundary::Problem();
+    if (problem) refuseType(parameter, problem);
+    const std::string given = spellDefault(unit, parameter);
+    if (given.empty())
+      for (Parameter& earlier : entry.parameters) earlier.defaultValue.clear();
+    entry.parameters.push_back({name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
+                                unit.spell.declaredType(parameter->getType()),
+                                hasGradient ? unit.boundary.gradientType(type) : "", given, isMarkedLocal(parameter),
+                                !isMarkedLocal(parameter) && isComparable(type),
+                                hasGradient && !problem && !hasPublicDefault(unit.sema, type)});
+    if (entry.parameters.back().isCompared) compared.add(type);
+    entry.takesShards |= holdsShards(type);
+    return !problem;
+  }
+
+  void addEntry(const FunctionDecl* function) {
+    if (const StringRef reason = whyNoEntry(function); !reason.empty()) return refuse(function, reason);
+    EntryDeclaration declaration{function};
+    if (hasThis(function)) declaration.parameters.push_back(objectParameter(function));
+    llvm::append_range(declaration.parameters, function->parameters());
+    complete(unit.sema, function->getReturnType());
+    for (const ParmVarDecl* parameter : function->parameters())
+      if (const QualType type = parameter->getType().getNonReferenceType(); !function->hasBody() || isMap(type))
+        complete(unit.sema, type);
+    Entry entry = nameEntry(declaration);
+    bool wantsSelf = false;
+    for (const StringRef word : llvm::split(annotation(function, "with:").value_or(""), ',')) {
+      if (!llvm::is_contained({"", "jvp", "hvp", "self"}, word.trim()))
+        return refuse(function, "SG_WITH takes jvp, hvp and self, not '" + word.trim() + "'");
+      entry.wantsJvp |= word.trim() == "jvp";
+      entry.wantsHvp |= word.trim() == "hvp";
+      wantsSelf |= word.trim() == "self";
+    }
+    if (wantsSelf && !hasThis(function)) return refuse(function, "SG_WITH(self) needs a member that is not static");
+    if (const QualType object = wantsSelf ? recordType(ownerOf(function)) : QualType();
+        wantsSelf && !holdsReals(object) && !holdsMapOfReals(object))
+      return refuse(function, "SG_WITH(self) asks for the object's gradient, but no field of it has a derivative");
 
     const QualType result = function->getReturnType().getUnqualifiedType();
     entry.resultType = unit.spell.type(result);
@@ -205,24 +332,16 @@ private:
     if (!holdsReals(result) || result->isReferenceType())
       return refuse(function, "an entry point must return, by value, something that has a derivative");
     if (entry.wantsHvp && !entry.isScalar) return refuse(function, "hvp needs a function that returns one real");
-    bool isValid = checkType(function, result, false);
+    const Boundary::Problem problem{isStandardClass(result, "span") ? result : unit.boundary.describe(result)};
+    if (problem) refuseType(function, problem);
+    bool isValid = !problem;
     std::vector<bool> differentiable{false};
-    for (const ParmVarDecl* parameter : function->parameters()) {
-      const QualType type = parameter->getType().getNonReferenceType();
-      const StringRef name = simpleName(parameter);
-      differentiable.push_back(isDifferentiable(parameter));
-      isValid &= !differentiable.back() || checkType(parameter, type, true);
-      const std::string given = defaultValue(parameter);
-      if (given.empty())
-        for (Parameter& earlier : entry.parameters) earlier.defaultValue.clear();
-      entry.parameters.push_back({name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
-                                  unit.spell.declaredType(parameter->getType()),
-                                  differentiable.back() ? unit.boundary.gradientType(type) : "", given,
-                                  isMarkedLocal(parameter), !isMarkedLocal(parameter) && isComparable(type)});
-      if (entry.parameters.back().isCompared) compared.add(type);
-      entry.takesShards |= holdsShards(type);
+    for (const ParmVarDecl* parameter : declaration.parameters) {
+      differentiable.push_back(hasThis(function) && entry.parameters.empty() ? wantsSelf : wantsGradient(parameter));
+      isValid &= addParameter(entry, parameter, differentiable.back());
     }
     if (!isValid) return;
+    refuseIfAmbiguous(declaration);
     compared.add(entry.hasAux ? firstTemplateArgument(result) : result); // for its cotangent
     if (const Decl* first = function->getFirstDecl(); !isInMainFile(first))
       entry.header = sources.getFileEntryForID(sources.getFileID(sources.getExpansionLoc(first->getLocation())))
@@ -232,17 +351,19 @@ private:
     entry.function->isEntry = true;
     entry.function->differentiable = differentiable;
     entry.function->location = unit.locate(function->getLocation(), function);
-    lowerEntry(unit, entry.function, function);
+    lowerEntry(unit, entry.function, declaration);
     interface.entries.push_back(std::move(entry));
-    definitions.push_back(function);
+    declarations.push_back(std::move(declaration));
   }
 
   Unit& unit;
   const SourceManager& sources;
-  llvm::SetVector<const FunctionDecl*> functions;
+  llvm::SetVector<const FunctionDecl*> functions; // as written
+  llvm::SetVector<const FunctionDecl*> instances; // of templates, and the members of those of classes
+  llvm::DenseSet<const CXXRecordDecl*> searched;
   ComparedClasses compared{unit.spell};
   Interface interface;
-  std::vector<const FunctionDecl*> definitions; // of the entries of `interface`
+  std::vector<EntryDeclaration> declarations; // of the entries of `interface`
 };
 
 } // namespace

@@ -5,49 +5,210 @@
 namespace sgc {
 using namespace clang;
 
+namespace {
+
+QualType elementOf(QualType type) { return {type->getBaseElementTypeUnsafe(), 0}; }
+
+// The types of the items of the library's classes that the runtime takes apart. Empty for any other.
+llvm::SmallVector<QualType> itemTypes(QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!isStandard(record) && !isRuntime(record)) return {};
+  if (llvm::is_contained({"pair", "tuple"}, simpleName(record))) return typeArguments(record);
+  if (llvm::is_contained({"vector", "array", "optional", "complex", "Sharded", "Rows", "WithAux"}, simpleName(record)))
+    return {firstTemplateArgument(type)};
+  return {};
+}
+
+QualType withoutSpan(QualType type) { return isStandardClass(type, "span") ? firstTemplateArgument(type) : type; }
+
+// A part that is not marked as data and keeps reals in a native container, where they get no derivative; or null.
+QualType findContainerOfReals(QualType whole) {
+  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
+  for (llvm::SmallVector<std::pair<QualType, QualType>> work{{whole, {}}}; !work.empty();) {
+    const auto [part, container] = work.pop_back_val();
+    const QualType type = elementOf(part);
+    if (!container.isNull() && type->isFloatingType()) return container;
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (!record || !record->hasDefinition() || !seen.insert({record, container.isNull()}).second) continue;
+    const bool isNative = isNativeClass(type);
+    const bool owns = isOwningContainer(record) || isShardedContainer(type) || isStandardClass(type, "span") ||
+                      (isStandardClass(type, "shared_ptr") && !firstTemplateArgument(type).isConstQualified());
+    if (isNative && !owns) continue;
+    for (const QualType each : owns ? typeArguments(record) : memberTypes(record, false))
+      work.emplace_back(each, container.isNull() && isNative ? type : container);
+  }
+  return {};
+}
+
+// Whether a copy may share reals with the original. The reverse sweep would take those for the gradient's own.
+bool mayPointToReals(QualType whole) {
+  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
+  for (llvm::SmallVector<std::pair<QualType, bool>> work{{whole, false}}; !work.empty();) {
+    const auto [part, isShared] = work.pop_back_val();
+    const QualType type = elementOf(part);
+    if (type->isObjectPointerType() || type->isVoidPointerType() || type->isReferenceType())
+      work.emplace_back(type->getPointeeType(), true);
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (isShared && (type->isFloatingType() || type->isIncompleteType() || (record && record->isDynamicClass())))
+      return true;
+    if (!record || !record->hasDefinition() || !seen.insert({record, isShared}).second) continue;
+    const bool isHandle = isStandardClass(type, "shared_ptr") || isStandardClass(type, "unique_ptr");
+    if (isRuntime(record) && !isShardedContainer(type)) continue;
+    const bool holdsArguments = isHandle || isOwningContainer(record) || isShardedContainer(type);
+    for (const QualType each : holdsArguments ? typeArguments(record) : memberTypes(record, false))
+      work.emplace_back(each, isShared || isHandle);
+  }
+  return false;
+}
+
+bool isPlainStruct(const CXXRecordDecl* record) {
+  return !record->isDynamicClass() && record->hasDefaultConstructor() && llvm::all_of(record->fields(), isSettable) &&
+         llvm::all_of(record->bases(), [](const CXXBaseSpecifier& base) {
+           const CXXRecordDecl* inner = base.getType()->getAsCXXRecordDecl();
+           return base.getAccessSpecifier() == AS_public &&
+                  (isLibrary(inner) || !holdsReals(base.getType()) || isPlainStruct(inner));
+         });
+}
+
+// The implicit copy constructor of a class that holds a vector of move-only items is declared, but does not compile.
+bool canBeCopied(const CXXRecordDecl* record) {
+  if (record->isAbstract()) return false;
+  if (record->hasUserDeclaredCopyConstructor())
+    return llvm::any_of(record->ctors(), [](const CXXConstructorDecl* each) {
+      return each->isCopyConstructor() && !each->isDeleted() && each->getAccess() == AS_public;
+    });
+  const auto isMoveOnly = [](QualType part) { return isStandardClass(part, "unique_ptr"); };
+  return !record->hasUserDeclaredMoveOperation() && llvm::all_of(memberTypes(record, true), [&](QualType member) {
+    const CXXRecordDecl* inner = elementOf(member)->getAsCXXRecordDecl();
+    if (inner && !isLibrary(inner)) return inner->isAbstract() || canBeCopied(inner);
+    return !hasPart(member, isMoveOnly) && !(inner && llvm::any_of(inner->ctors(), [](const CXXConstructorDecl* each) {
+                                               return each->isCopyConstructor() && each->isDeletedAsWritten();
+                                             }));
+  });
+}
+
+} // namespace
+
 bool isSettable(const FieldDecl* field) {
   return field->getAccess() == AS_public && !field->isBitField() && !simpleName(field).empty() &&
          !field->getType().isConstQualified() && !field->getType()->isReferenceType();
 }
 
-QualType Boundary::describe(QualType type, bool mayBeSpan) {
-  if (!holdsReals(type) || type->isSpecificBuiltinType(BuiltinType::Double) ||
-      type->isSpecificBuiltinType(BuiltinType::Float))
-    return {};
-  if (type->isConstantArrayType() && !mayBeSpan) return describe(type->getAsArrayTypeUnsafe()->getElementType(), false);
-  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record || !isNameable(type)) return type;
-  if (!isLibrary(record)) return describeRecord(type);
+bool isMap(QualType type) {
+  return llvm::any_of(std::array{"map", "multimap", "unordered_map", "unordered_multimap"},
+                      [&](StringRef name) { return isStandardClass(type, name); });
+}
 
-  const StringRef name = simpleName(record);
-  if (llvm::is_contained({"vector", "array", "optional", "complex", "Sharded", "Rows", "WithAux"}, name) ||
-      (name == "span" && mayBeSpan))
-    return describe(firstTemplateArgument(type), false);
-  if (name != "pair" && name != "tuple") return type;
-  for (const QualType member : typeArguments(record))
-    if (const QualType problem = describe(member, false); !problem.isNull()) return problem;
+bool holdsMapOfReals(QualType whole, MemberAccess access) {
+  llvm::DenseSet<const CXXRecordDecl*> seen;
+  const auto isVisible = [&](AccessSpecifier given) { return access == MemberAccess::Any || given == AS_public; };
+  for (llvm::SmallVector<QualType> work{withoutSpan(whole)}; !work.empty();) {
+    const QualType type = elementOf(work.pop_back_val());
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (!record || !record->hasDefinition() || isRuntime(record) || !seen.insert(record).second) continue;
+    if (isMap(type)) {
+      if (holdsReals(work.emplace_back(typeArguments(record)[1]))) return true;
+    } else if (isLibrary(record)) {
+      llvm::append_range(work, itemTypes(type));
+    } else {
+      for (const CXXBaseSpecifier& base : record->bases())
+        if (isVisible(base.getAccessSpecifier())) work.push_back(base.getType());
+      for (const FieldDecl* field : record->fields())
+        if (isVisible(field->getAccess()) && !field->isMutable() && !isMarkedConst(field))
+          work.push_back(field->getType());
+    }
+  }
+  return false;
+}
+
+QualType Boundary::describe(QualType type) {
+  return type->isArrayType() && holdsReals(type) ? type : describe(withoutSpan(type), Role::Value).type;
+}
+
+Boundary::Problem Boundary::describeParameter(QualType type) {
+  return type->isArrayType() ? Problem{type} : describe(withoutSpan(type), Role::Parameter);
+}
+
+Boundary::Problem Boundary::describe(QualType type, Role role) {
+  if (!holdsReals(type) && (role == Role::Value || !holdsMapOfReals(type))) {
+    if (role == Role::Value) return {};
+    if (const QualType native = findContainerOfReals(type); !native.isNull()) return {native}; // it would pass for zero
+    const CXXRecordDecl* record = elementOf(type)->getAsCXXRecordDecl();
+    const bool isCleared =
+        role != Role::Copied && (!record || !record->hasDefinition() || record->hasDefaultConstructor());
+    return !isCleared && mayPointToReals(type) ? Problem{type, Problem::Pointer} : Problem();
+  }
+  if (type->isSpecificBuiltinType(BuiltinType::Double) || type->isSpecificBuiltinType(BuiltinType::Float)) return {};
+  if (type->isConstantArrayType()) return describe(elementOf(type), role);
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record || !isNameable(type, role == Role::Value ? MemberAccess::Public : MemberAccess::Any)) return {type};
+  if (isMap(type)) return describeMap(type, role);
+  return isLibrary(record) ? describeLibraryClass(type, role) : describeRecord(type, role);
+}
+
+Boundary::Problem Boundary::describeLibraryClass(QualType type, Role role) {
+  const llvm::SmallVector<QualType> items = itemTypes(type);
+  if (items.empty()) return {type};
+  if (isShardedContainer(type) && role != Role::Value) { // whose elements cross ranks
+    const Problem problem = describe(type, Role::Value);
+    return problem ? problem : Problem{findContainerOfReals(type)};
+  }
+  for (const QualType item : items)
+    if (const Problem problem = describe(item, role)) return problem;
   return {};
 }
 
-QualType Boundary::describeRecord(QualType type) {
+// A gradient is paired with its argument by key, on every rank alike, so a key must be a value of its own.
+Boundary::Problem Boundary::describeMap(QualType type, Role role) {
+  const llvm::SmallVector<QualType> arguments = typeArguments(type->getAsCXXRecordDecl());
+  const QualType key = arguments[0], value = arguments[1];
+  const auto isPointer = [](QualType part) { return part->isPointerType(); };
+  if (hasPart(key, isPointer) || mayPointToReals(key) || !findContainerOfReals(key).isNull() || holdsShards(value) ||
+      describe(key, Role::Value))
+    return {type};
+  if (const CXXRecordDecl* record = elementOf(value)->getAsCXXRecordDecl();
+      record && !isLibrary(record) && !canBeCopied(record))
+    return {value, Problem::NoCopy};
+  return describe(value, role);
+}
+
+Boundary::Problem Boundary::describeRecord(QualType type, Role role) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (const auto [entry, isNew] = known.try_emplace(record); !isNew) return entry->second;
-  QualType problem =
-      record->isUnion() || record->isDynamicClass() || !record->hasDefaultConstructor() ? type : QualType();
-  Record described{spell.type(type.getUnqualifiedType())};
-  const auto add = [&](Record::Member member, QualType memberType, bool isUsable, bool isData) {
-    member.isDifferentiable = !isData && holdsReals(memberType);
-    if (!isUsable) problem = type;
-    if (problem.isNull() && member.isDifferentiable) problem = describe(memberType, false);
-    described.members.push_back(std::move(member));
+  if (const auto [entry, isNew] = known.try_emplace({record, role}); !isNew) return entry->second;
+  Record described{spell.type(type.getUnqualifiedType()), isNameable(type)};
+  described.isClass = !isPlainStruct(record);
+  Problem problem;
+  if (record->isUnion() || (described.isClass && (role == Role::Value || record->getNumVBases() > 0))) problem = {type};
+  else if (described.isClass && role == Role::Parameter && !canBeCopied(record)) problem = {type, Problem::NoCopy};
+  else problem = describeMembers(record, described.isClass ? Role::Copied : role, described);
+  if (!problem && listed.insert(record).second) records.push_back(std::move(described));
+  return known[{record, role}] = problem;
+}
+
+// The description is the same in every role.
+Boundary::Problem Boundary::describeMembers(const CXXRecordDecl* record, Role role, Record& described) {
+  const auto add = [&](Record::Member member, QualType type, bool isMarked, bool isReachable) {
+    member.isDifferentiable = !isMarked && holdsReals(type);
+    member.hasMaps = !isMarked && !member.isDifferentiable && holdsMapOfReals(type);
+    if (!isReachable && (member.isDifferentiable || member.hasMaps)) return Problem{type};
+    if (isReachable) described.members.push_back(std::move(member));
+    return isMarked ? Problem() : describe(type, role);
   };
-  for (const CXXBaseSpecifier& base : record->bases())
-    add({Record::Member::Base, spell.type(base.getType())}, base.getType(), base.getAccessSpecifier() == AS_public,
-        false);
-  for (const FieldDecl* field : record->fields())
-    add({Record::Member::Field, simpleName(field).str()}, field->getType(), isSettable(field), isMarkedConst(field));
-  if (problem.isNull()) records.push_back(std::move(described));
-  return known[record] = problem;
+  for (const CXXBaseSpecifier& base : record->bases()) {
+    const QualType type = base.getType();
+    if (const Problem problem = add({Record::Member::Base, spell.type(type), isNameable(type)}, type, false,
+                                    isNameable(type, MemberAccess::Any)))
+      return problem;
+  }
+  for (const FieldDecl* field : record->fields()) {
+    const QualType type = field->getType();
+    const bool isReachable = !field->isBitField() && !simpleName(field).empty() && !type->isReferenceType();
+    Problem problem = add({Record::Member::Field, simpleName(field).str(), field->getAccess() == AS_public}, type,
+                          isMarkedConst(field), isReachable);
+    if (problem && !problem.field) problem.field = field;
+    if (problem) return problem;
+  }
+  return {};
 }
 
 std::string Boundary::gradientType(QualType type) const {

@@ -5,17 +5,20 @@
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Intrinsics.h"
 
+#include <clang/AST/Attr.h>
+
 namespace sgc {
 using namespace clang;
 
-void lowerEntry(Unit& unit, Function* function, const FunctionDecl* entry) {
+void lowerEntry(Unit& unit, Function* function, const EntryDeclaration& declaration) {
+  const FunctionDecl* entry = declaration.function;
   FunctionBuilder b(unit, function);
   b.decl = entry;
   b.at(entry->getLocation());
   Value* out = b.module.addArgument(function->body, Scalar::Ptr, "result");
   CallSite call{.callee = entry, .resultType = entry->getReturnType()};
   b.scopes.inBlock([&] {
-    for (const ParmVarDecl* parameter : entry->parameters()) {
+    for (const ParmVarDecl* parameter : declaration.parameters) {
       const QualType type = parameter->getType(), object = type.getNonReferenceType();
       Value* argument = b.module.addArgument(function->body, Scalar::Ptr, simpleName(parameter));
       unit.sourceTypes.tag(argument, object);
@@ -29,6 +32,15 @@ void lowerEntry(Unit& unit, Function* function, const FunctionDecl* entry) {
         call.arguments.push_back(
             makeTemporary(b, object, [&](Value* place) { copyConstruct(b, place, argument, object); }));
       else call.arguments.push_back(b.load(argument, b.typeOf(type)));
+    }
+    if (hasThis(entry)) {
+      const auto* method = cast<CXXMethodDecl>(entry);
+      call.self = call.arguments.front();
+      call.arguments.erase(call.arguments.begin());
+      call.types.erase(call.types.begin());
+      // The runtime sees to it that an object with a gradient is of this very class.
+      call.isVirtual = method->isVirtual() && !function->differentiable[1] && !method->hasAttr<FinalAttr>() &&
+                       !method->getParent()->isEffectivelyFinal();
     }
     b.at(entry->getLocation());
     const QualType type = call.resultType.getUnqualifiedType();

@@ -5,6 +5,12 @@
 
 namespace sgc {
 
-void lowerEntry(Unit& unit, Function* function, const clang::FunctionDecl* entry);
+// An entry point as its generated functions take it.
+struct EntryDeclaration {
+  const clang::FunctionDecl* function;
+  llvm::SmallVector<const clang::ParmVarDecl*> parameters; // the first is made up, if it stands for a member's object
+};
+
+void lowerEntry(Unit& unit, Function* function, const EntryDeclaration& declaration);
 
 } // namespace sgc

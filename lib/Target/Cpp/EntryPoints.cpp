@@ -22,9 +22,9 @@ struct Signature {
 
 class EntryPointWriter {
 public:
-  // Overloads keep their types apart in namespaces of their own.
+  // Overloads and members keep their types apart in namespaces of their own. A member's is inline if it can be.
   EntryPointWriter(const Entry& entry, llvm::raw_ostream& out) : entry(entry), out(out) {
-    if (entry.isOverloaded) inner = formatv("{0}_detail_{1}", entry.name, shortHash(entry.callee));
+    if (entry.isOverloaded || entry.isMember) inner = formatv("{0}_detail_{1}", entry.name, shortHash(entry.callee));
     for (const Parameter& parameter : entry.parameters) taken.insert(parameter.name);
     gradient = unused("gradient");
     call = unused("call");
@@ -49,14 +49,11 @@ public:
         if (entry.wantsJvp)
           declareStruct(type("jvp_result"), valueFields() + "  " + valueType() + " d_value{};\n", false);
         if (entry.wantsHvp)
-          declareStruct(type("hvp_result"),
-                        valueFields() + eachDifferentiable("  {4} d_{0}{{};\n", "") +
-                            eachDifferentiable("  {4} h_{0}{{};\n", ""),
-                        false);
-        for (const Signature& each : signatures()) out << head(each, inner.empty()) << ";\n";
+          declareStruct(type("hvp_result"), valueFields() + derivativeFields("d_") + derivativeFields("h_"), false);
+        for (const Signature& each : signatures()) out << head(each, !entry.isOverloaded) << ";\n";
         if (entry.isScalar) defineShorthands();
       });
-      if (inner.empty()) return;
+      if (!entry.isOverloaded) return;
       for (const Signature& each : signatures()) forward(each);
       if (entry.isScalar) forward(grad()), forward(checkGrad());
     });
@@ -149,6 +146,25 @@ private:
         separator);
   }
 
+  std::string derivativeFields(llvm::StringRef prefix) const {
+    return each(
+        [&](const Parameter& p, std::size_t) {
+          return p.gradientType.empty()
+                     ? ""
+                     : formatv("  {0} {1}{2}{3};\n", p.gradientType, prefix, p.name, p.lacksDefault ? "" : "{}").str();
+        },
+        "");
+  }
+
+  // Declares the variable for a result, which has a field with each of these prefixes for each derivative.
+  std::string declareResult(const std::string& type, llvm::ArrayRef<llvm::StringRef> prefixes = {"d_"}) const {
+    std::string copies;
+    for (const llvm::StringRef prefix : prefixes)
+      for (const Parameter& p : entry.parameters)
+        if (p.lacksDefault) copies = after(copies, formatv(".{0}{1} = {1}", prefix, p.name));
+    return formatv("  {0} {1}{2};\n", qualified(type), gradient, copies.empty() ? "" : "{" + copies + "}");
+  }
+
   static std::string after(const std::string& first, const std::string& rest) {
     return rest.empty() || first.empty() ? first + rest : first + ", " + rest;
   }
@@ -178,23 +194,22 @@ private:
   }
 
   void withinInner(llvm::function_ref<void()> body) {
-    if (!inner.empty()) out << "namespace " << inner << " {\n";
+    if (!inner.empty()) out << (entry.isOverloaded ? "" : "inline ") << "namespace " << inner << " {\n";
     body();
     if (!inner.empty()) out << "} // namespace " << inner << '\n';
   }
 
   void declareStruct(const std::string& name, const std::string& members, bool withDerivatives) {
-    out << "struct " << name << " {\n"
-        << members << (withDerivatives ? eachDifferentiable("  {4} d_{0}{{};\n", "") : "") << "};\n\n";
+    out << "struct " << name << " {\n" << members << (withDerivatives ? derivativeFields("d_") : "") << "};\n\n";
   }
 
   // These are inline, so that only a program that checks its gradient has to compile the plain function for that.
   void defineShorthands() {
-    out << formatv("inline {0} {{\n  {1} {2};\n  {3}({4});\n  return {2};\n}\n", head(grad(), inner.empty()),
-                   qualified(grad().result), gradient, qualified(gradInto().name),
+    out << formatv("inline {0} {{\n{1}  {3}({4});\n  return {2};\n}\n", head(grad(), !entry.isOverloaded),
+                   declareResult(grad().result), gradient, qualified(gradInto().name),
                    after(gradient, forwardedArguments()));
     out << formatv("{0};\ninline {1} {{\n  return {2}({3});\n}\n", head(checkAgainst(), false),
-                   head(checkGrad(), inner.empty()), qualified(checkAgainst().name),
+                   head(checkGrad(), !entry.isOverloaded), qualified(checkAgainst().name),
                    after(entry.callee, forwardedArguments()));
   }
 
@@ -223,8 +238,8 @@ private:
       return formatv(ownsShards ? "{1}.argument({1}.owning<decltype({0})>({0}))" : "{1}.argument({0})", name, call)
           .str();
     });
-    const std::string shadows = eachDifferentiable(keepsArguments ? "{3}.shadow({1}, {0}{6}, {3}.cotangent<{4}>({1}))"
-                                                                  : "{3}.shadow({1}, {0}, {2}.d_{0})");
+    const std::string shadows =
+        eachDifferentiable(keepsArguments ? "{3}.own_shadow({1}, {0}{6})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
     out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward),
                    after(after(call + ".tape(), " + call + ".place()", arguments), shadows));
   }
@@ -245,7 +260,7 @@ private:
       name += '<' +
               llvm::join(llvm::map_range(entry.templateParameters, [](const auto& p) { return p.argument; }), ", ") +
               '>';
-    if (entry.isOverloaded) name += '(' + each([](const Parameter& p, std::size_t) { return p.declaredType; }) + ')';
+    if (!inner.empty()) name += '(' + each([](const Parameter& p, std::size_t) { return p.declaredType; }) + ')';
     return name;
   }
 
@@ -323,8 +338,8 @@ private:
   // With a backward function it is a Hessian-vector product, whose shadows are those of the arguments and the tangents.
   void defineTangent(const Signature& signature, const CompiledEntry::Pair& functions, Names& names) {
     out << "SG_WRAPPER " << head(signature, false) << " {\n" << beginCall(signature);
-    out << formatv("  {0} {1};\n  ::shardgrad::detail::TangentCall<{2}> {3}({4});\n", qualified(signature.result),
-                   gradient, entry.resultType, call,
+    out << (functions.backward ? declareResult(signature.result, {"d_", "h_"}) : declareResult(signature.result, {}));
+    out << formatv("  ::shardgrad::detail::TangentCall<{0}> {1}({2});\n", entry.resultType, call,
                    functions.backward ? sweeps + names.of(functions.backward) : "nullptr");
     out << eachDifferentiable("  const auto& {5}{0}{6} = {3}.tangent({0}, {5}{0});\n", "");
     std::string arguments =
@@ -333,14 +348,13 @@ private:
     arguments = after(after(arguments, eachDifferentiable("{3}.argument({5}{0}{6})")), call + ".place()");
     if (functions.backward) {
       std::size_t position = entry.parameters.size();
-      arguments = after(after(arguments, eachDifferentiable("{3}.shadow({1}, {0}, {2}.h_{0})")),
-                        each([&](const Parameter& p, std::size_t) {
-                          return p.gradientType.empty()
-                                     ? ""
-                                     : formatv("{0}.shadow({1}, {2}{3}{5}, {4}.d_{3})", call, ++position, tangentPrefix,
-                                               p.name, gradient, keptSuffix)
-                                           .str();
-                        }));
+      arguments =
+          after(after(arguments, eachDifferentiable("{3}.shadow({1}, {0}, {2}.h_{0})")),
+                each([&](const Parameter& p, std::size_t) {
+                  return p.gradientType.empty()
+                             ? ""
+                             : formatv("{0}.shadow({1}, {2}, {3}.d_{2})", call, ++position, p.name, gradient).str();
+                }));
     }
     out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward), arguments)
         << moveResultInto(gradient, "value");
@@ -358,8 +372,8 @@ private:
     const std::string varied =
         each([&](const Parameter& p, std::size_t) { return p.gradientType.empty() ? p.name : p.name + keptSuffix; });
     out << "SG_WRAPPER " << head(checkAgainst(), false) << " {\n";
-    out << formatv("  {0} {1};\n  {2}({3});\n", qualified(grad().result), gradient, qualified(gradInto().name),
-                   after(gradient, passed));
+    out << declareResult(grad().result)
+        << formatv("  {0}({1});\n", qualified(gradInto().name), after(gradient, passed));
     out << "  ::shardgrad::detail::FiniteDifferences " << call << ";\n"
         << eachDifferentiable("  auto& {0}{6} = {3}.vary({0}, {2}.d_{0});\n", "");
     out << formatv("  return {0}.compare({1}, {2});\n}\n", call, isCollective, after(function, varied));

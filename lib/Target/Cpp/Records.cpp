@@ -12,7 +12,8 @@ using llvm::formatv;
 // Spells classes and their members. First it writes whatever that needs for the private ones.
 class RecordSpeller {
 public:
-  explicit RecordSpeller(llvm::raw_ostream& out) : out(out) {}
+  // `scope` leads to the namespace that `out` is in.
+  explicit RecordSpeller(llvm::raw_ostream& out, std::string scope = "") : out(out), scope(std::move(scope)) {}
 
   std::string type(const std::string& name, bool isAccessible) {
     if (isAccessible) return name;
@@ -38,10 +39,11 @@ private:
     out << formatv(
         "struct Key{0} {{\n  friend constexpr auto unlock(Key{0});\n};\ntemplate struct Unlock<Key{0}, {1}>;\n", keys,
         constant);
-    return formatv("unlock(Key{0}())", keys++);
+    return formatv("unlock({0}Key{1}())", scope, keys++);
   }
 
   llvm::raw_ostream& out;
+  std::string scope;
   unsigned keys = 0;
 };
 
@@ -49,15 +51,29 @@ private:
 
 // Another generated file in the same translation unit may have described a struct already.
 void emitMembers(llvm::ArrayRef<Record> records, llvm::raw_ostream& out) {
-  RecordSpeller spell(out);
   for (const Record& record : records) {
-    std::vector<std::string> differentiable, data;
-    for (const Record::Member& member : record.members)
+    const std::string hash = shortHash(record.type);
+    std::string keys;
+    llvm::raw_string_ostream keysOut(keys);
+    RecordSpeller spell(keysOut, "members_" + hash + "::");
+    const std::string type = spell.type(record.type, record.isAccessible);
+    std::vector<std::string> differentiable, data, withMaps;
+    for (const Record::Member& member : record.members) {
       (member.isDifferentiable ? differentiable : data).push_back(spell.member(record, member));
-    out << formatv("#ifndef SG_MEMBERS_{0}\n#define SG_MEMBERS_{0}\ntemplate <> struct Members<{1}> {{\n"
-                   "  static auto differentiable([[maybe_unused]] auto& x) {{ return std::tie({2}); }\n"
-                   "  static auto data([[maybe_unused]] auto& x) {{ return std::tie({3}); }\n};\n#endif\n\n",
-                   shortHash(record.type), record.type, llvm::join(differentiable, ", "), llvm::join(data, ", "));
+      if (member.hasMaps) withMaps.push_back(data.back());
+    }
+    const auto tie = [&](llvm::StringRef name, llvm::ArrayRef<std::string> members) {
+      out << formatv("  static auto {0}([[maybe_unused]] auto& x) {{ return std::tie({1}); }\n", name,
+                     llvm::join(members, ", "));
+    };
+    out << formatv("#ifndef SG_MEMBERS_{0}\n#define SG_MEMBERS_{0}\n", hash);
+    if (!keys.empty()) out << formatv("namespace {{\nnamespace members_{0} {{\n{1}}\n}\n", hash, keys);
+    out << "template <> struct Members<" << type << "> {\n";
+    if (record.isClass) out << "  static constexpr bool is_class = true;\n";
+    tie("differentiable", differentiable);
+    tie("data", data);
+    if (!withMaps.empty()) tie("with_maps", withMaps);
+    out << "};\n#endif\n\n";
   }
 }
 

@@ -80,9 +80,14 @@ def is_real(leaf: object) -> bool:
 def follow(value: Any, path: Path) -> Any:
     """What lies at `path`, or None where a gradient's field is empty because it has no derivative."""
     for step in path:
-        if value is None or (isinstance(step, int) and step >= len(value)):
+        if isinstance(value, Mapping):
+            value = value.get(step)
+        elif value is None or (isinstance(step, int) and step >= len(value)):
             return None
-        value = getattr(value, step if hasattr(value, step) else f"{step}_") if isinstance(step, str) else value[step]
+        elif isinstance(step, str):
+            value = getattr(value, step if hasattr(value, step) else f"{step}_")
+        else:
+            value = value[step]
     return value
 
 

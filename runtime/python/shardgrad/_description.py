@@ -55,7 +55,7 @@ class Source:
         made = Field(
             name, self.kind(member["type"]), member["name"], member.get("comment", ""), member["differentiable"]
         )
-        made.is_local = member["local"]
+        made.is_local, made.has_maps = member["local"], member.get("has_maps", False)
         if member["has_default"]:
             made.default = lambda: self.description.evaluate(self.number, key, made.kind)
         return made
@@ -76,6 +76,8 @@ class Source:
                 return _kinds.Rows(cell)
             case "optional", [item]:
                 return _kinds.Optional(item)
+            case "map", [key, item]:
+                return _kinds.Map(item, key)
             case "tuple", _:
                 return _kinds.Tuple(parts)
             case _:

@@ -252,6 +252,27 @@ class Optional(Holder):
 
 
 @dataclass(eq=False)
+class Map(Holder):
+    key: Kind
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        if not isinstance(value, Mapping):
+            raise Refusal(TypeError, f"must be a dict, not {type(value).__name__}")
+        keys = {encoding.part(self.key, key, f"[key {key!r}]"): key for key in value}
+        if len(keys) != len(value):
+            raise Refusal(ValueError, "has two keys that are the same in C++")
+        encoding.note_length(len(keys))
+        # In an order that all ranks share.
+        return {wire: encoding.part(self.item, value[keys[wire]], f"[{keys[wire]!r}]") for wire in sorted(keys)}
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        return {self.key.decode(key, team): self.item.decode(item, team) for key, item in wire}
+
+    def hint(self, given: bool) -> str:
+        return f"{'typing.Mapping' if given else 'dict'}[{self.key.hint(False)}, {self.item.hint(given)}]"
+
+
+@dataclass(eq=False)
 class Tuple(Kind):
     members: list[Kind]
 
@@ -333,6 +354,7 @@ class Field:
     is_derivative: bool = False
     default: Callable[[], Any] | None = None
     is_local: bool = False  # so its shape may differ between ranks
+    has_maps: bool = False  # of reals, which have derivatives only in a parameter
 
 
 @dataclass(eq=False)
@@ -368,7 +390,7 @@ class Struct(Named):
         wire = {}
         for each in self.fields:
             name = each.name if each.name in given else each.cpp_name
-            if encoding.is_derivative and not each.is_differentiable:
+            if encoding.is_derivative and not each.is_differentiable and not (each.has_maps and name in given):
                 continue
             if name in given:
                 item = given[name]

@@ -8,6 +8,8 @@ namespace shardgrad::detail {
 
 void throw_invalid_call(const char* message) { throw std::invalid_argument(std::string("shardgrad: ") + message); }
 
+void throw_other_shape() { throw_invalid_call("a tangent or cotangent does not have the shape of its value"); }
+
 CallBase::CallBase(ReverseSweep sweep) : tape_(Tape::acquire()), sweep_(sweep), began_in_body_(in_body()) {}
 CallBase::~CallBase() = default;
 
@@ -24,8 +26,18 @@ void CallBase::run_reverse_sweep(std::span<const double> seeds) {
   seeds_ = seeds;
   const std::size_t end = tape_->position();
   tape_->seek(end);
-  sweep_(*tape_);
-  finish_deferred(*tape_);
+  const auto restore_keys = [&] {
+    for (const KeyReal& key : keys_)
+      key.is_float ? store(key.place, static_cast<float>(key.value)) : store(key.place, key.value);
+  };
+  try {
+    sweep_(*tape_);
+    finish_deferred(*tape_);
+  } catch (...) {
+    restore_keys();
+    throw;
+  }
+  restore_keys();
   tape_->seek(end);
 }
 

@@ -2,16 +2,47 @@
 // RUN: not %shardgrad %s -o %t -- %include 2>&1 | %expect %s
 #include <shardgrad/annotations.h>
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <valarray>
 #include <vector>
 
 struct Model {
-  SG_DIFFERENTIABLE double member(double x) { return x; } // error: {must be a named free function}
+  double scale;
+  SG_DIFFERENTIABLE double changes(double x) { return x; } // error: {must be const}
+  SG_DIFFERENTIABLE double operator-(double x) const { return x; } // error: {a named function or an operator()}
+  SG_DIFFERENTIABLE SG_WITH(self) static double alone(double x) { return x; } // error: {a member that is not static}
+  SG_DIFFERENTIABLE static double twin(double x) { return x; } // note: {this is the other}
+
+private:
+  SG_DIFFERENTIABLE double secret(double x) const { return x; } // error: {must be public}
+  struct Inner {
+    SG_DIFFERENTIABLE double within(double x) const { return x; } // error: {cannot name this member's class}
+  };
 };
 
-SG_DIFFERENTIABLE double declared_only(double x); // error: {has no body here}
+struct Counter {
+  int count;
+  SG_DIFFERENTIABLE static double twin(double x) { return x; } // error: {gives 'twin_vjp' and the rest}
+  SG_DIFFERENTIABLE SG_WITH(self) double times(double x) const { return x; } // error: {no field of it has a derivative}
+};
+
+class Unique {
+  double scale;
+  std::unique_ptr<int> state;
+
+public:
+  SG_DIFFERENTIABLE SG_WITH(self) double get() const { return scale; } // error: {cannot be copied}
+};
+
+class Sharing {
+  double scale;
+  std::shared_ptr<const std::vector<double>> table; // note: {because of this field}
+
+public:
+  SG_DIFFERENTIABLE SG_WITH(self) double get() const { return scale; } // error: {may lead to reals}
+};
 
 SG_DIFFERENTIABLE inline int whole(double x) { return x; } // error: {something that has a derivative}
 
@@ -19,15 +50,21 @@ SG_DIFFERENTIABLE inline double pointed(const double* x) { return *x; } // error
 
 struct Named {
   double scale;
-  std::vector<std::map<int, double>> rates;
+  std::pair<int, std::deque<double>> rates; // note: {because of this field}
 };
-SG_DIFFERENTIABLE inline double by_name(const Named& p) { return p.scale; } // error: {type 'std::map<int, double>'}
+SG_DIFFERENTIABLE inline double by_name(const Named& p) { return p.scale; } // error: {type 'std::deque<double>'}
 
 struct Sliced {
   double scale;
-  std::valarray<double> weights;
+  std::valarray<double> weights; // note: {because of this field}
 };
 SG_DIFFERENTIABLE inline double sliced(const Sliced& p) { return p.scale; } // error: {type 'std::valarray<double>'}
+
+struct ByAddress {
+  double scale;
+  std::map<const Model*, double> rates; // note: {because of this field}
+};
+SG_DIFFERENTIABLE inline double by_address(const ByAddress& p) { return p.scale; } // error: {type 'std::map<const Model *, double>'}
 
 struct WithData {
   double scale;

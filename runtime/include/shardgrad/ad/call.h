@@ -2,9 +2,9 @@
 // Generated code repeats these steps for every entry point, so each is compiled once for a type, and never inlined.
 #pragma once
 
+#include <shardgrad/ad/parameters.h>
 #include <shardgrad/ad/rules.h>
 #include <shardgrad/ad/stage.h>
-#include <shardgrad/data/reshard.h>
 
 #include <optional>
 
@@ -24,8 +24,6 @@ template <HasMembers T> struct DifferentiableMembers<T> {
     for_each_active_part([&](const auto& member) { visit("", member); }, x);
   }
 };
-
-[[noreturn]] void throw_invalid_call(const char* message);
 
 template <class R> struct Outcome {
   std::optional<R> result;
@@ -62,31 +60,45 @@ template <class T> constexpr unsigned reals_within() {
   else if constexpr (TraitsOf<T>::is_numeric && !TraitsOf<T>::is_indirect) return reals_within<ItemOf<T>>();
   else if constexpr (HasMembers<T>)
     return []<class... M>(std::type_identity<std::tuple<M&...>>) {
-      return (0U | ... | reals_within<M>());
+      return (0U | ... | reals_within<std::remove_const_t<M>>());
     }(std::type_identity<decltype(Members<T>::differentiable(std::declval<T&>()))>());
   else return 0;
 }
 
-/// Lists the storage of each vector within a parameter's gradient. Shards are not replicated, so they stay out.
-template <class T> void reduce_vectors(ReducedShadows& shadows, int site, const T& d) {
+/// Lists the storage of each vector and each node of a map within a parameter's gradient. Shards are not replicated, so
+/// they stay out.
+template <class T> void reduce_storage(ReducedShadows& shadows, int site, const T& d) {
   if constexpr (Vector<T> && holds_reals<T>())
     shadows.add(site, address(d.data()), d.size() * sizeof(ItemOf<T>), reals_within<ItemOf<T>>(),
-                Owner::vector_in_parameter);
-  if constexpr (!Container<T>) for_each_active_part([&](const auto& part) { reduce_vectors(shadows, site, part); }, d);
+                Owner::storage_in_parameter);
+  if constexpr (MapOfReals<T>) {
+    for (const auto entry : entries_in_order(d)) {
+      // A body may reach the value from the start of its node, which is all that an iterator holds.
+      static_assert(sizeof entry == sizeof(void*));
+      void* const node = load<void*>(&entry);
+      shadows.add(site, node, static_cast<std::size_t>(bytes_between(node, std::addressof(*entry) + 1)),
+                  reals_within<std::pair<typename T::key_type, typename T::mapped_type>>(),
+                  Owner::storage_in_parameter);
+      reduce_storage(shadows, site, entry->first);
+      reduce_storage(shadows, site, entry->second);
+    }
+  } else if constexpr (!Container<T>) {
+    for_each_parameter_part([&](const auto& part) { reduce_storage(shadows, site, part); }, d);
+  }
 }
 
 inline bool is_within(const void* place, const void* first, std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(first) < bytes;
 }
 
-/// Whether `place` is within `d`, or within one of its vectors.
+/// Whether `place` is within `d`, or within one of its vectors or maps.
 template <class T> bool contains(const T& d, const void* place) {
   bool found = is_within(place, std::addressof(d), sizeof d);
-  if constexpr (Vector<T> && holds_reals<T>()) {
+  if constexpr (Vector<T> && has_gradient<T>()) {
     found |= is_within(place, d.data(), d.size() * sizeof(ItemOf<T>));
     if (std::is_trivially_copyable_v<ItemOf<T>>) return found;
   }
-  if constexpr (!Container<T>) for_each_active_part([&](const auto& part) { found |= contains(part, place); }, d);
+  if constexpr (!Container<T>) for_each_parameter_part([&](const auto& part) { found |= contains(part, place); }, d);
   return found;
 }
 
@@ -137,15 +149,24 @@ protected:
   std::span<const double> seeds_;
 
 private:
+  /// A real within a key of a gradient. The reverse sweep may add to it, and is then undone.
+  struct KeyReal {
+    void* place;
+    double value;
+    bool is_float;
+  };
+
+  std::vector<KeyReal> keys_;
   Tape::Handle tape_;
   ReverseSweep sweep_;
   bool began_in_body_;
 };
 
 template <class X, class D> Argument CallBase::shadow(int position, const X& x, D& d) {
-  shape_like(d, x);
+  shape_gradient(d, x);
+  for_each_key_real([this]<class Real>(Real& key) { keys_.push_back({&key, key, std::is_same_v<Real, float>}); }, d);
   tape_->reduced.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
-  reduce_vectors(tape_->reduced, position, d);
+  reduce_storage(tape_->reduced, position, d);
   if constexpr (is_span<X>) return argument(tape_->make<X>(d.data(), d.size()));
   else return argument(d);
 }
@@ -165,8 +186,7 @@ private:
 template <class T> void append_seeds(std::vector<double>& seeds, const T& shape, const T& d) {
   const auto append_parts = [&](const T& aligned) {
     if constexpr (TraitsOf<T>::is_numeric)
-      if (TraitsOf<T>::extent(aligned) != TraitsOf<T>::extent(shape))
-        throw_invalid_call("a tangent or cotangent does not have the shape of its value");
+      if (TraitsOf<T>::extent(aligned) != TraitsOf<T>::extent(shape)) throw_other_shape();
     for_each_active_part([&](const auto&... parts) { append_seeds(seeds, parts...); }, shape, aligned);
   };
   if constexpr (std::is_floating_point_v<T>) seeds.push_back(d);

@@ -1,8 +1,7 @@
 // What a generated `f_check_grad` runs.
 #pragma once
 
-#include <shardgrad/ad/reals.h>
-#include <shardgrad/ad/results.h>
+#include <shardgrad/ad/parameters.h>
 #include <shardgrad/ad/tape.h>
 #include <shardgrad/support/function_ref.h>
 
@@ -42,11 +41,8 @@ private:
   template <class D> void add(D& copy, const D& derivative, bool is_sharded) {
     if constexpr (std::is_floating_point_v<D>) add_real(&copy, &derivative, std::is_same_v<D, float>, is_sharded);
     if constexpr (Container<D> && holds_reals<D>()) copy = with_own_elements(copy);
-    for_each_active_part(
-        [&]<class Part>(const Part& part, const Part& d) {
-          add(const_cast<Part&>(part), d, is_sharded || Container<D>);
-        },
-        copy, derivative);
+    for_each_parameter_part(
+        [&](const auto& part, const auto& d) { add(writable(part), d, is_sharded || Container<D>); }, copy, derivative);
   }
   void add_real(void* real, const void* derivative, bool is_float, bool is_sharded);
   GradientCheck compare_with(FunctionRef<double()> function, bool returns_float, bool is_collective) const;

@@ -29,7 +29,8 @@ public:
   /// The argument for a parameter of type `Param`, or a copy that owns the elements which it only borrows.
   template <class Param, class X> X& owning(X& x) {
     using T = std::remove_const_t<X>;
-    if constexpr ((std::is_const_v<X> || !std::is_reference_v<Param>) && (Container<T> || holds_reals<T>())) {
+    if constexpr ((std::is_const_v<X> || !std::is_reference_v<Param>) && (Container<T> || holds_reals<T>()) &&
+                  !std::is_polymorphic_v<T>) {
       const auto borrows = [](const auto& xs) { return !Access::storage(xs).owner && !xs.local().empty(); };
       bool borrows_any = false;
       for_each_container(x, [&](const auto& xs) { borrows_any |= borrows(xs); });
@@ -45,8 +46,9 @@ public:
     return x;
   }
 
-  /// The shadow of the parameter at `position`, which is zero between runs.
-  template <class D> [[gnu::noinline]] D& cotangent(std::size_t position);
+  /// Makes the shadow of the parameter at `position`, which is zero between runs.
+  template <class X> [[gnu::noinline]] Argument own_shadow(int position, const X& x);
+  template <class D> D& cotangent(std::size_t position) { return *as<D>(cotangents_[position]); }
   /// Returns that shadow's value, and clears it.
   template <class D> [[gnu::noinline]] D take_cotangent(std::size_t position);
 
@@ -67,22 +69,26 @@ template <class R> Pullback<R>& Pullback<R>::start(std::shared_ptr<Recording>& o
 }
 
 template <class R> template <class X> const X& Pullback<R>::keep(const X& x) {
+  require_whole_object(x);
   auto& copy = this->tape().template make<Owned<X>>(owned_copy(x));
   if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
   else return copy;
 }
 
-template <class R> template <class D> D& Pullback<R>::cotangent(std::size_t position) {
-  if (cotangents_.size() <= position) cotangents_.resize(position + 1);
-  if (!cotangents_[position]) cotangents_[position] = std::addressof(this->tape().template make<D>());
-  return *as<D>(cotangents_[position]);
+template <class R> template <class X> Argument Pullback<R>::own_shadow(int position, const X& x) {
+  auto& d = this->tape().template make<Owned<X>>(blank_gradient<Owned<X>>(x));
+  const auto index = static_cast<std::size_t>(position);
+  if (cotangents_.size() <= index) cotangents_.resize(index + 1);
+  cotangents_[index] = std::addressof(d);
+  return this->shadow(position, x, d);
 }
 
 template <class R> template <class D> D Pullback<R>::take_cotangent(std::size_t position) {
   D& shadow = cotangent<D>(position);
-  D gradient{};
-  shape_like(gradient, shadow);
-  for_each_real(shadow, std::addressof(gradient), [](auto& from, auto& to) { to = std::exchange(from, 0); });
+  D gradient = blank_gradient<D>(shadow);
+  shape_gradient(gradient, shadow);
+  copy_reals(gradient, shadow);
+  for_each_gradient_real([](auto& real) { real = 0; }, shadow);
   return gradient;
 }
 

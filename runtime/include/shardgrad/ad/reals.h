@@ -8,7 +8,8 @@
 
 namespace shardgrad::detail {
 
-/// Ties the members with and without derivatives. Generated code specialises it for the user's structs.
+/// Ties the members with and without derivatives. Generated code specialises it for the user's structs, and may add
+/// `with_maps`: the data members that have derivatives when they are in a parameter.
 template <class T> struct Members {};
 
 template <class Value, class Aux> struct Members<WithAux<Value, Aux>> {
@@ -97,17 +98,22 @@ template <class T> void clear_value(T& x) {
   else if constexpr (std::is_default_constructible_v<T>) x = T();
 }
 
-/// Gives `d` the shape of `x`, with every real zero and all else zero or empty. It reuses the storage of vectors.
+/// Gives `d` as many parts as `x` has, and clears its data members. It reuses the storage of a vector.
+template <class D, class X> void shape_outermost([[maybe_unused]] D& d, [[maybe_unused]] const X& x) {
+  // With room to spare, no allocator can put the next shadow right behind this one. Those that touch cost more.
+  if constexpr (Vector<D>)
+    if (d.capacity() < x.size()) d.reserve(x.size() + 1);
+  if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<X>::data(d));
+  else if constexpr (Container<X>) d = fresh_container<X>(x.layout(), width_of(x));
+  else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, TraitsOf<X>::extent(x), [](void*, std::size_t) {});
+}
+
+/// Gives `d` the shape of `x`, with every real zero and all else zero or empty.
 template <class D, class X> void shape_like(D& d, const X& x) {
   if constexpr (!holds_reals<X>() || std::is_floating_point_v<X>) {
     clear_value(d);
   } else {
-    // With room to spare, no allocator can put the next shadow right behind this one. Those that touch cost more.
-    if constexpr (Vector<D>)
-      if (d.capacity() < x.size()) d.reserve(x.size() + 1);
-    if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<X>::data(d));
-    else if constexpr (Container<X>) d = fresh_container<X>(x.layout(), width_of(x));
-    else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, TraitsOf<X>::extent(x), [](void*, std::size_t) {});
+    shape_outermost(d, x);
     // The cast is for the elements of a fresh container.
     for_each_active_part([]<class To>(const To& to, const auto& from) { shape_like(const_cast<To&>(to), from); }, d, x);
   }

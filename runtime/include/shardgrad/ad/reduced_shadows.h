@@ -14,7 +14,7 @@ namespace shardgrad::detail {
 /// Bits that say which kinds of real a shadow holds.
 enum Reals : unsigned { doubles = 1, floats = 2 };
 
-enum class Owner : unsigned char { local, parameter, vector_in_parameter };
+enum class Owner : unsigned char { local, parameter, storage_in_parameter };
 
 /// A shadow, seen as reals of one kind. Whatever else it holds is never added to.
 struct ReducedShadow {

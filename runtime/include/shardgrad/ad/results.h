@@ -36,6 +36,18 @@ template <class T, std::size_t N> struct Tangent<std::span<T, N>> {
 /// How the tangent of a parameter is passed.
 template <class Param> using TangentOf = typename Tangent<std::remove_cvref_t<Param>>::type;
 
+/// An object that is fit to become the gradient of `x`.
+template <class D, class X> D blank_gradient([[maybe_unused]] const X& x) {
+  if constexpr (std::is_default_constructible_v<D>) return D();
+  else return x;
+}
+
+/// A member function as a free one.
+template <auto member, class Result, class Object, class... Params>
+Result call_member(const Object& object, Params... arguments) {
+  return (object.*member)(std::forward<Params>(arguments)...);
+}
+
 class Recording;
 } // namespace detail
 

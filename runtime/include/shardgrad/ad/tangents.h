@@ -58,12 +58,10 @@ public:
 
   /// A copy of the caller's tangent, checked against the shape of `x`, and on its layout.
   template <class X, class T> [[gnu::noinline]] const X& tangent(const X& x, const T& given) {
-    auto& copy = this->tape().template make<Owned<X>>();
-    shape_like(copy, x);
-    std::vector<double> reals;
-    if constexpr (is_span<X>) append_seeds<std::span<const typename X::value_type>>(reals, x, given);
-    else append_seeds(reals, x, given);
-    assign_reals(copy, reals);
+    auto& copy = this->tape().template make<Owned<X>>(blank_gradient<Owned<X>>(x));
+    shape_gradient(copy, x);
+    copy_reals(copy, given);
+    for_each_key_real([](auto& key) { key = 0; }, copy); // nothing looks them up again
     if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
     else return copy;
   }

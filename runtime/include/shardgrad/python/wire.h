@@ -103,6 +103,7 @@ template <class T> T read(Wire wire, [[maybe_unused]] Backing& backing) {
   if constexpr (std::is_arithmetic_v<T>) return read_number<T>(wire);
   else if constexpr (std::is_enum_v<T>) return static_cast<T>(read_number<std::underlying_type_t<T>>(wire));
   else if constexpr (String<T>) return T(py::cast<std::string_view>(wire));
+  else if constexpr (Map<T> && !DescribedBy<T, Fields>) return read_items<T>(wire.attr("items")(), backing);
   else if constexpr (Insertable<T> && !DescribedBy<T, Fields>) return read_items<T>(wire, backing);
   else if constexpr (is_span<T>) return read_span<T>(wire, backing);
   else if constexpr (Container<T>) return read_container<T>(wire, backing);

@@ -26,6 +26,8 @@ concept Variant = requires(const T& value) { value.valueless_by_exception(); };
 template <class T>
 concept Unordered = requires(const T& items) { items.bucket_count(); };
 template <class T>
+concept Map = requires { typename T::mapped_type; };
+template <class T>
 concept Insertable = requires(T& items, typename T::value_type item) { items.insert(items.end(), item); };
 
 namespace traits {
