@@ -110,6 +110,24 @@ SG_DIFFERENTIABLE inline double own_weights(double x, SG_LOCAL double weight) {
   return sg::sum(terms) + sg::max(terms);
 }
 
+class Mixture {
+public:
+  Mixture(double scale, int shift)
+      : latents(sg::shard(std::vector<double>(5, 2))), data(sg::shard(std::vector<double>(5, 3))), scale(scale),
+        shift(shift) {}
+  double sum() const { return scale + 100 * sg::sum(latents) + 10000 * sg::sum(data); }
+
+  SG_DIFFERENTIABLE SG_WITH(self) double fit() const {
+    return sg::map_reduce(sg::zip(latents, data), [this](double z, double y) { return scale * z * (y + shift); });
+  }
+
+private:
+  sg::Sharded<double> latents;
+  SG_CONST sg::Sharded<double> data;
+  double scale;
+  int shift;
+};
+
 inline double gain = 1;
 inline int calls = 0, shown = 0;
 

@@ -39,6 +39,14 @@ TEST_F(Arguments, ThatDifferAreNamed) {
   EXPECT_EQ(runs[0].pullback(1).d_x, 12);
 }
 
+TEST_F(Arguments, IncludeTheObjectOfAMember) {
+  expect_differing("arguments::fit_grad(const ::arguments::Mixture&)", "'self'",
+                   [&] { fit_grad(arguments::Mixture(1, odd)); });
+  const arguments::Mixture mixture(0.5, 1);
+  EXPECT_EQ(fit_grad(mixture).d_self.sum(), 40 + 100 * 10 + 10000 * 15);
+  EXPECT_EQ(mixture.sum(), 0.5 + 100 * 10 + 10000 * 15);
+}
+
 TEST_F(Arguments, AreComparedInEveryMember) {
   using arguments::Settings;
   const std::vector<void (*)(Settings&)> changes{[](Settings& s) { s.name += 's'; },

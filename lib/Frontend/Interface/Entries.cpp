@@ -5,6 +5,7 @@
 #include "Frontend/Interface/DefaultArguments.h"
 #include "Frontend/Lowering/EntryPoint.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/SetVector.h>
@@ -34,6 +35,16 @@ bool isExplicitInstance(const FunctionDecl* function) {
   if (function->isTemplated()) return false;
   if (function->isPureVirtual()) return isExplicit(ownerOf(function)->getTemplateSpecializationKind());
   return function->getTemplateSpecializationKind() != TSK_ImplicitInstantiation && function->hasBody();
+}
+
+// From every SG_WITH on any of its declarations.
+llvm::SmallVector<StringRef> wordsAfterWith(const FunctionDecl* function) {
+  llvm::SmallVector<StringRef> words;
+  for (const Decl* each : function->redecls())
+    for (const auto* attribute : each->specific_attrs<AnnotateAttr>())
+      if (StringRef list = attribute->getAnnotation(); list.consume_front("shardgrad.with:"))
+        for (const StringRef word : llvm::split(list, ',')) words.push_back(word.trim());
+  return words;
 }
 
 // Why a function cannot be an entry point, or nothing.
@@ -313,12 +324,12 @@ private:
         complete(unit.sema, type);
     Entry entry = nameEntry(declaration);
     bool wantsSelf = false;
-    for (const StringRef word : llvm::split(annotation(function, "with:").value_or(""), ',')) {
-      if (!llvm::is_contained({"", "jvp", "hvp", "self"}, word.trim()))
-        return refuse(function, "SG_WITH takes jvp, hvp and self, not '" + word.trim() + "'");
-      entry.wantsJvp |= word.trim() == "jvp";
-      entry.wantsHvp |= word.trim() == "hvp";
-      wantsSelf |= word.trim() == "self";
+    for (const StringRef word : wordsAfterWith(function)) {
+      if (!llvm::is_contained({"", "jvp", "hvp", "self"}, word))
+        return refuse(function, "SG_WITH takes jvp, hvp and self, not '" + word + "'");
+      entry.wantsJvp |= word == "jvp";
+      entry.wantsHvp |= word == "hvp";
+      wantsSelf |= word == "self";
     }
     if (wantsSelf && !hasThis(function)) return refuse(function, "SG_WITH(self) needs a member that is not static");
     if (const QualType object = wantsSelf ? recordType(ownerOf(function)) : QualType();
