@@ -1,50 +1,66 @@
-# cmake -DDATABASE=FILE -DNAME=TARGET -DCONFIG=CONFIG -DSOURCE=FILE -DOUTPUT=FILE -P ShardgradCompileCommand.cmake
+# cmake -DDATABASE=FILE -DNAME=TARGET -DOFFERED=TARGET,... -DCONFIG=CONFIG -DSOURCE=FILE -DOUTPUT=FILE -P <this file>
 #
-# Copies the command that compiles SOURCE from the build's DATABASE to OUTPUT, a database of its own. That changes only
-# when the command does, so the tool does not run again each time that the project is configured.
+# Copies from the build's DATABASE to OUTPUT, a database of its own, the command with which NAME compiles SOURCE and
+# those of the OFFERED targets. That changes only when they do, so the tool does not run again each time that the
+# project is configured.
 cmake_policy(VERSION 3.25)
 
-# Whether a database's entry compiles SOURCE, alone or as part of a unity build.
-function(compiles_source entry result)
-  string(JSON file GET "${entry}" file)
-  set(position -1)
-  if(file MATCHES "/Unity/unity_[^/]*$")
-    file(READ "${file}" text)
-    string(FIND "${text}" "#include \"${SOURCE}\"" position)
+# string(JSON) would parse the whole file again for each entry. CMake puts each entry's braces at the start of a line,
+# so the text becomes a list once the characters that mean something in one have stand-ins.
+string(ASCII 1 semicolon)
+string(ASCII 2 open)
+string(ASCII 3 close)
+file(READ "${DATABASE}" entries)
+string(REPLACE ";" "${semicolon}" entries "${entries}")
+string(REPLACE "[" "${open}" entries "${entries}")
+string(REPLACE "]" "${close}" entries "${entries}")
+string(REPLACE "\n{" ";" entries "${entries}")
+list(POP_FRONT entries)
+# CMake leaves a dollar sign doubled, as Make and Ninja need it.
+string(REPLACE [[\\$$]] [[\\$]] entries "${entries}")
+
+# The files that an entry compiles: one, or those of a unity build.
+function(sources_of entry result)
+  string(JSON files GET "${entry}" file)
+  if(files MATCHES "/Unity/unity_[^/]*$")
+    file(STRINGS "${files}" files REGEX "^#include \"" ENCODING UTF-8)
+    list(TRANSFORM files REPLACE "^#include \"(.*)\"$" "\\1")
   endif()
-  if(file STREQUAL SOURCE OR position GREATER -1)
-    set(${result} TRUE PARENT_SCOPE)
-  else()
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
+  list(FILTER files EXCLUDE REGEX "/cmake_pch\\.[^/]*$")
+  set(${result} "${files}" PARENT_SCOPE)
 endfunction()
 
-set(objects "/${NAME}.dir/")
-if(CONFIG)
-  string(APPEND objects "${CONFIG}/")
+set(text "")
+set(found FALSE)
+string(REPLACE "," ";" OFFERED "${OFFERED}")
+set(targets ${NAME} ${OFFERED})
+list(REMOVE_DUPLICATES targets)
+foreach(target IN LISTS targets)
+  string(REGEX REPLACE "[.+]" "\\\\\\0" objects "CMakeFiles/${target}.dir/${CONFIG}")
+  set(own "${entries}")
+  list(FILTER own INCLUDE REGEX " -o [^ ]*${objects}| -o \\\\\"[^\"]*${objects}")
+  foreach(entry IN LISTS own)
+    string(REGEX REPLACE "\n}[^}]*$" "\n}" entry "{${entry}")
+    string(REPLACE "${semicolon}" ";" entry "${entry}")
+    string(REPLACE "${open}" "[" entry "${entry}")
+    string(REPLACE "${close}" "]" entry "${entry}")
+    sources_of("${entry}" files)
+    foreach(file IN LISTS files)
+      if(file STREQUAL SOURCE AND target STREQUAL NAME)
+        set(found TRUE)
+      elseif(NOT target IN_LIST OFFERED OR file STREQUAL SOURCE)
+        continue()
+      endif()
+      string(JSON single SET "${entry}" file "\"${file}\"")
+      string(APPEND text ",\n${single}")
+    endforeach()
+  endforeach()
+endforeach()
+if(NOT found)
+  message(FATAL_ERROR "${DATABASE} has no command for ${SOURCE}, so shardgrad cannot tell how it will be compiled.")
 endif()
 
-# string(JSON) would parse the whole file again for each entry. CMake puts each entry's braces at the start of a line.
-file(READ "${DATABASE}" rest)
-set(found FALSE)
-while(NOT found)
-  string(FIND "${rest}" "${objects}" position)
-  if(position EQUAL -1)
-    message(FATAL_ERROR "${DATABASE} has no command for ${SOURCE}, so shardgrad cannot tell how it will be compiled.")
-  endif()
-  string(SUBSTRING "${rest}" 0 ${position} before)
-  string(FIND "${before}" "\n{" start REVERSE)
-  string(SUBSTRING "${rest}" ${start} -1 rest)
-  string(FIND "${rest}" "\n}" end)
-  math(EXPR end "${end} + 2")
-  string(SUBSTRING "${rest}" 0 ${end} entry)
-  string(SUBSTRING "${rest}" ${end} -1 rest)
-  compiles_source("${entry}" found)
-endwhile()
-
-# CMake leaves a dollar sign doubled, as Make and Ninja need it.
-string(REPLACE [[\\$$]] [[\\$]] entry "${entry}")
-string(JSON entry SET "${entry}" file "\"${SOURCE}\"")
-file(WRITE "${OUTPUT}.new" "[${entry}]\n")
+string(SUBSTRING "${text}" 1 -1 text)
+file(WRITE "${OUTPUT}.new" "[${text}\n]\n")
 file(COPY_FILE "${OUTPUT}.new" "${OUTPUT}" ONLY_IF_DIFFERENT)
 file(REMOVE "${OUTPUT}.new")

@@ -1,5 +1,6 @@
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/ShardgradOffer.cmake")
 
 # Makes the folder for the files generated from `source`. It mirrors the source's own folder, and each level is on the
 # include path: a/model.h gives both "model.sg.h" and "a/model.sg.h", which tells it from b/model.h.
@@ -32,7 +33,7 @@ function(_shardgrad_replace_source target source generated)
   endforeach()
   set_property(TARGET ${target} PROPERTY SOURCES "${sources}")
 
-  if(NOT source MATCHES "\\.(cpp|cc|cxx|C)$")
+  if(NOT source MATCHES "\\.(cpp|cc|cxx|c\\+\\+|C)$")
     return()
   endif()
   foreach(name COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS INCLUDE_DIRECTORIES SKIP_PRECOMPILE_HEADERS
@@ -53,14 +54,9 @@ function(_shardgrad_call_last function)
                  "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL ${function} [==[${arguments}]==])")
 endfunction()
 
-function(_shardgrad_export_commands target)
-  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
-endfunction()
-
-# Keeps the command that compiles `generated` in the compilation database `database`. Only CMake's own record of it
-# covers every way of setting a flag.
-function(_shardgrad_track_command target generated database)
-  _shardgrad_call_last(_shardgrad_export_commands ${target})
+# Keeps the commands that compile `generated` and the sources that `step` is offered in the compilation database
+# `database`. Only CMake's own record of them covers every way of setting a flag.
+function(_shardgrad_track_commands target step generated database)
   get_property(has_many_configs GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
   set(all_commands "${CMAKE_BINARY_DIR}/compile_commands.json")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ShardgradCompileCommand.cmake")
@@ -68,7 +64,8 @@ function(_shardgrad_track_command target generated database)
   add_custom_command(
     OUTPUT "${database}"
     COMMAND "${CMAKE_COMMAND}" "-DDATABASE=${all_commands}" -DNAME=${target} "-DSOURCE=${generated}"
-            "-DCONFIG=$<$<BOOL:${has_many_configs}>:$<CONFIG>>" "-DOUTPUT=${database}" -P "${script}"
+            "-DOFFERED=$<JOIN:$<TARGET_PROPERTY:${step},_SHARDGRAD_OFFERED>,$<COMMA>>"
+            "-DCONFIG=$<$<BOOL:${has_many_configs}>:$<CONFIG>/>" "-DOUTPUT=${database}" -P "${script}"
     DEPENDS "${all_commands}" "${script}"
     COMMENT "Reading the flags of ${name}"
     VERBATIM)
@@ -77,7 +74,7 @@ endfunction()
 # shardgrad_differentiate(TARGET SOURCE... [OPTIONS flag...])
 #
 # Generates the derivatives of each SOURCE's entry points, compiles them into TARGET and links the runtime.
-# OPTIONS are passed to the tool.
+# The tool is offered the sources of TARGET and of the libraries that it links, and is passed OPTIONS.
 function(shardgrad_differentiate target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" OPTIONS)
   if(NOT TARGET ${target} OR NOT arg_UNPARSED_ARGUMENTS)
@@ -91,7 +88,6 @@ function(shardgrad_differentiate target)
   # Not target_link_libraries: it would force one of its two signatures on the user's own calls.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES shardgrad::runtime)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES shardgrad::runtime)
-  get_target_property(target_folder ${target} SOURCE_DIR)
 
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
@@ -103,23 +99,27 @@ function(shardgrad_differentiate target)
     endif()
     set(depfile "${folder}/${stem}.sg.d")
     set(flags_folder "${folder}/${stem}.sg.flags")
-    _shardgrad_track_command(${target} "${folder}/${stem}.sg.cpp" "${flags_folder}/compile_commands.json")
+    set(manifest "${folder}/${stem}.sg.manifest")
+    string(MD5 unique "${manifest}")
+    string(SUBSTRING ${unique} 0 12 unique)
+    set(step ${target}.sg-${unique})
+    if(TARGET ${step})
+      continue()
+    endif()
+    _shardgrad_track_commands(${target} ${step} "${folder}/${stem}.sg.cpp" "${flags_folder}/compile_commands.json")
     add_custom_command(
-      OUTPUT ${outputs}
-      COMMAND shardgrad::shardgrad "${source}" -o "${folder}" --depfile "${depfile}" -p "${flags_folder}" ${arg_OPTIONS}
+      OUTPUT "${manifest}"
+      BYPRODUCTS ${outputs}
+      COMMAND shardgrad::shardgrad "${source}" -o "${folder}" --manifest "${manifest}" --depfile "${depfile}"
+              -p "${flags_folder}" ${arg_OPTIONS}
       DEPENDS "${source}" "${flags_folder}/compile_commands.json" shardgrad::shardgrad
+              "$<TARGET_PROPERTY:${step},_SHARDGRAD_INPUTS>"
       DEPFILE "${depfile}"
       COMMENT "Differentiating ${source}"
       COMMAND_EXPAND_LISTS VERBATIM)
+    _shardgrad_add_step(${target} ${step} "${manifest}")
     _shardgrad_call_last(_shardgrad_replace_source ${target} "${source}" "${folder}/${stem}.sg.cpp")
     target_sources(${target} PRIVATE ${outputs})
-
-    # A custom command only serves targets of its own folder.
-    if(NOT target_folder STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-      string(MD5 unique "${folder}/${stem}")
-      add_custom_target(${target}-${unique} DEPENDS ${outputs})
-      add_dependencies(${target} ${target}-${unique})
-      set_source_files_properties(${outputs} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
-    endif()
+    set_source_files_properties(${outputs} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
   endforeach()
 endfunction()

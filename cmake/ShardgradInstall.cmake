@@ -16,7 +16,8 @@ write_basic_package_version_file(package/shardgrad-config-version.cmake COMPATIB
 install(FILES "${PROJECT_BINARY_DIR}/package/shardgrad-config.cmake"
               "${PROJECT_BINARY_DIR}/package/shardgrad-config-version.cmake"
               cmake/ShardgradCompileCommand.cmake cmake/ShardgradDifferentiate.cmake
-              cmake/ShardgradPython.cmake
+              cmake/ShardgradFillSlots.cmake cmake/ShardgradOffer.cmake cmake/ShardgradPython.cmake
+              cmake/ShardgradTargetGraph.cmake cmake/compile-with-slots.sh
         DESTINATION "${package_folder}")
 # As source, because each project compiles it for its own Python.
 install(DIRECTORY runtime/python DESTINATION "${package_folder}" PATTERN __pycache__ EXCLUDE)

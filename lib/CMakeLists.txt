@@ -32,7 +32,7 @@ foreach(name intrinsics.h containers.h maths.h operations.h)
 endforeach()
 file(CONFIGURE OUTPUT PreludeFiles.inc CONTENT "@embedded@" @ONLY)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS Frontend/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS Frontend/*.cpp Project/*.cpp)
 add_library(shardgrad_frontend STATIC ${sources} Driver/Driver.cpp)
 target_include_directories(shardgrad_frontend PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(shardgrad_frontend SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})

@@ -15,17 +15,23 @@ cl::OptionCategory category("Options");
 cl::opt<std::string> source(cl::Positional, cl::Required, cl::desc("model.h [-- compiler flags]"), cl::cat(category));
 cl::opt<std::string> output("o", cl::init("."), cl::value_desc("DIR"),
                             cl::desc("Where to write model.sg.h and model.sg.cpp"), cl::cat(category));
-cl::opt<std::string> build("p", cl::value_desc("BUILD"),
-                           cl::desc("Take the compiler and its flags from BUILD/compile_commands.json"),
+cl::opt<std::string>
+    build("p", cl::value_desc("BUILD"),
+          cl::desc("Take the compiler, its flags and the other files from BUILD/compile_commands.json"),
+          cl::cat(category));
+cl::list<std::string> with("with", cl::value_desc("FILE"), cl::desc("Look for definitions in this source file too"),
                            cl::cat(category));
 cl::opt<std::string> compiler("compiler", cl::value_desc("CXX"),
                               cl::desc("The compiler that will build the output, if not $CXX or c++"),
                               cl::cat(category));
 cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"),
                              cl::desc("Write the files that were read, as a Make rule"), cl::cat(category));
+cl::opt<std::string> manifest("manifest", cl::value_desc("FILE"),
+                              cl::desc("List the wrappers that are needed, and leave unchanged outputs as they are"),
+                              cl::cat(category));
 cl::opt<bool> python("python", cl::desc("Also write the bindings that shardgrad_add_python_module compiles"),
                      cl::cat(category));
-cl::opt<bool> report("report", cl::desc("Say what was fused, batched, made a matrix product or saved"),
+cl::opt<bool> report("report", cl::desc("Say what was lowered, fused, batched, made a matrix product or saved"),
                      cl::cat(category));
 cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in place of fusing or recomputing"),
                      cl::cat(category));
@@ -64,8 +70,10 @@ int main(int argc, char** argv) {
                                                 .tune = !plain,
                                                 .longestBlock = longestBlock,
                                                 .printIR = printIR},
+                                   .otherFiles = with,
                                    .outputFolder = output,
                                    .depfile = depfile,
+                                   .manifest = manifest,
                                    .report = report,
                                    .python = python,
                                    .lineDirectives = lines};

@@ -7,6 +7,8 @@ endif()
 add_library(example_common STATIC "${CMAKE_CURRENT_LIST_DIR}/program.cpp" "${CMAKE_CURRENT_LIST_DIR}/dataset.cpp")
 target_include_directories(example_common PUBLIC "${CMAKE_CURRENT_LIST_DIR}")
 target_link_libraries(example_common PUBLIC shardgrad::runtime)
+# No derivative passes through it, so it need not wait until every example that links it has been differentiated.
+set_property(TARGET example_common PROPERTY SHARDGRAD_DATA_ONLY ON)
 
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-march=native HAS_MARCH_NATIVE)
@@ -22,6 +24,7 @@ function(add_example_minimiser)
   add_library(example_minimiser STATIC "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/minimise.cpp")
   target_include_directories(example_minimiser SYSTEM PRIVATE "${LBFGSPP_INCLUDE_DIR}")
   target_link_libraries(example_minimiser PRIVATE example_common Eigen3::Eigen)
+  set_property(TARGET example_minimiser PROPERTY SHARDGRAD_DATA_ONLY ON)
   # GCC 12 warns falsely in Eigen's AVX-512 code, and the minimiser is a negligible part of a fit.
   target_compile_definitions(example_minimiser PRIVATE EIGEN_DONT_VECTORIZE)
 endfunction()

@@ -1,23 +1,16 @@
 #include "Driver/Driver.h"
 
+#include "Project/Project.h"
+#include "Support/CppText.h"
+#include "Support/Files.h"
 #include "Target/Cpp/Checks.h"
 #include "Target/Cpp/Statements.h"
 #include "Target/Python/Bindings.h"
-
-#include <llvm/Support/Error.h>
-#include <llvm/Support/WithColor.h>
-
-#include <filesystem>
 
 namespace sgc {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool complain(const llvm::Twine& message) {
-  llvm::WithColor::error(llvm::errs(), "shardgrad") << message << '\n';
-  return false;
-}
 
 std::string makefileWord(const fs::path& path) {
   std::string word;
@@ -34,78 +27,149 @@ struct OutputFile {
   std::string text;
 };
 
-std::vector<OutputFile> generate(const DriverOptions& options, LoweredFile& file) {
-  const fs::path source = options.parse.source, folder = options.outputFolder;
-  const std::vector<CompiledEntry> compiled =
-      runPipeline(file.module, file.interface, *file.definitions, options.pipeline, file.diagnostics);
-  if (!options.report)
-    std::erase_if(file.diagnostics.all, [](const Diagnostic& each) { return each.level == Diagnostic::Remark; });
+class Generator {
+public:
+  Generator(const DriverOptions& options, LoweredFile& file)
+      : options(options), file(file), folder(options.outputFolder), stem(fs::path(options.parse.source).stem()),
+        names(outputNames()) {}
 
-  const auto fromOutput = [&](const fs::path& path) {
+  std::vector<OutputFile> run(Offers offers) {
+    std::string header = emitHeader(names, file.interface);
+    ParseOptions others = options.parse;
+    others.unwrittenFiles[folder / names.header] = header;
+    Project project(file, std::move(offers), Cache(folder / (stem + ".sg.cache"), others, file.keysWithRules),
+                    names.header);
+    const std::vector<CompiledEntry> compiled =
+        runPipeline(file.module, file.interface, project, options.pipeline, file.diagnostics);
+    if (!options.report)
+      std::erase_if(file.diagnostics.all, [](const Diagnostic& each) { return each.level == Diagnostic::Remark; });
+    const Bindings bindings = options.python ? file.interface.describeBindings() : Bindings();
+    if (file.diagnostics.hasErrors()) return {};
+
+    std::string source = emitSource(names, compiled, file.interface);
+    std::vector<OtherFile> otherFiles = project.filesUsed();
+    declareThunks(otherFiles, source);
+    insertChecks(file.listAssumptions(), file.macros, names, header, source);
+    if (file.strongDefinition && !isCppSource(options.parse.source)) {
+      project.checkStrongDefinition();
+      compileSourceWithHeader(stem + ".sg.cpp", header, source);
+    }
+    outputs = {{folder / names.header, header},
+               {options.parse.generatedSource, withOwnLines(source, options.parse.generatedSource)}};
+    if (options.python) addPythonFiles(compiled, bindings);
+    const std::string targets = makefileTargets();
+    addWrappers(otherFiles);
+    if (!options.depfile.empty()) addDepfile(targets, project.dependencies());
+    return std::move(outputs);
+  }
+
+private:
+  std::string includePath(const fs::path& path, const fs::path& from) const {
     std::error_code ignored;
-    const std::string spelled = fs::proximate(fs::absolute(path), fs::absolute(folder), ignored).string();
+    const std::string spelled = fs::proximate(fs::absolute(path), from, ignored).string();
     if (spelled.find_first_of("\"\n\r") != std::string::npos)
       file.diagnostics.error(nullptr,
                              "the path '" + spelled +
                                  "' cannot be written in an #include; rename it without quotes or line breaks");
     return spelled;
-  };
-  const std::string stem = source.stem().string();
-  OutputNames names{fromOutput(source), stem + ".sg.h", {}, options.lineDirectives};
-  if (!llvm::is_contained({".cpp", ".cc", ".cxx", ".C"}, source.extension())) names.declarations = {names.source};
-  else
+  }
+
+  OutputNames outputNames() const {
+    OutputNames result{includePath(options.parse.source, folder), stem + ".sg.h", {}, options.lineDirectives};
+    if (!isCppSource(options.parse.source)) {
+      result.declarations = {result.source};
+      return result;
+    }
     for (const Entry& entry : file.interface.entries) {
       if (entry.header.empty())
         file.diagnostics.error(entry.function->location, "an entry point defined in a source file must be declared in "
                                                          "a header, for the generated header to include");
-      else if (!llvm::is_contained(names.declarations, fromOutput(entry.header)))
-        names.declarations.push_back(fromOutput(entry.header));
+      else if (!llvm::is_contained(result.declarations, includePath(entry.header, folder)))
+        result.declarations.push_back(includePath(entry.header, folder));
     }
-  const Bindings bindings = options.python ? file.interface.describeBindings() : Bindings();
-  if (file.diagnostics.hasErrors()) return {};
+    return result;
+  }
 
-  std::vector<OutputFile> outputs{{folder / names.header, emitHeader(names, compiled)},
-                                  {options.parse.generatedSource, emitSource(names, compiled, file.interface)}};
-  insertChecks(file.listAssumptions(), file.macros, names, outputs[0].text, outputs[1].text);
-  outputs[1].text = withOwnLines(outputs[1].text, options.parse.generatedSource);
-  if (options.python) {
+  void addPythonFiles(llvm::ArrayRef<CompiledEntry> compiled, const Bindings& bindings) {
     const std::string description = emitPythonDescription(compiled, bindings);
     outputs.push_back({folder / (stem + ".sg.python.cpp"), emitPythonBindings(names, compiled, bindings, description)});
     outputs.push_back({folder / (stem + ".sg.python.json"), description});
   }
-  if (options.depfile.empty()) return outputs;
-  std::string rule;
-  for (const OutputFile& output : outputs) rule += makefileWord(output.path) + (&output == &outputs.back() ? ":" : " ");
-  llvm::sort(file.dependencies);
-  for (const std::string& dependency : file.dependencies) rule += " \\\n  " + makefileWord(dependency);
-  outputs.push_back({options.depfile, rule + "\n"});
-  return outputs;
+
+  void addWrappers(llvm::ArrayRef<OtherFile> files) {
+    const fs::path wrappers = folder / (stem + ".sg.wrappers");
+    std::string manifest;
+    for (const OtherFile& other : files) {
+      fs::path name = fs::path(other.path).filename();
+      if (llvm::count_if(files, [&](const OtherFile& each) { return fs::path(each.path).filename() == name; }) > 1)
+        name = shortHash(other.path) + "-" + name.string();
+      outputs.push_back({wrappers / name, emitWrapper(other, includePath(other.path, wrappers))});
+      if (other.thunks.empty()) continue;
+      manifest += other.path + "\n" + (wrappers / name).string() + "\n";
+      if (options.manifest.empty() && !file.diagnostics.hasErrors())
+        llvm::WithColor::note(llvm::errs(), "shardgrad")
+            << "compile '" << (wrappers / name).string() << "' in place of '" << other.path << "'\n";
+    }
+    if (!options.manifest.empty()) outputs.push_back({options.manifest, manifest});
+  }
+
+  std::string makefileTargets() const {
+    if (!options.manifest.empty()) return makefileWord(options.manifest);
+    return llvm::join(llvm::map_range(outputs, [](const OutputFile& each) { return makefileWord(each.path); }), " ");
+  }
+
+  void addDepfile(const std::string& targets, std::vector<std::string> dependencies) {
+    llvm::append_range(dependencies, file.dependencies);
+    std::string rule = targets + ":";
+    for (const std::string& path : std::set(dependencies.begin(), dependencies.end()))
+      rule += " \\\n  " + makefileWord(path);
+    // Before the manifest, which says that the run has finished.
+    outputs.insert(outputs.begin(), {options.depfile, rule + "\n"});
+  }
+
+  const DriverOptions& options;
+  LoweredFile& file;
+  const fs::path folder;
+  const std::string stem;
+  const OutputNames names;
+  std::vector<OutputFile> outputs;
+};
+
+bool isReadable(const std::string& path) {
+  std::error_code problem;
+  return fs::is_regular_file(path, problem) ||
+         complain("cannot read '" + path + "': " + (problem ? problem.message() : "it is not a file"));
+}
+
+// The frontend moves to the folder that the compiler runs in.
+DriverOptions withAbsolutePaths(DriverOptions options) {
+  if (options.outputFolder.empty()) options.outputFolder = ".";
+  for (std::string* path : {&options.parse.source, &options.outputFolder, &options.depfile, &options.manifest})
+    if (!path->empty()) *path = absolutePath(*path);
+  for (std::string& path : options.otherFiles) path = absolutePath(path);
+  options.parse.generatedSource =
+      fs::path(options.outputFolder) / (fs::path(options.parse.source).stem().string() + ".sg.cpp");
+  return options;
 }
 
 } // namespace
 
-bool differentiateFile(const DriverOptions& options) {
-  std::error_code problem;
-  if (!fs::is_regular_file(options.parse.source, problem))
-    return complain("cannot read '" + options.parse.source +
-                    "': " + (problem ? problem.message() : "it is not a file"));
-  // The frontend moves to the folder that the compiler runs in.
-  DriverOptions absolute = options;
-  if (absolute.outputFolder.empty()) absolute.outputFolder = ".";
-  for (std::string* path : {&absolute.parse.source, &absolute.outputFolder, &absolute.depfile})
-    if (!path->empty()) *path = fs::absolute(*path).lexically_normal().string();
-  absolute.parse.generatedSource =
-      fs::path(absolute.outputFolder) / (fs::path(absolute.parse.source).stem().string() + ".sg.cpp");
+bool differentiateFile(const DriverOptions& given) {
+  if (!isReadable(given.parse.source) || !llvm::all_of(given.otherFiles, isReadable)) return false;
+  const DriverOptions options = withAbsolutePaths(given);
+  llvm::Expected<CompileCommand> command = findCompileCommand(options.parse);
+  if (!command) return complain(command.takeError());
+  Offers offers = collectOffers(options.parse, *command, options.otherFiles);
 
   std::vector<OutputFile> outputs;
-  if (!withLoweredFile(absolute.parse, [&](LoweredFile& file) { outputs = generate(absolute, file); })) return false;
+  if (!withLoweredFile(options.parse, *command,
+                       [&](LoweredFile& file) { outputs = Generator(options, file).run(std::move(offers)); }))
+    return false;
   for (const OutputFile& output : outputs) {
-    fs::create_directories(output.path.parent_path(), problem);
-    llvm::Error error = llvm::writeToOutput(output.path.string(), [&](llvm::raw_ostream& out) {
-      out << output.text;
-      return llvm::Error::success();
-    });
-    if (error) return complain("cannot write " + llvm::toString(std::move(error)));
+    if (!options.manifest.empty() && output.path != options.manifest && readFile(output.path.string()) == output.text)
+      continue;
+    if (llvm::Error error = writeFile(output.path, output.text))
+      return complain("cannot write " + llvm::toString(std::move(error)));
   }
   return true;
 }

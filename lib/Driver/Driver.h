@@ -9,14 +9,16 @@ namespace sgc {
 struct DriverOptions {
   ParseOptions parse;
   PipelineOptions pipeline;
+  std::vector<std::string> otherFiles;
   std::string outputFolder;
-  std::string depfile; // or empty
-  bool report = false; // print remarks
-  bool python = false; // also write bindings
+  std::string depfile;  // or empty
+  std::string manifest; // or empty: lists the wrappers, and is the only output that every run writes
+  bool report = false;  // print remarks
+  bool python = false;  // also write bindings
   bool lineDirectives = false;
 };
 
-// Returns false, having printed why and written nothing, if there is an error.
+// Returns false, having printed why and written nothing but the cache, if there is an error.
 bool differentiateFile(const DriverOptions& options);
 
 } // namespace sgc

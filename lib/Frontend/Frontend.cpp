@@ -1,90 +1,25 @@
 #include "Frontend/Frontend.h"
 
 #include "Frontend/Assumptions/LayoutUses.h"
-#include "Frontend/Compiler/ClangInvocation.h"
-#include "Frontend/Compiler/CompilerMacros.h"
-#include "Frontend/Compiler/SourceReadOnce.h"
-#include "Frontend/Compiler/TailPadding.h"
 #include "Frontend/Interface/Entries.h"
 #include "Frontend/Lowering/Exports.h"
+#include "Frontend/Parsing.h"
+#include "Frontend/Report.h"
+#include "IR/Text.h"
+#include "Ops/Calls.h"
 #include "Support/CppText.h"
+#include "Support/Files.h"
 
-#include <clang/Basic/SourceManager.h>
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendAction.h>
-#include <clang/Sema/SemaConsumer.h>
-#include <clang/Tooling/CompilationDatabase.h>
-#include <clang/Tooling/Tooling.h>
-#include <llvm/Support/Path.h>
-#include <llvm/Support/WithColor.h>
-
-#include <set>
+#include <clang/AST/Attr.h>
 
 namespace sgc {
 using namespace clang;
 
 namespace {
 
-constexpr std::pair<StringRef, StringRef> preludeFiles[] = {
-#include "PreludeFiles.inc"
-};
-
-void report(const Diagnostics& diagnostics, DiagnosticsEngine& engine) {
-  const auto say = [&](DiagnosticsEngine::Level level, const Location* location, StringRef message) {
-    const SourceLocation where = SourceLocation::getFromRawEncoding(location ? location->frontendId : 0);
-    engine.Report(where, engine.getCustomDiagID(level, "%0")) << message;
-  };
-  std::set<std::pair<unsigned, std::string>> said;
-  for (const Diagnostic& diagnostic : diagnostics.all) {
-    const Location* location = userLocation(diagnostic.location);
-    if (!location) location = diagnostic.location;
-    if (!said.emplace(location ? location->frontendId : 0, diagnostic.message).second) continue;
-    say(std::array{DiagnosticsEngine::Error, DiagnosticsEngine::Warning, DiagnosticsEngine::Remark}[diagnostic.level],
-        location, diagnostic.message);
-    for (const Diagnostic::Note& note : diagnostic.notes)
-      say(DiagnosticsEngine::Note, userLocation(note.location), note.message);
-    // The outermost call is the tool's own, of the entry point.
-    for (const Location* call = location; diagnostic.level == Diagnostic::Error && call;) {
-      const StringRef callee = call->function;
-      call = userLocation(call->caller);
-      if (call && call->caller)
-        say(DiagnosticsEngine::Note, call,
-            callee.empty() ? "called from here" : "in '" + callee.str() + "', called from here");
-    }
-  }
+bool runsArgumentsBackward(const Compiler* compiler) {
+  return compiler && !compiler->macros.contains("__clang__") && compiler->macros.contains("__x86_64__");
 }
-
-// One reading of the source.
-struct Attempt {
-  const CompileCommand& command;
-  Compiler* compiler; // null if Clang stands in for it
-  llvm::function_ref<void(LoweredFile&)> compile;
-  // Libraries get the real compiler's macros, unless one then uses an extension that Clang lacks.
-  bool givesLibrariesRealMacros = true;
-  bool isAbandoned = false;
-  bool hasParsed = false;
-};
-
-// Abandons the attempt, silently, if the first error of parsing is in a library.
-class LibraryErrorTrap : public DiagnosticConsumer {
-public:
-  LibraryErrorTrap(std::unique_ptr<DiagnosticConsumer> printer, const FileOwners& owners, Attempt& attempt)
-      : printer(std::move(printer)), owners(owners), attempt(attempt) {}
-
-  void EndSourceFile() override { printer->EndSourceFile(); }
-  void HandleDiagnostic(DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
-    attempt.isAbandoned |= !attempt.hasParsed && NumErrors == 0 && level >= DiagnosticsEngine::Error &&
-                           diagnostic.getLocation().isValid() && owners.of(diagnostic.getLocation()) == Owner::Library;
-    if (attempt.isAbandoned) return;
-    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
-    printer->HandleDiagnostic(level, diagnostic);
-  }
-
-private:
-  std::unique_ptr<DiagnosticConsumer> printer;
-  const FileOwners& owners;
-  Attempt& attempt;
-};
 
 Assumption orderOfArguments(const Unit& unit) {
   const std::string runsBackward = "defined(__x86_64__) && !defined(__clang__)";
@@ -92,6 +27,38 @@ Assumption orderOfArguments(const Unit& unit) {
           unit.argumentsRunBackward ? runsBackward : "!(" + runsBackward + ")",
           "the order of the arguments at " + llvm::sys::path::filename(unit.orderMattersAt->file).str() + ":" +
               std::to_string(unit.orderMattersAt->line)};
+}
+
+Assumptions assumptionsOf(Unit& unit, const ParsedFile& parsed) {
+  Assumptions assumptions;
+  if (unit.orderMattersAt) assumptions.push_back(orderOfArguments(unit));
+  UsedCode used(unit);
+  parsed.macros.addAssumptions(used, assumptions);
+  if (!parsed.command.isC) addLayoutAssumptions(unit, used, parsed.owners, parsed.macros, assumptions);
+  return assumptions;
+}
+
+bool isStrongDefinition(const Decl* decl) {
+  const ASTContext& ast = decl->getASTContext();
+  if (decl->isTemplated() || decl->hasAttr<WeakAttr>()) return false;
+  if (const auto* function = dyn_cast<FunctionDecl>(decl))
+    return function->doesThisDeclarationHaveABody() && ast.GetGVALinkageForFunction(function) == GVA_StrongExternal;
+  const auto* variable = dyn_cast<VarDecl>(decl);
+  return variable && variable->isThisDeclarationADefinition() == VarDecl::Definition &&
+         ast.GetGVALinkageForVariable(variable) == GVA_StrongExternal;
+}
+
+const Decl* firstStrongDefinition(const DeclContext* context, const ParsedFile& parsed) {
+  for (const Decl* decl : context->decls()) {
+    const SourceLocation where = parsed.sema.getSourceManager().getExpansionLoc(decl->getLocation());
+    if (parsed.owners.of(where) == Owner::System) continue;
+    if (isa<NamespaceDecl, LinkageSpecDecl>(decl)) {
+      if (const Decl* inner = firstStrongDefinition(cast<DeclContext>(decl), parsed)) return inner;
+    } else if (isStrongDefinition(decl) && !parsed.macros.isForToolOnly(where)) {
+      return decl;
+    }
+  }
+  return nullptr;
 }
 
 class OwnDefinitions final : public Definitions {
@@ -113,132 +80,80 @@ private:
   const MacroUses& macros;
 };
 
-class Consumer : public SemaConsumer {
-public:
-  Consumer(Attempt& attempt, const FileOwners& owners, const MacroUses& macros)
-      : attempt(attempt), owners(owners), macros(macros) {}
-
-  void InitializeSema(Sema& current) override {
-    sema = &current;
-    if (attempt.compiler) reuseTailPaddingLike(*attempt.compiler, sema->Context);
+void compileEntries(const ParsedFile& parsed, llvm::function_ref<void(LoweredFile&)> compile) {
+  // Never destroyed: the process is about to end, and freeing a large module takes a while.
+  auto& file = *new LoweredFile;
+  Unit unit(parsed.sema, file.module, file.diagnostics);
+  unit.argumentsRunBackward = runsArgumentsBackward(parsed.compiler);
+  file.interface = lowerEntries(unit);
+  file.macros = parsed.macroNames();
+  file.dependencies = parsed.command.responseFiles;
+  parsed.forEachFile([&](StringRef path, StringRef) { file.dependencies.push_back(path.str()); });
+  if (!parsed.sema.getDiagnostics().hasErrorOccurred()) {
+    OwnDefinitions definitions(unit, parsed.macros);
+    file.definitions = &definitions;
+    file.listAssumptions = [&] { return assumptionsOf(unit, parsed); };
+    file.keysWithRules = keysWithRules(unit);
+    if (const Decl* decl = firstStrongDefinition(unit.ast.getTranslationUnitDecl(), parsed))
+      file.strongDefinition = unit.locate(decl->getLocation(), nullptr);
+    compile(file);
   }
-
-  void HandleTranslationUnit(ASTContext& ast) override {
-    attempt.hasParsed = true;
-    if (ast.getDiagnostics().hasErrorOccurred()) return;
-    // Never destroyed: the process is about to end, and freeing a large module takes a while.
-    auto& file = *new LoweredFile;
-    Unit unit(*sema, file.module, file.diagnostics);
-    unit.argumentsRunBackward = attempt.compiler && !attempt.compiler->macros.contains("__clang__") &&
-                                attempt.compiler->macros.contains("__x86_64__");
-    file.interface = lowerEntries(unit);
-
-    file.macros = listMacros(sema->PP, owners);
-    for (const std::string& name : ordinaryWordsDefinedBy(attempt.command))
-      if (std::erase(file.macros.others, name) > 0) file.macros.users.push_back(name);
-    llvm::sort(file.macros.users);
-    file.dependencies = attempt.command.responseFiles;
-    SourceManager& sources = ast.getSourceManager();
-    for (const auto& entry : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end()))
-      if (!entry.first.getName().starts_with(virtualFolder))
-        file.dependencies.push_back(entry.first.getFileEntry().tryGetRealPathName().str());
-    if (!ast.getDiagnostics().hasErrorOccurred()) {
-      OwnDefinitions definitions(unit, macros);
-      file.definitions = &definitions;
-      file.listAssumptions = [&] {
-        Assumptions assumptions;
-        if (unit.orderMattersAt) assumptions.push_back(orderOfArguments(unit));
-        UsedCode used(unit);
-        macros.addAssumptions(used, assumptions);
-        addLayoutAssumptions(unit, used, owners, macros, assumptions);
-        return assumptions;
-      };
-      attempt.compile(file);
-    }
-    report(file.diagnostics, ast.getDiagnostics());
-  }
-
-private:
-  Attempt& attempt;
-  const FileOwners& owners;
-  const MacroUses& macros;
-  Sema* sema = nullptr;
-};
-
-class LoweringAction : public ASTFrontendAction {
-public:
-  explicit LoweringAction(Attempt& attempt) : attempt(attempt) {}
-
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& instance, StringRef) override {
-    Preprocessor& preprocessor = instance.getPreprocessor();
-    auto owners = std::make_unique<FileOwners>(preprocessor);
-    auto macros = std::make_unique<MacroUses>(preprocessor, *owners);
-    auto consumer = std::make_unique<Consumer>(attempt, *owners, *macros);
-    if (attempt.compiler) {
-      preprocessor.addPPCallbacks(
-          switchCompilerMacros(preprocessor, *owners, *attempt.compiler, attempt.givesLibrariesRealMacros));
-      if (DiagnosticsEngine& engine = instance.getDiagnostics(); attempt.givesLibrariesRealMacros)
-        engine.setClient(new LibraryErrorTrap(engine.takeClient(), *owners, attempt));
-    }
-    preprocessor.addPPCallbacks(std::make_unique<SourceReadOnce>(preprocessor));
-    preprocessor.addPPCallbacks(std::move(macros));
-    preprocessor.addPPCallbacks(std::move(owners)); // the last to be added is called first
-    return consumer;
-  }
-
-private:
-  Attempt& attempt;
-};
-
-struct ActionFactory : tooling::FrontendActionFactory {
-  Attempt& attempt;
-
-  explicit ActionFactory(Attempt& attempt) : attempt(attempt) {}
-  std::unique_ptr<FrontendAction> create() override { return std::make_unique<LoweringAction>(attempt); }
-};
-
-bool run(const ParseOptions& options, Attempt& attempt) {
-  ClangInvocation invocation = clangInvocation(attempt.command, attempt.compiler);
-  invocation.flags.insert(invocation.flags.end(), {"-idirafter", options.runtimeHeaders});
-  const auto include = [&](const Twine& path, StringRef text) {
-    invocation.files[path.str()] = text;
-    invocation.flags.insert(invocation.flags.end(), {"-Xclang", "-include", "-Xclang", path.str()});
-  };
-  const auto [hide, restore] = hidingDirectives(ordinaryWordsDefinedBy(attempt.command));
-  include(hideMacrosFile, hide);
-  for (const auto& [name, text] : preludeFiles) include(virtualFolder + name, text);
-  include(virtualFolder + "restore-macros.h", restore);
-  const tooling::FixedCompilationDatabase database(".", invocation.flags);
-  tooling::ClangTool tool(database, options.source);
-  for (const auto& [path, text] : invocation.files) tool.mapVirtualFile(path, text);
-  tool.setPrintErrorMessage(false);
-  ActionFactory factory(attempt);
-  return tool.run(&factory) == 0;
+  report(file.diagnostics, parsed.sema.getDiagnostics());
 }
 
-bool fail(llvm::Error error) {
-  llvm::WithColor::error(llvm::errs(), "shardgrad") << llvm::toString(std::move(error)) << '\n';
-  return false;
+std::string printExports(Module& module, const std::vector<Definition>& definitions) {
+  Function* root = module.addFunction("exports");
+  auto exports = std::make_unique<Exports>();
+  exports->definitions = definitions;
+  root->body->append(module.addOp(std::move(exports)));
+
+  llvm::SetVector<Function*> functions;
+  const auto add = [&](Function* function) { return function && functions.insert(function); };
+  add(root);
+  for (const Definition& each : definitions) add(each.function), add(each.test);
+  for (std::size_t next = 0; next < functions.size(); ++next)
+    walk(functions[next]->body, [&](const Op* op) { add(op->referencedFunction()); });
+  // Unlike any name that the module which reads them will make up.
+  for (const auto [number, function] : llvm::enumerate(functions))
+    function->name = (StringRef(function->name).split('.').first + ".n" + Twine(number)).str();
+
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  for (const Function* function : functions) print(*function, out);
+  return text;
+}
+
+// The generated file cannot name the types of another.
+bool isBuiltIn(QualType type) {
+  return type->isPointerType() ? isBuiltIn(type->getPointeeType()) : type->isBuiltinType();
 }
 
 } // namespace
 
-bool withLoweredFile(const ParseOptions& options, llvm::function_ref<void(LoweredFile&)> compile) {
-  llvm::Expected<CompileCommand> command = findCompileCommand(options);
-  if (!command) return fail(command.takeError());
-  if (const std::error_code problem = llvm::sys::fs::set_current_path(command->folder))
-    return fail(llvm::createFileError(command->folder, problem));
-  std::optional<Compiler> compiler;
-  if (!command->program.empty()) {
-    llvm::Error error = Compiler::examine(*command, options).moveInto(compiler);
-    if (error && !command->isGuessed) return fail(std::move(error));
-    llvm::consumeError(std::move(error));
-  }
-  Attempt first{*command, compiler ? &*compiler : nullptr, compile};
-  const bool succeeded = run(options, first);
-  if (!first.isAbandoned) return succeeded;
-  Attempt second{*command, first.compiler, compile, false};
-  return run(options, second);
+bool withLoweredFile(const ParseOptions& options, const CompileCommand& command,
+                     llvm::function_ref<void(LoweredFile&)> compile) {
+  return withParsedFile(options, command, PreludePlace::First,
+                        [&](const ParsedFile& parsed) { compileEntries(parsed, compile); });
+}
+
+std::optional<ExportedFile> exportFile(const ParseOptions& options, const CompileCommand& command,
+                                       ArrayRef<std::string> keysWithRules) {
+  ExportedFile file;
+  const bool succeeded = withParsedFile(options, command, PreludePlace::Last, [&](const ParsedFile& parsed) {
+    Module module;
+    Diagnostics diagnostics;
+    Unit unit(parsed.sema, module, diagnostics);
+    unit.argumentsRunBackward = runsArgumentsBackward(parsed.compiler);
+    unit.home = options.source;
+    unit.keysWithRules.insert(keysWithRules.begin(), keysWithRules.end());
+    const std::vector<Definition> definitions = lowerAllDefinitions(unit);
+    unit.sourceTypes.describeAll(unit, isBuiltIn);
+    report(diagnostics, parsed.sema.getDiagnostics());
+    file = {printExports(module, definitions), assumptionsOf(unit, parsed), parsed.macroNames(), {}};
+    parsed.forEachFile(
+        [&](StringRef path, StringRef text) { file.dependencies.push_back({path.str(), shortHash(text)}); });
+  });
+  return succeeded ? std::optional(std::move(file)) : std::nullopt;
 }
 
 } // namespace sgc

@@ -1,6 +1,7 @@
-// Parses a C++ file and lowers its entry points. Nothing outside this folder sees Clang.
+// Parses a file and lowers it. Nothing outside this folder sees Clang.
 #pragma once
 
+#include "Frontend/Compiler/CompileCommand.h"
 #include "IR/Assumptions.h"
 #include "IR/Diagnostics.h"
 #include "IR/Interface.h"
@@ -8,15 +9,7 @@
 
 namespace sgc {
 
-struct ParseOptions {
-  std::string source;
-  std::string compiler; // that will build the generated file, or empty
-  std::vector<std::string> compilerFlags;
-  std::string buildFolder;     // with a compile_commands.json, or empty
-  std::string runtimeHeaders;  // searched last
-  std::string generatedSource; // to look for in compile_commands.json
-};
-
+// The file with the entry points.
 struct LoweredFile {
   Module module;
   Interface interface;
@@ -26,9 +19,28 @@ struct LoweredFile {
   std::function<Assumptions()> listAssumptions;
   MacroNames macros;
   std::vector<std::string> dependencies; // every file that was read
+  std::vector<std::string> keysWithRules;
+  const Location* strongDefinition = nullptr; // the first that only one translation unit may have
 };
 
 // Calls `compile` unless the source is not valid C++, then prints the diagnostics. Returns false after any error.
-bool withLoweredFile(const ParseOptions& options, llvm::function_ref<void(LoweredFile&)> compile);
+bool withLoweredFile(const ParseOptions& options, const CompileCommand& command,
+                     llvm::function_ref<void(LoweredFile&)> compile);
+
+// What any other file offers to that one.
+struct ExportedFile {
+  struct Dependency {
+    std::string path, hash;
+  };
+
+  std::string ir; // as text, whose first function holds an `exports` op
+  Assumptions assumptions;
+  MacroNames macros;
+  std::vector<Dependency> dependencies; // every file that was read
+};
+
+// Returns nothing, having printed why, after any error.
+std::optional<ExportedFile> exportFile(const ParseOptions& options, const CompileCommand& command,
+                                       llvm::ArrayRef<std::string> keysWithRules);
 
 } // namespace sgc

@@ -101,8 +101,13 @@ std::vector<std::string> ordinaryWordsDefinedBy(const CompileCommand& command) {
 }
 
 ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* compiler) {
-  ClangInvocation clang{
-      .flags = {"-xc++", "-w", "-ferror-limit=0", "-DSHARDGRAD_TOOL", "-resource-dir", SHARDGRAD_CLANG_RESOURCES}};
+  ClangInvocation clang{.flags = {command.isC ? "-xc" : "-xc++", "-w", "-ferror-limit=0", "-DSHARDGRAD_TOOL",
+                                  "-resource-dir", SHARDGRAD_CLANG_RESOURCES}};
+  // Clang alone takes these for errors in C, and older code has them.
+  if (command.isC)
+    for (const char* name : {"implicit-function-declaration", "implicit-int", "int-conversion",
+                             "incompatible-pointer-types", "incompatible-function-pointer-types"})
+      clang.flags.push_back(std::string("-Wno-") + name);
   const bool knowsInstructions = compiler && compiler->macros.contains("__x86_64__");
   if (compiler) addMacros(*compiler, clang);
   for (const CompilerFlag& flag : command.flags) {

@@ -1,5 +1,7 @@
 #include "Frontend/Compiler/CompileCommand.h"
 
+#include "Support/Files.h"
+
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
@@ -93,7 +95,6 @@ Words withPlainSpellings(const Words& words) {
 }
 
 bool changesProgram(StringRef name) {
-  if (name.starts_with("-std=")) return name.contains("++2"); // the runtime needs C++20
   return name.starts_with("-") && !name.starts_with("-W") && !name.starts_with("-M") && !name.starts_with("-g") &&
          !name.starts_with("--driver-mode") && !name.contains("save-temps") &&
          !llvm::is_contained(
@@ -116,11 +117,50 @@ std::vector<CompilerFlag> parseFlags(const Words& words) {
   return flags;
 }
 
+// The runtime and the prelude need C++20.
+void settleStandard(CompileCommand& command) {
+  std::erase_if(command.flags, [&](const CompilerFlag& flag) {
+    const StringRef name = flag.name;
+    return name.starts_with("-std=") && (command.isC ? name.contains("++") : !name.contains("++2"));
+  });
+  if (!command.isC) command.flags.insert(command.flags.begin(), {"-std=gnu++20"});
+}
+
+llvm::Error setFlags(const Words& words, CompileCommand& command) {
+  auto expanded = expandResponseFiles(words, command);
+  if (!expanded) return expanded.takeError();
+  command.flags = parseFlags(withPlainSpellings(*expanded));
+  settleStandard(command);
+  return llvm::Error::success();
+}
+
+// Returns the words that follow the program.
+Words takeProgram(const tooling::CompileCommand& entry, CompileCommand& command) {
+  const auto firstFlag = llvm::find_if(entry.CommandLine, [&](StringRef word) {
+    return word.starts_with("-") || word.starts_with("@") || StringRef(entry.Filename).ends_with(word);
+  });
+  command.folder = entry.Directory;
+  command.program = located({entry.CommandLine.begin(), firstFlag}, command.folder);
+  return {firstFlag, entry.CommandLine.end()};
+}
+
+bool compilesC(const tooling::CompileCommand& entry, const CompileCommand& command) {
+  const bool hasCppDriver =
+      !command.program.empty() && llvm::sys::path::filename(command.program.back()).contains("++");
+  return entry.Filename.ends_with(".c") && !hasCppDriver && !llvm::is_contained(entry.CommandLine, "c++") &&
+         !llvm::is_contained(entry.CommandLine, "-xc++");
+}
+
+std::unique_ptr<tooling::CompilationDatabase> readDatabase(const std::string& folder) {
+  std::string problem;
+  return tooling::JSONCompilationDatabase::loadFromFile(folder + "/compile_commands.json", problem,
+                                                        tooling::JSONCommandLineSyntax::Gnu);
+}
+
 // The generated file's own command is best. For a header there is none, and Clang picks a source file near it.
 llvm::Expected<std::vector<tooling::CompileCommand>> commandsInDatabase(const ParseOptions& options) {
   std::string problem;
-  if (const auto listed = tooling::JSONCompilationDatabase::loadFromFile(options.buildFolder + "/compile_commands.json",
-                                                                         problem, tooling::JSONCommandLineSyntax::Gnu))
+  if (const auto listed = readDatabase(options.buildFolder))
     for (const std::string& file : {options.generatedSource, options.source})
       if (auto commands = listed->getCompileCommands(file); !commands.empty()) return commands;
   if (const auto inferred = tooling::CompilationDatabase::loadFromDirectory(options.buildFolder, problem))
@@ -132,19 +172,11 @@ llvm::Expected<std::vector<tooling::CompileCommand>> commandsInDatabase(const Pa
 
 llvm::Expected<CompileCommand> findCompileCommand(const ParseOptions& options) {
   CompileCommand command;
-  Words words{"-std=gnu++20"};
+  Words words;
   if (!options.buildFolder.empty()) {
     auto found = commandsInDatabase(options);
     if (!found) return found.takeError();
-    if (!found->empty()) {
-      const tooling::CompileCommand& entry = found->front();
-      const auto firstFlag = llvm::find_if(entry.CommandLine, [&](StringRef word) {
-        return word.starts_with("-") || word.starts_with("@") || StringRef(entry.Filename).ends_with(word);
-      });
-      command.folder = entry.Directory;
-      command.program = located({entry.CommandLine.begin(), firstFlag}, command.folder);
-      words.insert(words.end(), firstFlag, entry.CommandLine.end());
-    }
+    if (!found->empty()) words = takeProgram(found->front(), command);
   }
   if (!options.compiler.empty()) {
     command.program = located({options.compiler});
@@ -157,13 +189,33 @@ llvm::Expected<CompileCommand> findCompileCommand(const ParseOptions& options) {
 
   // As in CXX="g++ -march=native".
   const auto ownFlags = llvm::find_if(command.program, [](StringRef word) { return word.starts_with("-"); });
-  words.insert(words.begin() + 1, ownFlags, command.program.end());
+  words.insert(words.begin(), ownFlags, command.program.end());
   command.program.erase(ownFlags, command.program.end());
 
   llvm::append_range(words, options.compilerFlags);
-  auto expanded = expandResponseFiles(words, command);
-  if (!expanded) return expanded.takeError();
-  command.flags = parseFlags(withPlainSpellings(*expanded));
+  if (llvm::Error error = setFlags(words, command)) return error;
+  return command;
+}
+
+std::vector<ListedFile> listFiles(const std::string& buildFolder) {
+  std::vector<ListedFile> files;
+  const auto database = readDatabase(buildFolder);
+  if (!database) return files;
+  for (const tooling::CompileCommand& entry : database->getAllCompileCommands()) {
+    if (!isCppSource(entry.Filename) && !entry.Filename.ends_with(".c")) continue;
+    CompileCommand command;
+    const Words words = takeProgram(entry, command);
+    command.isC = compilesC(entry, command);
+    // Without its response files, it is not being built.
+    if (!llvm::errorToBool(setFlags(words, command)))
+      files.push_back({absolutePath(entry.Filename, entry.Directory), std::move(command)});
+  }
+  return files;
+}
+
+CompileCommand borrowCommand(CompileCommand command, StringRef path) {
+  command.isC = path.ends_with(".c");
+  settleStandard(command);
   return command;
 }
 

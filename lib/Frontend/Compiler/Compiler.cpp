@@ -1,9 +1,10 @@
 #include "Frontend/Compiler/Compiler.h"
 
+#include "Support/Files.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/Regex.h>
@@ -16,11 +17,6 @@ namespace sgc {
 using llvm::StringRef;
 
 namespace {
-
-std::string contentsOf(const std::string& path) {
-  const auto file = llvm::MemoryBuffer::getFile(path);
-  return file ? (*file)->getBuffer().str() : "";
-}
 
 std::string includeDirective(const std::string& path) {
   return "#include \"" + (llvm::sys::fs::exists(path) ? std::filesystem::absolute(path).string() : path) + "\"\n";
@@ -46,6 +42,7 @@ llvm::Expected<Compiler> Compiler::examine(const CompileCommand& command, const 
   setenv("LC_ALL", "C", 1); // its messages are read
   Compiler compiler;
   compiler.words = command.program;
+  compiler.isC = command.isC;
   compiler.words.emplace_back("-DSHARDGRAD_TOOL");
   // Without the user's own folders and files, the compiler reports only the system's folders and the flags' macros.
   for (const auto& [name, value] : command.flags) {
@@ -70,7 +67,7 @@ llvm::Expected<Compiler> Compiler::examine(const CompileCommand& command, const 
       compiler.macros[rest.take_until([](char c) { return c == ' ' || c == '('; })] = line;
   compiler.systemFolders = systemFoldersIn(outcome.messages);
   compiler.target = StringRef(outcome.messages).split("Target: ").second.split('\n').first.trim();
-  if (!outcome.succeeded || !compiler.macros.contains("__cplusplus"))
+  if (!outcome.succeeded || !compiler.macros.contains(command.isC ? "__STDC__" : "__cplusplus"))
     return llvm::createStringError("cannot get the predefined macros from '" + llvm::join(compiler.words, " ") + "'\n" +
                                    StringRef(compiler.run({"-E"}, "").messages).rtrim());
   return compiler;
@@ -114,9 +111,9 @@ Compiler::Outcome Compiler::run(llvm::ArrayRef<StringRef> action, StringRef sour
   std::ofstream(input) << source.str();
   llvm::SmallVector<StringRef> line(words.begin(), words.end());
   line.append(action.begin(), action.end());
-  line.append({"-w", "-xc++", input, "-o", output});
+  line.append({"-w", isC ? "-xc" : "-xc++", input, "-o", output});
   const int status = llvm::sys::ExecuteAndWait(line.front(), line, std::nullopt, {StringRef(), messages, messages});
-  Outcome outcome{status == 0, contentsOf(output), contentsOf(messages)};
+  Outcome outcome{status == 0, readFile(output).value_or(""), readFile(messages).value_or("")};
   std::ignore = llvm::sys::fs::remove_directories(folder);
   return outcome;
 }

@@ -4,6 +4,7 @@
 #include "Frontend/Compiler/CompileCommand.h"
 #include "Frontend/Compiler/MacroHistory.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringMap.h>
 
 namespace sgc {
@@ -41,6 +42,7 @@ private:
   Outcome run(llvm::ArrayRef<llvm::StringRef> action, llvm::StringRef source) const;
 
   std::vector<std::string> words;
+  bool isC = false;
   std::vector<std::string> userFolders; // as flags
   std::string includes;                 // of the forced files and the source, as directives
   std::optional<MacroHistory> knownHistory;

@@ -11,6 +11,15 @@ using namespace clang;
 
 namespace {
 
+// Without telling the other callbacks. A null `meaning` undefines it.
+void setMacro(Preprocessor& preprocessor, const IdentifierInfo* identifier, MacroInfo* meaning, SourceLocation where) {
+  auto* name = const_cast<IdentifierInfo*>(identifier);
+  if (meaning) preprocessor.appendDefMacroDirective(name, meaning, where);
+  else if (name->hasMacroDefinition())
+    preprocessor.appendMacroDirective(
+        name, std::construct_at(preprocessor.getPreprocessorAllocator().Allocate<UndefMacroDirective>(), where));
+}
+
 class MacroSwitch : public PPCallbacks {
 public:
   MacroSwitch(Preprocessor& preprocessor, const FileOwners& owners, Compiler& compiler, bool forLibraries)
@@ -52,8 +61,8 @@ public:
     std::string test = preprocessor.getSpelling(name) + "(";
     for (const Token* token = arguments->getUnexpArgument(0); token->isNot(tok::eof); ++token)
       test += preprocessor.getSpelling(*token);
-    define(body[0].getIdentifierInfo(), parsed(featureAnswer.str() + " " + compiler.answer(test + ")")),
-           name.getLocation());
+    setMacro(preprocessor, body[0].getIdentifierInfo(), parsed(featureAnswer.str() + " " + compiler.answer(test + ")")),
+             name.getLocation());
   }
 
 private:
@@ -70,7 +79,7 @@ private:
       if (own && real && own->isIdenticalTo(*real, preprocessor, false)) continue;
       if (!own && !name.starts_with("_")) continue; // from a wrapper such as mpicxx, and meant for libraries too
       differences[identifier] = {own, real};
-      define(identifier, own, where);
+      setMacro(preprocessor, identifier, own, where);
     }
   }
 
@@ -99,7 +108,7 @@ private:
         if (token.is(tok::identifier)) tested.insert(token.getIdentifierInfo());
       if (real && now ? real->isIdenticalTo(*now, preprocessor, false) : real == now) continue;
       differences.try_emplace(name, Meanings{now, real}).first->second.compilers = real;
-      define(name, real, where);
+      setMacro(preprocessor, name, real, where);
     }
   }
 
@@ -121,15 +130,7 @@ private:
   void show(bool compilers, SourceLocation where) {
     if (std::exchange(showsCompilers, compilers) == compilers) return;
     for (const auto& [name, meanings] : differences)
-      define(name, compilers ? meanings.compilers : meanings.clangs, where);
-  }
-
-  void define(const IdentifierInfo* identifier, MacroInfo* meaning, SourceLocation where) {
-    auto* name = const_cast<IdentifierInfo*>(identifier);
-    if (meaning) preprocessor.appendDefMacroDirective(name, meaning, where);
-    else if (name->hasMacroDefinition())
-      preprocessor.appendMacroDirective(
-          name, std::construct_at(preprocessor.getPreprocessorAllocator().Allocate<UndefMacroDirective>(), where));
+      setMacro(preprocessor, name, compilers ? meanings.compilers : meanings.clangs, where);
   }
 
   Preprocessor& preprocessor;
@@ -146,11 +147,48 @@ private:
   bool showsCompilers = false;
 };
 
+class MacroHider : public PPCallbacks {
+public:
+  MacroHider(StringRef path, Preprocessor& preprocessor, const FileOwners& owners)
+      : path(path), preprocessor(preprocessor), owners(owners) {}
+
+  void FileChanged(SourceLocation where, FileChangeReason reason, SrcMgr::CharacteristicKind, FileID left) override {
+    const SourceManager& sources = preprocessor.getSourceManager();
+    if (reason == EnterFile && sources.getFilename(where) == path) {
+      file = sources.getFileID(where);
+      const MacroNames names = listMacros(preprocessor, owners);
+      for (const std::string& name : names.users) hide(name, where);
+      // A library's settings and include guards have underscores, and may be asked about.
+      for (const std::string& name : names.others)
+        if (!StringRef(name).contains('_')) hide(name, where);
+    } else if (reason == ExitFile && file.isValid() && left == file) {
+      for (const auto& [name, meaning] : hidden) setMacro(preprocessor, name, meaning, where);
+    }
+  }
+
+private:
+  void hide(StringRef name, SourceLocation where) {
+    const IdentifierInfo* identifier = preprocessor.getIdentifierInfo(name);
+    hidden.emplace_back(identifier, preprocessor.getMacroInfo(identifier));
+    setMacro(preprocessor, identifier, nullptr, where);
+  }
+
+  StringRef path;
+  Preprocessor& preprocessor;
+  const FileOwners& owners;
+  FileID file;
+  std::vector<std::pair<const IdentifierInfo*, MacroInfo*>> hidden;
+};
+
 } // namespace
 
 std::unique_ptr<PPCallbacks> switchCompilerMacros(Preprocessor& preprocessor, const FileOwners& owners,
                                                   Compiler& compiler, bool forLibraries) {
   return std::make_unique<MacroSwitch>(preprocessor, owners, compiler, forLibraries);
+}
+
+std::unique_ptr<PPCallbacks> hideMacrosFrom(StringRef path, Preprocessor& preprocessor, const FileOwners& owners) {
+  return std::make_unique<MacroHider>(path, preprocessor, owners);
 }
 
 } // namespace sgc

@@ -10,4 +10,8 @@ namespace sgc {
 std::unique_ptr<clang::PPCallbacks> switchCompilerMacros(clang::Preprocessor& preprocessor, const FileOwners& owners,
                                                          Compiler& compiler, bool forLibraries);
 
+// Undefines the macros that could clash with ordinary names, while the file at `path` is read.
+std::unique_ptr<clang::PPCallbacks> hideMacrosFrom(llvm::StringRef path, clang::Preprocessor& preprocessor,
+                                                   const FileOwners& owners);
+
 } // namespace sgc

@@ -84,6 +84,7 @@ Assumptions withoutRepeats(const Assumptions& all) {
 // undefines them from the first of the runtime's headers to the end of the file.
 void hideMacros(const MacroNames& macros, std::string& file) {
   const std::size_t start = file.find("#include <shardgrad/");
+  if (start == std::string::npos) return;
   llvm::StringSet<> used;
   forEachIdentifier(llvm::StringRef(file).substr(start), [&](llvm::StringRef name, bool) { used.insert(name); });
   std::vector<std::string> hidden = macros.users;
@@ -115,6 +116,23 @@ void insertChecks(Assumptions assumptions, const MacroNames& macros, const Outpu
   // In a unity build, the user's files may have been read already.
   if (const std::string checks = checksOf(assumptions, Assumption::BeforeSource, false); !checks.empty())
     insertAfterLine("\n", "#if __INCLUDE_LEVEL__ == 0\n" + guarded(checks) + "#endif\n", source);
+}
+
+CheckedText withChecks(Assumptions assumptions, const MacroNames& macros, bool isC, std::string code) {
+  for (Assumption& each : assumptions) each.place = std::min(each.place, Assumption::AfterSource);
+  assumptions = withoutRepeats(assumptions);
+  const auto ofMacros = [&](Assumption::Place place) {
+    const std::string checks = checksOf(assumptions, place, false);
+    if (!isC || checks.empty()) return guarded(checks);
+    const auto [hide, restore] = hidingDirectives({"static_assert"});
+    return "#include <shardgrad/ad/assumptions.h>\n" + hide +
+           "#define static_assert(...) __extension__ _Static_assert(__VA_ARGS__)\n" + checks + restore;
+  };
+  const std::string after = ofMacros(Assumption::AfterSource);
+  code.insert(0, layoutChecks(assumptions, Assumption::AfterSource,
+                              after + checksOf(assumptions, Assumption::AfterSource, true) + code));
+  hideMacros(macros, code);
+  return {ofMacros(Assumption::BeforeSource), after + code};
 }
 
 } // namespace sgc

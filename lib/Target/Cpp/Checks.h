@@ -10,4 +10,10 @@ namespace sgc {
 void insertChecks(Assumptions assumptions, const MacroNames& macros, const OutputNames& names, std::string& header,
                   std::string& source);
 
+// What goes before and after the #include of another file, whose macros are hidden from `code`, which comes last.
+struct CheckedText {
+  std::string before, after;
+};
+CheckedText withChecks(Assumptions assumptions, const MacroNames& macros, bool isC, std::string code);
+
 } // namespace sgc

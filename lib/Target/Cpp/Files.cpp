@@ -20,14 +20,14 @@ void writeBanner(const OutputNames& names, llvm::raw_ostream& out) {
 
 } // namespace
 
-std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries) {
+std::string emitHeader(const OutputNames& names, const Interface& interface) {
   std::string text;
   llvm::raw_string_ostream out(text);
   writeBanner(names, out);
   out << "#pragma once\n\n";
   for (const std::string& header : names.declarations) out << "#include \"" << header << "\"\n";
   out << "\n#include <shardgrad/ad/results.h>\n";
-  for (const CompiledEntry& compiled : entries) declareEntryPoint(*compiled.entry, out);
+  for (const Entry& entry : interface.entries) declareEntryPoint(entry, out);
   return text;
 }
 
@@ -61,6 +61,13 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   out << "\n} // namespace " << scope << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
   for (const CompiledEntry& compiled : entries) defineEntryPoint(compiled, variables, scope, out);
   return text;
+}
+
+void compileSourceWithHeader(llvm::StringRef sourceName, std::string& header, std::string& source) {
+  const std::string macro = "SG_FROM_HEADER_" + shortHash(header);
+  header += "\n#define " + macro + "\n#include \"" + sourceName.str() + "\"\n#undef " + macro + "\n";
+  source.insert(source.find('\n') + 1, "#ifdef " + macro + " // the user's file can be in only one translation unit\n");
+  source += "#endif\n";
 }
 
 } // namespace sgc

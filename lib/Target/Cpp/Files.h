@@ -27,7 +27,11 @@ struct OutputNames {
   bool hasLineDirectives = false;
 };
 
-std::string emitHeader(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries);
+std::string emitHeader(const OutputNames& names, const Interface& interface);
 std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, const Interface& interface);
+
+// For a user's header that only one translation unit may include. The generated header then includes the generated
+// source, whose name is `sourceName`, and that is empty when it is compiled on its own.
+void compileSourceWithHeader(llvm::StringRef sourceName, std::string& header, std::string& source);
 
 } // namespace sgc
