@@ -111,13 +111,13 @@ function(shardgrad_differentiate target)
       OUTPUT "${manifest}"
       BYPRODUCTS ${outputs}
       COMMAND shardgrad::shardgrad "${source}" -o "${folder}" --manifest "${manifest}" --depfile "${depfile}"
-              -p "${flags_folder}" ${arg_OPTIONS}
+              -p "${flags_folder}" "$<TARGET_PROPERTY:${step},_SHARDGRAD_OPTIONS>" ${arg_OPTIONS}
       DEPENDS "${source}" "${flags_folder}/compile_commands.json" shardgrad::shardgrad
               "$<TARGET_PROPERTY:${step},_SHARDGRAD_INPUTS>"
       DEPFILE "${depfile}"
       COMMENT "Differentiating ${source}"
       COMMAND_EXPAND_LISTS VERBATIM)
-    _shardgrad_add_step(${target} ${step} "${manifest}")
+    _shardgrad_add_step(${target} ${step} "${source}" "${manifest}")
     _shardgrad_call_last(_shardgrad_replace_source ${target} "${source}" "${folder}/${stem}.sg.cpp")
     target_sources(${target} PRIVATE ${outputs})
     set_source_files_properties(${outputs} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)

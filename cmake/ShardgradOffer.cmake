@@ -133,9 +133,17 @@ function(_shardgrad_plan_step step)
     endif()
     list(APPEND offered ${library})
     set_property(TARGET ${library} APPEND PROPERTY _SHARDGRAD_OFFERED_TO ${step})
-    if(NOT library STREQUAL target) # whose generated headers may be included
-      get_property(its_steps TARGET ${library} PROPERTY _SHARDGRAD_STEPS)
-      list(APPEND early ${its_steps})
+    get_property(siblings TARGET ${library} PROPERTY _SHARDGRAD_STEPS)
+    list(REMOVE_ITEM siblings ${step})
+    foreach(sibling IN LISTS siblings)
+      get_property(source TARGET ${sibling} PROPERTY _SHARDGRAD_SOURCE)
+      get_property(folder TARGET ${sibling} PROPERTY _SHARDGRAD_MANIFEST)
+      cmake_path(GET folder PARENT_PATH folder)
+      set_property(TARGET ${step} APPEND PROPERTY _SHARDGRAD_OPTIONS --sibling "${source}" --sibling-output "${folder}")
+    endforeach()
+    _shardgrad_closure(${library} below)
+    if(NOT target IN_LIST below) # The step's own source may include their headers.
+      list(APPEND early ${siblings})
     endif()
   endforeach()
   set_property(TARGET ${step} PROPERTY _SHARDGRAD_OFFERED "${offered}")
@@ -233,10 +241,11 @@ function(_shardgrad_connect_steps)
   endforeach()
 endfunction()
 
-# Adds the target `step`, which makes `manifest` for `target`.
-function(_shardgrad_add_step target step manifest)
+# Adds the target `step`, which differentiates `source` for `target` and so makes `manifest`.
+function(_shardgrad_add_step target step source manifest)
   add_custom_target(${step} DEPENDS "${manifest}")
-  set_target_properties(${step} PROPERTIES _SHARDGRAD_TARGET ${target} _SHARDGRAD_MANIFEST "${manifest}")
+  set_target_properties(${step} PROPERTIES _SHARDGRAD_TARGET ${target} _SHARDGRAD_SOURCE "${source}"
+                                           _SHARDGRAD_MANIFEST "${manifest}")
   set_property(TARGET ${target} APPEND PROPERTY _SHARDGRAD_STEPS ${step})
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _shardgrad_wait_for_imported ${target} ${step})")
 

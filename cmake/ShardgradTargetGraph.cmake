@@ -51,7 +51,7 @@ function(_shardgrad_compiles target result)
   endif()
 endfunction()
 
-# The absolute paths of the target's files with these extensions, under any condition, but for shardgrad's outputs.
+# The absolute paths of the target's files with these extensions, under any condition.
 function(_shardgrad_files_of target extensions result)
   get_property(items TARGET ${target} PROPERTY SOURCES)
   _shardgrad_closure(${target} linked)
@@ -62,7 +62,6 @@ function(_shardgrad_files_of target extensions result)
   list(TRANSFORM items REPLACE "^\\$<.*[:,]" "")
   list(TRANSFORM items REPLACE ">+$" "")
   list(FILTER items INCLUDE REGEX "\\.(${extensions})$")
-  list(FILTER items EXCLUDE REGEX "\\.sg\\.(h|cpp|python\\.cpp)$")
 
   get_property(source_folder TARGET ${target} PROPERTY SOURCE_DIR)
   get_property(build_folder TARGET ${target} PROPERTY BINARY_DIR)
@@ -78,9 +77,10 @@ function(_shardgrad_files_of target extensions result)
   set(${result} "${files}" PARENT_SCOPE)
 endfunction()
 
-# The sources and headers that the build makes for the target.
+# The sources and headers that the build makes for the target, but for shardgrad's.
 function(_shardgrad_generated_files target result)
   _shardgrad_files_of(${target} "[cCh]|cc|hh|[chit]pp|[ch]xx|c\\+\\+|in[cl]|def" files)
+  list(FILTER files EXCLUDE REGEX "\\.sg\\.(h|cpp|python\\.cpp)$")
   set(generated "")
   foreach(file IN LISTS files)
     get_property(is_generated SOURCE "${file}" TARGET_DIRECTORY ${target} PROPERTY GENERATED)

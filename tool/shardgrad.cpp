@@ -29,6 +29,10 @@ cl::opt<std::string> depfile("depfile", cl::value_desc("FILE"),
 cl::opt<std::string> manifest("manifest", cl::value_desc("FILE"),
                               cl::desc("List the wrappers that are needed, and leave unchanged outputs as they are"),
                               cl::cat(category));
+cl::list<std::string> siblings("sibling", cl::value_desc("FILE"), cl::Hidden,
+                               cl::desc("Another file of the program that is differentiated"), cl::cat(category));
+cl::list<std::string> siblingOutputs("sibling-output", cl::value_desc("DIR"), cl::Hidden,
+                                     cl::desc("The output folder of each --sibling"), cl::cat(category));
 cl::opt<bool> python("python", cl::desc("Also write the bindings that shardgrad_add_python_module compiles"),
                      cl::cat(category));
 cl::opt<bool> report("report", cl::desc("Say what was lowered, fused, batched, made a matrix product or saved"),
@@ -59,24 +63,25 @@ int main(int argc, char** argv) {
                               "Writes the derivatives of a C++ file's SG_DIFFERENTIABLE functions.\n");
 
   const std::filesystem::path executable = llvm::sys::fs::getMainExecutable(argv[0], &category);
-  const sgc::DriverOptions options{.parse = {source,
-                                             compiler,
-                                             {std::min(separator + 1, argv + argc), argv + argc},
-                                             build,
-                                             executable.parent_path().parent_path() / "include"},
-                                   .pipeline = {.fuse = !plain && !noFuse,
-                                                .contract = !plain && !noContract,
-                                                .batch = !plain && !noBatch,
-                                                .tune = !plain,
-                                                .longestBlock = longestBlock,
-                                                .printIR = printIR},
-                                   .otherFiles = with,
-                                   .outputFolder = output,
-                                   .depfile = depfile,
-                                   .manifest = manifest,
-                                   .report = report,
-                                   .python = python,
-                                   .lineDirectives = lines};
+  sgc::DriverOptions options{.parse = {source,
+                                       compiler,
+                                       {std::min(separator + 1, argv + argc), argv + argc},
+                                       build,
+                                       executable.parent_path().parent_path() / "include"},
+                             .pipeline = {.fuse = !plain && !noFuse,
+                                          .contract = !plain && !noContract,
+                                          .batch = !plain && !noBatch,
+                                          .tune = !plain,
+                                          .longestBlock = longestBlock,
+                                          .printIR = printIR},
+                             .otherFiles = with,
+                             .outputFolder = output,
+                             .depfile = depfile,
+                             .manifest = manifest,
+                             .report = report,
+                             .python = python,
+                             .lineDirectives = lines};
+  for (const auto [file, folder] : llvm::zip(siblings, siblingOutputs)) options.siblings.push_back({file, folder});
   bool succeeded = false;
   llvm::thread(std::optional(stackBytes), [&] { succeeded = sgc::differentiateFile(options); }).join();
   return succeeded ? 0 : 1;

@@ -35,10 +35,11 @@ public:
 
   std::vector<OutputFile> run(Offers offers) {
     std::string header = emitHeader(names, file.interface);
-    ParseOptions others = options.parse;
-    others.unwrittenFiles[folder / names.header] = header;
-    Project project(file, std::move(offers), Cache(folder / (stem + ".sg.cache"), others, file.keysWithRules),
-                    names.header);
+    std::vector<GeneratedHeader> headers{{folder / names.header, [&] { return header; }}};
+    for (const Sibling& sibling : options.siblings)
+      headers.push_back({sibling.output(".sg.h"), [&] { return headerOf(sibling); }});
+    Project project(file, std::move(offers), Cache(folder / (stem + ".sg.cache"), options.parse, file.keysWithRules),
+                    headers);
     const std::vector<CompiledEntry> compiled =
         runPipeline(file.module, file.interface, project, options.pipeline, file.diagnostics);
     if (!options.report)
@@ -64,6 +65,25 @@ public:
   }
 
 private:
+  // Empty after an error, which the sibling's own run reports too.
+  std::string headerOf(const Sibling& sibling) const {
+    DriverOptions its = options;
+    its.parse.source = sibling.source;
+    its.parse.generatedSource = sibling.output(".sg.cpp");
+    its.outputFolder = sibling.outputFolder;
+    std::string text;
+    if (const auto command = llvm::expectedToStdOptional(findCompileCommand(its.parse)))
+      withLoweredFile(its.parse, *command,
+                      [&](LoweredFile& other) { text = emitHeader(Generator(its, other).names, other.interface); });
+    return text;
+  }
+
+  // The file that the build compiles for a source.
+  std::string compiledFor(const std::string& source) const {
+    const auto sibling = std::ranges::find(options.siblings, source, &Sibling::source);
+    return sibling == options.siblings.end() ? source : sibling->output(".sg.cpp");
+  }
+
   std::string includePath(const fs::path& path, const fs::path& from) const {
     std::error_code ignored;
     const std::string spelled = fs::proximate(fs::absolute(path), from, ignored).string();
@@ -105,7 +125,7 @@ private:
         name = shortHash(other.path) + "-" + name.string();
       outputs.push_back({wrappers / name, emitWrapper(other, includePath(other.path, wrappers))});
       if (other.thunks.empty()) continue;
-      manifest += other.path + "\n" + (wrappers / name).string() + "\n";
+      manifest += compiledFor(other.path) + "\n" + (wrappers / name).string() + "\n";
       if (options.manifest.empty() && !file.diagnostics.hasErrors())
         llvm::WithColor::note(llvm::errs(), "shardgrad")
             << "compile '" << (wrappers / name).string() << "' in place of '" << other.path << "'\n";
@@ -144,11 +164,12 @@ bool isReadable(const std::string& path) {
 // The frontend moves to the folder that the compiler runs in.
 DriverOptions withAbsolutePaths(DriverOptions options) {
   if (options.outputFolder.empty()) options.outputFolder = ".";
-  for (std::string* path : {&options.parse.source, &options.outputFolder, &options.depfile, &options.manifest})
+  for (std::string* path :
+       {&options.parse.source, &options.parse.buildFolder, &options.outputFolder, &options.depfile, &options.manifest})
     if (!path->empty()) *path = absolutePath(*path);
   for (std::string& path : options.otherFiles) path = absolutePath(path);
-  options.parse.generatedSource =
-      fs::path(options.outputFolder) / (fs::path(options.parse.source).stem().string() + ".sg.cpp");
+  for (Sibling& each : options.siblings) each = {absolutePath(each.source), absolutePath(each.outputFolder)};
+  options.parse.generatedSource = Sibling{options.parse.source, options.outputFolder}.output(".sg.cpp");
   return options;
 }
 
@@ -159,7 +180,7 @@ bool differentiateFile(const DriverOptions& given) {
   const DriverOptions options = withAbsolutePaths(given);
   llvm::Expected<CompileCommand> command = findCompileCommand(options.parse);
   if (!command) return complain(command.takeError());
-  Offers offers = collectOffers(options.parse, *command, options.otherFiles);
+  Offers offers = collectOffers(options.parse, *command, options.otherFiles, options.siblings);
 
   std::vector<OutputFile> outputs;
   if (!withLoweredFile(options.parse, *command,

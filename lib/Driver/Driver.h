@@ -3,6 +3,7 @@
 
 #include "Driver/Pipeline.h"
 #include "Frontend/Frontend.h"
+#include "Project/Offers.h"
 
 namespace sgc {
 
@@ -10,6 +11,7 @@ struct DriverOptions {
   ParseOptions parse;
   PipelineOptions pipeline;
   std::vector<std::string> otherFiles;
+  std::vector<Sibling> siblings;
   std::string outputFolder;
   std::string depfile;  // or empty
   std::string manifest; // or empty: lists the wrappers, and is the only output that every run writes

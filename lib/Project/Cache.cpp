@@ -126,9 +126,14 @@ std::string Cache::keyOf(const ListedFile& source) const {
   return key + llvm::join(keysWithRules, "\n");
 }
 
+void Cache::provide(const std::string& path, const std::string& text) {
+  // A path that leads through its folder needs that to exist.
+  std::ignore = llvm::sys::fs::create_directories(llvm::sys::path::parent_path(path));
+  options.unwrittenFiles[path] = text;
+  hashes[path] = hashes[realPath(path)] = shortHash(text);
+}
+
 bool Cache::isCurrent(const ExportedFile& file) {
-  if (hashes.empty())
-    for (const auto& [path, text] : options.unwrittenFiles) hashes[path] = hashes[realPath(path)] = shortHash(text);
   return llvm::all_of(file.dependencies, [&](const ExportedFile::Dependency& each) {
     std::string& hash = hashes[each.path];
     if (const auto text = hash.empty() ? readFile(each.path) : std::nullopt) hash = shortHash(*text);
@@ -170,7 +175,7 @@ std::vector<Cache::Outcome> Cache::get(llvm::ArrayRef<const ListedFile*> sources
     else outcomes[k].file = read(*sources[k]);
     running.pop_front();
   };
-  std::ignore = llvm::sys::fs::create_directories(folder); // the unwritten files' includes start beside it
+
   const unsigned limit = std::min(llvm::hardware_concurrency().compute_thread_count(), mostProcesses);
   for (std::size_t k = 0; k < sources.size(); ++k) {
     if (std::optional<ExportedFile> kept = read(*sources[k]); kept && isCurrent(*kept)) {

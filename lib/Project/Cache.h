@@ -17,6 +17,8 @@ public:
   Cache(std::string folder, ParseOptions options, std::vector<std::string> keysWithRules)
       : folder(std::move(folder)), options(std::move(options)), keysWithRules(std::move(keysWithRules)) {}
 
+  // Has the sources read this text in place of the file at `path`.
+  void provide(const std::string& path, const std::string& text);
   std::vector<Outcome> get(llvm::ArrayRef<const ListedFile*> sources);
 
 private:

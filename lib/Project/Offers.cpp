@@ -19,10 +19,18 @@ void makeFoldersAbsolute(CompileCommand& command) {
 
 } // namespace
 
-Offers collectOffers(const ParseOptions& options, const CompileCommand& entryCommand,
-                     llvm::ArrayRef<std::string> named) {
+std::string Sibling::output(llvm::StringRef extension) const {
+  return std::filesystem::path(outputFolder) / (llvm::sys::path::stem(source) + extension).str();
+}
+
+Offers collectOffers(const ParseOptions& options, const CompileCommand& entryCommand, llvm::ArrayRef<std::string> named,
+                     llvm::ArrayRef<Sibling> siblings) {
   std::vector<ListedFile> listed;
   if (!options.buildFolder.empty()) listed = listFiles(options.buildFolder);
+  // A source with entry points is compiled through its generated file.
+  for (const Sibling& sibling : siblings)
+    for (ListedFile& file : listed)
+      if (isCppSource(sibling.source) && file.path == sibling.output(".sg.cpp")) file.path = sibling.source;
   Offers offers;
   llvm::StringMap<std::vector<std::size_t>> positions; // by real path
   const std::string entry = realPath(options.source);

@@ -41,6 +41,10 @@ Sources Project::loadedSources() const {
   return {numbers.begin(), numbers.end()};
 }
 
+Sources Project::includersOf(const GeneratedHeader& header) {
+  return index().callers(llvm::sys::path::filename(header.path));
+}
+
 void Project::load(const Sources& sources) {
   std::vector<std::size_t> numbers;
   std::vector<const ListedFile*> files;
@@ -48,6 +52,11 @@ void Project::load(const Sources& sources) {
     if (!loaded.contains(source) && !failures.contains(source))
       numbers.push_back(source), files.push_back(&offers.files[source]);
   if (files.empty()) return;
+  for (GeneratedHeader& header : headers)
+    if (header.text && (&header == &headers.front() || llvm::any_of(includersOf(header), [&](std::size_t k) {
+          return llvm::is_contained(numbers, k);
+        })))
+      cache.provide(header.path, std::exchange(header.text, nullptr)());
   std::vector<Cache::Outcome> outcomes = cache.get(files);
   for (auto [source, file, outcome] : llvm::zip(numbers, files, outcomes)) {
     if (!outcome.file) {
@@ -99,7 +108,7 @@ void Project::search(const Symbol& symbol) {
     if (symbol.binding == Symbol::Virtual) {
       sources.set_union(index().withClassesDerivedFrom(symbol.owner, loadedSources()));
     } else {
-      sources.set_union(index().callers(header));
+      sources.set_union(includersOf(headers.front()));
       sources.set_union(index().takingAddresses(symbol, loadedSources()));
     }
     load(sources);
@@ -172,7 +181,7 @@ std::vector<OtherFile> Project::filesUsed() const {
 }
 
 void Project::checkStrongDefinition() {
-  const Sources callers = index().callers(header);
+  const Sources callers = includersOf(headers.front());
   if (callers.size() != 1) return; // more may be separate programs
   for (const std::size_t source : index().includersOf(entry.strongDefinition->file))
     if (offers.files[source].path != offers.files[callers.front()].path) {
@@ -180,21 +189,22 @@ void Project::checkStrongDefinition() {
         return "'" + llvm::sys::path::filename(offers.files[k].path).str() + "'";
       };
       entry.diagnostics.warning(entry.strongDefinition,
-                                "this definition is not inline, and both " + name(source) + " and, through '" + header +
-                                    "', " + name(callers.front()) +
-                                    " include it, so they will not link together; make it inline, move it to a source "
+                                "this definition is not inline, and both " + name(source) +
+                                    " and, through the generated header, " + name(callers.front()) +
+                                    " include it, so it may be defined twice; make it inline, move it to a source "
                                     "file, or call the derivatives from " +
                                     name(source));
       return;
     }
 }
 
+// Not the generated headers: two runs may each read the other's, and what they are made from is listed.
 std::vector<std::string> Project::dependencies() const {
   std::vector<std::string> paths = builtIndex ? builtIndex->filesRead() : std::vector<std::string>();
   for (const auto& [source, file] : loaded) {
     llvm::append_range(paths, offers.files[source].command.responseFiles);
     for (const ExportedFile::Dependency& each : file.exported.dependencies)
-      if (llvm::sys::path::filename(each.path) != header) paths.push_back(each.path);
+      if (!each.path.ends_with(".sg.h")) paths.push_back(each.path);
   }
   return paths;
 }

@@ -8,11 +8,17 @@
 
 namespace sgc {
 
+// Of this run or of a sibling's. A source may include it before it has been written.
+struct GeneratedHeader {
+  std::string path;
+  std::function<std::string()> text; // which may take a while
+};
+
 class Project final : public Definitions {
 public:
-  // `header` is the name of the generated one.
-  Project(LoweredFile& entry, Offers offers, Cache cache, std::string header)
-      : entry(entry), offers(std::move(offers)), cache(std::move(cache)), header(std::move(header)) {}
+  // The first of the `headers` is the entry file's.
+  Project(LoweredFile& entry, Offers offers, Cache cache, std::vector<GeneratedHeader> headers)
+      : entry(entry), offers(std::move(offers)), cache(std::move(cache)), headers(std::move(headers)) {}
 
   std::vector<Definition> find(const Symbol& symbol, Search search) override;
 
@@ -38,6 +44,7 @@ private:
   SourceIndex& index();
   Sources namedSources() const;
   Sources loadedSources() const;
+  Sources includersOf(const GeneratedHeader& header);
   void load(const Sources& sources);
   void link(std::size_t source, ExportedFile exported);
   void search(const Symbol& symbol);
@@ -48,7 +55,7 @@ private:
   LoweredFile& entry;
   Offers offers;
   Cache cache;
-  std::string header;
+  std::vector<GeneratedHeader> headers;
   std::optional<SourceIndex> builtIndex;
   std::map<std::size_t, Loaded> loaded;
   std::map<std::size_t, std::string> failures; // with the errors, until they have been printed

@@ -75,7 +75,7 @@ private:
   }
 
   std::string statementOf(const Op* op, StringRef code) const {
-    const std::string text = withOperandsNamed(code);
+    std::string text = withOperandsNamed(code);
     if (op->results.empty()) return text;
     return "return (" + (isC ? spellInC(op->result()->type) : spell(op->result()->type)) + ")(" + text + ")";
   }

@@ -18,7 +18,8 @@ struct OtherFile {
 // Drops the thunks that the generated source does not call, and declares the rest in it.
 void declareThunks(llvm::MutableArrayRef<OtherFile> files, std::string& source);
 
-// Several wrappers of one file may be included one after another.
+// Several wrappers of one file may be included one after another, or after the file itself if SG_THUNKS_ONLY is
+// defined.
 std::string emitWrapper(const OtherFile& file, llvm::StringRef includePath);
 
 } // namespace sgc
