@@ -14,7 +14,8 @@ set(SHARDGRAD_LLVM_PREFIX "${LLVM_INSTALL_PREFIX}" CACHE INTERNAL "Where the tes
 
 # Everything but the frontend, which alone includes Clang.
 # The parser needs every op, even one that no pass names, so these are objects and not an archive.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS IR/*.cpp Ops/*.cpp Analysis/*.cpp Transforms/*.cpp AD/*.cpp Target/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS IR/*.cpp Ops/*.cpp Analysis/*.cpp Transforms/*.cpp Link/*.cpp AD/*.cpp
+     Target/*.cpp)
 add_library(shardgrad_passes OBJECT ${sources} Driver/Passes.cpp Driver/Pipeline.cpp)
 target_include_directories(shardgrad_passes PUBLIC .)
 target_include_directories(shardgrad_passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
@@ -25,7 +26,7 @@ target_compile_options(shardgrad_passes PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # The prelude travels inside the tool.
 set(embedded "")
-foreach(name intrinsics.h containers.h maths.h operations.h)
+foreach(name entry.h intrinsics.h containers.h nodes.h maths.h operations.h)
   file(READ "Frontend/prelude/${name}" text)
   string(APPEND embedded "{\"${name}\", R\"prelude(${text})prelude\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "Frontend/prelude/${name}")

@@ -2,6 +2,7 @@
 #include "Driver/Passes.h"
 #include "IR/Text.h"
 #include "IR/Verifier.h"
+#include "Ops/Calls.h"
 
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/InitLLVM.h>
@@ -18,6 +19,25 @@ cl::list<std::string> passes("passes", cl::CommaSeparated, cl::desc("The passes 
 cl::opt<unsigned> longestBlock("longest-block", cl::init(PipelineOptions().longestBlock), cl::desc("As for shardgrad"),
                                cl::cat(category));
 cl::opt<bool> list("list-passes", cl::desc("Print the name of each pass"), cl::cat(category));
+
+// Those of the input's own `exports` ops.
+class ListedDefinitions final : public Definitions {
+public:
+  explicit ListedDefinitions(const Module& module) {
+    for (const Function* function : module.functions)
+      walkEach<Exports>(function->body, [&](const Exports* op) { llvm::append_range(all, op->definitions); });
+  }
+
+  std::vector<Definition> find(const Symbol& symbol, Search /*search*/) override {
+    std::vector<Definition> found;
+    std::ranges::copy_if(all, std::back_inserter(found),
+                         [&](const Definition& each) { return each.key == symbol.key; });
+    return found;
+  }
+
+private:
+  std::vector<Definition> all;
+};
 
 } // namespace
 
@@ -37,7 +57,8 @@ int main(int argc, char** argv) {
   orExit(parse(text->getBuffer(), input, module));
   for (const Function* function : module.functions) orExit(verify(*function));
   const PipelineOptions options{.longestBlock = longestBlock};
-  Job job{module, diagnostics, options, module.functions};
+  ListedDefinitions definitions(module);
+  Job job{module, diagnostics, options, module.functions, &definitions};
   runPasses(job, std::vector<llvm::StringRef>(passes.begin(), passes.end()));
   for (const Diagnostic& each : diagnostics.all)
     llvm::errs() << input << ':' << (each.location ? each.location->line : 0)

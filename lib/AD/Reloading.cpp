@@ -72,6 +72,8 @@ bool Reloading::isWrittenOnlyBefore(const Op* reader, Place place) const {
        outer = outer->parent->parent)
     if (repeats(outer) && order.contains(outer)) first = outer;
   const Cell* cell = PointsTo::cellAt(place);
+  // The reverse sweep clears the shadow of a pointer that shares its place with reals.
+  if (cell && cell->types.size() > 1 && llvm::is_contained(cell->types, Scalar::Ptr)) return false;
   return !cell || llvm::all_of(cell->writers, [&](const Op* writer) {
     return order.contains(writer) && order.lookup(writer) < order.lookup(first);
   });

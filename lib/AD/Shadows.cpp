@@ -37,7 +37,12 @@ void Shadows::addWithin(Block* block) {
 }
 
 void Shadows::addToAccess(const ScalarAccess* op) {
-  if (!op->type().isPointer() || !find(op->address()) || (op->is<Load>() && !needsOne(op->result()))) return;
+  // A cotangent must not start as the shadow of a pointer that was there before.
+  if (purpose == ForCotangents && op->is<Store>() && op->type().isReal() && find(op->address()) &&
+      activity.holdsRealsAndPointers(op->address(), op->type()))
+    b.create<Store>({find(op->address()), b.zero(op->type())}, {}, activity.mayPointToData(op->address()), false, true);
+  if (!op->type().isPointer() || !find(op->address()) || (op->is<Load>() && !op->untyped && !needsOne(op->result())))
+    return;
   ScalarAccess* copy = b.createLike(op, op->operands);
   copy->address() = find(op->address());
   copy->nullable = activity.mayPointToData(op->address());
@@ -59,9 +64,10 @@ Value* Shadows::shadowOfResult(Op* op) {
   if (const Allocation* allocation = op->as<Allocation>()) return allocateFor(allocation);
   if (const Select* choice = op->as<Select>())
     return b.select(choice->condition(), of(choice->ifTrue()), of(choice->ifFalse()));
-  if (op->is<Index, Field, Adjacent>()) {
+  // Tangents are analysed in their turn, which takes the same casts.
+  if (op->is<Index, Field, Adjacent>() || (op->is<Retype>() && purpose == ForTangents)) {
     AddressOp* copy = b.createLike(op->as<AddressOp>(), op->operands);
-    copy->nullable = !op->is<Adjacent>() && activity.mayPointToData(copy->base());
+    copy->nullable = op->is<Index, Field>() && activity.mayPointToData(copy->base());
     copy->base() = find(copy->base());
     return copy->result();
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "Analysis/Flow.h"
-#include "IR/Diagnostics.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -10,6 +9,8 @@ namespace sgc {
 
 class Activity : public Flow {
 public:
+  using Flow::ofInputs, Flow::withinArguments;
+
   explicit Activity(const PointsTo& pointsTo);
 
   bool isActive(const Value* value) const { return of(value) != nullptr; }
@@ -19,15 +20,13 @@ public:
   // Whether a pointer with a shadow may also point to data, whose shadow is null.
   bool mayPointToData(const Value* pointer) const;
 
-  // Reports each place where a derivative would go somewhere that it cannot be followed.
-  void check(Diagnostics& diagnostics) const;
+  bool holdsRealsAndPointers(const Value* pointer, Type type) const;
+  bool isActive(const Cell& cell) const { return cells.contains(&cell); }
+  // Whether a derivative is among what the call can read.
+  bool isGivenDerivative(const ForeignCall* call) const;
 
 private:
   void visit(const Op* op) override;
-  void checkDerivedClasses(const ExternalOp* op, Diagnostics& diagnostics) const;
-  void checkForeign(const ForeignCall* call, Diagnostics& diagnostics) const;
-  void checkWrite(const Op* op, const Access& write, Diagnostics& diagnostics) const;
-  void checkClaim(const Op* op, Diagnostics& diagnostics) const;
 
   Varying parameter; // stands for the cause of a parameter's own activity
   llvm::DenseSet<const Object*> shadowed;

@@ -80,12 +80,14 @@ bool Aliasing::mayWrite(const Op* writer, const Access& access) const {
 }
 
 bool Aliasing::mayOverlap(const Access& write, const Access& other) const {
-  if (write.matrix ? !other.type.isReal() : write.scalar && !mayShareBytes(write.type, other.type)) return false;
+
   if (write.scalar && other.scalar) {
     const auto [base, offset] = splitOffset(write.pointer);
     const auto [otherBase, otherOffset] = splitOffset(other.pointer);
     if (base == otherBase) return offset < otherOffset + other.type.size() && otherOffset < offset + write.type.size();
   }
+  const bool typesDiffer = write.matrix ? !other.type.isReal() : write.scalar && !mayShareBytes(write.type, other.type);
+  if (typesDiffer && !write.isUntyped && !other.isUntyped) return false;
   const Value *root = rootOf(write.pointer), *otherRoot = rootOf(other.pointer);
   if (root == otherRoot) return true;
   return !isPrivate(root) && !isPrivate(otherRoot) && pointsTo.mayShareObject(root, otherRoot) &&

@@ -12,7 +12,7 @@ const SourceType* objectAt(const SourceType* type, std::int64_t offset) {
 
 bool isIdentity(const Op* op) {
   if (const Elements* elements = op->as<Elements>()) return !elements->retained;
-  return op->is<Adopt, DataOnly, Varying, Growth, StopGradient, Seed>();
+  return op->is<Adopt, DataOnly, Narrow, Retype, Varying, Growth, StopGradient, Seed>();
 }
 
 bool onlyAddsOffset(const Op* op) {

@@ -8,32 +8,79 @@
 namespace sgc {
 namespace {
 
-std::pair<std::int64_t, std::int64_t> byteRange(Place place, std::int64_t bytes) {
-  if (bytes == PointsTo::wholeObject || place.object->isCollapsed())
+ByteRange byteRange(Place place, std::int64_t bytes) {
+  if (bytes == PointsTo::wholeObject || place.object->isCollapsed() || place.object->isFlat)
     return {0, std::numeric_limits<std::int64_t>::max()};
   return {place.offset, place.offset + bytes};
 }
 
-} // namespace
-
-bool Object::hasEscaped(std::int64_t offset) const {
-  return origin == Unknown ||
-         llvm::any_of(escaped, [&](const auto& range) { return range.first <= offset && offset < range.second; });
+bool covers(llvm::ArrayRef<ByteRange> ranges, std::int64_t offset) {
+  return llvm::any_of(ranges, [&](ByteRange range) { return range.first <= offset && offset < range.second; });
 }
 
-PointsTo::PointsTo(Function* entry) : reachable(reachableFrom(entry)) {
+// Whether it casts a void* back to the only type that pointers to the place are known to have had.
+bool restoresType(const Retype& op, Place place) {
+  bool isKnown = false;
+  for (const auto& [offset, type] : place.object->erasedTypes) {
+    if (offset == place.offset && type != op.to) return false;
+    isKnown |= offset == place.offset;
+  }
+  return isKnown && op.from.name.empty() && place.offset + op.to.size <= place.object->allocation()->size;
+}
+
+bool keeps(const Narrow& op, Place place) {
+  const Object* object = place.object;
+  if (op.size != 0)
+    return object->isCollapsed() || object->isFlat || (place.offset == 0 && object->allocation()->size % op.size == 0);
+  const Cell* table = PointsTo::cellAt(place);
+  const auto isIt = [&](Place target) {
+    return target.object->code() && target.object->code()->identity == op.identity;
+  };
+  return (op.keepsForeign && PointsTo::isForeign(place)) || (table && llvm::any_of(table->targets, isIt));
+}
+
+} // namespace
+
+bool Object::hasEscaped(std::int64_t offset) const { return origin == Unknown || covers(escaped, offset); }
+bool Object::isRepointed(std::int64_t offset) const { return origin == Unknown || covers(repointed, offset); }
+
+PointsTo::PointsTo(Function* entry, Purpose purpose)
+    : purpose(purpose),
+      reachable(reachableFrom(entry, purpose == Purpose::Linking ? Unwinding::Included : Unwinding::LeftOut)) {
   for (const auto [position, argument] : llvm::enumerate(entry->body->arguments)) {
     const bool isDifferentiable = position < entry->differentiable.size() && entry->differentiable[position];
     Object* object = isDifferentiable ? addObject(Object::Parameter) : data;
     if (isDifferentiable) object->shards = addObject(Object::Shards);
     point(argument, {{object, 0}});
   }
-  solve([&] {
-    for (const Function* function : reachable) {
-      current = function;
-      walk(function->body, [&](const Op* op) { visit(op); });
+  const auto ofArguments = places;
+  do {
+    places = ofArguments;
+    solve([&] {
+      for (const Function* function : reachable) {
+        current = function;
+        walk(function->body, [&](const Op* op) { visit(op); });
+      }
+    });
+  } while (flattenReinterpreted());
+}
+
+// Through another type, one byte may be a field to some pointers and an element to others. Returns whether the analysis
+// must start again.
+bool PointsTo::flattenReinterpreted() {
+  bool found = false;
+  forEach<Retype>([&](const Retype* op) {
+    for (const Place place : op->to.name.empty() ? Places() : of(op->base())) {
+      Object* object = place.object;
+      if (!object->isCollapsed() && !restoresType(*op, place)) found |= !std::exchange(object->isFlat, true);
     }
   });
+  if (!found) return false;
+  for (Object& object : allObjects) {
+    object.cells.clear(), object.escaped.clear(), object.repointed.clear(), object.erasedTypes.clear();
+    if (object.isCollapsed()) object.cells[0].targets = {{&object, 0}};
+  }
+  return true;
 }
 
 PointsTo PointsTo::within(llvm::ArrayRef<const Stage*> stages) {
@@ -68,7 +115,7 @@ void PointsTo::solve(llvm::function_ref<void()> visitAll) {
     visitAll();
     for (Object& object : allObjects)
       for (const auto& [offset, cell] : object.cells)
-        if (object.hasEscaped(offset) || object.isOutside())
+        if (object.isRepointed(offset) || object.isOutside())
           for (const Place target : cell.targets) escape(target, wholeObject);
   } while (changed);
 }
@@ -81,6 +128,29 @@ Object* PointsTo::addObject(Object::Origin origin, const Op* site) {
   Object* object = &allObjects.emplace_back(Object{origin, site, current, static_cast<unsigned>(allObjects.size())});
   if (object->isCollapsed()) object->cells[0].targets = {{object, 0}};
   return object;
+}
+
+Object* PointsTo::objectOf(const Op* site, Object::Origin origin) {
+  Object*& object = origin == Object::Code ? byIdentity[site->as<CodeAddress>()->identity] : bySite[site];
+  return object = object ? object : addObject(origin, site);
+}
+
+bool PointsTo::isForeign(Place object) {
+  const Cell* table = cellAt(object);
+  return object.object->isCollapsed() || object.object->isRepointed(object.offset) ||
+         (table &&
+          llvm::any_of(table->targets, [](Place target) { return target.object->origin == Object::Supplied; }));
+}
+
+void PointsTo::forEachOverlapping(const Value* pointer, Type type, llvm::function_ref<void(const Cell&)> visit) const {
+  for (const Place place : of(pointer)) {
+    if (place.object->isCollapsed()) continue;
+    const auto& cells = place.object->cells;
+    for (auto each = cells.lower_bound(place.offset - 15);
+         each != cells.end() && each->first < place.offset + type.size(); ++each)
+      if (llvm::any_of(each->second.types, [&](Type held) { return place.offset < each->first + held.size(); }))
+        visit(each->second);
+  }
 }
 
 Cell& PointsTo::touch(Place place) { return place.object->cells[place.offset]; }
@@ -102,11 +172,15 @@ void PointsTo::point(const Value* pointer, const Places& targets) {
   if (pointer->type.isPointer()) include(places[pointer], targets);
 }
 
-void PointsTo::escape(Place place, std::int64_t bytes) {
-  const auto range = byteRange(place, bytes);
-  if (place.object->isOutside() || llvm::is_contained(place.object->escaped, range)) return;
-  place.object->escaped.push_back(range);
-  changed = true;
+void PointsTo::escape(Place place, std::int64_t bytes, bool isOpaque) {
+  const ByteRange range = byteRange(place, bytes);
+  const auto addTo = [&](std::vector<ByteRange>& ranges) {
+    if (place.object->isOutside() || llvm::is_contained(ranges, range)) return;
+    ranges.push_back(range);
+    changed = true;
+  };
+  addTo(place.object->escaped);
+  if (!isOpaque) addTo(place.object->repointed);
 }
 
 void PointsTo::escapeAll(const Value* pointer) {
@@ -124,11 +198,18 @@ void PointsTo::deriveAddress(const Op* op) {
   Places targets;
   for (const Place place : of(op->operands[0])) {
     Object* object = place.object;
+    if (const Narrow* filter = op->as<Narrow>(); filter && scope == Scope::WholeCall && !keeps(*filter, place))
+      continue;
+    if (const Retype* cast = op->as<Retype>();
+        cast && !cast->from.name.empty() && !object->isOutside() &&
+        !llvm::is_contained(object->erasedTypes, std::pair(place.offset, cast->from)))
+      object->erasedTypes.emplace_back(place.offset, cast->from);
     if (op->is<Elements>() && object->shards) {
       targets.push_back({object->shards, 0});
-    } else if (claim && claim->bytes != wholeObject && object->isCollapsed() && !object->isOutside()) {
+    } else if (claim && claim->bytes != wholeObject && object->isCollapsed() && !object->isOutside() &&
+               object->origin != Object::Supplied) {
       targets.push_back({object->origin == Object::Parameter ? data : unknown, 0});
-    } else if (object->isCollapsed()) {
+    } else if (object->isCollapsed() || object->isFlat) {
       targets.push_back(place);
     } else {
       const std::int64_t size = std::max<std::int64_t>(object->allocation()->size, 1);
@@ -140,7 +221,7 @@ void PointsTo::deriveAddress(const Op* op) {
       reach(place.offset + (op->is<Field>() ? op->as<Field>()->offset : 0), true);
       if (const Adjacent* adjacent = op->as<Adjacent>())
         for (const std::int64_t further : adjacent->offsets) reach(place.offset + further, false);
-      object->isIndirect |= !op->is<Index, Field, Adjacent>();
+      object->isIndirect |= !op->is<Index, Field, Adjacent>() && !onlyNarrows(op);
     }
   }
   point(op->result(), targets);
@@ -159,17 +240,32 @@ void PointsTo::visitAccess(const Op* op, const Access& access) {
       else include(cell.targets, of(access.scalar));
     } else if (access.scalar) {
       point(access.scalar, cell.targets);
-      if (place.object->hasEscaped(place.offset)) point(access.scalar, {{unknown, 0}});
+      if (place.object->isRepointed(place.offset)) point(access.scalar, {{unknown, 0}});
     }
   }
 }
 
+void PointsTo::visitLowerable(const NativeCall* call) {
+  const Places own{{objectOf(call, Object::Supplied), 0}};
+  for (const HandedArgument& argument : call->handed()) {
+    for (const Place place : of(argument.value)) touch(place);
+    if (!argument.isWritable() || argument.isOpaque) continue;
+    llvm::SmallVector<Cell*> reached;
+    forEachReachable(reachOf(call, argument), [&](const Object& object, const Cell& cell) {
+      if (!object.isCollapsed()) reached.push_back(const_cast<Cell*>(&cell));
+    });
+    for (Cell* cell : reached) include(cell->targets, own);
+  }
+  if (!call->results.empty()) point(call->result(), own);
+}
+
 void PointsTo::visitForeign(const ForeignCall* call) {
+  if (mayYetBeLowered(call)) return visitLowerable(call->as<NativeCall>());
   if (isRecall(call)) return point(call->result(), of(call->operands[1]));
   for (const HandedArgument& argument : call->handed())
     for (const auto [place, bytes] : reachOf(call, argument)) {
       touch(place); // so that what only foreign code reads and writes can be marked too
-      if (bytes != 0) escape(place, bytes);
+      if (bytes != 0) escape(place, bytes, argument.isOpaque);
     }
   if (!call->results.empty() && !isAlwaysError(call)) point(call->result(), {{unknown, 0}});
 }
@@ -178,10 +274,13 @@ void PointsTo::visit(const Op* op) {
   op->forEachTransfer([&](const Value* from, const Value* to) { copy(from, to); });
   for (const Access& access : op->effects().accesses) visitAccess(op, access);
   if (op->is<Allocation, Primitive>()) {
-    if (of(op->result()).empty())
-      point(op->result(), {{addObject(op->is<Primitive>() ? Object::Result : Object::Allocation, op), 0}});
+    point(op->result(), {{objectOf(op, op->is<Primitive>() ? Object::Result : Object::Allocation), 0}});
   } else if (op->is<AddressOp, Varying, Elements>()) {
     deriveAddress(op);
+  } else if (op->is<CodeAddress>()) {
+    point(op->result(), {{objectOf(op, Object::Code), 0}});
+  } else if (const Guard* guard = op->as<Guard>(); guard && purpose == Purpose::Linking) {
+    copy(guard->object(), guard->destructor->body->arguments[0]);
   } else if (const Global* global = op->as<Global>()) {
     point(op->result(), {{global->isConstant() ? constants : unknown, 0}});
   } else if (const Select* choice = op->as<Select>()) {
@@ -196,7 +295,7 @@ void PointsTo::visitPart(const Op* op) {
   const Effects effects = op->effects();
   const DataOnly* claim = op->as<DataOnly>();
   // The bytes of a pointer may be copied as something else, and then cannot be followed.
-  if (claim && claim->bytes == wholeObject) escapeAll(claim->base());
+  if ((claim && claim->bytes == wholeObject) || op->is<Retype>()) escapeAll(op->operands[0]);
   if (op->is<AddressOp, Varying, ThreadCopy>()) return deriveAddress(op);
   if (op->is<Allocate, Select, If, Loop>()) return visit(op);
   for (const Access& access : effects.accesses) {

@@ -25,6 +25,8 @@ struct Extent {
   std::int64_t bytes;
 };
 
+using ByteRange = std::pair<std::int64_t, std::int64_t>;
+
 // The scalars at one offset of an object.
 struct Cell {
   Places targets;
@@ -39,8 +41,10 @@ struct Object {
     Parameter, // all that a differentiable parameter holds, but for its shards
     Shards,    // the elements of a differentiable parameter's containers
     Result,    // of a primitive
+    Supplied,  // by a native call that may yet be lowered
     Data,      // all that the other parameters hold
     Constants, // constant globals
+    Code,      // a function, or a class's table of them
     Unknown,   // other globals, and whatever foreign code points to
   };
 
@@ -50,7 +54,10 @@ struct Object {
   unsigned id = 0;
   Object* shards = nullptr;
   std::map<std::int64_t, Cell> cells = {};
-  std::vector<std::pair<std::int64_t, std::int64_t>> escaped = {}; // byte ranges that unseen code can reach
+  std::vector<ByteRange> escaped = {};   // that unseen code can reach
+  std::vector<ByteRange> repointed = {}; // of those, where it may follow and store pointers
+  std::vector<std::pair<std::int64_t, Retype::Side>> erasedTypes = {}; // by offset: what pointers to it were cast from
+  bool isFlat = false;     // casts view it as several types, so its offsets are not told apart
   bool isIndirect = false; // some pointer to it does not visibly come from its allocation
 
   // Null unless it is one.
@@ -59,14 +66,24 @@ struct Object {
   bool isCollapsed() const { return origin != Allocation; }
   bool isOutside() const { return origin >= Data; }
   bool hasEscaped(std::int64_t offset) const;
+  bool isRepointed(std::int64_t offset) const;
+  // Null unless it is code.
+  const CodeAddress* code() const { return origin == Code ? site->as<CodeAddress>() : nullptr; }
 };
 
 class PointsTo {
 public:
   static constexpr std::int64_t wholeObject = 0;
 
+  // For linking, a native call whose source could be lowered is taken at its best: nothing escapes through it, and what
+  // it points to is its own. So the analysis shows which of those calls a derivative passes through.
+  enum class Purpose : bool { Differentiating, Linking };
+
   // An entry point and all that it calls.
-  explicit PointsTo(Function* entry);
+  explicit PointsTo(Function* entry, Purpose purpose = Purpose::Differentiating);
+  bool mayYetBeLowered(const Op* op) const {
+    return purpose == Purpose::Linking && op->is<NativeCall>() && op->as<NativeCall>()->symbol;
+  }
   static PointsTo within(const Function& function) { return PointsTo(Scope::Function, function.body); }
   // Without the paths that throw. Several stages, if one pops what another pushed.
   static PointsTo within(llvm::ArrayRef<const Stage*> stages);
@@ -88,6 +105,10 @@ public:
   // Of bodies. Several, once a loop is unrolled.
   llvm::SmallVector<const Pop*, 1> popsOf(const Push* push) const { return pops.lookup(push->pair); }
   static const Cell* cellAt(Place place);
+  // The cells of allocations that a scalar of this type would share bytes with.
+  void forEachOverlapping(const Value* pointer, Type type, llvm::function_ref<void(const Cell&)> visit) const;
+  // Whether native code may have constructed the object there.
+  static bool isForeign(Place object);
   // Visits the cells in `bytes` bytes at the pointer, and all that their pointers lead to.
   void forEachReachable(const Value* pointer, std::int64_t bytes,
                         llvm::function_ref<void(const Object&, const Cell&)> visit) const;
@@ -108,13 +129,17 @@ private:
   Cell& touch(Place place);
   void include(Places& into, const Places& from);
   void point(const Value* pointer, const Places& targets);
-  void escape(Place place, std::int64_t bytes);
+  void escape(Place place, std::int64_t bytes, bool isOpaque = false);
   void visit(const Op* op);
   void visitAccess(const Op* op, const Access& access);
   void visitForeign(const ForeignCall* call);
+  void visitLowerable(const NativeCall* call);
   void deriveAddress(const Op* op);
+  bool flattenReinterpreted();
+  Object* objectOf(const Op* site, Object::Origin origin);
 
   Scope scope = Scope::WholeCall;
+  Purpose purpose = Purpose::Differentiating;
   std::vector<Function*> reachable;
   const Function* current = nullptr;
   std::deque<Object> allObjects;
@@ -122,6 +147,8 @@ private:
          *unknown = addObject(Object::Unknown);
   llvm::DenseMap<std::int64_t, llvm::SmallVector<const Pop*, 1>> pops;
   llvm::DenseMap<const Value*, Places> places;
+  llvm::DenseMap<const Op*, Object*> bySite;
+  llvm::StringMap<Object*> byIdentity;
   bool changed = false;
 };
 

@@ -3,10 +3,11 @@
 #include "AD/Forward/Forward.h"
 #include "AD/Forward/TangentLifetimes.h"
 #include "AD/Reverse/Reverse.h"
-#include "Analysis/Activity.h"
+#include "Analysis/LostDerivatives.h"
 #include "Analysis/Placement.h"
 #include "IR/Text.h"
 #include "IR/Verifier.h"
+#include "Link/Passes.h"
 #include "Target/Cpp/OutlineLongBlocks.h"
 #include "Target/Simd/Passes.h"
 #include "Transforms/Passes.h"
@@ -44,9 +45,15 @@ auto allTogether(auto pass) {
 
 bool check(Module& /*module*/, Function* entry, Diagnostics& diagnostics) {
   const PointsTo pointsTo(entry);
-  Activity(pointsTo).check(diagnostics);
+  checkForLostDerivatives(pointsTo, Activity(pointsTo), diagnostics);
   checkPlacement(pointsTo, diagnostics);
   return false;
+}
+
+bool link(Job& job) {
+  return eachEntry([&](Module& module, Function* entry) {
+    return linkCalls(module, entry, *job.definitions, job.diagnostics);
+  })(job);
 }
 
 bool reverse(Job& job) {
@@ -101,6 +108,8 @@ llvm::ArrayRef<Pass> allPasses() {
       {"check", eachEntry(check)},
 
       {"inline", [](Job& job) { return apply(inlineCalls, job, job.roots); }},
+      {"link", link},
+      {"close-calls", eachEntry(closeCalls)},
       {"promote", eachFunction(promoteLocals)},
       {"simplify", eachFunction(simplify)},
       {"remove-idle-guards", eachFunction(removeIdleGuards)},

@@ -45,7 +45,7 @@ CompiledEntry compile(Job whole, const Entry& entry) {
   // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
   entry.function->body = cloneWithCallees(whole.module, entry.function)->body;
   whole.roots = {entry.function};
-  runPasses(whole, {"track-heap", "choose-totals", "copy-borrowed-locals", "check"});
+  runPasses(whole, {"close-calls", "track-heap", "choose-totals", "copy-borrowed-locals", "check"});
 
   const Job primal = prepare(whole, entry, "ignore-pushforwards");
   const Job gradient = reverseOf(primal, entry.isScalar);
@@ -78,6 +78,7 @@ std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interfac
   Job job{module, diagnostics, options, {}, &definitions};
   for (const Entry& entry : interface.entries) job.roots.push_back(entry.function);
   runPasses(job, {"verify", "inline"});
+  if (runPasses(job, {"link"})) runPasses(job, {"inline"});
 
   std::vector<CompiledEntry> compiled;
   for (const Entry& entry : interface.entries) compiled.push_back(compile(job, entry));

@@ -24,6 +24,7 @@ struct Access {
   Type type = {};
   Value* scalar = nullptr;              // that is read or written, unless it is a matrix
   std::optional<MatrixRef> matrix = {}; // that is
+  bool isUntyped = false;               // the bytes may hold a scalar of another type
 
   bool modifies() const { return mode == Write || mode == Add; }
 };

@@ -7,6 +7,8 @@ DEFINE_OP(Index, "index");
 DEFINE_OP(Field, "field");
 DEFINE_OP(Adjacent, "adjacent");
 DEFINE_OP(DataOnly, "data_only");
+DEFINE_OP(Narrow, "narrow");
+DEFINE_OP(Retype, "retype");
 DEFINE_OP(Distance, "distance");
 DEFINE_OP(GlobalVariable, "global");
 DEFINE_OP(Text, "text");
@@ -23,6 +25,12 @@ Value* Field::fold(Builder& b) const {
   if (const Field* inner = base()->definedBy<Field>(); inner && isPlain() && inner->isPlain())
     return b.field(inner->base(), inner->offset + offset);
   return offset == 0 ? base() : nullptr;
+}
+
+Value* Retype::fold(Builder& /*b*/) const {
+  const Retype* inner = base()->definedBy<Retype>();
+  if (inner && inner->from == to && inner->to == from && from.name.empty()) return inner->base();
+  return base()->isConstant() ? base() : nullptr;
 }
 
 Value* Distance::fold(Builder& b) const {
@@ -45,14 +53,18 @@ std::pair<Value*, std::int64_t> splitOffset(Value* pointer) {
     if (const auto position = index ? resolved(index->position())->integer() : std::nullopt)
       offset += *position * index->stride;
     else if (const Field* field = op->as<Field>()) offset += field->offset;
-    else if (!op->is<Adjacent>()) break;
+    else if (!op->is<Adjacent>() && !onlyNarrows(op)) break;
   }
   return {pointer, offset};
 }
 
+bool onlyNarrows(const Op* op) {
+  return op->is<Narrow>() || (op->is<DataOnly>() && op->as<DataOnly>()->message.empty());
+}
+
 bool isNeverNull(const Value* pointer) {
   if (const Field* field = pointer->definedBy<Field>()) return !field->nullable;
-  return pointer->op && pointer->op->is<FunctionRef, Allocate>();
+  return pointer->op && pointer->op->is<CodeAddress, Allocate>();
 }
 
 bool comparesAddresses(const Op* op) { return op->is<Comparison, Distance>(); }

@@ -46,8 +46,34 @@ struct Adjacent final : AddressOp {
 struct DataOnly final : AddressOp {
   DECLARE_OP;
   std::int64_t bytes = 0;
-  llvm::StringRef message; // for when they have one
+  llvm::StringRef message; // for when they have one; without it, this holds only within a parameter
   ATTRIBUTES(bytes, message);
+};
+
+// The base, which is known to lead only to some of the objects that the pointer analysis finds for it.
+struct Narrow final : AddressOp {
+  DECLARE_OP;
+  llvm::StringRef identity;  // those that have this class token
+  bool keepsForeign = false; // those that native code may have constructed
+  std::int64_t size = 0;     // or else those that are whole allocations of this size
+  bool classChanges = false; // a destructor is about to run
+  ATTRIBUTES(identity, keepsForeign, size, classChanges);
+};
+
+// The base, cast to a pointer to another type.
+struct Retype final : AddressOp {
+  // All are empty for void. `scalars` has a letter for each of the first few scalars in the type.
+  struct Side {
+    llvm::StringRef name, scalars;
+    std::int64_t size = 0;
+    ATTRIBUTES(name, scalars, size);
+    bool operator==(const Side&) const = default;
+  };
+
+  DECLARE_OP;
+  Side from, to;
+  ATTRIBUTES(from, to);
+  Value* fold(Builder& b) const override;
 };
 
 // (left - right) / stride.
@@ -68,10 +94,11 @@ struct Global : PassiveOp {
 
 struct GlobalVariable final : Global {
   DECLARE_OP;
-  llvm::StringRef name;  // qualified
-  bool constant = false; // it is never written
-  bool standard = false; // it is the standard library's
-  ATTRIBUTES(name, constant, standard);
+  llvm::StringRef name;    // qualified
+  llvm::StringRef address; // C++ for that, if the name is not enough
+  bool constant = false;   // it is never written
+  bool standard = false;   // it is the standard library's
+  ATTRIBUTES(name, constant, standard, address);
   bool isConstant() const override { return constant; }
 };
 
@@ -94,6 +121,8 @@ struct Table final : Global {
 Value* rootOf(Value* pointer);
 // A pointer as a base plus a constant number of bytes.
 std::pair<Value*, std::int64_t> splitOffset(Value* pointer);
+// Whether the op only tells the pointer analysis of a whole call what it may leave out.
+bool onlyNarrows(const Op* op);
 bool isNeverNull(const Value* pointer);
 // Whether the op only looks at the addresses that it is given.
 bool comparesAddresses(const Op* op);

@@ -136,4 +136,9 @@ struct Limit final : ElementwiseOp {
   Value* timesPartial(Derivatives& rules, Value* d, unsigned position) const override;
 };
 
+inline bool usesLongDouble(const Op* op) {
+  return llvm::any_of(llvm::concat<Value* const>(op->operands, op->results),
+                      [](const Value* x) { return x->type == Scalar::F80; });
+}
+
 } // namespace sgc

@@ -2,13 +2,17 @@
 
 #include "IR/Clone.h"
 #include "Ops/Builder.h"
+#include "Ops/External.h"
 
 #include <llvm/ADT/SetVector.h>
 
 namespace sgc {
 
 DEFINE_OP(Call, "call");
+DEFINE_OP(Invoke, "invoke");
 DEFINE_OP(FunctionRef, "function_ref");
+DEFINE_OP(ClassToken, "class_token");
+DEFINE_OP(ClassOf, "class_of");
 DEFINE_OP(Guard, "guard");
 DEFINE_OP(Dismiss, "dismiss");
 DEFINE_OP(Exports, "exports");
@@ -47,11 +51,34 @@ void Call::reverse(Adjoints& d) {
     if (d.isActive(parameter)) d.add(argument, d.b.module.addResult(adjoint, parameter->type));
 }
 
-std::vector<Function*> reachableFrom(Function* root) {
+Value* ClassOf::fold(Builder& b) const {
+  const ClassToken* token = table()->definedBy<ClassToken>();
+  return token ? b.size(static_cast<std::int64_t>(tokenNumber(token->identity))) : nullptr;
+}
+
+std::optional<Values> ClassOf::expand(Builder& b) const {
+  return callRuntime(b, RuntimeFunction::class_of, table())->results;
+}
+
+// FNV-1a. The top bit keeps it apart from every address.
+std::uint64_t tokenNumber(llvm::StringRef identity) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char c : identity) hash = (hash ^ c) * 0x100000001b3;
+  return hash | std::uint64_t{1} << 63;
+}
+
+std::string classIdentity(llvm::StringRef name, std::int64_t offset) {
+  return name.str() + "@" + std::to_string(offset);
+}
+
+std::vector<Function*> reachableFrom(Function* root, Unwinding unwinding) {
   llvm::SetVector<Function*, std::vector<Function*>> found;
   found.insert(root);
   for (std::size_t next = 0; next < found.size(); ++next)
-    walkEach<Call>(found[next]->body, [&](const Call* call) { found.insert(call->callee); });
+    walk(found[next]->body, [&](const Op* op) {
+      if (op->is<Call>() || (op->is<Guard>() && unwinding == Unwinding::Included))
+        found.insert(op->referencedFunction());
+    });
   return found.takeVector();
 }
 

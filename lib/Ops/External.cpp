@@ -1,6 +1,7 @@
 #include "Ops/External.h"
 
 #include "Ops/Builder.h"
+#include "Ops/Calls.h"
 
 namespace sgc {
 
@@ -47,13 +48,21 @@ void ForeignCall::declareEffects(Effects& e) const {
   call.pure ? e.readsUnlisted() : e.isOrdered();
   e.writesUnlisted =
       !call.pure && (!call.contained || llvm::any_of(arguments, [](const Argument& each) { return each.bytes != 0; }));
-  e.mayThrow = !call.pure;
+  e.mayThrow = !call.pure && !(is<NativeCall>() && as<NativeCall>()->catches);
   e.neverReturns = call.noReturn;
   e.isCollective = call.collective;
   e.varies = call.varies;
 }
 
 CallTraits traitsOf(const Op* op) { return op->is<ForeignCall>() ? op->as<ForeignCall>()->traits() : CallTraits(); }
+
+Op* NativeCall::callInstead(Builder& b, Function* function) const {
+  Values passed(inputs().slice(binds(Symbol::Pointer) ? 1 : 0, function->body->arguments.size()));
+  const auto types = llvm::map_to_vector(results, [](const Value* each) { return each->type; });
+  if (!catches) return b.create<Call>(passed, types, function);
+  passed.push_back(operands.back());
+  return b.create<Invoke>(passed, types, function);
+}
 
 RuntimeContext RuntimeCall::context() const { return RuntimeSignature::of(function).context; }
 

@@ -25,7 +25,8 @@ struct Argument {
   bool readOnly = false;
   llvm::StringRef type = {};
   bool isRuntimeValue = false; // a container, or one of the runtime's parts of one, which the runtime can copy
-  ATTRIBUTES(bytes, readOnly, type, isRuntimeValue);
+  bool isOpaque = false; // as a string is: whatever shares its bytes, it holds no derivative and no pointer of ours
+  ATTRIBUTES(bytes, readOnly, type, isRuntimeValue, isOpaque);
 
   bool isWritable() const { return bytes != 0 && !readOnly; }
   bool operator==(const Argument&) const = default;
@@ -62,8 +63,10 @@ struct CallTraits {
   bool borrows = false;    // it makes a container at operand 0 that does not own its elements
   bool shares = false;     // it copies the sharded container at operand 1
   bool usesTape = false;
+  bool neverThrows = false;
+  bool throwsReals = false; // as an observer, it puts them in an exception
   ATTRIBUTES(pure, contained, repeatable, observer, threadSafe, noReturn, collective, varies, adopts, constructs,
-             destroys, borrows, shares, usesTape);
+             destroys, borrows, shares, usesTape, neverThrows, throwsReals);
 
   bool operator==(const CallTraits&) const = default;
   // Whether it does the same each time that it is handed the same, and nothing else.
@@ -89,13 +92,20 @@ struct NativeCall final : ForeignCall {
   DECLARE_OP;
   llvm::StringRef code;
   CallTraits known;
-  bool indirect = false;          // it calls operand 0
-  llvm::StringRef callee;         // its plain name, if any, to call its result by
-  llvm::StringRef declaration;    // that the code needs, for the global scope
-  const Symbol* symbol = nullptr; // if its source can be lowered in its place
-  ATTRIBUTES(code, known, arguments, indirect, castsDown, refusal, callee, declaration, symbol);
+  llvm::StringRef callee;                // its plain name, if any, to call its result by
+  llvm::StringRef declaration;           // that the code needs, for the global scope
+  const Symbol* symbol = nullptr;        // if its source can be lowered in its place
+  std::int64_t subject = 0;              // the operand that a virtual call depends on
+  std::vector<llvm::StringRef> ruledOut; // the identities that branches in front of it have taken
+  bool isLastResort = false;             // those are all that have source
+  bool catches = false;                  // as an `invoke` does
+  ATTRIBUTES(code, known, arguments, castsDown, refusal, callee, declaration, symbol, subject, ruledOut, isLastResort,
+             catches);
 
   CallTraits traits() const override { return known; }
+  bool binds(Symbol::Binding binding) const { return symbol && symbol->binding == binding; }
+  // Appends a call of the function that does the same.
+  Op* callInstead(Builder& b, Function* function) const;
 };
 
 inline bool isAlwaysError(const Op* op) { return op->is<NativeCall>() && op->as<NativeCall>()->code.empty(); }

@@ -1,6 +1,7 @@
 // Constant folding and identities of arithmetic. Only exact ones: no result changes, not even for NaN or the sign of
 // zero.
 #include "Ops/Builder.h"
+#include "Ops/Calls.h"
 
 #include <cmath>
 
@@ -15,6 +16,7 @@ enum class Sign : bool { Ignored, Matters };
 template <Sign sign = Sign::Ignored> Value* evaluate(Builder& b, const BinaryOp& op, auto compute) {
   const Value *x = op.left(), *y = op.right();
   const Type type = op.result()->type;
+  if (type.scalar == Scalar::F80) return nullptr; // a constant has only the bits of a double
   if constexpr (requires { compute(0.0, 0.0); })
     if (x->type.isReal()) {
       const double value = compute(*x->real(), *y->real());
@@ -38,6 +40,9 @@ template <class T> Value* foldComparison(Builder& b, const T& op, auto compare) 
   Value *x = op.left(), *y = op.right();
   if (hasConstants(op)) return evaluate<Sign::Matters>(b, op, compare);
   if (x->type.isReal()) return nullptr;
+  if (const CodeAddress *first = x->definedBy<CodeAddress>(), *second = y->definedBy<CodeAddress>();
+      first && second && (first->isToken() || second->isToken()))
+    return b.integer(op.result()->type, compare(tokenNumber(first->identity), tokenNumber(second->identity)) ? 1 : 0);
   if (const auto at = x->type == Scalar::Ptr ? positionsInOneArray(b, x, y) : std::nullopt)
     return b.binary<T>(at->first, at->second);
   return x == y ? b.integer(op.result()->type, compare(0, 0) ? 1 : 0) : nullptr;
@@ -160,6 +165,7 @@ Value* Cast::fold(Builder& b) const {
   if (exact && !x->isConstant()) return nullptr;
   if (x->type == to) return x;
   if (const auto value = x->integer(); value && !to.isPointer()) {
+    if (to.scalar == Scalar::F80 && !llvm::isUInt<53>(*value)) return nullptr;
     if (to.isReal() && x->type.scalar == Scalar::U64) {
       const auto wide = static_cast<std::uint64_t>(*value);
       return b.real(to, to.scalar == Scalar::F32 ? static_cast<float>(wide) : static_cast<double>(wide));

@@ -41,6 +41,14 @@ struct Checkpoint final : Marker {
   OPERAND(0, Size, budget); // of states; zero for about the square root of the steps
 };
 
+// The rest of its block is for one of the targets that a call might have at run time.
+struct Candidate final : Marker {
+  DECLARE_OP;
+  llvm::StringRef title;
+  std::int64_t call = 0; // the same for all the candidates of one call
+  ATTRIBUTES(title, call);
+};
+
 // The input, or its first bytes if it is a pointer, must have no derivative.
 struct RequireData final : Marker {
   DECLARE_OP;

@@ -35,6 +35,7 @@ bool isNullable(const Op* op) {
 void Load::forward(Tangents& t) {
   if (!type().isReal() || !t.pointsToActive(address())) return;
   Load* tangent = t.b.create<Load>(operands, type(), t.mayPointToData(address()));
+  tangent->untyped = untyped;
   tangent->address() = t.shadowOf(address());
   t.define(result(), tangent->result());
 }
@@ -58,6 +59,11 @@ void ScalarWrite::forward(Tangents& t) {
 
 // *p += x  becomes  dx += *dp.  *p = x  also sets *dp to zero, since nothing later saw the old value.
 void ScalarWrite::reverse(Adjoints& d) {
+  // Where a pointer took the place of a real, its shadow must make way for the real's cotangent again.
+  if (Value* stored = type().isPointer() && d.holdsRealsAndPointers(address(), type()) ? d.shadowOf(value()) : nullptr)
+    d.b.within(d.b.createIf(d.b.ne(stored, d.b.zero(Scalar::Ptr)))->body(), [&] {
+      d.b.create<Store>({d.shadowOf(address()), d.b.zero(Scalar::Ptr)}, {}, d.mayPointToData(address()), false, true);
+    });
   if (!type().isReal() || !d.pointsToActive(address())) return;
   Value* shadow = d.shadowOf(address());
   Value* cotangent = d.b.create<Load>(shadow, type(), d.mayPointToData(address()))->result();

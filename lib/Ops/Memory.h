@@ -15,7 +15,8 @@ struct ObjectLayout {
 
   std::int64_t alignment = 0; // zero unless it is more than `operator new` gives
   std::vector<Base> bases = {};
-  ATTRIBUTES(alignment, bases);
+  bool isFromMalloc = false;
+  ATTRIBUTES(alignment, bases, isFromMalloc);
 };
 
 // Where memory comes from. The first two end with their block and with the tape. The rest are heaps, and need a delete.
@@ -71,19 +72,23 @@ struct ScalarAccess : Op {
   OPERAND(0, Pointer, address);
   bool nullable = false;    // a null address stands for data, and is passed over
   bool interleaved = false; // each scalar there is widened to a whole tile
-  ATTRIBUTES(nullable, interleaved);
+  bool untyped = false;     // it copies raw storage, which may hold a scalar of another type
+  ATTRIBUTES(nullable, interleaved, untyped);
 
   Value* scalar() const { return results.empty() ? operands[1] : result(); }
   Type type() const { return scalar()->type; }
   Value* mask() const { return operands.size() + results.size() > 2 ? operands.back() : nullptr; }
-  bool isPlain() const { return !nullable && !interleaved; }
+  bool isPlain() const { return !nullable && !interleaved && !untyped; }
 };
 
 // The result has no meaning where the mask is false.
 struct Load final : ScalarAccess {
   DECLARE_OP;
   OPTIONAL_OPERAND(1, Bool, onlyIf);
-  void declareEffects(Effects& e) const override { e.reads(address(), result()); }
+  void declareEffects(Effects& e) const override {
+    e.reads(address(), result());
+    e.accesses.back().isUntyped = untyped;
+  }
   void forward(Tangents& t) override;
   void reverse(Adjoints& d) override;
   bool isWellFormed() const override { return blocks.empty() && results.size() == 1; }
@@ -99,7 +104,10 @@ struct ScalarWrite : ScalarAccess {
 
 struct Store final : ScalarWrite {
   DECLARE_OP;
-  void declareEffects(Effects& e) const override { e.writes(address(), value()); }
+  void declareEffects(Effects& e) const override {
+    e.writes(address(), value());
+    e.accesses.back().isUntyped = untyped;
+  }
 };
 
 struct Accumulate final : ScalarWrite {

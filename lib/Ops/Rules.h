@@ -94,6 +94,8 @@ public:
   virtual Value* of(Value* primal) const = 0;
   virtual void add(Value* primal, Value* cotangent) = 0;
   virtual void replace(Value* primal, Value* cotangent) = 0;
+  // Whether the shadow of these bytes holds a cotangent at one time and a pointer at another, as a union's may.
+  virtual bool holdsRealsAndPointers(const Value* pointer, Type type) const = 0;
   // Where to add the cotangent of what `reader` read: the shadow, or in a body the thread's copy of it.
   virtual Value* targetFor(const Op& reader, Value* pointer, Type type) = 0;
   // The matrix as `reader` saw it, which is a copy if it is overwritten later.

@@ -34,6 +34,9 @@ private:
   Value* of(Value* primal) const override { return cotangents.lookup(primal); }
   void add(Value* primal, Value* cotangent) override;
   void replace(Value* primal, Value* cotangent) override { cotangents[primal] = cotangent; }
+  bool holdsRealsAndPointers(const Value* pointer, Type type) const override {
+    return activity.holdsRealsAndPointers(pointer, type) && shadowOf(pointer);
+  }
   Value* targetFor(const Op& reader, Value* pointer, Type type) override;
   MatrixRef saved(Op& reader, const MatrixRef& matrix) override;
   Function* reverseOf(const Function* function) const override { return plans.backwardFunctions.lookup(function); }

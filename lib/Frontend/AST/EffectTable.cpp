@@ -42,14 +42,26 @@ constexpr EffectRow effectTable[] = {
     {Origin::Standard, Listed::Observes, "to_string"},
     {Origin::Standard, Listed::Synchronizes,
      "atomic atomic_flag atomic_ref __atomic_base __atomic_float __atomic_ref mutex recursive_mutex timed_mutex "
-     "recursive_timed_mutex shared_mutex shared_timed_mutex lock_guard scoped_lock unique_lock shared_lock"},
+     "recursive_timed_mutex shared_mutex shared_timed_mutex lock_guard scoped_lock unique_lock shared_lock "
+     "__atomic_add_dispatch __exchange_and_add_dispatch"},
     {Origin::Standard, Listed::Draws,
      "linear_congruential_engine mersenne_twister_engine subtract_with_carry_engine discard_block_engine "
      "independent_bits_engine shuffle_order_engine uniform_int_distribution uniform_real_distribution "
      "bernoulli_distribution binomial_distribution negative_binomial_distribution geometric_distribution "
      "poisson_distribution exponential_distribution gamma_distribution weibull_distribution extreme_value_distribution "
      "normal_distribution lognormal_distribution chi_squared_distribution cauchy_distribution fisher_f_distribution "
-     "student_t_distribution discrete_distribution piecewise_constant_distribution piecewise_linear_distribution"},
+     "student_t_distribution discrete_distribution piecewise_constant_distribution piecewise_linear_distribution "
+     "generate_canonical"},
+    {Origin::Standard, Listed::NotSmooth,
+     "bernoulli_distribution binomial_distribution negative_binomial_distribution geometric_distribution "
+     "poisson_distribution discrete_distribution"},
+    {Origin::Standard, Listed::NotSmooth,
+     "assoc_laguerre assoc_legendre comp_ellint_1 comp_ellint_2 comp_ellint_3 cyl_bessel_i cyl_bessel_j cyl_bessel_k "
+     "cyl_neumann ellint_1 ellint_2 ellint_3 expint hermite laguerre legendre riemann_zeta sph_bessel sph_legendre "
+     "sph_neumann"},
+    {Origin::Standard, Listed::Rejects, "gamma_distribution"},
+    {Origin::Standard, Listed::ErasesType, "any function shared_ptr weak_ptr enable_shared_from_this"},
+    {Origin::Standard, Listed::Bulky, "bitset duration time_point variant"},
     {Origin::Standard, Listed::UsesSystem,
      "random_device system_clock steady_clock utc_clock tai_clock gps_clock __file_clock basic_fstream basic_ifstream "
      "basic_ofstream basic_filebuf"},
@@ -72,6 +84,13 @@ Origin originOf(const FunctionDecl* function) {
              : Origin::User;
 }
 
+bool hasRow(Origin origin, Listed effect, ArrayRef<std::string> keys) {
+  return llvm::any_of(effectTable, [&](const EffectRow& row) {
+    return row.origin == origin && row.effect == effect &&
+           llvm::any_of(llvm::split(row.names, ' '), [&](StringRef each) { return llvm::is_contained(keys, each); });
+  });
+}
+
 } // namespace
 
 bool isListed(const FunctionDecl* function, Listed effect) {
@@ -83,10 +102,12 @@ bool isListed(const FunctionDecl* function, Listed effect) {
     keys = {owner->getNameAsString(), owner->getNameAsString() + "::" + name};
   // The runtime gives a name one meaning in all its classes.
   if (keys.empty() || origin == Origin::Runtime) keys.push_back(name);
-  return llvm::any_of(effectTable, [&](const EffectRow& row) {
-    return row.origin == origin && row.effect == effect &&
-           llvm::any_of(llvm::split(row.names, ' '), [&](StringRef each) { return llvm::is_contained(keys, each); });
-  });
+  if (effect == Listed::NotSmooth) keys.push_back(withoutTypeSuffix(function, name).str());
+  return hasRow(origin, effect, keys);
+}
+
+bool isListed(const CXXRecordDecl* record, Listed effect) {
+  return isStandard(record) && hasRow(Origin::Standard, effect, simpleName(record).str());
 }
 
 } // namespace sgc

@@ -14,9 +14,14 @@ enum class Listed : std::uint8_t {
   Varies,       // may give different ranks different results for the same arguments
   AsksThread,   // depends on which of OpenMP's threads calls it
   HandlesBytes, // works on the bytes of an object, whatever its type
+  NotSmooth,    // its source would give a derivative that misleads: of a draw that jumps, or of an approximation
+  Rejects,      // its draws jump as its first parameter changes, but are smooth in any other
+  ErasesType,   // may hold anything
+  Bulky,        // works in constant expressions, yet is better called natively on data
 };
 
 // Only whole names count, and only in the library that the table gives for them.
 bool isListed(const clang::FunctionDecl* function, Listed effect);
+bool isListed(const clang::CXXRecordDecl* record, Listed effect); // as a whole
 
 } // namespace sgc

@@ -1,69 +1,47 @@
 #include "Frontend/AST/Library.h"
 
+#include "Frontend/AST/EffectTable.h"
+#include "Frontend/AST/Versions.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringSet.h>
-#include <llvm/Support/Path.h>
 
 namespace sgc {
 using namespace clang;
 
 namespace {
 
-// The libstdc++ headers whose code, taken as it runs in a constant expression, is plain typed C++.
-const llvm::StringSet<>& plainHeaders() {
-  static const llvm::StringSet<> names = [] {
-    llvm::SmallVector<StringRef> list;
-    llvm::SplitString(
-        "alloc_traits.h allocator.h array bit c++config.h cmath compare complex concepts cpp_type_traits.h "
-        "enable_special_members.h functional initializer_list invoke.h iterator_concepts.h limits move.h new "
-        "new_allocator.h numeric optional predefined_ops.h ptr_traits.h range_access.h ranges ranges_algo.h "
-        "ranges_algobase.h ranges_base.h ranges_cmp.h ranges_util.h refwrap.h span std_abs.h stl_algo.h "
-        "stl_algobase.h stl_construct.h stl_function.h stl_heap.h stl_iterator.h stl_iterator_base_funcs.h "
-        "stl_iterator_base_types.h stl_numeric.h stl_pair.h stl_uninitialized.h stl_vector.h tuple type_traits "
-        "unique_ptr.h utility utility.h vector vector.tcc",
-        list);
-    llvm::StringSet<> set;
-    set.insert(list.begin(), list.end());
-    return set;
-  }();
-  return names;
-}
-
-StringRef headerOf(const Decl* decl) {
-  if (const auto* function = dyn_cast<FunctionDecl>(decl); function && patternOf(function)->isDefined())
-    decl = patternOf(function)->getDefinition();
-  if (const auto* record = dyn_cast<CXXRecordDecl>(decl)) decl = patternOf(record);
-  const SourceManager& sources = decl->getASTContext().getSourceManager();
-  return llvm::sys::path::filename(sources.getFilename(sources.getExpansionLoc(decl->getLocation())));
-}
-
 bool isInSystemHeader(const Decl* decl) {
   return decl->getLocation().isInvalid() ||
          decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
 }
 
-const CXXRecordDecl* classOf(const Decl* decl) {
-  const auto* method = dyn_cast<CXXMethodDecl>(decl);
-  return method ? method->getParent() : dyn_cast<CXXRecordDecl>(decl);
+bool isText(const CXXRecordDecl* record) {
+  return llvm::any_of(typeArguments(record), [](QualType each) { return isStandardClass(each, "char_traits"); });
 }
 
-StringRef memberModelName(const FunctionDecl* function) {
-  if (isa<CXXConstructorDecl>(function)) return "construct";
-  if (isa<CXXDestructorDecl>(function)) return "destroy";
-  switch (function->getOverloadedOperator()) {
-  case OO_Equal: return "assign_operator";
-  case OO_Subscript: return "subscript";
-  case OO_PlusEqual: return "add";
-  case OO_MinusEqual: return "subtract";
-  case OO_StarEqual: return "multiply";
-  case OO_SlashEqual: return "divide";
-  default: return simpleName(function);
-  }
+// Whether it, or a part that the library keeps to itself, has a destructor that no constant expression could run.
+bool hasRunTimeDestructor(const CXXRecordDecl* record) {
+  const CXXDestructorDecl* destructor = record->getDestructor();
+  if (destructor && destructor->isUserProvided() && !patternOf<FunctionDecl>(destructor)->isConstexpr()) return true;
+  return llvm::any_of(memberTypes(record, true), [](QualType member) {
+    const CXXRecordDecl* part = member->getAsCXXRecordDecl();
+    return part && isInternal(part) && hasRunTimeDestructor(part);
+  });
+}
+
+// What works in a constant expression is plain loops and pointers, which cost less lowered than called.
+bool isPlainStandardClass(const CXXRecordDecl* record) {
+  const StringRef name = simpleName(record);
+  if (isText(record) || isListed(record, Listed::Synchronizes) || isListed(record, Listed::Bulky) ||
+      (name == "vector" && typeArguments(record)[0]->isBooleanType()))
+    return false;
+  if (record->isAggregate() || record->isLambda() || isInternal(record) || name == "unique_ptr") return true;
+  return record->hasConstexprNonCopyMoveConstructor() && !record->isDynamicClass() && !hasRunTimeDestructor(record);
 }
 
 // A parameter may be marked on any declaration of its function.
@@ -75,14 +53,6 @@ bool isMarked(const Decl* decl, StringRef mark) {
     const unsigned position = parameter->getFunctionScopeIndex();
     return position < each->getNumParams() && annotation(each->getParamDecl(position), mark);
   });
-}
-
-// Drops the `f` that the float version of a C function ends with.
-StringRef withoutFloatSuffix(const FunctionDecl* function, StringRef name) {
-  const bool takesFloat =
-      function->getNumParams() > 0 && function->getParamDecl(0)->getType()->isSpecificBuiltinType(BuiltinType::Float);
-  if (takesFloat && name != "isinf") name.consume_back("f");
-  return name;
 }
 
 } // namespace
@@ -147,7 +117,14 @@ llvm::SmallVector<QualType> typeArguments(const CXXRecordDecl* record) {
   return types;
 }
 
-const CXXRecordDecl* ownerOf(const FunctionDecl* function) { return classOf(function); }
+const CXXRecordDecl* ownerOf(const FunctionDecl* function) {
+  return dyn_cast<CXXRecordDecl>(function->getDeclContext());
+}
+
+ArrayRef<CXXBaseSpecifier> basesOf(const RecordDecl* record) {
+  const auto* type = dyn_cast<CXXRecordDecl>(record);
+  return type ? ArrayRef(type->bases_begin(), type->bases_end()) : ArrayRef<CXXBaseSpecifier>();
+}
 
 bool hasThis(const FunctionDecl* function) {
   return isa<CXXMethodDecl>(function) && cast<CXXMethodDecl>(function)->isInstance();
@@ -157,47 +134,76 @@ std::int64_t offsetOf(const FieldDecl* field) {
   return static_cast<std::int64_t>(field->getASTContext().getFieldOffset(field) / CHAR_BIT);
 }
 
-bool livesInMemory(QualType type) { return type->isRecordType() || type->isArrayType() || type->isAnyComplexType(); }
+bool livesInMemory(QualType type) {
+  return type->isRecordType() || type->isArrayType() || type->isAnyComplexType() || type->isMemberFunctionPointerType();
+}
 
-bool isTransparent(const Decl* decl) {
-  const CXXRecordDecl* record = classOf(decl);
-  if (isRuntime(decl))
-    return record &&
-           llvm::is_contained({"Sharded", "Rows", "Access", "Range", "Zip", "WithAux", "Chunk"}, simpleName(record));
-  if (isStandard(decl)) return plainHeaders().contains(headerOf(record ? record : decl));
-  return isInNamespace(decl, "shardgrad::prelude") || !isInSystemHeader(decl);
+bool isInternal(const NamedDecl* decl) {
+  if (!isStandard(decl)) return false;
+  for (const auto* each = decl; each; each = dyn_cast<NamedDecl>(each->getDeclContext()))
+    if (simpleName(each).starts_with("_") && !(isa<NamespaceDecl>(each) && cast<NamespaceDecl>(each)->isInline()))
+      return true;
+  return false;
+}
+
+bool isPlainClass(const CXXRecordDecl* record) {
+  if (isRuntime(record))
+    return llvm::is_contained({"Sharded", "Rows", "Access", "Range", "Zip", "WithAux", "Chunk"}, simpleName(record));
+  if (isStandard(record)) return !record->hasDefinition() || isPlainStandardClass(record->getDefinition());
+  return isInNamespace(record, "shardgrad::prelude") || !isInSystemHeader(record);
 }
 
 bool isNativeClass(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record || !record->hasDefinition() || isTransparent(record)) return false;
+  if (!record || !record->hasDefinition() || isPlainClass(record)) return false;
   return isRuntimeClass(type, "Storage") || ((isStandard(record) || isRuntime(record)) && !record->isAggregate());
 }
 
-llvm::SmallVector<QualType> memberTypes(const CXXRecordDecl* record, bool withData) {
+llvm::SmallVector<QualType> memberTypes(const RecordDecl* record, bool withData) {
   llvm::SmallVector<QualType> types;
-  for (const CXXBaseSpecifier& base : record->bases()) types.push_back(base.getType());
+  for (const CXXBaseSpecifier& base : basesOf(record)) types.push_back(base.getType());
   for (const FieldDecl* field : record->fields())
     if (withData || !isMarkedConst(field)) types.push_back(field->getType());
   return types;
 }
 
-namespace {
-
-bool holdsRealsOnce(QualType type, llvm::SmallPtrSetImpl<const CXXRecordDecl*>& seen) {
-  if (!type->getPointeeType().isNull()) return holdsRealsOnce(type->getPointeeType(), seen);
-  if (type->isArrayType()) return holdsRealsOnce(QualType(type->getBaseElementTypeUnsafe(), 0), seen);
-  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record) return type->isFloatingType();
-  if (!record->hasDefinition() || isNativeClass(type) || !seen.insert(record).second) return false;
-  return llvm::any_of(memberTypes(record, false), [&](QualType member) { return holdsRealsOnce(member, seen); });
+bool anyType(QualType whole, llvm::function_ref<bool(QualType, Types& next)> visit) {
+  llvm::SmallPtrSet<const RecordDecl*, 8> seen;
+  for (Types work{whole}; !work.empty();) {
+    const QualType type(work.pop_back_val()->getBaseElementTypeUnsafe(), 0);
+    const RecordDecl* record = type->getAsRecordDecl();
+    if ((!record || seen.insert(record).second) && visit(type, work)) return true;
+  }
+  return false;
 }
 
-} // namespace
+bool holdsReals(QualType whole) {
+  return anyType(whole, [](QualType type, Types& next) {
+    const RecordDecl* record = type->getAsRecordDecl();
+    if (!type->getPointeeType().isNull()) next.push_back(type->getPointeeType());
+    else if (record && record->getDefinition() && !isNativeClass(type)) next.append(memberTypes(record, false));
+    return type->isFloatingType();
+  });
+}
 
-bool holdsReals(QualType type) {
-  llvm::SmallPtrSet<const CXXRecordDecl*, 8> seen;
-  return holdsRealsOnce(type, seen);
+bool mayCarryDerivative(QualType whole) {
+  return anyType(whole, [](QualType type, Types& next) {
+    if (!type->getPointeeType().isNull()) next.push_back(type->getPointeeType());
+    const RecordDecl* record = type->getAsRecordDecl();
+    if (!record) return type->isFloatingType() || type->isVoidPointerType() || type->isFunctionType();
+    const auto* known = dyn_cast_or_null<CXXRecordDecl>(record->getDefinition());
+    if (!record->getDefinition()) return !isStandard(record) && !isRuntime(record);
+    if (!isNativeClass(type)) {
+      next.append(memberTypes(record, true));
+      if (known && isInternal(known)) next.append(typeArguments(known));
+      return known &&
+             (known->isDynamicClass() || (isInternal(known) && !known->isEmpty() && typeArguments(known).empty()));
+    }
+    if (isRuntime(known) || isListed(known, Listed::Synchronizes) || isListed(known, Listed::NotSmooth)) return false;
+    for (const auto* each = known; each; each = dyn_cast<CXXRecordDecl>(each->getDeclContext()))
+      next.append(typeArguments(each));
+    return isListed(known, Listed::ErasesType);
+  });
 }
 
 bool isOwningContainer(const CXXRecordDecl* record) {
@@ -228,24 +234,6 @@ bool hidesPointer(QualType whole, bool toMutable) {
   return false;
 }
 
-QualType findNativeReals(QualType whole) {
-  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
-  for (llvm::SmallVector<std::pair<QualType, QualType>> work{{whole, {}}}; !work.empty();) {
-    const auto [part, container] = work.pop_back_val();
-    const QualType type(part->getBaseElementTypeUnsafe(), 0);
-    if (!container.isNull() && type->isFloatingType()) return container;
-    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    if (!record || !record->hasDefinition() || !seen.insert({record, container.isNull()}).second) continue;
-    const bool isNative = isNativeClass(type);
-    const bool owns = isOwningContainer(record) || isShardedContainer(type) || isStandardClass(type, "span") ||
-                      (isStandardClass(type, "shared_ptr") && !firstTemplateArgument(type).isConstQualified());
-    if (isNative && !owns) continue;
-    for (const QualType each : owns ? typeArguments(record) : memberTypes(record, false))
-      work.emplace_back(each, container.isNull() && isNative ? type : container);
-  }
-  return {};
-}
-
 bool isDifferentiable(const ParmVarDecl* parameter) {
   return !isMarkedConst(parameter) && holdsReals(parameter->getType());
 }
@@ -263,18 +251,16 @@ bool isView(QualType type) {
   return record && !isNativeClass(type) && llvm::any_of(memberTypes(record, true), isView);
 }
 
-bool hasPart(QualType type, llvm::function_ref<bool(QualType)> test) {
-  llvm::SmallPtrSet<const CXXRecordDecl*, 8> seen;
-  for (llvm::SmallVector<QualType> parts{type}; !parts.empty();) {
-    const QualType part(parts.pop_back_val()->getBaseElementTypeUnsafe(), 0);
-    if (test(part)) return true;
-    const CXXRecordDecl* record = part->getAsCXXRecordDecl();
-    if (!record || !record->hasDefinition() || isNativeClass(part) || !seen.insert(record).second) continue;
-    if (isStandardClass(part, "vector") || isShardedContainer(part)) parts.push_back(firstTemplateArgument(part));
-    else llvm::append_range(parts, memberTypes(record, true));
-    if (isStandardClass(part, "unique_ptr")) parts.push_back(firstTemplateArgument(part));
-  }
-  return false;
+bool hasPart(QualType whole, llvm::function_ref<bool(QualType)> test) {
+  return anyType(whole, [&](QualType type, Types& next) {
+    const RecordDecl* record = type->getAsRecordDecl();
+    if (test(type)) return true;
+    if (!record || !record->getDefinition() || isNativeClass(type)) return false;
+    const bool hasElements = isStandardClass(type, "vector") || isShardedContainer(type);
+    if (hasElements || isStandardClass(type, "unique_ptr")) next.push_back(firstTemplateArgument(type));
+    if (!hasElements) next.append(memberTypes(record, true));
+    return false;
+  });
 }
 
 bool isDeeplyConstant(QualType type, const ASTContext& ast) {
@@ -294,25 +280,22 @@ StringRef cName(const FunctionDecl* function) {
              : "";
 }
 
-std::optional<MathFunction> mathFunctionOf(const FunctionDecl* function) {
-  StringRef name = withoutFloatSuffix(function, cName(function));
-  if (name == "rint") name = "nearbyint";
-  return enumNamed<MathFunction>(name);
+StringRef withoutTypeSuffix(const FunctionDecl* function, StringRef name) {
+  const QualType type = function->getNumParams() > 0 ? function->parameters().back()->getType() : QualType();
+  const auto takes = [&](BuiltinType::Kind kind) {
+    return !type.isNull() &&
+           (type->isSpecificBuiltinType(kind) || function->getParamDecl(0)->getType()->isSpecificBuiltinType(kind));
+  };
+  if (name == "nexttoward") return name;
+  if (takes(BuiltinType::Float) && name != "isinf") name.consume_back("f");
+  else if (takes(BuiltinType::LongDouble) && name != "isnormal") name.consume_back("l");
+  return name;
 }
 
-std::optional<ModelName> modelName(const FunctionDecl* function) {
-  if (const StringRef name = cName(function); !name.empty())
-    return ModelName{"math", withoutFloatSuffix(function, name)};
-  const CXXRecordDecl* record = classOf(function);
-  if (isRuntime(function)) {
-    if (record) return ModelName{isTransparent(record) ? "container" : "", simpleName(function)};
-    return ModelName{isInNamespace(function, "shardgrad::detail") ? "" : "operation", simpleName(function)};
-  }
-  if (isStandard(function) && headerOf(function) == "specfun.h") return ModelName{"math", simpleName(function)};
-  if (!isStandard(function) || !isTransparent(function)) return std::nullopt;
-  if (record) return ModelName{simpleName(record), memberModelName(function)};
-  const StringRef header = headerOf(function);
-  return ModelName{header == "complex" ? "complex" : header == "cmath" ? "math" : "algorithm", simpleName(function)};
+std::optional<MathFunction> mathFunctionOf(const FunctionDecl* function) {
+  StringRef name = withoutTypeSuffix(function, cName(function));
+  if (name == "rint") name = "nearbyint";
+  return enumNamed<MathFunction>(name);
 }
 
 } // namespace sgc

@@ -1,4 +1,4 @@
-// How the frontend treats each declaration: lowered from its source, replaced from the prelude, or called natively.
+// Whose each declaration is, and what a type holds.
 #pragma once
 
 #include "Ops/Math.h"
@@ -27,6 +27,7 @@ bool holdsShards(clang::QualType type);
 clang::QualType firstTemplateArgument(clang::QualType type);
 llvm::SmallVector<clang::QualType> typeArguments(const clang::CXXRecordDecl* record); // with packs expanded
 const clang::CXXRecordDecl* ownerOf(const clang::FunctionDecl* function);             // null unless it is a member
+llvm::ArrayRef<clang::CXXBaseSpecifier> basesOf(const clang::RecordDecl* record);     // none, in C
 bool hasThis(const clang::FunctionDecl* function);
 // The function or class as it is written, which for an instantiation is in its template.
 template <class T> const T* patternOf(const T* decl) {
@@ -37,19 +38,26 @@ std::int64_t offsetOf(const clang::FieldDecl* field);
 // Whether values of this type are handled through their address.
 bool livesInMemory(clang::QualType type);
 
-// Whether the source of a function, or of a class's members, is plain enough to lower.
-bool isTransparent(const clang::Decl* decl);
-// A library class that only its own native code can look into, so it never holds a derivative.
+// Whether it is a detail of the standard library, such as _Rb_tree.
+bool isInternal(const clang::NamedDecl* decl);
+// Whether its members are lowered even where they are given only data.
+bool isPlainClass(const clang::CXXRecordDecl* record);
+// A class of the standard library or the runtime that is not plain. The runtime cannot take one apart.
 bool isNativeClass(clang::QualType type);
-// Whether a value of this type holds a real that could have a derivative, directly or in a container.
+
+using Types = llvm::SmallVector<clang::QualType>;
+// Visits a type, or an array's element, and then those that `visit` adds, until it returns true. A class comes once.
+bool anyType(clang::QualType type, llvm::function_ref<bool(clang::QualType, Types& next)> visit);
+// Whether a value of this type holds or points to a real, outside native classes and SG_CONST fields.
 bool holdsReals(clang::QualType type);
+// Whether it could lead to a real or a token in any way, as a base class or a void* may.
+bool mayCarryDerivative(clang::QualType type);
 // The standard classes whose copies have elements of their own.
 bool isOwningContainer(const clang::CXXRecordDecl* record);
 // Whether a copy shares memory with the original through a pointer that only a library's native code handles, as a
 // shared_ptr, an atomic_ref or a string_view does. The pointer analysis cannot tell where such a pointer leads.
 bool hidesPointer(clang::QualType type, bool toMutable = false);
-// A part that is not marked as data and keeps reals in a native container, where they get no derivative; or null.
-clang::QualType findNativeReals(clang::QualType type);
+
 bool isDifferentiable(const clang::ParmVarDecl* parameter);
 // Whether it is a reference or a span, and not to something const.
 bool letsCalleeWrite(const clang::ParmVarDecl* parameter);
@@ -61,17 +69,14 @@ bool hasPart(clang::QualType type, llvm::function_ref<bool(clang::QualType)> tes
 // Whether nothing that can be read through a variable of this type ever changes.
 bool isDeeplyConstant(clang::QualType type, const clang::ASTContext& ast);
 // The types of a class's bases and fields, leaving out those marked SG_CONST if `withData` is false.
-llvm::SmallVector<clang::QualType> memberTypes(const clang::CXXRecordDecl* record, bool withData);
+llvm::SmallVector<clang::QualType> memberTypes(const clang::RecordDecl* record, bool withData);
 
 // The name of a C library function or builtin, without `__builtin_`. Empty for anything else.
 llvm::StringRef cName(const clang::FunctionDecl* function);
 // The entry of Math.def for a function, if it has one.
 std::optional<MathFunction> mathFunctionOf(const clang::FunctionDecl* function);
 
-// Where in the prelude to look for a replacement.
-struct ModelName {
-  llvm::StringRef group, name;
-};
-std::optional<ModelName> modelName(const clang::FunctionDecl* function);
+// Drops the `f` or `l` that the float or long double version of a C function ends with.
+llvm::StringRef withoutTypeSuffix(const clang::FunctionDecl* function, llvm::StringRef name);
 
 } // namespace sgc

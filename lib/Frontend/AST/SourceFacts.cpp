@@ -2,6 +2,7 @@
 
 #include "Frontend/AST/EffectTable.h"
 #include "Frontend/AST/Library.h"
+#include "Frontend/AST/Treatment.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
@@ -47,7 +48,7 @@ SourceFacts::Facts SourceFacts::of(const FunctionDecl* function) {
   if (function->hasAttr<ConstAttr>() || function->hasAttr<PureAttr>() || mathFunctionOf(function)) return 0;
   if (isListed(function, Listed::AsksThread)) return AsksThread | UsesOutside;
   // Of the runtime's functions, only Rng's members, axpy and the like change their arguments.
-  if (isRuntime(function) && !isTransparent(function)) {
+  if (isRuntime(function) && !isPlainFunction(function)) {
     const auto* method = dyn_cast<CXXMethodDecl>(function);
     return (method && !method->isConst()) || llvm::any_of(function->parameters(), letsCalleeWrite) ? Writes : 0;
   }
@@ -74,7 +75,7 @@ SourceFacts::Facts SourceFacts::ofCall(const CallExpr* call, const FunctionDecl*
   const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
   if (!callee) return isa<CXXPseudoDestructorExpr>(call->getCallee()) ? 0 : Writes | UsesOutside;
   // What the library's containers call without a body is their allocation and their errors.
-  if (owner && isLibrary(owner) && isTransparent(owner) && !callee->hasBody() && isLibrary(callee)) return 0;
+  if (owner && isLibrary(owner) && isPlainFunction(owner) && !callee->hasBody() && isLibrary(callee)) return 0;
   if (callee->isNoReturn()) return 0;
 
   const Facts facts = of(callee) | (method && method->isVirtual() ? Writes | UsesOutside : 0);

@@ -11,6 +11,7 @@ namespace {
 bool areNameable(ArrayRef<TemplateArgument> arguments, MemberAccess access) {
   return llvm::all_of(arguments, [&](const TemplateArgument& argument) {
     if (argument.getKind() == TemplateArgument::Pack) return areNameable(argument.pack_elements(), access);
+    if (argument.getKind() == TemplateArgument::Declaration) return isNameable(argument.getAsDecl(), access);
     return argument.getKind() != TemplateArgument::Type || isNameable(argument.getAsType(), access);
   });
 }
@@ -30,6 +31,9 @@ bool isHiddenByOuterName(const NamedDecl* decl) {
 
 bool isNameable(QualType type, MemberAccess access) {
   type = QualType(type->getBaseElementTypeUnsafe(), 0).getCanonicalType();
+  if (const auto* member = type->getAs<MemberPointerType>();
+      member && !isNameable(member->getMostRecentCXXRecordDecl(), access))
+    return false;
   if (!type->getPointeeType().isNull()) return isNameable(type->getPointeeType(), access);
   if (const auto* signature = type->getAs<FunctionProtoType>())
     return isNameable(signature->getReturnType(), access) &&
@@ -63,11 +67,21 @@ Speller::Speller(Sema& sema) : sema(sema), policy(sema.getLangOpts()) {
 
 // Clang's own printers leave names unqualified in places, where the runtime's names would capture them.
 std::string Speller::type(QualType written) const {
+  if (!sema.getLangOpts().CPlusPlus) return "__typeof__(" + written.getAsString(sema.getPrintingPolicy()) + ")";
   const QualType whole = written.getCanonicalType();
   if (const ArrayType* array = sema.Context.getAsArrayType(whole)) {
     const auto* sized = dyn_cast<ConstantArrayType>(array);
     return "std::type_identity_t<" + type(array->getElementType()) + ">[" +
            (sized ? std::to_string(sized->getZExtSize()) : "") + "]";
+  }
+  if (const auto* member = whole->getAs<MemberPointerType>()) {
+    const auto* signature = member->getPointeeType()->getAs<FunctionProtoType>();
+    const std::string qualifiers = !signature ? ""
+                                              : " " + signature->getMethodQuals().getAsString() +
+                                                    std::array{"", "&", "&&"}[signature->getRefQualifier()] +
+                                                    (signature->isNothrow() ? " noexcept" : "");
+    return "std::type_identity_t<" + type(member->getPointeeType()) + qualifiers + "> std::type_identity_t<" +
+           type(recordType(member->getMostRecentCXXRecordDecl())) + ">::*" + (whole.isConstQualified() ? " const" : "");
   }
   if (const auto* signature = whole->getAs<FunctionProtoType>()) {
     auto parameters =
@@ -108,6 +122,7 @@ std::string Speller::declaredType(QualType written) const {
 }
 
 std::string Speller::scopeOf(const Decl* decl) const {
+  if (!sema.getLangOpts().CPlusPlus) return "";
   const DeclContext* context = decl->getDeclContext()->getRedeclContext();
   if (const auto* record = dyn_cast<CXXRecordDecl>(context)) return type(recordType(record)) + "::";
   const auto* space = dyn_cast<NamespaceDecl>(context);
@@ -167,11 +182,15 @@ std::string Speller::callee(const FunctionDecl* function) const {
 }
 
 std::string Speller::functionAddress(const FunctionDecl* function) const {
+  if (!sema.getLangOpts().CPlusPlus) return "(void*)" + function->getNameAsString();
   const QualType signature = sema.Context.getFunctionTypeWithExceptionSpec(function->getType(), {});
   const TemplateArgumentList* arguments = function->getTemplateSpecializationArgs();
-  const std::string name =
-      arguments ? qualifiedName(function) + templateArguments(arguments->asArray()) : callee(function);
-  return "static_cast<" + type(sema.Context.getPointerType(signature)) + ">(&" + name + ")";
+  const std::string name = arguments           ? qualifiedName(function) + templateArguments(arguments->asArray())
+                           : hasThis(function) ? qualifiedName(function)
+                                               : callee(function);
+  const QualType pointer =
+      hasThis(function) ? memberPointerType(signature, ownerOf(function)) : sema.Context.getPointerType(signature);
+  return "static_cast<" + type(pointer) + ">(&" + name + ")";
 }
 
 } // namespace sgc

@@ -14,4 +14,12 @@ inline clang::QualType recordType(const clang::RecordDecl* record) {
 #endif
 }
 
+inline clang::QualType memberPointerType(clang::QualType member, const clang::CXXRecordDecl* record) {
+#if CLANG_VERSION_MAJOR >= 22
+  return record->getASTContext().getMemberPointerType(member, std::nullopt, record);
+#else
+  return record->getASTContext().getMemberPointerType(member, recordType(record).getTypePtr());
+#endif
+}
+
 } // namespace sgc

@@ -1,12 +1,16 @@
 #include "Frontend/Lowering/Addresses.h"
 
+#include "Frontend/Lowering/Arrays.h"
 #include "Frontend/Lowering/Calls.h"
+#include "Frontend/Lowering/Casts.h"
+#include "Frontend/Lowering/Dispatch.h"
 #include "Frontend/Lowering/Expressions.h"
+#include "Frontend/Lowering/FunctionPointers.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Members.h"
+#include "Frontend/Lowering/StaticLocals.h"
+#include "Frontend/Lowering/Unions.h"
 #include "Support/CppText.h"
-
-#include <clang/AST/RecordLayout.h>
 
 namespace sgc {
 using namespace clang;
@@ -47,7 +51,7 @@ bool listNumbers(const APValue& value, QualType type, QualType& common, std::vec
 // Lists the positive offsets of the scalars in an object at `offset`. Stops, with false, at one that is not a `real`.
 bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVectorImpl<std::int64_t>& offsets) {
   const QualType element(type->getBaseElementTypeUnsafe(), 0);
-  if (const CXXRecordDecl* record = element->getAsCXXRecordDecl())
+  if (const RecordDecl* record = element->getAsRecordDecl())
     return llvm::all_of(record->fields(), [&](const FieldDecl* field) {
       return listRun(field->getType(), offset + offsetOf(field), real, offsets);
     });
@@ -59,10 +63,9 @@ bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVecto
 
 // As a call, the address cannot be moved out of a body, to another thread.
 Value* threadLocal(FunctionBuilder& b, const std::string& text) {
-  NativeCall* op = b.create<NativeCall>({}, Type(Scalar::Ptr));
-  op->known.contained = true;
-  op->code = b.module.keep("address(" + text + ")");
-  return op->result();
+  return b
+      .native(b.unit.isC() ? "(void*)&" + text : "address_of(" + text + ")", {.contained = true}, {}, Type(Scalar::Ptr))
+      ->result();
 }
 
 Value* constantTable(FunctionBuilder& b, const VarDecl* variable) {
@@ -82,22 +85,29 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   const bool isConstant = type.isConstant(b.ast);
   if (isConstant && record && record->isEmpty()) return b.scopes.allocate(1);
+  const Expr* initializer = variable->getAnyInitializer();
+  const bool isKnown = isConstant && initializer && initializer->isEvaluatable(b.ast);
+  // Another file's would take a thunk to reach.
+  if (Value* table = isKnown && livesInMemory(type) && !b.unit.home.empty() && !variable->isExternallyVisible()
+                         ? constantTable(b, variable)
+                         : nullptr)
+    return table;
   if (isNameable(variable)) {
     const std::string name = b.unit.spell.qualifiedName(variable);
     Value* place = variable->getTLSKind() != VarDecl::TLS_None
-                       ? threadLocal(b, "std::addressof(" + name + ")")
+                       ? threadLocal(b, name)
                        : b.compute<GlobalVariable>({}, Scalar::Ptr, b.module.keep(name), isDeeplyConstant(type, b.ast),
                                                    isStandard(variable));
     b.unit.sourceTypes.tag(place, type.getNonReferenceType())->name = simpleName(variable);
     return place;
   }
-  const Expr* initializer = variable->getAnyInitializer();
-  if (isConstant && initializer && initializer->isEvaluatable(b.ast)) {
+  if (isKnown) {
     if (Value* table = livesInMemory(type) ? constantTable(b, variable) : nullptr) return table;
     Value* place = b.scopes.allocate(type, "", &b.scopes.outermost());
     b.scopes.inFullExpression([&] { initialize(b, place, initializer); });
     return place;
   }
+  if (variable->isStaticLocal()) return staticLocalAddress(b, variable);
   return b.unsupported("code that uses the static variable '" + variable->getName() + "'",
                        "pass it as a parameter or, if it is only data, declare it at namespace scope");
 }
@@ -146,7 +156,17 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
         b, type, [&](Value* place) { initialize(b, place, e->getSubExpr()); }, e->getExtendingDecl() != nullptr);
   if (const auto* e = dyn_cast<StringLiteral>(expression); e && e->getCharByteWidth() == 1)
     return b.compute<Text>({}, Scalar::Ptr, b.module.keep(e->getBytes().str()));
-  if (expression->isPRValue()) return makeTemporary(b, type, [&](Value* place) { initialize(b, place, expression); });
+  if (const auto* e = dyn_cast<CompoundLiteralExpr>(expression))
+    return makeTemporary(b, type, [&](Value* place) { initialize(b, place, e->getInitializer()); }, b.unit.isC());
+  if (const auto* e = dyn_cast<CXXTypeidExpr>(expression)) {
+    if (e->isTypeOperand()) return typeInfo(b, e->getTypeOperand(b.ast));
+    const Expr* operand = e->getExprOperand();
+    return e->isPotentiallyEvaluated()
+               ? dynamicTypeInfo(b, lowerAddress(b, operand), operand->getType()->getAsCXXRecordDecl())
+               : typeInfo(b, operand->getType());
+  }
+  if (expression->isPRValue() && !isa<MemberExpr>(expression) && !type->isFunctionType())
+    return makeTemporary(b, type, [&](Value* place) { initialize(b, place, expression); });
   if (const auto* e = dyn_cast<OpaqueValueExpr>(expression))
     return b.names.placeholders.contains(e) ? b.names.placeholders[e] : lowerAddress(b, e->getSourceExpr());
   if (const auto* e = dyn_cast<CallExpr>(expression)) return lowerCall(b, e, nullptr);
@@ -154,13 +174,17 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
   if (const auto* e = dyn_cast<CastExpr>(expression)) return castPointer(b, lowerAddress(b, e->getSubExpr()), e);
   if (const auto* e = dyn_cast<ArraySubscriptExpr>(expression); e && e->getBase()->getType()->isPointerType()) {
     Value* base = lowerValue(b, e->getBase());
-    return b.index(base, lowerValue(b, e->getIdx()), b.unit.sizeOf(type));
+    return advance(b, base, lowerValue(b, e->getIdx()), type);
   }
   if (const auto* e = dyn_cast<MemberExpr>(expression)) {
     Value* object = e->isArrow() ? lowerValue(b, e->getBase()) : lowerAddress(b, e->getBase());
     const auto* field = dyn_cast<FieldDecl>(e->getMemberDecl());
     if (!field) return variableAddress(b, e->getMemberDecl());
     b.at(e->getMemberLoc());
+    if (!b.names.scalarBeingRead.isNull() && mayReadBits(e, b.names.scalarBeingRead))
+      b.create<RequireData>(object, {}, b.unit.sizeOf(recordType(field->getParent())),
+                            "this may read the bits of a value that has a derivative; use arithmetic, or keep the "
+                            "union in a struct beside a tag that says which member is in use");
     Value* place = fieldAddress(b, object, field);
     return field->getType()->isReferenceType() ? b.load(place, Scalar::Ptr) : place;
   }
@@ -182,11 +206,9 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
   return b.unsupported(expression);
 }
 
-Value* functionAddress(FunctionBuilder& b, const FunctionDecl* callee) {
-  FunctionRef* op = b.create<FunctionRef>({}, Type(Scalar::Ptr));
-  if (!callee->isVariadic()) op->lowered = b.unit.functionFor(callee);
-  if (isNameable(callee)) op->expression = b.module.keep(b.unit.spell.functionAddress(callee));
-  return op->result();
+Value* lowerAddressToRead(FunctionBuilder& b, const Expr* scalar) {
+  const llvm::SaveAndRestore reading(b.names.scalarBeingRead, scalar->getType());
+  return lowerAddress(b, scalar);
 }
 
 // People index from `&state.position.x` into the members after it, those of the enclosing structs included.
@@ -199,7 +221,7 @@ Value* lowerAddressOf(FunctionBuilder& b, const Expr* operand) {
     const auto* field = dyn_cast<FieldDecl>(member->getMemberDecl());
     if (!field || field->getType()->isReferenceType()) break;
     start += offsetOf(field);
-    whole = recordType(cast<CXXRecordDecl>(field->getParent()));
+    whole = recordType(field->getParent());
     part = member->getBase();
   }
   llvm::SmallVector<std::int64_t, 0> offsets;
@@ -208,39 +230,6 @@ Value* lowerAddressOf(FunctionBuilder& b, const Expr* operand) {
   Adjacent* op = b.create<Adjacent>(place, Type(Scalar::Ptr));
   op->offsets.assign(offsets.begin(), offsets.end());
   return op->result();
-}
-
-Value* castPointer(FunctionBuilder& b, Value* pointer, const CastExpr* cast) {
-  const auto target = [&](const Expr* e) { return cast->isGLValue() ? e->getType() : e->getType()->getPointeeType(); };
-  const QualType from = target(cast->getSubExpr()), to = target(cast);
-  const CastKind kind = cast->getCastKind();
-  if (kind == CK_DerivedToBase || kind == CK_UncheckedDerivedToBase || kind == CK_BaseToDerived) {
-    const bool isDownward = kind == CK_BaseToDerived;
-    const auto walkBases = [&](Value* object) {
-      const CXXRecordDecl* derived = (isDownward ? to : from)->getAsCXXRecordDecl();
-      for (const CXXBaseSpecifier* base : cast->path()) {
-        const CXXRecordDecl* record = base->getType()->getAsCXXRecordDecl();
-        if (isDownward)
-          object = b.field(object, -b.ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
-        else object = baseAddress(b, object, derived, base->getType());
-        derived = record;
-      }
-      return object;
-    };
-    if (cast->isGLValue() || kind == CK_UncheckedDerivedToBase) return walkBases(pointer);
-    Value* null = b.zero(Scalar::Ptr);
-    return b.choose(b.ne(pointer, null), [&](bool isObject) { return isObject ? walkBases(pointer) : null; });
-  }
-  if (kind == CK_Dynamic) return b.unsupported("dynamic_cast", "move it into a function that is given only data");
-  if (to->isVoidType() && !from->isIncompleteType())
-    b.erasedSizes[pointer] = std::max(b.erasedSizes.lookup(pointer), b.unit.sizeOf(from));
-  if (kind == CK_NoOp || to->isVoidType() || to->isFunctionType() || (from->isVoidType() && !b.isInUserCode()))
-    return pointer;
-  if (b.ast.hasSimilarType(b.ast.getBaseElementType(from), b.ast.getBaseElementType(to))) return pointer;
-  b.at(cast->getExprLoc());
-  return b.compute<DataOnly>(
-      pointer, Scalar::Ptr, 0,
-      "this cast reads the bits of a value that has a derivative; use arithmetic on its own type instead");
 }
 
 Value* thisPointer(FunctionBuilder& b) {

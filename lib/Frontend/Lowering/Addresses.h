@@ -7,9 +7,9 @@ namespace sgc {
 
 // A prvalue is made in a temporary.
 Value* lowerAddress(FunctionBuilder& b, const clang::Expr* expression);
+Value* lowerAddressToRead(FunctionBuilder& b, const clang::Expr* scalar);
 Value* lowerAddressOf(FunctionBuilder& b, const clang::Expr* operand); // of the operator &
-Value* castPointer(FunctionBuilder& b, Value* pointer, const clang::CastExpr* cast);
-Value* functionAddress(FunctionBuilder& b, const clang::FunctionDecl* callee);
+
 Value* thisPointer(FunctionBuilder& b);
 
 } // namespace sgc

@@ -4,6 +4,7 @@
 #include "Frontend/Lowering/CustomRules.h"
 #include "Frontend/Lowering/EvaluationOrder.h"
 #include "Frontend/Lowering/Expressions.h"
+#include "Frontend/Lowering/FunctionPointers.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Intrinsics.h"
 #include "Frontend/Lowering/Members.h"
@@ -26,14 +27,6 @@ bool isIdentity(const FunctionDecl* callee) {
                               simpleName(callee))));
 }
 
-Values operandsOf(const CallSite& call) {
-  Values operands;
-  for (Value* leading : {call.pointer, call.destination, call.self})
-    if (leading) operands.push_back(leading);
-  llvm::append_range(operands, call.arguments);
-  return operands;
-}
-
 Value* emitPlainCall(FunctionBuilder& b, const CallSite& call) {
   const FunctionDecl* callee = call.callee;
   if (isIdentity(callee)) return call.arguments[0];
@@ -51,13 +44,25 @@ Value* emitPlainCall(FunctionBuilder& b, const CallSite& call) {
     if (!call.arguments.empty()) copyTrivially(b, call.self, call.arguments[0], recordType(method->getParent()));
     return call.resultType->isVoidType() ? nullptr : call.self;
   }
-  if (!b.unit.modelOf(callee) && !b.unit.lowersSourceOf(callee)) return callNatively(b, call);
-  Call* op = b.create<Call>(operandsOf(call), {}, b.unit.functionFor(callee));
+  const Treatment treatment = b.unit.modelOf(callee) ? Treatment::Lowered : b.unit.treatmentOf(callee, b.decl);
+  if (treatment == Treatment::Native || (treatment == Treatment::OnDemand && canBeNative(call)))
+    return callNatively(b, call);
+  if (treatment == Treatment::OnDemand) b.preferNative();
+  Call* op =
+      b.create<Call>(call.operands(), {}, b.unit.functionFor(callee, isDynamicBase(call) ? call.base : std::nullopt));
   if (call.resultType->isVoidType() || livesInMemory(call.resultType)) return nullptr;
   return b.unit.sourceTypes.tagPassed(b.module.addResult(op, b.typeOf(call.resultType)), call.resultType);
 }
 
 } // namespace
+
+Values CallSite::operands() const {
+  Values all;
+  for (Value* leading : {destination, self})
+    if (leading) all.push_back(leading);
+  llvm::append_range(all, ArrayRef(arguments).take_front(callee ? callee->getNumParams() : arguments.size()));
+  return all;
+}
 
 Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destination) {
   const Expr* target = expression->getCallee()->IgnoreParens();
@@ -67,21 +72,23 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   if (callee && isStandard(callee) &&
       llvm::is_contained({"is_constant_evaluated", "__is_constant_evaluated"}, simpleName(callee)))
     return b.boolean(b.decl && isStandard(b.decl)); // which picks the library's plain loops over its memmove
+  if (callee && isStandard(callee) && b.names.exceptionInHand &&
+      llvm::is_contained({"current_exception", "throw_with_nested"}, simpleName(callee)))
+    b.unsupported("std::" + simpleName(callee) + " in a handler", "use 'throw;', or catch outside the entry point");
   if (callee && (cName(callee) == "unreachable" || cName(callee) == "prefetch")) return nullptr;
   if (callee && expression->isPRValue() &&
       (callee->getBuiltinID() != 0 || (callee->isConstexpr() && expression->getNumArgs() == 0 && !hasThis(callee))))
     if (Value* known = foldConstant(b, expression)) return known;
   if (Value* result = callee ? lowerMemoryFunction(b, expression) : nullptr) return result;
-  if (!callee && !target->getType()->isFunctionPointerType()) {
-    b.at(expression->getExprLoc());
-    const Type type = b.unit.scalarType(expression->getType()).value_or(Scalar::Ptr);
-    return b.unsupported("a call through a pointer to a member function", "use a lambda",
-                         expression->isGLValue() ? Scalar::Ptr : type);
-  }
 
   CallSite call{.callee = callee, .resultType = expression->getCallReturnType(b.ast), .destination = destination};
+  const auto* binding =
+      !callee && !target->getType()->isFunctionPointerType() ? dyn_cast<BinaryOperator>(target) : nullptr;
+  if (!callee && !binding && !target->getType()->isFunctionPointerType())
+    return b.unsupported(expression, expression->isGLValue() ? Scalar::Ptr : b.unit.passedAs(expression->getType()));
   const auto* signature =
-      (callee ? callee->getType() : target->getType()->getPointeeType())->getAs<FunctionProtoType>();
+      (callee ? callee->getType() : (binding ? binding->getRHS() : target)->getType()->getPointeeType())
+          ->getAs<FunctionProtoType>();
   ArrayRef<const Expr*> arguments(expression->getArgs(), expression->getNumArgs());
   const auto* member = dyn_cast<MemberExpr>(target);
   const auto* operatorCall = dyn_cast<CXXOperatorCallExpr>(expression);
@@ -98,7 +105,8 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   }
   const bool objectIsLast = backward && operatorCall && kind != OO_Call;
   if (objectIsLast) addArguments(b, call, signature, arguments, backward);
-  if (!callee) call.pointer = lowerValue(b, target);
+  if (binding) bindMemberFunction(b, call, binding);
+  else if (!callee) call.pointer = lowerValue(b, target);
   else if (object) call.self = member && member->isArrow() ? lowerValue(b, object) : lowerAddress(b, object);
   if (callee && !hasThis(callee)) call.self = nullptr;
   if (!objectIsLast) addArguments(b, call, signature, arguments, backward);

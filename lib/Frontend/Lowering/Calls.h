@@ -15,6 +15,11 @@ struct CallSite {
   clang::QualType resultType = {};
   Value* destination = nullptr; // for a class result
   bool isVirtual = false;
+  std::optional<DynamicType> base = {}; // that a constructor or destructor is called for
+  clang::QualType memberPointer = {};   // the type of `pointer` and `adjustment` together, if they lead to a member
+  Value* adjustment = nullptr;
+
+  Values operands() const; // as the callee takes them
 };
 
 // Each returns the scalar or the address that the call gives, or null.

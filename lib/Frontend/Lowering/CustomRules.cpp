@@ -1,6 +1,6 @@
 #include "Frontend/Lowering/CustomRules.h"
 
-#include "Frontend/Lowering/Addresses.h"
+#include "Frontend/Lowering/FunctionPointers.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Intrinsics.h"
 #include "Frontend/Lowering/Members.h"
@@ -147,11 +147,13 @@ Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
     const bool isData = !isDifferentiable(parameter);
     parameters.push_back(pullback && isData ? describeData(parameter, castsDown, b.unit) : RuleParameter{!isData});
     const bool isErased = hasPart(types.back(), [](QualType part) { return part->isVoidPointerType(); });
-    if (isData && (isErased || holdsReals(type)))
+    if (isData && mayCarryDerivative(type))
       b.create<RequireData>(places.back(), {}, b.unit.sizeOf(types.back()))->message =
           isErased ? "a value with a derivative reaches a rule through void*; give the parameter its real type"
-                   : "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass "
-                     "sg::stop_gradient of it";
+          : holdsReals(type) ? "a value with a derivative reaches an SG_CONST parameter; remove SG_CONST, or pass "
+                               "sg::stop_gradient of it"
+                             : "a value with a derivative reaches a rule in a parameter that the rule takes as data; "
+                               "pass numbers, vectors or plain structs";
   }
   CustomRule* rule = b.create<CustomRule>(places, Type(Scalar::Ptr));
   Value* result = rule->result();

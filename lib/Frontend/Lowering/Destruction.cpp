@@ -14,15 +14,27 @@ bool hasOwnDestructor(const CXXRecordDecl* record) {
 
 bool runsUsersCode(QualType part) {
   const CXXRecordDecl* record = part->getAsCXXRecordDecl();
-  if (!record || !record->hasDefinition()) return false;
+  if (!record || !record->hasDefinition()) return !part->isScalarType() && !part->isReferenceType();
+  if (record->isDynamicClass() || isNativeClass(part)) return mayCarryDerivative(part);
   if (!isStandardClass(part, "unique_ptr")) return !isLibrary(record) && hasOwnDestructor(record);
   const QualType deleter = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs()[1].getAsType();
   return !isStandardClass(deleter, "default_delete");
 }
 
+Function* destructorOf(Unit& unit, QualType type, std::optional<DynamicType> base = {}) {
+  Function*& function = unit.destructors[{type.getCanonicalType().getTypePtr(), base}];
+  if (function) return function;
+  function = unit.module.addFunction(
+      "destroy_" + simpleName(type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl()).ltrim('_').str());
+  return synthesize(unit, function, [&](FunctionBuilder& b) {
+    destroy(b, b.module.addArgument(b.block, Scalar::Ptr, "object"), type, base);
+    return nullptr;
+  });
+}
+
 } // namespace
 
-void destroy(FunctionBuilder& b, Value* object, QualType type) {
+void destroy(FunctionBuilder& b, Value* object, QualType type, std::optional<DynamicType> base) {
   if (!type.isDestructedType()) return;
   if (const ConstantArrayType* array = b.ast.getAsConstantArrayType(type)) {
     const QualType element = array->getElementType();
@@ -32,11 +44,8 @@ void destroy(FunctionBuilder& b, Value* object, QualType type) {
     return;
   }
   CXXDestructorDecl* destructor = b.unit.sema.LookupDestructor(type->getAsCXXRecordDecl());
-  if (!destructor->hasBody()) {
-    b.unit.sema.MarkFunctionReferenced(destructor->getLocation(), destructor);
-    b.unit.sema.PerformPendingInstantiations();
-  }
-  emitCall(b, {.callee = destructor, .self = object, .resultType = b.ast.VoidTy});
+  b.unit.requireDefinition(destructor);
+  emitCall(b, {.callee = destructor, .self = object, .resultType = b.ast.VoidTy, .base = base});
 }
 
 void destroyAtEndOf(FunctionBuilder& b, Scope& scope, Value* object, QualType type, Value* unless) {
@@ -54,22 +63,24 @@ void destroyAtEndOf(FunctionBuilder& b, Scope& scope, Value* object, QualType ty
 }
 
 // Members are guarded one by one where possible, so that a string does not keep the vector beside it in memory.
-void addGuard(FunctionBuilder& b, Value* object, QualType type, Values& guards, Value* exists) {
+void addGuard(FunctionBuilder& b, Value* object, QualType type, Values& guards, Value* exists,
+              std::optional<DynamicType> base) {
   if (!type.isDestructedType()) return;
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (record && isTransparent(record) && !hasOwnDestructor(record) && !record->isDynamicClass())
+  if (record && isPlainClass(record) && !hasOwnDestructor(record) && !record->isDynamicClass())
     return guardMembers(b, object, record, guards, exists);
   Guard* op = b.create<Guard>(object, Type(Scalar::Ptr), b.unit.sizeOf(type));
   if (exists) op->operands.push_back(exists);
   op->isNative = isNativeClass(type);
   op->freesOnly = !hasPart(type, runsUsersCode);
-  op->destructor = b.unit.destructorOf(type);
+  op->destructor = destructorOf(b.unit, type, base);
   guards.push_back(op->result());
 }
 
 void guardMembers(FunctionBuilder& b, Value* object, const CXXRecordDecl* record, Values& guards, Value* exists) {
   for (const CXXBaseSpecifier& base : record->bases())
-    addGuard(b, baseAddress(b, object, record, base.getType()), base.getType(), guards, exists);
+    addGuard(b, baseAddress(b, object, record, base.getType()), base.getType(), guards, exists,
+             DynamicType::of(record).ofBase(base));
   for (const FieldDecl* field : record->fields())
     if (field->getType().isDestructedType())
       addGuard(b, fieldAddress(b, object, field), field->getType(), guards, exists);
@@ -91,7 +102,7 @@ void constructEach(FunctionBuilder& b, Value* first, Value* count, QualType type
   Value* array = in.load(given, Scalar::Ptr);
   in.within(in.createFor(in.load(in.field(given, 8), Scalar::U64))->body(), [&] {
     Value* position = in.sub(in.sub(in.block->parent->operands[0], in.block->arguments[0]), in.size(1));
-    in.create<Call>(in.index(array, position, stride))->callee = b.unit.destructorOf(type);
+    in.create<Call>(in.index(array, position, stride))->callee = destructorOf(b.unit, type);
   });
 
   Value* progress = b.scopes.allocate(16);

@@ -6,12 +6,14 @@
 
 namespace sgc {
 
-void destroy(FunctionBuilder& b, Value* object, clang::QualType type);
+// With `base`, the object is that part of another.
+void destroy(FunctionBuilder& b, Value* object, clang::QualType type, std::optional<DynamicType> base = {});
 // Also guards it until then. `unless` is the address of a flag.
 void destroyAtEndOf(FunctionBuilder& b, Scope& scope, Value* object, clang::QualType type, Value* unless = nullptr);
 
 // Each appends to `guards`. `exists` is the address of a flag.
-void addGuard(FunctionBuilder& b, Value* object, clang::QualType type, Values& guards, Value* exists = nullptr);
+void addGuard(FunctionBuilder& b, Value* object, clang::QualType type, Values& guards, Value* exists = nullptr,
+              std::optional<DynamicType> base = {});
 void guardMembers(FunctionBuilder& b, Value* object, const clang::CXXRecordDecl* record, Values& guards,
                   Value* exists = nullptr);
 void dismissGuards(FunctionBuilder& b, llvm::ArrayRef<Value*> guards);

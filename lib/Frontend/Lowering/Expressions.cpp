@@ -1,12 +1,16 @@
 #include "Frontend/Lowering/Expressions.h"
 
 #include "Frontend/Lowering/Addresses.h"
+#include "Frontend/Lowering/Arrays.h"
 #include "Frontend/Lowering/Calls.h"
+#include "Frontend/Lowering/Casts.h"
 #include "Frontend/Lowering/EvaluationOrder.h"
+#include "Frontend/Lowering/Exceptions.h"
 #include "Frontend/Lowering/Heap.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/NativeCalls.h"
+#include "Frontend/Lowering/Statements.h"
 
 namespace sgc {
 using namespace clang;
@@ -23,7 +27,15 @@ Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
   case CK_ArrayToPointerDecay:
   case CK_FunctionToPointerDecay: return lowerAddress(b, operand);
   case CK_NullToPointer: lowerDiscarded(b, operand); return b.zero(Scalar::Ptr);
-  case CK_PointerToBoolean: return b.ne(lowerValue(b, operand), b.zero(Scalar::Ptr));
+  case CK_PointerToBoolean: return lowerCondition(b, operand);
+  case CK_MemberPointerToBoolean:
+    if (livesInMemory(operand->getType()))
+      return b.ne(b.load(lowerAddress(b, operand), Scalar::Ptr), b.zero(Scalar::Ptr));
+    return b.ne(lowerValue(b, operand), b.integer(Scalar::I64, -1));
+  case CK_PointerToIntegral: // which the library does only to hash or to compare
+    if (!b.decl || !isStandard(b.decl)) break;
+    return b.cast(b.compute<Distance>({lowerValue(b, operand), b.zero(Scalar::Ptr)}, Scalar::I64, 1),
+                  b.typeOf(cast->getType()).scalar);
   case CK_BitCast:
   case CK_Dynamic:
   case CK_BaseToDerived:
@@ -37,17 +49,20 @@ Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
   case CK_FloatingCast:
   case CK_FloatingToBoolean:
   case CK_FloatingToIntegral:
-    // A long double literal is fine once it is rounded.
-    if (Value* known = b.unit.scalarType(operand->getType()) ? nullptr : foldConstant(b, cast)) return known;
+    // A long double literal is an ordinary number once it is rounded.
+    if (Value* known = b.unit.scalarType(operand->getType()).value_or(Scalar::F80) != Scalar::F80
+                           ? nullptr
+                           : foldConstant(b, cast))
+      return known;
     return b.cast(lowerValue(b, operand), b.typeOf(cast->getType()).scalar);
   case CK_LValueToRValueBitCast: {
     b.at(cast->getExprLoc());
     Value* bits = b.compute<DataOnly>(lowerAddress(b, operand), Scalar::Ptr, 0,
                                       "this reads the bits of a value that has a derivative; use arithmetic instead");
-    NativeCall* op = b.create<NativeCall>(bits, b.typeOf(cast->getType()));
-    op->known.pure = true;
-    op->code = b.module.keep("load<" + b.unit.spell.type(cast->getType().getUnqualifiedType()) + ">($0)");
-    return op->result();
+    return b
+        .native("load<" + b.unit.spell.type(cast->getType().getUnqualifiedType()) + ">($0)", {.pure = true}, bits,
+                b.typeOf(cast->getType()))
+        ->result();
   }
   default: break;
   }
@@ -61,8 +76,12 @@ Value* lowerUnary(FunctionBuilder& b, const UnaryOperator* unary) {
   switch (unary->getOpcode()) {
   case UO_Plus: return lowerValue(b, operand);
   case UO_Minus: return b.neg(lowerValue(b, operand));
-  case UO_Not:
-  case UO_LNot: return b.invert(lowerValue(b, operand));
+  case UO_Not: return b.invert(lowerValue(b, operand));
+  case UO_LNot: return b.cast(b.invert(lowerCondition(b, operand)), b.typeOf(unary->getType()).scalar);
+  case UO_Deref:
+    return unary->getType()->isFunctionType() ? lowerValue(b, operand) : (lowerDiscarded(b, operand), nullptr);
+  case UO_PreInc:
+  case UO_PreDec: return b.load(lowerIncrement(b, unary), b.typeOf(unary->getType()));
   case UO_PostInc:
   case UO_PostDec: return lowerIncrement(b, unary);
   case UO_Real:
@@ -77,7 +96,7 @@ Value* lowerUnary(FunctionBuilder& b, const UnaryOperator* unary) {
     [[fallthrough]];
   default:
     b.at(unary->getOperatorLoc());
-    return b.unsupported("a pointer to a member function or an SG_CONST field", "use a lambda", Scalar::I64);
+    return b.unsupported("a pointer to an SG_CONST field", "use a lambda", Scalar::I64);
   }
 }
 
@@ -86,10 +105,12 @@ Value* arithmetic(FunctionBuilder& b, BinaryOperatorKind opcode, Value* left, Qu
   if (left->type.isPointer() != right->type.isPointer()) {
     if (right->type.isPointer()) return arithmetic(b, opcode, right, rightType, left, leftType);
     right = b.cast(right, Scalar::I64);
-    return b.index(left, opcode == BO_Sub ? b.neg(right) : right, b.unit.sizeOf(leftType->getPointeeType()));
+    return advance(b, left, opcode == BO_Sub ? b.neg(right) : right, leftType->getPointeeType());
   }
-  if (left->type.isPointer() && opcode == BO_Sub)
-    return b.compute<Distance>({left, right}, Scalar::I64, b.unit.sizeOf(leftType->getPointeeType()));
+  if (left->type.isPointer() && opcode == BO_Sub) {
+    const auto [count, element] = elementsIn(b, leftType->getPointeeType());
+    return b.div(b.compute<Distance>({left, right}, Scalar::I64, b.unit.sizeOf(element)), b.cast(count, Scalar::I64));
+  }
   right = b.cast(right, left->type.scalar);
   switch (opcode) {
   case BO_Add: return b.add(left, right);
@@ -119,12 +140,17 @@ Value* lowerBinary(FunctionBuilder& b, const BinaryOperator* binary) {
     lowerDiscarded(b, left);
     return lowerValue(b, right);
   }
-  Value* second = !binary->isLogicalOp() && runsRightOperandFirst(b, binary) ? lowerValue(b, right) : nullptr;
-  Value* first = lowerValue(b, left);
+  if (binary->isAssignmentOp()) return b.load(lowerAssignment(b, binary), b.typeOf(binary->getType()));
   if (binary->isLogicalOp()) {
     const bool decides = binary->getOpcode() == BO_LOr;
-    return b.choose(first, [&](bool arm) { return arm == decides ? b.boolean(decides) : lowerValue(b, right); });
+    return b.choose(lowerCondition(b, left),
+                    [&](bool arm) { return arm == decides ? b.boolean(decides) : lowerCondition(b, right); });
   }
+  if (left->getType()->isMemberFunctionPointerType())
+    return arithmetic(b, binary->getOpcode(), b.load(lowerAddress(b, left), Scalar::Ptr), b.ast.VoidPtrTy,
+                      b.load(lowerAddress(b, right), Scalar::Ptr), b.ast.VoidPtrTy);
+  Value* second = runsRightOperandFirst(b, binary) ? lowerValue(b, right) : nullptr;
+  Value* first = lowerValue(b, left);
   if (!second) second = lowerValue(b, right);
   b.at(binary->getOperatorLoc());
   return arithmetic(b, binary->getOpcode(), first, left->getType(), second, right->getType());
@@ -140,6 +166,7 @@ const Expr* unwrap(const Expr* expression) {
   if (const auto* e = dyn_cast<CXXDefaultInitExpr>(expression)) return e->getExpr();
   if (const auto* e = dyn_cast<SubstNonTypeTemplateParmExpr>(expression)) return e->getReplacement();
   if (const auto* e = dyn_cast<CXXRewrittenBinaryOperator>(expression)) return e->getSemanticForm();
+  if (const auto* e = dyn_cast<GenericSelectionExpr>(expression)) return e->getResultExpr();
   if (const auto* e = dyn_cast<PredefinedExpr>(expression)) return e->getFunctionName();
   if (const auto* e = dyn_cast<UnaryOperator>(expression); e && e->getOpcode() == UO_Extension) return e->getSubExpr();
   if (const auto* e = dyn_cast<InitListExpr>(expression); e && e->isTransparent()) return e->getInit(0);
@@ -155,8 +182,22 @@ Value* foldConstant(FunctionBuilder& b, const Expr* expression) {
   if (!type || !expression->EvaluateAsRValue(result, b.ast) || result.HasSideEffects) return nullptr;
   if (result.Val.isInt())
     return b.integer(*type, static_cast<std::int64_t>(result.Val.getInt().extOrTrunc(64).getZExtValue()));
-  if (result.Val.isFloat()) return b.real(*type, result.Val.getFloat().convertToDouble());
+  if (result.Val.isFloat()) {
+    llvm::APFloat rounded = result.Val.getFloat();
+    bool isInexact = false;
+    rounded.convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &isInexact);
+    if (!isInexact || rounded.isNaN()) return b.real(*type, rounded.convertToDouble());
+    // A constant in the IR has only the bits of a double.
+    std::array<char, 64> digits{};
+    result.Val.getFloat().convertToHexString(digits.data(), 0, false, llvm::APFloat::rmNearestTiesToEven);
+    return b.native(llvm::Twine(digits.data()) + "L", {.pure = true, .contained = true}, {}, *type)->result();
+  }
   return result.Val.isLValue() && result.Val.isNullPointer() ? b.zero(*type) : nullptr;
+}
+
+Value* lowerCondition(FunctionBuilder& b, const Expr* expression) {
+  Value* value = lowerValue(b, expression);
+  return value->type.isPointer() ? b.ne(value, b.zero(Scalar::Ptr)) : b.cast(value, Scalar::Bool);
 }
 
 Value* lowerValueOrAddress(FunctionBuilder& b, const Expr* expression) {
@@ -175,18 +216,30 @@ Value* lowerValue(FunctionBuilder& b, const Expr* wrapped) {
   if (b.expressionDepth > deepestExpression)
     return b.unsupported("an expression nested more than " + llvm::Twine(deepestExpression) + " deep", "split it",
                          standIn());
-  if (wrapped->isGLValue()) {
+  if (wrapped->isGLValue() || isa<MemberExpr>(wrapped)) {
     if (Value* known = isa<DeclRefExpr, MemberExpr>(wrapped->IgnoreParens()) ? foldConstant(b, wrapped) : nullptr)
       return known;
-    return b.load(lowerAddress(b, wrapped), b.typeOf(type));
+    return b.load(lowerAddressToRead(b, wrapped), b.typeOf(type));
   }
+  const llvm::SaveAndRestore reading(b.names.scalarBeingRead, QualType());
   if (Value* known = isa<ConstantExpr>(wrapped) ? foldConstant(b, wrapped) : nullptr) return known;
   const auto restoreThis = b.names.bindThisFor(wrapped);
   const Expr* expression = unwrap(wrapped);
   if (expression != wrapped) return lowerValue(b, expression);
 
   if (const auto* e = dyn_cast<CastExpr>(expression)) return lowerCast(b, e);
-  if (const auto* e = dyn_cast<BinaryOperator>(expression)) return lowerBinary(b, e);
+  if (const auto* e = dyn_cast<BinaryOperator>(expression)) {
+    Value* result = lowerBinary(b, e);
+    return result && result->type.isBool() ? b.cast(result, b.typeOf(type).scalar) : result;
+  }
+  if (const auto* e = dyn_cast<AtomicExpr>(expression)) return lowerAtomic(b, e);
+  if (const auto* e = dyn_cast<StmtExpr>(expression)) return lowerStatementExpression(b, e);
+  if (const auto* e = dyn_cast<UnaryExprOrTypeTraitExpr>(expression);
+      e && e->getKind() == UETT_SizeOf && e->getTypeOfArgument()->isVariableArrayType()) {
+    bindArrayLengths(b, e->getTypeOfArgument());
+    const auto [count, element] = elementsIn(b, e->getTypeOfArgument());
+    return b.mul(count, b.size(b.unit.sizeOf(element)));
+  }
   if (const auto* e = dyn_cast<UnaryOperator>(expression)) return lowerUnary(b, e);
   if (const auto* e = dyn_cast<CallExpr>(expression)) return lowerCall(b, e, nullptr);
   if (const auto* e = dyn_cast<AbstractConditionalOperator>(expression)) return lowerConditional(b, e, nullptr);
@@ -208,7 +261,7 @@ Value* lowerValue(FunctionBuilder& b, const Expr* wrapped) {
 
 Value* lowerIncrement(FunctionBuilder& b, const UnaryOperator* unary) {
   const QualType type = unary->getSubExpr()->getType();
-  Value* place = lowerAddress(b, unary->getSubExpr());
+  Value* place = lowerAddressToRead(b, unary->getSubExpr());
   b.at(unary->getOperatorLoc());
   Value* old = b.load(place, b.typeOf(type));
   Value* one = b.integer(type->isPointerType() ? Scalar::I64 : old->type, 1);
@@ -240,7 +293,7 @@ Value* lowerAssignment(FunctionBuilder& b, const BinaryOperator* assignment) {
     return place;
   }
   Value* result = lowerValue(b, right);
-  Value* place = lowerAddress(b, left);
+  Value* place = compound ? lowerAddressToRead(b, left) : lowerAddress(b, left);
   b.at(assignment->getOperatorLoc());
   if (compound) {
     const Type stored = b.typeOf(left->getType());
@@ -255,7 +308,7 @@ Value* lowerAssignment(FunctionBuilder& b, const BinaryOperator* assignment) {
 Value* lowerConditional(FunctionBuilder& b, const AbstractConditionalOperator* conditional, Value* place) {
   if (const auto* shortened = dyn_cast<BinaryConditionalOperator>(conditional))
     b.names.placeholders[shortened->getOpaqueValue()] = lowerValueOrAddress(b, shortened->getCommon());
-  Value* test = lowerValue(b, conditional->getCond());
+  Value* test = lowerCondition(b, conditional->getCond());
   b.at(conditional->getQuestionLoc());
   Value* result = b.choose(test, [&](bool side) -> Value* {
     const Expr* arm = side ? conditional->getTrueExpr() : conditional->getFalseExpr();

@@ -7,6 +7,7 @@ namespace sgc {
 
 // Null for an expression of type void.
 Value* lowerValue(FunctionBuilder& b, const clang::Expr* expression);
+Value* lowerCondition(FunctionBuilder& b, const clang::Expr* expression); // C has no conversions to bool
 Value* lowerValueOrAddress(FunctionBuilder& b, const clang::Expr* expression);
 void lowerDiscarded(FunctionBuilder& b, const clang::Expr* expression);
 // Null unless it is a constant scalar.

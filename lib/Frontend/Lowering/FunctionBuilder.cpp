@@ -11,7 +11,7 @@ void FunctionBuilder::at(SourceLocation where) {
 
 Value* FunctionBuilder::unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type) {
   const std::string message = ("cannot differentiate " + what + "; " + wayOut).str();
-  obstacles.push_back({location, message});
+  findings.obstacles.push_back({location, message});
   NativeCall* op = create<NativeCall>({}, type);
   op->refusal = module.keep(Refusal{module.keep(message)});
   return op->result();
@@ -23,11 +23,19 @@ Value* FunctionBuilder::unsupported(const Expr* expression, Type type) {
 }
 
 Type FunctionBuilder::typeOf(QualType type) {
-  if (const auto scalar = unit.scalarType(type)) return *scalar;
+  if (const auto scalar = unit.scalarType(type)) {
+    if (*scalar == Scalar::F80) preferNative();
+    return *scalar;
+  }
   const bool isReal = type->isRealFloatingType();
   unsupported("code that uses the type '" + type.getAsString() + "'",
               isReal ? "use double or float" : "move it into a function that is given only data");
   return unit.passedAs(type);
+}
+
+NativeCall* FunctionBuilder::native(const llvm::Twine& code, CallTraits traits, ArrayRef<Value*> operands,
+                                    ArrayRef<Type> results) {
+  return create<NativeCall>(operands, results, module.keep(code.str()), traits);
 }
 
 void FunctionBuilder::onlyIf(Value* condition, llvm::function_ref<void()> action) {
@@ -51,6 +59,14 @@ void FunctionBuilder::forEachElement(Value* count, llvm::function_ref<void(Value
   if (count->integer() == 0) return;
   Block* body = createFor(count)->body();
   within(body, [&] { scopes.inFullExpression([&] { visit(body->arguments[0]); }); });
+}
+
+Function* synthesize(Unit& unit, Function* function, llvm::function_ref<Value*(FunctionBuilder&)> fill) {
+  FunctionBuilder b(unit, function);
+  Value* result = nullptr;
+  b.scopes.inBlock([&] { result = fill(b); });
+  if (result) function->body->yields = {result};
+  return function;
 }
 
 } // namespace sgc

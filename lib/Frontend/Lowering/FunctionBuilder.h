@@ -19,6 +19,10 @@ struct Environment {
   Value* objectBeingInitialized = nullptr; // of the aggregate whose list is being lowered
   Value* defaultMemberThis = nullptr;      // `this` within a default member initialiser
   Value* arrayInitIndex = nullptr;
+  llvm::DenseMap<const clang::Expr*, Value*> arrayLengths; // of variable-length arrays: their addresses
+  clang::QualType scalarBeingRead;                         // whose address is being lowered
+  Value* exceptionInHand = nullptr;                        // within a handler
+  std::optional<DynamicType> base;                         // that a constructor is now initialising
 
   [[nodiscard]] llvm::SaveAndRestore<Value*> bindThisFor(const clang::Expr* expression) {
     return {defaultMemberThis,
@@ -34,7 +38,7 @@ public:
   const clang::FunctionDecl* decl = nullptr; // whose source is being lowered, if any
   Scopes scopes{*this, unit};
   Environment names;
-  std::vector<Obstacle> obstacles;
+  Findings findings;
   llvm::DenseMap<const Value*, std::int64_t> erasedSizes; // of what a pointer pointed to before it became void*
   unsigned expressionDepth = 0;
 
@@ -43,15 +47,23 @@ public:
 
   bool isInUserCode() const { return decl && !isLibrary(decl); }
   void at(clang::SourceLocation where);
+  void preferNative() { findings.prefersNative = true; }
   // Each records an obstacle, and returns a stand-in of the given type.
   Value* unsupported(const llvm::Twine& what, const llvm::Twine& wayOut, Type type = Scalar::Ptr);
   Value* unsupported(const clang::Expr* expression, Type type = Scalar::Ptr);
   Type typeOf(clang::QualType type);
+
+  // A call that has only C++ text, in which $N is operand N.
+  NativeCall* native(const llvm::Twine& code, CallTraits traits, llvm::ArrayRef<Value*> operands = {},
+                     llvm::ArrayRef<Type> results = {});
 
   void onlyIf(Value* condition, llvm::function_ref<void()> action);
   // `arm` lowers one side, and returns null if it gives nothing, as a throw does.
   Value* choose(Value* condition, llvm::function_ref<Value*(bool)> arm);
   void forEachElement(Value* count, llvm::function_ref<void(Value*)> visit);
 };
+
+// A function that has no source. `fill` adds any parameters that it lacks, and returns its result or null.
+Function* synthesize(Unit& unit, Function* function, llvm::function_ref<Value*(FunctionBuilder&)> fill);
 
 } // namespace sgc

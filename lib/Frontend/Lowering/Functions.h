@@ -6,11 +6,10 @@
 namespace sgc {
 
 // Each fills in the body of `function`.
-std::vector<Obstacle> lowerFunction(Unit& unit, Function* function, const clang::FunctionDecl* callee);
+Findings lowerFunction(Unit& unit, Function* function, const clang::FunctionDecl* callee,
+                       std::optional<DynamicType> base);
+// With no causes, the call may still be lowered on demand.
 void lowerAsNativeCall(Unit& unit, Function* function, const clang::FunctionDecl* callee,
                        llvm::ArrayRef<Obstacle> causes);
-
-// The function that destroys its argument, for a guard to call.
-void lowerDestruction(Unit& unit, Function* function, clang::QualType type);
 
 } // namespace sgc

@@ -1,6 +1,8 @@
 #include "Frontend/Lowering/Heap.h"
 
+#include "Frontend/Lowering/Casts.h"
 #include "Frontend/Lowering/Destruction.h"
+#include "Frontend/Lowering/Dispatch.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Members.h"
@@ -13,7 +15,45 @@ namespace {
 // An array from new[] that must be destroyed keeps its length in this many spare elements in front of it.
 std::int64_t elementsForLength(std::int64_t stride) { return (7 + stride) / stride; }
 
+// The function's own first parameters are all that the definition needs.
+Value* lowerHeapFunction(FunctionBuilder& b, StringRef name, QualType element) {
+  ObjectLayout layout = b.unit.objectLayouts.of(element) ? *b.unit.objectLayouts.of(element) : ObjectLayout();
+  layout.alignment = 0;
+  layout.isFromMalloc = name != "operator_new" && name != "operator_delete";
+  const auto parameter = [&](Type type) { return b.module.addArgument(b.function->body, type); };
+  if (name == "free" || name == "operator_delete")
+    return b.create<Delete>(parameter(Scalar::Ptr), {}, Region::heap, b.module.keep(layout)), nullptr;
+  Value* bytes = parameter(Scalar::U64);
+  if (name == "calloc") bytes = b.mul(bytes, parameter(Scalar::U64));
+  const std::int64_t size = b.unit.sizeOf(element);
+  Value* count = b.div(b.add(bytes, b.size(size - 1)), b.size(size));
+  Value* memory = allocateOnHeap(b, count, element);
+  memory->definedBy<Allocate>()->layout = b.module.keep(layout);
+  if (name == "calloc") b.forEachElement(count, [&](Value* k) { fillWithZeros(b, b.index(memory, k, size), element); });
+  return memory;
+}
+
+StringRef heapFunctionName(const FunctionDecl* function) {
+  const auto isAlignment = [](const ParmVarDecl* each) { return each->getType()->isAlignValT(); };
+  if (function->isReplaceableGlobalAllocationFunction() && llvm::none_of(function->parameters(), isAlignment))
+    return function->getReturnType()->isVoidType() ? "operator_delete" : "operator_new";
+  const StringRef name = cName(function);
+  return llvm::is_contained({"malloc", "calloc", "free", "operator_new", "operator_delete"}, name) ? name : "";
+}
+
 } // namespace
+
+const Symbol* symbolOfHeapFunction(Unit& unit, const FunctionDecl* function, QualType element) {
+  const StringRef name = heapFunctionName(function);
+  if (name.empty()) return nullptr;
+  if (element.isNull()) element = unit.ast.UnsignedCharTy;
+  const std::string key = name.str() + " of " + unit.keys.of(element);
+  unit.offers.add(key, "", [&unit, name, element] {
+    return Definition{.function = synthesize(unit, unit.module.addFunction(name),
+                                             [&](FunctionBuilder& b) { return lowerHeapFunction(b, name, element); })};
+  });
+  return unit.module.keep(Symbol{.key = unit.module.keep(key), .name = name});
+}
 
 Value* allocateOnHeap(FunctionBuilder& b, Value* count, QualType type) {
   Allocate* op = b.allocate(Region::heap, count, b.unit.sizeOf(type));
@@ -25,6 +65,16 @@ void deallocate(FunctionBuilder& b, Value* memory, QualType type) {
   b.create<Delete>(memory)->layout = b.unit.objectLayouts.of(type);
 }
 
+void deleteMemory(FunctionBuilder& b, Value* memory, QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const auto hasOwn = [&](Subobject part) {
+    return !part.record->lookup(b.ast.DeclarationNames.getCXXOperatorName(OO_Delete)).empty();
+  };
+  if (record && record->hasDefinition() && llvm::any_of(DynamicType::of(record).subobjects(), hasOwn))
+    b.unsupported("a class's own operator delete", "use the global one");
+  deallocate(b, memory, type);
+}
+
 void stopTracking(FunctionBuilder& b) { callRuntime(b, RuntimeFunction::stop_tracking); }
 
 Value* lowerNew(FunctionBuilder& b, const CXXNewExpr* expression) {
@@ -34,7 +84,8 @@ Value* lowerNew(FunctionBuilder& b, const CXXNewExpr* expression) {
   const std::int64_t stride = b.unit.sizeOf(type);
   Value* count = expression->isArray() ? b.cast(lowerValue(b, *expression->getArraySize()), Scalar::U64) : b.size(1);
   Value* place = nullptr;
-  if (allocator->isReservedGlobalPlacementOperator()) place = lowerValue(b, expression->getPlacementArg(0));
+  if (allocator->isReservedGlobalPlacementOperator())
+    place = lowerValue(b, beforeErasure(expression->getPlacementArg(0)));
   else if (!allocator->isReplaceableGlobalAllocationFunction())
     return b.unsupported("a custom operator new", "use std::vector");
   else if (expression->isArray() && type.isDestructedType()) {
@@ -73,14 +124,14 @@ void lowerDelete(FunctionBuilder& b, const CXXDeleteExpr* expression) {
   b.at(expression->getBeginLoc());
   const QualType type = expression->getDestroyedType();
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (record && record->isPolymorphic()) {
-    b.unsupported("deleting an object that has virtual functions", "use a template");
-    return;
-  }
   Value* isObject = b.ne(pointer, b.zero(Scalar::Ptr));
+  if (record && record->hasDefinition() && !expression->isArrayForm() && !record->isEffectivelyFinal() &&
+      record->getDestructor() && record->getDestructor()->isVirtual())
+    return b.onlyIf(isObject, [&] { deleteVirtually(b, pointer, record); });
+  if (record && record->hasDefinition() && record->isDynamicClass()) b.preferNative();
   if (!expression->isArrayForm() || !type.isDestructedType()) {
     b.onlyIf(isObject, [&] { destroy(b, pointer, type); });
-    return deallocate(b, pointer, type);
+    return deleteMemory(b, pointer, type);
   }
   b.onlyIf(isObject, [&] {
     const std::int64_t stride = b.unit.sizeOf(type);

@@ -2,11 +2,14 @@
 
 #include "Frontend/AST/Statics.h"
 #include "Frontend/Lowering/Addresses.h"
+#include "Frontend/Lowering/Arrays.h"
 #include "Frontend/Lowering/Calls.h"
 #include "Frontend/Lowering/Destruction.h"
 #include "Frontend/Lowering/EvaluationOrder.h"
 #include "Frontend/Lowering/Expressions.h"
+#include "Frontend/Lowering/FunctionPointers.h"
 #include "Frontend/Lowering/Members.h"
+#include "Frontend/Lowering/StaticLocals.h"
 
 #include <llvm/ADT/ScopeExit.h>
 
@@ -39,10 +42,13 @@ void initializeFromList(FunctionBuilder& b, Value* place, QualType type, ArrayRe
                     filler->getType(), [&](Value* element, Value*) { initialize(b, element, filler); });
     return;
   }
-  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const RecordDecl* record = type->getAsRecordDecl();
+  if (!record || (record->isUnion() && items.empty()))
+    return items.empty() ? fillWithZeros(b, place, type) : initialize(b, place, items[0]);
   const llvm::SaveAndRestore object(b.names.objectBeingInitialized, place);
-  for (const CXXBaseSpecifier& base : record->bases()) {
-    initializePart(baseAddress(b, place, record, base.getType()), base.getType(), items.front());
+  const llvm::SaveAndRestore part(b.names.base, {});
+  for (const CXXBaseSpecifier& base : basesOf(record)) {
+    initializePart(baseAddress(b, place, cast<CXXRecordDecl>(record), base.getType()), base.getType(), items.front());
     items = items.drop_front();
   }
   for (const FieldDecl* field : record->fields()) {
@@ -57,10 +63,15 @@ void initializeFromList(FunctionBuilder& b, Value* place, QualType type, ArrayRe
 
 void declareVariable(FunctionBuilder& b, const VarDecl* variable, const ReturnSlot& result) {
   b.at(variable->getLocation());
-  if (!variable->hasLocalStorage() && (!canRemake(variable, b.decl) || variable->getInit()->isEvaluatable(b.ast)))
-    return;
+  if (!variable->hasLocalStorage()) {
+    if (!variable->isStaticLocal() ||
+        (variable->getType().isConstant(b.ast) && variable->hasInit() && variable->getInit()->isEvaluatable(b.ast)))
+      return;
+    if (!canRemake(variable, b.decl)) return declareStaticLocal(b, variable);
+  }
   const QualType type = variable->getType();
-  if (type->isVariablyModifiedType()) b.unsupported("a variable-length array", "use std::vector");
+  bindArrayLengths(b, type);
+  if (type->isVariableArrayType()) return declareVariableLengthArray(b, variable);
   const bool isResult = variable->isNRVOVariable() && livesInMemory(b.decl->getReturnType());
   const bool hasName = !isLibrary(b.decl) && !variable->isImplicit();
   Value* place = isResult ? result.place : b.scopes.allocate(type, hasName ? simpleName(variable) : "");
@@ -111,7 +122,13 @@ void initialize(FunctionBuilder& b, Value* place, const Expr* wrapped) {
         b.ast.getBaseElementType(type), llvm::APInt(64, text->getLength()), nullptr, ArraySizeModifier::Normal, 0);
     return copyTrivially(b, place, lowerAddress(b, text), filled);
   }
-  if (expression->isGLValue()) return copyTrivially(b, place, lowerAddress(b, expression), type);
+  if (expression->isGLValue() || isa<MemberExpr, CompoundLiteralExpr>(expression))
+    return copyTrivially(b, place, lowerAddress(b, expression), type);
+  if (const auto* e = dyn_cast<BinaryOperator>(expression); e && e->isAssignmentOp())
+    return copyTrivially(b, place, lowerAssignment(b, e), type);
+  if (const auto* e = dyn_cast<OpaqueValueExpr>(expression))
+    return copyTrivially(b, place, b.names.placeholders.lookup(e), type);
+  if (type->isMemberFunctionPointerType() && initializeMemberFunctionPointer(b, place, expression)) return;
 
   if (const auto* call = dyn_cast<CallExpr>(expression)) {
     lowerCall(b, call, place);
@@ -141,6 +158,7 @@ void initialize(FunctionBuilder& b, Value* place, const Expr* wrapped) {
     CallSite call = forwardedCall(b, b.decl);
     call.callee = inherited->getConstructor();
     call.self = place;
+    call.base = b.names.base;
     emitCall(b, call);
   } else if (const auto* binary = dyn_cast<BinaryOperator>(expression); binary && binary->isCommaOp()) {
     lowerDiscarded(b, binary->getLHS());
@@ -160,13 +178,22 @@ void initialize(FunctionBuilder& b, Value* place, const Expr* wrapped) {
 void construct(FunctionBuilder& b, Value* place, const CXXConstructExpr* expression, QualType whole) {
   const CXXConstructorDecl* constructor = expression->getConstructor();
   const QualType type = b.ast.getBaseElementType(whole);
-  if (expression->requiresZeroInitialization() && !isNativeClass(type)) fillWithZeros(b, place, whole);
+  const auto base = expression->getConstructionKind() == CXXConstructionKind::Complete ? std::nullopt : b.names.base;
+  if (expression->requiresZeroInitialization() && !isNativeClass(type)) {
+    fillWithZeros(b, place, whole);
+    for (const CXXBaseSpecifier& each : constructor->getParent()->vbases())
+      if (!base && !whole->isArrayType())
+        fillWithZeros(b,
+                      b.field(place, DynamicType::of(constructor->getParent())
+                                         .offsetOfVirtualBase(each.getType()->getAsCXXRecordDecl())),
+                      each.getType());
+  }
   if (constructor->isTrivial()) {
     if (constructor->isCopyOrMoveConstructor()) copyTrivially(b, place, lowerAddress(b, expression->getArg(0)), type);
     return;
   }
   const auto constructOne = [&](Value* object) {
-    CallSite call{.callee = constructor, .self = object, .resultType = b.ast.VoidTy};
+    CallSite call{.callee = constructor, .self = object, .resultType = b.ast.VoidTy, .base = base};
     const ArrayRef<const Expr*> arguments(expression->getArgs(), expression->getNumArgs());
     addArguments(b, call, constructor->getType()->castAs<FunctionProtoType>(), arguments,
                  !expression->isListInitialization() && runsLastArgumentFirst(b, arguments));

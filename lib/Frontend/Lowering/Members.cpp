@@ -1,6 +1,7 @@
 #include "Frontend/Lowering/Members.h"
 
-#include "Frontend/Lowering/NativeCalls.h"
+#include "Frontend/Lowering/Dispatch.h"
+#include "Frontend/Lowering/Unions.h"
 
 #include <clang/AST/RecordLayout.h>
 
@@ -9,10 +10,15 @@ using namespace clang;
 
 Value* fieldAddress(FunctionBuilder& b, Value* object, const FieldDecl* field) {
   if (field->isBitField()) return b.unsupported("a bit-field", "use an ordinary integer");
-  if (field->getParent()->isUnion() && !isLibrary(field)) return b.unsupported("a union", "use a struct");
+  if (field->getParent()->isUnion()) object = unionMember(b, object, field);
   b.unit.offsetsUsed.insert(field->getParent());
   Value* place = b.field(object, offsetOf(field));
-  if (isMarkedConst(field) && holdsReals(field->getType()))
+  const QualType type = field->getType();
+  // A parameter's gradient has no place for what the runtime cannot take apart, so there it is data.
+  if (!isMarkedConst(field) && !isLibrary(field) && !simpleName(field).empty() && !type->isReferenceType() &&
+      mayCarryDerivative(type) && !holdsReals(type) && !holdsMapOfReals(type))
+    place = b.compute<DataOnly>(place, Scalar::Ptr, b.unit.sizeOf(type));
+  if (isMarkedConst(field) && mayCarryDerivative(type))
     place = b.compute<DataOnly>(place, Scalar::Ptr, b.unit.sizeOf(field->getType()),
                                 b.module.keep("a value with a derivative reaches the SG_CONST field '" +
                                               field->getName().str() +
@@ -23,16 +29,11 @@ Value* fieldAddress(FunctionBuilder& b, Value* object, const FieldDecl* field) {
 Value* baseAddress(FunctionBuilder& b, Value* object, const CXXRecordDecl* derived, QualType base) {
   const CXXRecordDecl* record = base->getAsCXXRecordDecl();
   b.unit.offsetsUsed.insert(derived);
-  if (!derived->isVirtuallyDerivedFrom(record))
-    return b.field(object, b.ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
-  const QualType from = recordType(derived);
-  if (!isNameable(from)) return b.unsupported("a virtual base class", "inherit without 'virtual'");
-  NativeCall* op = b.create<NativeCall>({}, Type(Scalar::Ptr));
-  op->known.pure = true;
-  op->refusal = b.module.keep(Refusal{"cannot differentiate a virtual base class; inherit without 'virtual'"});
-  op->code = b.module.keep("address(static_cast<" + b.unit.spell.type(base) + "*>(" +
-                           passNatively(b, op, object, b.ast.getPointerType(from)) + "))");
-  return op->result();
+  const bool isDirect = llvm::any_of(derived->bases(), [&](const CXXBaseSpecifier& each) {
+    return !each.isVirtual() && b.ast.hasSameUnqualifiedType(each.getType(), base);
+  });
+  if (!isDirect) return virtualBaseAddress(b, object, derived, record);
+  return b.field(object, b.ast.getASTRecordLayout(derived).getBaseClassOffset(record).getQuantity());
 }
 
 void forEachScalar(FunctionBuilder& b, QualType type, const Values& objects,
@@ -47,18 +48,21 @@ void forEachScalar(FunctionBuilder& b, QualType type, const Values& objects,
   };
   if (const ArrayType* array = b.ast.getAsArrayType(type)) return asArrayOf(array->getElementType());
   if (const auto* complex = type->getAs<ComplexType>()) return asArrayOf(complex->getElementType());
-  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (type->isMemberFunctionPointerType()) {
+    descend(b.ast.VoidPtrTy, [&](Value* object) { return object; });
+    return descend(b.ast.LongTy, [&](Value* object) { return b.field(object, 8); });
+  }
+  const RecordDecl* record = type->getAsRecordDecl();
   if (!record) return visit(b.typeOf(type), objects);
-  if (record->isEmpty()) return;
-  const auto isEmpty = [](const FieldDecl* field) {
-    const CXXRecordDecl* member = field->getType()->getAsCXXRecordDecl();
-    return member && member->isEmpty();
-  };
-  if (record->isUnion() && llvm::count_if(record->fields(), std::not_fn(isEmpty)) > 1)
-    return asArrayOf(b.ast.UnsignedCharTy);
-  for (const CXXBaseSpecifier& base : record->bases())
-    descend(base.getType(), [&](Value* object) { return baseAddress(b, object, record, base.getType()); });
+  if (isUntyped(record))
+    return objects.size() == 1 ? clearUntyped(b, objects[0], record) : copyUntyped(b, objects[0], objects[1], record);
+  // A virtual base is never copied trivially, and only the complete object knows where to clear it.
+  for (const CXXBaseSpecifier& base : basesOf(record))
+    if (!base.isVirtual())
+      descend(base.getType(),
+              [&](Value* object) { return baseAddress(b, object, cast<CXXRecordDecl>(record), base.getType()); });
   for (const FieldDecl* field : record->fields()) {
+    if (field->getType()->isIncompleteArrayType()) continue;
     if (!field->isBitField()) {
       descend(field->getType(), [&](Value* object) { return fieldAddress(b, object, field); });
       continue;

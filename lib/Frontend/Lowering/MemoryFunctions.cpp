@@ -1,5 +1,6 @@
 #include "Frontend/Lowering/MemoryFunctions.h"
 
+#include "Frontend/Lowering/Casts.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/Members.h"
 
@@ -7,12 +8,6 @@ namespace sgc {
 using namespace clang;
 
 namespace {
-
-// The object that an argument points to, before it became void*.
-const Expr* typedPointer(const Expr* argument) {
-  const auto* cast = dyn_cast<ImplicitCastExpr>(argument->IgnoreParens());
-  return cast && cast->getType()->isVoidPointerType() ? typedPointer(cast->getSubExpr()) : argument;
-}
 
 bool isMultipleOf(std::int64_t stride, const Expr* bytes, const ASTContext& ast) {
   if (const auto known = bytes->getIntegerConstantExpr(ast)) return known->urem(stride) == 0;
@@ -36,11 +31,12 @@ Value* isWithinBytes(FunctionBuilder& b, Value* place, Type scalar, Value* start
 Value* lowerMemoryFunction(FunctionBuilder& b, const CallExpr* expression) {
   const StringRef name = cName(expression->getDirectCallee());
   if (name != "memcpy" && name != "memmove" && name != "memset") return nullptr;
-  const Expr *to = typedPointer(expression->getArg(0)), *from = typedPointer(expression->getArg(1));
+  const Expr *to = beforeErasure(expression->getArg(0)), *from = beforeErasure(expression->getArg(1));
   const auto elementOf = [&](const Expr* pointer) {
     return b.ast.getBaseElementType(pointer->getType()->getPointeeType());
   };
-  if (!to->getType()->isPointerType() || !holdsReals(elementOf(to))) return nullptr;
+  if (!to->getType()->isPointerType() || !mayCarryDerivative(elementOf(to)) || elementOf(to)->isIncompleteType())
+    return nullptr;
   const QualType type = elementOf(to);
   const bool clears = name == "memset";
   if (clears ? from->getIntegerConstantExpr(b.ast) != llvm::APSInt::get(0).extOrTrunc(32)

@@ -4,6 +4,7 @@
 #include "Frontend/AST/EffectTable.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/Initialization.h"
+#include "Frontend/Lowering/Symbols.h"
 
 namespace sgc {
 using namespace clang;
@@ -27,26 +28,6 @@ bool isWorthCopying(QualType type, const ASTContext& ast) {
   return record && (record->isAggregate() || isStandard(record)) && record->hasSimpleCopyConstructor();
 }
 
-std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
-  if (!callee)
-    return "cannot differentiate a call through a function pointer that is chosen at run time; call each function by "
-           "name";
-  const CXXRecordDecl* owner = ownerOf(callee);
-  const std::string name =
-      "'" + (owner && simpleName(callee).empty() ? owner : cast<NamedDecl>(callee))->getQualifiedNameAsString() + "'";
-  if (isVirtual)
-    return "cannot differentiate the virtual call of " + name + "; use a template or a switch, or mark it final";
-  if (isListed(callee, Listed::HandlesBytes))
-    return name + " reads or writes the bits of a value that has a derivative; use assignment or std::copy instead";
-  if (owner && owner->isDynamicClass() && !isLibrary(callee))
-    return name + " has virtual functions, so it cannot hold a value with a derivative; use a template instead";
-  const std::string wayOut =
-      "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
-  if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;
-  return name + " has no visible body, but is given a value with a derivative; define it in a header, or give it an "
-                "SG_PULLBACK_OF rule";
-}
-
 CallTraits traitsOfCall(const CallSite& call) {
   const FunctionDecl* callee = call.callee;
   const auto* constructor = dyn_cast<CXXConstructorDecl>(callee);
@@ -62,19 +43,37 @@ CallTraits traitsOfCall(const CallSite& call) {
           .constructs = (constructor || call.destination) && canBeRestored(made, callee->getASTContext()),
           .destroys = isa<CXXDestructorDecl>(callee),
           .borrows = isRuntime(callee) && simpleName(callee) == "borrow",
-          .shares = constructor && constructor->isCopyConstructor() && isRuntimeClass(made, "Storage")};
+          .shares = constructor && constructor->isCopyConstructor() && isRuntimeClass(made, "Storage"),
+          .neverThrows = callee->isExternC() || !callee->getType()->isFunctionProtoType()
+                             ? isLibrary(callee) && !callee->isNoReturn()
+                             : callee->getExceptionSpecType() != EST_Unevaluated &&
+                                   callee->getExceptionSpecType() != EST_Uninstantiated &&
+                                   callee->getType()->castAs<FunctionProtoType>()->isNothrow(),
+          .throwsReals = constructor && isObserver(callee) && holdsReals(made)};
 }
 
 std::string nativeCallText(FunctionBuilder& b, const CallSite& call, NativeCall* op) {
   const FunctionDecl* callee = call.callee;
   std::string target, result;
-  if (!callee) {
+  if (call.adjustment) {
+    op->operands.push_back(call.pointer), op->arguments.emplace_back();
+  } else if (!callee) {
     const QualType signature = b.ast.getFunctionType(call.resultType, call.types, {});
     target = passNatively(b, op, call.pointer, b.ast.getPointerType(signature));
   }
   if (call.destination)
     result = passNatively(b, op, call.destination, b.ast.getPointerType(call.resultType.getUnqualifiedType()));
-  if (call.self) {
+  if (call.adjustment) {
+    const auto* member = call.memberPointer->castAs<MemberPointerType>();
+    const QualType object =
+        recordType(member->getMostRecentCXXRecordDecl())
+            .withCVRQualifiers(
+                member->getPointeeType()->castAs<FunctionProtoType>()->getMethodQuals().getCVRQualifiers());
+    const std::size_t last = call.operands().size() + 1;
+    const std::string self = passNatively(b, op, call.self, b.ast.getPointerType(object));
+    target = "(" + self + "->*std::bit_cast<" + b.unit.spell.type(call.memberPointer) + ">(MemberFunction{address($" +
+             std::to_string(last) + "), $" + std::to_string(last + 1) + "}))";
+  } else if (call.self) {
     const auto* method = cast<CXXMethodDecl>(callee);
     const std::string object = passNatively(b, op, call.self, method->getThisType());
     if (isa<CXXDestructorDecl>(callee)) return "std::destroy_at(" + object + ")";
@@ -90,6 +89,8 @@ std::string nativeCallText(FunctionBuilder& b, const CallSite& call, NativeCall*
   for (const auto [argument, type] : llvm::zip(call.arguments, call.types))
     arguments.push_back(passNatively(b, op, argument, type));
   std::string text = target + "(" + llvm::join(arguments, ", ") + ")";
+  if (b.unit.isC())
+    return call.destination ? "*" + result + " = " + text : call.resultType->isPointerType() ? "(void*)" + text : text;
   if (call.destination)
     return "::new (address(" + result + ")) " + b.unit.spell.type(call.resultType.getUnqualifiedType()) + "(" + text +
            ")";
@@ -103,11 +104,25 @@ Value* emitNativeCall(FunctionBuilder& b, const CallSite& call, const Refusal* r
   const Type resultType = givesScalar ? b.typeOf(call.resultType) : Type();
   NativeCall* op = b.create<NativeCall>({}, givesScalar ? ArrayRef(resultType) : ArrayRef<Type>());
   op->refusal = refusal ? refusal : b.module.keep(Refusal{b.module.keep(refusalFor(callee, call.isVirtual))});
-  op->indirect = !callee;
   op->castsDown = !callee || b.unit.facts.mayCastDown(callee);
-  if (callee && !refusal) op->known = traitsOfCall(call);
+  if (callee && !refusal && b.unit.treatmentOf(callee) != Treatment::Lowered) op->known = traitsOfCall(call);
   op->known.adopts = mayAdopt(callee);
-  op->code = b.module.keep(nativeCallText(b, call, op));
+  op->symbol = refusal ? nullptr : symbolFor(b.unit, call);
+  op->subject = call.isVirtual && call.destination ? 1 : 0;
+  if (canBeNative(call)) {
+    op->code = b.module.keep(nativeCallText(b, call, op));
+  } else {
+    b.preferNative();
+    if (call.pointer) op->operands.push_back(call.pointer);
+    llvm::append_range(op->operands, call.operands());
+  }
+  // Lowered code leaves `this` as it is, so a pointer that would move it matches no function.
+  if (call.adjustment) {
+    llvm::append_range(op->operands, Values{call.pointer, call.adjustment});
+    b.block->ops.pop_back();
+    op->operands[0] = b.select(b.eq(call.adjustment, b.zero(Scalar::I64)), call.pointer, b.zero(Scalar::Ptr));
+    b.block->append(op);
+  }
   if (!givesScalar) return nullptr;
   op->callee = callee ? simpleName(callee).trim('_') : "";
   b.unit.sourceTypes.tagPassed(op->result(), call.resultType);
@@ -115,6 +130,46 @@ Value* emitNativeCall(FunctionBuilder& b, const CallSite& call, const Refusal* r
 }
 
 } // namespace
+
+bool isDynamicBase(const CallSite& call) { return call.base && call.base->record->isDynamicClass(); }
+
+bool canBeNative(const CallSite& call) {
+  if (call.callee) return isNameable(call.callee) && !isDynamicBase(call);
+  const auto hasName = [](QualType type) { return isNameable(type); };
+  return hasName(call.resultType) && llvm::all_of(call.types, hasName) &&
+         (!call.adjustment || hasName(call.memberPointer));
+}
+
+std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
+  const std::string addIt = "add the file that defines it to the target, or name it with --with";
+  if (!callee)
+    return "cannot differentiate this call through a pointer, because no function of its type is in sight; " + addIt;
+  const CXXRecordDecl* owner = ownerOf(callee);
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  const NamedDecl* named = owner && simpleName(callee).empty() ? owner : cast<NamedDecl>(callee);
+  // Without template arguments, which may fill a screen.
+  const std::string whole = named->getQualifiedNameAsString();
+  for (int depth = 0; const char c : whole) {
+    const bool isBracket =
+        (c == '<' || c == '>') && isLibrary(callee) && !StringRef(name).rtrim("<>=").ends_with("operator");
+    if (depth == 0 && !isBracket) out << c;
+    if (isBracket) depth += c == '<' ? 1 : -1;
+  }
+  name = "'" + name + "'";
+  if (isVirtual)
+    return "cannot differentiate the virtual call of " + name + ", because no class in sight overrides it; " + addIt;
+  if (isListed(callee, Listed::HandlesBytes))
+    return name + " reads or writes the bits of a value that has a derivative; use assignment or std::copy instead";
+  if (owner && isListed(owner, Listed::NotSmooth))
+    return "the draws of " + name +
+           " jump as its parameters change, so they have no useful derivative; pass it sg::stop_gradient of the value";
+  const std::string wayOut =
+      "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
+  if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;
+  return name + " has no visible body, but is given a value with a derivative; " + addIt +
+         ", or give it an SG_PULLBACK_OF rule";
+}
 
 std::string passNatively(FunctionBuilder& b, NativeCall* op, Value* operand, QualType type) {
   const std::string placeholder = "$" + std::to_string(op->operands.size());
@@ -126,15 +181,24 @@ std::string passNatively(FunctionBuilder& b, NativeCall* op, Value* operand, Qua
   // An observer gets a copy, so that the object may go on holding derivatives.
   const bool isCopied = isObserved && livesInMemory(type) && canBeCopied(object, b.unit.sema);
   // Even a constant handle may write what it refers to.
-  const bool isInert = isConstant && isNativeClass(object) && !hidesPointer(object, true);
-  if (isCopied || isInert || (isConstant && isObserved)) bytes = 0;
+  const bool isInert =
+      isConstant && isNativeClass(object) && !mayCarryDerivative(object) && !hidesPointer(object, true);
+  const CXXRecordDecl* record = bytes != 0 ? object->getAsCXXRecordDecl() : nullptr;
+  const bool isEmpty =
+      record && isStandard(record) && record->hasDefinition() && record->isEmpty(); // and shares its address
+  if (isCopied || isInert || isEmpty || (isConstant && isObserved)) bytes = 0;
   op->operands.push_back(operand);
   Argument& argument = op->arguments.emplace_back(Argument{.bytes = bytes, .readOnly = isConstant});
   argument.isRuntimeValue = !object.isNull() && isRuntimeValue(object);
   if (argument.isRuntimeValue) argument.type = b.module.keep(b.unit.spell.type(object.getUnqualifiedType()));
 
+  argument.isOpaque = !object.isNull() && isStandardClass(object, "basic_string");
+
+  if (b.unit.isC())
+    return (livesInMemory(type) ? "(*(" + b.unit.spell.type(type) + "*)" : "((" + b.unit.spell.type(type) + ")") +
+           placeholder + ")";
   if (type->isNullPtrType()) return "nullptr";
-  if (type->isMemberPointerType()) return "std::bit_cast<" + b.unit.spell.type(type) + ">(" + placeholder + ")";
+  if (type->isMemberDataPointerType()) return "std::bit_cast<" + b.unit.spell.type(type) + ">(" + placeholder + ")";
   if (object.isNull()) return "static_cast<" + b.unit.spell.type(type.getUnqualifiedType()) + ">(" + placeholder + ")";
   std::string pointer = "as<" + b.unit.spell.type(object) + ">(" + placeholder + ")";
   if (type->isPointerType()) return pointer;
@@ -146,7 +210,7 @@ Value* callNatively(FunctionBuilder& b, const CallSite& call, const Refusal* ref
   const bool givesScalar = !call.resultType->isVoidType() && !call.destination;
   const Type resultType = givesScalar ? b.typeOf(call.resultType) : Type();
   const bool stops = callee && isRuntime(callee) && simpleName(callee) == "stop_gradient";
-  if ((callee && !isNameable(callee)) || (stops && isView(call.resultType))) {
+  if ((callee && !canBeNative(call) && !symbolFor(b.unit, call)) || (stops && isView(call.resultType))) {
     Value* standIn =
         stops ? b.unsupported("stop_gradient of a pointer or span", "apply it to each element", resultType)
               : b.unsupported(
@@ -169,17 +233,20 @@ Value* callNatively(FunctionBuilder& b, const CallSite& call, const Refusal* ref
   return nullptr;
 }
 
-void lowerThrow(FunctionBuilder& b, const CXXThrowExpr* expression) {
-  const Expr* thrown = expression->getSubExpr();
-  if (thrown && !isNameable(thrown->getType())) {
-    b.unsupported("throwing a local type", "declare the type at namespace scope");
-    return;
-  }
-  Value* object = thrown ? lowerValueOrAddress(b, thrown) : nullptr;
-  b.at(expression->getThrowLoc());
-  NativeCall* op = b.create<NativeCall>({});
-  op->known = {.contained = true, .observer = true, .noReturn = true};
-  op->code = b.module.keep("throw" + (thrown ? " " + passNatively(b, op, object, thrown->getType()) : ""));
+Value* lowerAtomic(FunctionBuilder& b, const AtomicExpr* expression) {
+  b.preferNative();
+  // Clang keeps the order second, and the order for failure fourth.
+  llvm::SmallVector<const Expr*> parts(ArrayRef(expression->getSubExprs(), expression->getNumSubExprs()));
+  if (expression->isCmpXChg() && parts.size() == 6)
+    parts = {parts[0], parts[2], parts[4], parts[5], parts[1], parts[3]};
+  else if (parts.size() > 1 && !expression->isCmpXChg()) std::rotate(parts.begin() + 1, parts.begin() + 2, parts.end());
+  const auto values = llvm::map_to_vector(parts, [&](const Expr* each) { return lowerValue(b, each); });
+  NativeCall* op = b.native("", {.contained = true, .threadSafe = true, .neverThrows = true});
+  llvm::SmallVector<std::string> arguments;
+  for (const auto [value, part] : llvm::zip(values, parts))
+    arguments.push_back(passNatively(b, op, value, part->getType()));
+  op->code = b.module.keep(expression->getOpAsString().str() + "(" + llvm::join(arguments, ", ") + ")");
+  return expression->getType()->isVoidType() ? nullptr : b.module.addResult(op, b.unit.passedAs(expression->getType()));
 }
 
 } // namespace sgc

@@ -1,6 +1,9 @@
 #include "Frontend/Lowering/Statements.h"
 
+#include "Frontend/Lowering/Arrays.h"
+#include "Frontend/Lowering/Exceptions.h"
 #include "Frontend/Lowering/Expressions.h"
+#include "Frontend/Lowering/Jumps.h"
 #include "Frontend/Lowering/OpenMP.h"
 
 #include <clang/AST/StmtCXX.h>
@@ -34,33 +37,43 @@ LoopParts partsOf(const Stmt* loop) {
 }
 
 // How control may leave a statement, besides at its end.
-enum Exit : std::uint8_t { Breaks = 1, Continues = 2, Returns = 4, Always = 8 };
+enum Exit : std::uint8_t { Breaks = 1, Continues = 2, Returns = 4, Goes = 8, Always = 16 };
 using Exits = unsigned;
 
 class StatementLowering {
 public:
-  StatementLowering(FunctionBuilder& b, const ReturnSlot& slot) : b(b), slot(slot), openMP(b) {}
+  StatementLowering(FunctionBuilder& b, const ReturnSlot& slot) : b(b), slot(slot), openMP(b), jumps(b) {}
 
   Exits lowerScoped(const Stmt* statement);
+  Exits lowerStatement(const Stmt* statement);
 
 private:
-  Exits lowerStatement(const Stmt* statement);
-  Exits lowerSequence(ArrayRef<const Stmt*> rest);
+  Exits lowerBlock(llvm::SmallVector<const Stmt*> items);
+  Exits lowerSequence(llvm::MutableArrayRef<const Stmt*> rest, Exits exits = 0);
+  Exits lowerFromLabel(llvm::MutableArrayRef<const Stmt*> rest, Exits exits);
   Exits lowerIf(const IfStmt* statement);
   Exits lowerSwitch(const SwitchStmt* statement);
   Exits lowerLoop(const Stmt* statement, Value* checkpointBudget = nullptr);
   Exits lowerReturn(const ReturnStmt* statement);
+  Value* evaluate(const Expr* expression);
   Value* condition(const Expr* expression);
   Value* hasLeft(Exits exits);
 
   FunctionBuilder& b;
   ReturnSlot slot;
   OpenMPLowering openMP;
+  Jumps jumps;
   Value *broke = nullptr, *continued = nullptr; // flags of the innermost loop or switch
   unsigned depth = 0;
 };
 
 Value* StatementLowering::condition(const Expr* expression) {
+  Value* result = nullptr;
+  b.scopes.inFullExpression([&] { result = lowerCondition(b, expression); });
+  return result;
+}
+
+Value* StatementLowering::evaluate(const Expr* expression) {
   Value* result = nullptr;
   b.scopes.inFullExpression([&] { result = lowerValue(b, expression); });
   return result;
@@ -70,7 +83,7 @@ Value* StatementLowering::hasLeft(Exits exits) {
   Value* left = b.boolean(false);
   for (const auto& [exit, flag] : {std::pair(Returns, slot.isSet), {Breaks, broke}, {Continues, continued}})
     if ((exits & exit) != 0) left = b.either(left, b.load(flag, Scalar::Bool));
-  return left;
+  return (exits & Goes) != 0 ? b.either(left, jumps.isJumping()) : left;
 }
 
 Exits StatementLowering::lowerScoped(const Stmt* statement) {
@@ -98,14 +111,15 @@ Exits StatementLowering::lowerStatement(const Stmt* statement) {
   Exits exits = 0;
   switch (statement->getStmtClass()) {
   case Stmt::NullStmtClass: break;
-  case Stmt::CompoundStmtClass: {
-    const llvm::SmallVector<const Stmt*> items(cast<CompoundStmt>(statement)->body());
-    b.scopes.inBlock([&] { exits = lowerSequence(items); });
+  case Stmt::CompoundStmtClass:
+    b.scopes.inBlock(
+        [&] { exits = lowerBlock(llvm::SmallVector<const Stmt*>(cast<CompoundStmt>(statement)->body())); });
+    if ((exits & Goes) != 0 && !jumpsOutOf(statement)) exits &= ~Goes;
     break;
-  }
   case Stmt::DeclStmtClass:
     for (const Decl* each : cast<DeclStmt>(statement)->decls())
       if (const auto* variable = dyn_cast<VarDecl>(each)) declareVariable(b, variable, slot);
+      else if (const auto* alias = dyn_cast<TypedefNameDecl>(each)) bindArrayLengths(b, alias->getUnderlyingType());
     break;
   case Stmt::AttributedStmtClass: return lowerStatement(cast<AttributedStmt>(statement)->getSubStmt());
   case Stmt::LabelStmtClass: return lowerStatement(cast<LabelStmt>(statement)->getSubStmt());
@@ -119,10 +133,13 @@ Exits StatementLowering::lowerStatement(const Stmt* statement) {
   case Stmt::BreakStmtClass: b.store(broke, b.boolean(true)); return Breaks | Always;
   case Stmt::ContinueStmtClass: b.store(continued, b.boolean(true)); return Continues | Always;
   case Stmt::CXXTryStmtClass:
-    // The library's handlers only tidy up and rethrow.
-    if (!isLibrary(b.decl)) b.unsupported("a try block", "catch the exception outside the differentiated code");
-    return lowerStatement(cast<CXXTryStmt>(statement)->getTryBlock());
-  case Stmt::GotoStmtClass: b.unsupported("goto", "use break, continue or return"); break;
+    // The standard library's handlers only tidy up and rethrow.
+    if (isStandard(b.decl)) return lowerStatement(cast<CXXTryStmt>(statement)->getTryBlock());
+    b.scopes.inBlock([&] {
+      lowerTry(b, cast<CXXTryStmt>(statement), [&](const Stmt* part) { exits |= lowerScoped(part) & ~Always; });
+    });
+    break;
+  case Stmt::GotoStmtClass: jumps.jump(cast<GotoStmt>(statement)); return Goes | Always;
   case Stmt::GCCAsmStmtClass:
     b.unsupported("inline assembly", "put it in a function with an SG_PULLBACK_OF rule");
     break;
@@ -135,29 +152,60 @@ Exits StatementLowering::lowerStatement(const Stmt* statement) {
   return exits;
 }
 
+Exits StatementLowering::lowerBlock(llvm::SmallVector<const Stmt*> items) {
+  Exits exits = 0;
+  jumps.withLabelsOf(items, [&] { exits = lowerSequence(items); });
+  return exits;
+}
+
 // Statements after a possible exit go under `if (!left)`. Those ifs follow one another, so that many exits do not
 // nest deeply, unless an object declared in one must outlive it.
-Exits StatementLowering::lowerSequence(ArrayRef<const Stmt*> rest) {
-  Exits exits = 0;
+Exits StatementLowering::lowerSequence(llvm::MutableArrayRef<const Stmt*> rest, Exits exits) {
+  const auto hasLabel = [&] { return llvm::any_of(rest, llvm::IsaPred<LabelStmt>); };
   const auto lowerUpToExit = [&] {
     Exits found = 0;
-    for (; found == 0 && !rest.empty(); rest = rest.drop_front()) found = lowerStatement(rest.front());
+    for (; found == 0 && !rest.empty() && !isa<LabelStmt>(rest.front()); rest = rest.drop_front())
+      found = lowerStatement(rest.front());
+    if ((found & Always) != 0 && hasLabel()) found &= ~Always;
     if ((found & Always) != 0) rest = {};
     exits |= found;
   };
-  lowerUpToExit();
-  while (!rest.empty())
-    b.onlyIf(b.invert(hasLeft(exits)), [&] {
-      b.scopes.inBlock(
-          [&] {
-            lowerUpToExit();
-            if (rest.empty() || b.scopes.innermost().cleanups.empty()) return;
-            b.onlyIf(b.invert(hasLeft(exits)),
-                     [&] { b.scopes.inBlock([&] { exits |= lowerSequence(std::exchange(rest, {})); }); });
-          },
-          b.scopes.innermost().storage);
-    });
+  while (!rest.empty()) {
+    if (const auto* label = dyn_cast<LabelStmt>(rest.front())) {
+      if (hasJumpTo(label, rest)) return lowerFromLabel(rest, exits);
+      if ((exits & Goes) != 0) jumps.land(label);
+      rest.front() = label->getSubStmt();
+    } else if (exits == 0) {
+      lowerUpToExit();
+    } else {
+      // No goto may pass the declaration of an object that needs destroying.
+      b.onlyIf(b.invert(hasLeft(exits)), [&] {
+        b.scopes.inBlock(
+            [&] {
+              lowerUpToExit();
+              if (rest.empty() || b.scopes.innermost().cleanups.empty()) return;
+              if (hasLabel()) return b.scopes.inBlock([&] { exits |= lowerSequence(std::exchange(rest, {}), exits); });
+              b.onlyIf(b.invert(hasLeft(exits)),
+                       [&] { b.scopes.inBlock([&] { exits |= lowerSequence(std::exchange(rest, {})); }); });
+            },
+            b.scopes.innermost().storage);
+      });
+    }
+  }
   return exits;
+}
+
+// A goto that goes back makes a loop of all that follows its label.
+Exits StatementLowering::lowerFromLabel(llvm::MutableArrayRef<const Stmt*> rest, Exits exits) {
+  const auto* label = cast<LabelStmt>(rest.front());
+  rest.front() = label->getSubStmt();
+  While* loop = b.create<While>({});
+  b.within(b.module.addBlock(loop), [&] {
+    jumps.land(label);
+    b.scopes.inBlock([&] { exits = lowerSequence(rest, exits); });
+    loop->body()->yields = {jumps.isJumpingTo(label)};
+  });
+  return exits & ~Always;
 }
 
 Exits StatementLowering::lowerReturn(const ReturnStmt* statement) {
@@ -191,16 +239,17 @@ Exits StatementLowering::lowerSwitch(const SwitchStmt* statement) {
       marker && marker->getDirectCallee() && isRuntime(marker->getDirectCallee()) &&
       simpleName(marker->getDirectCallee()) == "checkpoint_marker") {
     const Stmt* loop = cast<DefaultStmt>(statement->getBody())->getSubStmt();
-    if (isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(loop)) return lowerLoop(loop, condition(marker->getArg(0)));
+    if (isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(loop)) return lowerLoop(loop, evaluate(marker->getArg(0)));
     b.unit.diagnostics.error(b.location, "SG_CHECKPOINT must stand just before a loop");
     return lowerScoped(loop);
   }
   lowerStatement(statement->getInit());
   if (const VarDecl* variable = statement->getConditionVariable()) declareVariable(b, variable, slot);
-  Value* key = condition(statement->getCond());
+  Value* key = evaluate(statement->getCond());
   const auto matches = [&](const CaseStmt* label) {
     const auto bound = [&](const Expr* e) {
-      return b.integer(key->type, e->EvaluateKnownConstInt(b.ast).getExtValue());
+      return b.integer(key->type,
+                       static_cast<std::int64_t>(e->EvaluateKnownConstInt(b.ast).extOrTrunc(64).getZExtValue()));
     };
     if (!label->getRHS()) return b.eq(key, bound(label->getLHS()));
     return b.both(b.le(bound(label->getLHS()), key), b.le(key, bound(label->getRHS())));
@@ -224,13 +273,13 @@ Exits StatementLowering::lowerSwitch(const SwitchStmt* statement) {
     Value* runs = b.both(entered, b.invert(hasLeft(fallsWith)));
     Exits found = 0;
     b.within(b.createIf(runs)->body(),
-             [&] { b.scopes.inBlock([&] { found = lowerSequence({first, last}); }, b.scopes.innermost().storage); });
+             [&] { b.scopes.inBlock([&] { found = lowerBlock({first, last}); }, b.scopes.innermost().storage); });
     exits |= found;
     fallsWith = (found & Always) != 0 ? 0 : fallsWith | found;
     if ((found & Always) != 0) entered = b.boolean(false);
     first = last;
   }
-  return exits & (Continues | Returns);
+  return exits & (Continues | Returns | Goes);
 }
 
 // loop { again = test; if (again) { body; if (!left) step }; yield again && !left }
@@ -243,7 +292,7 @@ Exits StatementLowering::lowerLoop(const Stmt* statement, Value* checkpointBudge
   const auto lowerIteration = [&] {
     const llvm::SaveAndRestore breakFlag(broke, b.scopes.makeFlag("broke")),
         continueFlag(continued, b.scopes.makeFlag("continued"));
-    const auto goesOn = [&] { return b.invert(hasLeft(exits & (Breaks | Returns))); };
+    const auto goesOn = [&] { return b.invert(hasLeft(exits & (Breaks | Returns | Goes))); };
     const auto lowerBody = [&] {
       if (checkpointBudget) b.create<Checkpoint>(checkpointBudget)->location = loop->location;
       exits = lowerScoped(parts.body);
@@ -266,13 +315,33 @@ Exits StatementLowering::lowerLoop(const Stmt* statement, Value* checkpointBudge
     loop->body()->yields = {b.both(test, goesOn())};
   };
   b.within(b.module.addBlock(loop), [&] { b.scopes.inBlock(lowerIteration); });
-  return exits & Returns;
+  return exits & (Returns | Goes);
 }
 
 } // namespace
 
 void lowerFunctionBody(FunctionBuilder& b, const Stmt* body, const ReturnSlot& result) {
   StatementLowering(b, result).lowerScoped(body);
+}
+
+Value* lowerStatementExpression(FunctionBuilder& b, const StmtExpr* expression) {
+  const bool givesValue = !expression->getType()->isVoidType();
+  const auto leaves = [](const auto& self, const Stmt* statement) -> bool {
+    return statement && (isa<ReturnStmt, BreakStmt, ContinueStmt, GotoStmt>(statement) ||
+                         llvm::any_of(statement->children(), [&](const Stmt* child) { return self(self, child); }));
+  };
+  if (leaves(leaves, expression->getSubStmt()))
+    return b.unsupported("a statement expression with an early exit", "use a function",
+                         b.unit.passedAs(expression->getType()));
+  Value* result = nullptr;
+  b.scopes.inBlock([&] {
+    StatementLowering statements(b, {});
+    for (const Stmt* each : expression->getSubStmt()->body())
+      if (givesValue && each == expression->getSubStmt()->body_back())
+        result = lowerValue(b, cast<ValueStmt>(each)->getExprStmt());
+      else statements.lowerStatement(each);
+  });
+  return result;
 }
 
 } // namespace sgc

@@ -7,4 +7,7 @@ namespace sgc {
 
 void lowerFunctionBody(FunctionBuilder& b, const clang::Stmt* body, const ReturnSlot& result);
 
+// GNU's ({ ... }), which `assert` uses in C.
+Value* lowerStatementExpression(FunctionBuilder& b, const clang::StmtExpr* expression);
+
 } // namespace sgc

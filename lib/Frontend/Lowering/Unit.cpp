@@ -16,6 +16,7 @@ std::optional<Type> Unit::scalarType(QualType type) const {
   if (type->isBooleanType()) return Scalar::Bool;
   if (type->isSpecificBuiltinType(BuiltinType::Double)) return Scalar::F64;
   if (type->isSpecificBuiltinType(BuiltinType::Float)) return Scalar::F32;
+  if (type->isSpecificBuiltinType(BuiltinType::LongDouble) && ast.getTypeSize(type) == 128) return Scalar::F80;
   if (!type->isIntegralOrEnumerationType() || sizeOf(type) > 8) return std::nullopt;
   const Scalar narrowest = type->isSignedIntegerOrEnumerationType() ? Scalar::I8 : Scalar::U8;
   return static_cast<Scalar>(static_cast<unsigned>(narrowest) + llvm::Log2_64(sizeOf(type)));
@@ -29,7 +30,7 @@ Type Unit::passedAs(QualType type) const {
 
 std::int64_t Unit::sizeOf(QualType type) const {
   if (type->isReferenceType()) return sizeOf(ast.VoidPtrTy);
-  if (type->isFunctionType() || !sema.isCompleteType({}, type)) return 1;
+  if (type->isFunctionType() || !sema.isCompleteType({}, type) || !type->isConstantSizeType()) return 1;
   sizesUsed.insert(type.getCanonicalType().getTypePtr());
   return std::max<std::int64_t>(1, ast.getTypeSizeInChars(type).getQuantity());
 }
@@ -46,63 +47,84 @@ const Location* Unit::locate(SourceLocation where, const FunctionDecl* function)
                               .inLibrary = function && isLibrary(function)});
 }
 
-Function* Unit::functionFor(const FunctionDecl* decl) {
-  Function*& function = functions[decl->getCanonicalDecl()];
-  if (function) return function;
+Function* Unit::declareLike(const FunctionDecl* decl) {
   const auto* method = dyn_cast<CXXMethodDecl>(decl);
   StringRef name = simpleName(decl);
   if (name.empty() && method) name = method->getParent()->isLambda() ? "lambda" : simpleName(method->getParent());
   name = name.ltrim('_');
-  function = module.addFunction(name.empty() ? "operator" : name);
+  Function* function = module.addFunction(name.empty() ? "operator" : name);
   function->location = locate(decl->getLocation(), decl);
   if (livesInMemory(decl->getReturnType()))
     sourceTypes.tag(module.addArgument(function->body, Scalar::Ptr), decl->getReturnType());
   if (hasThis(decl)) sourceTypes.tag(module.addArgument(function->body, Scalar::Ptr), recordType(ownerOf(decl)));
   for (const ParmVarDecl* parameter : decl->parameters())
     sourceTypes.tagPassed(module.addArgument(function->body, passedAs(parameter->getType())), parameter->getType());
-  lowered.push_back({decl, function});
   return function;
+}
+
+Function* Unit::functionFor(const FunctionDecl* decl, std::optional<DynamicType> base) {
+  Function*& function = functions[{decl->getCanonicalDecl(), base}];
+  if (function) return function;
+  function = declareLike(decl->getDefinition() ? decl->getDefinition() : decl);
+  lowered.push_back({decl, function, base});
+  return function;
+}
+
+Function* Unit::definitionOf(const FunctionDecl* decl, std::optional<DynamicType> base) {
+  Function* function = functionFor(decl, base);
+  lowerPending();
+  return fullVersions.contains(function) ? fullVersions[function] : function;
+}
+
+void Unit::requireDefinition(const FunctionDecl* decl) const {
+  if (decl->hasBody()) return;
+  sema.MarkFunctionReferenced(decl->getLocation(), const_cast<FunctionDecl*>(decl));
+  sema.PerformPendingInstantiations();
+}
+
+// The passes will inline its callees, so this cannot wait.
+void Unit::markUsed(Function* function) {
+  if (!function || !used.insert(function).second) return;
+  walk(function->body, [&](const Op* op) { markUsed(op->referencedFunction()); });
 }
 
 std::vector<const FunctionDecl*> Unit::loweredFunctions() const {
-  // A function that became a native call no longer reaches those that were lowered for it.
-  llvm::SetVector<Function*> reached;
-  for (Function* function : module.functions)
-    if (function->isEntry) reached.insert(function);
-  for (std::size_t next = 0; next < reached.size(); ++next)
-    walk(reached[next]->body, [&](const Op* op) {
-      if (Function* callee = op->referencedFunction()) reached.insert(callee);
-    });
   std::vector<const FunctionDecl*> decls;
-  for (const Lowered& each : lowered)
-    if (each.obstacles.empty() && reached.contains(each.function)) decls.push_back(each.decl);
+  for (const Lowered& each : lowered) {
+    const Function* full = fullVersions.lookup(each.function);
+    if (each.findings.obstacles.empty() && used.contains(full ? full : each.function)) decls.push_back(each.decl);
+  }
   return decls;
 }
 
-Function* Unit::destructorOf(QualType type) {
-  const clang::Type* key = type.getCanonicalType().getTypePtr();
-  if (Function* known = destructors.lookup(key)) return known;
-  const StringRef name = simpleName(type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
-  Function* function = destructors[key] = module.addFunction("destroy_" + name.ltrim('_').str());
-  lowerDestruction(*this, function, type);
-  return function;
+Treatment Unit::treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) const {
+  const bool hasRule = pullbacks.contains(callee->getCanonicalDecl()) ||
+                       (!keysWithRules.empty() && keysWithRules.contains(keys.of(callee)));
+  return hasRule ? Treatment::Native : sgc::treatmentOf(callee, caller);
 }
 
-bool Unit::lowersSourceOf(const FunctionDecl* decl) const {
-  // Only the real constructor and destructor can set up a table of virtual functions.
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(decl) && cast<CXXMethodDecl>(decl)->getParent()->isDynamicClass())
-    return false;
-  return decl->hasBody() && !decl->isVariadic() && isTransparent(decl) && !pullbacks.contains(decl->getCanonicalDecl());
+void Unit::makeNative(const Lowered& each) {
+  if (each.findings.obstacles.empty()) {
+    Function* full = fullVersions[each.function] = declareLike(each.decl);
+    std::swap(full->body, each.function->body);
+  }
+  lowerAsNativeCall(*this, each.function, each.decl, each.findings.obstacles);
 }
 
 void Unit::lowerPending() {
   const std::size_t first = done;
   for (; done < lowered.size(); ++done)
-    lowered[done].obstacles = lowerFunction(*this, lowered[done].function, lowered[done].decl);
-  passObstaclesToCallers();
-  for (const Lowered& each : llvm::drop_begin(lowered, first))
-    if (!each.obstacles.empty() && isNameable(each.decl) && !annotation(each.decl, "differentiable"))
-      lowerAsNativeCall(*this, each.function, each.decl, each.obstacles);
+    lowered[done].findings = lowerFunction(*this, lowered[done].function, lowered[done].decl, lowered[done].base);
+  if (done > first) passFindingsToCallers();
+  for (std::size_t k = first, end = done; k < end; ++k) {
+    const Lowered& each = lowered[k];
+    const bool goesNative = !each.findings.obstacles.empty() ||
+                            (each.findings.prefersNative && !isLibrary(each.decl) && each.decl->hasBody());
+    if (goesNative && each.canBeNative() && !annotation(each.decl, "differentiable")) makeNative(each);
+  }
+  if (done < lowered.size()) lowerPending();
+  for (Function* function : module.functions)
+    if (function->isEntry) markUsed(function);
   for (const Function* function : readsCapacity ? module.functions : std::vector<Function*>()) {
     walk(function->body, [](const Op* op) {
       if (op->is<Growth>()) op->result()->replacement = op->operands[0];
@@ -111,23 +133,31 @@ void Unit::lowerPending() {
   }
 }
 
-void Unit::passObstaclesToCallers() {
-  llvm::DenseMap<const Function*, llvm::SmallVector<Lowered*, 2>> callers;
+void Unit::passFindingsToCallers() {
+  llvm::DenseMap<const Function*, llvm::SmallVector<std::pair<Lowered*, const Location*>, 2>> callers;
   std::vector<Lowered*> work;
   for (Lowered& each : lowered) {
     walk(each.function->body, [&](const Op* op) {
-      if (Function* callee = op->referencedFunction()) callers[callee].push_back(&each);
+      if (Function* callee = op->referencedFunction()) callers[callee].emplace_back(&each, op->location);
     });
-    if (!each.obstacles.empty()) work.push_back(&each);
+    work.push_back(&each);
   }
   while (!work.empty()) {
     const Lowered* callee = work.back();
     work.pop_back();
-    if (isNameable(callee->decl)) continue;
-    for (Lowered* caller : callers[callee->function]) {
-      if (!caller->obstacles.empty()) continue;
-      caller->obstacles = callee->obstacles;
-      work.push_back(caller);
+    const bool passesObstacles = !callee->findings.obstacles.empty() && !callee->canBeNative();
+    const bool passesPreference = callee->findings.prefersNative && (isLibrary(callee->decl) || !callee->canBeNative());
+    for (const auto& [caller, call] : callers[callee->function]) {
+      Findings& found = caller->findings;
+      const bool getsObstacles = passesObstacles && found.obstacles.empty();
+      if (getsObstacles || (passesPreference && !found.prefersNative)) work.push_back(caller);
+      if (getsObstacles) found.obstacles = callee->findings.obstacles;
+      // The user cannot change a library, and needs to hear of it once.
+      if (getsObstacles && isLibrary(callee->decl) && !isLibrary(caller->decl))
+        found.obstacles = {
+            {call, "within this call of a library, " + StringRef(found.obstacles[0].message).split(';').first.str() +
+                       "; write it another way, or give it an SG_PULLBACK_OF rule through a function of your own"}};
+      found.prefersNative |= passesPreference;
     }
   }
 }
@@ -139,7 +169,7 @@ const DeclContext* Unit::preludeGroup(StringRef name) {
   return context;
 }
 
-PreludeCall Unit::preludeCall(ModelName name, ArrayRef<QualType> arguments,
+PreludeCall Unit::preludeCall(const ModelName& name, ArrayRef<QualType> arguments,
                               ArrayRef<TemplateArgument> explicitArguments) {
   const DeclContext* group = name.group.empty() || name.name.empty() ? nullptr : preludeGroup(name.group);
   if (!group) return {};

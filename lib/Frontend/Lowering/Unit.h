@@ -1,16 +1,22 @@
 // A translation unit on its way to IR: which functions are lowered, and what they have in common.
 #pragma once
 
+#include "Frontend/AST/Keys.h"
 #include "Frontend/AST/Library.h"
 #include "Frontend/AST/SourceFacts.h"
 #include "Frontend/AST/Spelling.h"
+#include "Frontend/AST/Subobjects.h"
+#include "Frontend/AST/Treatment.h"
 #include "Frontend/AST/Versions.h"
 #include "Frontend/Lowering/Boundary.h"
 #include "Frontend/Lowering/ObjectLayouts.h"
+#include "Frontend/Lowering/OfferTable.h"
 #include "Frontend/Lowering/SourceTypes.h"
 #include "IR/Diagnostics.h"
 
 #include <llvm/ADT/SetVector.h>
+
+#include <set>
 
 namespace sgc {
 
@@ -24,6 +30,12 @@ struct PreludeCall {
 struct Obstacle {
   const Location* location;
   std::string message;
+};
+
+// What lowering a function came upon.
+struct Findings {
+  std::vector<Obstacle> obstacles;
+  bool prefersNative = false; // it does something that is worth lowering only for a derivative
 };
 
 class Unit {
@@ -40,6 +52,11 @@ public:
   // Unless this is the file with the entry points: its path, and the keys of the functions that have rules there.
   std::string home;
   llvm::StringSet<> keysWithRules;
+  Keys keys{ast, home};
+  OfferTable offers;
+  std::set<DynamicType> classesOffered;
+  bool hasOfferedAll = false;
+  std::map<std::pair<const clang::Type*, std::optional<DynamicType>>, Function*> destructors; // for guards to call
   // Whether the real compiler evaluates a call's last argument first, and the first call where that may show.
   bool argumentsRunBackward = false;
   const Location* orderMattersAt = nullptr;
@@ -54,22 +71,29 @@ public:
 
   // The IR for a function: its parameters at once, and its body once `lowerPending` has run.
   // Classes are passed by pointer. A place for a class result comes first, then `this`.
-  Function* functionFor(const clang::FunctionDecl* decl);
+  // With `base`, it is a constructor or destructor as a derived class's own calls it.
+  Function* functionFor(const clang::FunctionDecl* decl, std::optional<DynamicType> base = {});
+  // The same, lowered at once, and in full even if it prefers to be native.
+  Function* definitionOf(const clang::FunctionDecl* decl, std::optional<DynamicType> base = {});
+  // Adds a function with the parameters that `decl` has in the IR.
+  Function* declareLike(const clang::FunctionDecl* decl);
+  // Has Clang instantiate or define it, if only a virtual call or a destruction leads there.
+  void requireDefinition(const clang::FunctionDecl* decl) const;
+  // Notes that the program may run the function, so that what it assumes is checked.
+  void markUsed(Function* function);
   // Lowers all that was asked for. A function with an obstacle becomes a native call, which is an error only if a
   // derivative reaches it. If generated code cannot name the function, the obstacle passes to its callers.
   void lowerPending();
 
   std::vector<const clang::FunctionDecl*> loweredFunctions() const;
-  bool lowersSourceOf(const clang::FunctionDecl* decl) const;
+  Treatment treatmentOf(const clang::FunctionDecl* callee, const clang::FunctionDecl* caller = nullptr) const;
+  bool isC() const { return !ast.getLangOpts().CPlusPlus; }
 
   // A type that is a reference stands for an lvalue or xvalue, and any other for a prvalue.
-  PreludeCall preludeCall(ModelName name, llvm::ArrayRef<clang::QualType> arguments,
+  PreludeCall preludeCall(const ModelName& name, llvm::ArrayRef<clang::QualType> arguments,
                           llvm::ArrayRef<clang::TemplateArgument> explicitArguments = {});
   // The prelude's replacement for a function. Its arguments are `this`, as a pointer, and then the parameters.
   const PreludeCall* modelOf(const clang::FunctionDecl* decl);
-
-  // The function that destroys an object of this type, for a guard to call.
-  Function* destructorOf(clang::QualType type);
 
   const Location* locate(clang::SourceLocation where, const clang::FunctionDecl* function);
   std::optional<Type> scalarType(clang::QualType type) const;
@@ -81,16 +105,22 @@ private:
   struct Lowered {
     const clang::FunctionDecl* decl;
     Function* function;
-    std::vector<Obstacle> obstacles = {};
+    std::optional<DynamicType> base;
+    Findings findings = {};
+
+    bool canBeNative() const { return !base && isNameable(decl); }
   };
 
   const clang::DeclContext* preludeGroup(llvm::StringRef name);
-  void passObstaclesToCallers();
+  void passFindingsToCallers();
+  void makeNative(const Lowered& each);
 
   std::deque<Lowered> lowered;
   std::size_t done = 0;
-  llvm::DenseMap<const clang::FunctionDecl*, Function*> functions;
-  llvm::DenseMap<const clang::Type*, Function*> destructors;
+  std::map<std::pair<const clang::FunctionDecl*, std::optional<DynamicType>>, Function*> functions;
+  llvm::DenseMap<const Function*, Function*> fullVersions; // of those that prefer to be native
+  llvm::DenseSet<const Function*> used;
+
   std::map<const clang::FunctionDecl*, PreludeCall> models;
 };
 

@@ -3,14 +3,24 @@
 
 #include "intrinsics.h"
 
+#if defined(_STL_VECTOR_H) || defined(_STL_ALGO_H)
+#include <vector>
+#endif
+
 namespace shardgrad::prelude {
 
+#ifdef _ALLOCATOR_H
 namespace allocator {
 template <class T> T* allocate(std::allocator<T>*, std::size_t count) { return intrinsic::allocate<T>(count); }
 template <class T> void deallocate(std::allocator<T>*, T* memory, std::size_t) { intrinsic::deallocate(memory); }
 } // namespace allocator
+#endif
 
+#ifdef _STL_VECTOR_H
 namespace vector {
+
+template <class T> constexpr bool is_vector = false;
+template <class T> constexpr bool is_vector<std::vector<T>> = !std::is_same_v<T, bool>;
 
 template <class T> struct Parts {
   T *first, *last, *limit;
@@ -23,7 +33,7 @@ template <class T> Parts<T>& parts(std::vector<T>* v) {
 
 template <class T, class Make> void build(std::vector<T>* v, std::size_t count, const Make& make) {
   T* const first = intrinsic::allocate<T>(count);
-  if constexpr (std::is_trivially_destructible_v<T> || detail::Vector<T>) {
+  if constexpr (std::is_trivially_destructible_v<T> || is_vector<T>) {
     for (std::size_t i = 0; i < count; ++i) make(static_cast<void*>(first + i), i);
   } else {
     std::vector<T> made; // destroys the earlier elements if a constructor throws
@@ -65,7 +75,7 @@ template <class T> void construct(std::vector<T>* v, std::vector<T>&& other) {
 
 // Nothing can tell how such an element was moved.
 template <class T>
-concept Relocatable = (std::is_trivially_copyable_v<T> && std::is_move_constructible_v<T>) || detail::Vector<T>;
+concept Relocatable = (std::is_trivially_copyable_v<T> && std::is_move_constructible_v<T>) || is_vector<T>;
 
 template <class T> void reallocate(Parts<T>& old, std::size_t capacity) {
   const std::size_t size = old.last - old.first;
@@ -82,7 +92,7 @@ template <Relocatable T> void reserve(std::vector<T>* v, std::size_t capacity) {
   if (isNew || isShort) reallocate(p, capacity);
 }
 
-// Transforms/Growth.cpp knows this shape.
+// Transforms/Loops/ReserveBeforeLoops.cpp knows this shape.
 template <Relocatable T, class... Arguments> T& emplace_back(std::vector<T>* v, Arguments&&... arguments) {
   T element = T(std::forward<Arguments>(arguments)...); // an argument may be an element, and so about to move
   Parts<T>& p = parts(v);
@@ -141,4 +151,6 @@ template <class Iterator, class Test> Iterator stable_partition(Iterator first, 
 }
 
 } // namespace algorithm
+#endif
+
 } // namespace shardgrad::prelude

@@ -3,10 +3,15 @@
 
 #include "intrinsics.h"
 
-#include <cmath>
+#ifdef _GLIBCXX_CMATH
+#include <shardgrad/ad/complex_values.h>
+
 #include <concepts>
+#include <limits>
 
 namespace shardgrad::prelude {
+using intrinsic::stop_gradient;
+
 namespace math {
 
 template <std::floating_point T> constexpr T infinity = std::numeric_limits<T>::infinity();
@@ -38,6 +43,7 @@ template <std::floating_point T> T hypot(T x, T y, T z) { return std::hypot(std:
 
 inline double scalbln(double x, long power) { return ::scalb(x, static_cast<double>(power)); }
 inline float scalbln(float x, long power) { return ::scalbf(x, static_cast<float>(power)); }
+inline long double scalbln(long double x, long power) { return ::scalbl(x, static_cast<long double>(power)); }
 template <std::floating_point T> T scalbn(T x, int power) { return math::scalbln(x, power); }
 template <std::floating_point T> T ldexp(T x, int power) { return math::scalbln(x, power); }
 
@@ -264,3 +270,4 @@ template <detail::Complex Z> Z atan(const Z& z) { return complex::over_i(complex
 
 } // namespace complex
 } // namespace shardgrad::prelude
+#endif

@@ -44,6 +44,7 @@ Term constant(const Value* value) {
       text = "std::numeric_limits<" + spell(type) + (std::isnan(*real) ? ">::quiet_NaN()" : ">::infinity()");
     else
       text += std::string(text.find_first_of(".e") == std::string::npos ? ".0" : "") + (type == Scalar::F32 ? "f" : "");
+    if (type == Scalar::F80 && std::isfinite(*real)) text = "static_cast<long double>(" + text + ")";
     if (std::signbit(*real)) text = "-" + text;
   } else if (const std::int64_t number = value->bits; type.isBool()) {
     text = number != 0 ? "true" : "false";
@@ -221,7 +222,7 @@ std::string Expressions::nativeCall(const NativeCall* op) {
             : rest.consume_front("->") ? lvalue.object.within(Primary) + "."
                                        : lvalue.pointer.text;
   }
-  return text;
+  return op->catches ? "catch_into(" + of(op->operands.back()) + ", [&] { return " + text + "; })" : text;
 }
 
 std::string Expressions::runtimeCall(const RuntimeCall* op) {
@@ -283,7 +284,8 @@ std::optional<Term> Expressions::pointer(const Op* op) {
                                  lvalues.find("void", op->operands[1]).pointer.text + ", " +
                                  list(llvm::ArrayRef(op->operands).drop_front(2)) + ")");
   if (const GlobalVariable* global = op->as<GlobalVariable>())
-    return converted(result, "std::addressof(" + global->name.str() + ")");
+    return converted(result,
+                     global->address.empty() ? "std::addressof(" + global->name.str() + ")" : global->address.str());
   if (const Text* text = op->as<Text>()) return converted(result, stringLiteral(text->bytes));
   if (const Table* table = op->as<Table>()) {
     const auto entries = llvm::map_range(table->entries, [&](std::int64_t bits) {
@@ -293,6 +295,8 @@ std::optional<Term> Expressions::pointer(const Op* op) {
     return converted(result, "[] { static const " + spell(table->element) + " table[] = {" + llvm::join(entries, ", ") +
                                  "}; return table; }()");
   }
+  if (const CodeAddress* code = op->as<CodeAddress>(); code && code->isToken())
+    return converted(result, "token(0x" + llvm::utohexstr(tokenNumber(code->identity), true) + ")");
   if (const FunctionRef* function = op->as<FunctionRef>())
     return converted(result, "address(" + function->expression.str() + ")");
   if (const ThreadCopy* copy = op->as<ThreadCopy>())

@@ -50,6 +50,7 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   includeFor("ad/tiles.h", [](const Op* op) { return op->is<Stage>() && op->blocks.size() > 1; });
   includeFor("simd/contract.h", [](const Op* op) { return op->is<Contract>(); });
 
+  emitGlobalDeclarations(functions.getArrayRef(), out);
   out << "\nSG_BEGIN_GENERATED\nnamespace shardgrad::detail {\n\n";
   emitMembers(interface.differentiated, out);
   std::string identity = names.source;

@@ -61,9 +61,9 @@ const Value* holderOf(const Value* value) {
 } // namespace
 
 std::string spell(Type type) {
-  static constexpr llvm::StringRef scalars[] = {"bool",         "std::int8_t",  "std::int16_t",  "int",
-                                                "std::int64_t", "std::uint8_t", "std::uint16_t", "unsigned",
-                                                "std::size_t",  "float",        "double",        "void*"};
+  static constexpr llvm::StringRef scalars[] = {
+      "bool",     "std::int8_t", "std::int16_t", "int",    "std::int64_t", "std::uint8_t", "std::uint16_t",
+      "unsigned", "std::size_t", "float",        "double", "long double",  "void*"};
   const std::string scalar = scalars[static_cast<int>(type.scalar)].str();
   return type.lanes ? "Lanes<" + scalar + ", N>" : scalar;
 }
@@ -93,7 +93,7 @@ Lvalues::Lvalues(const Function& function, Expressions& e) : e(e), isEntry(funct
   walk(function.body, [&](const Op* op) {
     if (const ScalarAccess* access = op->as<ScalarAccess>()) {
       const Type type{access->type().scalar, access->interleaved};
-      if (type.isReal() || (type.lanes && type.isInteger())) noteNumbers(access->address(), type);
+      if (!access->untyped && (type.isReal() || (type.lanes && type.isInteger()))) noteNumbers(access->address(), type);
     }
     if (const Contract* product = op->as<Contract>())
       for (const Contract::Role role : Contract::roles)
@@ -203,7 +203,9 @@ std::optional<Term> Lvalues::inPlace(const ScalarAccess* access) {
   const Type type = access->type();
   const SourceType::Path path = e.pointees.pathOf(access->address());
   const SourceType* member = !path.empty() && path.back().offset == 0 ? path.back().type : nullptr;
-  if (type.lanes || access->nullable || (!type.isReal() && !(member && member->scalar == type.scalar)))
+  // The tape aligns a long double only as it does a double.
+  if (type.lanes || access->nullable || access->untyped || type == Scalar::F80 ||
+      (!type.isReal() && !(member && member->scalar == type.scalar)))
     return std::nullopt;
   const std::string exact = type.isPointer() ? spell(member) : spell(type);
   if (!access->is<Load>()) return exact == "void" ? std::nullopt : std::optional(find(exact, access->address()).object);

@@ -29,13 +29,15 @@ std::string resultType(const Function& function) {
 }
 
 std::string alignmentArgument(const ObjectLayout* layout) {
+  if (layout && layout->isFromMalloc) return ", from_malloc";
   return layout && layout->alignment != 0 ? ", std::align_val_t{" + std::to_string(layout->alignment) + "}" : "";
 }
 
 std::string locatedLiteral(const Op* op, llvm::StringRef message) {
-  if (!op->location) return stringLiteral(message);
+  const Location* where = userLocation(op->location) ? userLocation(op->location) : op->location;
+  if (!where) return stringLiteral(message);
   return stringLiteral(
-      (llvm::sys::path::filename(op->location->file) + ":" + llvm::Twine(op->location->line) + ": " + message).str());
+      (llvm::sys::path::filename(where->file) + ":" + llvm::Twine(where->line) + ": " + message).str());
 }
 
 // What the functions of one file share.
@@ -480,7 +482,20 @@ private:
   const Location* source = nullptr; // of the statement being written
 };
 
+llvm::SetVector<Function*> withDestructors(llvm::ArrayRef<Function*> called) {
+  llvm::SetVector<Function*> functions(called.begin(), called.end());
+  for (Function* function : called) functions.set_union(reachableFrom(function, Unwinding::Included));
+  return functions;
+}
+
 } // namespace
+
+void emitGlobalDeclarations(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out) {
+  llvm::SetVector<llvm::StringRef> declarations;
+  for (const Function* function : withDestructors(called))
+    walkEach<NativeCall>(function->body, [&](const NativeCall* op) { declarations.insert(op->declaration); });
+  for (const llvm::StringRef each : declarations) out << each;
+}
 
 std::string commentText(llvm::StringRef text) {
   std::string safe = text.str();
@@ -490,11 +505,7 @@ std::string commentText(llvm::StringRef text) {
 
 Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::function_ref<bool(llvm::StringRef)> isReserved,
                     bool hasLineDirectives, llvm::raw_ostream& out) {
-  llvm::SetVector<Function*> functions(called.begin(), called.end());
-  for (std::size_t next = 0; next < functions.size(); ++next)
-    walk(functions[next]->body, [&](const Op* op) {
-      if (op->is<Guard>()) functions.set_union(reachableFrom(op->referencedFunction()));
-    });
+  const llvm::SetVector<Function*> functions = withDestructors(called);
   Draft draft{Pointees(functions.getArrayRef()), hasLineDirectives};
   for (const Function* function : functions) StatementWriter(*function, draft).write();
   out << draft.names.resolve(draft.declarations + draft.definitions, isReserved);

@@ -16,4 +16,7 @@ std::string withOwnLines(llvm::StringRef file, llvm::StringRef path);
 // Text that cannot end the `//` comment that it is put in, nor continue it onto the next line.
 std::string commentText(llvm::StringRef text);
 
+// What the native calls in those need at global scope.
+void emitGlobalDeclarations(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out);
+
 } // namespace sgc

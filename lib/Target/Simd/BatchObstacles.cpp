@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t largestBatchedBody = 4000;
 
 llvm::StringRef effectOf(const Op* op) {
+  if (usesLongDouble(op)) return "no vector holds a long double";
   if (const ForeignCall* call = op->as<ForeignCall>()) {
     if (call->traits().usesTape) return "this loop is checkpointed";
     return call->traits().isDeterministic() ? "" : "this call may have effects";

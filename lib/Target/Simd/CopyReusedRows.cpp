@@ -23,7 +23,9 @@ bool copyRowsOf(Builder& b, const For* outer, const Stage* stage) {
     if (!inner || isInside(inner->count(), outer)) continue;
     b.rewrite(inner->body(), [&, before = b.block](Op* op) {
       Load* load = op->as<Load>();
-      const Op* elements = load && load->type().isReal() && !load->mask() ? elementsOf(load->address()) : nullptr;
+      const Op* elements = load && load->type().isReal() && !usesLongDouble(load) && !load->mask()
+                               ? elementsOf(load->address())
+                               : nullptr;
       const Type type = elements ? load->type() : Type();
       Value* copy = nullptr;
       if (elements && !isInside(elements->parent, stage))

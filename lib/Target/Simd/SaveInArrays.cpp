@@ -15,7 +15,7 @@ bool mayBeBatched(const Stage* stage) {
 }
 
 bool isStraightLoop(const Op* op) {
-  return op->is<For>() &&
+  return op->is<For>() && !anyOp(op->body(), usesLongDouble) &&
          llvm::all_of(op->body()->ops,
                       [](const Op* inner) { return inner->is<TapeTransfer>() || inner->effect() < Effect::Nested; }) &&
          !mayBeBatched(enclosingStage(op->parent));

@@ -111,7 +111,7 @@ private:
     if (op->is<Index>() && uniformity.varies(op->result()) && !memory.isInterleaved(op->result()))
       return batchIndex(op->as<Index>());
     if (op->is<Seed>()) return copies.map(op->result(), orZero(valid, wide(op->operands[0])));
-    if (op->is<StopGradient, Varying>() || op->is<DataOnly, Adjacent>())
+    if (op->is<StopGradient, Varying>() || op->is<DataOnly, Adjacent, Narrow, Retype>())
       return copies.map(op->result(), copies[op->operands[0]]);
     if (op->is<FusedSeed>()) return copies.map(op->result(), splat(b.real(Scalar::F64, 1)));
     if (op->is<Limit>() && !op->as<Limit>()->crossesStages && stage->fused)

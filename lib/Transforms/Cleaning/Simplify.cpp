@@ -64,7 +64,8 @@ private:
 
   static Function* knownTarget(const Op* op) {
     const NativeCall* call = op->as<NativeCall>();
-    const FunctionRef* target = call && call->indirect ? call->operands[0]->definedBy<FunctionRef>() : nullptr;
+    const FunctionRef* target =
+        call && call->binds(Symbol::Pointer) ? call->operands[0]->definedBy<FunctionRef>() : nullptr;
     return target ? target->lowered : nullptr;
   }
 
@@ -75,8 +76,8 @@ private:
     if (ScalarAccess* access = op->as<ScalarAccess>()) return visitAccess(access);
     if (const Delete* release = op->as<Delete>(); release && release->address()->isConstant()) return discard(op);
     if (Function* callee = knownTarget(op)) {
-      Call* call = b.create<Call>(llvm::ArrayRef(op->operands).drop_front(), {}, callee);
-      b.module.handOverResults(op, call);
+      const Op* call = op->as<NativeCall>()->callInstead(b, callee);
+      for (const auto [old, result] : llvm::zip(op->results, call->results)) replace(old, result);
       changed = true;
       return forgetClobbered(call);
     }
@@ -131,7 +132,7 @@ private:
       }
     }
     if (const Select* choice = choiceOfLocals(pointer)) return accessEachSide(op, choice);
-    if (op->is<Load>())
+    if (op->is<Load>() && !op->untyped)
       for (const ScalarAccess* earlier : llvm::reverse(accesses))
         if (earlier->address() == pointer && earlier->type() == op->type() &&
             (!earlier->mask() || earlier->mask() == op->mask()))
@@ -140,7 +141,7 @@ private:
     forgetClobbered(op);
     if (accumulates) return;
     b.block->append(op);
-    if (op->is<Accumulate>() || op->nullable) return;
+    if (op->is<Accumulate>() || op->nullable || op->untyped) return;
     if (accesses.size() == mostAccesses) accesses.erase(accesses.begin());
     accesses.push_back(op);
   }

@@ -41,7 +41,8 @@ private:
 
   std::optional<Factors> factorsOf(const Value* product, const For* outer, const For* inner) {
     const auto length = inner->count()->integer();
-    if (!product->definedBy<Mul>() || (length && *length < shortestProduct)) return std::nullopt;
+    if (!product->definedBy<Mul>() || product->type == Scalar::F80 || (length && *length < shortestProduct))
+      return std::nullopt;
     Factors factors{};
     for (const int k : {0, 1}) {
       const Load* load = product->op->operands[k]->definedBy<Load>();

@@ -62,7 +62,7 @@ Objects sharedWithNativeCode(const PointsTo& pointsTo) {
   Objects shared;
   for (const Object& object : pointsTo.objects())
     for (const auto& [offset, cell] : object.cells)
-      if (object.isOutside() || object.hasEscaped(offset)) insertTargets(cell, shared);
+      if (object.isOutside() || object.isRepointed(offset)) insertTargets(cell, shared);
   pointsTo.forEachOp([&](const Op* op) {
     if (op->is<Adopt>() && !handsOverElements(op))
       pointsTo.forEachReachable(op->result(), PointsTo::wholeObject,

@@ -1,6 +1,8 @@
 // All that a program needs. Applications that already use MPI add <shardgrad/mpi.h>.
 #pragma once
 
+#define SG_RUNTIME_INCLUDED
+
 #include <shardgrad/annotations.h>
 #include <shardgrad/data/containers.h>
 #include <shardgrad/data/create.h>

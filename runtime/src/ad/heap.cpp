@@ -2,13 +2,15 @@
 #include <shardgrad/ad/state.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <unordered_map>
 
 namespace shardgrad::detail {
 namespace {
 
 void delete_array(void* memory, std::align_val_t alignment) {
-  if (alignment > ordinary_alignment) ::operator delete(memory, alignment);
+  if (alignment == from_malloc) std::free(memory); // NOLINT(*-no-malloc,*-owning-memory)
+  else if (alignment > ordinary_alignment) ::operator delete(memory, alignment);
   else ::operator delete(memory);
 }
 
@@ -16,6 +18,10 @@ void delete_array(void* memory, std::align_val_t alignment) {
 
 void* new_array(std::size_t count, std::size_t size, std::align_val_t alignment) {
   const std::size_t bytes = byte_count(count, size);
+  if (alignment == from_malloc) {
+    void* const memory = std::malloc(bytes); // NOLINT(*-no-malloc,*-owning-memory)
+    return memory ? memory : throw std::bad_alloc();
+  }
   return alignment > ordinary_alignment ? ::operator new(bytes, alignment) : ::operator new(bytes);
 }
 

@@ -129,4 +129,15 @@ SG_SIMD_INLINE Lanes<Real, N> mul_or_trace(const Lanes<Real, N>& d, const Lanes<
   return limits::on_bits(rule, mul_or_zero(d, p), d, p);
 }
 
+// A long double keeps a double's mark and its trace.
+
+template <class Rule> long double limit(long double term, bool applies, long double d) {
+  return applies ? masked_limit<Rule>(static_cast<double>(term), true, static_cast<double>(d)) : term;
+}
+
+template <class = void> long double mul_or_trace(long double d, long double p) {
+  const long double product = d * p;
+  return product - product == 0 ? product : masked_mul_or_trace(static_cast<double>(d), static_cast<double>(p));
+}
+
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

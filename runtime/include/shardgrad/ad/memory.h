@@ -70,5 +70,7 @@ inline std::size_t byte_count(std::size_t count, std::size_t size) {
 
 /// What `operator new` gives when it is not asked for more.
 inline constexpr std::align_val_t ordinary_alignment{__STDCPP_DEFAULT_NEW_ALIGNMENT__};
+/// In place of an alignment, for memory that native code may hand to `free`.
+inline constexpr std::align_val_t from_malloc{1};
 
 } // namespace shardgrad::detail

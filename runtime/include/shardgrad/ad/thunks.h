@@ -2,7 +2,8 @@
 #pragma once
 
 #ifdef __cplusplus
-#include <shardgrad/ad/memory.h>
+#include <shardgrad/ad/complex_values.h>
+#include <shardgrad/ad/native.h>
 
 #include <bit>
 #include <cstdint>

@@ -45,6 +45,8 @@ inline double trigamma(double x) {
 }
 
 inline float trigamma(float x) { return static_cast<float>(trigamma(static_cast<double>(x))); }
+inline long double digamma(long double x) { return digamma(static_cast<double>(x)); }
+inline long double trigamma(long double x) { return trigamma(static_cast<double>(x)); }
 inline float digamma(float x) { return static_cast<float>(digamma(static_cast<double>(x))); }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

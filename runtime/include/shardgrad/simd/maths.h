@@ -86,7 +86,8 @@ template <class V> SG_SIMD_INLINE V fma(V a, V b, V c) {
 /// ldexp, with the power as a real.
 template <simd::Floating T> T scalb(T x, T power) {
   if constexpr (std::is_same_v<T, float>) return ::scalbf(x, power);
-  else return ::scalb(x, power);
+  else if constexpr (std::is_same_v<T, double>) return ::scalb(x, power);
+  else return ::scalbl(x, power);
 }
 
 // Defines `name` for tiles from a function of native vectors.

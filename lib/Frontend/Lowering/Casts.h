@@ -1,0 +1,12 @@
+// Casts of pointers and references.
+#pragma once
+
+#include "Frontend/Lowering/FunctionBuilder.h"
+
+namespace sgc {
+
+Value* castPointer(FunctionBuilder& b, Value* pointer, const clang::CastExpr* cast);
+// The pointer that an argument was before it became void*.
+const clang::Expr* beforeErasure(const clang::Expr* argument);
+
+} // namespace sgc

@@ -1,0 +1,84 @@
+#include "Frontend/Lowering/StaticLocals.h"
+
+#include "Frontend/Lowering/Initialization.h"
+#include "Support/CppText.h"
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+// The variable exists only if the compiler has compiled its function. A lambda's goes with the one around it.
+std::string textThatCompiles(const Unit& unit, const VarDecl* variable, const std::string& tag) {
+  for (const DeclContext* context = variable->getDeclContext(); context; context = context->getParent()) {
+    const auto* function = dyn_cast<FunctionDecl>(context);
+    if (function && isNameable(function, MemberAccess::Any) && !isa<CXXConstructorDecl, CXXDestructorDecl>(function))
+      return "struct " + tag + " {};\ntemplate struct ::shardgrad::detail::Compiled<" +
+             unit.spell.functionAddress(function) + ", " + tag + ">;\n";
+  }
+  return "";
+}
+
+// `use` has the name of a weak reference to the symbol, which is null if there is none.
+NativeCall* referTo(FunctionBuilder& b, const std::string& symbol, const std::string& more,
+                    llvm::function_ref<std::string(const std::string&)> use) {
+  const std::string name = "sg_static_" + shortHash(symbol + b.unit.home);
+  NativeCall* op = b.native(use("&::" + name), {.pure = true, .contained = true}, {}, Type(Scalar::Ptr));
+  // Several generated files may be compiled as one.
+  op->declaration = b.module.keep("#ifndef " + name + "\n#define " + name + " " + name + "\nstatic char " + name +
+                                  " __attribute__((weakref(" + stringLiteral(symbol) + ")));\n" + more + "#endif\n");
+  return op;
+}
+
+} // namespace
+
+Value* staticLocalAddress(FunctionBuilder& b, const VarDecl* variable) {
+  b.preferNative();
+  // A C compiler numbers them as it likes.
+  if (b.unit.isC() || variable->getTLSKind() != VarDecl::TLS_None)
+    return b.unsupported("code that uses the static variable '" + variable->getName() + "'",
+                         "if it holds only data, declare it outside the function");
+  const std::string symbol = b.unit.keys.symbolOf(variable);
+  NativeCall* op =
+      referTo(b, symbol, textThatCompiles(b.unit, variable, "sg_user_of_" + shortHash(symbol + b.unit.home)),
+              [&](const std::string& reference) {
+                return "static_variable(" + reference + ", " + stringLiteral(variable->getName()) + ")";
+              });
+
+  op->callee = simpleName(variable);
+  return op->result();
+}
+
+void declareStaticLocal(FunctionBuilder& b, const VarDecl* variable) {
+  const QualType type = variable->getType();
+  const Expr* initializer = variable->getInit();
+  const auto* construction = dyn_cast_or_null<CXXConstructExpr>(initializer);
+  const bool isConstant =
+      !initializer || variable->hasConstantInitialization() ||
+      (construction && construction->getConstructor()->isTrivial() && construction->getNumArgs() == 0);
+  // One that is constant from the start is destroyed at exit only if the plain function has run, which is harmless.
+  if (b.unit.isC() || isConstant) return;
+  if (type->isReferenceType()) b.unsupported("a static reference", "make it an object or a pointer");
+  Value* place = staticLocalAddress(b, variable);
+  Value* guard = referTo(b, b.unit.keys.guardOf(variable), "", [](const std::string& reference) {
+                   return "disguised(" + reference + ")";
+                 })->result();
+  const CallTraits traits{.contained = true, .threadSafe = true, .neverThrows = true};
+  b.onlyIf(b.native("begin_initializing($0)", traits, guard, Type(Scalar::Bool))->result(), [&] {
+    Guard* undo = b.create<Guard>(guard, Type(Scalar::Ptr), 8);
+    undo->destructor = synthesize(b.unit, b.module.addFunction("abandon_initializing"), [&](FunctionBuilder& inner) {
+      inner.native("abi::__cxa_guard_abort(as<abi::__guard>($0))", traits,
+                   b.module.addArgument(inner.block, Scalar::Ptr));
+      return nullptr;
+    });
+    b.scopes.inFullExpression([&] { initialize(b, place, type, initializer); });
+    b.create<Dismiss>(undo->result());
+    if (type.isDestructedType() && !type->isArrayType() && isNameable(type))
+      b.native("[](void* place) { static const Destroyer<" + b.unit.spell.type(type) + "> end{as<" +
+                   b.unit.spell.type(type) + ">(place)}; }($0)",
+               traits, place);
+    b.native("end_initializing($0)", traits, guard);
+  });
+}
+
+} // namespace sgc

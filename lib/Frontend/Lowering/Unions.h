@@ -1,0 +1,17 @@
+// Unions and raw storage, whose bytes hold one type at one time and another later.
+#pragma once
+
+#include "Frontend/Lowering/FunctionBuilder.h"
+
+namespace sgc {
+
+// Whether a copy cannot know what its bytes hold, though that may be a real or a pointer.
+bool isUntyped(const clang::RecordDecl* record);
+void copyUntyped(FunctionBuilder& b, Value* to, Value* from, const clang::RecordDecl* record);
+void clearUntyped(FunctionBuilder& b, Value* place, const clang::RecordDecl* record);
+// The address of a member of a union, given that of the union.
+Value* unionMember(FunctionBuilder& b, Value* object, const clang::FieldDecl* field);
+// Whether reading a scalar through this member of a union may show the bits of a real in another.
+bool mayReadBits(const clang::MemberExpr* member, clang::QualType scalar);
+
+} // namespace sgc

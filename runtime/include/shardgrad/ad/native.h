@@ -1,0 +1,123 @@
+// What generated code uses where it meets the program's own classes, exceptions and static variables. Thunks in other
+// files use it too, so it needs nothing from the runtime library.
+#pragma once
+
+#include <shardgrad/ad/memory.h>
+
+#include <bit>
+#include <cstdint>
+#include <cxxabi.h>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <typeinfo>
+#include <utility>
+
+namespace shardgrad::detail {
+
+/// Stands for a function that generated code cannot name, or for a class's table of virtual functions.
+inline void* token(std::uint64_t number) { return std::bit_cast<void*>(number); }
+
+/// The token of the part that starts `offset` bytes into an object of a class. Classes in unnamed namespaces may share
+/// a name, so theirs come from the address of `type`, and differ from the tool's.
+[[gnu::noinline, gnu::pure]] inline std::uint64_t token_of(const std::type_info& type, std::ptrdiff_t offset) {
+  std::string identity = type.name();
+  if (identity.find("_GLOBAL__N_") != std::string::npos)
+    identity += std::to_string(std::bit_cast<std::uintptr_t>(&type));
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : identity + '@' + std::to_string(offset))
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return hash | std::uint64_t{1} << 63;
+}
+
+/// The same, given the pointer at the start of that part: a token already, or a table as the Itanium ABI lays it out.
+inline std::uint64_t class_of(const void* table) {
+  const auto bits = std::bit_cast<std::uintptr_t>(table);
+  if (bits >> 63 != 0) return bits;
+  struct Known {
+    const void* table;
+    std::uint64_t token;
+  };
+  static thread_local Known recent[64];
+  Known& known = recent[bits / 8 % 64];
+  if (known.table == table) return known.token;
+  const auto* const type = load<const std::type_info*>(offset_by<void>(table, -8)); // null under -fno-rtti
+  known = {table, type ? token_of(*type, -load<std::ptrdiff_t>(offset_by<void>(table, -16))) : 0};
+  return known.token;
+}
+
+/// A pointer to a member function: its address or its place in the table, and what to add to `this`.
+struct MemberFunction {
+  void* function;
+  std::ptrdiff_t adjustment;
+};
+template <class Pointer> void* function_of(Pointer member) { return std::bit_cast<MemberFunction>(member).function; }
+
+/// Runs `call`. If it throws, `slot`, which is a null std::exception_ptr, gets the exception.
+template <class Call> auto catch_into(void* slot, const Call& call) -> std::decay_t<decltype(call())> {
+  try {
+    return call();
+  } catch (...) {
+    ::new (slot) std::exception_ptr(std::current_exception());
+  }
+  return std::decay_t<decltype(call())>();
+}
+
+inline void release_caught(void* slot) { std::destroy_at(as<std::exception_ptr>(slot)); }
+[[noreturn]] inline void throw_again(const void* slot) { std::rethrow_exception(*as<const std::exception_ptr>(slot)); }
+
+template <class T> bool is_caught_as(const void* slot) {
+  try {
+    throw_again(slot);
+  } catch (const T&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+/// The value that a handler gets if `T` is a scalar, and otherwise the address of the exception.
+template <class T> auto caught_as(const void* slot) {
+  try {
+    throw_again(slot);
+  } catch (const T& exception) {
+    if constexpr (std::is_pointer_v<T>) return address(exception);
+    else if constexpr (std::is_scalar_v<T>) return exception;
+    else return address_of(exception);
+  }
+}
+
+/// A symbol that the compiler must not take for a variable apart from the one that it names.
+inline void* disguised(void* symbol) {
+  __asm__("" : "+r"(symbol));
+  return symbol;
+}
+
+inline void* static_variable(void* symbol, const char* name) {
+  if (void* const place = disguised(symbol)) return place;
+  throw std::logic_error(std::string("the compiler left out the static variable '") + name +
+                         "'; declare it at namespace scope");
+}
+
+/// Whether the caller is to initialise a static variable. One that the compiler could work out has no guard.
+inline bool begin_initializing(void* guard) {
+  return guard && __atomic_load_n(as<char>(guard), __ATOMIC_ACQUIRE) == 0 &&
+         abi::__cxa_guard_acquire(as<abi::__guard>(guard)) != 0;
+}
+
+inline void end_initializing(void* guard) { abi::__cxa_guard_release(as<abi::__guard>(guard)); }
+/// As a static variable, it ends another when the program does.
+template <class T> struct Destroyer {
+  T* variable;
+  ~Destroyer() { std::destroy_at(variable); }
+};
+
+/// Stands in typeid for a type that generated code cannot name.
+template <std::uint64_t token> struct Unnamed {};
+
+/// An explicit instantiation has a function compiled, even a private one, and its static variables with it.
+template <auto function, class Unique> struct Compiled {
+  [[gnu::used]] static auto address() { return function; }
+};
+
+} // namespace shardgrad::detail
