@@ -8,12 +8,12 @@ add_compile_options(-Wall -Wextra -Werror)
 
 add_library(distributed_tuned OBJECT)
 # The larger bodies are split into parts, as only much longer ones would be by default.
-shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h arguments.h
+shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h arguments.h maps.h
                         OPTIONS --longest-block=120)
 target_compile_options(distributed_tuned PRIVATE -O1)
 
 add_library(distributed_plain OBJECT)
-shardgrad_differentiate(distributed_plain operations.h bodies.h copies.h tile_memory.h arguments.h
+shardgrad_differentiate(distributed_plain operations.h bodies.h copies.h tile_memory.h arguments.h maps.h
                         OPTIONS --no-fuse --no-contract --no-batch)
 target_compile_options(distributed_plain PRIVATE -O0)
 

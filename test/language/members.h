@@ -62,8 +62,8 @@ public:
   double gain() const { return gain_; }
   const std::string& name() const { return name_; }
 
-  SG_DIFFERENTIABLE SG_WITH(self, hvp) double output(double x) const {
-    for (const Layer& layer : layers_) x = layer.weights[0] * x + layer.weights[width_ - 1] * table_[0];
+  SG_DIFFERENTIABLE SG_WITH(self) SG_WITH(hvp) double output(double x) const {
+    for (const Layer& layer : layers_) x = layer.weights[0] * x + layer.weights[width_ - 1] * (*table_)[0];
     return gain_ * x;
   }
 
@@ -77,7 +77,19 @@ private:
   const std::size_t width_;
   std::vector<Layer> layers_;
   double gain_ = 2;
-  SG_CONST Vector table_{10};
+  SG_CONST std::shared_ptr<const Vector> table_ = std::make_shared<Vector>(1, 10);
+};
+
+struct Potential {
+  virtual ~Potential() = default;
+  SG_DIFFERENTIABLE virtual double at(double r) const = 0;
+};
+struct Harmonic : Potential {
+  double stiffness = 3;
+  double at(double r) const override { return stiffness * r * r; }
+};
+struct Cubic : Harmonic {
+  double at(double r) const override { return r * Harmonic::at(r); }
 };
 
 class Shape {

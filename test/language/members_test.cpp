@@ -17,6 +17,12 @@ TEST(Members, TheCallOperator) {
   EXPECT_TRUE(call_check_grad(Line{2, 1}, 3));
 }
 
+TEST(Members, AVirtualMemberRunsItsOverride) {
+  EXPECT_EQ(at_grad(Harmonic(), 2).d_r, 12);
+  EXPECT_EQ(at_grad(Cubic(), 2).d_r, 36);
+  EXPECT_TRUE(at_check_grad(Cubic(), 2));
+}
+
 TEST(Members, OverloadsDefaultsAndStaticMembers) {
   auto spring = std::make_unique<mechanics::Spring>(2);
   EXPECT_EQ(force_grad(*spring, 1.5).d_x, 12);

@@ -72,6 +72,16 @@ struct Line {
   SG_DIFFERENTIABLE SG_WITH(self) double height(double t) const { return slope * t + offset; }
 };
 
+struct Prices {
+  std::unordered_map<std::string, double> of;
+};
+
+SG_DIFFERENTIABLE SG_WITH(jvp) inline double cost(const Prices& prices, const std::map<std::string, int>& basket) {
+  double total = 0;
+  for (const auto& [name, count] : basket) total += count * prices.of.at(name);
+  return total;
+}
+
 struct Tree {
   std::vector<bool> flags;
   std::vector<Tree> children;

@@ -34,6 +34,18 @@ class Functions(unittest.TestCase):
         self.assertEqual((g.value, g.d_self, g.d_t), (7, bound.Line(3, 1), 2))
         self.assertEqual(bound.height(self={"slope": 2, "offset": 1}, t=3), 7)
 
+    def test_maps_are_dicts(self):
+        prices, basket = {"of": {"tea": 2, "rye": 3, "oil": 5}}, {"tea": 4, "oil": 1}
+        g = bound.cost_grad(prices, basket)
+        self.assertEqual((g.value, g.d_prices.of), (13, {"tea": 4, "rye": 0, "oil": 1}))
+        self.assertEqual(bound.cost_jvp(prices, basket, {"of": {"oil": 1, "rye": 1, "tea": 2}}).d_value, 9)
+        with self.assertRaisesRegex(ValueError, "does not have the shape"):
+            bound.cost_jvp(prices, basket, {"of": {"oil": 1}})
+        with self.assertRaisesRegex(TypeError, r"basket\['tea'\]"):
+            bound.cost(prices, {"tea": 0.5})
+        with self.assertRaisesRegex(TypeError, "must be a dict, not list"):
+            bound.cost(prices, [("tea", 1)])
+
     def test_namespaces_defaults_and_keywords(self):
         self.assertEqual(springs.energy([2, 3]), 15)
         g = bound.physics.springs.energy_grad(lambda_=10, in_=[2, 3])
