@@ -186,7 +186,9 @@ void ParsedFile::forEachFile(llvm::function_ref<void(StringRef, StringRef)> visi
     if (!text || file.getName().starts_with(virtualFolder)) continue;
     text->consume_back(latePreludeDirective);
     const StringRef real = file.getFileEntry().tryGetRealPathName();
-    visit(real.empty() ? file.getName() : real, *text);
+    const StringRef path = real.empty() ? file.getName() : real;
+    if (isPrecompiledHeader(path)) visit(path, readFile(path).value_or(""));
+    else visit(path, *text);
   }
 }
 

@@ -189,4 +189,13 @@ std::vector<Cache::Outcome> Cache::get(llvm::ArrayRef<const ListedFile*> sources
   return outcomes;
 }
 
+void Cache::keepOnly(llvm::ArrayRef<ListedFile> offered) const {
+  llvm::StringSet<> wanted;
+  for (const ListedFile& source : offered) wanted.insert(pathOf(source));
+  std::error_code problem;
+  for (llvm::sys::fs::directory_iterator entry(folder, problem), end; entry != end && !problem;
+       entry.increment(problem))
+    if (!wanted.contains(entry->path())) std::ignore = llvm::sys::fs::remove(entry->path());
+}
+
 } // namespace sgc

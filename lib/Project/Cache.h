@@ -20,6 +20,8 @@ public:
   // Has the sources read this text in place of the file at `path`.
   void provide(const std::string& path, const std::string& text);
   std::vector<Outcome> get(llvm::ArrayRef<const ListedFile*> sources);
+  // Removes the entries for files that are no longer offered, or not with the same command.
+  void keepOnly(llvm::ArrayRef<ListedFile> offered) const;
 
 private:
   std::string pathOf(const ListedFile& source) const;

@@ -52,6 +52,7 @@ void Project::load(const Sources& sources) {
     if (!loaded.contains(source) && !failures.contains(source))
       numbers.push_back(source), files.push_back(&offers.files[source]);
   if (files.empty()) return;
+  if (loaded.empty()) cache.keepOnly(offers.files);
   for (GeneratedHeader& header : headers)
     if (header.text && (&header == &headers.front() || llvm::any_of(includersOf(header), [&](std::size_t k) {
           return llvm::is_contained(numbers, k);

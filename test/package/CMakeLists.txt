@@ -11,10 +11,16 @@ add_subdirectory(settings)
 add_test(NAME package.Settings COMMAND settings)
 set_tests_properties(package.Settings PROPERTIES PASS_REGULAR_EXPRESSION "^214 0 35\n")
 
+add_subdirectory(libraries)
+add_test(NAME package.Libraries COMMAND libraries)
+set_tests_properties(package.Libraries PROPERTIES PASS_REGULAR_EXPRESSION "^8 3 24 9 6 12 20 13 16 after 2 1\n")
+add_test(NAME package.Siblings COMMAND libraries_second)
+set_tests_properties(package.Siblings PROPERTIES PASS_REGULAR_EXPRESSION "^18.5 10 after 1\n")
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment ${SHARDGRAD_MPI_ENVIRONMENT} "SHARDGRAD_BUILD=${PROJECT_BINARY_DIR}" "CXX=${CMAKE_CXX_COMPILER}"
                 "SHARDGRAD_TOOL=$<TARGET_FILE:shardgrad>")
-foreach(case Prefix Tarball Debian Subproject)
+foreach(case Makefiles Prefix Tarball Debian Subproject)
   add_test(NAME package.${case} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/package_test.py" ${case})
   # Installing and packing write their manifests into the build folder.
   set_tests_properties(package.${case} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK install TIMEOUT 600)

@@ -1,6 +1,7 @@
 """Uses an existing build from projects outside the checkout, through each kind of package."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -78,6 +79,29 @@ class Prefix(PackageTest):
         # Only configured: the examples' own tests compile them. Each folder has the same form as one of these.
         for name in ("logistic", "network"):
             run("cmake", "-S", ROOT / "examples" / name, "-B", self.work / name, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+class Makefiles(PackageTest):
+    def test_an_edit_lowers_one_file(self) -> None:
+        run("cmake", "--install", BUILD, "--prefix", self.work / "prefix")
+        source, build = self.copy("libraries", "my project"), self.work / "my build"
+        settings = (f"-DCMAKE_PREFIX_PATH={self.work / 'prefix'}", "-DLIBRARIES_OPTIONS=--report")
+        run("cmake", "-S", source, "-B", build, "-G", "Unix Makefiles", *settings)
+        make = ("cmake", "--build", build, "--target", "libraries")
+        run(*make)
+        self.assertEqual(run(build / "libraries"), "8 3 24 9 6 12 20 13 16 after 2 1\n")
+
+        before = modification_times(build)
+        self.assertNotIn("Differentiating", run(*make))
+        self.assertEqual(modification_times(build), before)
+
+        edited = source / "core" / "polynomial.cpp"
+        edited.write_text(edited.read_text().replace("return x *", "return 2 * x *"))
+        output = run(*make)
+        self.assertEqual(re.findall("lowered '(.*)'", output), [str(edited)])
+        self.assertEqual(run(build / "libraries"), "8 3 24 18 6 12 20 13 16 after 2 1\n")
+        changed = {path.name for path, time in modification_times(build).items() if time != before[path]}
+        self.assertEqual(changed, {"polynomial.cpp.o", "model.sg.cpp.o"})
 
 
 class Tarball(PackageTest):

@@ -25,7 +25,7 @@ bool changesLanguage(StringRef flag) {
 
 // CMake marks its precompiled header as the system's, which would hide the user's functions in all that it includes.
 void unmarkPrecompiledHeader(const std::string& path, ClangInvocation& clang) {
-  if (!llvm::sys::path::filename(path).starts_with("cmake_pch.")) return;
+  if (!isPrecompiledHeader(path)) return;
   const auto file = llvm::MemoryBuffer::getFile(path);
   if (!file) return;
   std::string& text = clang.files[path];
@@ -88,6 +88,8 @@ void addMacros(const Compiler& compiler, ClangInvocation& clang) {
 }
 
 } // namespace
+
+bool isPrecompiledHeader(StringRef path) { return llvm::sys::path::filename(path).starts_with("cmake_pch."); }
 
 std::vector<std::string> ordinaryWordsDefinedBy(const CompileCommand& command) {
   std::vector<std::string> names;

@@ -16,6 +16,9 @@ constexpr llvm::StringRef hideMacrosFile = "/shardgrad-prelude/hide-macros.h";
 // The macros such as N that -D sets, which could clash with names in the runtime. Its settings have underscores.
 std::vector<std::string> ordinaryWordsDefinedBy(const CompileCommand& command);
 
+// CMake's header to precompile, which Clang is given a changed copy of.
+bool isPrecompiledHeader(llvm::StringRef path);
+
 struct ClangInvocation {
   std::vector<std::string> flags;
   std::map<std::string, std::string> files; // by path: those that exist only for Clang, or read differently for it

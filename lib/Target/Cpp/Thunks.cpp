@@ -44,7 +44,7 @@ public:
       call->code = module.keep(callOf(call, call->code, attribute, std::exchange(call->declaration, {})));
     } else if (GlobalVariable* global = op->as<GlobalVariable>()) {
       const std::string address = ((isC ? "&(" : "address_of(") + global->name + ")").str();
-      global->name = module.keep("*as<char>(" + callOf(op, address, "const") + ")");
+      global->address = module.keep(callOf(op, global->address.empty() ? address : global->address, "const"));
     } else if (FunctionRef* function = op->as<FunctionRef>(); function && !function->expression.empty()) {
       const std::string address = ((isC ? "(" : "address(") + function->expression + ")").str();
       function->expression = module.keep(callOf(op, address, "const"));

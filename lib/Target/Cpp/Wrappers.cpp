@@ -16,7 +16,8 @@ std::string thunkDefinitions(const OtherFile& file) {
   std::string preambles, definitions;
   llvm::StringSet<> seen{""};
   for (const Thunk& thunk : file.thunks) {
-    if (seen.insert(thunk.preamble).second) preambles += thunk.preamble + "\n";
+    if (seen.insert(thunk.preamble).second)
+      preambles += onceOnly("SG_DECLARED_" + shortHash(thunk.preamble), thunk.preamble + "\n");
     definitions += onceOnly(llvm::StringRef(thunk.name).upper(), thunk.definition);
   }
   if (!file.isC) definitions = "namespace shardgrad::detail {\nextern \"C\" {\n" + definitions + "}\n}\n";

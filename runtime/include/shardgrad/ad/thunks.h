@@ -8,6 +8,14 @@
 #include <bit>
 #include <cstdint>
 #include <utility>
+#include <vector>
+
+/* The tool's versions of the distributed operations call these. */
+#ifdef SG_RUNTIME_INCLUDED
+#include <shardgrad/ad/support.h>
+
+#include <cmath>
+#endif
 #endif
 
 /* Thunks repeat code that has been warned about already, and convert what they must. */

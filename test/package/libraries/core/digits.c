@@ -1,0 +1,1 @@
+int first_digit(void) { return 7; }
