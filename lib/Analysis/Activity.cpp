@@ -26,6 +26,20 @@ Activity::Activity(const PointsTo& pointsTo) : Flow(pointsTo) {
           grew |= shadowed.insert(place.object).second;
     });
   }
+  pointsTo.forEach<NativeCall>([&](const NativeCall* call) {
+    for (const HandedArgument& argument : call->handed())
+      if (argument.isWritable() && !argument.isOpaque && hasShadow(argument.value))
+        pointsTo.forEachReachable(pointsTo.reachOf(call, argument), [&](const Object& object, const Cell& cell) {
+          if (isActive(cell) && canBeFilledNatively(object)) filledNatively.insert(object.site);
+        });
+  });
+}
+
+bool Activity::canBeFilledNatively(const Object& object) const {
+  const auto holdsShadowPointer = [&](const auto& each) {
+    return llvm::any_of(each.second.targets, [&](Place target) { return hasShadow(target.object); });
+  };
+  return object.site && object.site->is<Allocate>() && llvm::none_of(object.cells, holdsShadowPointer);
 }
 
 void Activity::visit(const Op* op) {

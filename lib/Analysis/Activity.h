@@ -25,11 +25,17 @@ public:
   // Whether a derivative is among what the call can read.
   bool isGivenDerivative(const ForeignCall* call) const;
 
+  // Whether native code may write reals in an object that holds derivatives at another time. No op's adjoint then
+  // clears their cotangents, so that of the allocation clears its whole shadow.
+  bool canBeFilledNatively(const Object& object) const;
+  bool isFilledNatively(const Op* allocation) const { return filledNatively.contains(allocation); }
+
 private:
   void visit(const Op* op) override;
 
   Varying parameter; // stands for the cause of a parameter's own activity
   llvm::DenseSet<const Object*> shadowed;
+  llvm::DenseSet<const Op*> filledNatively;
   llvm::DenseSet<const Value*> nullTangents; // pointers of forward mode that may be null
 };
 

@@ -1,5 +1,6 @@
 #include "Analysis/LostDerivatives.h"
 
+#include "Analysis/ActivityInOrder.h"
 #include "Analysis/BodyContents.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -43,7 +44,20 @@ public:
     checkClaim(op);
   }
 
+  // After all the other checks.
+  void checkKeptPointers(const Op* op) {
+    const Op* keeper = ordered && !ordered->reaches(op) ? ordered->keeperFor(op) : nullptr;
+    if (keeper && !ordered->reaches(keeper))
+      diagnostics
+          .error(op->location, "this call could read a value with a derivative through a pointer that an earlier call "
+                               "kept; copy that call's buffer before you put derivatives in it")
+          .notes.push_back({keeper->location, "the pointer is handed over here"});
+  }
+
 private:
+  // Most programs never need it.
+  const ActivityInOrder& inOrder() { return ordered ? *ordered : ordered.emplace(pointsTo, activity); }
+
   void checkDerivedClasses(const ExternalOp* op) {
     if (!op->castsDown) return;
     for (const HandedArgument& argument : op->handed()) {
@@ -63,7 +77,7 @@ private:
   }
 
   void checkForeign(const ForeignCall* call) {
-    if (activity.isGivenDerivative(call) || isAlwaysError(call)) {
+    if (isAlwaysError(call) || (activity.isGivenDerivative(call) && inOrder().reaches(call))) {
       const Refusal refusal =
           call->refusal ? *call->refusal : Refusal{"this has no derivative, but is given a value with one"};
       Diagnostic& error = diagnostics.error(call->location, refusal.message.str());
@@ -71,7 +85,7 @@ private:
     } else if (isGivenToken(call, pointsTo)) {
       diagnostics.error(call->location, "this call is not differentiated, so it cannot be given " + tokenSubject.str() +
                                             "; move it to a function that is given only data");
-    } else {
+    } else if (!activity.isGivenDerivative(call)) {
       checkDerivedClasses(call);
     }
   }
@@ -94,7 +108,8 @@ private:
             op->location,
             "this changes a differentiable parameter of the entry point; take it by value, or work on a copy");
       if (!object->isOutside() || object->code()) continue;
-      if (activity.ofInputs(op) || (write.scalar && activity.within(write.scalar, PointsTo::wholeObject)))
+      if ((activity.ofInputs(op) && inOrder().reaches(op)) ||
+          (write.scalar && activity.within(write.scalar, PointsTo::wholeObject)))
         diagnostics.error(
             op->location,
             object->origin == Object::Data
@@ -148,7 +163,7 @@ private:
 
   void checkClaim(const Op* op) {
     if (const RequireData* claim = op->as<RequireData>()) {
-      if (activity.isActive(claim->input()) || activity.within(claim->input(), claim->bytes))
+      if ((activity.isActive(claim->input()) || activity.within(claim->input(), claim->bytes)) && inOrder().reaches(op))
         diagnostics.error(op->location, claim->message.str());
     } else if (const DataOnly* claim = op->as<DataOnly>(); claim && !onlyNarrows(op)) {
       if (const Op* cause = activity.within(op->result(), claim->bytes))
@@ -160,6 +175,7 @@ private:
   const PointsTo& pointsTo;
   const Activity& activity;
   Diagnostics& diagnostics;
+  std::optional<ActivityInOrder> ordered;
 };
 
 } // namespace
@@ -167,6 +183,7 @@ private:
 void checkForLostDerivatives(const PointsTo& pointsTo, const Activity& activity, Diagnostics& diagnostics) {
   Checker checker(pointsTo, activity, diagnostics);
   pointsTo.forEachOp([&](const Op* op) { checker.check(op); });
+  pointsTo.forEachOp([&](const Op* op) { checker.checkKeptPointers(op); });
 }
 
 bool isGivenToken(const ExternalOp* op, const PointsTo& pointsTo) {

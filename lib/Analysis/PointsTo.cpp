@@ -172,7 +172,7 @@ void PointsTo::point(const Value* pointer, const Places& targets) {
   if (pointer->type.isPointer()) include(places[pointer], targets);
 }
 
-void PointsTo::escape(Place place, std::int64_t bytes, bool isOpaque) {
+void PointsTo::escape(Place place, std::int64_t bytes, bool keepsPointers) {
   const ByteRange range = byteRange(place, bytes);
   const auto addTo = [&](std::vector<ByteRange>& ranges) {
     if (place.object->isOutside() || llvm::is_contained(ranges, range)) return;
@@ -180,7 +180,7 @@ void PointsTo::escape(Place place, std::int64_t bytes, bool isOpaque) {
     changed = true;
   };
   addTo(place.object->escaped);
-  if (!isOpaque) addTo(place.object->repointed);
+  if (!keepsPointers) addTo(place.object->repointed);
 }
 
 void PointsTo::escapeAll(const Value* pointer) {
@@ -265,7 +265,7 @@ void PointsTo::visitForeign(const ForeignCall* call) {
   for (const HandedArgument& argument : call->handed())
     for (const auto [place, bytes] : reachOf(call, argument)) {
       touch(place); // so that what only foreign code reads and writes can be marked too
-      if (bytes != 0) escape(place, bytes, argument.isOpaque);
+      if (bytes != 0) escape(place, bytes, argument.isOpaque || argument.keepsPointers);
     }
   if (!call->results.empty() && !isAlwaysError(call)) point(call->result(), {{unknown, 0}});
 }

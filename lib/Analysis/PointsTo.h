@@ -129,7 +129,7 @@ private:
   Cell& touch(Place place);
   void include(Places& into, const Places& from);
   void point(const Value* pointer, const Places& targets);
-  void escape(Place place, std::int64_t bytes, bool isOpaque = false);
+  void escape(Place place, std::int64_t bytes, bool keepsPointers = false);
   void visit(const Op* op);
   void visitAccess(const Op* op, const Access& access);
   void visitForeign(const ForeignCall* call);

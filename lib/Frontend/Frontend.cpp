@@ -101,7 +101,7 @@ void compileEntries(const ParsedFile& parsed, llvm::function_ref<void(LoweredFil
   report(file.diagnostics, parsed.sema.getDiagnostics());
 }
 
-std::string printExports(Module& module, const std::vector<Definition>& definitions, StringRef home) {
+std::string printExports(Module& module, const std::vector<Definition>& definitions) {
   Function* root = module.addFunction("exports");
   auto exports = std::make_unique<Exports>();
   exports->definitions = definitions;
@@ -113,9 +113,6 @@ std::string printExports(Module& module, const std::vector<Definition>& definiti
   for (const Definition& each : definitions) add(each.function), add(each.test);
   for (std::size_t next = 0; next < functions.size(); ++next)
     walk(functions[next]->body, [&](const Op* op) { add(op->referencedFunction()); });
-  // Apart from every name in the module that will read them.
-  for (const auto [number, function] : llvm::enumerate(functions))
-    function->name = (StringRef(function->name).split('.').first + "." + shortHash(home) + "_" + Twine(number)).str();
 
   std::string text;
   llvm::raw_string_ostream out(text);
@@ -149,7 +146,7 @@ std::optional<ExportedFile> exportFile(const ParseOptions& options, const Compil
     const std::vector<Definition> definitions = lowerAllDefinitions(unit);
     unit.sourceTypes.describeAll(unit, isBuiltIn);
     report(diagnostics, parsed.sema.getDiagnostics());
-    file = {printExports(module, definitions, options.source), assumptionsOf(unit, parsed), parsed.macroNames(), {}};
+    file = {printExports(module, definitions), assumptionsOf(unit, parsed), parsed.macroNames(), {}};
     parsed.forEachFile(
         [&](StringRef path, StringRef text) { file.dependencies.push_back({path.str(), shortHash(text)}); });
   });

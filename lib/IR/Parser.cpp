@@ -203,8 +203,9 @@ private:
   void defineFunction() {
     expect("func");
     expect("@");
-    Function* function = functionNamed(word());
-    if (!defined.insert(function->name).second) return fail("@" + function->name + " is defined twice");
+    const llvm::StringRef name = word();
+    Function* function = functionNamed(name);
+    if (!defined.insert(name).second) return fail("@" + name + " is defined twice");
     function->location = here();
     values.clear();
     function->isEntry = accept("entry");

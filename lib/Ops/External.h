@@ -26,7 +26,8 @@ struct Argument {
   llvm::StringRef type = {};
   bool isRuntimeValue = false; // a container, or one of the runtime's parts of one, which the runtime can copy
   bool isOpaque = false; // as a string is: whatever shares its bytes, it holds no derivative and no pointer of ours
-  ATTRIBUTES(bytes, readOnly, type, isRuntimeValue, isOpaque);
+  bool keepsPointers = false; // it is a constant vector of numbers
+  ATTRIBUTES(bytes, readOnly, type, isRuntimeValue, isOpaque, keepsPointers);
 
   bool isWritable() const { return bytes != 0 && !readOnly; }
   bool operator==(const Argument&) const = default;

@@ -100,11 +100,11 @@ inline double composite_of_shared_nodes(const Vector& x) {
   using namespace shapes;
   const auto leaf = std::make_shared<Line>(x[0], x[1]);
   auto inner = std::make_shared<Sum>();
-  inner->terms = {leaf, std::shared_ptr<Curve>(new Line(x[2], 1))};
+  inner->terms = {leaf, std::unique_ptr<Curve>(new Line(x[2], 1))};
   Sum outer;
   outer.terms = {inner, leaf};
   const std::weak_ptr<Line> weak = leaf;
-  weak.lock()->slope *= x[3];
+  weak.lock()->slope *= *std::make_shared<double>(x[3]);
   return outer.at(x[4]) * static_cast<double>(leaf.use_count());
 }
 
@@ -126,13 +126,14 @@ struct Pair {
 inline double cube(double t) { return t * t * t; }
 inline double softplus(double t) { return std::log1p(std::exp(t)); }
 inline double (*const activations[])(double) = {cube, softplus, std::sin};
+inline double (*const lambdas[])(double) = {[](double t) { return t * t; }, [](double t) { return -t; }};
 
 inline double function_pointers(const Vector& x) {
   double (*const local[])(double) = {softplus, [](double t) { return 1 / (2 + t * t); }};
   const Pair pair{x[0], x[1]};
   const shapes::Line line(x[2], x[3]);
   double (shapes::Curve::* const at)(double) const = &shapes::Curve::at;
-  double total = (line.*at)(x[4]);
+  double total = (line.*at)(lambdas[x[0] > 0 ? 0 : 1](x[4]));
   for (std::size_t i = 0; i < x.size(); ++i) {
     const auto member = x[i] > 0 ? &Pair::sum : &Pair::product;
     total += activations[i % 3](x[i]) * local[x[i] > 0.8 ? 1 : 0](x[5]) + std::invoke(member, pair, x[i]);

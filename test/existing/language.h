@@ -185,7 +185,4 @@ inline double interpolate(double t, std::size_t size) {
   return table[1] * t + table[2] * t * t * static_cast<double>(last.size());
 }
 
-inline double static_locals(const Vector& x) {
-  const int before = calls_seen();
-  return (interpolate(x[0], x.size()) + interpolate(x[1], 0)) * x[2] + before - before;
-}
+inline double static_locals(const Vector& x) { return (interpolate(x[0], x.size()) + interpolate(x[1], 0)) * x[2]; }

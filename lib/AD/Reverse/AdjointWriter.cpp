@@ -42,6 +42,10 @@ Adjoints::Cotangents AdjointWriter::reverseBlock(Block* forward, Block* reverse,
         }
       b.location = op->location;
       op->reverse(*this);
+      if (const Allocate* memory = op->as<Allocate>(); memory && activity.isFilledNatively(op))
+        callRuntime(b, RuntimeFunction::clear_bytes,
+                    {shadowOf(op->result()), b.mul(memory->countOrOne(b), b.size(memory->size))})
+            ->arguments = {{.bytes = memory->size}};
     }
   });
   for (const auto& [d, primal] : forks)

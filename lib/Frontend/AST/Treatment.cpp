@@ -42,7 +42,9 @@ Treatment treatmentOfStandard(const FunctionDecl* callee, const FunctionDecl* ca
   const auto isOpaque = [](QualType type) { return isNativeClass(type) && !mayCarryDerivative(type); };
   if (isObserver(callee) || isListed(callee, Listed::Synchronizes) || isListed(callee, Listed::NotSmooth))
     return Treatment::Native;
-  const bool isInsideLibrary = isInternal(callee) && (!caller || isLibrary(caller));
+  // A mixin, such as the one that gives shared_ptr its operator->, works on an object that it is not handed.
+  const bool isMixin = ownerOf(callee) && ownerOf(callee)->isEmpty();
+  const bool isInsideLibrary = isInternal(callee) && (isMixin || !caller || isLibrary(caller));
   if (isInsideLibrary && !(ownerOf(callee) && isOpaque(classes[0]))) return Treatment::Lowered;
   if (llvm::any_of(classes, isNativeClass) || isListed(callee, Listed::Draws)) return Treatment::OnDemand;
   const bool isPlain =

@@ -80,6 +80,10 @@ Value* constantTable(FunctionBuilder& b, const VarDecl* variable) {
   return table;
 }
 
+bool holdsLambda(const Stmt* statement) {
+  return statement && (isa<LambdaExpr>(statement) || llvm::any_of(statement->children(), holdsLambda));
+}
+
 Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
   const QualType type = variable->getType();
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
@@ -92,7 +96,10 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
                          ? constantTable(b, variable)
                          : nullptr)
     return table;
-  if (isNameable(variable)) {
+  // Only lowered code can follow a pointer to a lambda, so it makes its own copy of a table of them.
+  const bool isRemade = isKnown && b.decl && holdsLambda(initializer) && !b.decl->getReturnType()->isReferenceType() &&
+                        !b.decl->getReturnType()->isObjectPointerType();
+  if (isNameable(variable) && !isRemade) {
     const std::string name = b.unit.spell.qualifiedName(variable);
     Value* place = variable->getTLSKind() != VarDecl::TLS_None
                        ? threadLocal(b, name)
@@ -181,7 +188,7 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
     const auto* field = dyn_cast<FieldDecl>(e->getMemberDecl());
     if (!field) return variableAddress(b, e->getMemberDecl());
     b.at(e->getMemberLoc());
-    if (!b.names.scalarBeingRead.isNull() && mayReadBits(e, b.names.scalarBeingRead))
+    if (e != b.names.assignmentTarget && mayShowBits(e))
       b.create<RequireData>(object, {}, b.unit.sizeOf(recordType(field->getParent())),
                             "this may read the bits of a value that has a derivative; use arithmetic, or keep the "
                             "union in a struct beside a tag that says which member is in use");
@@ -204,11 +211,6 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
   }
   b.at(expression->getExprLoc());
   return b.unsupported(expression);
-}
-
-Value* lowerAddressToRead(FunctionBuilder& b, const Expr* scalar) {
-  const llvm::SaveAndRestore reading(b.names.scalarBeingRead, scalar->getType());
-  return lowerAddress(b, scalar);
 }
 
 // People index from `&state.position.x` into the members after it, those of the enclosing structs included.

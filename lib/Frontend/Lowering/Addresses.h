@@ -7,7 +7,7 @@ namespace sgc {
 
 // A prvalue is made in a temporary.
 Value* lowerAddress(FunctionBuilder& b, const clang::Expr* expression);
-Value* lowerAddressToRead(FunctionBuilder& b, const clang::Expr* scalar);
+
 Value* lowerAddressOf(FunctionBuilder& b, const clang::Expr* operand); // of the operator &
 
 Value* thisPointer(FunctionBuilder& b);

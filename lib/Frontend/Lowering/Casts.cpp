@@ -51,6 +51,15 @@ bool startsWith(const ASTContext& ast, QualType whole, QualType first) {
          (ast.hasSameUnqualifiedType(field->getType(), first) || startsWith(ast, field->getType(), first));
 }
 
+bool movesPointer(const ASTContext& ast, const CastExpr* cast, QualType outermost) {
+  const CXXRecordDecl* derived = outermost->getAsCXXRecordDecl();
+  return llvm::any_of(cast->path(), [&](const CXXBaseSpecifier* base) {
+    const CXXRecordDecl* record = base->getType()->getAsCXXRecordDecl();
+    return base->isVirtual() ||
+           !ast.getASTRecordLayout(std::exchange(derived, record)).getBaseClassOffset(record).isZero();
+  });
+}
+
 Value* walkBases(FunctionBuilder& b, Value* object, const CastExpr* cast, QualType from, QualType to) {
   const bool isDownward = cast->getCastKind() == CK_BaseToDerived;
   const CXXRecordDecl *const outermost = (isDownward ? to : from)->getAsCXXRecordDecl(), *derived = outermost;
@@ -65,7 +74,8 @@ Value* walkBases(FunctionBuilder& b, Value* object, const CastExpr* cast, QualTy
   }
   // A container links its nodes to a header in itself, which is never cast so.
   const bool isNode = isDownward && isInternal(outermost) && simpleName(outermost).ends_with("_node");
-  return isNode ? b.compute<Narrow>(object, Scalar::Ptr, "", false, b.unit.sizeOf(to)) : object;
+  return isNode && !object->isConstant() ? b.compute<Narrow>(object, Scalar::Ptr, "", false, b.unit.sizeOf(to))
+                                         : object;
 }
 
 Value* reinterpret(FunctionBuilder& b, Value* pointer, const CastExpr* cast, QualType from, QualType to) {
@@ -104,8 +114,10 @@ Value* castPointer(FunctionBuilder& b, Value* pointer, const CastExpr* cast) {
     return b.choose(b.ne(pointer, null), [&](bool isObject) { return isObject ? convert() : null; });
   };
   if (kind == CK_NoOp) return pointer;
-  if (kind == CK_DerivedToBase || kind == CK_UncheckedDerivedToBase || kind == CK_BaseToDerived)
-    return unlessNull([&] { return walkBases(b, pointer, cast, from, to); });
+  if (kind == CK_DerivedToBase || kind == CK_UncheckedDerivedToBase || kind == CK_BaseToDerived) {
+    const auto convert = [&] { return walkBases(b, pointer, cast, from, to); };
+    return movesPointer(b.ast, cast, kind == CK_BaseToDerived ? to : from) ? unlessNull(convert) : convert();
+  }
   if (kind == CK_Dynamic) {
     b.at(cast->getExprLoc());
     Value* result = unlessNull([&] { return castDynamically(b, pointer, from, to); });

@@ -37,7 +37,7 @@ void outline(FunctionBuilder& b, Value* slot) {
   function->body->take(function->body->ops.end(), *holder->body());
   Values operands(llvm::make_first_range(parameters));
   operands.push_back(slot);
-  b.create<Invoke>(operands, {}, function)->location = holder->location;
+  b.create<Invoke>(operands, {}, function)->location = nullptr; // to the user it is no call
 }
 
 void bindException(FunctionBuilder& b, const VarDecl* variable, Value* slot) {

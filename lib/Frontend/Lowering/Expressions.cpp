@@ -219,9 +219,9 @@ Value* lowerValue(FunctionBuilder& b, const Expr* wrapped) {
   if (wrapped->isGLValue() || isa<MemberExpr>(wrapped)) {
     if (Value* known = isa<DeclRefExpr, MemberExpr>(wrapped->IgnoreParens()) ? foldConstant(b, wrapped) : nullptr)
       return known;
-    return b.load(lowerAddressToRead(b, wrapped), b.typeOf(type));
+    return b.load(lowerAddress(b, wrapped), b.typeOf(type));
   }
-  const llvm::SaveAndRestore reading(b.names.scalarBeingRead, QualType());
+
   if (Value* known = isa<ConstantExpr>(wrapped) ? foldConstant(b, wrapped) : nullptr) return known;
   const auto restoreThis = b.names.bindThisFor(wrapped);
   const Expr* expression = unwrap(wrapped);
@@ -261,7 +261,7 @@ Value* lowerValue(FunctionBuilder& b, const Expr* wrapped) {
 
 Value* lowerIncrement(FunctionBuilder& b, const UnaryOperator* unary) {
   const QualType type = unary->getSubExpr()->getType();
-  Value* place = lowerAddressToRead(b, unary->getSubExpr());
+  Value* place = lowerAddress(b, unary->getSubExpr());
   b.at(unary->getOperatorLoc());
   Value* old = b.load(place, b.typeOf(type));
   Value* one = b.integer(type->isPointerType() ? Scalar::I64 : old->type, 1);
@@ -293,7 +293,8 @@ Value* lowerAssignment(FunctionBuilder& b, const BinaryOperator* assignment) {
     return place;
   }
   Value* result = lowerValue(b, right);
-  Value* place = compound ? lowerAddressToRead(b, left) : lowerAddress(b, left);
+  const llvm::SaveAndRestore target(b.names.assignmentTarget, compound ? nullptr : left->IgnoreParens());
+  Value* place = lowerAddress(b, left);
   b.at(assignment->getOperatorLoc());
   if (compound) {
     const Type stored = b.typeOf(left->getType());

@@ -20,7 +20,7 @@ struct Environment {
   Value* defaultMemberThis = nullptr;      // `this` within a default member initialiser
   Value* arrayInitIndex = nullptr;
   llvm::DenseMap<const clang::Expr*, Value*> arrayLengths; // of variable-length arrays: their addresses
-  clang::QualType scalarBeingRead;                         // whose address is being lowered
+  const clang::Expr* assignmentTarget = nullptr;           // which is written and not read
   Value* exceptionInHand = nullptr;                        // within a handler
   std::optional<DynamicType> base;                         // that a constructor is now initialising
 

@@ -184,8 +184,9 @@ std::string passNatively(FunctionBuilder& b, NativeCall* op, Value* operand, Qua
   const bool isInert =
       isConstant && isNativeClass(object) && !mayCarryDerivative(object) && !hidesPointer(object, true);
   const CXXRecordDecl* record = bytes != 0 ? object->getAsCXXRecordDecl() : nullptr;
-  const bool isEmpty =
-      record && isStandard(record) && record->hasDefinition() && record->isEmpty(); // and shares its address
+  // An empty class shares its address with whatever comes next, which it can reach only if it is a mixin.
+  const bool isEmpty = record && isStandard(record) && record->hasDefinition() && record->isEmpty() &&
+                       !isInternal(record) && simpleName(record) != "view_interface";
   if (isCopied || isInert || isEmpty || (isConstant && isObserved)) bytes = 0;
   op->operands.push_back(operand);
   Argument& argument = op->arguments.emplace_back(Argument{.bytes = bytes, .readOnly = isConstant});
@@ -193,6 +194,9 @@ std::string passNatively(FunctionBuilder& b, NativeCall* op, Value* operand, Qua
   if (argument.isRuntimeValue) argument.type = b.module.keep(b.unit.spell.type(object.getUnqualifiedType()));
 
   argument.isOpaque = !object.isNull() && isStandardClass(object, "basic_string");
+
+  argument.keepsPointers =
+      isConstant && isStandardClass(object, "vector") && firstTemplateArgument(object)->isRealFloatingType();
 
   if (b.unit.isC())
     return (livesInMemory(type) ? "(*(" + b.unit.spell.type(type) + "*)" : "((" + b.unit.spell.type(type) + ")") +

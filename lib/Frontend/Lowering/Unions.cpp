@@ -114,12 +114,12 @@ Value* unionMember(FunctionBuilder& b, Value* object, const FieldDecl* field) {
   return anywhereIn(b, object, b.unit.sizeOf(field->getType()), Contents(field->getType()).hasFloats ? 4 : 8);
 }
 
-bool mayReadBits(const MemberExpr* member, QualType scalar) {
+bool mayShowBits(const MemberExpr* member) {
   const RecordDecl* record = cast<FieldDecl>(member->getMemberDecl())->getParent();
-  if (!record->isUnion() || isStandard(record) || hasTag(member->getBase()) || scalar->isPointerType()) return false;
-  const Contents contents(recordType(record));
-  return scalar->isRealFloatingType() ? contents.hasFloats && contents.hasDoubles
-                                      : contents.hasFloats || contents.hasDoubles;
+  if (!record->isUnion() || isStandard(record) || hasTag(member->getBase())) return false;
+  const Contents all(recordType(record)), own(member->getType());
+  return !member->getType()->isPointerType() &&
+         ((all.hasFloats && !own.hasFloats) || (all.hasDoubles && !own.hasDoubles));
 }
 
 } // namespace sgc

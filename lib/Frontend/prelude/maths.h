@@ -10,9 +10,9 @@
 #include <limits>
 
 namespace shardgrad::prelude {
-using intrinsic::stop_gradient;
-
 namespace math {
+
+using intrinsic::stop_gradient;
 
 template <std::floating_point T> constexpr T infinity = std::numeric_limits<T>::infinity();
 
@@ -80,6 +80,14 @@ template <class A, class B> auto beta(A a, B b) {
 // Templates over the class, because <complex> is slow to parse and most users do not need it.
 namespace complex {
 
+using intrinsic::stop_gradient;
+
+template <class T>
+concept Complex = requires(T z, typename T::value_type part) {
+  z.real(part);
+  z.imag(part);
+};
+
 template <class Z> using Real = typename Z::value_type;
 template <class Z> using Range = std::numeric_limits<Real<Z>>;
 using Function = detail::ComplexFunction;
@@ -120,34 +128,30 @@ template <class Z> Z quotient(const Z& z, const Z& w) {
   }
 }
 
-template <detail::Complex Z, detail::Complex W> Z& add(Z* z, const W& w) {
-  return *z = Z(z->real() + w.real(), z->imag() + w.imag());
-}
-template <detail::Complex Z, detail::Complex W> Z& subtract(Z* z, const W& w) {
+template <Complex Z, Complex W> Z& add(Z* z, const W& w) { return *z = Z(z->real() + w.real(), z->imag() + w.imag()); }
+template <Complex Z, Complex W> Z& subtract(Z* z, const W& w) {
   return *z = Z(z->real() - w.real(), z->imag() - w.imag());
 }
-template <detail::Complex Z, detail::Complex W> Z& multiply(Z* z, const W& w) {
+template <Complex Z, Complex W> Z& multiply(Z* z, const W& w) {
   return *z = Z(z->real() * w.real() - z->imag() * w.imag(), z->real() * w.imag() + z->imag() * w.real());
 }
-template <detail::Complex Z, detail::Complex W> Z& divide(Z* z, const W& w) {
+template <Complex Z, Complex W> Z& divide(Z* z, const W& w) {
   const Z divisor(w.real(), w.imag());
   return *z = complex::checked(Function::divide, complex::quotient(*z, divisor), *z, divisor);
 }
-template <detail::Complex Z> Z& add(Z* z, Real<Z> x) { return *z = Z(z->real() + x, z->imag()); }
-template <detail::Complex Z> Z& subtract(Z* z, Real<Z> x) { return *z = Z(z->real() - x, z->imag()); }
-template <detail::Complex Z> Z& multiply(Z* z, Real<Z> x) { return *z = Z(z->real() * x, z->imag() * x); }
-template <detail::Complex Z> Z& divide(Z* z, Real<Z> x) { return *z = Z(z->real() / x, z->imag() / x); }
-template <detail::Complex Z> Z& assign_operator(Z* z, Real<Z> x) { return *z = Z(x, 0); }
-template <detail::Complex Z, detail::Complex W> Z& assign_operator(Z* z, const W& w) {
-  return *z = Z(w.real(), w.imag());
-}
-template <detail::Complex Z, detail::Complex W> void construct(Z* z, const W& w) { *z = Z(w.real(), w.imag()); }
+template <Complex Z> Z& add(Z* z, Real<Z> x) { return *z = Z(z->real() + x, z->imag()); }
+template <Complex Z> Z& subtract(Z* z, Real<Z> x) { return *z = Z(z->real() - x, z->imag()); }
+template <Complex Z> Z& multiply(Z* z, Real<Z> x) { return *z = Z(z->real() * x, z->imag() * x); }
+template <Complex Z> Z& divide(Z* z, Real<Z> x) { return *z = Z(z->real() / x, z->imag() / x); }
+template <Complex Z> Z& assign_operator(Z* z, Real<Z> x) { return *z = Z(x, 0); }
+template <Complex Z, Complex W> Z& assign_operator(Z* z, const W& w) { return *z = Z(w.real(), w.imag()); }
+template <Complex Z, Complex W> void construct(Z* z, const W& w) { *z = Z(w.real(), w.imag()); }
 
-template <detail::Complex Z> Real<Z> abs(const Z& z) { return std::hypot(z.real(), z.imag()); }
-template <detail::Complex Z> Real<Z> arg(const Z& z) { return std::atan2(z.imag(), z.real()); }
-template <detail::Complex Z> Real<Z> norm(const Z& z) { return z.real() * z.real() + z.imag() * z.imag(); }
+template <Complex Z> Real<Z> abs(const Z& z) { return std::hypot(z.real(), z.imag()); }
+template <Complex Z> Real<Z> arg(const Z& z) { return std::atan2(z.imag(), z.real()); }
+template <Complex Z> Real<Z> norm(const Z& z) { return z.real() * z.real() + z.imag() * z.imag(); }
 
-template <detail::Complex Z> Z log(const Z& z) {
+template <Complex Z> Z log(const Z& z) {
   const bool turns = std::fabs(z.real()) < std::fabs(z.imag());
   const Real<Z> longer = turns ? z.imag() : z.real(), shorter = turns ? z.real() : z.imag();
   const Real<Z> side = math::signbit(longer) ? -longer : longer, ratio = side == 0 ? 0 : shorter / side;
@@ -166,7 +170,7 @@ template <class T> struct Exponent {
         factor(shift == 0 ? 1 : static_cast<T>(is_float ? 6.235149080811617e27 : 2.2844135865397565e222)) {}
 };
 
-template <detail::Complex Z> Z exp(const Z& z) {
+template <Complex Z> Z exp(const Z& z) {
   const Exponent<Real<Z>> split(z.real());
   const Real<Z> length = std::exp(z.real() - split.shift);
   const Real<Z> angle = math::isinf(z.real()) && !math::isfinite(z.imag()) ? 0 : z.imag();
@@ -192,7 +196,7 @@ template <class Z> Z finite_sqrt(const Z& z) {
   const Real<Z> longer = x < 0 ? std::copysign(root, z.imag()) : root, shorter = z.imag() / (2 * longer);
   return x < 0 ? Z(shorter, longer) : Z(longer, shorter);
 }
-template <detail::Complex Z> Z sqrt(const Z& z) { return complex::checked(Function::sqrt, complex::finite_sqrt(z), z); }
+template <Complex Z> Z sqrt(const Z& z) { return complex::checked(Function::sqrt, complex::finite_sqrt(z), z); }
 
 template <class Z> Z power(Function function, const Z& z, const Z& w) {
   Z formula = z;
@@ -203,8 +207,8 @@ template <class Z> Z power(Function function, const Z& z, const Z& w) {
   if (z.imag() != 0 && math::isfinite(complex::size(formula) + complex::size(z) + complex::size(w))) return formula;
   return complex::from_library(function, formula, z, w);
 }
-template <detail::Complex Z> Z pow(const Z& z, const Z& w) { return complex::power(Function::pow, z, w); }
-template <detail::Complex Z, std::same_as<Real<Z>> T> Z pow(const Z& z, const T& x) {
+template <Complex Z> Z pow(const Z& z, const Z& w) { return complex::power(Function::pow, z, w); }
+template <Complex Z, std::same_as<Real<Z>> T> Z pow(const Z& z, const T& x) {
   return complex::power(Function::real_pow, z, Z(x));
 }
 
@@ -214,8 +218,8 @@ template <bool is_sinh, class Z> Z hyperbolic(const Z& z) {
   const Z formula((is_sinh ? odd : even) * std::cos(z.imag()), (is_sinh ? even : odd) * std::sin(z.imag()));
   return complex::checked(is_sinh ? Function::sinh : Function::cosh, formula * split.factor, z);
 }
-template <detail::Complex Z> Z sinh(const Z& z) { return complex::hyperbolic<true>(z); }
-template <detail::Complex Z> Z cosh(const Z& z) { return complex::hyperbolic<false>(z); }
+template <Complex Z> Z sinh(const Z& z) { return complex::hyperbolic<true>(z); }
+template <Complex Z> Z cosh(const Z& z) { return complex::hyperbolic<false>(z); }
 
 template <class Z> Z finite_tanh(const Z& z) {
   const Real<Z> x = z.real(), sine = std::sin(z.imag()), cosine = std::cos(z.imag());
@@ -226,29 +230,29 @@ template <class Z> Z finite_tanh(const Z& z) {
   const Real<Z> weight = 2 * small / (1 + small * (2 * turn + small));
   return Z(std::copysign(1 - weight * (turn + small), x), weight * (2 * sine * cosine));
 }
-template <detail::Complex Z> Z tanh(const Z& z) { return complex::checked(Function::tanh, complex::finite_tanh(z), z); }
+template <Complex Z> Z tanh(const Z& z) { return complex::checked(Function::tanh, complex::finite_tanh(z), z); }
 
-template <detail::Complex Z> Z sin(const Z& z) { return complex::over_i(complex::sinh(complex::times_i(z))); }
-template <detail::Complex Z> Z cos(const Z& z) { return complex::cosh(complex::times_i(z)); }
-template <detail::Complex Z> Z tan(const Z& z) { return complex::over_i(complex::tanh(complex::times_i(z))); }
+template <Complex Z> Z sin(const Z& z) { return complex::over_i(complex::sinh(complex::times_i(z))); }
+template <Complex Z> Z cos(const Z& z) { return complex::cosh(complex::times_i(z)); }
+template <Complex Z> Z tan(const Z& z) { return complex::over_i(complex::tanh(complex::times_i(z))); }
 
 // Kahan's formulas, from "Branch cuts for complex elementary functions". No sum in them cancels.
-template <detail::Complex Z> Z asin(const Z& z) {
+template <Complex Z> Z asin(const Z& z) {
   const Z p = complex::finite_sqrt(Z(1 - z.real(), -z.imag())), q = complex::finite_sqrt(Z(1 + z.real(), z.imag()));
   const Z formula(std::atan2(z.real(), p.real() * q.real() - p.imag() * q.imag()),
                   std::asinh(p.real() * q.imag() - p.imag() * q.real()));
   return complex::checked(Function::asin, formula, z);
 }
-template <detail::Complex Z> Z acos(const Z& z) {
+template <Complex Z> Z acos(const Z& z) {
   const Z p = complex::finite_sqrt(Z(1 - z.real(), -z.imag())), q = complex::finite_sqrt(Z(1 + z.real(), z.imag()));
   const Z formula(2 * std::atan2(p.real(), q.real()), std::asinh(q.real() * p.imag() - q.imag() * p.real()));
   return complex::checked(Function::acos, formula, z);
 }
-template <detail::Complex Z> Z acosh(const Z& z) {
+template <Complex Z> Z acosh(const Z& z) {
   const Z angle = complex::acos(z);
   return math::signbit(z.imag()) ? complex::over_i(angle) : complex::times_i(angle);
 }
-template <detail::Complex Z> Z asinh(const Z& z) { return complex::over_i(complex::asin(complex::times_i(z))); }
+template <Complex Z> Z asinh(const Z& z) { return complex::over_i(complex::asin(complex::times_i(z))); }
 
 // Of a number whose real part is not negative.
 template <class Z> Z finite_atanh(const Z& z) {
@@ -262,11 +266,11 @@ template <class Z> Z finite_atanh(const Z& z) {
                                                 : std::log1p(4 * x / (distance * distance)) / 4;
   return Z(real, std::atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2);
 }
-template <detail::Complex Z> Z atanh(const Z& z) {
+template <Complex Z> Z atanh(const Z& z) {
   const Real<Z> sign = std::copysign(Real<Z>(1), z.real());
   return complex::checked(Function::atanh, complex::finite_atanh(z * sign) * sign, z);
 }
-template <detail::Complex Z> Z atan(const Z& z) { return complex::over_i(complex::atanh(complex::times_i(z))); }
+template <Complex Z> Z atan(const Z& z) { return complex::over_i(complex::atanh(complex::times_i(z))); }
 
 } // namespace complex
 } // namespace shardgrad::prelude

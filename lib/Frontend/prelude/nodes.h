@@ -9,28 +9,27 @@ namespace shardgrad::prelude {
 // A red-black tree. Its header is red, and has the root as its parent and the two ends as its children.
 namespace tree {
 
-enum Side : bool { left, right };
+// As a variable and not a template argument, it spares each insertion a mirror image of its code.
+using Side = bool;
+constexpr Side left = false, right = true;
 
-template <Side side, class Node> auto& child(Node* node) {
-  if constexpr (side == left) return node->_M_left;
-  else return node->_M_right;
-}
-template <Side side, class Node> auto& other_child(Node* node) { return child<Side(!side)>(node); }
+template <class Node> auto& child(Side side, Node* node) { return side == right ? node->_M_right : node->_M_left; }
+template <class Node> auto& other_child(Side side, Node* node) { return tree::child(!side, node); }
 
 template <class Node> bool is_red(const Node* node) { return node && !static_cast<bool>(node->_M_color); }
 template <class Node> void set_black(Node* node, bool black) {
   node->_M_color = static_cast<decltype(node->_M_color)>(black);
 }
 
-template <Side side, class Node> Node* outermost(Node* node) {
-  while (child<side>(node)) node = child<side>(node);
+template <class Node> Node* outermost(Side side, Node* node) {
+  while (tree::child(side, node)) node = tree::child(side, node);
   return node;
 }
 
-template <Side side, class Node> Node* neighbour(Node* node) {
-  if (child<side>(node)) return outermost<Side(!side), Node>(child<side>(node));
+template <class Node> Node* neighbour(Side side, Node* node) {
+  if (tree::child(side, node)) return tree::outermost<Node>(!side, tree::child(side, node));
   Node* above = node->_M_parent;
-  for (; node == child<side>(above); above = above->_M_parent) node = above;
+  for (; node == tree::child(side, above); above = above->_M_parent) node = above;
   // From a root that is the last node, the climb passes the header.
   return side == right && node->_M_right == above ? node : above;
 }
@@ -43,49 +42,49 @@ template <class Node> void replace(Node* old, Node* with, Node& header) {
   if (with) with->_M_parent = above;
 }
 
-template <Side side, class Node> void attach(Node* node, Node* below) {
-  child<side>(node) = below;
+template <class Node> void attach(Side side, Node* node, Node* below) {
+  tree::child(side, node) = below;
   if (below) below->_M_parent = node;
 }
 
 // Moves the node down to that side.
-template <Side side, class Node> void rotate(Node* node, Node& header) {
-  Node* const rising = other_child<side>(node);
-  tree::attach<Side(!side)>(node, child<side>(rising));
+template <class Node> void rotate(Side side, Node* node, Node& header) {
+  Node* const rising = tree::other_child(side, node);
+  tree::attach(!side, node, tree::child(side, rising));
   tree::replace(node, rising, header);
-  tree::attach<side>(rising, node);
+  tree::attach(side, rising, node);
 }
 
 // The node and its parent, which is on that side, are both red. Returns the next node to look at.
-template <Side side, class Node> Node* mend_double_red(Node* node, Node& header) {
-  Node *const grandparent = node->_M_parent->_M_parent, *const uncle = other_child<side>(grandparent);
+template <class Node> Node* mend_double_red(Side side, Node* node, Node& header) {
+  Node *const grandparent = node->_M_parent->_M_parent, *const uncle = tree::other_child(side, grandparent);
   tree::set_black(grandparent, false);
   if (tree::is_red(uncle)) {
     tree::set_black(uncle, true), tree::set_black(node->_M_parent, true);
     return grandparent;
   }
-  if (node == other_child<side>(node->_M_parent)) tree::rotate<side>(node->_M_parent, header);
-  tree::set_black(child<side>(grandparent), true);
-  tree::rotate<Side(!side)>(grandparent, header);
+  if (node == tree::other_child(side, node->_M_parent)) tree::rotate(side, node->_M_parent, header);
+  tree::set_black(tree::child(side, grandparent), true);
+  tree::rotate(!side, grandparent, header);
   return header._M_parent;
 }
 
 // That side of `above` is one black node short. Returns the node that is short now, or the root.
-template <Side side, class Node> Node* mend_shortage(Node* above, Node& header) {
-  if (tree::is_red(other_child<side>(above))) {
-    tree::set_black(other_child<side>(above), true), tree::set_black(above, false);
-    tree::rotate<side>(above, header);
+template <class Node> Node* mend_shortage(Side side, Node* above, Node& header) {
+  if (tree::is_red(tree::other_child(side, above))) {
+    tree::set_black(tree::other_child(side, above), true), tree::set_black(above, false);
+    tree::rotate(side, above, header);
   }
-  Node* sibling = other_child<side>(above);
+  Node* sibling = tree::other_child(side, above);
   if (!tree::is_red(sibling->_M_left) && !tree::is_red(sibling->_M_right))
     return tree::set_black(sibling, false), above;
-  if (!tree::is_red(other_child<side>(sibling))) {
-    tree::rotate<Side(!side)>(sibling, header);
-    sibling = other_child<side>(above);
+  if (!tree::is_red(tree::other_child(side, sibling))) {
+    tree::rotate(!side, sibling, header);
+    sibling = tree::other_child(side, above);
   }
   sibling->_M_color = above->_M_color;
-  tree::set_black(above, true), tree::set_black(other_child<side>(sibling), true);
-  tree::rotate<side>(above, header);
+  tree::set_black(above, true), tree::set_black(tree::other_child(side, sibling), true);
+  tree::rotate(side, above, header);
   return header._M_parent;
 }
 
@@ -93,11 +92,11 @@ template <Side side, class Node> Node* mend_shortage(Node* above, Node& header) 
 
 namespace algorithm {
 
-template <class Node> Node* rb_tree_increment(Node* node) { return tree::neighbour<tree::right>(node); }
+template <class Node> Node* rb_tree_increment(Node* node) { return tree::neighbour(tree::right, node); }
 
 template <class Node> Node* rb_tree_decrement(Node* node) {
   const bool is_header = tree::is_red(node) && node->_M_parent->_M_parent == node;
-  return is_header ? node->_M_right : tree::neighbour<tree::left>(node);
+  return is_header ? node->_M_right : tree::neighbour(tree::left, node);
 }
 
 template <class Node> void rb_tree_insert_and_rebalance(bool on_left, Node* node, Node* above, Node& header) {
@@ -114,30 +113,28 @@ template <class Node> void rb_tree_insert_and_rebalance(bool on_left, Node* node
     if (above == header._M_right) header._M_right = node;
   }
   while (node != header._M_parent && tree::is_red(node->_M_parent))
-    node = node->_M_parent == node->_M_parent->_M_parent->_M_left ? tree::mend_double_red<tree::left>(node, header)
-                                                                  : tree::mend_double_red<tree::right>(node, header);
+    node = tree::mend_double_red(node->_M_parent != node->_M_parent->_M_parent->_M_left, node, header);
   tree::set_black(header._M_parent, true);
 }
 
 template <class Node> Node* rb_tree_rebalance_for_erase(Node* node, Node& header) {
   // One with two children gives its place to the next node, so that the gap is where that was.
-  Node* const moved = node->_M_left && node->_M_right ? tree::outermost<tree::left>(node->_M_right) : node;
+  Node* const moved = node->_M_left && node->_M_right ? tree::outermost(tree::left, node->_M_right) : node;
   Node *gap = moved->_M_left ? moved->_M_left : moved->_M_right,
        *above = moved->_M_parent == node ? moved : moved->_M_parent;
   const bool is_short = !tree::is_red(moved);
   tree::replace(moved, gap, header);
   if (moved != node) {
-    tree::attach<tree::left>(moved, node->_M_left), tree::attach<tree::right>(moved, node->_M_right);
+    tree::attach(tree::left, moved, node->_M_left), tree::attach(tree::right, moved, node->_M_right);
     tree::replace(node, moved, header);
     moved->_M_color = node->_M_color;
   }
   for (; is_short && gap != header._M_parent && !tree::is_red(gap); above = gap->_M_parent)
-    gap = gap == above->_M_left ? tree::mend_shortage<tree::left>(above, header)
-                                : tree::mend_shortage<tree::right>(above, header);
+    gap = tree::mend_shortage(gap != above->_M_left, above, header);
   if (is_short && gap) tree::set_black(gap, true);
   Node* const root = header._M_parent;
-  if (header._M_left == node) header._M_left = root ? tree::outermost<tree::left>(root) : &header;
-  if (header._M_right == node) header._M_right = root ? tree::outermost<tree::right>(root) : &header;
+  if (header._M_left == node) header._M_left = root ? tree::outermost(tree::left, root) : &header;
+  if (header._M_right == node) header._M_right = root ? tree::outermost(tree::right, root) : &header;
   return node;
 }
 

@@ -9,8 +9,7 @@ namespace sgc {
 
 class Inliner {
 public:
-  Inliner(Module& module, Diagnostics& diagnostics)
-      : module(module), diagnostics(diagnostics), catcher(module, diagnostics) {}
+  Inliner(Module& module, Diagnostics& diagnostics) : module(module), diagnostics(diagnostics), catcher(module) {}
 
   // Does nothing for a function that it has seen.
   void finish(Function* function);

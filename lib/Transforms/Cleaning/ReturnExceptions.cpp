@@ -21,8 +21,7 @@ bool mayBeCaught(const Op* op) {
 
 class Rewriter {
 public:
-  Rewriter(Module& module, Diagnostics& diagnostics, Value* slot)
-      : b(module, nullptr), diagnostics(diagnostics), slot(slot) {}
+  Rewriter(Module& module, Value* slot) : b(module, nullptr), slot(slot) {}
 
   // Returns whether an exception has come by the end of the block. Its yields then mean nothing.
   Value* rewrite(Block* block, Value* thrownBefore = nullptr) {
@@ -95,12 +94,11 @@ private:
         b.within(loop->body(), [&] { open->again() = b.both(open->again(), b.invert(thrown)); });
       return loop->results[k];
     }
-    diagnostics.error(op->location,
-                      op->is<Stage>()
-                          ? "cannot differentiate a try block around a distributed operation whose body may throw; "
-                            "catch the exception in the body, or outside the entry point"
-                          : "cannot differentiate a try block around a function with a custom rule; catch the "
-                            "exception within that function");
+    b.create<NativeCall>({})->refusal = b.module.keep(
+        Refusal{op->is<Stage>() ? "cannot differentiate a try block around a distributed operation whose body may "
+                                  "throw; catch the exception in the body, or outside the entry point"
+                                : "cannot differentiate a try block around a function with a custom rule; catch the "
+                                  "exception within that function"});
     return b.boolean(false);
   }
 
@@ -120,7 +118,7 @@ private:
   }
 
   Builder b;
-  Diagnostics& diagnostics;
+
   Value* slot;
 };
 
@@ -132,7 +130,7 @@ Function* ExceptionReturner::versionOf(Function* function) {
   version = module.addFunction(function->name + "_caught");
   version->location = function->location;
   Cloner(module).cloneBlock(function->body, version->body);
-  Rewriter(module, diagnostics, module.addArgument(version->body, Scalar::Ptr, "exception")).rewrite(version->body);
+  Rewriter(module, module.addArgument(version->body, Scalar::Ptr, "exception")).rewrite(version->body);
   return version;
 }
 

@@ -72,10 +72,10 @@ SG_DIFFERENTIABLE inline double dispatches(double x, SG_CONST const Shape& shape
   return shape.area(x); // error: {virtual call of 'Shape::area'}
 }
 
-using Function = double (*)(double);
+using Function = double (*)(double, char);
 
 SG_DIFFERENTIABLE inline double calls_pointer(double x, SG_CONST Function f) {
-  return f(x); // error: {function pointer that is chosen at run time}
+  return f(x, 'a'); // error: {no function of its type is in sight}
 }
 
 struct Context {
@@ -125,9 +125,64 @@ SG_DIFFERENTIABLE inline double calls_base(double x) {
   return Decay{{}, 10, x}.evaluate(); // error: {could cast the base class}
 }
 
-inline double draw() { return std::rand(); }
+SG_DIFFERENTIABLE inline double remembers(double x) {
+  static const double first = x; // error: {stored in a global, a static}
+  return x * first;
+}
 
-SG_DIFFERENTIABLE inline double remembers_a_draw(double x) {
-  static const double offset = draw();
-  return x * offset; // error: {static variable 'offset'}
+SG_DIFFERENTIABLE inline double flips_sign(double x) {
+  union {
+    double real;
+    std::uint32_t halves[2];
+  } both{x};
+  both.halves[1] ^= 1U << 31; // error: {may read the bits}
+  return both.real;
+}
+
+inline long first_word(const void* bytes) { return *static_cast<const long*>(bytes); } // error: {cast reads the bits}
+
+SG_DIFFERENTIABLE inline double erases_and_reads_bits(double x) {
+  return x * first_word(&x); // note: {in 'first_word'}
+}
+
+SG_DIFFERENTIABLE inline double throws_and_reads(double x) {
+  try {
+    throw x * x; // error: {put in an exception that may be caught}
+  } catch (const double square) {
+    return square;
+  }
+}
+
+void fill(double* values);
+void run_again();
+
+SG_DIFFERENTIABLE inline double clears_only_a_part(double x, std::size_t n) {
+  std::vector<double> work(n, x);
+  for (std::size_t i = 1; i < n; ++i) work[i] = 0;
+  fill(work.data()); // error: {'fill' has no visible body}
+  return work[0];
+}
+
+SG_DIFFERENTIABLE inline double keeps_it_for_the_next_round(double x) {
+  double work[2]{};
+  for (int round = 0; round < 50; ++round) {
+    fill(work); // error: {'fill' has no visible body}
+    work[1] *= x;
+  }
+  return work[1];
+}
+
+SG_DIFFERENTIABLE inline double lends_for_good(double x) {
+  double work[2];
+  fill(work); // note: {handed over here}
+  work[0] = x;
+  run_again(); // error: {a pointer that an earlier call kept}
+  return work[1];
+}
+
+void visit(double (*callback)(double));
+
+SG_DIFFERENTIABLE inline double hands_over_a_lambda(double x) {
+  visit([](double t) { return t; }); // error: {cannot be given a lambda}
+  return x;
 }

@@ -2,45 +2,28 @@
 // RUN: rm -rf %t
 // RUN: (%shardgrad %s -o %t --depfile %t/rule.d -- %include 2>&1; test $? = 1) | %expect %s
 // RUN: test ! -e %t
-#include <shardgrad/annotations.h>
+#include <shardgrad/shardgrad.h>
 
-#include <vector>
+#include <cmath>
+#include <map>
+#include <random>
 
-SG_DIFFERENTIABLE inline double jumps(double x) {
-  if (x < 0) goto end; // error: {goto; use break, continue or return}
-  x *= x;
-end:
+SG_DIFFERENTIABLE inline double jumps_in(double x) {
+  if (x < 0) goto inside; // error: {a goto into another block}
+  while (x < 9) {
+  inside:
+    x *= x;
+  }
   return x;
 }
 
-SG_DIFFERENTIABLE inline double catches(double x) {
-  try { // error: {a try block; catch the exception outside}
-    return x * x;
+SG_DIFFERENTIABLE inline double catches_from_a_body(double x) {
+  try {
+    return shardgrad::map_reduce(shardgrad::range(3), // error: {a try block around a distributed operation}
+                                 [&](std::size_t i) { return x > 0 ? x * i : throw 1; });
   } catch (...) {
     return 0;
   }
-}
-
-SG_DIFFERENTIABLE inline double assembles(double x) {
-  asm("nop"); // error: {inline assembly}
-  return x;
-}
-
-SG_DIFFERENTIABLE inline double variable_length(double x, int n) {
-  double values[n]; // error: {variable-length array; use std::vector}
-  values[0] = x;
-  return values[0];
-}
-
-union Either {
-  double real;
-  long whole;
-};
-
-SG_DIFFERENTIABLE inline double unites(double x) {
-  Either either;
-  either.real = x; // error: {a union; use a struct}
-  return x;
 }
 
 struct Packed {
@@ -55,10 +38,23 @@ SG_DIFFERENTIABLE inline double packs(double x) {
   return packed.value;
 }
 
+SG_DIFFERENTIABLE inline double counts(double x) {
+  std::mt19937 engine;
+  return std::bernoulli_distribution(x) // error: {draws of 'std::bernoulli_distribution' jump}
+      (engine);
+}
+
+SG_DIFFERENTIABLE inline double rejects(double x) {
+  std::mt19937 engine;
+  return std::chi_squared_distribution<double>(x)(engine); // error: {jump as its shape changes}
+}
+
+SG_DIFFERENTIABLE inline double approximates(double x) {
+  return std::cyl_bessel_j(0.0, x); // error: {'std::cyl_bessel_j' has no derivative}
+}
+
 inline double innermost(double x) {
-  if (x < 0) goto end; // error: {goto}
-  x *= x;
-end:
+  asm("nop"); // error: {inline assembly}
   return x;
 }
 
@@ -70,11 +66,4 @@ SG_DIFFERENTIABLE inline double outermost(double x) {
   return between(x); // note: {in 'between', called from here}
 }
 
-inline int only_data(int n) {
-  if (n < 0) goto end;
-  n *= n;
-end:
-  return n;
-}
-
-SG_DIFFERENTIABLE inline double accepted(double x, int n) { return x * only_data(n); }
+SG_DIFFERENTIABLE inline double accepted(double x, int n) { return x * innermost(n); }

@@ -60,6 +60,8 @@ void add_to(void* shadow, T value) {
   if (shadow) *as<T>(shadow) += value;
 }
 
+inline void clear_bytes(void* shadow, std::size_t bytes) { std::memset(shadow, 0, bytes); }
+
 /// Throws std::length_error if the product is absurd, as std::vector would.
 [[noreturn]] void throw_too_long();
 inline std::size_t byte_count(std::size_t count, std::size_t size) {

@@ -1,0 +1,57 @@
+// One entry point for each case, all in one file because each file costs seconds to build.
+#pragma once
+
+#include "bodies.h"
+#include "library.h"
+#include "order.h"
+
+// clang-format off
+#define GRADIENT_CASES(CASE) \
+  CASE(Dispatch, virtual_calls) \
+  CASE(Dispatch, composite_of_shared_nodes) \
+  CASE(Dispatch, function_pointers) \
+  CASE(Dispatch, callbacks_with_context) \
+  CASE(Library, maps) \
+  CASE(Library, sets) \
+  CASE(Library, hash_tables) \
+  CASE(Library, lists) \
+  CASE(Library, queues) \
+  CASE(Library, variants) \
+  CASE(Library, valarrays) \
+  CASE(Library, views) \
+  CASE(Library, draws) \
+  CASE(Language, jumps) \
+  CASE(Language, variable_length_arrays) \
+  CASE(Language, static_locals) \
+  CASE(Order, overwritten_between) \
+  CASE(Bodies, classes_in_a_body) \
+  CASE(Bodies, objects_of_a_body) \
+  CASE(Bodies, in_a_checkpointed_loop)
+
+// Those whose tangents need something of their own.
+#define SECOND_ORDER_CASES(CASE) \
+  CASE(Dispatch, virtual_bases) \
+  CASE(Dispatch, function_objects) \
+  CASE(Library, anys) \
+  CASE(Language, exceptions) \
+  CASE(Language, unions) \
+  CASE(Language, c_memory) \
+  CASE(Language, long_doubles) \
+  CASE(Order, filled_before)
+// clang-format on
+
+#define DEFINE_ENTRY(suite, f)                                                                                         \
+  SG_DIFFERENTIABLE inline double f##_entry(const Vector& x) { return f(x); }
+GRADIENT_CASES(DEFINE_ENTRY)
+#define DEFINE_SECOND_ORDER_ENTRY(suite, f) SG_WITH(hvp) DEFINE_ENTRY(suite, f)
+SECOND_ORDER_CASES(DEFINE_SECOND_ORDER_ENTRY)
+
+struct Scales {
+  double factor;
+  double operator()(double t) const { return factor * t; }
+};
+
+SG_DIFFERENTIABLE inline double through_parameters(double t, const shapes::Curve& curve, double (*pointer)(double),
+                                                   const std::function<double(double)>& object) {
+  return curve.at(t) + pointer(t) + object(t);
+}
