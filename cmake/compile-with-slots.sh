@@ -49,6 +49,8 @@ for word; do
     skipped=$((skipped - 1))
   elif $is_old && [ "$word" = -Xclang ] && [ "${1-}" = -include-pch ]; then
     skipped=3
+  elif [ "$word" = -fno-exceptions ]; then
+    : # they must pass through thunks
   elif [ "$word" = "$source" ]; then
     set -- "$@" "$slot"
   else

@@ -195,5 +195,66 @@ class Waveform(ExampleTest):
         self.assert_refuses("speeds.png: cannot write: No such file", "--size", 32, "--updates", 1, "--picture", path)
 
 
+class Catchment(ExampleTest):
+    NAMES = ("melt", "soil capacity", "evaporation", "aquifer days", "channel depth", "seepage")
+
+    def columns(self, output: str) -> np.ndarray:
+        """The start, the gradient there and the fit."""
+        return np.array([re.findall(rf"^{name} (.*)", output, re.MULTILINE)[0].split() for name in self.NAMES], float).T
+
+    @staticmethod
+    def flows(logs: np.ndarray, rain: np.ndarray, temperature: np.ndarray) -> np.ndarray:
+        """Each column is a gauge, and each row a day."""
+        melt, capacity, evaporation, days, depth, seepage = np.exp(logs)
+        snow, soil, aquifer, channel = 0, capacity / 2, 0, 0
+        result = []
+        for wet, degrees in zip(rain, temperature, strict=True):
+            warmth = np.maximum(degrees, 0)
+            snowfall = wet / (1 + np.exp(degrees))
+            snow = snow + snowfall
+            melted = snow * melt * warmth / np.where(warmth > 0, snow + melt * warmth, 1)
+            snow = snow - melted
+            water = wet - snowfall + melted
+            absorbed = (capacity - soil) * (1 - np.exp(-water / capacity))
+            soil = (soil + absorbed) * np.exp(-evaporation * warmth / capacity)
+            aquifer = aquifer + (water - absorbed) * seepage / (1 + seepage)
+            channel = channel + (water - absorbed) / (1 + seepage)
+            slow, quick = aquifer / (1 + days), channel**2 / (channel + depth)
+            aquifer, channel = aquifer - slow, channel - quick
+            result.append(slow + quick)
+        return np.ravel(result)
+
+    def test_generated_flows_give_back_their_properties(self) -> None:
+        _, _, fitted = self.columns(self.output("--gauges", 5, "--days", 730))
+        assert_allclose(fitted, [3, 150, 0.25, 40, 30, 0.6], rtol=0.1)
+
+    def test_a_file_gives_the_gradient_and_the_fit_of_a_numpy_model(self) -> None:
+        rain = self.random.exponential(8, (150, 4)) * self.random.integers(2, size=(150, 4))
+        temperature = self.random.normal(np.linspace(-6, 16, 150)[:, None], 3, (150, 4))
+        logs = np.log([2.5, 80, 0.2, 15, 40, 0.8])
+        observed = self.flows(logs, rain, temperature) + self.random.normal(0, 0.05, 600)
+
+        def errors_and_jacobian(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            by_complex_steps = [self.flows(at + 1e-20j * unit, rain, temperature).imag / 1e-20 for unit in np.eye(6)]
+            return self.flows(at, rain, temperature) - observed, np.column_stack(by_complex_steps)
+
+        for _ in range(8):  # Gauss-Newton
+            errors, jacobian = errors_and_jacobian(logs)
+            logs -= np.linalg.lstsq(jacobian, errors, rcond=None)[0]
+
+        days = enumerate(zip(rain.flat, temperature.flat, observed, strict=True))
+        rows = "".join(f"river {k % 4},{wet},{degrees},{flow}\n" for k, (wet, degrees, flow) in days)
+        start, slopes, fitted = self.columns(
+            self.output(self.text_file("gauge,precipitation,temperature,flow\n" + rows))
+        )
+        errors, jacobian = errors_and_jacobian(np.log(start))
+        assert_allclose(slopes, 2 * errors @ jacobian, rtol=1e-8)
+        assert_allclose(fitted, np.exp(logs), rtol=1e-4)
+
+    def test_bad_files(self) -> None:
+        header = "gauge,precipitation,temperature,flow\n"
+        self.assert_refuses("a day has negative precipitation", self.text_file(header + "a,1,2,3\na,-1,2,3\n"))
+
+
 if __name__ == "__main__":
     unittest.main()
