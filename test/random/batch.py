@@ -16,6 +16,7 @@ PROGRAMS_PER_ENTRY = 10
 # Random source has every kind of harmless warning. The generated code after it must have none.
 SOURCE_WARNINGS = ["all", "extra", "unused-parameter", "unused-variable", "unused-but-set-variable"]
 SOURCE_WARNINGS += ["unused-but-set-parameter", "tautological-compare", "misleading-indentation", "sequence-point"]
+SOURCE_WARNINGS += ["vla"]
 
 Point = dict[str, list[float]]
 
@@ -120,21 +121,41 @@ class Checker:
         return [parse_points(line) for line in execute([path]).splitlines()]
 
     def differentiate_and_evaluate(self, options: Sequence[str]) -> list[list[Point]]:
-        execute([self.tool, self.folder / "programs.h", "-o", self.folder, *options, "--", f"-I{HERE}", "-w"])
+        execute(
+            [
+                self.tool,
+                self.folder / "programs.h",
+                "-o",
+                self.folder,
+                *options,
+                "--",
+                f"-I{HERE}",
+                "-w",
+                "-ferror-limit=0",
+            ]
+        )
         return self.evaluate("generated", self.libraries)
 
-    def first_blamed(self, message: str, programs: Sequence[Program]) -> int | None:
-        """The index of the program that a diagnostic points into, directly or through generated code's comments."""
+    def blamed(self, message: str, programs: Sequence[Program]) -> Program | None:
+        """The program that an error points into, directly or through generated code's comments."""
         if match := re.search(r"programs\.sg\.cpp:(\d+):\d+", message):
             above = (self.folder / "programs.sg.cpp").read_text().splitlines()[: int(match[1])]
             message = "\n".join(reversed(above))
         source = (self.folder / "programs.h").read_text()
         for line in re.findall(r"programs\.h:(\d+)", message):
-            for index, program in enumerate(programs):
+            for program in programs:
                 first = source.count("\n", 0, source.index(program.source))
                 if first < int(line) <= first + program.source.count("\n"):
-                    return index
+                    return program
         return None
+
+    def split(self, message: str, programs: Sequence[Program]) -> list[Sequence[Program]]:
+        """Each program that the errors blame, and then the rest. If they blame none, the two halves."""
+        blamed = {self.blamed(error, programs) for error in re.split(r"\n(?=.*error: )", message)} - {None}
+        if not blamed:
+            return [programs[: len(programs) // 2], programs[len(programs) // 2 :]]
+        rest = [program for program in programs if program not in blamed]
+        return [*([program] for program in programs if program in blamed), *filter(None, [rest])]
 
     def check(self, programs: Sequence[Program]) -> list[Fault]:
         """When a whole batch fails to build or run, it is split, and the parts are checked in turn."""
@@ -144,11 +165,7 @@ class Checker:
         except StepFailed as failure:
             if len(programs) == 1:
                 return [Fault(programs[0], str(failure)[:4000])]
-            split = self.first_blamed(str(failure), programs)
-            groups = [programs[: len(programs) // 2], programs[len(programs) // 2 :]]
-            if split is not None:
-                groups = [[programs[split]], [*programs[:split], *programs[split + 1 :]]]
-            faults = [fault for group in groups for fault in self.check(group)]
+            faults = [fault for group in self.split(str(failure), programs) for fault in self.check(group)]
             together = Program(programs[0].seed, "".join(program.source for program in programs))
             return faults or [Fault(together, f"only as one of {len(programs)} programs: {failure!s:.4000}")]
         references = self.evaluate("reference", [])

@@ -8,9 +8,12 @@ can be filled.
     $s sequence      $A writable sequence that never moves    $V vector that may grow (all hold 4 reals or more)
     $I int variable  $R row of data    $P Point    $M Average    $O optional    $N nested vector
     $f pure function    $g function with effects    $h helper    $H the helper that we are in    $S sharded reals
+    $j pointer to a Curve, and $C a writable one    $w std::function, and $E a writable one
+    $K map with the keys 0 and 1    $Q deque or list, never empty
+    $Y variant       $Z any          $U tagged union    $G statements of a try block
     $B statements    $L statements of a loop    $F a function's statements    $D a body's statements
     @KIND declares a name, which later holes of that kind may use. @t is private to the form.
-    $?FLAG expands to nothing, and needs that flag: loop or effects.
+    $?FLAG expands to nothing, and needs that flag: loop, effects or guarded, which means within a try block.
 
 Expressions have no side effects, because dual numbers' operators may evaluate operands in another order.
 """
@@ -47,6 +50,9 @@ EXPRESSIONS = [
     "($r1 > 0.11 ? log($r1) : $e)",
     "($r1 > 0.13 ? sqrt($r1) : $e)",
     "($r * $R[$i % 4])",
+    *["$j->at($e)", "$w($e)"] * 3,
+    "((*$j).*($c ? &Curve::at : &Curve::twice))($e)",
+    "unaries[$i % 3]($e)",
 ]
 
 CONDITIONS = [
@@ -173,6 +179,99 @@ LIBRARY = [
     "$l = tanh(std::inner_product(std::begin($s1), std::begin($s1) + 4, std::begin($s), Real(0)));",
     "$l = *std::max_element(std::begin($s1), std::end($s1));",
     "{ const Real @t = std::exchange($l, $e); total += @t; }",
+]
+
+INDIRECT_CALLS = [
+    "std::unique_ptr<Curve> @C = make_curve($i, $e);",
+    "std::shared_ptr<Curve> @C = make_curve($i, $e);",
+    "const auto @t1 = std::make_shared<Diamond>($e); const std::shared_ptr<Curve> @C = @t1; Real& @p = @t1->rate;",
+    "Wave @t1($e); Bump @t2($r); Curve* const @C = $c ? static_cast<Curve*>(&@t1) : &@t2; Real& @p = @t2.weight;",
+    *["$C->nudge($e);"] * 3,
+    "if (auto* @t1 = dynamic_cast<Wave*>(&*$C)) @t1->rate *= cos($e); else $l += $r;",
+    "if (const auto* @t1 = dynamic_cast<const Weighted*>(&*$j)) $l += @t1->bias();",
+    "{ std::vector<std::unique_ptr<Curve>> @t1; for (int j = 0; j < n; ++j) @t1.push_back(make_curve(j + $i, $e));"
+    " for (const auto& @t2 : @t1) $l1 = @t2->twice($l1); }",
+    "Real (*const @f)(Real) = $c ? squash : wobble;",
+    "{ Real Point::*const @t1 = $c ? &Point::u : &Point::v; $P.*@t1 += $e; }",
+    "{ const Real @t1 = call_twice($c ? read_context : write_context, &$p, $e); total += @t1; }",
+    "std::function<Real(Real)> @E = [@t1 = $e](Real v) { return sin(@t1 * v); };",
+    "std::function<Real(Real)> @E = wobble;",
+    "$E = std::bind(blend, $e, std::placeholders::_1);",
+    "$E = [@t1 = $w, @t2 = Vector(3, $e)](Real v) { return @t1(v) * digest(@t2); };",
+    "if ($c) $E = squash;",
+    "const auto @f = std::bind(blend, std::placeholders::_1, std::cref($p));",
+    "const auto @f = std::bind(&Curve::at, Wave($e), std::placeholders::_1);",
+    "const std::function<Real(Real)> @g = [&](Real @p) -> Real {\n$F};",
+]
+
+CONTAINERS = [
+    "std::map<int, Real> @K{{0, $e}, {1, $r}};",
+    "std::unordered_map<int, Real> @K1; @K1[1] = $e; @K1.emplace(0, $r);",
+    "{ const Real @t1 = $e; $K[$i % 7] += @t1; }",
+    "$K.erase(2 + $i % 5);",
+    "$K.insert_or_assign($i % 5, $e);",
+    "if (const auto @t1 = $K1.find($i % 4); @t1 != $K1.end()) @t1->second *= cos($e);",
+    "for (auto& @t1 : $K) @t1.second = sin(@t1.second + @t1.first);",
+    "auto @K = $K;",
+    '{ std::map<std::string, Vector> @t1; @t1[$c ? "a" : "b"].push_back($e); @t1["b"].push_back($r);'
+    " for (const auto& [name, values] : @t1) $l += digest(values); }",
+    "{ std::multimap<Real, int> @t1{{$e, 1}, {$r + $k, 2}}; $l += @t1.begin()->first * @t1.rbegin()->second; }",
+    "{ std::set<Real> @t1(std::begin($s1), std::begin($s1) + 3); @t1.insert($e + $k); $l = digest_items(@t1); }",
+    "{ const std::unordered_set<int> @t1{1, $i}; if (@t1.contains($i)) $l += $e; }",
+    "std::deque<Real> @Q{$e, $r};",
+    "std::list<Real> @Q(2, $e);",
+    "$Q.push_back($e);",
+    "$Q.push_front($e);",
+    "if ($Q1.size() > 1) $Q1.pop_front();",
+    "$Q1.insert(std::next($Q1.begin()), $e);",
+    "std::reverse($Q1.begin(), $Q1.end());",
+    "{ std::list<Real> @t1{$e, $r + $k}, @t2{$r - 0.07}; @t1.splice(@t1.begin(), @t2); @t1.sort();"
+    " $l = digest_items(@t1); }",
+    "{ std::deque<Real> @t1(70, $r); @t1[$i % 70] = $e; @t1.erase(@t1.begin() + 3); $l = @t1[$i % 4] * @t1[66]; }",
+    "{ std::stack<Real> @t1; std::queue<Real> @t2; for (int j = 0; j < n; ++j) @t1.push($s[j] * $r), @t2.push($s[j]);"
+    " for (; !@t1.empty(); @t1.pop(), @t2.pop()) $l += @t1.top() * sin(@t2.front()); }",
+    "{ std::priority_queue<Real> @t1(x.begin(), x.begin() + 4); @t1.push($e + $k); @t1.pop(); $l = @t1.top(); }",
+    "const auto @t1 = std::make_shared<Real>($e), @t2 = $c ? @t1 : std::make_shared<Real>($r); Real &@p1 = *@t1,"
+    " &@p2 = *@t2;",
+    "{ auto @t1 = std::make_shared<Vector>(4, $e); const std::weak_ptr<Vector> @t2 = @t1; if ($c) @t1.reset();"
+    " if (const auto @t3 = @t2.lock()) $l += digest(*@t3); }",
+    "Choice @Y = Real($e);",
+    "if ($c) $Y = Point{$e, $r}; else $Y = $i;",
+    "$Y = Vector(4, $e);",
+    "if (Real* @t1 = std::get_if<Real>(&$Y)) *@t1 *= cos($e);",
+    "std::any @Z = Real($e);",
+    "if ($c) $Z = Vector(4, $e); else $Z = $i;",
+    "$Z = $Z;",
+    "{ std::valarray<Real> @t1{$e, $r, $r, $r}; const std::valarray<Real> @t2 = @t1 * @t1.cshift(1) + Real($r);"
+    " @t1[std::slice(0, 2, 2)] = Real($e); @t1 -= @t2; $l = tanh(@t1.sum()); }",
+]
+
+JUMPS = [
+    "try {\n$G} catch (const Rejected& @t1) { total += @t1.code * $r;\n$B}",
+    "try {\n$G} catch (const std::logic_error&) { total += 1; } catch (const std::exception&) {\n$B}",
+    "try { const ScaleOnExit @t1($p, $e); if ($c) throw Rejected($i);\n$G} catch (...) { $l += $e; }",
+    "try { const Real @t1 = attempt($p, $e); total += @t1; } catch (const Rejected&) { $l *= cos($e); }",
+    "$?guardedtry {\n$G} catch (const Rejected&) { $l += $e; if ($c) throw; }",
+    *["$?guardedif ($c) throw Rejected($i);", "$?guarded{ const Real @t = attempt($p, $e); total += @t; }"] * 12,
+    "{ if ($c) goto @t1; {\n$B} @t1: $l += $e; }",
+    "{ int @I1 = 0; @t1: {\n$B} if (++@I1 < $n) goto @t1; }",
+    "{ int @I1 = 0; if ($c) goto @t2; @t1: $l *= cos($e); @t2: {\n$B} if (++@I1 < n) goto @t1; }",
+    "{ for (int j = 0; j < n; ++j) for (int @I1 = 0; @I1 < 2; ++@I1) { const Vector @s(4, $e); if ($c) goto @t1;\n$L}"
+    " $l += $r; @t1:; }",
+]
+
+C_STYLE = [
+    "Tagged @U1; if ($c) @U1.set(Real($e));",
+    "if ($c) $U.set(Point{$e, $r}); else $U.set(long{$i});",
+    "$U = $U;",
+    "{ auto* @t1 = static_cast<Real*>(std::malloc(n * sizeof(Real))); for (int j = 0; j < n; ++j) @t1[j] = $s[j] * $e;"
+    " $l = digest({@t1, @t1 + n}); std::free(@t1); }",
+    "{ auto* @t1 = static_cast<Real*>(std::calloc(2, sizeof(Real))); @t1[$i % 2] += $e;"
+    " $l = sin(@t1[0] - 2 * @t1[1]); std::free(@t1); }",
+    "Real @t1[n + 2]; const std::span<Real> @A1(&@t1[0], n + 2); std::fill(@A1.begin(), @A1.end(), $e); @t1[n] = $r;",
+    "{ Wide @t1 = $e; for (int j = 0; j < n; ++j) @t1 = @t1 * 0.5L + $s[j]; $l = Real(@t1 / (1 + @t1 * @t1)); }",
+    "{ static const std::vector<double> @t1{$k, $k, $k}; $l += @t1[$i % 3] * $r; }",
+    "$?effects{ static int @t1; @t1 = $i; $l += @t1 % 3 * $r; }",
 ]
 
 EFFECTS = [

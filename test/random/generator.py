@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import forms
 
 PARAMETERS = "const Vector& x, Real a, SG_CONST const sg::Rows<double>& data, int n"
-HOLE = re.compile(r"\$\?(loop|effects)|([$@])([A-Za-z])(\d?)")
+HOLE = re.compile(r"\$\?(loop|effects|guarded)|([$@])([A-Za-z])(\d?)")
 MAX_DEPTH = 3
 # Forms that vectorised bodies can hold come more often, so that many bodies are batched.
 IN_BODIES = forms.ASSIGNMENTS * 4 + forms.PRODUCTS * 3 + forms.CONTROL + forms.UNUSED_SINGULARITIES
@@ -23,6 +23,8 @@ ANYWHERE = [
     *forms.UNUSED_SINGULARITIES,
     *forms.PRODUCTS,
 ]
+# These make several times as much code to compile, so only some programs have them.
+EVERYTHING = [*ANYWHERE, *forms.INDIRECT_CALLS, *forms.CONTAINERS, *forms.JUMPS, *forms.C_STYLE]
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,17 @@ def patterns(name: Name, hole: str) -> list[str]:
         "P": [f"{text}.u", f"{text}.v"],
         "V": [f"{text}[$i % {text}.size()]", f"{text}.back()"],
         "N": [f"{text}[$i % 2][$i % 4]", f"{text}[1].back()"],
+        "K": [f"{text}.at($i % 2)"],
+        "Q": [f"{text}.front()", f"{text}.back()"],
     }
     values = {
         "r": [text] * 2,
         "s": [f"{text}[$i % 4]", f"{text}[0]", f"{text}[3]"],
         "M": [f"{text}.get()"],
         "O": [f"{text}.value_or(0.3)"],
+        "Y": [f"std::visit(AsReal(), {text})"],
+        "Z": [f"unbox({text})"],
+        "U": [f"{text}.get()"],
     }
     if hole == "r":
         return (elements | values).get(kind, [])
@@ -70,6 +77,8 @@ def patterns(name: Name, hole: str) -> list[str]:
         return [text] if kind in "sAV" else []
     if hole in "IRfhHS":
         return [text] if kind == hole else []
+    if hole in "jw":
+        return [text] if kind == {"j": "C", "w": "E"}[hole] else []
     if not name.is_writable:
         return []
     if hole == "l" or (hole == "p" and kind in "pAP"):
@@ -85,7 +94,13 @@ def summary(name: Name) -> str | None:
         return f"digest({name.text}[0]) * digest({name.text}[1])"
     if name.kind == "S":
         return f"0.1 * sg::sum({name.text})"
-    if name.kind == "g":
+    if name.kind == "K":
+        return f"digest_entries({name.text})"
+    if name.kind == "Q":
+        return f"digest_items({name.text})"
+    if name.kind == "C":
+        return f"{name.text}->at(0.4)"
+    if name.kind in "gE":
         return f"{name.text}(0.4)"
     reads = sorted(set(patterns(name, "r")))
     return f"sin({' - '.join(reads)})" if reads else None
@@ -94,6 +109,7 @@ def summary(name: Name) -> str | None:
 class Generator:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
+        self.anywhere = EVERYTHING if seed % 3 == 0 else ANYWHERE
         self.name_count = 0
         self.statements_left = 0
         self.nesting = 0
@@ -105,7 +121,7 @@ class Generator:
                 return flag in scope.flags
             if sigil == "@" or hole in "ecikn":
                 return True
-            if hole in "BLFD":
+            if hole in "BLGFD":
                 return scope.depth < MAX_DEPTH and self.statements_left > 0
             return any(patterns(name, hole) for name in scope.names)
 
@@ -140,8 +156,12 @@ class Generator:
 
     def nested(self, hole: str, scope: Scope) -> str:
         scope = replace(scope, depth=scope.depth + 1)
-        if hole in "BL":
-            flags = scope.flags | {"loop"} if hole == "L" else scope.flags
+        if hole == "G" and "stages" in scope.flags:
+            # The tool refuses a try block around an operation whose body may throw.
+            names = tuple(name for name in scope.names if name.kind != "g")
+            scope = replace(scope, names=names, flags=scope.flags - {"stages"})
+        if hole in "BLG":
+            flags = scope.flags | {"B": set(), "L": {"loop"}, "G": {"guarded"}}[hole]
             return self.block(replace(scope, flags=flags), self.random.randint(1, 3))
         return self.function(replace(scope, flags=scope.flags - {"loop"}), self.random.randint(1, 4))
 
@@ -160,9 +180,11 @@ class Generator:
                 self.name_count += 1
                 text = f"{hole.lower()}{self.name_count}"
                 declared.append(Name(hole, text))
-            elif hole in "BLFD":
+            elif hole in "BLGFD":
                 outer = (
-                    scope.inside_body(self.random.choice([IN_BODIES, BRANCHING, ANYWHERE])) if hole == "D" else scope
+                    scope.inside_body(self.random.choice([IN_BODIES, BRANCHING, self.anywhere]))
+                    if hole == "D"
+                    else scope
                 )
                 text = self.nested(hole, outer.adding([name for name in declared if name.kind not in "tgS"]))
             else:
@@ -172,7 +194,7 @@ class Generator:
             return text
 
         text = HOLE.sub(substitute, form)
-        outliving = "gS" if "\n" in form else "prIsAVNPMOfgS"
+        outliving = "gS" if "\n" in form else "prIsAVNPMOfgSCEKQYZU"
         return text, [name for name in declared if name.kind in outliving]
 
     def block(self, scope: Scope, length: int) -> str:
@@ -202,13 +224,13 @@ class Generator:
         if self.random.random() < 0.2:
             self.statements_left = 4
             own = [Name("p", "u"), Name("p", "v"), Name("A", "cells"), Name("H", f"{name}_helper")]
-            body = self.function(Scope((*names, *own), frozenset(), ANYWHERE, 1), 3)
+            body = self.function(Scope((*names, *own), frozenset(), self.anywhere, 1), 3)
             parameters = "const Vector& x, int n, Real& u, Real& v, std::span<Real> cells, int depth"
             text = f"inline Real {name}_helper({parameters}) {{\n{body}}}\n"
             names.append(Name("h", f"{name}_helper"))
         self.statements_left = 8
         flags = {"effects", "stages"} if self.random.random() < 0.35 else {"effects"}
-        scope = Scope((*names, Name("p", "a")), frozenset(flags), ANYWHERE)
+        scope = Scope((*names, Name("p", "a")), frozenset(flags), self.anywhere)
         return f"{text}inline Real {name}({PARAMETERS}) {{\n{self.function(scope, self.random.randint(3, 6))}}}\n"
 
 

@@ -42,6 +42,11 @@ VARIABLES = {
     "stack#": {"held#": ["{}.back()", "{}[0]"], "place#": ["{}.back()", "{}[0]"], "stack#": ["{}"]},
     "pair#": {"held#": ["{}.first"], "place#": ["{}.first"], "r": ["{}.second"]},
     "owner#": {"held#": ["(*{})"], "place#": ["(*{})"] * 2},
+    "table#": {"held#": ["{}.at($i % 2)"], "place#": ["{}[$i % 2]"]},
+    "choice#": {"held#": ["std::get<1>({})"], "place#": ["std::get<1>({})"]},
+    "curve": {"curve": ["{}->at"], "r": ["{}->at(0.4)"]},
+    "function": {"curve": ["{}"], "r": ["{}(0.4)"]},
+    "rates": {"r": ["{}.at($i % 2)"], "l": ["{}[1]"]},
     "optional#": {"held#": ["{}.value_or($known#)"], "optional#": ["{}"]},
     "history#": {"held#": ["{}.first()", "{}.last()"], "history#": ["{}"]},
     "helper#": {"helper#": ["{}"]},
@@ -58,6 +63,8 @@ SCALARS = {
         "$own",
         "$k * $own",
         "cos($own)",
+        *["$curve($own)"] * 6,
+        "unaries[$i % 3]($own * $r)",
         "$r",
         "($own > $k ? $own * $r : $r)",
         "($own > $k ? Real($k) : $own)",
@@ -243,6 +250,17 @@ STATEMENTS = {
         "std::optional<#> @optional#;",
         "std::optional<#> @optional# = $start#;",
         "History<#> @history#($start#);",
+        "auto @owner# = std::make_shared<#>($start#);",
+        "std::deque<#> @stack#{$start#};",
+        "std::map<int, #> @table#{{0, $start#}, {1, $some#}};",
+        "std::variant<int, #> @choice# = $start#;",
+        *[
+            "const auto @curve = make_curve($i, $e); # @variable# = $start#;",
+            "const std::function<Real(Real)> @function = std::bind(blend, $e, std::placeholders::_1);"
+            " # @variable# = $start#;",
+            "std::map<int, Real> @rates{{0, $e}, {1, $r}}; # @variable# = $start#;",
+        ]
+        * 2,
     ],
     "change": [
         *["$place# = $next#;"] * 6,
@@ -260,7 +278,7 @@ STATEMENTS = {
         "{ State<#> @t1{$some#, $r, $next#}; std::swap(@t1, $state#); }",
         *["$stack#.push_back($next#);"] * 8,
         *["if ($stack#1.size() > 1) $stack#1.pop_back();", "$stack#.resize(2, #($some#));"] * 2,
-        *["if ($stack#1.size() > 1) $stack#1.erase($stack#1.begin());", "$stack# = std::vector<#>{$next#};"] * 2,
+        *["if ($stack#1.size() > 1) $stack#1.erase($stack#1.begin());", "$stack# = {$next#};"] * 2,
         *["$optional# = $next#;"] * 12,
         *["if ($c) $optional#.reset();", "if ($optional#1) $optional#1 = sg::map(*$optional#1, $bodyFrom#To#);"] * 4,
         *["$history#.push($next#);"] * 20,
@@ -270,6 +288,13 @@ STATEMENTS = {
         *["$loop"] * 6,
         *["if ($c) {\n$block}", "if ($c) {\n$block} else {\n$block}", "$declaration"] * 2,
         *["$?throws$raise"] * 3,
+        # The tool refuses a try block around an operation whose body may throw.
+        *[
+            "$?throwstry { # @t1 = $some#; std::swap(@t1, $place#); total += digest(sg::gather(@t1)); $raise"
+            " $place# = @t1; } catch (const std::domain_error&) { total += $e; }"
+        ]
+        * 3,
+        "{ int @t1 = 0; @label1: {\n$block} if (++@t1 < $times) goto @label1; }",
         *["$?loopif ($c) break;", "$?loopif ($c) continue;"],
         "$?returnsif ($c) return total + $reduced#;",
         "$?deliversif ($c) return Result{.total = total, .$member# = $some#};",

@@ -16,7 +16,7 @@ ARGUMENTS = "x, w, model, d, data, n, trap"
 HOLE = re.compile(r"\$\?(loop|throws|nests|limits|outside|returns|delivers|checkpoints)|([$@])([A-Za-z]+)(\d?)")
 OPERATION = re.compile(r"sg::(?!zip|range|zeros_like|stop_gradient|gather|reshard|scatter|batch|borrow)|\$helper")
 SECOND_KIND = re.compile(r"(?<=\w)%")
-READ_IN_BODIES = ("r", "i", "own")
+READ_IN_BODIES = ("r", "i", "own", "curve")
 
 
 class Stuck(Exception):

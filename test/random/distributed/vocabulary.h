@@ -3,6 +3,9 @@
 
 #include <array>
 #include <cmath>
+#include <deque>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +13,7 @@
 #include <string>
 #include <tuple>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #ifdef REFERENCE
@@ -24,6 +28,8 @@ namespace sg = shardgrad;
 using Real = double;
 #define AT_LIMIT(condition, limit, ...) (__VA_ARGS__)
 #endif
+
+#include "../indirect.h"
 
 using Vector = std::vector<Real>;
 
