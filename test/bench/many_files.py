@@ -76,7 +76,7 @@ endif()
 MAIN = """\
 #ifdef DIFFERENTIATE
 #include "model.sg.h"
-int main() { return f_check({0.5, 1.5, -1}) ? 0 : 1; }
+int main() { return f_check_grad({0.5, 1.5, -1}) ? 0 : 1; }
 #else
 #include "model.h"
 int main() { return f({0.5, 1.5, -1}) > 0 ? 0 : 1; }
