@@ -32,6 +32,12 @@ CLANG_FLAGS = [
 CONVERSION = re.compile(r"(?<![\w:])as<([^()\n]*?)>\(((?:[^()\n]|\([^()\n]*\))*)\)")
 
 
+def as_cast(conversion: re.Match[str]) -> str:
+    """A cast among a type's template arguments also ends in `>(`, so such a match stays as it is."""
+    target, pointer = conversion.groups()
+    return f"(({target}*)({pointer}))" if target.count("<") == target.count(">") else conversion[0]
+
+
 def children_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -129,7 +135,7 @@ class Builder:
         header.write_text("\n".join([*lines, "#else", *declarations, "#endif\n"]))
         self.timed("tool", [*self.tool, header, "-o", self.folder, "--", f"-I{HERE}", "-w", "-ferror-limit=0"])
         source = self.folder / "programs.sg.cpp"
-        source.write_text(CONVERSION.sub(r"((\1*)(\2))", without_functions(source.read_text(), "|".join(unused))))
+        source.write_text(CONVERSION.sub(as_cast, without_functions(source.read_text(), "|".join(unused))))
         table = f"const Listed listed[] = {{{', '.join(listed)}}};\nconst std::span<const Listed> programs = listed;\n"
         return f'#include "programs.sg.cpp"\n{"".join(entries)}{table}'
 
