@@ -34,3 +34,6 @@ shardgrad_differentiate(bench_overheads overheads.h)
 
 add_executable(bench_csv csv/csv_speed.cpp)
 target_link_libraries(bench_csv PRIVATE shardgrad::runtime)
+
+add_executable(bench_dispatch dispatch/dispatch.cpp dispatch/potentials.cpp)
+shardgrad_differentiate(bench_dispatch dispatch/energies.h)
