@@ -3,6 +3,14 @@
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
+namespace {
+
+bool holdsOnlyCotangents(const Activity& activity, const ScalarAccess* store) {
+  return !activity.hasShadow(store->scalar()) && activity.at(store->address()) &&
+         !activity.holdsRealsAndPointers(store->address(), store->type());
+}
+
+} // namespace
 
 Shadows::Shadows(Module& module, const PointsTo& pointsTo, const Activity& activity, Purpose purpose)
     : b(module, nullptr), activity(activity), purpose(purpose) {
@@ -41,7 +49,10 @@ void Shadows::addToAccess(const ScalarAccess* op) {
   if (purpose == ForCotangents && op->is<Store>() && op->type().isReal() && find(op->address()) &&
       activity.holdsRealsAndPointers(op->address(), op->type()))
     b.create<Store>({find(op->address()), b.zero(op->type())}, {}, activity.mayPointToData(op->address()), false, true);
-  if (!op->type().isPointer() || !find(op->address()) || (op->is<Load>() && !op->untyped && !needsOne(op->result())))
+  if (!op->type().isPointer() || !find(op->address())) return;
+  // An untyped copy moves a tangent's bits as a pointer too. A cotangent there must be left alone.
+  if (op->is<Load>() ? !needsOne(op->result()) && !(op->untyped && purpose == ForTangents)
+                     : purpose == ForCotangents && holdsOnlyCotangents(activity, op))
     return;
   ScalarAccess* copy = b.createLike(op, op->operands);
   copy->address() = find(op->address());

@@ -37,6 +37,7 @@ public:
     if (const ForeignCall* call = op->as<ForeignCall>()) checkForeign(call);
     if (const Primitive* primitive = op->as<Primitive>()) checkPrimitive(primitive);
     if (const Retype* cast = op->as<Retype>()) checkCast(cast);
+    if (const Store* store = op->as<Store>()) checkCopiedBits(store);
     if (const Stage* stage = op->as<Stage>()) checkCapturedReals(stage);
     if (op->is<Adopt>() && leadsToToken(op->result(), PointsTo::wholeObject, pointsTo))
       diagnostics.error(op->location, "the element of a sharded container cannot hold " + tokenSubject.str() +
@@ -133,10 +134,41 @@ private:
     });
   }
 
+  // Where the target has derivatives of its own, the reverse sweep tells a copy of bits from one of an integer.
+  void checkCopiedBits(const Store* store) {
+    const Load* load = store->value()->definedBy<Load>();
+    if (!load || !load->type().isInteger() || load->type().size() < 4 || activity.at(store->address())) return;
+    const auto isUnion = [&](const Value* pointer) {
+      return llvm::any_of(pointsTo.of(pointer), [](Place place) {
+        const Cell* cell = place.object->isCollapsed() || place.object->isFlat ? nullptr : PointsTo::cellAt(place);
+        return cell && llvm::any_of(cell->types, [](Type each) { return each.isReal(); });
+      });
+    };
+    if (activity.at(load->address()) && isUnion(load->address()) && isUnion(store->address()))
+      diagnostics.error(store->location, "this may copy the bits of a real that has a derivative; assign the union's "
+                                         "real member, or the whole union");
+  }
+
+  // A pointer to bytes may serve only to free an object, or to find the struct around it or a real within it.
+  bool readsBits(const Object* object, const Retype::Side& type) const {
+    bool found = llvm::any_of(llvm::make_second_range(object->cells), [](const Cell& cell) {
+      return llvm::any_of(cell.types, [](Type each) { return each.size() == 1; });
+    });
+    pointsTo.forEachOp([&](const Op* op) {
+      const Retype* back = op->as<Retype>();
+      if (!back || !back->from.scalars.empty() || back->to.scalars == "b") return;
+      const llvm::StringRef scalars = back->to.scalars;
+      found |= !scalars.contains(type.scalars) && (scalars.contains('i') || !type.scalars.contains(scalars)) &&
+               llvm::any_of(pointsTo.of(back->base()), [&](Place place) { return place.object == object; });
+    });
+    return found;
+  }
+
   // The analysis may give a void* too many targets, so one that fits clears the cast.
   void checkCast(const Retype* cast) {
     if (cast->to.name.empty() || !activity.within(cast->base(), PointsTo::wholeObject)) return;
     const auto misfits = [&](Place place) {
+      if (cast->to.scalars == "b" && !cast->from.scalars.empty()) return readsBits(place.object, cast->from);
       if (!cast->from.name.empty()) return !cast->from.scalars.empty() && !areCompatible(cast->from, cast->to);
       const auto& erased = place.object->erasedTypes;
       return !erased.empty() &&

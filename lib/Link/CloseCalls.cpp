@@ -25,8 +25,8 @@ Failures findUnknownTargets(Function* entry) {
                                                     "that defines it to the target, or name it with --with"
                                                   : "a derivative passes through this call, but shardgrad did not see "
                                                     "its target; add the file that defines it "
-                                                    "to the target, or name it with --with. In place of a lambda from "
-                                                    "outside the entry point, use a named function or class";
+                                                    "to the target, or name it with --with. If it is a lambda, "
+                                                    "use a named function or class";
   });
   return failures;
 }

@@ -28,7 +28,8 @@ struct Replacement {
 std::string identityKnownOf(Value* object) {
   std::int64_t offset = 0;
   for (; const AddressOp* op = object->definedBy<AddressOp>(); object = op->base()) {
-    if (const Narrow* narrow = op->as<Narrow>(); narrow && !narrow->identity.empty() && !narrow->classChanges) {
+    if (const Narrow* narrow = op->as<Narrow>();
+        narrow && narrow->keepsForeign && !narrow->identity.empty() && !narrow->classChanges) {
       const auto [name, start] = narrow->identity.rsplit('@');
       return classIdentity(name, std::stoll(start.str()) + offset);
     }
@@ -75,17 +76,37 @@ private:
     hasChanged = true;
   }
 
+  // As a registry of functions does. What is in that lasts beyond the call, so it must be made natively.
+  bool usesStaticLocal(const NativeCall* call) {
+    const auto reachesSymbol = [](const Op* op) {
+      return op->is<NativeCall>() && !op->as<NativeCall>()->declaration.empty();
+    };
+    const auto found = call->binds(Symbol::Direct) ? definitions.find(*call->symbol, Definitions::InAllFiles)
+                                                   : std::vector<Definition>();
+    return !found.empty() && anyReachableOp(found.front().function, reachesSymbol);
+  }
+
+  // A singleton may seem to get derivatives from a target that it never holds. Its source would not let it have any.
+  bool returnsStaticLocal(const NativeCall* call) {
+    if (!call->operands.empty() || call->results.empty() || isAlwaysError(call) || !usesStaticLocal(call)) return false;
+    Function* function = definitions.find(*call->symbol, Definitions::InAllFiles).front().function;
+    inliner.finish(function);
+    const NativeCall* source = rootOf(function->body->yields.front())->definedBy<NativeCall>();
+    return source && source->code.starts_with("static_variable(");
+  }
+
   void followKnownTargets(NativeCall* call, const Demand& demand) {
     if (!call->symbol || (call->ruledOut.empty() && !demand.needsSource(call))) return;
-    if (call->binds(Symbol::Direct)) return lowerDirect(call);
+    if (call->binds(Symbol::Direct)) return returnsStaticLocal(call) ? void() : lowerDirect(call);
     const Targets targets = demand.targetsOf(call);
-    for (const NativeCall* supplier : targets.suppliers) lowerDirect(const_cast<NativeCall*>(supplier));
+    for (const NativeCall* supplier : targets.suppliers)
+      if (!usesStaticLocal(supplier)) lowerDirect(const_cast<NativeCall*>(supplier));
     const std::vector<Definition> found = call->binds(Symbol::Virtual)
                                               ? definitions.find(*call->symbol, Definitions::InFilesRead)
                                               : std::vector<Definition>();
     if (const auto only = llvm::find_if(found, [identity = identityKnownOf(call->operands[call->subject])](
                                                    const Definition& each) { return each.identity == identity; });
-        only != found.end()) {
+        only != found.end() && targets.known.empty()) {
       replacements[call] = {only->function};
       return;
     }

@@ -41,7 +41,7 @@ inline double in_a_checkpointed_loop(const Vector& x) {
   const std::unique_ptr<Curve> curve = std::make_unique<Line>(x[2], x[3]);
   SG_CHECKPOINT(3)
   for (int step = 0; step < 20; ++step) {
-    recent.push_back(std::sin(curve->at(recent.front())) + recent.back() * x[4]);
+    recent.push_back(std::sin(curve->at(recent.front())) + 0.3 * recent.back() * x[4]);
     if (recent.size() > 3) recent.pop_front();
     try {
       if (step % 5 == 0) throw TooLarge(step);
@@ -50,4 +50,16 @@ inline double in_a_checkpointed_loop(const Vector& x) {
     }
   }
   return digest(recent);
+}
+
+// A small std::function keeps its captures where a large one keeps a pointer.
+inline double raw_storage_as_state(const Vector& x) {
+  std::function<double(double)> step = [memory = x[0]](double t) mutable { return memory = std::sin(memory + t); };
+  double y = x[1];
+  for (int round = 0; round < 2; ++round) {
+    SG_CHECKPOINT(2)
+    for (int k = 0; k < 7; ++k) y = step(y) * x[2];
+    step = [offset = y](double t) { return offset + std::cos(t); };
+  }
+  return y;
 }

@@ -9,8 +9,10 @@
 #define GRADIENT_CASES(CASE) \
   CASE(Dispatch, virtual_calls) \
   CASE(Dispatch, composite_of_shared_nodes) \
+  CASE(Dispatch, virtual_call_in_a_destructor) \
   CASE(Dispatch, function_pointers) \
   CASE(Dispatch, callbacks_with_context) \
+  CASE(Dispatch, registered_lambdas) \
   CASE(Library, maps) \
   CASE(Library, sets) \
   CASE(Library, hash_tables) \
@@ -20,17 +22,20 @@
   CASE(Library, valarrays) \
   CASE(Library, views) \
   CASE(Library, draws) \
+  CASE(Language, the_current_exception) \
   CASE(Language, jumps) \
   CASE(Language, variable_length_arrays) \
   CASE(Language, static_locals) \
   CASE(Order, overwritten_between) \
   CASE(Bodies, classes_in_a_body) \
   CASE(Bodies, objects_of_a_body) \
+  CASE(Bodies, raw_storage_as_state) \
   CASE(Bodies, in_a_checkpointed_loop)
 
 // Those whose tangents need something of their own.
 #define SECOND_ORDER_CASES(CASE) \
   CASE(Dispatch, virtual_bases) \
+  CASE(Dispatch, choice_of_layouts) \
   CASE(Dispatch, function_objects) \
   CASE(Library, anys) \
   CASE(Language, exceptions) \
@@ -45,6 +50,12 @@
 GRADIENT_CASES(DEFINE_ENTRY)
 #define DEFINE_SECOND_ORDER_ENTRY(suite, f) SG_WITH(hvp) DEFINE_ENTRY(suite, f)
 SECOND_ORDER_CASES(DEFINE_SECOND_ORDER_ENTRY)
+
+SG_DIFFERENTIABLE inline double copies_by_the_wrong_member(double t) {
+  Number from{true, {t}}, to{true, {t * t}};
+  to.whole = from.whole;
+  return to.real;
+}
 
 struct Scales {
   double factor;

@@ -4,7 +4,9 @@
 #include "../language/common.h"
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <string>
 #include <typeinfo>
 
 namespace shapes {
@@ -117,7 +119,38 @@ inline double virtual_bases(const Vector& x) {
   return chosen.product() * base.value() + dynamic_cast<const Left&>(base).left * diamond.seen;
 }
 
+struct Account {
+  virtual ~Account() = default;
+  virtual double rate() const { return 2; }
+};
+struct Savings : virtual Account {
+  double rate() const override { return 3; }
+};
+struct Closing : virtual Account {
+  double balance, *paid;
+  Closing(double balance, double* paid) : balance(balance), paid(paid) {}
+  ~Closing() override { *paid += static_cast<const Account*>(this)->rate() * balance; }
+};
+struct Joint : Savings, Closing {
+  using Closing::Closing;
+  double rate() const override { return Savings::rate() * balance; }
+};
+
+inline double virtual_call_in_a_destructor(const Vector& x) {
+  double paid = x[1];
+  const Account* account = new Joint(x[0], &paid);
+  delete account;
+  return paid * paid;
+}
+
+inline double choice_of_layouts(const Vector& x) {
+  const shapes::Table table({x[0], x[1]});
+  const shapes::Line line(x[2], x[3]);
+  return (x[0] > 0 ? static_cast<const shapes::Curve&>(table) : line).at(x[4]);
+}
+
 struct Pair {
+
   double first, second;
   double sum(double t) const { return first + t * second; }
   double product(double t) const { return first * second * t; }
@@ -169,6 +202,20 @@ inline double callbacks_with_context(const Vector& x) {
 
 inline std::function<double(double)> scaled_by(double factor) {
   return [factor](double t) { return factor * t; };
+}
+
+using Registry = std::map<std::string, std::function<double(double)>>;
+
+inline const Registry& registry() {
+  static const Registry all{{"wave", [](double t) { return std::sin(t); }},
+                            {"line", [a = 2.5, b = 0.5](double t) { return a * t * t + b; }}};
+  return all;
+}
+
+inline const Registry more_registered{{"square", [](double t) { return t * t; }}};
+
+inline double registered_lambdas(const Vector& x) {
+  return registry().at("wave")(x[0]) * registry().at("line")(x[1]) + more_registered.at("square")(x[2]);
 }
 
 inline double function_objects(const Vector& x) {

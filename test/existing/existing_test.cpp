@@ -37,14 +37,21 @@ TEST(Dispatch, TargetsFromTheCaller) {
   EXPECT_DOUBLE_EQ(through_parameters_grad(0, shapes::Line(4, 1), softplus, cube).d_t, 4 + 0.5);
 }
 
+// Compilers need not agree on the order of implicit captures, so this lambda is not known by its symbol.
+std::function<double(double)> line(double slope, double offset) {
+  return [=](double t) { return slope * t + offset; };
+}
+
 TEST(Dispatch, AnUnknownTargetThrowsAndNamesItsLine) {
   try {
-    through_parameters_grad(2, shapes::fixed_line, cube, [](double t) { return t; });
+    through_parameters_grad(2, shapes::fixed_line, cube, line(2, 1));
     FAIL();
   } catch (const std::logic_error& error) {
-    EXPECT_TRUE(std::string(error.what()).starts_with("cases.h:")) << error.what();
+    EXPECT_TRUE(std::string(error.what()).starts_with("shardgrad: cases.h:")) << error.what();
   }
 }
+
+TEST(Language, BitsThroughATaggedUnionThrow) { EXPECT_THROW(copies_by_the_wrong_member_grad(2), std::logic_error); }
 
 TEST(Language, AStaticLocalIsOneObject) {
   const int before = calls_seen();

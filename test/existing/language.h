@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <exception>
+
 #include <stdexcept>
 #include <string>
 
@@ -50,6 +52,38 @@ inline double exceptions(const Vector& x) {
     }
   }
   return total;
+}
+
+struct RollsBack {
+  double &value, old;
+  ~RollsBack() {
+    if (std::uncaught_exceptions() > 0) value = old;
+  }
+};
+
+inline int code_of_current() {
+  try {
+    throw;
+  } catch (const TooLarge& error) {
+    return error.step;
+  } catch (...) {
+    return 7;
+  }
+}
+
+inline double the_current_exception(const Vector& x) {
+  double total = x[0];
+  for (const double v : x) {
+    try {
+      const RollsBack guard{total, total};
+      total *= v;
+      if (v > 1) throw TooLarge(3);
+      if (v < 0) throw 1;
+    } catch (...) {
+      total = std::sin(total) * code_of_current() + (std::current_exception() ? v : 0);
+    }
+  }
+  return std::current_exception() || std::uncaught_exceptions() > 0 ? 0 : total;
 }
 
 inline double jumps(const Vector& x) {
@@ -141,7 +175,7 @@ inline double c_memory(const Vector& x) {
     total = std::sin(total) + head->count * head->value;
     std::free(std::exchange(head, head->next));
   }
-  for (int i = 0; i < 2; ++i) std::free(rows[i]);
+  for (int i = 0; i < 2; ++i) std::free(reinterpret_cast<char*>(rows[i]));
   std::free(static_cast<void*>(rows));
   return total;
 }
@@ -185,4 +219,14 @@ inline double interpolate(double t, std::size_t size) {
   return table[1] * t + table[2] * t * t * static_cast<double>(last.size());
 }
 
-inline double static_locals(const Vector& x) { return (interpolate(x[0], x.size()) + interpolate(x[1], 0)) * x[2]; }
+class Amplifier {
+public:
+  static double apply(double t) { return gain * t; }
+
+private:
+  static inline double gain = 3;
+};
+
+inline double static_locals(const Vector& x) {
+  return (interpolate(x[0], x.size()) + interpolate(x[1], 0)) * Amplifier::apply(x[2]);
+}

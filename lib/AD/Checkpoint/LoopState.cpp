@@ -112,9 +112,23 @@ private:
   llvm::DenseMap<const Op*, const Value*> primalOfShadow;
 };
 
+// Restoring the shadow of a pointer would overwrite the cotangent of the real that shares its place.
+const Op* useOfMixedState(const LoopMemory& memory, const StateMover::Objects& state, const PointsTo& pointsTo,
+                          const Activity& activity) {
+  const Op* found = nullptr;
+  memory.contents().forEachOp([&](const Op* op) {
+    const ScalarAccess* access = op->as<ScalarAccess>();
+    if (!found && access && activity.holdsRealsAndPointers(access->address(), access->type()) &&
+        llvm::any_of(pointsTo.of(access->address()), [&](Place place) { return state.contains(place.object); }))
+      found = op;
+  });
+  return found;
+}
+
 } // namespace
 
-CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, Reloading& reloading, Diagnostics& diagnostics)
+CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading,
+                                     Diagnostics& diagnostics)
     : pointsTo(pointsTo), reloading(reloading) {
   for (const auto& [marked, marker] : markedLoops(pointsTo.functions())) {
     const Op* loop = marked;
@@ -128,6 +142,11 @@ CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, Reloading& reload
       plan.savesRuns &= !op->is<Stage, Primitive>() && !op->is<Elements, Adopt>();
       if (!usesJournal) addState(op, loop, memory, state);
     });
+    if (const Op* op = useOfMixedState(memory, state, pointsTo, activity))
+      diagnostics
+          .error(op->location, "a checkpoint cannot restore memory that holds a real at one time and a pointer at "
+                               "another; give each its own variable")
+          .notes.push_back({marker->location, "in this loop"});
     for (const Object* object : state) plan.state.push_back(object->id);
     restored.insert(state.begin(), state.end());
     diagnostics.remark(marker->location,

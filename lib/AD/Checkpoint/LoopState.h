@@ -19,7 +19,7 @@ public:
   };
 
   // Call after `recordEffects`, and before shadows are added.
-  CheckpointPlanner(const PointsTo& pointsTo, Reloading& reloading, Diagnostics& diagnostics);
+  CheckpointPlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, Diagnostics& diagnostics);
 
   const Plan* planFor(const Op* loop) const { return plans.contains(loop) ? &plans.find(loop)->second : nullptr; }
   // Moves the state to the runtime's replayable heap, where a step that runs again gets the same addresses and shadows.

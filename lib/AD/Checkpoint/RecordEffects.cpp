@@ -36,8 +36,7 @@ public:
               "the elements of this sharded state own memory; use numbers, std::array or plain structs of those"};
     ReplayObstacle found;
     memory.contents().forEachOp([&](const Op* op) {
-      if (const llvm::StringRef reason = unrestorable.isReplayed(op) ? against(op, memory.contents()) : "";
-          !found.op && !reason.empty())
+      if (const llvm::StringRef reason = unrestorable.isReplayed(op) ? against(op) : ""; !found.op && !reason.empty())
         found = {op, reason};
     });
     return found;
@@ -52,11 +51,7 @@ private:
            unrestorable.runsOnce(op);
   }
 
-  llvm::StringRef against(const Op* op, const BodyContents& contents) const {
-    if (const Store* store = op->as<Store>();
-        store && activity.holdsRealsAndPointers(store->address(), store->type()) &&
-        llvm::any_of(pointsTo.of(store->address()), [&](Place place) { return !contents.makes(place.object); }))
-      return "this memory holds a real at one time and a pointer at another; give each its own variable";
+  llvm::StringRef against(const Op* op) const {
     if (const Primitive* primitive = op->as<Primitive>())
       for (const HandedArgument& argument : primitive->handed())
         if (!argument.isRuntimeValue && unrestorable.isHanded(op, argument))

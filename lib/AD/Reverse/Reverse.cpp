@@ -47,7 +47,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   Reloading reloading(pointsTo, options.mayReadData);
   keepRuleArguments(pointsTo, activity, reloading, options.mayReadData, diagnostics);
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
-  const CheckpointPlanner checkpoints(pointsTo, reloading, diagnostics);
+  const CheckpointPlanner checkpoints(pointsTo, activity, reloading, diagnostics);
   const bool sharesOutOfMemory = savesInStep(pointsTo, activity);
   const Shadows shadows(module, pointsTo, activity);
   if (sharesOutOfMemory) shareOutOfMemory(module, pointsTo, shadows);

@@ -78,6 +78,7 @@ Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
   // The library has constexpr ones that ignore their further arguments.
   if (!callee->hasBody() || (callee->isVariadic() && !(isStandard(callee) && callee->isConstexpr())))
     return Treatment::Native;
+  if (callee->isWeak()) return Treatment::Native; // the linker may choose another
   if (isRuntime(callee)) return isPlainFunction(callee) ? Treatment::Lowered : Treatment::Native;
   if (isStandard(callee)) return treatmentOfStandard(callee, caller);
   // Only the real constructor gives an object the real table of virtual functions, which native code needs.

@@ -96,7 +96,7 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
                          ? constantTable(b, variable)
                          : nullptr)
     return table;
-  // Only lowered code can follow a pointer to a lambda, so it makes its own copy of a table of them.
+  // Not every lambda can be told by its address, so lowered code makes its own copy of a table of them.
   const bool isRemade = isKnown && b.decl && holdsLambda(initializer) && !b.decl->getReturnType()->isReferenceType() &&
                         !b.decl->getReturnType()->isObjectPointerType();
   if (isNameable(variable) && !isRemade) {
@@ -114,7 +114,8 @@ Value* globalAddress(FunctionBuilder& b, const VarDecl* variable) {
     b.scopes.inFullExpression([&] { initialize(b, place, initializer); });
     return place;
   }
-  if (variable->isStaticLocal()) return staticLocalAddress(b, variable);
+  if (variable->isStaticLocal() || (variable->isStaticDataMember() && isNameable(variable, MemberAccess::Any)))
+    return addressOfStatic(b, variable);
   return b.unsupported("code that uses the static variable '" + variable->getName() + "'",
                        "pass it as a parameter or, if it is only data, declare it at namespace scope");
 }

@@ -72,9 +72,6 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   if (callee && isStandard(callee) &&
       llvm::is_contained({"is_constant_evaluated", "__is_constant_evaluated"}, simpleName(callee)))
     return b.boolean(b.decl && isStandard(b.decl)); // which picks the library's plain loops over its memmove
-  if (callee && isStandard(callee) && b.names.exceptionInHand &&
-      llvm::is_contained({"current_exception", "throw_with_nested"}, simpleName(callee)))
-    b.unsupported("std::" + simpleName(callee) + " in a handler", "use 'throw;', or catch outside the entry point");
   if (callee && (cName(callee) == "unreachable" || cName(callee) == "prefetch")) return nullptr;
   if (callee && expression->isPRValue() &&
       (callee->getBuiltinID() != 0 || (callee->isConstexpr() && expression->getNumArgs() == 0 && !hasThis(callee))))

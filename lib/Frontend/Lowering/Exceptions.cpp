@@ -12,12 +12,13 @@ using namespace clang;
 
 namespace {
 
+// A call that is marked safe for threads changes the thread's own current exception.
 NativeCall* useSlot(FunctionBuilder& b, const std::string& function, Value* slot, CallTraits traits,
                     ArrayRef<Type> results = {}) {
-  traits.contained = true;
+  traits.contained = !traits.threadSafe;
   traits.neverThrows = !traits.noReturn;
   NativeCall* op = b.native(function + "($0)", traits, slot, results);
-  op->arguments = {{.bytes = 8, .readOnly = !traits.destroys, .isOpaque = true}};
+  op->arguments = {{.bytes = 8, .readOnly = traits.contained, .isOpaque = true}};
   return op;
 }
 
@@ -84,8 +85,6 @@ void lowerThrow(FunctionBuilder& b, const CXXThrowExpr* expression) {
   }
   Value* object = thrown ? lowerValueOrAddress(b, thrown) : nullptr;
   b.at(expression->getThrowLoc());
-  if (!thrown && b.names.exceptionInHand)
-    return void(useSlot(b, "throw_again", b.names.exceptionInHand, {.noReturn = true}));
   NativeCall* op = b.native(
       "",
       {.contained = true, .observer = true, .noReturn = true, .throwsReals = thrown && holdsReals(thrown->getType())});
@@ -99,12 +98,12 @@ void lowerTry(FunctionBuilder& b, const CXXTryStmt* statement, llvm::function_re
   b.within(b.createIf(b.boolean(true))->body(), [&] { lowerPart(statement->getTryBlock()); });
   outline(b, slot);
   b.onlyIf(b.ne(b.load(slot, Scalar::Ptr), null), [&] {
+    useSlot(b, "begin_handling", slot, {.threadSafe = true});
     Guard* guard = b.create<Guard>(slot, Type(Scalar::Ptr), 8);
     guard->destructor = synthesize(b.unit, b.module.addFunction("release_exception"), [](FunctionBuilder& inner) {
-      useSlot(inner, "release_caught", inner.module.addArgument(inner.block, Scalar::Ptr), {.destroys = true});
+      useSlot(inner, "end_handling", inner.module.addArgument(inner.block, Scalar::Ptr), {.threadSafe = true});
       return nullptr;
     });
-    const llvm::SaveAndRestore handling(b.names.exceptionInHand, slot);
     lowerHandlers(b, statement, 0, slot, lowerPart);
     b.create<Dismiss>(guard->result());
     b.create<Call>(slot, {}, guard->destructor);

@@ -98,6 +98,10 @@ private:
     if (const auto* use = dyn_cast<DeclRefExpr>(statement); use && !use->isInstantiationDependent())
       if (const auto* function = dyn_cast<FunctionDecl>(use->getDecl()); function && !hasThis(function))
         offerAsTarget(unit, function);
+    if (const auto* lambda = dyn_cast<LambdaExpr>(statement); lambda && !lambda->isGenericLambda())
+      if (const FunctionDecl* invoker = lambda->getLambdaClass()->getLambdaStaticInvoker();
+          invoker && invoker->isUsed())
+        offerAsTarget(unit, invoker);
     const auto* call = dyn_cast<CallExpr>(statement);
     for (const Stmt* child : statement->children())
       if (!call || child != call->getCallee() || !isa<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts()))

@@ -67,7 +67,8 @@ Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
   default: break;
   }
   b.at(cast->getExprLoc());
-  return b.unsupported(llvm::Twine("this conversion (") + cast->getCastKindName() + ")",
+  return b.unsupported("a conversion from '" + cast->getSubExpr()->getType().getAsString() + "' to '" +
+                           cast->getType().getAsString() + "'",
                        "move it into a function that is given only data", b.typeOf(cast->getType()));
 }
 

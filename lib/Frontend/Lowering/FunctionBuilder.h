@@ -21,7 +21,6 @@ struct Environment {
   Value* arrayInitIndex = nullptr;
   llvm::DenseMap<const clang::Expr*, Value*> arrayLengths; // of variable-length arrays: their addresses
   const clang::Expr* assignmentTarget = nullptr;           // which is written and not read
-  Value* exceptionInHand = nullptr;                        // within a handler
   std::optional<DynamicType> base;                         // that a constructor is now initialising
 
   [[nodiscard]] llvm::SaveAndRestore<Value*> bindThisFor(const clang::Expr* expression) {

@@ -1,9 +1,11 @@
 #include "Frontend/Lowering/FunctionPointers.h"
 
+#include "Frontend/AST/LambdaSymbols.h"
 #include "Frontend/Lowering/Addresses.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Members.h"
+#include "Frontend/Lowering/WeakSymbols.h"
 
 namespace sgc {
 using namespace clang;
@@ -29,12 +31,20 @@ Function* targetOf(Unit& unit, const FunctionDecl* function) {
 }
 
 void offerUnder(Unit& unit, const std::string& key, const FunctionDecl* function) {
-  if (function->isVariadic() || function->isDeleted() || !isNameable(function)) return;
-  unit.offers.add(key, unit.keys.of(function), [&unit, function] {
-    Function* test = synthesize(
-        unit, unit.module.addFunction("is_" + simpleName(function).ltrim('_').str()), [&](FunctionBuilder& b) {
-          return b.eq(b.module.addArgument(b.block, Scalar::Ptr, "pointer"), functionAddress(b, function));
-        });
+  const std::string symbol = isNameable(function) ? "" : lambdaSymbol(function, unit.keys, unit.argumentsRunBackward);
+  if (function->isVariadic() || function->isDeleted() || (!isNameable(function) && symbol.empty())) return;
+  unit.offers.add(key, unit.keys.of(function) + (symbol.empty() ? "" : " as compiled"), [&unit, function, symbol] {
+    Function* test = synthesize(unit, unit.module.addFunction("is_" + simpleName(function).ltrim('_').str()),
+                                [&](FunctionBuilder& b) {
+                                  Value* pointer = b.module.addArgument(b.block, Scalar::Ptr, "pointer");
+                                  if (symbol.empty()) return b.eq(pointer, functionAddress(b, function));
+                                  const auto isAt = [&](const std::string& name) {
+                                    return b.eq(pointer, addressOfSymbol(b, name, SymbolKind::Function)->result());
+                                  };
+                                  const VarDecl* holder = variableAround(function);
+                                  Value* found = isAt(symbol);
+                                  return holder ? b.select(found, found, isAt(withOtherAbiTag(symbol, holder))) : found;
+                                });
     return Definition{.function = targetOf(unit, function),
                       .test = test,
                       .title = unit.module.keep(function->getQualifiedNameAsString())};

@@ -167,6 +167,12 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
   const std::string wayOut =
       "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
   if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;
+  if (callee->isVariadic() && callee->hasBody())
+    return name + " takes variable arguments, but is given a value with a derivative; make it a template, or pass it "
+                  "sg::stop_gradient of the value";
+  if (callee->isWeak())
+    return name + " is weak, so the linker may choose another definition; add the file that has that one, or remove "
+                  "the attribute";
   return name + " has no visible body, but is given a value with a derivative; " + addIt +
          ", or give it an SG_PULLBACK_OF rule";
 }

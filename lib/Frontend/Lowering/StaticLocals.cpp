@@ -1,7 +1,7 @@
 #include "Frontend/Lowering/StaticLocals.h"
 
 #include "Frontend/Lowering/Initialization.h"
-#include "Support/CppText.h"
+#include "Frontend/Lowering/WeakSymbols.h"
 
 namespace sgc {
 using namespace clang;
@@ -10,41 +10,38 @@ namespace {
 
 // The variable exists only if the compiler has compiled its function. A lambda's goes with the one around it.
 std::string textThatCompiles(const Unit& unit, const VarDecl* variable, const std::string& tag) {
+  const auto instantiation = [&](const std::string& address) {
+    return "struct " + tag + " {};\ntemplate struct ::shardgrad::detail::Compiled<" + address + ", " + tag + ">;\n";
+  };
+  if (variable->isStaticDataMember()) return instantiation("&" + unit.spell.qualifiedName(variable));
   for (const DeclContext* context = variable->getDeclContext(); context; context = context->getParent()) {
     const auto* function = dyn_cast<FunctionDecl>(context);
     if (function && isNameable(function, MemberAccess::Any) && !isa<CXXConstructorDecl, CXXDestructorDecl>(function))
-      return "struct " + tag + " {};\ntemplate struct ::shardgrad::detail::Compiled<" +
-             unit.spell.functionAddress(function) + ", " + tag + ">;\n";
+      return instantiation(unit.spell.functionAddress(function));
   }
   return "";
 }
 
-// `use` has the name of a weak reference to the symbol, which is null if there is none.
-NativeCall* referTo(FunctionBuilder& b, const std::string& symbol, const std::string& more,
-                    llvm::function_ref<std::string(const std::string&)> use) {
-  const std::string name = "sg_static_" + shortHash(symbol + b.unit.home);
-  NativeCall* op = b.native(use("&::" + name), {.pure = true, .contained = true}, {}, Type(Scalar::Ptr));
-  // Several generated files may be compiled as one.
-  op->declaration = b.module.keep("#ifndef " + name + "\n#define " + name + " " + name + "\nstatic char " + name +
-                                  " __attribute__((weakref(" + stringLiteral(symbol) + ")));\n" + more + "#endif\n");
-  return op;
+Value* addressByEitherName(FunctionBuilder& b, const std::string& symbol, const VarDecl* variable,
+                           const std::string& more = "") {
+  const std::string other = withOtherAbiTag(symbol, variable);
+  Value* first = addressOfSymbol(b, symbol, SymbolKind::Variable, more)->result();
+  return b.select(b.ne(first, b.zero(Scalar::Ptr)), first, addressOfSymbol(b, other, SymbolKind::Variable)->result());
 }
 
 } // namespace
 
-Value* staticLocalAddress(FunctionBuilder& b, const VarDecl* variable) {
+Value* addressOfStatic(FunctionBuilder& b, const VarDecl* variable) {
   b.preferNative();
   // A C compiler numbers them as it likes.
   if (b.unit.isC() || variable->getTLSKind() != VarDecl::TLS_None)
     return b.unsupported("code that uses the static variable '" + variable->getName() + "'",
                          "if it holds only data, declare it outside the function");
   const std::string symbol = b.unit.keys.symbolOf(variable);
-  NativeCall* op =
-      referTo(b, symbol, textThatCompiles(b.unit, variable, "sg_user_of_" + shortHash(symbol + b.unit.home)),
-              [&](const std::string& reference) {
-                return "static_variable(" + reference + ", " + stringLiteral(variable->getName()) + ")";
-              });
-
+  const std::string tag = "sg_user_of_" + shortHash(symbol + b.unit.home);
+  Value* place = addressByEitherName(b, symbol, variable, textThatCompiles(b.unit, variable, tag));
+  NativeCall* op = b.native("static_variable($0, " + stringLiteral(variable->getName()) + ")",
+                            {.pure = true, .contained = true}, place, Type(Scalar::Ptr));
   op->callee = simpleName(variable);
   return op->result();
 }
@@ -59,10 +56,8 @@ void declareStaticLocal(FunctionBuilder& b, const VarDecl* variable) {
   // One that is constant from the start is destroyed at exit only if the plain function has run, which is harmless.
   if (b.unit.isC() || isConstant) return;
   if (type->isReferenceType()) b.unsupported("a static reference", "make it an object or a pointer");
-  Value* place = staticLocalAddress(b, variable);
-  Value* guard = referTo(b, b.unit.keys.guardOf(variable), "", [](const std::string& reference) {
-                   return "disguised(" + reference + ")";
-                 })->result();
+  Value* place = addressOfStatic(b, variable);
+  Value* guard = addressByEitherName(b, b.unit.keys.guardOf(variable), variable);
   const CallTraits traits{.contained = true, .threadSafe = true, .neverThrows = true};
   b.onlyIf(b.native("begin_initializing($0)", traits, guard, Type(Scalar::Bool))->result(), [&] {
     Guard* undo = b.create<Guard>(guard, Type(Scalar::Ptr), 8);

@@ -160,6 +160,10 @@ Lvalue Lvalues::find(const std::string& type, const Value* pointer, SourceType::
                                     : through(e.value(pointer), own);
   if (whole) {
     const SourceType::Path path = whole->pathTo(offset);
+    // A pointer that may lead to objects of several classes has the type of one of them.
+    if (needed == SourceType::Copy && type != "void" && path.back().type->scalar == Scalar::Ptr &&
+        spell(path.back().type) != type)
+      needed = SourceType::Mutable;
     // A copy is of a scalar, which is the innermost object.
     const Step* wanted = needed == SourceType::Copy ? &path.back() : llvm::find_if(path, [&](const Step& step) {
       return step.offset == 0 && spell(step.type) == type;

@@ -54,7 +54,7 @@ private:
     b.within(unwinding, [&] {
       for (const Guard* guard : llvm::reverse(guards))
         b.within(b.createIf(guard->exists() ? b.load(guard->exists(), Scalar::Bool) : b.boolean(true))->body(),
-                 [&] { b.create<Call>(guard->object(), {}, guard->destructor); });
+                 [&] { unwind(guard); });
     });
     const auto passOut = [&](Value* ifThrown, Value* otherwise) {
       unwinding->yields.push_back(ifThrown);
@@ -66,6 +66,18 @@ private:
     for (Value*& yield : yields)
       if (isInside(yield, branch)) yield = passOut(b.zero(yield->type), yield);
     return passOut(b.boolean(true), thrownLater);
+  }
+
+  void unwind(const Guard* guard) {
+    const bool isObserved = anyReachableOp(guard->destructor, [](const Op* op) { return op->is<NativeCall>(); });
+    const auto tell = [&](llvm::StringRef code) {
+      NativeCall* call = b.create<NativeCall>({});
+      call->code = code;
+      call->known = {.threadSafe = true, .neverThrows = true};
+    };
+    if (isObserved) tell("begin_unwinding()");
+    b.create<Call>(guard->object(), {}, guard->destructor);
+    if (isObserved) tell("end_unwinding()");
   }
 
   Value* hasThrown() { return b.ne(b.load(slot, Scalar::Ptr), b.zero(Scalar::Ptr)); }
@@ -118,7 +130,6 @@ private:
   }
 
   Builder b;
-
   Value* slot;
 };
 

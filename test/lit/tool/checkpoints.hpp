@@ -2,6 +2,8 @@
 // RUN: not %shardgrad %s -o %t -- %include 2>&1 | FileCheck %s
 #include <shardgrad/shardgrad.h>
 
+#include <variant>
+
 namespace sg = shardgrad;
 using Vector = std::vector<double>;
 
@@ -23,4 +25,14 @@ SG_DIFFERENTIABLE inline double sharded_vectors(double x, int steps) {
   for (int step = 0; step < steps; ++step) u = sg::map(u, [](const Vector& v) { return Vector{v[0] * v[0]}; });
   // CHECK: note: {{.*}}use numbers, std::array or plain structs
   return sg::sum(u)[0];
+}
+
+SG_DIFFERENTIABLE inline double real_or_pointer(double x, int steps) {
+  std::variant<double, const double*> state = x;
+  SG_CHECKPOINT()
+  for (int step = 0; step < steps; ++step)
+    // CHECK: error: a checkpoint cannot restore memory that holds a real at one time and a pointer at another
+    if (state.index() == 0) x *= std::get<0>(state), state = &x;
+    else state = *std::get<1>(state) * 2;
+  return x;
 }

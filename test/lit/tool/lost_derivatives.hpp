@@ -186,3 +186,28 @@ SG_DIFFERENTIABLE inline double hands_over_a_lambda(double x) {
   visit([](double t) { return t; }); // error: {cannot be given a lambda}
   return x;
 }
+
+[[gnu::weak]] double replaceable(double x) { return x; }
+
+SG_DIFFERENTIABLE inline double through_a_weak_default(double x) {
+  return replaceable(x); // error: {'replaceable' is weak}
+}
+
+SG_DIFFERENTIABLE inline double bits_by_way_of_bytes(double x) {
+  const char* bytes = reinterpret_cast<const char*>(&x); // error: {this cast reads the bits}
+  return static_cast<double>(*reinterpret_cast<const std::int64_t*>(bytes));
+}
+
+struct Tagged {
+  bool is_real;
+  union {
+    double real;
+    long whole;
+  };
+};
+
+SG_DIFFERENTIABLE inline double bits_through_a_tagged_union(double x) {
+  Tagged from{true, {x}}, to{true, {}};
+  to.whole = from.whole; // error: {may copy the bits of a real}
+  return to.real;
+}

@@ -13,6 +13,14 @@
 #include <typeinfo>
 #include <utility>
 
+// A weak reference to a function does not have its type.
+#ifdef __clang__
+#define SG_BEGIN_WEAK _Pragma("GCC diagnostic push")
+#else
+#define SG_BEGIN_WEAK _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wattribute-alias\"")
+#endif
+#define SG_END_WEAK _Pragma("GCC diagnostic pop")
+
 namespace shardgrad::detail {
 
 /// Stands for a function that generated code cannot name, or for a class's table of virtual functions.
@@ -63,8 +71,34 @@ template <class Call> auto catch_into(void* slot, const Call& call) -> std::deca
   return std::decay_t<decltype(call())>();
 }
 
-inline void release_caught(void* slot) { std::destroy_at(as<std::exception_ptr>(slot)); }
 [[noreturn]] inline void throw_again(const void* slot) { std::rethrow_exception(*as<const std::exception_ptr>(slot)); }
+
+/// A thread's exceptions, as the Itanium ABI lays them out.
+struct Exceptions {
+  void* caught;
+  unsigned uncaught;
+};
+inline Exceptions& exceptions_of_thread() { return *as<Exceptions>(abi::__cxa_get_globals()); }
+
+/// Generated code unwinds by returning, so it keeps std::uncaught_exceptions right itself.
+inline void begin_unwinding() { ++exceptions_of_thread().uncaught; }
+inline void end_unwinding() { --exceptions_of_thread().uncaught; }
+
+/// Makes the exception the current one. The catch block finds none to end, so that is left to `end_handling`.
+inline void begin_handling(const void* slot) {
+  void* caught = nullptr;
+  try {
+    throw_again(slot);
+  } catch (...) {
+    std::swap(caught, exceptions_of_thread().caught);
+  }
+  exceptions_of_thread().caught = caught;
+}
+
+inline void end_handling(void* slot) {
+  abi::__cxa_end_catch();
+  std::destroy_at(as<std::exception_ptr>(slot));
+}
 
 template <class T> bool is_caught_as(const void* slot) {
   try {
@@ -93,8 +127,8 @@ inline void* disguised(void* symbol) {
   return symbol;
 }
 
-inline void* static_variable(void* symbol, const char* name) {
-  if (void* const place = disguised(symbol)) return place;
+inline void* static_variable(void* place, const char* name) {
+  if (place) return place;
   throw std::logic_error(std::string("the compiler left out the static variable '") + name +
                          "'; declare it at namespace scope");
 }
