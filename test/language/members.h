@@ -92,10 +92,10 @@ struct Cubic : Harmonic {
   double at(double r) const override { return r * Harmonic::at(r); }
 };
 
-class Shape {
+class Figure {
 public:
-  explicit Shape(double size) : size_(size) {}
-  virtual ~Shape() = default;
+  explicit Figure(double size) : size_(size) {}
+  virtual ~Figure() = default;
   double size() const { return size_; }
 
   SG_DIFFERENTIABLE SG_WITH(self) virtual double area() const { return size_ * size_; }

@@ -53,9 +53,9 @@ TEST(Members, TheGradientOfAClassIsACopyWithOtherReals) {
 }
 
 TEST(Members, ADerivedObjectHasNoGradientOfItsBaseClass) {
-  EXPECT_EQ(area_grad(Shape(3)).d_self.size(), 6);
-  struct Ring : Shape {
-    using Shape::Shape;
+  EXPECT_EQ(area_grad(Figure(3)).d_self.size(), 6);
+  struct Ring : Figure {
+    using Figure::Figure;
   };
   EXPECT_THROW(area_grad(Ring(3)), std::invalid_argument);
   EXPECT_THROW(area_vjp(Ring(3)), std::invalid_argument);

@@ -47,7 +47,7 @@ public:
 private:
   std::string typeOf(const Expr* expression) {
     usesPrivateName |= !isNameable(expression->getType());
-    return "std::type_identity_t<" + unit.spell.type(expression->getType()) + ">";
+    return "std::type_identity_t<" + unit.spell.type(expression->getType().getUnqualifiedType()) + ">";
   }
 
   bool printConstruction(const Expr* made, ArrayRef<const Expr*> arguments, bool isList, llvm::raw_ostream& out) {
