@@ -78,7 +78,7 @@ inline double the_current_exception(const Vector& x) {
       const RollsBack guard{total, total};
       total *= v;
       if (v > 1) throw TooLarge(3);
-      if (v < 0) throw 1;
+      if (v < 0) Vector().reserve(x.max_size() + 1);
     } catch (...) {
       total = std::sin(total) * code_of_current() + (std::current_exception() ? v : 0);
     }

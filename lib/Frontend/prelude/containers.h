@@ -87,6 +87,7 @@ template <class T> void reallocate(Parts<T>& old, std::size_t capacity) {
 
 // A new vector takes the branch for certain, which leaves one plain allocation.
 template <Relocatable T> void reserve(std::vector<T>* v, std::size_t capacity) {
+  if (capacity > __PTRDIFF_MAX__ / sizeof(T)) std::__throw_length_error("vector::reserve");
   Parts<T>& p = parts(v);
   const bool isNew = p.first == nullptr, isShort = static_cast<std::size_t>(p.limit - p.first) < capacity;
   if (isNew || isShort) reallocate(p, capacity);
