@@ -37,6 +37,7 @@
   CASE(Dispatch, virtual_bases) \
   CASE(Dispatch, choice_of_layouts) \
   CASE(Dispatch, function_objects) \
+  CASE(Dispatch, wrapped_function) \
   CASE(Library, anys) \
   CASE(Language, exceptions) \
   CASE(Language, unions) \

@@ -218,6 +218,13 @@ inline double registered_lambdas(const Vector& x) {
   return registry().at("wave")(x[0]) * registry().at("line")(x[1]) + more_registered.at("square")(x[2]);
 }
 
+// The wrapper may call itself, so the calls stay, and the tangent of the first is not used.
+inline double wrapped_function(const Vector& x) {
+  std::function<double(double)> g = [&x, shift = x[1]](double t) { return std::sin(x[0] * t + shift); };
+  g = [inner = g](double t) { return t * inner(t); };
+  return g(0) + g(x[2]) * g(x[3]);
+}
+
 inline double function_objects(const Vector& x) {
   std::vector<std::function<double(double)>> steps;
   steps.push_back(scaled_by(x[0]));

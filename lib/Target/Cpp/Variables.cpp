@@ -39,7 +39,9 @@ void Variables::assignResults(const Op* op, bool mayShare) {
   llvm::SmallVector<Variable*> results;
   for (const auto [k, result] : llvm::enumerate(op->results)) {
     const bool isObject = op->is<Guard>() || (op->is<Stage>() && k == 0) || localAt(result);
-    const auto freeAfter = mayShare && !isObject ? std::optional(loop ? span.start : span.end) : std::nullopt;
+    const bool isDeclared = loop || !inlining->usesOf(result).empty();
+    const auto freeAfter =
+        mayShare && !isObject && isDeclared ? std::optional(loop ? span.start : span.end) : std::nullopt;
     Variable* member = variables.lookup(result);
     results.push_back(member ? member : &choose(loop ? loop->carried(k) : result, freeAfter, results));
     if (loop) hold(*results.back(), loop->carried(k));
