@@ -37,6 +37,7 @@ Targets Demand::targetsOf(const NativeCall* call) const {
     const CodeAddress* code = place.object->code();
     if (code && code->is<ClassToken>() == call->binds(Symbol::Virtual) && !llvm::is_contained(targets.known, code))
       targets.known.push_back(code);
+    if (place.object->origin == Object::Supplied) targets.suppliers.push_back(place.object->site->as<NativeCall>());
   };
   for (const Place place : pointsTo.of(wholeSubjectOf(call))) {
     if (call->binds(Symbol::Virtual)) {
@@ -46,7 +47,6 @@ Targets Demand::targetsOf(const NativeCall* call) const {
     }
     add(place);
     targets.mayBeForeign |= place.object->isCollapsed() && !place.object->code();
-    if (place.object->origin == Object::Supplied) targets.suppliers.push_back(place.object->site->as<NativeCall>());
   }
   return targets;
 }

@@ -99,8 +99,11 @@ private:
     if (!call->symbol || (call->ruledOut.empty() && !demand.needsSource(call))) return;
     if (call->binds(Symbol::Direct)) return returnsStaticLocal(call) ? void() : lowerDirect(call);
     const Targets targets = demand.targetsOf(call);
+    // An object that native code made needs no source, but a native call on it would keep a body from being batched.
+    const bool followsSuppliers =
+        call->binds(Symbol::Pointer) || (!targets.known.empty() && enclosingStage(call->parent));
     for (const NativeCall* supplier : targets.suppliers)
-      if (!usesStaticLocal(supplier)) lowerDirect(const_cast<NativeCall*>(supplier));
+      if (followsSuppliers && !usesStaticLocal(supplier)) lowerDirect(const_cast<NativeCall*>(supplier));
     const std::vector<Definition> found = call->binds(Symbol::Virtual)
                                               ? definitions.find(*call->symbol, Definitions::InFilesRead)
                                               : std::vector<Definition>();

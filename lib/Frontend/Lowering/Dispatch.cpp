@@ -52,10 +52,11 @@ Function* makeTest(Unit& unit, const DynamicType& type, std::int64_t offset) {
         if (hasOwnName) return matches;
         const std::string real =
             "token_of(typeid(" + unit.spell.type(recordType(type.record)) + "), " + std::to_string(offset) + ")";
-        return b.either(matches,
-                        b.eq(number, b.native("[] { static const auto number = " + real + "; return number; }()",
-                                              {.pure = true, .contained = true}, {}, Type(Scalar::U64))
-                                         ->result()));
+        return b.either(
+            matches,
+            b.eq(number, b.native("[] { static const auto number = " + real + "; return number; }()",
+                                  {.pure = true, .contained = true, .neverThrows = true}, {}, Type(Scalar::U64))
+                             ->result()));
       });
 }
 

@@ -7,6 +7,13 @@
 namespace sgc {
 namespace {
 
+// What a call's target is compared with: the number of a class, or the address of a symbol.
+bool isProgramConstant(const Op* op) {
+  const NativeCall* call = op->as<NativeCall>();
+  return call && call->operands.empty() && call->callee.empty() && call->known.pure && call->known.contained &&
+         call->known.neverThrows;
+}
+
 class Hoister {
 public:
   Hoister(Module& module, Function& function) : b(module, function.body), aliasing(function) {}
@@ -91,7 +98,17 @@ private:
     for (const Value* result : op->results) guard->blocks[1]->yields.push_back(b.zero(result->type));
   }
 
+  void hoistConstants(Block* block) {
+    std::erase_if(block->ops, [&](Op* op) {
+      for (Block* nested : op->blocks) hoistConstants(nested);
+      if (!isProgramConstant(op)) return false;
+      b.block->append(op);
+      return changed = true;
+    });
+  }
+
   void hoistFrom(const BlockOp* loop) {
+    hoistConstants(loop->body());
     Invariants found{loop};
     for (const Op* op : loop->body()->ops)
       if (loop->is<Stage>() && endsWithBlock(op) && aliasing.isPrivate(op->result())) found.arrays.insert(op->result());
