@@ -75,6 +75,7 @@ private:
     if (If* branch = op->as<If>()) return visitIf(branch);
     if (ScalarAccess* access = op->as<ScalarAccess>()) return visitAccess(access);
     if (const Delete* release = op->as<Delete>(); release && release->address()->isConstant()) return discard(op);
+    if (const Pop* pop = op->as<Pop>(); pop && cancelsPush(pop)) return;
     if (Function* callee = knownTarget(op)) {
       const Op* call = op->as<NativeCall>()->callInstead(b, callee);
       for (const auto [old, result] : llvm::zip(op->results, call->results)) replace(old, result);
@@ -88,6 +89,17 @@ private:
       accesses = outside;
     }
     if (!op->is<Loop>() || !replaceLoop(op->as<Loop>())) b.block->append(op);
+  }
+
+  // They meet once a branch of a fused body is merged with its adjoint.
+  bool cancelsPush(const Pop* pop) {
+    std::vector<Op*>& ops = b.block->ops;
+    const auto found = std::find_if(ops.rbegin(), ops.rend(), [](const Op* each) { return !each->isPure(); });
+    const Push* push = found == ops.rend() ? nullptr : (*found)->as<Push>();
+    if (!push || push->pair != pop->pair) return false;
+    for (const auto [result, value] : llvm::zip(pop->results, push->operands)) replace(result, value);
+    ops.erase(std::prev(found.base()));
+    return true;
   }
 
   void visitPure(Op* op) {
