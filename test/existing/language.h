@@ -219,6 +219,18 @@ inline double interpolate(double t, std::size_t size) {
   return table[1] * t + table[2] * t * t * static_cast<double>(last.size());
 }
 
+inline auto& units() {
+  static std::string name = "metres";
+  return name;
+}
+
+// It has to be lowered, since it is given a derivative.
+inline auto& units_of(double& t) {
+  static std::string name = "feet";
+  t *= t;
+  return t > 0 ? name : units();
+}
+
 class Amplifier {
 public:
   static double apply(double t) { return gain * t; }
@@ -228,5 +240,7 @@ private:
 };
 
 inline double static_locals(const Vector& x) {
-  return (interpolate(x[0], x.size()) + interpolate(x[1], 0)) * Amplifier::apply(x[2]);
+  double t = x[3];
+  const auto letters = static_cast<double>(units_of(t).size());
+  return (interpolate(x[0], x.size()) + interpolate(x[1], 0)) * Amplifier::apply(x[2]) + letters * t;
 }

@@ -34,17 +34,15 @@ void offerUnder(Unit& unit, const std::string& key, const FunctionDecl* function
   const std::string symbol = isNameable(function) ? "" : lambdaSymbol(function, unit.keys, unit.argumentsRunBackward);
   if (function->isVariadic() || function->isDeleted() || (!isNameable(function) && symbol.empty())) return;
   unit.offers.add(key, unit.keys.of(function) + (symbol.empty() ? "" : " as compiled"), [&unit, function, symbol] {
-    Function* test = synthesize(unit, unit.module.addFunction("is_" + simpleName(function).ltrim('_').str()),
-                                [&](FunctionBuilder& b) {
-                                  Value* pointer = b.module.addArgument(b.block, Scalar::Ptr, "pointer");
-                                  if (symbol.empty()) return b.eq(pointer, functionAddress(b, function));
-                                  const auto isAt = [&](const std::string& name) {
-                                    return b.eq(pointer, addressOfSymbol(b, name, SymbolKind::Function)->result());
-                                  };
-                                  const VarDecl* holder = variableAround(function);
-                                  Value* found = isAt(symbol);
-                                  return holder ? b.select(found, found, isAt(withOtherAbiTag(symbol, holder))) : found;
-                                });
+    Function* test = synthesize(
+        unit, unit.module.addFunction("is_" + simpleName(function).ltrim('_').str()), [&](FunctionBuilder& b) {
+          Value* pointer = b.module.addArgument(b.block, Scalar::Ptr, "pointer");
+          if (symbol.empty()) return b.eq(pointer, functionAddress(b, function));
+          Value* found = b.boolean(false);
+          for (const std::string& each : spellingsOf(symbol, variableAround(function)))
+            found = b.either(found, b.eq(pointer, addressOfSymbol(b, each, SymbolKind::Function)->result()));
+          return found;
+        });
     return Definition{.function = targetOf(unit, function),
                       .test = test,
                       .title = unit.module.keep(function->getQualifiedNameAsString())};

@@ -22,11 +22,12 @@ std::string textThatCompiles(const Unit& unit, const VarDecl* variable, const st
   return "";
 }
 
-Value* addressByEitherName(FunctionBuilder& b, const std::string& symbol, const VarDecl* variable,
-                           const std::string& more = "") {
-  const std::string other = withOtherAbiTag(symbol, variable);
-  Value* first = addressOfSymbol(b, symbol, SymbolKind::Variable, more)->result();
-  return b.select(b.ne(first, b.zero(Scalar::Ptr)), first, addressOfSymbol(b, other, SymbolKind::Variable)->result());
+Value* addressByAnyName(FunctionBuilder& b, const std::string& symbol, const VarDecl* variable, std::string more = "") {
+  Value *null = b.zero(Scalar::Ptr), *found = null;
+  for (const std::string& each : spellingsOf(symbol, variable))
+    found = b.select(b.ne(found, null), found,
+                     addressOfSymbol(b, each, SymbolKind::Variable, std::exchange(more, ""))->result());
+  return found;
 }
 
 } // namespace
@@ -39,7 +40,7 @@ Value* addressOfStatic(FunctionBuilder& b, const VarDecl* variable) {
                          "if it holds only data, declare it outside the function");
   const std::string symbol = b.unit.keys.symbolOf(variable);
   const std::string tag = "sg_user_of_" + shortHash(symbol + b.unit.home);
-  Value* place = addressByEitherName(b, symbol, variable, textThatCompiles(b.unit, variable, tag));
+  Value* place = addressByAnyName(b, symbol, variable, textThatCompiles(b.unit, variable, tag));
   NativeCall* op = b.native("static_variable($0, " + stringLiteral(variable->getName()) + ")",
                             {.pure = true, .contained = true}, place, Type(Scalar::Ptr));
   op->callee = simpleName(variable);
@@ -57,7 +58,7 @@ void declareStaticLocal(FunctionBuilder& b, const VarDecl* variable) {
   if (b.unit.isC() || isConstant) return;
   if (type->isReferenceType()) b.unsupported("a static reference", "make it an object or a pointer");
   Value* place = addressOfStatic(b, variable);
-  Value* guard = addressByEitherName(b, b.unit.keys.guardOf(variable), variable);
+  Value* guard = addressByAnyName(b, b.unit.keys.guardOf(variable), variable);
   const CallTraits traits{.contained = true, .threadSafe = true, .neverThrows = true};
   b.onlyIf(b.native("begin_initializing($0)", traits, guard, Type(Scalar::Bool))->result(), [&] {
     Guard* undo = b.create<Guard>(guard, Type(Scalar::Ptr), 8);

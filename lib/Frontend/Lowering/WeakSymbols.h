@@ -4,17 +4,31 @@
 #include "Frontend/Lowering/FunctionBuilder.h"
 #include "Support/CppText.h"
 
+#include <llvm/ADT/StringExtras.h>
+
+#include <set>
+
 namespace sgc {
 
 enum class SymbolKind : bool { Variable, Function };
 
-// Compilers disagree on whether the name of a variable that holds a string gets the tag of the string's ABI.
-inline std::string withOtherAbiTag(std::string symbol, const clang::VarDecl* variable) {
-  constexpr llvm::StringRef tag = "B5cxx11";
+// Compilers disagree on whether a variable that holds a string, or a function that returns one, gets the tag of the
+// string's ABI in its name, and on whether what is static in an unnamed namespace gets an L. `variable` may be null.
+inline std::set<std::string> spellingsOf(const std::string& symbol, const clang::VarDecl* variable) {
+  const std::string tag = "B5cxx11";
+  llvm::SmallVector<llvm::StringRef> untagged;
+  llvm::StringRef(symbol).split(untagged, tag);
+  std::set<std::string> all{symbol, llvm::join(untagged, "")};
+  const std::string unnamed = "_GLOBAL__N_1";
+  for (const std::string& each : std::set(all))
+    for (const std::size_t start : {each.find(unnamed), each.rfind(unnamed)})
+      if (start != std::string::npos) all.insert(std::string(each).insert(start + unnamed.size(), "L"));
+  if (!variable) return all;
   const std::string name = std::to_string(variable->getName().size()) + variable->getName().str();
-  const std::size_t start = symbol.rfind(name), end = start + name.size();
-  if (start == std::string::npos) return symbol;
-  return llvm::StringRef(symbol).substr(end).starts_with(tag) ? symbol.erase(end, tag.size()) : symbol.insert(end, tag);
+  for (std::string each : std::set(all))
+    if (const std::size_t start = each.rfind(name), end = start + name.size(); start != std::string::npos)
+      all.insert(each.compare(end, tag.size(), tag) == 0 ? each.erase(end, tag.size()) : each.insert(end, tag));
+  return all;
 }
 
 // Gives null if there is no such symbol. `more` goes at global scope too.
