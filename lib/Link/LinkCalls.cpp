@@ -1,6 +1,7 @@
 // Each round lowers the calls that are now seen to need it, and inlines them, which may show more.
 #include "Link/Demand.h"
 #include "Link/Passes.h"
+#include "Ops/Calls.h"
 #include "Transforms/Cleaning/InlineCalls.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -43,7 +44,7 @@ class Linker {
 public:
   Linker(Module& module, Function* entry, Definitions& definitions, Diagnostics& diagnostics)
       : b(module, nullptr), entry(entry), definitions(definitions), inliner(module, diagnostics) {
-    for (Function* function : reachableFrom(entry, Unwinding::Included)) inliner.accept(function);
+    adopt(entry);
   }
 
   // Returns whether anything changed. Each step is taken only when those before it have nothing left to do.
@@ -64,10 +65,26 @@ public:
       changed.push_back(function);
     }
     for (Function* function : llvm::reverse(changed)) inliner.finishAgain(function);
+    for (Function* function : changed) {
+      walkEach<Call>(function->body, [&](Call* call) { call->callee = ownCopyOf(call->callee); });
+      walkEach<Guard>(function->body, [&](Guard* guard) { guard->destructor = ownCopyOf(guard->destructor); });
+    }
     return hasChanged || !changed.empty();
   }
 
 private:
+  Function* adopt(Function* root) {
+    for (Function* function : reachableFrom(root, Unwinding::Included)) inliner.accept(copies[function] = function);
+    return root;
+  }
+
+  // Entry points share definitions, and one that is not inlined is linked in its turn.
+  Function* ownCopyOf(Function* function) {
+    if (Function* known = copies.lookup(function)) return known;
+    Function* copy = adopt(cloneWithCallees(b.module, function));
+    return copies[function] = copy;
+  }
+
   void lowerDirect(NativeCall* call) {
     if (!call->binds(Symbol::Direct)) return;
     const std::vector<Definition> found = definitions.find(*call->symbol, Definitions::InAllFiles);
@@ -227,6 +244,7 @@ private:
   Function* entry;
   Definitions& definitions;
   Inliner inliner;
+  llvm::DenseMap<const Function*, Function*> copies;
   llvm::MapVector<const Op*, Replacement> replacements;
   bool hasChanged = false;
   llvm::StringMap<Function*> readers;
