@@ -93,7 +93,7 @@ void compileEntries(const ParsedFile& parsed, llvm::function_ref<void(LoweredFil
     OwnDefinitions definitions(unit, parsed.macros);
     file.definitions = &definitions;
     file.listAssumptions = [&] { return assumptionsOf(unit, parsed); };
-    file.keysWithRules = keysWithRules(unit);
+    file.keysWithRules = unit.rules.keys();
     if (const Decl* decl = firstStrongDefinition(unit.ast.getTranslationUnitDecl(), parsed))
       file.strongDefinition = unit.locate(decl->getLocation(), nullptr);
     compile(file);

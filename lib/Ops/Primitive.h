@@ -45,13 +45,14 @@ struct Deliver final : Primitive {
 // How a custom rule takes one parameter.
 struct RuleParameter {
   bool differentiable = false;
+  bool written = false;
   bool mayBeBase = false;                       // of a larger object, which the rule can reach
   std::vector<llvm::StringRef> wholeTypes = {}; // the types that it can then be copied as
-  ATTRIBUTES(differentiable, mayBeBase, wholeTypes);
+  ATTRIBUTES(differentiable, written, mayBeBase, wholeTypes);
   bool operator==(const RuleParameter&) const = default;
 };
 
-// A function of the user's that has its own rules.
+// A function of the user's that has its own rules. It writes to copies of its arguments, which are part of its result.
 struct CustomRule final : Primitive {
   DECLARE_OP;
   llvm::StringRef function, pullback; // C++ for their addresses; there may be no pullback

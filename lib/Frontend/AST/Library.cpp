@@ -238,9 +238,11 @@ bool isDifferentiable(const ParmVarDecl* parameter) {
   return !isMarkedConst(parameter) && holdsReals(parameter->getType());
 }
 
+bool isArrayView(QualType type) { return isStandardClass(type, "span"); }
+
 bool letsCalleeWrite(const ParmVarDecl* parameter) {
   const QualType object = parameter->getType().getNonReferenceType();
-  if (isStandardClass(object, "span")) return !firstTemplateArgument(object).isConstQualified();
+  if (isArrayView(object)) return !firstTemplateArgument(object).isConstQualified();
   return parameter->getType()->isLValueReferenceType() && !object.isConstQualified();
 }
 

@@ -59,7 +59,9 @@ bool isOwningContainer(const clang::CXXRecordDecl* record);
 bool hidesPointer(clang::QualType type, bool toMutable = false);
 
 bool isDifferentiable(const clang::ParmVarDecl* parameter);
-// Whether it is a reference or a span, and not to something const.
+// Whether it stands for elements that lie elsewhere, as a span does. Its derivative owns them.
+bool isArrayView(clang::QualType type);
+// Whether it is a reference or such a view, and not to something const.
 bool letsCalleeWrite(const clang::ParmVarDecl* parameter);
 // Whether it refers to memory that it does not own.
 bool isView(clang::QualType type);

@@ -85,8 +85,8 @@ public:
   Interface run() {
     collect(unit.ast.getTranslationUnitDecl());
     for (const FunctionDecl* function : functions) {
-      if (const auto target = annotation(function, "pullback:")) addRule(function, *target, true);
-      if (const auto target = annotation(function, "pushforward:")) addRule(function, *target, false);
+      if (const auto target = annotation(function, "pullback:")) addRule(function, *target, RuleKind::Pullback);
+      if (const auto target = annotation(function, "pushforward:")) addRule(function, *target, RuleKind::Pushforward);
     }
     for (const FunctionDecl* function : functions)
       if (annotation(function, "differentiable")) considerEntry(function);
@@ -133,17 +133,7 @@ private:
     return sources.isWrittenInMainFile(sources.getExpansionLoc(decl->getLocation()));
   }
 
-  // Whether `rule` starts with the parameters of `target`, and goes on with one for each derivative.
-  bool fits(const FunctionDecl* rule, const FunctionDecl* target, bool isPullback) const {
-    const unsigned derivatives = llvm::count_if(target->parameters(), isDifferentiable) + (isPullback ? 1 : 0);
-    const auto sameObject = [&](const ParmVarDecl* a, const ParmVarDecl* b) {
-      return unit.ast.hasSameUnqualifiedType(a->getType().getNonReferenceType(), b->getType().getNonReferenceType());
-    };
-    return rule->getNumParams() == target->getNumParams() + derivatives &&
-           std::equal(target->param_begin(), target->param_end(), rule->param_begin(), sameObject);
-  }
-
-  // The functions that `name` means where `rule` is declared: those of the innermost scope that has any.
+  // The functions and templates that `name` means where `rule` is declared: those of the innermost scope that has any.
   std::vector<const FunctionDecl*> lookUp(StringRef name, const FunctionDecl* rule) const {
     name = name.split('<').first.trim();
     std::vector<const FunctionDecl*> found;
@@ -152,37 +142,21 @@ private:
       const std::string wanted =
           name.starts_with("::") ? name.str() : (named ? unit.spell.qualifiedName(named) : "") + "::" + name.str();
       for (const FunctionDecl* function : functions) {
-        if (simpleName(function).empty() || !name.ends_with(simpleName(function)) ||
-            function->getDeclContext()->isDependentContext() || unit.spell.qualifiedName(function) != wanted)
-          continue;
-        if (const FunctionTemplateDecl* pattern = function->getDescribedFunctionTemplate())
-          llvm::append_range(found, pattern->specializations());
-        else found.push_back(function);
+        if (!simpleName(function).empty() && name.ends_with(simpleName(function)) && !function->getPrimaryTemplate() &&
+            !function->getDeclContext()->isDependentContext() && unit.spell.qualifiedName(function) == wanted)
+          found.push_back(function);
       }
     }
     return found;
   }
 
-  void addRule(const FunctionDecl* rule, StringRef name, bool isPullback) {
-    if (rule->isTemplated() || hasThis(rule) || !isNameable(rule))
-      return refuse(rule, "a custom rule must be an ordinary function; write one for each type");
-    const std::vector<const FunctionDecl*> candidates = lookUp(name, rule);
-    if (candidates.empty()) return refuse(rule, "this rule is for '" + name + "', but no such function is declared");
-    const auto target = llvm::find_if(
-        candidates, [&](const FunctionDecl* each) { return !hasThis(each) && fits(rule, each, isPullback); });
-    if (target == candidates.end())
-      return refuse(rule, "this rule does not fit '" + name + "'; it must take that free function's parameters, then " +
-                              (isPullback ? "the result's cotangent, then " : "") +
-                              "one derivative for each differentiable parameter");
-    const QualType result = (*target)->getReturnType();
-    if (result->isVoidType() || result->isReferenceType() || isView(result) ||
-        llvm::any_of((*target)->parameters(), letsCalleeWrite))
-      return refuse(rule, "a function with a custom rule must return a value and leave its arguments unchanged");
-    for (const ParmVarDecl* output : rule->parameters().drop_front((*target)->getNumParams() + 1))
-      if (isPullback && !letsCalleeWrite(output))
-        return refuse(output, "a pullback adds into this parameter, so it must be a reference that is not const");
-    if (!(isPullback ? unit.pullbacks : unit.pushforwards).try_emplace((*target)->getCanonicalDecl(), rule).second)
-      refuse(rule, "'" + name + "' already has such a rule; keep only one");
+  void addRule(const FunctionDecl* rule, StringRef name, RuleKind kind) {
+    // An explicit specialisation is part of its template's rule.
+    if (const FunctionTemplateDecl* pattern = rule->getPrimaryTemplate();
+        pattern && annotation(pattern->getTemplatedDecl(), kind == RuleKind::Pullback ? "pullback:" : "pushforward:"))
+      return;
+    if (const RuleTable::Problem problem = unit.rules.add(rule, kind, name, lookUp(name, rule)); problem.where)
+      refuse(problem.where, problem.message);
   }
 
   void considerEntry(const FunctionDecl* function) {

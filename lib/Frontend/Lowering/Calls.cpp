@@ -117,8 +117,9 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
 Value* emitCall(FunctionBuilder& b, const CallSite& call) {
   const FunctionDecl* callee = call.callee;
   if (!callee || call.isVirtual) return callNatively(b, call);
-  if (b.unit.pullbacks.contains(callee->getCanonicalDecl())) return callWithRule(b, call);
-  if (!b.unit.pushforwards.contains(callee->getCanonicalDecl())) return emitPlainCall(b, call);
+  const Rules& rules = b.unit.rules.of(callee);
+  if (!rules) return emitPlainCall(b, call);
+  if (rules.pullback || !rules.problem.empty()) return callWithRule(b, call);
   return b.choose(b.compute<ForwardMode>({}, Scalar::Bool),
                   [&](bool isForward) { return isForward ? callWithRule(b, call) : emitPlainCall(b, call); });
 }

@@ -111,30 +111,118 @@ private:
   const ParmVarDecl* parameter;
 };
 
-// Takes a pointer to each argument and each tangent, and returns a pointer to the result's tangent.
+// Stands for a place of this type, whose address a prelude function is to take.
+struct TypedPlace {
+  QualType type;
+  Value* address;
+};
+
+// Null if no overload fits.
+std::optional<Value*> callRulePrelude(FunctionBuilder& b, StringRef name, ArrayRef<TypedPlace> places,
+                                      ArrayRef<TemplateArgument> explicitArguments = {}) {
+  const auto types = llvm::map_to_vector(places, [&](TypedPlace each) { return b.ast.getPointerType(each.type); });
+  const PreludeCall call = b.unit.preludeCall({"rule", name.str()}, types, explicitArguments);
+  if (!call.call) return std::nullopt;
+  return callPrelude(b, call, llvm::map_to_vector(places, [](TypedPlace each) { return each.address; }), nullptr);
+}
+
+// A function that writes to its arguments is run on copies. Its primitive gives those along with its result, as the
+// runtime's `Outputs`, and ordinary code assigns them. So no analysis has to know of a primitive that writes.
+class Outputs {
+public:
+  Outputs(Unit& unit, const FunctionDecl* function) : type(function->getReturnType().getUnqualifiedType()) {
+    for (const ParmVarDecl* each : function->parameters())
+      if (letsCalleeWrite(each))
+        (isDifferentiable(each) ? values : data).push_back(ownedType(unit, each->getType().getNonReferenceType()));
+    if (isJustResult()) return;
+    if (!type->isVoidType()) values.push_back(type);
+    const auto pointerFrom = [&](StringRef name, ArrayRef<QualType> parts) {
+      const auto pointers = llvm::map_to_vector(parts, [&](QualType each) { return unit.ast.getPointerType(each); });
+      return unit.preludeCall({"rule", name.str()}, pointers).call->getType()->getPointeeType();
+    };
+    type = pointerFrom("outputs_of", {pointerFrom("tuple_of", values), pointerFrom("tuple_of", data)});
+    unit.sema.isCompleteType({}, type);
+  }
+
+  bool isJustResult() const { return values.empty() && data.empty(); }
+
+  // Returns the address of the function's result, if it has one.
+  Value* assign(FunctionBuilder& b, Value* outputs, const FunctionDecl* function, ArrayRef<Value*> places) const {
+    if (isJustResult()) return outputs;
+    const auto part = [&](StringRef name, unsigned position) {
+      const TemplateArgument index(b.ast, b.ast.MakeIntValue(position, b.ast.IntTy), b.ast.IntTy);
+      return *callRulePrelude(b, name, {{type.withConst(), outputs}}, index);
+    };
+    unsigned nextValue = 0, nextData = 0;
+    for (const auto [parameter, place] : llvm::zip(function->parameters(), places)) {
+      if (!letsCalleeWrite(parameter)) continue;
+      const bool isValue = isDifferentiable(parameter);
+      const QualType owned = isValue ? values[nextValue] : data[nextData];
+      Value* from = isValue ? part("value_of", nextValue++) : part("data_of", nextData++);
+      if (!isValue) from = b.compute<DataOnly>(from, Scalar::Ptr, b.unit.sizeOf(owned));
+      if (!callRulePrelude(b, "assign", {{parameter->getType().getNonReferenceType(), place}, {owned.withConst(), from}}))
+        b.unsupported("this call, whose rule must copy and assign what it writes to '" + simpleName(parameter) + "'",
+                      "make that type copyable, or pass data by pointer");
+    }
+    return nextValue < values.size() ? part("value_of", nextValue) : nullptr;
+  }
+
+  QualType type;
+
+private:
+  llvm::SmallVector<QualType> values, data;
+};
+
+// Takes a pointer to each argument and each tangent, and returns a pointer to the tangent of the outputs.
 // Unlike a pullback, which only runs, a pushforward is lowered: a Hessian-vector product differentiates it.
-void lowerPushforward(FunctionBuilder& b, const FunctionDecl* target, const FunctionDecl* rule) {
-  llvm::SmallVector<QualType> types{b.ast.getPointerType(rule->getType())};
-  for (const ParmVarDecl* parameter : target->parameters())
-    types.push_back(b.ast.getPointerType(parameter->getType().getNonReferenceType().withConst()));
-  types.append(rule->getNumParams() - target->getNumParams(), b.ast.getPointerType(b.ast.VoidTy.withConst()));
-  Values arguments{functionAddress(b, rule)};
-  while (arguments.size() < types.size()) arguments.push_back(b.module.addArgument(b.function->body, Scalar::Ptr));
-  const PreludeCall call = b.unit.preludeCall({"rule", "push_forward"}, types);
-  if (!call.call || !b.ast.hasSameUnqualifiedType(rule->getReturnType(), target->getReturnType()))
-    b.unit.diagnostics.error(
-        b.unit.locate(rule->getLocation(), nullptr),
-        "a pushforward takes its arguments by value or by const reference, and returns its function's type");
-  b.scopes.inBlock(
-      [&] { b.function->body->yields = {call.call ? callPrelude(b, call, arguments, nullptr) : arguments[0]}; });
+void lowerPushforward(FunctionBuilder& b, const FunctionDecl* target, const FunctionDecl* rule, QualType outputs) {
+  llvm::SmallVector<TypedPlace> places{{rule->getType(), functionAddress(b, rule)}};
+  llvm::SmallVector<TypedPlace> parts{{outputs, b.zero(Scalar::Ptr)}};
+  const auto addArgument = [&](QualType type) {
+    Value* given = b.module.addArgument(b.function->body, Scalar::Ptr);
+    if (!letsCalleeWrite(rule->getParamDecl(places.size() - 1))) return places.push_back({type.withConst(), given});
+    const QualType owned = ownedType(b.unit, type);
+    places.push_back({owned, makeTemporary(b, owned, [&](Value* place) {
+                        callRulePrelude(b, "copy", {{owned, place}, {type.withConst(), given}});
+                      })});
+  };
+  b.scopes.inBlock([&] {
+    for (const ParmVarDecl* each : target->parameters()) addArgument(each->getType().getNonReferenceType());
+    for (const ParmVarDecl* each : llvm::make_filter_range(target->parameters(), isDifferentiable)) {
+      addArgument(ownedType(b.unit, each->getType().getNonReferenceType()));
+      if (letsCalleeWrite(each)) parts.push_back(places.back());
+    }
+    bool fits = true;
+    const auto run = [&](Value* result) {
+      places.insert(places.begin(), {b.ast.VoidTy, result});
+      fits = callRulePrelude(b, "push_forward", places).has_value();
+    };
+    if (const QualType type = target->getReturnType().getUnqualifiedType(); type->isVoidType()) run(b.zero(Scalar::Ptr));
+    else parts.push_back({type, makeTemporary(b, type, run)});
+    if (!fits)
+      b.unit.diagnostics.error(b.unit.locate(rule->getLocation(), nullptr),
+                               "a pushforward takes each tangent in the type of its parameter");
+    b.function->body->yields = {callRulePrelude(b, "keep", parts).value_or(parts[0].address)};
+  });
 }
 
 } // namespace
 
 Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
-  const FunctionDecl* pullback = b.unit.pullbacks.lookup(call.callee->getCanonicalDecl());
+  const Rules& rules = b.unit.rules.of(call.callee);
+  const FunctionDecl *pullback = rules.pullback, *pushforward = rules.pushforward;
+  const bool givesScalar = !call.destination && !call.resultType->isVoidType();
+  if (!rules.problem.empty()) {
+    const auto [what, wayOut] = StringRef(rules.problem).split("; ");
+    Value* standIn = b.unsupported("this call of '" + call.callee->getNameAsString() + "', " + what, wayOut,
+                                   givesScalar ? b.typeOf(call.resultType) : Type(Scalar::Ptr));
+    return givesScalar ? standIn : nullptr;
+  }
+  for (const FunctionDecl* each : {call.callee, pullback, pushforward})
+    if (each && each->isTemplateInstantiation()) b.unit.requireDefinition(each);
   const bool castsDown =
       pullback && (!pullback->hasBody() || (b.unit.facts.of(pullback) & SourceFacts::CastsDown) != 0);
+  const bool calleeCastsDown = (b.unit.facts.of(call.callee) & SourceFacts::CastsDown) != 0;
   Values places;
   llvm::SmallVector<QualType> types;
   std::vector<RuleParameter> parameters;
@@ -146,6 +234,13 @@ Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
                          : makeTemporary(b, type, [&](Value* place) { b.store(place, argument); }));
     const bool isData = !isDifferentiable(parameter);
     parameters.push_back(pullback && isData ? describeData(parameter, castsDown, b.unit) : RuleParameter{!isData});
+    if (letsCalleeWrite(parameter)) {
+      parameters.back() = {.differentiable = !isData, .written = true};
+      if (describeData(parameter, castsDown || calleeCastsDown, b.unit).mayBeBase)
+        b.unsupported("this call, whose rule would copy only a base class of what it writes to '" +
+                          simpleName(parameter) + "'",
+                      "take the derived class, or pass data by pointer");
+    }
     const bool isErased = hasPart(types.back(), [](QualType part) { return part->isVoidPointerType(); });
     if (isData && mayCarryDerivative(type))
       b.create<RequireData>(places.back(), {}, b.unit.sizeOf(types.back()))->message =
@@ -155,29 +250,31 @@ Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
                              : "a value with a derivative reaches a rule in a parameter that the rule takes as data; "
                                "pass numbers, vectors or plain structs";
   }
+  const Outputs outputs(b.unit, call.callee);
   CustomRule* rule = b.create<CustomRule>(places, Type(Scalar::Ptr));
   Value* result = rule->result();
-  describeArguments(b, rule, types, call.resultType);
+  describeArguments(b, rule, types, outputs.type);
   rule->function = b.module.keep(b.unit.spell.functionAddress(call.callee));
   if (pullback) rule->pullback = b.module.keep(b.unit.spell.functionAddress(pullback));
   rule->parameters = parameters;
-  rule->castsDown = castsDown || (b.unit.facts.of(call.callee) & SourceFacts::CastsDown) != 0;
+  rule->castsDown = castsDown || calleeCastsDown;
   const unsigned effects = SourceFacts::UsesOutside | (llvm::any_of(types, pointsElsewhere) ? SourceFacts::Writes : 0);
   rule->repeatable = (b.unit.facts.of(call.callee) & effects) == 0;
   for (const auto [argument, parameter] : llvm::zip(rule->arguments, parameters))
     argument.isRuntimeValue &= parameter.differentiable;
-  if (const FunctionDecl* pushforward = b.unit.pushforwards.lookup(call.callee->getCanonicalDecl())) {
+  if (pushforward) {
     rule->pushforward = b.module.addFunction(simpleName(pushforward));
     FunctionBuilder inner(b.unit, rule->pushforward);
-    lowerPushforward(inner, call.callee, pushforward);
+    lowerPushforward(inner, call.callee, pushforward, outputs.type);
   }
   requireDifferentiableType(b, rule, call.resultType);
   for (const ParmVarDecl* parameter : call.callee->parameters())
     if (!isMarkedConst(parameter)) requireDifferentiableType(b, rule, parameter->getType().getNonReferenceType());
   for (const auto [parameter, place, taken] : llvm::zip(call.callee->parameters(), places, parameters))
     if (pullback) ArgumentCheck(b, result, parameter).ofArgument(place, taken);
-  if (!call.destination) return b.load(result, b.typeOf(call.resultType));
-  copyConstruct(b, call.destination, result, call.resultType);
+  result = outputs.assign(b, result, call.callee, places);
+  if (givesScalar) return b.load(result, b.typeOf(call.resultType));
+  if (call.destination) copyConstruct(b, call.destination, result, call.resultType);
   return nullptr;
 }
 

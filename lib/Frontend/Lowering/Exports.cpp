@@ -53,8 +53,7 @@ private:
   }
 
   void visitFunction(const FunctionDecl* function) {
-    const FunctionDecl* canonical = function->getCanonicalDecl();
-    const bool hasRule = unit.pullbacks.contains(canonical) || unit.pushforwards.contains(canonical);
+    const bool hasRule = static_cast<bool>(unit.rules.of(function));
     const bool isHere = unit.home.empty();
     if (isHere && (hasRule || (!cName(function).empty() && function->isExternC() && hasModel(function))))
       offerFunction(unit, function);
@@ -138,13 +137,6 @@ std::vector<Definition> lowerDefinitions(Unit& unit, const Symbol& symbol) {
 std::vector<Definition> lowerAllDefinitions(Unit& unit) {
   offerAll(unit);
   return lowerOffers(unit, [&] { return unit.offers.keys(); });
-}
-
-std::vector<std::string> keysWithRules(Unit& unit) {
-  std::set<std::string> keys;
-  for (const auto* rules : {&unit.pullbacks, &unit.pushforwards})
-    for (const FunctionDecl* function : llvm::make_first_range(*rules)) keys.insert(unit.keys.of(function));
-  return {keys.begin(), keys.end()};
 }
 
 } // namespace sgc

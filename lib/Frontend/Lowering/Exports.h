@@ -10,7 +10,5 @@ namespace sgc {
 std::vector<Definition> lowerDefinitions(Unit& unit, const Symbol& symbol);
 // Lowers all that another file could ask for, and all that those could.
 std::vector<Definition> lowerAllDefinitions(Unit& unit);
-// The keys of the functions that have custom rules here.
-std::vector<std::string> keysWithRules(Unit& unit);
 
 } // namespace sgc

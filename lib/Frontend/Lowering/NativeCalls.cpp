@@ -170,6 +170,9 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
   if (callee->isVariadic() && callee->hasBody())
     return name + " takes variable arguments, but is given a value with a derivative; make it a template, or pass it "
                   "sg::stop_gradient of the value";
+  if (callee->isTemplateInstantiation() && callee->hasBody() && !callee->isWeak())
+    return name + " has a custom rule in the entry point's file, which lacks this instantiation; add an explicit one "
+                  "there";
   if (callee->isWeak())
     return name + " is weak, so the linker may choose another definition; add the file that has that one, or remove "
                   "the attribute";

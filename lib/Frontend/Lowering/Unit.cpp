@@ -98,8 +98,12 @@ std::vector<const FunctionDecl*> Unit::loweredFunctions() const {
 }
 
 Treatment Unit::treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) const {
-  const bool hasRule = pullbacks.contains(callee->getCanonicalDecl()) ||
-                       (!keysWithRules.empty() && keysWithRules.contains(keys.of(callee)));
+  const auto hasRuleAtHome = [&] {
+    return keysWithRules.contains(keys.of(callee)) ||
+           (callee->getPrimaryTemplate() && llvm::any_of(callee->parameters(), isDifferentiable) &&
+            keysWithRules.contains(RuleTable::templateKey(callee)));
+  };
+  const bool hasRule = rules.of(callee).pullback || (!keysWithRules.empty() && hasRuleAtHome());
   return hasRule ? Treatment::Native : sgc::treatmentOf(callee, caller);
 }
 

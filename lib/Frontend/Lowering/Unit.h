@@ -11,6 +11,7 @@
 #include "Frontend/Lowering/Boundary.h"
 #include "Frontend/Lowering/ObjectLayouts.h"
 #include "Frontend/Lowering/OfferTable.h"
+#include "Frontend/Lowering/RuleTable.h"
 #include "Frontend/Lowering/SourceTypes.h"
 #include "IR/Diagnostics.h"
 
@@ -61,7 +62,7 @@ public:
   bool argumentsRunBackward = false;
   const Location* orderMattersAt = nullptr;
   bool readsCapacity = false; // of a vector, which must then grow as the library's does
-  llvm::DenseMap<const clang::FunctionDecl*, const clang::FunctionDecl*> pullbacks, pushforwards; // by canonical decl
+  mutable RuleTable rules{*this};
   // The layouts that the IR depends on, which generated code checks: sizes and alignments, and offsets of members.
   mutable llvm::SetVector<const clang::Type*> sizesUsed;
   llvm::SetVector<const clang::RecordDecl*> offsetsUsed;

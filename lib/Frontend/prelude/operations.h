@@ -28,23 +28,6 @@ template <class Rule, class R, class... Arguments> const R& primitive(const Argu
 
 } // namespace intrinsic
 
-struct Keep;
-
-namespace rule {
-template <class Param, class T> const T& argument(const T* value) { return *value; }
-// A tangent has the type of a gradient.
-template <class Param, class T = std::remove_cvref_t<Param>> decltype(auto) argument(const void* tangent) {
-  if constexpr (detail::is_span<T>) return T(*intrinsic::view_as<const std::vector<typename T::value_type>>(tangent));
-  else return *intrinsic::view_as<const T>(tangent);
-}
-
-template <class R, class... Params, class... T>
-  requires((!std::is_lvalue_reference_v<Params> || std::is_const_v<std::remove_reference_t<Params>>) && ...)
-const R* push_forward(R (*pushforward)(Params...), const T*... values) {
-  return &intrinsic::primitive<Keep, R>(pushforward(rule::argument<Params>(values)...));
-}
-} // namespace rule
-
 struct Realign;
 struct Gather;
 struct Sum;

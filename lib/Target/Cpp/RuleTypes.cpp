@@ -5,19 +5,21 @@
 namespace sgc {
 namespace {
 
+std::string roleOf(const RuleParameter& parameter) {
+  if (parameter.mayBeBase) return wholeObject(parameter.wholeTypes);
+  const std::string role = parameter.differentiable ? "Differentiable" : "Data";
+  return parameter.written ? "Written<" + role + ">" : role;
+}
+
 std::string ruleOf(const Primitive* op) {
   if (const LinearPrimitive* linear = op->as<LinearPrimitive>()) return nameOf(linear->rule).str();
   if (const Deliver* delivery = op->as<Deliver>())
     return (delivery->copies ? "DeliverCopy<" : "Deliver<") + op->arguments[1].type.str() + ">";
   const CustomRule* rule = op->as<CustomRule>();
   std::string arguments = std::to_string(rule->stream) + ", " + rule->function.str();
-  if (rule->pullback.empty()) return "ForwardRule<" + arguments + ">";
-  arguments += ", " + rule->pullback.str();
-  for (const RuleParameter& each : rule->parameters)
-    arguments += ", " + (each.differentiable ? "Differentiable"
-                         : each.mayBeBase    ? wholeObject(each.wholeTypes)
-                                             : "Data");
-  return "CustomRule<" + arguments + ">";
+  if (!rule->pullback.empty()) arguments += ", " + rule->pullback.str();
+  for (const RuleParameter& each : rule->parameters) arguments += ", " + roleOf(each);
+  return (rule->pullback.empty() ? "ForwardRule<" : "CustomRule<") + arguments + ">";
 }
 
 } // namespace

@@ -17,9 +17,30 @@ llvm::StringRef effectOf(const Op* op) {
     return call->traits().isDeterministic() ? "" : "this call may have effects";
   }
   if (op->is<Guard>()) return "this object's destructor must run if an exception passes";
-  if (op->is<CustomRule>()) return "this function has a custom rule";
-  if (op->is<Primitive, Adopt, Stage>()) return "this is a distributed operation";
-  return op->is<Transpose>() ? "this runs a rule backward" : "";
+  if (const CustomRule* rule = op->as<CustomRule>()) {
+    if (rule->stream != 0) return "this loop is checkpointed";
+    return rule->repeatable ? "" : "this function may have effects; declare it [[gnu::pure]] if it has none";
+  }
+  return op->is<Adopt, Stage>() || (op->is<Primitive>() && op->effects().isCollective)
+             ? "this is a distributed operation"
+             : "";
+}
+
+// Whether a function with a rule, whatever its effects, cannot tell a tile from its elements in some other order.
+// It must run once for each, and nothing else in the body may see what it changes.
+bool isOnlyEffect(const CustomRule* rule, const Stage* stage) {
+  for (const Block* block = rule->parent; block->parent != stage; block = block->outer())
+    if (repeats(block->parent)) return false;
+  const auto seesOutside = [&](const Op* op) {
+    if (op == rule || isOnWayToThrow(op)) return false;
+    if (op->is<CustomRule>()) return !op->as<CustomRule>()->repeatable;
+    if (op->is<NativeCall>()) return !traitsOf(op).contained;
+    return op->is<Call>() || llvm::any_of(op->readPointers(), [](Value* pointer) {
+             const Global* global = rootOf(pointer)->definedBy<Global>();
+             return global && !global->isConstant();
+           });
+  };
+  return stage->saves && rule->stream == 0 && !anyOp(stage->body(), seesOutside);
 }
 
 // The memory that the op allocates or frees on a heap that all elements share.
@@ -38,6 +59,7 @@ llvm::StringRef reasonAgainst(const Op* op, const Stage* stage, bool hasPartner,
   if (const ForeignCall* call = op->as<ForeignCall>())
     for (const HandedArgument& argument : call->handed())
       if (argument.isWritable() && pointsTo.leadsOutside(argument.value)) return "this call may have effects";
+  if (op->is<CustomRule>() && isOnlyEffect(op->as<CustomRule>(), stage)) return "";
   if (!op->is<Call>()) return effectOf(op);
   if (saves ? !hasPartner : stage->sums().empty()) return "this call is not inlined";
   llvm::StringRef reason;

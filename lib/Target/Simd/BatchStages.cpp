@@ -83,7 +83,7 @@ void batchTogether(Module& module, const Stages& stages, Diagnostics& diagnostic
   for (Stage* stage : stages) {
     addTileBody(module, stage, uniformity);
     walkUnlessThrown(stage->body(), [&](const Op* op) {
-      if ((op->is<Call, ForeignCall, Math>() || isOnHeap(op)) && uniformity.runsByLane(op))
+      if ((op->is<Call, ForeignCall, Math, CustomRule>() || isOnHeap(op)) && uniformity.runsByLane(op))
         diagnostics.remark(op->location, "this runs for one element of a tile at a time");
     });
     stage->tileVectors = vectors;

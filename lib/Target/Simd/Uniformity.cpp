@@ -63,7 +63,7 @@ bool Uniformity::sparesIdleLanes(const Op* write, Value* pointer) const {
 }
 
 bool Uniformity::runsByLane(const Op* op) const {
-  if (op->is<Call>()) return true;
+  if (op->is<Call, Primitive, Transpose, RequireUnchanged>()) return true;
   if (isOnHeap(op)) return op->as<Allocate>()->region != Region::pool;
   if (const Delete* release = op->as<Delete>()) return release->region != Region::pool;
   if (op->is<ForeignCall>()) return !traitsOf(op).pure || anyVaries(op->operands);

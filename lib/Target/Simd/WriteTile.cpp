@@ -64,6 +64,7 @@ private:
     for (const Op* op : block->ops) {
       b.location = op->location;
       if (op->is<RequireData, Checkpoint>()) continue;
+      if (const RequireUnchanged* claim = op->as<RequireUnchanged>(); claim && !claim->checksCopy) continue;
       if (uniformity.runsByLane(op)) runByLane(op);
       else if (const If* branch = op->as<If>()) batchIf(branch);
       else if (const Allocate* allocation = op->as<Allocate>()) batchAllocation(allocation);
@@ -162,7 +163,7 @@ private:
   void runByLane(const Op* op) {
     Value* running = lanesThatWrite(op);
     For* loop = b.createFor(b.add(b.compute<LaneMax>(laneNumbers(), Scalar::U64), b.size(1)), "lane");
-    loop->reversed = op->is<Call>() && op->as<Call>()->reversed;
+    loop->reversed = op->is<Transpose>() || (op->is<Call>() && op->as<Call>()->reversed);
     Value* lane = loop->index();
     Op *guard = nullptr, *copy = nullptr;
     b.within(loop->body(), [&] { guard = b.createIf(running ? extract(running, lane) : b.boolean(true)); });

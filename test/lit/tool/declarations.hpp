@@ -83,3 +83,12 @@ SG_PULLBACK_OF(f) void too_short(double, const double&); // error: {does not fit
 SG_PULLBACK_OF(g) void by_value(double, const double&, double d_x); // error: {a reference that is not const}
 SG_PULLBACK_OF(h) void first(double, const double&, double&);
 SG_PULLBACK_OF(h) void second(double, const double&, double&); // error: {already has such a rule}
+
+void idle(double x);
+SG_PULLBACK_OF(idle) void of_idle(double, double&); // error: {must return a value, or write}
+void doubled(double& x);
+SG_PUSHFORWARD_OF(doubled) void leaves_tangent(double, double d_x); // error: {updates the tangent}
+template <auto N> double scaled(double x) { return N * x; }
+constexpr int two = 2;
+inline double both(double x) { return scaled<two>(scaled<3>(x)); }
+SG_PULLBACK_OF(scaled<two>) void for_which(double, double, double&); // error: {fits several instantiations}

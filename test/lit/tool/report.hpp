@@ -54,3 +54,15 @@ SG_DIFFERENTIABLE inline double recurrence(double state, int steps) {
   for (int step = 0; step < steps; ++step) state = state * (1 - state); // remark: {saves 8 bytes an iteration, for state}
   return state;
 }
+
+double unseen(double x);
+SG_PULLBACK_OF(unseen) inline void pull(double, const double& d, double& d_x) { d_x += d; }
+inline int status;
+
+SG_DIFFERENTIABLE inline double with_rules(double w) {
+  const auto once = [&](std::size_t i) { return unseen(w * i); }; // remark: {one element of a tile at a time}
+  const auto twice = [&](std::size_t i) { return unseen(unseen(w * i)); }; // remark: {not batched: this function may}
+  const auto watched = [&](std::size_t i) { return unseen(w * i) * status; }; // remark: {not batched: this function may}
+  const double first = sg::map_reduce(sg::range(99), once); // remark: {vectors of elements at a time}
+  return first + sg::map_reduce(sg::range(99), twice) + sg::map_reduce(sg::range(99), watched);
+}

@@ -122,18 +122,4 @@ template <class D, class X> void shape_like(D& d, const X& x) {
 template <class R> const R& value_of(const R& result) { return result; }
 template <class Value, class Aux> const Value& value_of(const WithAux<Value, Aux>& result) { return result.value; }
 
-template <class T> struct Owning {
-  using type = T;
-};
-template <class T, std::size_t N> struct Owning<std::span<T, N>> {
-  using type = std::vector<std::remove_const_t<T>>;
-};
-/// The type of a gradient, and of a copy that owns its elements.
-template <class T> using Owned = typename Owning<T>::type;
-
-template <class T> Owned<T> owned_copy(const T& x) {
-  if constexpr (is_span<T>) return Owned<T>(x.begin(), x.end());
-  else return x;
-}
-
 } // namespace shardgrad::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <shardgrad/support/fields.h>
+#include <shardgrad/support/views.h>
 
 #include <memory>
 #include <optional>
@@ -10,9 +11,6 @@
 #include <vector>
 
 namespace shardgrad::detail {
-
-template <class T> inline constexpr bool is_span = false;
-template <class T, std::size_t N> inline constexpr bool is_span<std::span<T, N>> = true;
 
 template <class T>
 concept Vector = is_instance<T, std::vector>;
@@ -58,14 +56,14 @@ template <class T> struct Array : Defaults {
   static void refill(T& x, std::size_t count, auto fill) { fill(first(x), count); }
 };
 
-template <class T> struct View : Defaults {
+template <class T> struct Viewing : Defaults {
   using Item = typename T::value_type;
   static constexpr bool is_numeric = is_span<T>, is_indirect = is_span<T>;
   static std::size_t extent(const T& x) { return static_cast<std::size_t>(x.size()); }
   static auto first(auto& x) { return x.data(); }
 };
 
-template <class T> struct Resizable : View<T> {
+template <class T> struct Resizable : Viewing<T> {
   static constexpr const char* name = Insertable<T> ? "list" : nullptr;
   static constexpr bool is_numeric = Vector<T>, is_indirect = Vector<T>;
   static void refill(T& x, std::size_t count, auto fill) {
@@ -171,7 +169,7 @@ template <class T> auto traits_for([[maybe_unused]] const T& x) {
   else if constexpr (requires { x.innerStride(), x.coeff(x.rows(), x.cols()); }) return Matrix();
   else if constexpr (has_data && requires(T& items) { items.resize(std::size_t{}); }) return Resizable<T>();
   else if constexpr (iterates && has_size && Insertable<T>) return Inserting<T>();
-  else if constexpr (has_data && iterates) return View<T>();
+  else if constexpr (has_data && iterates) return Viewing<T>();
   else if constexpr (iterates && (has_size || requires { x.before_begin(); })) return Iterable<T>();
   else if constexpr (requires { x.cshift(1); }) return Iterable<T>(); // std::valarray
   else return Defaults();

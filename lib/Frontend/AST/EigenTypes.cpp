@@ -1,0 +1,1 @@
+#include "Frontend/AST/EigenTypes.h"

@@ -1,0 +1,63 @@
+// The code around a call of a function with custom rules. See Lowering/CustomRules.cpp.
+#pragma once
+
+#include "operations.h"
+
+#ifdef SG_RUNTIME_INCLUDED
+#include <shardgrad/ad/outputs.h>
+
+namespace shardgrad::prelude {
+
+struct Keep;
+
+namespace rule {
+
+// These only give types.
+template <class T> detail::Owned<T>* owner_of(const T*);
+template <class... T> std::tuple<T...>* tuple_of(T*...);
+template <class Values, class Data> detail::Outputs<Values, Data>* outputs_of(Values*, Data*);
+
+template <int K> auto* value_of(const auto* outputs) { return std::addressof(std::get<K>(outputs->value)); }
+template <int K> auto* data_of(const auto* outputs) { return std::addressof(*std::get<K>(outputs->aux)); }
+
+template <class To, class From> void copy(To* place, const From* from) {
+  if constexpr (detail::is_span<From>) ::new (static_cast<void*>(place)) To(from->begin(), from->end());
+  else ::new (static_cast<void*>(place)) To(*from);
+}
+
+template <class T, std::size_t N> void assign(const std::span<T, N>* to, const std::vector<T>* from) {
+  for (std::size_t i = 0; i < to->size(); ++i) (*to)[i] = (*from)[i];
+}
+template <class T>
+  requires std::is_copy_constructible_v<T> && std::is_copy_assignable_v<T>
+void assign(T* to, const T* from) {
+  *to = *from;
+}
+
+// As `detail::passed_as`.
+template <class Param, class T, class Plain = std::remove_cvref_t<Param>> decltype(auto) passed_as(T& x) {
+  if constexpr (std::is_rvalue_reference_v<Param> ||
+                (detail::is_span<Plain> && !std::is_same_v<Plain, std::remove_const_t<T>>))
+    return Plain(x);
+  else return x;
+}
+
+template <class R, class... Params, class... T>
+  requires((std::is_convertible_v<T&, Params> || std::is_constructible_v<std::remove_cvref_t<Params>, T&>) && ...)
+void push_forward(void* result, R (*pushforward)(Params...), T*... values) {
+  [&](auto&&... passed) {
+    if constexpr (std::is_void_v<R>) pushforward(static_cast<Params>(passed)...);
+    else ::new (result) R(pushforward(static_cast<Params>(passed)...));
+  }(rule::passed_as<Params>(*values)...);
+}
+
+// Puts the tangents of the outputs on the tape.
+template <class Outputs, class... T> const Outputs* keep(Outputs* /*type*/, T*... tangents) {
+  if constexpr (sizeof...(T) == 1 && (std::is_same_v<Outputs, T> && ...))
+    return &intrinsic::primitive<Keep, Outputs>(*tangents...);
+  else return &intrinsic::primitive<Keep, Outputs>(Outputs{{std::move(*tangents)...}, {}});
+}
+
+} // namespace rule
+} // namespace shardgrad::prelude
+#endif

@@ -1,0 +1,10 @@
+if(NOT TARGET shardgrad)
+  return()
+endif()
+find_package(GTest REQUIRED)
+
+add_executable(rules_test rules_test.cpp functions.cpp)
+shardgrad_differentiate(rules_test models.h)
+target_link_libraries(rules_test PRIVATE GTest::gtest)
+target_compile_options(rules_test PRIVATE -O0 -Wall -Wextra -Werror)
+shardgrad_add_rank_tests(rules env OMP_WAIT_POLICY=passive $<TARGET_FILE:rules_test> --gtest_brief=1)
