@@ -13,7 +13,8 @@ SG_DIFFERENTIABLE inline float in_floats(float x) { return cube(x); }
 template <class T> double first(const T& v) { return v[0]; }
 template <class T>
   requires(!std::is_pointer_v<T>)
-SG_PULLBACK_OF(first) void first_of_any(const T&, double d, T& d_v) {
+SG_PULLBACK_OF(first)
+void first_of_any(const T&, double d, T& d_v) {
   d_v[0] += 10 * d;
 }
 template <class T> SG_PULLBACK_OF(first) void first_of_vector(const std::vector<T>&, double d, std::vector<T>& d_v) {

@@ -160,7 +160,8 @@ public:
       const QualType owned = isValue ? values[nextValue] : data[nextData];
       Value* from = isValue ? part("value_of", nextValue++) : part("data_of", nextData++);
       if (!isValue) from = b.compute<DataOnly>(from, Scalar::Ptr, b.unit.sizeOf(owned));
-      if (!callRulePrelude(b, "assign", {{parameter->getType().getNonReferenceType(), place}, {owned.withConst(), from}}))
+      if (!callRulePrelude(b, "assign",
+                           {{parameter->getType().getNonReferenceType(), place}, {owned.withConst(), from}}))
         b.unsupported("this call, whose rule must copy and assign what it writes to '" + simpleName(parameter) + "'",
                       "make that type copyable, or pass data by pointer");
     }
@@ -197,7 +198,8 @@ void lowerPushforward(FunctionBuilder& b, const FunctionDecl* target, const Func
       places.insert(places.begin(), {b.ast.VoidTy, result});
       fits = callRulePrelude(b, "push_forward", places).has_value();
     };
-    if (const QualType type = target->getReturnType().getUnqualifiedType(); type->isVoidType()) run(b.zero(Scalar::Ptr));
+    if (const QualType type = target->getReturnType().getUnqualifiedType(); type->isVoidType())
+      run(b.zero(Scalar::Ptr));
     else parts.push_back({type, makeTemporary(b, type, run)});
     if (!fits)
       b.unit.diagnostics.error(b.unit.locate(rule->getLocation(), nullptr),

@@ -37,9 +37,9 @@ std::string expectedParameters(RuleKind kind) {
 bool startsLike(Unit& unit, const FunctionDecl* rule, const FunctionDecl* target) {
   const auto isSame = [&](const ParmVarDecl* theirs, const ParmVarDecl* ours) {
     const QualType a = objectTypeOf(theirs), b = objectTypeOf(ours);
-    return unit.ast.hasSameType(a, b) || (!a->isDependentType() && !b->isDependentType() && isArrayView(a) &&
-                                          letsCalleeWrite(theirs) &&
-                                          unit.ast.hasSameType(ownedType(unit, a), ownedType(unit, b)));
+    return unit.ast.hasSameType(a, b) ||
+           (!a->isDependentType() && !b->isDependentType() && isArrayView(a) && letsCalleeWrite(theirs) &&
+            unit.ast.hasSameType(ownedType(unit, a), ownedType(unit, b)));
   };
   return rule->getNumParams() >= target->getNumParams() &&
          std::equal(target->param_begin(), target->param_end(), rule->param_begin(), isSame);
@@ -118,9 +118,9 @@ TemplateArgumentListInfo templateArgumentsFor(Sema& sema, const FunctionTemplate
   const SourceLocation where = rule->getLocation();
   TemplateArgumentListInfo list(where, where);
   const TemplateArgumentList* arguments = target->getTemplateSpecializationArgs();
-  for (const TemplateArgument& argument :
-       arguments ? arguments->asArray().take_front(rule->getTemplateParameters()->size())
-                 : ArrayRef<TemplateArgument>())
+  for (const TemplateArgument& argument : arguments
+                                              ? arguments->asArray().take_front(rule->getTemplateParameters()->size())
+                                              : ArrayRef<TemplateArgument>())
     for (const TemplateArgument& each :
          argument.getKind() == TemplateArgument::Pack ? argument.pack_elements() : ArrayRef(argument))
       list.addArgument(sema.getTrivialTemplateArgumentLoc(each, each.getNonTypeTemplateArgumentType(), where));

@@ -48,7 +48,7 @@ private:
   void instantiate(const clang::FunctionDecl* target, RuleKind kind, llvm::ArrayRef<Pattern> candidates, Rules& found);
 
   Unit& unit;
-  std::map<const clang::FunctionDecl*, Rules> rules; // by canonical declaration
+  std::map<const clang::FunctionDecl*, Rules> rules;                                  // by canonical declaration
   llvm::DenseMap<const clang::FunctionDecl*, llvm::SmallVector<Pattern, 2>> patterns; // by the target as written
   llvm::DenseSet<const clang::FunctionDecl*> instantiated;
 };

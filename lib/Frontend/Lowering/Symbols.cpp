@@ -29,8 +29,7 @@ bool mayBeDefinedElsewhere(const Unit& unit, const FunctionDecl* callee) {
 void offerFunction(Unit& unit, const FunctionDecl* function) {
   const std::string key = unit.keys.of(function);
   unit.offers.add(key, "", [&unit, function] {
-    if (!unit.rules.of(function))
-      return Definition{.function = unit.definitionOf(function)};
+    if (!unit.rules.of(function)) return Definition{.function = unit.definitionOf(function)};
     return Definition{.function = synthesize(unit, unit.declareLike(function), [&](FunctionBuilder& b) {
                         return emitCall(b, forwardedCall(b, function));
                       })};

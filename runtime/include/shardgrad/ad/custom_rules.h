@@ -61,7 +61,9 @@ class Footprint {
 public:
   template <class T> void add(const T& x, bool is_written) {
     arguments_.push_back({is_written});
-    const auto add_run = [&](const auto* first, std::size_t count, auto...) { add_bytes(first, count * sizeof *first); };
+    const auto add_run = [&](const auto* first, std::size_t count, auto...) {
+      add_bytes(first, count * sizeof *first);
+    };
     if constexpr (!View<T> && !std::is_empty_v<T> && !std::is_function_v<T>) add_run(std::addressof(x), 1);
     if constexpr (Contiguous<T>) for_each_span(add_run, x);
     if constexpr (!std::is_function_v<T>) for_each_run(x, nullptr, add_run);
