@@ -11,11 +11,9 @@ namespace {
 constexpr llvm::StringRef tokenSubject =
     "a lambda, a private function, or an object that has both virtual functions and derivatives";
 
-bool isToken(const Object& object) { return object.code() && object.code()->isToken(); }
-
 bool leadsToToken(const Value* pointer, std::int64_t bytes, const PointsTo& pointsTo) {
   bool found = false;
-  pointsTo.forEachReachable(pointer, bytes, [&](const Object& object, const Cell&) { found |= isToken(object); });
+  pointsTo.forEachReachable(pointer, bytes, [&](const Object& object, const Cell&) { found |= object.isToken(); });
   return found;
 }
 
@@ -37,7 +35,7 @@ public:
     if (const ForeignCall* call = op->as<ForeignCall>()) checkForeign(call);
     if (const Primitive* primitive = op->as<Primitive>()) checkPrimitive(primitive);
     if (const Retype* cast = op->as<Retype>()) checkCast(cast);
-    if (const Store* store = op->as<Store>()) checkCopiedBits(store);
+
     if (const Stage* stage = op->as<Stage>()) checkCapturedReals(stage);
     if (op->is<Adopt>() && leadsToToken(op->result(), PointsTo::wholeObject, pointsTo))
       diagnostics.error(op->location, "the element of a sharded container cannot hold " + tokenSubject.str() +
@@ -134,21 +132,6 @@ private:
     });
   }
 
-  // Where the target has derivatives of its own, the reverse sweep tells a copy of bits from one of an integer.
-  void checkCopiedBits(const Store* store) {
-    const Load* load = store->value()->definedBy<Load>();
-    if (!load || !load->type().isInteger() || load->type().size() < 4 || activity.at(store->address())) return;
-    const auto isUnion = [&](const Value* pointer) {
-      return llvm::any_of(pointsTo.of(pointer), [](Place place) {
-        const Cell* cell = place.object->isCollapsed() || place.object->isFlat ? nullptr : PointsTo::cellAt(place);
-        return cell && llvm::any_of(cell->types, [](Type each) { return each.isReal(); });
-      });
-    };
-    if (activity.at(load->address()) && isUnion(load->address()) && isUnion(store->address()))
-      diagnostics.error(store->location, "this may copy the bits of a real that has a derivative; assign the union's "
-                                         "real member, or the whole union");
-  }
-
   // A pointer to bytes may serve only to free an object, or to find the struct around it or a real within it.
   bool readsBits(const Object* object, const Retype::Side& type) const {
     bool found = llvm::any_of(llvm::make_second_range(object->cells), [](const Cell& cell) {
@@ -220,7 +203,7 @@ void checkForLostDerivatives(const PointsTo& pointsTo, const Activity& activity,
 
 bool isGivenToken(const ExternalOp* op, const PointsTo& pointsTo) {
   return llvm::any_of(op->handed(), [&](const HandedArgument& argument) {
-    return llvm::any_of(pointsTo.of(argument.value), [](Place place) { return isToken(*place.object); }) ||
+    return llvm::any_of(pointsTo.of(argument.value), [](Place place) { return place.object->isToken(); }) ||
            (argument.bytes != 0 && !argument.isOpaque && leadsToToken(argument.value, argument.bytes, pointsTo));
   });
 }

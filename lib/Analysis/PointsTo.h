@@ -69,6 +69,7 @@ struct Object {
   bool isRepointed(std::int64_t offset) const;
   // Null unless it is code.
   const CodeAddress* code() const { return origin == Code ? site->as<CodeAddress>() : nullptr; }
+  bool isToken() const { return code() && code()->isToken(); }
 };
 
 class PointsTo {

@@ -122,6 +122,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"track-heap", eachEntry(trackHeapMemory)},
       {"choose-totals", eachEntry(chooseTotals)},
       {"copy-borrowed-locals", eachEntry(copyBorrowedLocals)},
+      {"watch-unions", eachEntry(watchUnions)},
       {"use-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, true); })},
       {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},
       {"flatten-stages", eachFunction(flattenNestedStages)},

@@ -28,13 +28,15 @@ void report(const Diagnostics& diagnostics, DiagnosticsEngine& engine) {
     engine.Report(placeOf(location), engine.getCustomDiagID(level, "%0")) << message;
   };
   std::set<std::pair<SourceLocation, std::string>> said;
-  std::set<SourceLocation> refusedCalls; // of library code, which may have many faults that are one to the user
+  std::set<std::pair<StringRef, unsigned>> refusedLines;   // library code may have many faults that are one to the user
+  std::set<std::pair<StringRef, std::string>> refusedUses; // of a library by a function: one change mends them all
   for (const Diagnostic& diagnostic : diagnostics.all) {
     const Location* location = userLocation(diagnostic.location);
     if (!location) location = diagnostic.location;
     if (!said.emplace(placeOf(location), diagnostic.message).second) continue;
     if (diagnostic.level == Diagnostic::Error && location != diagnostic.location &&
-        !refusedCalls.insert(placeOf(location)).second)
+        (!refusedLines.emplace(location->file, location->line).second ||
+         !refusedUses.emplace(location->function, diagnostic.message).second))
       continue;
     say(std::array{DiagnosticsEngine::Error, DiagnosticsEngine::Warning, DiagnosticsEngine::Remark}[diagnostic.level],
         location, diagnostic.message);

@@ -23,7 +23,7 @@ bool Demand::needsSource(const NativeCall* call) const {
   // Its memory, or the derived part of an object that it is given, may get a derivative later.
   bool found = false;
   const auto note = [&](const Object& object, const Cell& cell) {
-    found |= activity.isActive(cell) || (object.code() && object.code()->isToken());
+    found |= activity.isActive(cell) || object.isToken();
   };
   for (const Value* result : call->results) pointsTo.forEachReachable(result, PointsTo::wholeObject, note);
   for (const HandedArgument& argument : call->handed())

@@ -93,34 +93,34 @@ private:
     hasChanged = true;
   }
 
-  // As a registry of functions does. What is in that lasts beyond the call, so it must be made natively.
-  bool usesStaticLocal(const NativeCall* call) {
-    const auto reachesSymbol = [](const Op* op) {
-      return op->is<NativeCall>() && !op->as<NativeCall>()->declaration.empty();
-    };
-    const auto found = call->binds(Symbol::Direct) ? definitions.find(*call->symbol, Definitions::InAllFiles)
-                                                   : std::vector<Definition>();
-    return !found.empty() && anyReachableOp(found.front().function, reachesSymbol);
+  // Its definition, if that uses a static variable, as a registry of functions does. What is in that lasts beyond the
+  // call, so it must be made natively.
+  Function* definitionWithStatic(const NativeCall* call) {
+    if (!call->binds(Symbol::Direct)) return nullptr;
+    const std::vector<Definition> found = definitions.find(*call->symbol, Definitions::InAllFiles);
+    const auto findsStatic = [](const Op* op) { return traitsOf(op).findsStatic; };
+    return !found.empty() && anyReachableOp(found.front().function, findsStatic) ? found.front().function : nullptr;
   }
 
   // A singleton may seem to get derivatives from a target that it never holds. Its source would not let it have any.
-  bool returnsStaticLocal(const NativeCall* call) {
-    if (!call->operands.empty() || call->results.empty() || isAlwaysError(call) || !usesStaticLocal(call)) return false;
-    Function* function = definitions.find(*call->symbol, Definitions::InAllFiles).front().function;
+  bool returnsStatic(const NativeCall* call) {
+    if (!call->operands.empty() || call->results.empty() || isAlwaysError(call)) return false;
+    Function* function = definitionWithStatic(call);
+    if (!function) return false;
     inliner.finish(function);
-    const NativeCall* source = rootOf(function->body->yields.front())->definedBy<NativeCall>();
-    return source && source->code.starts_with("static_variable(");
+    const Op* source = rootOf(function->body->yields.front())->op;
+    return source && traitsOf(source).findsStatic;
   }
 
   void followKnownTargets(NativeCall* call, const Demand& demand) {
     if (!call->symbol || (call->ruledOut.empty() && !demand.needsSource(call))) return;
-    if (call->binds(Symbol::Direct)) return returnsStaticLocal(call) ? void() : lowerDirect(call);
+    if (call->binds(Symbol::Direct)) return returnsStatic(call) ? void() : lowerDirect(call);
     const Targets targets = demand.targetsOf(call);
     // An object that native code made needs no source, but a native call on it would keep a body from being batched.
     const bool followsSuppliers =
         call->binds(Symbol::Pointer) || (!targets.known.empty() && enclosingStage(call->parent));
     for (const NativeCall* supplier : targets.suppliers)
-      if (followsSuppliers && !usesStaticLocal(supplier)) lowerDirect(const_cast<NativeCall*>(supplier));
+      if (followsSuppliers && !definitionWithStatic(supplier)) lowerDirect(const_cast<NativeCall*>(supplier));
     const std::vector<Definition> found = call->binds(Symbol::Virtual)
                                               ? definitions.find(*call->symbol, Definitions::InFilesRead)
                                               : std::vector<Definition>();

@@ -12,7 +12,7 @@ namespace {
 
 struct RuntimeSignature {
   enum Effect : std::uint8_t { Query, Local, Records, Changes };
-  enum Slot : std::uint8_t { Void, Bool, Size, Offset, Pointer, Any, More };
+  enum Slot : std::uint8_t { Void, Bool, Size, Offset, Double, Pointer, Any, More };
 
   RuntimeContext context;
   Effect effect;
@@ -29,7 +29,7 @@ struct RuntimeSignature {
 
   static std::optional<Type> typeOf(Slot slot) {
     if (slot == Void || slot >= Any) return std::nullopt;
-    return std::array{Scalar::Bool, Scalar::U64, Scalar::I64, Scalar::Ptr}[slot - Bool];
+    return std::array{Scalar::Bool, Scalar::U64, Scalar::I64, Scalar::F64, Scalar::Ptr}[slot - Bool];
   }
 };
 

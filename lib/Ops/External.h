@@ -66,8 +66,10 @@ struct CallTraits {
   bool usesTape = false;
   bool neverThrows = false;
   bool throwsReals = false; // as an observer, it puts them in an exception
+  bool isConstant = false;  // it gives one value throughout the program
+  bool findsStatic = false; // it gives the address of a static variable
   ATTRIBUTES(pure, contained, repeatable, observer, threadSafe, noReturn, collective, varies, adopts, constructs,
-             destroys, borrows, shares, usesTape, neverThrows, throwsReals);
+             destroys, borrows, shares, usesTape, neverThrows, throwsReals, isConstant, findsStatic);
 
   bool operator==(const CallTraits&) const = default;
   // Whether it does the same each time that it is handed the same, and nothing else.

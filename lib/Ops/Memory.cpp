@@ -11,25 +11,6 @@ DEFINE_OP(Load, "load");
 DEFINE_OP(Store, "store");
 DEFINE_OP(Accumulate, "accumulate");
 
-namespace {
-
-// If the bytes of an integer have a cotangent, they were read as a real, through a union whose tag says otherwise.
-void requireNoCotangent(Adjoints& d, const ScalarWrite& write) {
-  Builder& b = d.b;
-  const Type real = realOfSize(write.type().size());
-  if (real == Scalar::F32 && d.holdsRealsAndPointers(write.address(), real)) return;
-  Value* found =
-      b.create<Load>(d.shadowOf(write.address()), real, d.mayPointToData(write.address()), false, true)->result();
-  // The shadow of a pointer that was there before reads as less than this.
-  b.within(b.createIf(b.lt(b.real(real, 0x1p-1000), b.math(MathFunction::fabs, found)))->body(), [&] {
-    b.create<Fail>({}, {},
-                   "the bits that are stored here are read as a real, which has no derivative; assign the union's real "
-                   "member, or the whole union");
-  });
-}
-
-} // namespace
-
 Value* Allocate::countOrOne(Builder& b) const { return count() ? count() : b.size(1); }
 
 Allocate* allocatedIn(Region region, const Value* pointer) {
@@ -78,7 +59,7 @@ void ScalarWrite::forward(Tangents& t) {
 
 // *p += x  becomes  dx += *dp.  *p = x  also sets *dp to zero, since nothing later saw the old value.
 void ScalarWrite::reverse(Adjoints& d) {
-  if (type().isInteger() && type().size() >= 4 && d.pointsToActive(address())) requireNoCotangent(d, *this);
+
   // Where a pointer took the place of a real, its shadow must make way for the real's cotangent again.
   if (Value* stored = type().isPointer() && d.holdsRealsAndPointers(address(), type()) ? d.shadowOf(value()) : nullptr)
     d.b.within(d.b.createIf(d.b.ne(stored, d.b.zero(Scalar::Ptr)))->body(), [&] {

@@ -9,3 +9,4 @@
 #include "Ops/Primitive.h"
 #include "Ops/Stage.h"
 #include "Ops/Tape.h"
+#include "Ops/Unions.h"

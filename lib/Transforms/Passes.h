@@ -36,6 +36,8 @@ bool poolAllocations(Module& module, Function& function);
 bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics);
 // Makes a container own its elements, where it would borrow them from the function's own memory.
 bool copyBorrowedLocals(Module& module, Function* entry);
+// Has the reals of tagged unions checked at run time, where their bits could be reached.
+bool watchUnions(Module& module, Function* entry, Diagnostics& diagnostics);
 // Picks a form for each `accumulate`, after inlining.
 bool chooseTotals(Module& module, Function* entry);
 // After differentiation, turns a stage's additions to its totals into additions to the thread's copies.

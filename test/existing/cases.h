@@ -52,10 +52,28 @@ GRADIENT_CASES(DEFINE_ENTRY)
 #define DEFINE_SECOND_ORDER_ENTRY(suite, f) SG_WITH(hvp) DEFINE_ENTRY(suite, f)
 SECOND_ORDER_CASES(DEFINE_SECOND_ORDER_ENTRY)
 
-SG_DIFFERENTIABLE inline double copies_by_the_wrong_member(double t) {
-  Number from{true, {t}}, to{true, {t * t}};
-  to.whole = from.whole;
-  return to.real;
+struct Word {
+  int kind;
+  union {
+    double real;
+    long whole;
+    unsigned halves[2];
+  };
+};
+
+// Only the first two ways use no bits of a real that has a derivative.
+SG_DIFFERENTIABLE SG_WITH(jvp) inline double through_bits(double t, int way) {
+  std::vector<Word> words(2);
+  words[0].real = t * t;
+  words[1] = words[0];
+  if (way == 0) words[1].halves[1] = 3;
+  if (way == 0) return words[0].real * words[1].halves[1];
+  if (way == 1) words[1].real = 0.5;
+  if (way == 2) words[0].whole = words[1].whole;
+  else if (way == 3) return t * (words[1].halves[1] >> 20U);
+  else if (way == 4) words[0].halves[0] = 0;
+  else words[0].whole = words[1].whole + (1L << 52);
+  return t * words[0].real;
 }
 
 struct Scales {

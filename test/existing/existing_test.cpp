@@ -51,7 +51,15 @@ TEST(Dispatch, AnUnknownTargetThrowsAndNamesItsLine) {
   }
 }
 
-TEST(Language, BitsThroughATaggedUnionThrow) { EXPECT_THROW(copies_by_the_wrong_member_grad(2), std::logic_error); }
+TEST(Language, BitsThroughATaggedUnionThrowIfTheyHaveADerivative) {
+  EXPECT_EQ(through_bits_grad(2, 0).d_t, 12);
+  EXPECT_EQ(through_bits_jvp(2, 0, 1).d_value, 12);
+  EXPECT_EQ(through_bits_grad(2, 1).d_t, 1);
+  EXPECT_EQ(through_bits_jvp(2, 1, 1).d_value, 1);
+  for (const int way : {2, 3, 4, 5}) EXPECT_THROW(through_bits_grad(2, way), std::logic_error) << way;
+  for (const int way : {2, 3, 5}) EXPECT_THROW(through_bits_jvp(2, way, 1), std::logic_error) << way;
+  EXPECT_TRUE(std::isnan(through_bits_jvp(2, 4, 1).d_value));
+}
 
 TEST(Language, AStaticLocalIsOneObject) {
   const int before = calls_seen();

@@ -43,7 +43,7 @@ constexpr EffectRow effectTable[] = {
     {Origin::Standard, Listed::Synchronizes,
      "atomic atomic_flag atomic_ref __atomic_base __atomic_float __atomic_ref mutex recursive_mutex timed_mutex "
      "recursive_timed_mutex shared_mutex shared_timed_mutex lock_guard scoped_lock unique_lock shared_lock "
-     "__atomic_add_dispatch __exchange_and_add_dispatch"},
+     "call_once __atomic_add_dispatch __exchange_and_add_dispatch"},
     {Origin::Standard, Listed::Draws,
      "linear_congruential_engine mersenne_twister_engine subtract_with_carry_engine discard_block_engine "
      "independent_bits_engine shuffle_order_engine uniform_int_distribution uniform_real_distribution "

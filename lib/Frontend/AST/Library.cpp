@@ -70,6 +70,20 @@ bool isMarkedLocal(const Decl* decl) { return isMarked(decl, "local"); }
 
 StringRef simpleName(const NamedDecl* decl) { return decl->getIdentifier() ? decl->getName() : ""; }
 
+std::string quotedName(const FunctionDecl* function) {
+  const CXXRecordDecl* owner = ownerOf(function);
+  const NamedDecl* named = owner && simpleName(function).empty() ? owner : cast<NamedDecl>(function);
+  const std::string whole = named->getQualifiedNameAsString();
+  std::string name;
+  for (int depth = 0; const char c : whole) {
+    const bool isBracket =
+        (c == '<' || c == '>') && isLibrary(function) && !StringRef(name).rtrim("<>=").ends_with("operator");
+    if (depth == 0 && !isBracket) name += c;
+    if (isBracket) depth += c == '<' ? 1 : -1;
+  }
+  return "'" + name + "'";
+}
+
 bool isInNamespace(const Decl* decl, StringRef path) {
   llvm::SmallVector<StringRef, 4> around, wanted;
   for (const DeclContext* context = decl->getDeclContext(); context; context = context->getParent())

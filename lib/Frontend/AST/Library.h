@@ -15,6 +15,8 @@ bool isMarkedConst(const clang::Decl* decl);
 bool isMarkedLocal(const clang::Decl* decl);
 
 llvm::StringRef simpleName(const clang::NamedDecl* decl); // empty for operators and constructors
+// For messages. One of a library has no template arguments, which may fill a screen.
+std::string quotedName(const clang::FunctionDecl* function);
 // `path` starts at the global namespace, as in "shardgrad::detail".
 bool isInNamespace(const clang::Decl* decl, llvm::StringRef path);
 bool isStandard(const clang::Decl* decl);

@@ -189,10 +189,7 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
     const auto* field = dyn_cast<FieldDecl>(e->getMemberDecl());
     if (!field) return variableAddress(b, e->getMemberDecl());
     b.at(e->getMemberLoc());
-    if (e != b.names.assignmentTarget && mayShowBits(e))
-      b.create<RequireData>(object, {}, b.unit.sizeOf(recordType(field->getParent())),
-                            "this may read the bits of a value that has a derivative; use arithmetic, or keep the "
-                            "union in a struct beside a tag that says which member is in use");
+    checkForBits(b, object, e);
     Value* place = fieldAddress(b, object, field);
     return field->getType()->isReferenceType() ? b.load(place, Scalar::Ptr) : place;
   }

@@ -53,10 +53,10 @@ Function* makeTest(Unit& unit, const DynamicType& type, std::int64_t offset) {
         const std::string real =
             "token_of(typeid(" + unit.spell.type(recordType(type.record)) + "), " + std::to_string(offset) + ")";
         return b.either(
-            matches,
-            b.eq(number, b.native("[] { static const auto number = " + real + "; return number; }()",
-                                  {.pure = true, .contained = true, .neverThrows = true}, {}, Type(Scalar::U64))
-                             ->result()));
+            matches, b.eq(number, b.native("[] { static const auto number = " + real + "; return number; }()",
+                                           {.pure = true, .contained = true, .neverThrows = true, .isConstant = true},
+                                           {}, Type(Scalar::U64))
+                                      ->result()));
       });
 }
 

@@ -12,15 +12,17 @@ using namespace clang;
 
 namespace {
 
-// A call that is marked safe for threads changes the thread's own current exception.
 NativeCall* useSlot(FunctionBuilder& b, const std::string& function, Value* slot, CallTraits traits,
                     ArrayRef<Type> results = {}) {
-  traits.contained = !traits.threadSafe;
+
   traits.neverThrows = !traits.noReturn;
   NativeCall* op = b.native(function + "($0)", traits, slot, results);
   op->arguments = {{.bytes = 8, .readOnly = traits.contained, .isOpaque = true}};
   return op;
 }
+
+// The first only reads the exception, and the second changes which one is the thread's current one.
+constexpr CallTraits inspects{.contained = true}, handles{.threadSafe = true};
 
 // Replaces the last op, a branch that is always taken, with an invoke of a function that has its ops.
 void outline(FunctionBuilder& b, Value* slot) {
@@ -44,7 +46,7 @@ void outline(FunctionBuilder& b, Value* slot) {
 void bindException(FunctionBuilder& b, const VarDecl* variable, Value* slot) {
   const QualType type = variable->getType(), object = type.getNonReferenceType().getUnqualifiedType();
   Value* caught =
-      useSlot(b, "caught_as<" + b.unit.spell.type(object) + ">", slot, {}, b.unit.passedAs(object))->result();
+      useSlot(b, "caught_as<" + b.unit.spell.type(object) + ">", slot, inspects, b.unit.passedAs(object))->result();
   const auto copy = [&](Value* place) {
     livesInMemory(object) ? copyConstruct(b, place, caught, object) : void(b.store(place, caught));
   };
@@ -55,7 +57,8 @@ void bindException(FunctionBuilder& b, const VarDecl* variable, Value* slot) {
 
 void lowerHandlers(FunctionBuilder& b, const CXXTryStmt* statement, unsigned position, Value* slot,
                    llvm::function_ref<void(const Stmt*)> lowerPart) {
-  if (position == statement->getNumHandlers()) return void(useSlot(b, "throw_again", slot, {.noReturn = true}));
+  if (position == statement->getNumHandlers())
+    return void(useSlot(b, "throw_again", slot, {.contained = true, .noReturn = true}));
   const CXXCatchStmt* handler = statement->getHandler(position);
   const VarDecl* variable = handler->getExceptionDecl();
   b.at(handler->getCatchLoc());
@@ -63,7 +66,7 @@ void lowerHandlers(FunctionBuilder& b, const CXXTryStmt* statement, unsigned pos
   Value* matches =
       !variable ? b.boolean(true)
       : isNameable(type)
-          ? useSlot(b, "is_caught_as<" + b.unit.spell.type(type) + ">", slot, {}, Type(Scalar::Bool))->result()
+          ? useSlot(b, "is_caught_as<" + b.unit.spell.type(type) + ">", slot, inspects, Type(Scalar::Bool))->result()
           : b.unsupported("catching a local type", "declare the type at namespace scope", Scalar::Bool);
   b.choose(matches, [&](bool isCaught) -> Value* {
     b.scopes.inBlock([&] {
@@ -98,10 +101,10 @@ void lowerTry(FunctionBuilder& b, const CXXTryStmt* statement, llvm::function_re
   b.within(b.createIf(b.boolean(true))->body(), [&] { lowerPart(statement->getTryBlock()); });
   outline(b, slot);
   b.onlyIf(b.ne(b.load(slot, Scalar::Ptr), null), [&] {
-    useSlot(b, "begin_handling", slot, {.threadSafe = true});
+    useSlot(b, "begin_handling", slot, handles);
     Guard* guard = b.create<Guard>(slot, Type(Scalar::Ptr), 8);
     guard->destructor = synthesize(b.unit, b.module.addFunction("release_exception"), [](FunctionBuilder& inner) {
-      useSlot(inner, "end_handling", inner.module.addArgument(inner.block, Scalar::Ptr), {.threadSafe = true});
+      useSlot(inner, "end_handling", inner.module.addArgument(inner.block, Scalar::Ptr), handles);
       return nullptr;
     });
     lowerHandlers(b, statement, 0, slot, lowerPart);

@@ -145,18 +145,12 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
   if (!callee)
     return "cannot differentiate this call through a pointer, because no function of its type is in sight; " + addIt;
   const CXXRecordDecl* owner = ownerOf(callee);
-  std::string name;
-  llvm::raw_string_ostream out(name);
-  const NamedDecl* named = owner && simpleName(callee).empty() ? owner : cast<NamedDecl>(callee);
-  // Without template arguments, which may fill a screen.
-  const std::string whole = named->getQualifiedNameAsString();
-  for (int depth = 0; const char c : whole) {
-    const bool isBracket =
-        (c == '<' || c == '>') && isLibrary(callee) && !StringRef(name).rtrim("<>=").ends_with("operator");
-    if (depth == 0 && !isBracket) out << c;
-    if (isBracket) depth += c == '<' ? 1 : -1;
-  }
-  name = "'" + name + "'";
+  const std::string name = quotedName(callee);
+  if (owner && isStandard(owner) && simpleName(owner) == "memory_resource")
+    return "memory from a std::pmr resource cannot hold derivatives; give this container the default allocator";
+  if (isStandard(callee) && simpleName(callee) == "_Hash_bytes")
+    return "this hashes the bits of a value that has a derivative; use an ordered container, or sg::stop_gradient of "
+           "the key";
   if (isVirtual)
     return "cannot differentiate the virtual call of " + name + ", because no class in sight overrides it; " + addIt;
   if (isListed(callee, Listed::HandlesBytes))
@@ -166,6 +160,7 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
            " jump as its parameters change, so they have no useful derivative; pass it sg::stop_gradient of the value";
   const std::string wayOut =
       "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
+  if (isInternal(callee)) return "this hands a value with a derivative to a compiled part of the library; " + wayOut;
   if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;
   if (callee->isVariadic() && callee->hasBody())
     return name + " takes variable arguments, but is given a value with a derivative; make it a template, or pass it "
@@ -225,13 +220,15 @@ Value* callNatively(FunctionBuilder& b, const CallSite& call, const Refusal* ref
   const bool stops = callee && isRuntime(callee) && simpleName(callee) == "stop_gradient";
   if ((callee && !canBeNative(call) && !symbolFor(b.unit, call)) || (stops && isView(call.resultType))) {
     Value* standIn =
-        stops ? b.unsupported("stop_gradient of a pointer or span", "apply it to each element", resultType)
-              : b.unsupported(
-                    "this call of '" + callee->getQualifiedNameAsString() +
-                        "', which has no derivative and involves a lambda, a local type, a private member or the "
-                        "insides of a library class",
-                    "keep lambdas in 'auto' variables or template parameters, and declare types at namespace scope",
-                    resultType);
+        stops
+            ? b.unsupported("stop_gradient of a pointer or span", "apply it to each element", resultType)
+            : b.unsupported(
+                  (isInternal(callee) ? "this call" : "this call of " + quotedName(callee)) +
+                      ", which has no derivative and involves a lambda, a local type or a private member",
+                  isLibrary(callee)
+                      ? "move it to a function that is given only data"
+                      : "keep lambdas in 'auto' variables or template parameters, and declare types at namespace scope",
+                  resultType);
     return givesScalar ? standIn : nullptr;
   }
   if (!call.destination || !isWorthCopying(call.resultType, b.ast)) return emitNativeCall(b, call, refusal);

@@ -42,7 +42,7 @@ Value* addressOfStatic(FunctionBuilder& b, const VarDecl* variable) {
   const std::string tag = "sg_user_of_" + shortHash(symbol + b.unit.home);
   Value* place = addressByAnyName(b, symbol, variable, textThatCompiles(b.unit, variable, tag));
   NativeCall* op = b.native("static_variable($0, " + stringLiteral(variable->getName()) + ")",
-                            {.pure = true, .contained = true}, place, Type(Scalar::Ptr));
+                            {.pure = true, .contained = true, .findsStatic = true}, place, Type(Scalar::Ptr));
   op->callee = simpleName(variable);
   return op->result();
 }

@@ -1,5 +1,7 @@
 #include "Frontend/Lowering/Unions.h"
 
+#include "Ops/Unions.h"
+
 #include <clang/AST/Attr.h>
 
 namespace sgc {
@@ -19,11 +21,12 @@ bool isRawStorage(const FieldDecl* field) {
 
 // What may be in its bytes. Raw storage is taken to hold doubles, and the check reports it if it holds other reals.
 struct Contents {
-  bool hasFloats = false, hasDoubles = false, hasPointers = false;
+  bool hasFloats = false, hasDoubles = false, hasPointers = false, hasIntegers = false;
 
   explicit Contents(QualType whole) {
     anyType(whole, [&](QualType type, Types& next) {
       if (const auto* complex = type->getAs<ComplexType>()) next.push_back(complex->getElementType());
+      hasIntegers |= type->isIntegralOrEnumerationType();
       if (const RecordDecl* record = type->getAsRecordDecl()) {
         next.append(memberTypes(record, true));
         if (llvm::any_of(record->fields(), isRawStorage)) hasDoubles = hasPointers = true;
@@ -114,12 +117,19 @@ Value* unionMember(FunctionBuilder& b, Value* object, const FieldDecl* field) {
   return anywhereIn(b, object, b.unit.sizeOf(field->getType()), Contents(field->getType()).hasFloats ? 4 : 8);
 }
 
-bool mayShowBits(const MemberExpr* member) {
+void checkForBits(FunctionBuilder& b, Value* object, const MemberExpr* member) {
   const RecordDecl* record = cast<FieldDecl>(member->getMemberDecl())->getParent();
-  if (!record->isUnion() || isStandard(record) || hasTag(member->getBase())) return false;
+  if (!record->isUnion() || isStandard(record) || member->getType()->isPointerType()) return;
   const Contents all(recordType(record)), own(member->getType());
-  return !member->getType()->isPointerType() &&
-         ((all.hasFloats && !own.hasFloats) || (all.hasDoubles && !own.hasDoubles));
+  const std::int64_t bytes = b.unit.sizeOf(recordType(record));
+  if (hasTag(member->getBase())) {
+    if ((all.hasFloats || all.hasDoubles) && own.hasIntegers) b.create<TaggedUnion>(object, {}, bytes);
+  } else if (member != b.names.assignmentTarget &&
+             ((all.hasFloats && !own.hasFloats) || (all.hasDoubles && !own.hasDoubles))) {
+    b.create<RequireData>(object, {}, bytes,
+                          "this may read the bits of a value that has a derivative; use arithmetic, or keep the union "
+                          "in a struct beside a tag that says which member is in use");
+  }
 }
 
 } // namespace sgc

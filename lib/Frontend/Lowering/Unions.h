@@ -11,7 +11,7 @@ void copyUntyped(FunctionBuilder& b, Value* to, Value* from, const clang::Record
 void clearUntyped(FunctionBuilder& b, Value* place, const clang::RecordDecl* record);
 // The address of a member of a union, given that of the union.
 Value* unionMember(FunctionBuilder& b, Value* object, const clang::FieldDecl* field);
-// Whether this member may show the bits of a real that is in another of the same union.
-bool mayShowBits(const clang::MemberExpr* member);
+// Has the union at `object` checked, if this member of it may show the bits of a real that is in another.
+void checkForBits(FunctionBuilder& b, Value* object, const clang::MemberExpr* member);
 
 } // namespace sgc

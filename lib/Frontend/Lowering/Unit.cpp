@@ -10,6 +10,18 @@
 namespace sgc {
 using namespace clang;
 
+namespace {
+
+// The insides of the standard library mean nothing to its user.
+std::string inUsersTerms(const FunctionDecl* libraryFunction, const Obstacle& within) {
+  const std::string cause = isStandard(libraryFunction)
+                                ? "cannot differentiate this call of " + quotedName(libraryFunction)
+                                : "within this call of a library, " + StringRef(within.message).split(';').first.str();
+  return cause + "; write it another way, or give it an SG_PULLBACK_OF rule through a function of your own";
+}
+
+} // namespace
+
 std::optional<Type> Unit::scalarType(QualType type) const {
   if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType()) return Scalar::Ptr;
   if (type->isMemberDataPointerType()) return Scalar::I64; // an offset, or -1
@@ -158,9 +170,7 @@ void Unit::passFindingsToCallers() {
       if (getsObstacles) found.obstacles = callee->findings.obstacles;
       // The user cannot change a library, and needs to hear of it once.
       if (getsObstacles && isLibrary(callee->decl) && !isLibrary(caller->decl))
-        found.obstacles = {
-            {call, "within this call of a library, " + StringRef(found.obstacles[0].message).split(';').first.str() +
-                       "; write it another way, or give it an SG_PULLBACK_OF rule through a function of your own"}};
+        found.obstacles = {{call, inUsersTerms(callee->decl, found.obstacles[0])}};
       found.prefersNative |= passesPreference;
     }
   }

@@ -35,8 +35,9 @@ inline std::set<std::string> spellingsOf(const std::string& symbol, const clang:
 inline NativeCall* addressOfSymbol(FunctionBuilder& b, const std::string& symbol, SymbolKind kind,
                                    const std::string& more = "") {
   const std::string name = "sg_symbol_" + shortHash(symbol + b.unit.home);
-  NativeCall* op = b.native("disguised(address(&::" + name + "))",
-                            {.pure = true, .contained = true, .neverThrows = true}, {}, Type(Scalar::Ptr));
+  NativeCall* op =
+      b.native("disguised(address(&::" + name + "))",
+               {.pure = true, .contained = true, .neverThrows = true, .isConstant = true}, {}, Type(Scalar::Ptr));
   const std::string declared = kind == SymbolKind::Function ? "void " + name + "()" : "char " + name;
   // Several generated files may be compiled as one.
   op->declaration =

@@ -7,13 +7,6 @@
 namespace sgc {
 namespace {
 
-// What a call's target is compared with: the number of a class, or the address of a symbol.
-bool isProgramConstant(const Op* op) {
-  const NativeCall* call = op->as<NativeCall>();
-  return call && call->operands.empty() && call->callee.empty() && call->known.pure && call->known.contained &&
-         call->known.neverThrows;
-}
-
 class Hoister {
 public:
   Hoister(Module& module, Function& function) : b(module, function.body), aliasing(function) {}
@@ -101,7 +94,7 @@ private:
   void hoistConstants(Block* block) {
     std::erase_if(block->ops, [&](Op* op) {
       for (Block* nested : op->blocks) hoistConstants(nested);
-      if (!isProgramConstant(op)) return false;
+      if (!traitsOf(op).isConstant) return false;
       b.block->append(op);
       return changed = true;
     });

@@ -198,16 +198,4 @@ SG_DIFFERENTIABLE inline double bits_by_way_of_bytes(double x) {
   return static_cast<double>(*reinterpret_cast<const std::int64_t*>(bytes));
 }
 
-struct Tagged {
-  bool is_real;
-  union {
-    double real;
-    long whole;
-  };
-};
 
-SG_DIFFERENTIABLE inline double bits_through_a_tagged_union(double x) {
-  Tagged from{true, {x}}, to{true, {}};
-  to.whole = from.whole; // error: {may copy the bits of a real}
-  return to.real;
-}

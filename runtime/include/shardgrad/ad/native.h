@@ -54,6 +54,12 @@ inline std::uint64_t class_of(const void* table) {
   return known.token;
 }
 
+/// The derivative of a real whose bits are used: a NaN that arithmetic does not make, and that a float can hold.
+inline double mark_of_bits() { return std::bit_cast<double>(0x7ffb'175e'0000'0000); }
+inline bool is_mark_of_bits(double derivative) {
+  return std::bit_cast<std::uint64_t>(derivative) << 1 == std::bit_cast<std::uint64_t>(mark_of_bits()) << 1;
+}
+
 /// A pointer to a member function: its address or its place in the table, and what to add to `this`.
 struct MemberFunction {
   void* function;
