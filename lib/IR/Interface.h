@@ -18,6 +18,7 @@ struct Parameter {
   bool isLocal = false;      // so it may differ between ranks
   bool isCompared = false;   // between ranks, if the entry is collective
   bool lacksDefault = false; // a default constructor, so its gradient starts as a copy
+  bool mayHaveGaps = false;  // between its entries, unlike its gradient
 };
 
 struct Entry {

@@ -46,9 +46,10 @@ bool isEigenValue(QualType type) {
 
 bool isEigenSparse(QualType type) { return eigenName(type) == "SparseMatrix"; }
 
+bool isEigenMapOrRef(QualType type) { return eigenName(type) == "Map" || eigenName(type) == "Ref"; }
+
 bool isEigenView(QualType type) {
-  if ((eigenName(type) != "Map" && eigenName(type) != "Ref") || !isEigenDense(firstTemplateArgument(type)))
-    return false;
+  if (!isEigenMapOrRef(type) || !isEigenDense(firstTemplateArgument(type))) return false;
   const QualType plain = firstTemplateArgument(type);
   const bool isOnHeap = integerArgument(plain, 4) == dynamicLength || integerArgument(plain, 5) == dynamicLength;
   return integerArgument(type, 1) <= (isOnHeap ? heapAlignment : 0) &&

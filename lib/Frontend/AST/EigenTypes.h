@@ -10,7 +10,8 @@ namespace sgc {
 // A Matrix, an Array, a Quaternion, a Transform or a SparseMatrix. Its first template argument is its scalar.
 bool isEigenValue(clang::QualType type);
 bool isEigenSparse(clang::QualType type);
-// A Map or a Ref that could view a plain Matrix or Array, which is its first template argument. So it asks for no
+bool isEigenMapOrRef(clang::QualType type);
+// One that could view a plain Matrix or Array, which is its first template argument. So it asks for no
 // fixed stride, and no alignment beyond that of the heap.
 bool isEigenView(clang::QualType type);
 // One of the bases, such as MatrixBase, through which a function takes any expression.

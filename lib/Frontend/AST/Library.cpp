@@ -1,6 +1,7 @@
 #include "Frontend/AST/Library.h"
 
 #include "Frontend/AST/EffectTable.h"
+#include "Frontend/AST/EigenTypes.h"
 #include "Frontend/AST/Versions.h"
 
 #include <clang/AST/ASTContext.h>
@@ -252,7 +253,7 @@ bool isDifferentiable(const ParmVarDecl* parameter) {
   return !isMarkedConst(parameter) && holdsReals(parameter->getType());
 }
 
-bool isArrayView(QualType type) { return isStandardClass(type, "span"); }
+bool isArrayView(QualType type) { return isStandardClass(type, "span") || isEigenView(type); }
 
 bool letsCalleeWrite(const ParmVarDecl* parameter) {
   const QualType object = parameter->getType().getNonReferenceType();
@@ -261,9 +262,11 @@ bool letsCalleeWrite(const ParmVarDecl* parameter) {
 }
 
 bool isView(QualType type) {
+  type = QualType(type->getBaseElementTypeUnsafe(), 0);
+  if (isEigenValue(type)) return false;
   if (type->isPointerType() || type->isReferenceType()) return holdsReals(type);
   if (isStandardClass(type, "vector") || isShardedContainer(type)) return isView(firstTemplateArgument(type));
-  const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   return record && !isNativeClass(type) && llvm::any_of(memberTypes(record, true), isView);
 }
 
@@ -272,7 +275,7 @@ bool hasPart(QualType whole, llvm::function_ref<bool(QualType)> test) {
     const RecordDecl* record = type->getAsRecordDecl();
     if (test(type)) return true;
     if (!record || !record->getDefinition() || isNativeClass(type)) return false;
-    const bool hasElements = isStandardClass(type, "vector") || isShardedContainer(type);
+    const bool hasElements = isStandardClass(type, "vector") || isShardedContainer(type) || isEigenValue(type);
     if (hasElements || isStandardClass(type, "unique_ptr")) next.push_back(firstTemplateArgument(type));
     if (!hasElements) next.append(memberTypes(record, true));
     return false;

@@ -67,8 +67,8 @@ bool isArrayView(clang::QualType type);
 bool letsCalleeWrite(const clang::ParmVarDecl* parameter);
 // Whether it refers to memory that it does not own.
 bool isView(clang::QualType type);
-// Whether the test holds for the type or for one that it owns: a base, a field, or what an array, a vector
-// or a unique_ptr holds.
+// Whether the test holds for the type or for one that it owns: a base, a field, or what an array, a vector,
+// a matrix or a unique_ptr holds.
 bool hasPart(clang::QualType type, llvm::function_ref<bool(clang::QualType)> test);
 // Whether nothing that can be read through a variable of this type ever changes.
 bool isDeeplyConstant(clang::QualType type, const clang::ASTContext& ast);

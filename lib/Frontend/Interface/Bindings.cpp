@@ -1,5 +1,6 @@
 #include "Frontend/Interface/Bindings.h"
 
+#include "Frontend/AST/EigenTypes.h"
 #include "Frontend/Interface/Comments.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -129,6 +130,32 @@ private:
     return json::Object{{"kind", kind}, {"parts", std::move(described)}, {"size", fixedSize}};
   }
 
+  // One of fixed size is arrays of arrays to Python, so that a run of them is one NumPy array.
+  json::Object describeMatrix(QualType type) {
+    const QualType scalar = firstTemplateArgument(type);
+    if (dtypeOf(scalar).empty()) refuse(type, "has entries that NumPy has no type for");
+    const auto [lengths, isRowMajor] = eigenShape(type);
+    if (isEigenSparse(type)) {
+      json::Object sparse = holding("sparse", {scalar, argumentsOf(type)[2].getAsType()});
+      sparse["form"] = isRowMajor ? "csr" : "csc";
+      return sparse;
+    }
+    if (llvm::all_of(lengths, [](const EigenShape::Length& each) { return each.fixed.has_value(); })) {
+      const QualType item = lengths.size() == 1
+                                ? scalar
+                                : unit.ast.getConstantArrayType(scalar, llvm::APInt(64, *lengths[1].fixed), nullptr,
+                                                                ArraySizeModifier::Normal, 0);
+      return holding("sequence", item, *lengths[0].fixed);
+    }
+    json::Array shape, largest;
+    for (const EigenShape::Length& each : lengths) shape.push_back(each.fixed), largest.push_back(each.most);
+    json::Object dense = holding("matrix", scalar);
+    dense["shape"] = std::move(shape);
+    dense["largest"] = std::move(largest);
+    dense["order"] = isRowMajor ? "C" : "F";
+    return dense;
+  }
+
   json::Object describeNew(QualType type) {
     if (const std::string dtype = dtypeOf(type); !dtype.empty())
       return json::Object{{"kind", "number"}, {"dtype", dtype}};
@@ -137,6 +164,8 @@ private:
     if ((isStandardClass(type, "basic_string") || isStandardClass(type, "basic_string_view")) &&
         firstTemplateArgument(type)->isCharType())
       return json::Object{{"kind", "text"}};
+    if (isEigenValue(type)) return describeMatrix(type);
+    if (isEigenView(type)) return describeMatrix(firstTemplateArgument(type));
     if (isStandardClass(type, "vector")) return holding("sequence", firstTemplateArgument(type));
     if (isStandardClass(type, "array") || isStandardClass(type, "span")) {
       const llvm::APSInt size = argumentsOf(type)[1].getAsIntegral();
@@ -157,11 +186,12 @@ private:
     if (isStandardClass(type, "pair") || isStandardClass(type, "tuple"))
       return holding("tuple", typeArguments(type->getAsCXXRecordDecl()));
     if (type->isEnumeralType() && isNameable(type)) return describeEnum(type);
-    if (const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-        record && !isLibrary(record) && isNameable(type) && unit.sema.isCompleteType({}, type))
+    if (const CXXRecordDecl* record = type->getAsCXXRecordDecl(); record && !isLibrary(record) &&
+                                                                  !isInNamespace(record, "Eigen") && isNameable(type) &&
+                                                                  unit.sema.isCompleteType({}, type))
       return describeStruct(type);
     refuse(type, "has no Python form; use numbers, enums, strings, vector, span, array, pair, tuple, optional, "
-                 "map, unordered_map, Sharded, Rows and plain structs of those");
+                 "map, unordered_map, Sharded, Rows, Eigen's matrices and plain structs of those");
     return {};
   }
 

@@ -1,5 +1,6 @@
 #include "Frontend/Interface/Entries.h"
 
+#include "Frontend/AST/EigenTypes.h"
 #include "Frontend/Interface/Bindings.h"
 #include "Frontend/Interface/ComparedClasses.h"
 #include "Frontend/Interface/DefaultArguments.h"
@@ -65,15 +66,20 @@ StringRef whyNoEntry(const FunctionDecl* function) {
 // Instantiates a type in a signature, and the items of containers, which only a body that uses them would have done.
 bool complete(Sema& sema, QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (record && (isOwningContainer(record) || isShardedContainer(type) || isStandardClass(type, "span")))
+  if (record && (isOwningContainer(record) || isShardedContainer(type) || isArrayView(type)))
     for (const QualType argument : typeArguments(record))
       if (!complete(sema, argument)) return false;
   return sema.isCompleteType({}, type);
 }
 
+bool namesMatrix(QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  return isEigenValue(type) || (record && llvm::any_of(typeArguments(record), namesMatrix));
+}
+
 bool hasPublicDefault(Sema& sema, QualType type) {
   CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record || isStandardClass(type, "span")) return true;
+  if (!record || isArrayView(type)) return true;
   const CXXConstructorDecl* constructor = sema.LookupDefaultConstructor(record);
   return constructor && !constructor->isDeleted() && constructor->getAccess() == AS_public;
 }
@@ -173,13 +179,15 @@ private:
 
   void refuseType(const Decl* where, const Boundary::Problem& problem) {
     const std::string type = "'" + problem.type.getAsString(unit.ast.getPrintingPolicy()) + "'";
-    const std::array<std::string, 3> messages{
+    const std::array<std::string, 4> messages{
         "an entry point cannot take or give a derivative of type " + type +
-            "; use numbers, standard or sharded containers and named structs of those, or mark it SG_CONST",
+            "; use numbers, matrices, standard or sharded containers and named structs of those, or mark it SG_CONST",
         "the gradient of " + type +
             " starts as a copy of it, but it cannot be copied; keep its reals in a struct, or "
             "leave it as data",
-        "a member of type " + type + " may lead to reals that the gradient has no place for; mark it SG_CONST"};
+        "a member of type " + type + " may lead to reals that the gradient has no place for; mark it SG_CONST",
+        "a Map or a Ref has a derivative only as a whole parameter or result that could view a plain dense matrix, "
+        "with no fixed stride; use a plain matrix, or mark it SG_CONST"};
     Diagnostic& error = unit.diagnostics.error(unit.locate(where->getLocation(), nullptr), messages[problem.cause]);
     if (problem.field)
       error.notes.push_back({unit.locate(problem.field->getLocation(), nullptr), "because of this field"});
@@ -274,14 +282,17 @@ private:
     const StringRef name = simpleName(parameter);
     const Boundary::Problem problem = hasGradient ? unit.boundary.describeParameter(type) : Boundary::Problem();
     if (problem) refuseType(parameter, problem);
+    // It holds nothing itself, so it would pass for data.
+    if (isEigenBase(type) && !isMarkedConst(parameter))
+      refuse(parameter, "an entry point cannot take one of Eigen's base classes; take a matrix or an Eigen::Ref");
     const std::string given = spellDefault(unit, parameter);
     if (given.empty())
       for (Parameter& earlier : entry.parameters) earlier.defaultValue.clear();
-    entry.parameters.push_back({name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
-                                unit.spell.declaredType(parameter->getType()),
-                                hasGradient ? unit.boundary.gradientType(type) : "", given, isMarkedLocal(parameter),
-                                !isMarkedLocal(parameter) && isComparable(type),
-                                hasGradient && !problem && !hasPublicDefault(unit.sema, type)});
+    entry.parameters.push_back(
+        {name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
+         unit.spell.declaredType(parameter->getType()), hasGradient ? unit.boundary.gradientType(type) : "", given,
+         isMarkedLocal(parameter), !isMarkedLocal(parameter) && isComparable(type),
+         hasGradient && !problem && !hasPublicDefault(unit.sema, type), hasGradient && isEigenView(type)});
     if (entry.parameters.back().isCompared) compared.add(type);
     entry.takesShards |= holdsShards(type);
     return !problem;
@@ -294,7 +305,8 @@ private:
     llvm::append_range(declaration.parameters, function->parameters());
     complete(unit.sema, function->getReturnType());
     for (const ParmVarDecl* parameter : function->parameters())
-      if (const QualType type = parameter->getType().getNonReferenceType(); !function->hasBody() || isMap(type))
+      if (const QualType type = parameter->getType().getNonReferenceType();
+          !function->hasBody() || isMap(type) || namesMatrix(type))
         complete(unit.sema, type);
     Entry entry = nameEntry(declaration);
     bool wantsSelf = false;
@@ -310,14 +322,15 @@ private:
         wantsSelf && !holdsReals(object) && !holdsMapOfReals(object))
       return refuse(function, "SG_WITH(self) asks for the object's gradient, but no field of it has a derivative");
 
-    const QualType result = function->getReturnType().getUnqualifiedType();
+    const QualType result = deliveredType(unit, function);
     entry.resultType = unit.spell.type(result);
     entry.hasAux = isRuntimeClass(result, "WithAux");
     entry.isScalar = (entry.hasAux ? firstTemplateArgument(result) : result)->isRealFloatingType();
     if (!holdsReals(result) || result->isReferenceType())
       return refuse(function, "an entry point must return, by value, something that has a derivative");
     if (entry.wantsHvp && !entry.isScalar) return refuse(function, "hvp needs a function that returns one real");
-    const Boundary::Problem problem{isStandardClass(result, "span") ? result : unit.boundary.describe(result)};
+    Boundary::Problem problem{isStandardClass(result, "span") ? result : unit.boundary.describe(result)};
+    if (problem && isEigenMapOrRef(problem.type)) problem.cause = Boundary::Problem::View;
     if (problem) refuseType(function, problem);
     bool isValid = !problem;
     std::vector<bool> differentiable{false};

@@ -1,5 +1,6 @@
 #include "Frontend/Lowering/Boundary.h"
 
+#include "Frontend/AST/EigenTypes.h"
 #include "Frontend/AST/Library.h"
 
 namespace sgc {
@@ -12,6 +13,7 @@ QualType elementOf(QualType type) { return {type->getBaseElementTypeUnsafe(), 0}
 // The types of the items of the library's classes that the runtime takes apart. Empty for any other.
 llvm::SmallVector<QualType> itemTypes(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (isEigenValue(type)) return {firstTemplateArgument(type)};
   if (!isStandard(record) && !isRuntime(record)) return {};
   if (llvm::is_contained({"pair", "tuple"}, simpleName(record))) return typeArguments(record);
   if (llvm::is_contained({"vector", "array", "optional", "complex", "Sharded", "Rows", "WithAux"}, simpleName(record)))
@@ -19,7 +21,7 @@ llvm::SmallVector<QualType> itemTypes(QualType type) {
   return {};
 }
 
-QualType withoutSpan(QualType type) { return isStandardClass(type, "span") ? firstTemplateArgument(type) : type; }
+QualType withoutView(QualType type) { return isArrayView(type) ? firstTemplateArgument(type) : type; }
 
 // A part that is not marked as data and keeps reals in a native container, where they get no derivative; or null.
 QualType findContainerOfReals(QualType whole) {
@@ -54,7 +56,7 @@ bool mayPointToReals(QualType whole) {
     if (!record || !record->hasDefinition() || !seen.insert({record, isShared}).second) continue;
     const bool isHandle = isStandardClass(type, "shared_ptr") || isStandardClass(type, "unique_ptr");
     if (isRuntime(record) && !isShardedContainer(type)) continue;
-    const bool holdsArguments = isHandle || isOwningContainer(record) || isShardedContainer(type);
+    const bool holdsArguments = isHandle || isOwningContainer(record) || isShardedContainer(type) || isEigenValue(type);
     for (const QualType each : holdsArguments ? typeArguments(record) : memberTypes(record, false))
       work.emplace_back(each, isShared || isHandle);
   }
@@ -102,7 +104,7 @@ bool isMap(QualType type) {
 bool holdsMapOfReals(QualType whole, MemberAccess access) {
   llvm::DenseSet<const CXXRecordDecl*> seen;
   const auto isVisible = [&](AccessSpecifier given) { return access == MemberAccess::Any || given == AS_public; };
-  for (llvm::SmallVector<QualType> work{withoutSpan(whole)}; !work.empty();) {
+  for (llvm::SmallVector<QualType> work{withoutView(whole)}; !work.empty();) {
     const QualType type = elementOf(work.pop_back_val());
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
     if (!record || !record->hasDefinition() || isRuntime(record) || !seen.insert(record).second) continue;
@@ -122,11 +124,11 @@ bool holdsMapOfReals(QualType whole, MemberAccess access) {
 }
 
 QualType Boundary::describe(QualType type) {
-  return type->isArrayType() && holdsReals(type) ? type : describe(withoutSpan(type), Role::Value).type;
+  return type->isArrayType() && holdsReals(type) ? type : describe(withoutView(type), Role::Value).type;
 }
 
 Boundary::Problem Boundary::describeParameter(QualType type) {
-  return type->isArrayType() ? Problem{type} : describe(withoutSpan(type), Role::Parameter);
+  return type->isArrayType() ? Problem{type} : describe(withoutView(type), Role::Parameter);
 }
 
 Boundary::Problem Boundary::describe(QualType type, Role role) {
@@ -143,12 +145,16 @@ Boundary::Problem Boundary::describe(QualType type, Role role) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record || !isNameable(type, role == Role::Value ? MemberAccess::Public : MemberAccess::Any)) return {type};
   if (isMap(type)) return describeMap(type, role);
-  return isLibrary(record) ? describeLibraryClass(type, role) : describeRecord(type, role);
+  // Eigen's other classes, such as an AngleAxis, are as the user's would be if they refer to nothing.
+  const auto isAddress = [](QualType part) { return !part->getPointeeType().isNull(); };
+  const bool isRecord =
+      isInNamespace(record, "Eigen") ? !isEigenValue(type) && !hasPart(type, isAddress) : !isLibrary(record);
+  return isRecord ? describeRecord(type, role) : describeLibraryClass(type, role);
 }
 
 Boundary::Problem Boundary::describeLibraryClass(QualType type, Role role) {
   const llvm::SmallVector<QualType> items = itemTypes(type);
-  if (items.empty()) return {type};
+  if (items.empty()) return {type, isEigenMapOrRef(type) ? Problem::View : Problem::Type};
   if (isShardedContainer(type) && role != Role::Value) { // whose elements cross ranks
     const Problem problem = describe(type, Role::Value);
     return problem ? problem : Problem{findContainerOfReals(type)};
@@ -212,7 +218,7 @@ Boundary::Problem Boundary::describeMembers(const CXXRecordDecl* record, Role ro
 }
 
 std::string Boundary::gradientType(QualType type) const {
-  if (!isStandardClass(type, "span")) return spell.type(type.getUnqualifiedType());
+  if (!isStandardClass(type, "span")) return spell.type(withoutView(type).getUnqualifiedType());
   return "std::vector<" + spell.type(firstTemplateArgument(type).getUnqualifiedType()) + ">";
 }
 

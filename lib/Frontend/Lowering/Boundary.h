@@ -18,7 +18,7 @@ class Boundary {
 public:
   // A part whose reals the runtime cannot reach.
   struct Problem {
-    enum Cause : std::uint8_t { Type, NoCopy, Pointer };
+    enum Cause : std::uint8_t { Type, NoCopy, Pointer, View };
 
     clang::QualType type;
     Cause cause = Type;

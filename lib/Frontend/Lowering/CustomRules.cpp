@@ -12,9 +12,9 @@ using namespace clang;
 
 namespace {
 
-// A span is copied, but not what its elements point to.
+// A view is copied, but not what its elements point to.
 bool pointsElsewhere(QualType type) {
-  if (isStandardClass(type, "span")) type = firstTemplateArgument(type);
+  if (isArrayView(type)) type = firstTemplateArgument(type);
   return hasPart(type, [](QualType part) { return part->isObjectPointerType() || part->isReferenceType(); });
 }
 
@@ -182,10 +182,7 @@ void lowerPushforward(FunctionBuilder& b, const FunctionDecl* target, const Func
   const auto addArgument = [&](QualType type) {
     Value* given = b.module.addArgument(b.function->body, Scalar::Ptr);
     if (!letsCalleeWrite(rule->getParamDecl(places.size() - 1))) return places.push_back({type.withConst(), given});
-    const QualType owned = ownedType(b.unit, type);
-    places.push_back({owned, makeTemporary(b, owned, [&](Value* place) {
-                        callRulePrelude(b, "copy", {{owned, place}, {type.withConst(), given}});
-                      })});
+    places.push_back({ownedType(b.unit, type), makeOwnedCopy(b, given, type)});
   };
   b.scopes.inBlock([&] {
     for (const ParmVarDecl* each : target->parameters()) addArgument(each->getType().getNonReferenceType());
@@ -203,12 +200,18 @@ void lowerPushforward(FunctionBuilder& b, const FunctionDecl* target, const Func
     else parts.push_back({type, makeTemporary(b, type, run)});
     if (!fits)
       b.unit.diagnostics.error(b.unit.locate(rule->getLocation(), nullptr),
-                               "a pushforward takes each tangent in the type of its parameter");
+                               "a pushforward takes each tangent in the type of its gradient, or as a view of that");
     b.function->body->yields = {callRulePrelude(b, "keep", parts).value_or(parts[0].address)};
   });
 }
 
 } // namespace
+
+Value* makeOwnedCopy(FunctionBuilder& b, Value* from, QualType type) {
+  const QualType owned = ownedType(b.unit, type);
+  return makeTemporary(b, owned,
+                       [&](Value* place) { callRulePrelude(b, "copy", {{owned, place}, {type.withConst(), from}}); });
+}
 
 Value* callWithRule(FunctionBuilder& b, const CallSite& call) {
   const Rules& rules = b.unit.rules.of(call.callee);

@@ -7,4 +7,7 @@ namespace sgc {
 
 Value* callWithRule(FunctionBuilder& b, const CallSite& call);
 
+// A temporary of `ownedType(type)`.
+Value* makeOwnedCopy(FunctionBuilder& b, Value* from, clang::QualType type);
+
 } // namespace sgc

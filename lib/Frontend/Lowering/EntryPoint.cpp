@@ -1,6 +1,8 @@
 #include "Frontend/Lowering/EntryPoint.h"
 
+#include "Frontend/AST/EigenTypes.h"
 #include "Frontend/Lowering/Calls.h"
+#include "Frontend/Lowering/CustomRules.h"
 #include "Frontend/Lowering/Heap.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Intrinsics.h"
@@ -9,6 +11,11 @@
 
 namespace sgc {
 using namespace clang;
+
+QualType deliveredType(Unit& unit, const FunctionDecl* entry) {
+  const QualType result = entry->getReturnType().getUnqualifiedType();
+  return isEigenView(result) ? ownedType(unit, result) : result;
+}
 
 void lowerEntry(Unit& unit, Function* function, const EntryDeclaration& declaration) {
   const FunctionDecl* entry = declaration.function;
@@ -43,12 +50,13 @@ void lowerEntry(Unit& unit, Function* function, const EntryDeclaration& declarat
                        !method->getParent()->isEffectivelyFinal();
     }
     b.at(entry->getLocation());
-    const QualType type = call.resultType.getUnqualifiedType();
-    Value* result = makeTemporary(b, type, [&](Value* place) {
+    const QualType returned = call.resultType.getUnqualifiedType(), type = deliveredType(unit, entry);
+    Value* result = makeTemporary(b, returned, [&](Value* place) {
       place->name = "value";
-      if (livesInMemory(type)) call.destination = place;
+      if (livesInMemory(returned)) call.destination = place;
       if (Value* scalar = emitCall(b, call)) b.store(place, scalar);
     });
+    if (type != returned) result = makeOwnedCopy(b, result, returned);
     describeArguments(b, b.create<Deliver>({out, result}, Type(Scalar::Ptr)), {b.ast.CharTy, type});
     if (livesInMemory(type)) stopTracking(b);
   });

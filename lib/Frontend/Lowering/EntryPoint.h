@@ -13,4 +13,7 @@ struct EntryDeclaration {
 
 void lowerEntry(Unit& unit, Function* function, const EntryDeclaration& declaration);
 
+// What its generated functions give as its value. For a Map or a Ref, that is a plain matrix.
+clang::QualType deliveredType(Unit& unit, const clang::FunctionDecl* entry);
+
 } // namespace sgc

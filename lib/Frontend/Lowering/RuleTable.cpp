@@ -1,5 +1,6 @@
 #include "Frontend/Lowering/RuleTable.h"
 
+#include "Frontend/AST/EigenTypes.h"
 #include "Frontend/Lowering/Unit.h"
 
 #include <clang/Sema/Overload.h>
@@ -33,6 +34,12 @@ std::string expectedParameters(RuleKind kind) {
          "one derivative for each differentiable parameter";
 }
 
+// Such a base holds nothing itself, so a rule could neither copy it nor give it a derivative.
+bool takesEigenBase(const FunctionDecl* target) {
+  return llvm::any_of(target->parameters(), [](const ParmVarDecl* each) { return isEigenBase(objectTypeOf(each)); });
+}
+constexpr StringRef insteadOfEigenBase = "takes one of Eigen's base classes; make it take a matrix or an Eigen::Ref";
+
 // A rule may take as constant the elements that its function writes.
 bool startsLike(Unit& unit, const FunctionDecl* rule, const FunctionDecl* target) {
   const auto isSame = [&](const ParmVarDecl* theirs, const ParmVarDecl* ours) {
@@ -49,7 +56,7 @@ bool startsLike(Unit& unit, const FunctionDecl* rule, const FunctionDecl* target
 bool fits(Unit& unit, const FunctionDecl* rule, const FunctionDecl* target, RuleKind kind) {
   const unsigned derivatives =
       llvm::count_if(target->parameters(), isDifferentiable) + (takesCotangent(target, kind) ? 1 : 0);
-  return !hasThis(target) && rule->getNumParams() == target->getNumParams() + derivatives &&
+  return !hasThis(target) && !takesEigenBase(target) && rule->getNumParams() == target->getNumParams() + derivatives &&
          startsLike(unit, rule, target);
 }
 
@@ -61,6 +68,13 @@ RuleTable::Problem findProblem(const FunctionDecl* rule, const FunctionDecl* tar
                   "argument"};
   if (result->isVoidType() && llvm::none_of(target->parameters(), letsCalleeWrite))
     return {rule, "a function with a custom rule must return a value, or write to a reference or a span"};
+  const auto isSparseOutput = [](const ParmVarDecl* each) {
+    return letsCalleeWrite(each) && hasPart(objectTypeOf(each), isEigenSparse);
+  };
+  // Generated code would read the tangent at the places of the value's entries.
+  if (kind == RuleKind::Pushforward &&
+      (hasPart(result, isEigenSparse) || llvm::any_of(target->parameters(), isSparseOutput)))
+    return {rule, "a pushforward cannot give the tangent of a sparse matrix; return its entries in a vector"};
   const auto* derivative = rule->param_begin() + target->getNumParams() + (takesCotangent(target, kind) ? 1 : 0);
   const bool isPullback = kind == RuleKind::Pullback;
   const StringRef constant = "a pushforward takes by value or by const reference what its function does not write";
@@ -160,6 +174,7 @@ RuleTable::Problem RuleTable::addOrdinary(const FunctionDecl* rule, RuleKind kin
   const std::string quoted = "'" + name.str() + "'";
   if (targets.empty())
     return {rule, "this rule is for " + quoted + ", but this file does not instantiate it; make the rule a template"};
+  if (llvm::all_of(targets, takesEigenBase)) return {rule, "this rule's function " + insteadOfEigenBase.str()};
   // As in a call, an ordinary function wins over an instantiation.
   const auto rank = [&](const FunctionDecl* each) {
     return each->getPrimaryTemplate() || name.contains('<') ? countSameArguments(unit.spell, name, each) : 1;
@@ -231,9 +246,14 @@ const Rules& RuleTable::of(const FunctionDecl* function) {
   function = function->getCanonicalDecl();
   const auto candidates = patterns.find(asWritten(function));
   if (candidates != patterns.end() && !function->getReturnType()->isUndeducedType() &&
-      instantiated.insert(function).second && llvm::any_of(function->parameters(), isDifferentiable))
-    for (const RuleKind kind : {RuleKind::Pullback, RuleKind::Pushforward})
-      if (!ruleOfKind(rules[function], kind)) instantiate(function, kind, candidates->second, rules[function]);
+      instantiated.insert(function).second) {
+    for (const ParmVarDecl* each : function->parameters()) unit.sema.isCompleteType({}, objectTypeOf(each));
+    Rules& own = rules[function];
+    if (takesEigenBase(function)) own.problem = "which has a rule but " + insteadOfEigenBase.str();
+    else if (llvm::any_of(function->parameters(), isDifferentiable))
+      for (const RuleKind kind : {RuleKind::Pullback, RuleKind::Pushforward})
+        if (!ruleOfKind(own, kind)) instantiate(function, kind, candidates->second, own);
+  }
   const auto found = rules.find(function);
   return found == rules.end() ? none : found->second;
 }

@@ -28,22 +28,32 @@ template <class To, class From> void copy(To* place, const From* from) {
 template <class T, std::size_t N> void assign(const std::span<T, N>* to, const std::vector<T>* from) {
   for (std::size_t i = 0; i < to->size(); ++i) (*to)[i] = (*from)[i];
 }
+template <detail::MatrixView T> void assign(const T* to, const detail::Owned<T>* from) { const_cast<T&>(*to) = *from; }
 template <class T>
   requires std::is_copy_constructible_v<T> && std::is_copy_assignable_v<T>
 void assign(T* to, const T* from) {
   *to = *from;
 }
 
+// A Map with strides would need them.
+template <class Param, class T>
+constexpr bool can_pass =
+    std::is_convertible_v<T&, const Param&> || std::is_constructible_v<Param, T&> || requires(T& x) {
+      requires detail::MatrixView<Param> && Param::InnerStrideAtCompileTime == 1;
+      requires bool(Param::Flags & T::Flags & 0x10); // Eigen::LinearAccessBit
+      Param(x.data(), x.rows(), x.cols());
+    };
+
 // As `detail::passed_as`.
 template <class Param, class T, class Plain = std::remove_cvref_t<Param>> decltype(auto) passed_as(T& x) {
-  if constexpr (std::is_rvalue_reference_v<Param> ||
-                (detail::is_span<Plain> && !std::is_same_v<Plain, std::remove_const_t<T>>))
-    return Plain(x);
+  constexpr bool isOwner = detail::View<Plain> && !std::is_same_v<Plain, std::remove_const_t<T>>;
+  if constexpr (isOwner && !std::is_constructible_v<Plain, T&>) return Plain(x.data(), x.rows(), x.cols());
+  else if constexpr (isOwner || std::is_rvalue_reference_v<Param>) return Plain(x);
   else return x;
 }
 
 template <class R, class... Params, class... T>
-  requires((std::is_convertible_v<T&, Params> || std::is_constructible_v<std::remove_cvref_t<Params>, T&>) && ...)
+  requires((can_pass<std::remove_cvref_t<Params>, T>) && ...)
 void push_forward(void* result, R (*pushforward)(Params...), T*... values) {
   [&](auto&&... passed) {
     if constexpr (std::is_void_v<R>) pushforward(static_cast<Params>(passed)...);

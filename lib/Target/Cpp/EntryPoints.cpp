@@ -231,10 +231,14 @@ private:
                          signature.takesTangents ? eachDifferentiable("{5}{0}") : ""));
   }
 
+  std::string packed(const Parameter& p) const {
+    return p.mayHaveGaps ? call + ".without_gaps(" + p.name + ")" : p.name;
+  }
+
   // Runs the forward sweep. A call that keeps its arguments has their shadows too. Otherwise they are in `gradient`.
   void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments, bool ownsShards = false) {
     const std::string arguments = each([&](const Parameter& p, std::size_t) {
-      const std::string name = p.name + (keepsArguments && !p.gradientType.empty() ? keptSuffix : "");
+      const std::string name = keepsArguments && !p.gradientType.empty() ? p.name + keptSuffix : packed(p);
       return formatv(ownsShards ? "{1}.argument({1}.owning<decltype({0})>({0}))" : "{1}.argument({0})", name, call)
           .str();
     });
@@ -344,7 +348,7 @@ private:
     out << eachDifferentiable("  const auto& {5}{0}{6} = {3}.tangent({0}, {5}{0});\n", "");
     std::string arguments =
         after(call + ".tape(), " + call + ".value_place()",
-              each([&](const Parameter& p, std::size_t) { return call + ".argument(" + p.name + ")"; }));
+              each([&](const Parameter& p, std::size_t) { return call + ".argument(" + packed(p) + ")"; }));
     arguments = after(after(arguments, eachDifferentiable("{3}.argument({5}{0}{6})")), call + ".place()");
     if (functions.backward) {
       std::size_t position = entry.parameters.size();

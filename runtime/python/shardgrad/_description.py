@@ -70,6 +70,10 @@ class Source:
                 return _kinds.Text()
             case "sequence", [item]:
                 return _kinds.Items(item, described.get("size"))
+            case "matrix", [_kinds.Number() as entry]:
+                return _kinds.Matrix(entry, tuple(described["shape"]), tuple(described["largest"]), described["order"])
+            case "sparse", [_kinds.Number() as entry, _kinds.Number() as index]:
+                return _kinds.SparseMatrix(entry, index.dtype, described["form"])
             case "sharded", [item]:
                 return _kinds.Sharded(_kinds.Items(item))
             case "rows", [_kinds.Number() as cell]:

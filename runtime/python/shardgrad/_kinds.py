@@ -6,6 +6,7 @@ That form is itself a valid value, so rank 0 of a driver can check arguments and
 import dataclasses
 import enum
 import functools
+import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from shardgrad._numbers import Refusal, Shape, as_array
+from shardgrad._numbers import Order, Refusal, Shape, as_array
 from shardgrad._world import Lengths
 
 Native = Callable[[tuple[Any, ...]], Any]
@@ -160,6 +161,10 @@ def _items_of(value: object, size: int | None) -> list[object]:
     return items
 
 
+def _array_hint(dtype: np.dtype[Any], given: bool) -> str:
+    return "npt.ArrayLike" if given else f"npt.NDArray[np.{'bool_' if dtype.kind == 'b' else dtype}]"
+
+
 @dataclass(eq=False)
 class Holder(Kind):
     item: Kind
@@ -200,9 +205,72 @@ class Items(Holder):
 
     def hint(self, given: bool) -> str:
         if self._array:
-            dtype = self._array[0]
-            return "npt.ArrayLike" if given else f"npt.NDArray[np.{'bool_' if dtype.kind == 'b' else dtype}]"
+            return _array_hint(self._array[0], given)
         return f"{'typing.Sequence' if given else 'list'}[{self.item.hint(given)}]"
+
+
+@dataclass(eq=False)
+class Matrix(Holder):
+    """One of Eigen's, whose size is not fixed. It crosses in its own storage order."""
+
+    item: Number
+    shape: Shape
+    largest: Shape
+    order: Order
+
+    def encode(self, value: object, encoding: Encoding) -> Any:
+        array, cost = as_array(value, self.item.dtype, self.shape, self.order)
+        if any(most is not None and length > most for length, most in zip(array.shape, self.largest, strict=True)):
+            raise Refusal(ValueError, f"must be no larger than {self.largest}, but has shape {array.shape}")
+        encoding.cost += cost
+        for length in array.shape:
+            encoding.note_length(length)
+        return array
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        entries, *shape = wire
+        array = np.frombuffer(entries, self.item.dtype)
+        return array if len(self.shape) == 1 else array.reshape(shape, order=self.order)
+
+    def hint(self, given: bool) -> str:
+        return _array_hint(self.item.dtype, given)
+
+
+@dataclass(eq=False)
+class SparseMatrix(Holder):
+    """One of Eigen's, which is one of SciPy's in Python. Only a result needs SciPy imported."""
+
+    item: Number
+    index: np.dtype[Any]
+    form: str  # "csc" or "csr"
+
+    def encode(self, value: Any, encoding: Encoding) -> Any:
+        if not hasattr(value, "tocsc") or len(value.shape) != 2:
+            raise Refusal(TypeError, f"must be a sparse matrix of SciPy's, not {type(value).__name__}")
+        try:
+            if hasattr(value, "check_format"):  # Converting trusts the indices.
+                value = value.copy()
+                value.check_format(full_check=True)
+            matrix = value.asformat(self.form)
+        except ValueError as error:
+            raise Refusal(ValueError, f"is not a valid sparse matrix: {error}") from error
+        matrix.sum_duplicates()
+        matrix.data, cost = as_array(matrix.data, self.item.dtype, (None,))
+        if max(*matrix.shape, matrix.nnz) > np.iinfo(self.index).max:
+            raise Refusal(ValueError, f"is too large for indices of {self.index}")
+        encoding.cost += cost + (value.format != self.form)
+        for length in (*matrix.shape, matrix.nnz):
+            encoding.note_length(length)
+        return matrix
+
+    def decode(self, wire: Any, team: Team) -> Any:
+        entries, indices, starts, *shape = wire
+        make = getattr(importlib.import_module("scipy.sparse"), f"{self.form}_array")
+        arrays = np.frombuffer(indices, self.index), np.frombuffer(starts, self.index)
+        return make((np.frombuffer(entries, self.item.dtype), *arrays), shape=tuple(shape))
+
+    def hint(self, given: bool) -> str:
+        return "typing.Any"
 
 
 class Sharded(Holder):

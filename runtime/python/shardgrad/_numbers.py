@@ -1,12 +1,13 @@
 """Which Python values may stand for numbers and arrays of a C++ type, and at what cost."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
 Shape = tuple[int | None, ...]  # None allows any length
+Order = Literal["C", "F"]
 
 # The kinds of dtype that each kind takes. Precision may be lost, but never a fraction or an imaginary part.
 _ACCEPTED = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
@@ -29,7 +30,7 @@ def conversion_cost(given: np.dtype[Any], wanted: np.dtype[Any]) -> int:
     return (1 if same_kind else 3) + (0 if np.can_cast(given, wanted) else 1)
 
 
-def as_array(value: object, dtype: np.dtype[Any], shape: Shape) -> tuple[Array, int]:
+def as_array(value: object, dtype: np.dtype[Any], shape: Shape, order: Order = "C") -> tuple[Array, int]:
     """A contiguous array and the cost of making it. It shares the value's memory if it can."""
     array = value if type(value) is np.ndarray else _to_ndarray(value)
     if array.size == 0 and array.ndim == 1 and len(shape) > 1 and shape[0] is None:
@@ -40,13 +41,14 @@ def as_array(value: object, dtype: np.dtype[Any], shape: Shape) -> tuple[Array, 
     if array.ndim != len(shape) or any(n is not None and n != m for n, m in zip(shape, array.shape, strict=True)):
         wanted = f"have shape {shape}".replace("None", "any") if shape else "be one number"
         raise Refusal(ValueError, f"must {wanted}, but has shape {array.shape}")
-    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+    is_contiguous = array.flags.c_contiguous if order == "C" else array.flags.f_contiguous
+    if array.dtype == dtype and is_contiguous and array.flags.aligned:
         return array, 0
     if dtype.kind in "iu" and array.size and not np.can_cast(array.dtype, dtype):
         for extreme in int(array.min()), int(array.max()):
             if not np.iinfo(dtype).min <= extreme <= np.iinfo(dtype).max:
                 raise Refusal(ValueError, f"must fit in {dtype}, which {extreme} does not")
-    return array.astype(dtype, order="C"), conversion_cost(array.dtype, dtype)
+    return array.astype(dtype, order=order), conversion_cost(array.dtype, dtype)
 
 
 def _to_ndarray(value: object) -> Array:

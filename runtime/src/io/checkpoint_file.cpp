@@ -1,4 +1,5 @@
 #include <shardgrad/io/checkpoint_file.h>
+#include <shardgrad/io/stored_matrices.h>
 
 #include "shared_file.h"
 
@@ -243,6 +244,15 @@ std::size_t take_length(Reader& in, FixedSize item_size) {
   require_consistent(least_size == 0 || count <= SIZE_MAX / least_size);
   Reader(in).take(count * least_size);
   return count;
+}
+
+void throw_matrix_does_not_fit(std::uint64_t rows, std::uint64_t cols) {
+  throw std::invalid_argument("holds a matrix of " + std::to_string(rows) + " by " + std::to_string(cols) +
+                              ", but load was given a type that cannot have that shape");
+}
+
+void throw_not_a_matrix() {
+  throw std::runtime_error("holds entries that do not make up the matrix that load was given");
 }
 
 void throw_repeated_keys() {

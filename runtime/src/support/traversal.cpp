@@ -10,4 +10,9 @@ void throw_unequal_lengths(std::size_t a, std::size_t b) {
                               std::to_string(b));
 }
 
+void throw_unequal_matrices() {
+  throw std::invalid_argument("shardgrad: two matrices must have the same rows and columns, and if they are sparse, "
+                              "store the same entries");
+}
+
 } // namespace shardgrad::detail

@@ -65,11 +65,11 @@ template <class T> constexpr unsigned reals_within() {
   else return 0;
 }
 
-/// Lists the storage of each vector and each node of a map within a parameter's gradient. Shards are not replicated, so
-/// they stay out.
+/// Lists the storage of each vector or matrix and each node of a map within a parameter's gradient. Shards are not
+/// replicated, so they stay out.
 template <class T> void reduce_storage(ReducedShadows& shadows, int site, const T& d) {
-  if constexpr (Vector<T> && holds_reals<T>())
-    shadows.add(site, address(d.data()), d.size() * sizeof(ItemOf<T>), reals_within<ItemOf<T>>(),
+  if constexpr (OwnsArray<T> && holds_reals<T>())
+    shadows.add(site, address(origin_of(d)), array_of(d).size_bytes(), reals_within<ItemOf<T>>(),
                 Owner::storage_in_parameter);
   if constexpr (MapOfReals<T>) {
     for (const auto entry : entries_in_order(d)) {
@@ -94,8 +94,8 @@ inline bool is_within(const void* place, const void* first, std::size_t bytes) {
 /// Whether `place` is within `d`, or within one of its vectors or maps.
 template <class T> bool contains(const T& d, const void* place) {
   bool found = is_within(place, std::addressof(d), sizeof d);
-  if constexpr (Vector<T> && has_gradient<T>()) {
-    found |= is_within(place, d.data(), d.size() * sizeof(ItemOf<T>));
+  if constexpr (OwnsArray<T> && has_gradient<T>()) {
+    found |= is_within(place, origin_of(d), array_of(d).size_bytes());
     if (std::is_trivially_copyable_v<ItemOf<T>>) return found;
   }
   if constexpr (!Container<T>) for_each_parameter_part([&](const auto& part) { found |= contains(part, place); }, d);
@@ -104,7 +104,7 @@ template <class T> bool contains(const T& d, const void* place) {
 
 /// The elements that an argument refers to, or else the argument itself.
 template <class T> const void* viewed_by(const T& x) {
-  if constexpr (is_span<T> || Container<T>) return TraitsOf<T>::extent(x) == 0 ? nullptr : TraitsOf<T>::first(x);
+  if constexpr (View<T> || Container<T>) return TraitsOf<T>::extent(x) == 0 ? nullptr : origin_of(x);
   else if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, const void*>) return x;
   else return address_of(x);
 }
@@ -134,6 +134,11 @@ public:
   Tape& tape() { return *tape_; }
   template <class T> static Argument argument(T& x) { return {as<void>(std::addressof(x))}; }
 
+  /// Generated code walks a view in step with its shadow, which is a plain matrix. So it gets a copy of one with gaps.
+  template <class X> const X& without_gaps(const X& x) {
+    return has_gaps(x) ? passed_for<X>(tape_->make<Owned<X>>(owned_copy(x))) : x;
+  }
+
   /// Makes `d` a zero gradient for `x`, and returns it as the shadow of the parameter at `position`.
   template <class X, class D> [[gnu::noinline]] Argument shadow(int position, const X& x, D& d);
 
@@ -145,6 +150,12 @@ protected:
   ~CallBase();
 
   void run_reverse_sweep(std::span<const double> seeds);
+
+  /// `owner`, or a view of it that lasts as long as the call.
+  template <class X> X& passed_for(Owned<X>& owner) {
+    if constexpr (View<X>) return tape_->make<X>(Owning<X>::view(owner));
+    else return owner;
+  }
 
   std::span<const double> seeds_;
 
@@ -167,8 +178,7 @@ template <class X, class D> Argument CallBase::shadow(int position, const X& x, 
   for_each_key_real([this]<class Real>(Real& key) { keys_.push_back({&key, key, std::is_same_v<Real, float>}); }, d);
   tape_->reduced.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
   reduce_storage(tape_->reduced, position, d);
-  if constexpr (is_span<X>) return argument(tape_->make<X>(d.data(), d.size()));
-  else return argument(d);
+  return argument(passed_for<X>(d));
 }
 
 template <class R> class Call : public CallBase {
@@ -186,7 +196,7 @@ private:
 template <class T> void append_seeds(std::vector<double>& seeds, const T& shape, const T& d) {
   const auto append_parts = [&](const T& aligned) {
     if constexpr (TraitsOf<T>::is_numeric)
-      if (TraitsOf<T>::extent(aligned) != TraitsOf<T>::extent(shape)) throw_other_shape();
+      if (!have_same_shape(aligned, shape)) throw_other_shape();
     for_each_active_part([&](const auto&... parts) { append_seeds(seeds, parts...); }, shape, aligned);
   };
   if constexpr (std::is_floating_point_v<T>) seeds.push_back(d);

@@ -65,7 +65,7 @@ public:
       add_bytes(first, count * sizeof *first);
     };
     if constexpr (!View<T> && !std::is_empty_v<T> && !std::is_function_v<T>) add_run(std::addressof(x), 1);
-    if constexpr (Contiguous<T>) for_each_span(add_run, x);
+    if constexpr (Contiguous<T> || MatrixView<T>) for_each_span(add_run, x);
     if constexpr (!std::is_function_v<T>) for_each_run(x, nullptr, add_run);
   }
 
@@ -87,17 +87,6 @@ private:
   std::vector<Run> runs_;
   std::vector<Taken> arguments_;
 };
-
-/// Where a function takes a view, it gets one of the owner. It never gets to move from its argument.
-template <class Param, class T, class Plain = std::remove_cvref_t<Param>> decltype(auto) passed_as(T& x) {
-  if constexpr (View<Plain> && std::is_same_v<Owned<Plain>, std::remove_const_t<T>>) return Owning<Plain>::view(x);
-  else if constexpr (std::is_rvalue_reference_v<Param> && std::is_copy_constructible_v<Plain>) return Plain(x);
-  else return x;
-}
-
-template <class R, class... Params> R call_with(R (*function)(Params...), auto&&... values) {
-  return [&](auto&&... passed) -> R { return function(static_cast<Params>(passed)...); }(passed_as<Params>(values)...);
-}
 
 template <bool Copies, class T> decltype(auto) copy_if(T& x) {
   if constexpr (Copies) return owned_copy(x);

@@ -26,7 +26,7 @@ public:
   /// The arguments are those copies, and the data.
   template <class R, class... Params, class... X>
   [[gnu::noinline]] GradientCheck compare(bool is_collective, R (*function)(Params...), X&... arguments) const {
-    const auto value = [&] { return value_of(function(reusable_argument<Params>(arguments)...)); };
+    const auto value = [&] { return value_of(call_with(function, arguments...)); };
     return compare_with(value, std::is_same_v<decltype(value()), float>, is_collective);
   }
 

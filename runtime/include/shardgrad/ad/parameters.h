@@ -94,21 +94,23 @@ template <class T> void replace(T& object, T replacement) noexcept {
   ::new (address_of(object)) T(std::move(replacement));
 }
 
-/// Clears the reals of a copy, which shares its shards with the original.
-template <class T> void clear_reals_of_copy(T& copy) {
-  if constexpr (std::is_floating_point_v<T>) copy = 0;
-  else if constexpr (Container<T> && holds_reals<T>()) shape_like(copy, T(copy));
-  else for_each_parameter_part([](const auto& part) { clear_reals_of_copy(writable(part)); }, copy);
+/// A copy shares its shards with the original, and has closed the gaps in its sparse matrices.
+template <class T> void clear_reals_of_copy(T& copy, const T& original) {
+  if constexpr (std::is_floating_point_v<T> || ((Container<T> || SparseMatrix<T>) && holds_reals<T>()))
+    shape_like(copy, original);
+  else
+    for_each_parameter_part([](const auto& part, const auto& from) { clear_reals_of_copy(writable(part), from); }, copy,
+                            original);
 }
 
 /// As `shape_like`. Generated code then walks `d` in step with `x`, at the same offsets and through the same pointers.
 template <class D, class X> void shape_gradient(D& d, const X& x) {
-  if constexpr (!has_gradient<X>() || std::is_floating_point_v<X> || Container<X>) {
+  if constexpr (!has_gradient<X>() || std::is_floating_point_v<X> || Container<X> || ArrayOfReals<X>) {
     shape_like(d, x);
   } else if constexpr (Class<X>) {
     require_whole_object(x);
     detail::replace(d, X(x));
-    clear_reals_of_copy(d);
+    clear_reals_of_copy(d, x);
   } else {
     if constexpr (MapOfReals<X>) detail::replace(d, x);
     else if constexpr (requires { requires Refillable<D> && !std::is_default_constructible_v<ItemOf<D>>; }) {
@@ -126,7 +128,7 @@ template <class To, class From> void copy_reals(To& to, const From& from) {
   } else if constexpr (has_gradient<To>()) {
     const auto copy_parts = [&](const From& aligned) {
       if constexpr (TraitsOf<To>::is_numeric)
-        if (TraitsOf<To>::extent(to) != TraitsOf<From>::extent(aligned)) throw_other_shape();
+        if (!have_same_shape(to, aligned)) throw_other_shape();
       for_each_parameter_part([](const auto& part, const auto& source) { copy_reals(writable(part), source); }, to,
                               aligned);
     };

@@ -70,9 +70,7 @@ template <class R> Pullback<R>& Pullback<R>::start(std::shared_ptr<Recording>& o
 
 template <class R> template <class X> const X& Pullback<R>::keep(const X& x) {
   require_whole_object(x);
-  auto& copy = this->tape().template make<Owned<X>>(owned_copy(x));
-  if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
-  else return copy;
+  return this->template passed_for<X>(this->tape().template make<Owned<X>>(owned_copy(x)));
 }
 
 template <class R> template <class X> Argument Pullback<R>::own_shadow(int position, const X& x) {

@@ -6,6 +6,8 @@
 #include <shardgrad/ops/markers.h>
 #include <shardgrad/support/traversal.h>
 
+#include <algorithm>
+
 namespace shardgrad::detail {
 
 /// Ties the members with and without derivatives. Generated code specialises it for the user's structs, and may add
@@ -32,6 +34,9 @@ template <class T> constexpr bool holds_reals() {
   else return std::is_floating_point_v<T> || HasMembers<T>;
 }
 
+template <class T>
+concept ArrayOfReals = TraitsOf<T>::is_numeric && std::is_floating_point_v<ItemOf<T>>;
+
 /// As `for_each_part`, but only for the parts that may have derivatives, which include this rank's shards.
 template <class F, class T, class... Others>
 void for_each_active_part([[maybe_unused]] F&& visit, [[maybe_unused]] T& x, [[maybe_unused]] const Others&... others) {
@@ -51,13 +56,15 @@ template <class T, class F> void for_each_run(const T& x, [[maybe_unused]] void*
     const void* origin = std::addressof(x);
     if constexpr (Traits::is_numeric)
       if (Traits::extent(x) == 0) return;
-    if constexpr (Traits::is_indirect) origin = Traits::first(x), shadow = load_if<void*>(shadow);
+    if constexpr (requires { Traits::pointer_to_items(x); })
+      shadow = displace(shadow, bytes_between(origin, Traits::pointer_to_items(x)));
+    if constexpr (Traits::is_indirect) origin = origin_of(x), shadow = load_if<void*>(shadow);
     const auto shadow_of = [&](const void* part) {
       return displace(shadow, as<std::byte>(part) - as<std::byte>(origin));
     };
-    if constexpr (requires { requires Traits::is_numeric && std::is_floating_point_v<ItemOf<T>>; })
-      visit(static_cast<const ItemOf<T>*>(Traits::first(x)), std::size_t{Traits::extent(x)},
-            as<ItemOf<T>>(shadow_of(Traits::first(x))));
+    if constexpr (ArrayOfReals<T>)
+      for_each_span(
+          [&](const ItemOf<T>* reals, std::size_t count) { visit(reals, count, as<ItemOf<T>>(shadow_of(reals))); }, x);
     else for_each_active_part([&](const auto& part) { for_each_run(part, shadow_of(std::addressof(part)), visit); }, x);
   }
 }
@@ -85,7 +92,8 @@ template <class T> std::size_t count_reals(const T& x) {
 /// Whether a container's shadow has a place for every real of it. That of data is null.
 template <Container Xs> bool has_whole_shadow(const Xs& xs, void* shadow) {
   if (!shadow) return false;
-  if constexpr (std::is_trivially_copyable_v<typename Xs::value_type>) return xs.local().empty() || load<void*>(shadow);
+  if constexpr (std::is_trivially_copyable_v<ItemOf<Xs>> || FixedMatrix<ItemOf<Xs>>)
+    return xs.local().empty() || load<void*>(shadow);
   bool is_whole = true;
   auto check = [&](const auto*, std::size_t, auto* place) { is_whole &= place != nullptr; };
   for_each_run(xs, shadow, check);
@@ -93,8 +101,9 @@ template <Container Xs> bool has_whole_shadow(const Xs& xs, void* shadow) {
 }
 
 template <class T> void clear_value(T& x) {
-  if constexpr (std::is_array_v<T>)
+  if constexpr (FixedArray<T>)
     for (auto& item : x) clear_value(item);
+  else if constexpr (FixedMatrix<T>) dense_part(x).setZero();
   else if constexpr (std::is_default_constructible_v<T>) x = T();
 }
 
@@ -105,13 +114,17 @@ template <class D, class X> void shape_outermost([[maybe_unused]] D& d, [[maybe_
     if (d.capacity() < x.size()) d.reserve(x.size() + 1);
   if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<X>::data(d));
   else if constexpr (Container<X>) d = fresh_container<X>(x.layout(), width_of(x));
-  else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, TraitsOf<X>::extent(x), [](void*, std::size_t) {});
+  else if constexpr (SparseMatrix<X>) TraitsOf<X>::lay_out_like(d, x);
+  else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, shape_of(x), [](void*, std::size_t) {});
 }
 
 /// Gives `d` the shape of `x`, with every real zero and all else zero or empty.
 template <class D, class X> void shape_like(D& d, const X& x) {
   if constexpr (!holds_reals<X>() || std::is_floating_point_v<X>) {
     clear_value(d);
+  } else if constexpr (ArrayOfReals<X>) {
+    shape_outermost(d, x);
+    for_each_span([](const auto* reals, std::size_t count) { std::fill_n(as<ItemOf<X>>(reals), count, 0); }, d);
   } else {
     shape_outermost(d, x);
     // The cast is for the elements of a fresh container.

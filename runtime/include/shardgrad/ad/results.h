@@ -1,6 +1,8 @@
 // What a generated header needs.
 #pragma once
 
+#include <shardgrad/support/views.h>
+
 #include <iosfwd>
 #include <memory>
 #include <span>
@@ -28,7 +30,7 @@ std::ostream& operator<<(std::ostream& out, const GradientCheck& check);
 
 namespace detail {
 template <class T> struct Tangent {
-  using type = const T&;
+  using type = const Owned<T>&;
 };
 template <class T, std::size_t N> struct Tangent<std::span<T, N>> {
   using type = std::span<const T>;

@@ -49,7 +49,7 @@ void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_
 template <class T, class F> void for_each_container(const T& x, const F& visit) {
   if constexpr (Container<T>) {
     visit(x);
-  } else if constexpr (holds_reals<T>() && !is_span<T>) {
+  } else if constexpr (holds_reals<T>() && !View<T> && !ArrayOfReals<T>) {
     const auto search = [&](const auto& part) { for_each_container(part, visit); };
     for_each_active_part(search, x);
     if constexpr (HasMembers<T>) for_each_tied(search, Members<T>::data(x));

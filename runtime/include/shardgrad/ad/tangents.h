@@ -62,8 +62,7 @@ public:
     shape_gradient(copy, x);
     copy_reals(copy, given);
     for_each_key_real([](auto& key) { key = 0; }, copy); // nothing looks them up again
-    if constexpr (is_span<X>) return this->tape().template make<X>(copy.data(), copy.size());
-    else return copy;
+    return this->template passed_for<X>(copy);
   }
 
 private:

@@ -86,6 +86,8 @@ public:
     }
   }
 
+  void add(MatrixShape shape) { add(std::array{shape.rows, shape.cols}); }
+
   template <class T, auto... arrays> void add(const UsedItems<T, arrays...>& used) {
     const T& x = used.container;
     std::size_t count = 0;
@@ -115,12 +117,11 @@ private:
   }
 
   template <class T> void add_items(const T& items) {
-    const auto extent = TraitsOf<T>::extent(items);
-    add(extent);
+    add(shape_of(items));
     if constexpr (TraitsOf<T>::is_shared) {
       for_each_item([&](const auto& item) { add_referent(item); }, items);
     } else if constexpr (requires { requires Contiguous<T> && (is_all_value<ItemOf<T>>()); }) {
-      add_array(hash_, TraitsOf<T>::first(items), extent * sizeof(ItemOf<T>));
+      add_array(hash_, TraitsOf<T>::first(items), TraitsOf<T>::extent(items) * sizeof(ItemOf<T>));
     } else if constexpr (Unordered<T>) {
       std::uint64_t in_any_order = 0;
       for_each_item([&](const auto& item) { in_any_order += apart(item); }, items);

@@ -5,6 +5,7 @@
 #include <shardgrad/data/containers.h>
 #include <shardgrad/io/checkpoint_file.h>
 #include <shardgrad/io/number_type.h>
+#include <shardgrad/io/stored_matrices.h>
 #include <shardgrad/support/traversal.h>
 
 #include <string>
@@ -24,6 +25,7 @@ template <class T> std::string stored_name() {
   else if constexpr (std::is_same_v<T, char>) return "char"; // Whose sign depends on the processor.
   else if constexpr (FileNumber<T>) return number_type<T>.name();
   else if constexpr (Complex<T>) return type_name("complex", {stored_name<typename T::value_type>()});
+  else if constexpr (StoredInAnotherForm<T>) return stored_name<typename StoredForm<T>::type>();
   else if constexpr (FixedArray<T>)
     return type_name(TraitsOf<T>::name, {stored_name<ItemOf<T>>(), std::to_string(array_length<T>)});
   else if constexpr (StoredAsItems<T>) return type_name(TraitsOf<T>::name, {stored_name<ItemOf<T>>()});
@@ -31,13 +33,14 @@ template <class T> std::string stored_name() {
     return with_types<FieldsOf<T>>([]<class... Field>() { return type_name("", {stored_name<Field>()...}); });
   else
     static_assert(sizeof(T) == 0, "shardgrad: a checkpoint holds numbers, enums, standard and sharded containers, "
-                                  "and aggregates of those");
+                                  "Eigen's matrices, and aggregates of those");
 }
 
 /// Of `count` values. It saturates, so that a product read from a file fails the next check of bounds.
 template <class T> constexpr FixedSize stored_size(std::size_t count = 1) {
   FixedSize size;
   if constexpr (StoredAsIs<T> || FileNumber<T>) size = sizeof(T);
+  else if constexpr (StoredInAnotherForm<T>) size = stored_size<typename StoredForm<T>::type>();
   else if constexpr (FixedArray<T>) size = stored_size<ItemOf<T>>(array_length<T>);
   else if constexpr (Record<T> && !StoredAsItems<T>)
     size = with_types<FieldsOf<T>>([]<class... Field>() {
@@ -54,6 +57,8 @@ template <class T> void take_each(Reader& in, T* values, std::size_t count, Chec
 template <class T> void put_value(Bytes& out, const T& value, CheckpointWriter* file) {
   if constexpr (StoredAsIs<T> || FileNumber<T>) {
     out.append(&value, sizeof value);
+  } else if constexpr (StoredInAnotherForm<T>) {
+    put_value(out, StoredForm<T>::from(value), file);
   } else if constexpr (Container<T>) {
     if (!file) throw_nested_sharded();
     const std::size_t width = width_of(value);
@@ -75,6 +80,10 @@ template <class T> void take_value(Reader& in, T& value, CheckpointReader* file)
     in.read(&value, sizeof value);
   } else if constexpr (std::is_same_v<T, bool>) {
     value = take_flag(in);
+  } else if constexpr (StoredInAnotherForm<T>) {
+    typename StoredForm<T>::type stored;
+    take_value(in, stored, file);
+    StoredForm<T>::assign(value, std::move(stored));
   } else if constexpr (Container<T>) {
     if (!file) throw_nested_sharded();
     const std::size_t width = is_instance<T, Rows> ? take_count(in) : 1;

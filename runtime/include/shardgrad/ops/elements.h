@@ -48,7 +48,8 @@ private:
 };
 
 template <class Xs, class F>
-using BodyResult = decltype(std::declval<const Elements<Xs>&>().call(std::declval<F&>(), std::size_t{}));
+using BodyResult =
+    typename Evaluated<decltype(std::declval<const Elements<Xs>&>().call(std::declval<F&>(), std::size_t{}))>::type;
 
 /// The body of an operation that takes none. A row becomes a vector.
 struct CopyElement {

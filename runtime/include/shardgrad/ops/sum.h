@@ -23,7 +23,7 @@ template <class Xs, class F> BodyResult<Xs, F> sum_elements(const char* name, co
   require_summable<U>();
   CollectiveCall call(name);
   const Elements<Xs> elements(call, xs, f);
-  if (elements.layout().size() == 0) return U{};
+  if (elements.layout().size() == 0) return empty_sum<U>();
   const auto sum_chunk = [&](const Chunk& chunk) {
     auto total = converted<Total<U>>(elements.call(f, chunk.begin));
     for (std::size_t i = chunk.begin + 1; i < chunk.end; ++i) add_into(total, elements.call(f, i));

@@ -13,7 +13,8 @@
 namespace shardgrad {
 namespace detail {
 
-template <class F, class... Args> using ResultOf = std::remove_cvref_t<std::invoke_result_t<F&, Args...>>;
+template <class F, class... Args>
+using ResultOf = typename Evaluated<std::remove_cvref_t<std::invoke_result_t<F&, Args...>>>::type;
 
 /// Calls `visit` with the index, as a constant, that equals `chosen`.
 template <std::size_t... I, class F> void visit_index(std::index_sequence<I...> /*all*/, std::size_t chosen, F visit) {

@@ -77,7 +77,7 @@ template <class T> void assign_numbers(const double* next, T& x) {
 
 /// Not by `for_each_leaf`, which would follow a copied span to the original's numbers.
 template <class T> void clear_numbers([[maybe_unused]] T& x) {
-  static_assert(!is_span<T>, "shardgrad: zeros_like cannot copy a span inside another value; use a std::vector there");
+  static_assert(!View<T>, "shardgrad: zeros_like cannot copy a span inside another value; use a std::vector there");
   if constexpr (std::is_arithmetic_v<T>) x = T{};
   else if constexpr (Container<T>)
     edit_local(x, [](auto& values) { for_each_item([](auto& item) { clear_numbers(item); }, values); });
@@ -104,10 +104,10 @@ template <class T> void unflatten(std::span<const double> numbers, T& x) {
   detail::assign_numbers(numbers.data(), x);
 }
 
-/// The same shape with every number zero, integers too. A span's is a vector.
+/// The same shape with every number zero, integers too. A span's is a vector, and a Map's or a Ref's a plain matrix.
 template <class T> auto zeros_like(const T& x) {
-  if constexpr (detail::is_span<T>) {
-    return zeros_like(std::vector<typename T::value_type>(x.begin(), x.end()));
+  if constexpr (detail::View<T>) {
+    return zeros_like(detail::owned_copy(x));
   } else {
     T zeros = x;
     detail::clear_numbers(zeros);

@@ -8,7 +8,8 @@
 namespace shardgrad::detail {
 
 template <class T>
-concept Bitwise = std::is_trivially_copyable_v<T> && !Tuple<T> && !holds_address<T>();
+concept Bitwise = (std::is_trivially_copyable_v<T> && !Tuple<T> && !holds_address<T>()) ||
+                  (FixedMatrix<T> && std::is_arithmetic_v<ItemOf<T>>);
 
 /// The members of a struct that is not trivially copyable are checked only as it is encoded.
 template <class T> constexpr bool is_sendable() {
@@ -58,7 +59,7 @@ template <class T> void encode(Bytes& out, const T& value) {
     out.append(&value, sizeof value);
   } else if constexpr (Refillable<T>) {
     if constexpr (Unordered<T>) encode(out, std::pair(value.bucket_count(), value.max_load_factor()));
-    if constexpr (!FixedArray<T>) encode(out, TraitsOf<T>::extent(value));
+    if constexpr (!FixedArray<T>) encode(out, shape_of(value));
     for_each_span([&](const auto* items, std::size_t count) { encode_each(out, items, count); }, value);
   } else if constexpr (Record<T>) {
     for_each_tied([&](const auto& field) { encode(out, field); }, fields(value));
@@ -83,9 +84,9 @@ template <class T> void decode(Reader& in, T& value) {
   } else if constexpr (Unordered<T>) {
     decode_unordered(in, value);
   } else if constexpr (Refillable<T>) {
-    auto extent = TraitsOf<T>::extent(value);
-    if constexpr (!FixedArray<T>) decode(in, extent);
-    TraitsOf<T>::refill(value, extent, [&](auto* items, std::size_t count) { decode_each(in, items, count); });
+    auto shape = shape_of(value);
+    if constexpr (!FixedArray<T>) decode(in, shape);
+    TraitsOf<T>::refill(value, shape, [&](auto* items, std::size_t count) { decode_each(in, items, count); });
   } else if constexpr (Record<T>) {
     for_each_tied([&](auto& field) { decode(in, field); }, fields(value));
   }

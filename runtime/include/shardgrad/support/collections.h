@@ -3,7 +3,7 @@
 #pragma once
 
 #include <shardgrad/support/fields.h>
-#include <shardgrad/support/views.h>
+#include <shardgrad/support/matrix_traits.h>
 
 #include <memory>
 #include <optional>
@@ -29,23 +29,6 @@ template <class T>
 concept Insertable = requires(T& items, typename T::value_type item) { items.insert(items.end(), item); };
 
 namespace traits {
-
-/// The traits of a collection add these:
-///   Item                     the type of its items, unless they can only be read one by one
-///   extent(x)                how many it has, as that is stored. Without `first`, whatever else fixes its shape
-///   first(x)                 an iterator, which is a pointer if they are contiguous; or else each(x, visit)
-///   refill(x, extent, fill)  if it can be built anew. `fill(first, count)` writes consecutive items
-struct Defaults {
-  /// In a checkpoint, or null if it cannot be saved.
-  static constexpr const char* name = nullptr;
-  /// Sums, vector operations and derivatives reach its items.
-  static constexpr bool is_numeric = false;
-  /// Its first member points to its items.
-  static constexpr bool is_indirect = false;
-  /// Others may refer to its items, so a walk may come back to them.
-  static constexpr bool is_shared = false;
-  static constexpr bool is_sharded = false;
-};
 
 template <class T> struct Array : Defaults {
   using Item = std::remove_cvref_t<decltype(std::declval<T&>()[0])>;
@@ -134,39 +117,23 @@ struct FilePath : Defaults {
   static auto first(const auto& x) { return x.native().data(); }
 };
 
-/// One of Eigen's, whose coefficients may be strided.
-struct Matrix : Defaults {
-  static auto extent(const auto& x) { return std::pair(x.rows(), x.cols()); }
-  static void each(auto& x, auto& visit) {
-    for (decltype(x.cols()) j = 0; j < x.cols(); ++j)
-      for (decltype(x.rows()) i = 0; i < x.rows(); ++i) visit(x.coeff(i, j));
-  }
-};
-
-template <class T> struct SparseMatrix : Matrix {
-  static void each(const T& x, auto& visit) {
-    for (decltype(x.outerSize()) outer = 0; outer < x.outerSize(); ++outer)
-      for (typename T::InnerIterator entry(x, outer); entry; ++entry)
-        visit(std::tuple(outer, entry.index(), entry.value()));
-  }
-};
-
 /// The first row that fits describes a type.
 template <class T> auto traits_for([[maybe_unused]] const T& x) {
   constexpr bool has_size = requires { x.size(); };
   constexpr bool has_data = has_size && requires { static_cast<const typename T::value_type*>(x.data()); };
   constexpr bool iterates = requires { sizeof(typename T::value_type), x.begin() != x.end(); };
   if constexpr (FixedArray<T>) return Array<T>();
+  else if constexpr (DenseValue<T>) return Dense<T>();
+  else if constexpr (MatrixView<T>) return Strided<T>();
+  else if constexpr (SparseMatrix<T>) return Sparse<T>();
   else if constexpr (requires { x.has_value(), std::addressof(*x); }) return Maybe<T>();
   else if constexpr (Variant<T>) return Alternatives();
   else if constexpr (requires { x.operator->(), x.get(), sizeof(typename T::element_type); }) return Pointer<T>();
   else if constexpr (is_instance<T, std::reference_wrapper>) return Pointer<T>();
   else if constexpr (requires { x.has_root_path(), x.native(); }) return FilePath();
-  else if constexpr (requires { x.valuePtr(), typename T::InnerIterator(x, x.outerSize()); }) return SparseMatrix<T>();
-  else if constexpr (
-      requires(T& m) { m.conservativeResize(0); } && requires { requires T::IsVectorAtCompileTime != 0; })
-    return Resizable<T>();
-  else if constexpr (requires { x.innerStride(), x.coeff(x.rows(), x.cols()); }) return Matrix();
+  else if constexpr (requires { x.valuePtr(), typename T::InnerIterator(x, x.outerSize()); })
+    return SparseCoefficients<T>();
+  else if constexpr (requires { x.innerStride(), x.coeff(x.rows(), x.cols()); }) return Coefficients();
   else if constexpr (has_data && requires(T& items) { items.resize(std::size_t{}); }) return Resizable<T>();
   else if constexpr (iterates && has_size && Insertable<T>) return Inserting<T>();
   else if constexpr (has_data && iterates) return Viewing<T>();
@@ -191,6 +158,29 @@ concept Collection = requires(const T& x) { TraitsOf<T>::extent(x); };
 template <class T>
 concept Contiguous = requires(const T& x) { requires std::is_pointer_v<decltype(TraitsOf<T>::first(x))>; };
 template <class T>
-concept Refillable = requires(T& x, void (*fill)(void*, std::size_t)) { TraitsOf<T>::refill(x, 0, fill); };
+concept InRuns = requires(const T& x) { TraitsOf<T>::runs(x); };
+
+template <Collection T> auto shape_of(const T& x) {
+  if constexpr (requires { TraitsOf<T>::shape(x); }) return TraitsOf<T>::shape(x);
+  else return TraitsOf<T>::extent(x);
+}
+
+template <class T>
+concept Refillable = requires(T& x, void (*fill)(void*, std::size_t)) { TraitsOf<T>::refill(x, shape_of(x), fill); };
+
+/// The array that an indirect collection points to, with any gaps.
+template <class T> const ItemOf<T>* origin_of(const T& x) {
+  if constexpr (InRuns<T>) return TraitsOf<T>::origin(x);
+  else return TraitsOf<T>::first(x);
+}
+
+/// It owns one array of items on the heap.
+template <class T>
+concept OwnsArray = TraitsOf<T>::is_indirect && !TraitsOf<T>::is_sharded && !View<T>;
+
+template <OwnsArray T> std::span<const ItemOf<T>> array_of(const T& x) {
+  if constexpr (InRuns<T>) return {origin_of(x), TraitsOf<T>::storage_size(x)};
+  else return {origin_of(x), TraitsOf<T>::extent(x)};
+}
 
 } // namespace shardgrad::detail

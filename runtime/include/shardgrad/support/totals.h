@@ -5,10 +5,12 @@
 
 namespace shardgrad::detail {
 
+template <class T> using WideScalar = std::conditional_t<std::is_same_v<T, float>, double, T>;
+
 template <class T> struct Widened {
   static_assert(std::is_arithmetic_v<T> || Label<T>,
                 "shardgrad: only numbers, and vectors, arrays, tuples and plain structs of them, can be summed");
-  using type = std::conditional_t<std::is_same_v<T, float>, double, T>;
+  using type = WideScalar<T>;
 };
 
 /// The type in which values of type T are summed.
@@ -25,6 +27,17 @@ template <class T, std::size_t N> struct Widened<std::array<T, N>> {
 template <class T, std::size_t N> struct Widened<T[N]> {
   using type = std::array<Total<T>, N>;
 };
+template <class T>
+  requires DenseMatrix<T> || SparseMatrix<T>
+struct Widened<T> {
+  using type = typename std::remove_cvref_t<
+      decltype(std::declval<const T&>().template cast<WideScalar<ItemOf<T>>>())>::PlainObject;
+};
+template <class T>
+  requires Quaternion<T> || Transform<T>
+struct Widened<T> {
+  using type = Total<DensePart<T>>;
+};
 template <class... Members> std::tuple<Total<Members>...> total_of_fields(std::tuple<Members...>);
 template <Record T> struct Widened<T> {
   using type = decltype(total_of_fields(std::declval<FieldsOf<T>>()));
@@ -32,8 +45,7 @@ template <Record T> struct Widened<T> {
 
 template <class To, class From> void convert_into(To& to, const From& from) {
   if constexpr (Composite<To>) {
-    if constexpr (TraitsOf<To>::is_numeric)
-      TraitsOf<To>::refill(to, TraitsOf<From>::extent(from), [](void*, std::size_t) {});
+    if constexpr (TraitsOf<To>::is_numeric) TraitsOf<To>::refill(to, shape_of(from), [](void*, std::size_t) {});
     for_each_part([](auto& target, const auto& source) { convert_into(target, source); }, to, from);
   } else {
     to = static_cast<To>(from);
@@ -45,6 +57,17 @@ template <class To, class From> To converted(const From& from) {
   To to{};
   convert_into(to, from);
   return to;
+}
+
+/// As `T{}`, but a matrix of fixed size is zero too.
+template <class T> T empty_sum() {
+  const auto clear = []<class Part>(const auto& self, [[maybe_unused]] Part& part) -> void {
+    if constexpr (FixedMatrix<Part>) dense_part(part).setZero();
+    else if constexpr (Composite<Part>) for_each_part([&](auto& inner) { self(self, inner); }, part);
+  };
+  T sum{};
+  clear(clear, sum);
+  return sum;
 }
 
 /// Labels keep the value they have in `total`.

@@ -8,6 +8,17 @@ namespace shardgrad::detail {
 
 /// Throws std::invalid_argument.
 [[noreturn]] void throw_unequal_lengths(std::size_t a, std::size_t b);
+[[noreturn]] void throw_unequal_matrices();
+
+template <class A, class B> bool have_same_shape(const A& a, const B& b) {
+  if constexpr (requires { TraitsOf<A>::shape(a), TraitsOf<B>::shape(b); }) {
+    static_assert(TraitsOf<A>::is_row_major == TraitsOf<B>::is_row_major && SparseMatrix<A> == SparseMatrix<B>,
+                  "shardgrad: a matrix can only be paired with one that is stored in the same way");
+    return shape_of(a) == shape_of(b);
+  } else {
+    return TraitsOf<A>::extent(a) == TraitsOf<B>::extent(b);
+  }
+}
 
 /// Over tuples of references, such as `fields` gives.
 template <std::size_t I = 0, class F, class Tie, class... Others>
@@ -26,6 +37,7 @@ template <class F, class T, class... Others> void for_each_item(F&& visit, T& x,
     const std::size_t count = TraitsOf<T>::extent(x);
     for (const std::size_t other : {count, std::size_t{TraitsOf<Others>::extent(others)}...})
       if (other != count) throw_unequal_lengths(count, other);
+    if (!(have_same_shape(x, others) && ...)) throw_unequal_matrices();
     [&](auto... item) {
       for (std::size_t i = 0; i < count; ++i, (++item, ...)) visit(*item...);
     }(TraitsOf<T>::first(x), TraitsOf<Others>::first(others)...);
@@ -37,6 +49,11 @@ template <class F, class T, class... Others> void for_each_item(F&& visit, T& x,
 /// Calls `visit(first, count)` for consecutive items, as few times as it can. `refill` is its inverse.
 template <class F, class T> void for_each_span(F&& visit, const T& x) {
   if constexpr (Contiguous<T>) visit(TraitsOf<T>::first(x), TraitsOf<T>::extent(x));
+  else if constexpr (InRuns<T>)
+    for (std::size_t k = 0, runs = TraitsOf<T>::runs(x); k < runs; ++k) {
+      const std::span<const ItemOf<T>> run = TraitsOf<T>::run(x, k);
+      if (!run.empty()) visit(run.data(), run.size());
+    }
   else for_each_item([&](const auto& item) { visit(std::addressof(item), 1); }, x);
 }
 
