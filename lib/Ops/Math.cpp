@@ -75,18 +75,14 @@ Formula beside(const Op* op, const Formula& formula) {
 }
 
 // One for each argument.
-std::vector<Formula> partialsOf(const Math* op, Diagnostics& diagnostics) {
+std::vector<Formula> partialsOf(const Math* op) {
 #define NAMED(name) name = mathFunction(MathFunction::name, op->parent)
   const auto NAMED(exp), NAMED(log), NAMED(sqrt), NAMED(sin), NAMED(cos), NAMED(sinh), NAMED(cosh), NAMED(pow),
-      NAMED(hypot), NAMED(round), NAMED(copysign), NAMED(digamma), NAMED(trigamma), NAMED(scalb);
+      NAMED(hypot), NAMED(round), NAMED(copysign), NAMED(digamma), NAMED(polygamma), NAMED(scalb);
 #undef NAMED
   const auto tanh_slope = [&](const Formula& x, const Formula& y) {
     return beside(op, mathFunction(MathFunction::tanh_slope, op->parent)(x, y));
   };
-  const Formula missing([op, &diagnostics](Builder&, Type) {
-    diagnostics.error(op->location, "'" + nameOf(op->function).str() + "' has no derivative rule");
-    return nullptr;
-  });
   constexpr double ln2 = std::numbers::ln2, ln10 = std::numbers::ln10, twoOverRootPi = 2 * std::numbers::inv_sqrtpi;
   const Formula x(op->operands[0]), y(op->operands[op->operands.size() > 1 ? 1 : 0]), r(op->result()), none;
   switch (op->function) {
@@ -110,7 +106,7 @@ MathShape Math::shape() const {
 }
 
 Value* Math::timesPartial(Derivatives& rules, Value* d, unsigned position) const {
-  Value* partial = partialsOf(this, rules.diagnostics)[position](rules.b, result()->type);
+  Value* partial = partialsOf(this)[position](rules.b, result()->type);
   return partial ? rules.checkLimit(rules.times(d, partial), d, *this, position, partial) : nullptr;
 }
 

@@ -7,6 +7,7 @@
 #include "Ops/Linalg.h"
 #include "Ops/Markers.h"
 #include "Ops/Primitive.h"
+#include "Ops/Special.h"
 #include "Ops/Stage.h"
 #include "Ops/Tape.h"
 #include "Ops/Unions.h"

@@ -190,6 +190,16 @@ TEST(Maths, DigammaMatchesClosedForms) {
   EXPECT_FLOAT_EQ(digamma(Tile<float>(0.25F))[1], static_cast<float>(at_quarter));
 }
 
+TEST(Maths, PolygammaMatchesClosedForms) {
+  constexpr double pi_squared = std::numbers::pi * std::numbers::pi, apery = 1.2020569031595942854;
+  EXPECT_NEAR(polygamma(1.0, 1.0), pi_squared / 6, 1e-15);
+  EXPECT_NEAR(polygamma(-0.5, 1.0), (pi_squared / 2) + 4, 1e-14);
+  EXPECT_NEAR(polygamma(1.0, 2.0), -2 * apery, 1e-15);
+  EXPECT_NEAR(polygamma(-0.5, 2.0), 16 - (14 * apery), 1e-14);
+  EXPECT_NEAR(polygamma(0.5, 3.0), pi_squared * pi_squared, 1e-13);
+  EXPECT_FLOAT_EQ(polygamma(Tile<float>(0.5F), Tile<float>(1))[1], static_cast<float>(pi_squared / 2));
+}
+
 TEST(Maths, DigammaAtItsPolesAndLimits) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   EXPECT_EQ(digamma(0.0), -infinity);

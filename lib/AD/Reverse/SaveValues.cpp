@@ -43,7 +43,7 @@ private:
       return isInLoop(op->parent) && reloading.isUnchanged(load, load->address());
     }
     if (!op->isPure() || op->is<Elements, Varying>()) return false;
-    if (op->result()->type.isReal()) return isInLoop(op->parent) && !op->is<Math, Div>();
+    if (op->result()->type.isReal()) return isInLoop(op->parent) && !op->is<Math, Special, Div>();
     return llvm::none_of(op->operands, [](const Value* operand) { return operand->type.isReal(); });
   }
 

@@ -1,5 +1,6 @@
 #include "Frontend/AST/CallEffects.h"
 
+#include "Frontend/AST/Boost.h"
 #include "Frontend/AST/EffectTable.h"
 #include "Frontend/AST/Library.h"
 
@@ -47,7 +48,7 @@ bool isObserver(const FunctionDecl* callee) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(callee)) return derivesFromStandard(ownerOf(callee), "exception");
   const bool takesNumbers =
       llvm::all_of(callee->parameters(), [](const ParmVarDecl* p) { return p->getType()->isArithmeticType(); });
-  return isListed(callee, Listed::Observes) || isOutput(callee) ||
+  return isListed(callee, Listed::Observes) || isOutput(callee) || boostMathPartOf(callee) == BoostMathPart::Thrower ||
          (!cName(callee).empty() && takesNumbers && callee->getReturnType()->isIntegerType());
 }
 

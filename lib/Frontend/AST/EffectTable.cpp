@@ -55,10 +55,10 @@ constexpr EffectRow effectTable[] = {
     {Origin::Standard, Listed::NotSmooth,
      "bernoulli_distribution binomial_distribution negative_binomial_distribution geometric_distribution "
      "poisson_distribution discrete_distribution"},
-    {Origin::Standard, Listed::NotSmooth,
+    {Origin::Standard, Listed::Special,
      "assoc_laguerre assoc_legendre comp_ellint_1 comp_ellint_2 comp_ellint_3 cyl_bessel_i cyl_bessel_j cyl_bessel_k "
      "cyl_neumann ellint_1 ellint_2 ellint_3 expint hermite laguerre legendre riemann_zeta sph_bessel sph_legendre "
-     "sph_neumann"},
+     "sph_neumann airy_ai airy_bi conf_hyperg hyperg"},
     {Origin::Standard, Listed::Rejects, "gamma_distribution"},
     {Origin::Standard, Listed::ErasesType, "any function shared_ptr weak_ptr enable_shared_from_this"},
     {Origin::Standard, Listed::Bulky, "bitset duration time_point variant"},
@@ -102,7 +102,7 @@ bool isListed(const FunctionDecl* function, Listed effect) {
     keys = {owner->getNameAsString(), owner->getNameAsString() + "::" + name};
   // The runtime gives a name one meaning in all its classes.
   if (keys.empty() || origin == Origin::Runtime) keys.push_back(name);
-  if (effect == Listed::NotSmooth) keys.push_back(withoutTypeSuffix(function, name).str());
+  if (effect == Listed::Special) keys.push_back(withoutTypeSuffix(function, name).str());
   return hasRow(origin, effect, keys);
 }
 

@@ -14,7 +14,8 @@ enum class Listed : std::uint8_t {
   Varies,       // may give different ranks different results for the same arguments
   AsksThread,   // depends on which of OpenMP's threads calls it
   HandlesBytes, // works on the bytes of an object, whatever its type
-  NotSmooth,    // its source would give a derivative that misleads: of a draw that jumps, or of an approximation
+  NotSmooth,    // its draws jump, so its source would give a derivative that misleads
+  Special,      // a special function, whose source would give the derivative of an approximation
   Rejects,      // its draws jump as its first parameter changes, but are smooth in any other
   ErasesType,   // may hold anything
   Bulky,        // works in constant expressions, yet is better called natively on data

@@ -59,6 +59,10 @@ private:
 } // namespace
 
 bool canRemake(const VarDecl* variable, const FunctionDecl* function) {
+  // Boost.Math keeps each function's name in a pointer that it never changes, for its error messages.
+  if (isInNamespace(function, "boost::math") && variable->hasInit() &&
+      isa<StringLiteral>(variable->getInit()->IgnoreImpCasts()))
+    return true;
   return variable->getType().isConstant(variable->getASTContext()) && variable->hasInit() &&
          function->getReturnType()->isArithmeticType() && !refersToLocals(variable->getInit()) &&
          Constancy().of(variable->getInit());

@@ -1,5 +1,6 @@
 #include "Frontend/AST/Treatment.h"
 
+#include "Frontend/AST/Boost.h"
 #include "Frontend/AST/CallEffects.h"
 #include "Frontend/AST/EffectTable.h"
 #include "Frontend/AST/Library.h"
@@ -40,7 +41,8 @@ bool onlyForwardsNumbers(const FunctionDecl* function) {
 Treatment treatmentOfStandard(const FunctionDecl* callee, const FunctionDecl* caller) {
   const auto classes = classesOf(callee);
   const auto isOpaque = [](QualType type) { return isNativeClass(type) && !mayCarryDerivative(type); };
-  if (isObserver(callee) || isListed(callee, Listed::Synchronizes) || isListed(callee, Listed::NotSmooth))
+  if (isObserver(callee) || isListed(callee, Listed::Synchronizes) || isListed(callee, Listed::NotSmooth) ||
+      isListed(callee, Listed::Special))
     return Treatment::Native;
   // A mixin, such as the one that gives shared_ptr its operator->, works on an object that it is not handed.
   const bool isMixin = ownerOf(callee) && ownerOf(callee)->isEmpty();
@@ -81,6 +83,9 @@ Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
   if (callee->isWeak()) return Treatment::Native; // the linker may choose another
   if (isRuntime(callee)) return isPlainFunction(callee) ? Treatment::Lowered : Treatment::Native;
   if (isStandard(callee)) return treatmentOfStandard(callee, caller);
+  const BoostMathPart part = boostMathPartOf(callee);
+  if (part == BoostMathPart::Opaque || part == BoostMathPart::Thrower) return Treatment::Native;
+  if (part == BoostMathPart::Plain || isInNamespace(callee, "glm")) return Treatment::Lowered;
   // Only the real constructor gives an object the real table of virtual functions, which native code needs.
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(callee) && ownerOf(callee)->isDynamicClass())
     return Treatment::OnDemand;

@@ -10,6 +10,7 @@
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/MemoryFunctions.h"
 #include "Frontend/Lowering/NativeCalls.h"
+#include "Frontend/Lowering/SpecialFunctions.h"
 
 #include <clang/Basic/Builtins.h>
 
@@ -33,6 +34,7 @@ Value* emitPlainCall(FunctionBuilder& b, const CallSite& call) {
   if (const auto name = mathFunctionOf(callee); name && call.arguments[0]->type.isReal())
     return b.math(*name, call.arguments);
   if (isInNamespace(callee, "shardgrad::prelude::intrinsic")) return lowerIntrinsic(b, call);
+  if (Value* result = lowerSpecialFunction(b, call)) return result;
   if (isRuntime(callee) && simpleName(callee) == "stop_gradient" && call.resultType->isRealFloatingType()) {
     const Type type = b.typeOf(call.resultType);
     return b.compute<StopGradient>(
@@ -111,7 +113,9 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   if (const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee); method && method->isVirtual())
     call.isVirtual = !(member && member->hasQualifier()) && method->getDevirtualizedMethod(object, false) != method;
   b.at(expression->getExprLoc());
-  return emitCall(b, call);
+  Value* result = emitCall(b, call);
+  refuseInRootFinder(b, call, result);
+  return result;
 }
 
 Value* emitCall(FunctionBuilder& b, const CallSite& call) {

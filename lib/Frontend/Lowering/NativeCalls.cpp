@@ -1,5 +1,6 @@
 #include "Frontend/Lowering/NativeCalls.h"
 
+#include "Frontend/AST/Boost.h"
 #include "Frontend/AST/CallEffects.h"
 #include "Frontend/AST/EffectTable.h"
 #include "Frontend/Lowering/Expressions.h"
@@ -37,7 +38,7 @@ CallTraits traitsOfCall(const CallSite& call) {
           .repeatable = isRepeatable(callee),
           .observer = isObserver(callee),
           .threadSafe = isThreadSafe(callee),
-          .noReturn = callee->isNoReturn(),
+          .noReturn = callee->isNoReturn() || boostMathPartOf(callee) == BoostMathPart::Thrower,
           .collective = isCollectiveOperation(callee),
           .varies = isVaryingSource(callee),
           .constructs = (constructor || call.destination) && canBeRestored(made, callee->getASTContext()),

@@ -5,6 +5,7 @@
 
 #ifdef _GLIBCXX_CMATH
 #include <shardgrad/ad/complex_values.h>
+#include <shardgrad/special/formulas.h>
 
 #include <concepts>
 #include <limits>

@@ -261,7 +261,7 @@ std::optional<Term> Expressions::arithmetic(const Op* op) {
   }
   if (const Math* math = op->as<Math>()) {
     using enum MathFunction;
-    const bool isOurs = type.lanes || math->isAnyOf({digamma, trigamma, tanh_slope, scalb});
+    const bool isOurs = type.lanes || math->isAnyOf({digamma, polygamma, tanh_slope, scalb});
     return call((!isOurs ? "std::" : isInLongBlock(op) ? "outlined::" : "") + nameOf(math->function), op);
   }
   const llvm::StringRef form = mustNotBranch(op) ? "masked_" : !type.lanes && isInLongBlock(op) ? "outlined::" : "";

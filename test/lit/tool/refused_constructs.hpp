@@ -50,7 +50,7 @@ SG_DIFFERENTIABLE inline double rejects(double x) {
 }
 
 SG_DIFFERENTIABLE inline double approximates(double x) {
-  return std::cyl_bessel_j(0.0, x); // error: {'std::cyl_bessel_j' has no derivative}
+  return __gnu_cxx::hyperg(1.0, 2.0, 3.0, x); // error: {'__gnu_cxx::hyperg' has no derivative}
 }
 
 inline double innermost(double x) {

@@ -13,8 +13,8 @@
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
-#include <shardgrad/simd/digamma.h>
 #include <shardgrad/simd/operators.h>
+#include <shardgrad/simd/polygamma.h>
 
 #include <bit>
 #include <cmath>

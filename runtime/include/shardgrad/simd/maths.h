@@ -2,9 +2,9 @@
 #pragma once
 
 #include <shardgrad/simd/across_lanes.h>
-#include <shardgrad/simd/digamma.h>
 #include <shardgrad/simd/exp_log.h>
 #include <shardgrad/simd/instructions.h>
+#include <shardgrad/simd/polygamma.h>
 
 #include <cmath>
 #include <concepts>
@@ -52,16 +52,6 @@ template <class T> inline constexpr bool has_polynomials = false;
 #else
 template <class T> inline constexpr bool has_polynomials = std::is_same_v<T, double>;
 #endif
-
-// std::lgamma writes the global signgam, on which threads would race.
-template <class T> T reentrant_lgamma(T x) {
-#if defined(__GLIBC__)
-  int sign = 0;
-  return static_cast<T>(::lgamma_r(x, &sign));
-#else
-  return std::lgamma(x);
-#endif
-}
 
 // Below this, 1 - tanh(x) * tanh(x) has lost too many bits.
 template <class T> inline constexpr T least_plain_tanh_slope = sizeof(T) == 8 ? 0x1p-12F : 0x1p-5F;
@@ -187,7 +177,7 @@ SG_SIMD_SCALAR(remainder, std::remainder)
 SG_SIMD_SCALAR(nextafter, std::nextafter)
 SG_SIMD_SCALAR(scalb, SG_SIMD_TARGET::scalb)
 SG_SIMD_SCALAR(digamma, SG_SIMD_TARGET::digamma)
-SG_SIMD_SCALAR(trigamma, SG_SIMD_TARGET::trigamma)
+SG_SIMD_SCALAR(polygamma, SG_SIMD_TARGET::polygamma)
 
 template <simd::Floating T> T tanh_slope(T x, T tanh_x) {
   const T plain = 1 - tanh_x * tanh_x;

@@ -1,0 +1,49 @@
+#include "Frontend/AST/Boost.h"
+
+#include "Frontend/AST/Library.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+
+namespace sgc {
+using namespace clang;
+
+namespace {
+
+// Such as "tools/roots.hpp".
+StringRef headerOf(const FunctionDecl* function) {
+  const SourceManager& sources = function->getASTContext().getSourceManager();
+  return sources.getFilename(sources.getExpansionLoc(patternOf(function)->getLocation())).rsplit("boost/math/").second;
+}
+
+// These are recurrences with no case for any value of a real.
+bool isPlainRecurrence(StringRef header, StringRef name) {
+  return llvm::is_contained({"pow.hpp", "gegenbauer.hpp", "jacobi.hpp"}, header) ||
+         llvm::is_contained({"chebyshev_next", "hermite_next", "laguerre_next", "legendre_next"}, name);
+}
+
+} // namespace
+
+BoostMathPart boostMathPartOf(const FunctionDecl* function) {
+  using enum BoostMathPart;
+  if (!isInNamespace(function, "boost::math")) return Other;
+  StringRef header = headerOf(function);
+  const StringRef name = simpleName(function);
+  if (header.consume_front("special_functions/")) return isPlainRecurrence(header, name) ? Plain : Opaque;
+  if (header.starts_with("distributions/")) {
+    const bool isCheck = name.starts_with("check_") || name.starts_with("verify_");
+    const bool isMoment =
+        isPublicInBoostMath(function) && !name.ends_with("pdf") && !name.ends_with("cdf") && name != "quantile";
+    return isCheck || isMoment || (ownerOf(function) && isPublicInBoostMath(ownerOf(function))) ? Plain : Opaque;
+  }
+  if (header.starts_with("policies/")) return name == "raise_error" ? Thrower : Plain;
+  return llvm::is_contained({"tools/roots.hpp", "tools/toms748_solve.hpp", "tools/minima.hpp"}, header) ? RootFinder
+                                                                                                        : Other;
+}
+
+bool isPublicInBoostMath(const Decl* decl) {
+  const auto* space = dyn_cast<NamespaceDecl>(decl->getDeclContext());
+  return space && simpleName(space) == "math" && isInNamespace(decl, "boost::math");
+}
+
+} // namespace sgc
