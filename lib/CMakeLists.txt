@@ -26,7 +26,7 @@ target_compile_options(shardgrad_passes PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # The prelude travels inside the tool.
 set(embedded "")
-foreach(name entry.h intrinsics.h containers.h nodes.h maths.h operations.h rules.h)
+foreach(name entry.h intrinsics.h containers.h nodes.h maths.h shortcuts.h operations.h rules.h)
   file(READ "Frontend/prelude/${name}" text)
   string(APPEND embedded "{\"${name}\", R\"prelude(${text})prelude\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "Frontend/prelude/${name}")

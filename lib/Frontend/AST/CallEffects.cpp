@@ -1,8 +1,8 @@
 #include "Frontend/AST/CallEffects.h"
 
-#include "Frontend/AST/Boost.h"
 #include "Frontend/AST/EffectTable.h"
 #include "Frontend/AST/Library.h"
+#include "Frontend/AST/Shortcuts.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -48,7 +48,7 @@ bool isObserver(const FunctionDecl* callee) {
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(callee)) return derivesFromStandard(ownerOf(callee), "exception");
   const bool takesNumbers =
       llvm::all_of(callee->parameters(), [](const ParmVarDecl* p) { return p->getType()->isArithmeticType(); });
-  return isListed(callee, Listed::Observes) || isOutput(callee) || boostMathPartOf(callee) == BoostMathPart::Thrower ||
+  return isListed(callee, Listed::Observes) || isOutput(callee) || sourceKindOf(callee) == SourceKind::Thrower ||
          (!cName(callee).empty() && takesNumbers && callee->getReturnType()->isIntegerType());
 }
 

@@ -1,9 +1,9 @@
 #include "Frontend/AST/Treatment.h"
 
-#include "Frontend/AST/Boost.h"
 #include "Frontend/AST/CallEffects.h"
 #include "Frontend/AST/EffectTable.h"
 #include "Frontend/AST/Library.h"
+#include "Frontend/AST/Shortcuts.h"
 #include "Frontend/AST/Versions.h"
 
 namespace sgc {
@@ -83,9 +83,9 @@ Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
   if (callee->isWeak()) return Treatment::Native; // the linker may choose another
   if (isRuntime(callee)) return isPlainFunction(callee) ? Treatment::Lowered : Treatment::Native;
   if (isStandard(callee)) return treatmentOfStandard(callee, caller);
-  const BoostMathPart part = boostMathPartOf(callee);
-  if (part == BoostMathPart::Opaque || part == BoostMathPart::Thrower) return Treatment::Native;
-  if (part == BoostMathPart::Plain || isInNamespace(callee, "glm")) return Treatment::Lowered;
+  const SourceKind kind = sourceKindOf(callee);
+  if (kind == SourceKind::Misleading || kind == SourceKind::Thrower) return Treatment::Native;
+  if (kind == SourceKind::Plain) return Treatment::Lowered;
   // Only the real constructor gives an object the real table of virtual functions, which native code needs.
   if (isa<CXXConstructorDecl, CXXDestructorDecl>(callee) && ownerOf(callee)->isDynamicClass())
     return Treatment::OnDemand;

@@ -113,9 +113,7 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   if (const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee); method && method->isVirtual())
     call.isVirtual = !(member && member->hasQualifier()) && method->getDevirtualizedMethod(object, false) != method;
   b.at(expression->getExprLoc());
-  Value* result = emitCall(b, call);
-  refuseInRootFinder(b, call, result);
-  return result;
+  return guardAgainstShortcuts(b, call, emitCall(b, call));
 }
 
 Value* emitCall(FunctionBuilder& b, const CallSite& call) {

@@ -1,8 +1,8 @@
 #include "Frontend/Lowering/NativeCalls.h"
 
-#include "Frontend/AST/Boost.h"
 #include "Frontend/AST/CallEffects.h"
 #include "Frontend/AST/EffectTable.h"
+#include "Frontend/AST/Shortcuts.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Symbols.h"
@@ -38,7 +38,7 @@ CallTraits traitsOfCall(const CallSite& call) {
           .repeatable = isRepeatable(callee),
           .observer = isObserver(callee),
           .threadSafe = isThreadSafe(callee),
-          .noReturn = callee->isNoReturn() || boostMathPartOf(callee) == BoostMathPart::Thrower,
+          .noReturn = callee->isNoReturn() || sourceKindOf(callee) == SourceKind::Thrower,
           .collective = isCollectiveOperation(callee),
           .varies = isVaryingSource(callee),
           .constructs = (constructor || call.destination) && canBeRestored(made, callee->getASTContext()),

@@ -1,7 +1,7 @@
 #include "Frontend/Lowering/SpecialFunctions.h"
 
-#include "Frontend/AST/Boost.h"
 #include "Frontend/AST/EffectTable.h"
+#include "Frontend/AST/Shortcuts.h"
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/NativeCalls.h"
 #include "Ops/Special.h"
@@ -183,14 +183,24 @@ Value* lowerOnDistribution(FunctionBuilder& b, const CallSite& call, StringRef n
                      value, name == "quantile" ? value : nullptr, library.numbers);
 }
 
+void refuseInRootFinder(FunctionBuilder& b, const CallSite& call, Value* result) {
+  if (!b.decl || sourceKindOf(b.decl) != SourceKind::RootFinder || !holdsReals(call.resultType) ||
+      (call.callee && call.callee->getOverloadedOperator() != OO_Call))
+    return;
+  b.create<RequireData>(call.destination ? call.destination : result, {},
+                        call.destination ? b.unit.sizeOf(call.resultType) : 0,
+                        "the steps of this search do not have the derivative of the point that it finds; give it an "
+                        "SG_PULLBACK_OF rule through a function of your own");
+}
+
 } // namespace
 
 Value* lowerSpecialFunction(FunctionBuilder& b, const CallSite& call) {
   const FunctionDecl* callee = call.callee;
   const StringRef name = simpleName(callee);
-  const bool isBoost = boostMathPartOf(callee) == BoostMathPart::Opaque;
-  if (!(isBoost ? isPublicInBoostMath(callee) : isListed(callee, Listed::Special)) || !canBeNative(call) ||
-      !formulas(b.ast))
+  const bool isBoost = isPublicInBoostMath(callee);
+  if (!(isBoost ? sourceKindOf(callee) == SourceKind::Misleading : isListed(callee, Listed::Special)) ||
+      !canBeNative(call) || !formulas(b.ast))
     return nullptr;
   if (llvm::is_contained({"pdf", "cdf", "quantile"}, name)) return lowerOnDistribution(b, call, name);
   if (!takesOnlyNumbers(call)) return nullptr;
@@ -202,14 +212,20 @@ Value* lowerSpecialFunction(FunctionBuilder& b, const CallSite& call) {
   return lowerOnNumbers(b, call, name.drop_back(hasSuffix ? 1 : 0));
 }
 
-void refuseInRootFinder(FunctionBuilder& b, const CallSite& call, Value* result) {
-  if (!b.decl || boostMathPartOf(b.decl) != BoostMathPart::RootFinder || !holdsReals(call.resultType) ||
-      (call.callee && call.callee->getOverloadedOperator() != OO_Call))
-    return;
-  b.create<RequireData>(call.destination ? call.destination : result, {},
-                        call.destination ? b.unit.sizeOf(call.resultType) : 0,
-                        "the steps of this search do not have the derivative of the point that it finds; give it an "
-                        "SG_PULLBACK_OF rule through a function of your own");
+Value* guardAgainstShortcuts(FunctionBuilder& b, const CallSite& call, Value* result) {
+  refuseInRootFinder(b, call, result);
+  const auto name = call.callee ? correctionName(call.callee) : std::nullopt;
+  if (!name) return result;
+  llvm::SmallVector<QualType> types{b.ast.getPointerType(call.resultType.getUnqualifiedType())};
+  for (const QualType type : call.types)
+    types.push_back(livesInMemory(type) ? b.ast.getLValueReferenceType(type) : type);
+  const PreludeCall correction = b.unit.preludeCall(*name, types);
+  if (!correction.call) return result;
+  Values arguments{call.destination ? call.destination : b.scopes.allocate(result->type.size())};
+  if (!call.destination) b.store(arguments[0], result);
+  llvm::append_range(arguments, call.arguments);
+  callPrelude(b, correction, arguments, nullptr);
+  return call.destination ? result : b.load(arguments[0], result->type);
 }
 
 } // namespace sgc

@@ -8,7 +8,8 @@ namespace sgc {
 
 // The result, or null if the callee is not such a function.
 Value* lowerSpecialFunction(FunctionBuilder& b, const CallSite& call);
-// If this is a root finder's call of the user's function, refuses a derivative in its result.
-void refuseInRootFinder(FunctionBuilder& b, const CallSite& call, Value* result);
+// Follows any call in the source, and gives its result. It mends the slopes of the callee's shortcuts,
+// and refuses a derivative that reaches a root finder.
+Value* guardAgainstShortcuts(FunctionBuilder& b, const CallSite& call, Value* result);
 
 } // namespace sgc

@@ -1,4 +1,4 @@
-#include "Frontend/AST/Boost.h"
+#include "Frontend/AST/Shortcuts.h"
 
 #include "Frontend/AST/Library.h"
 
@@ -24,17 +24,19 @@ bool isPlainRecurrence(StringRef header, StringRef name) {
 
 } // namespace
 
-BoostMathPart boostMathPartOf(const FunctionDecl* function) {
-  using enum BoostMathPart;
+SourceKind sourceKindOf(const FunctionDecl* function) {
+  using enum SourceKind;
+  const StringRef name = simpleName(function);
+  if (isInNamespace(function, "glm"))
+    return llvm::is_contained({"axisAngle", "interpolate", "orientation", "rgbColor"}, name) ? Misleading : Plain;
   if (!isInNamespace(function, "boost::math")) return Other;
   StringRef header = headerOf(function);
-  const StringRef name = simpleName(function);
-  if (header.consume_front("special_functions/")) return isPlainRecurrence(header, name) ? Plain : Opaque;
+  if (header.consume_front("special_functions/")) return isPlainRecurrence(header, name) ? Plain : Misleading;
   if (header.starts_with("distributions/")) {
     const bool isCheck = name.starts_with("check_") || name.starts_with("verify_");
     const bool isMoment =
         isPublicInBoostMath(function) && !name.ends_with("pdf") && !name.ends_with("cdf") && name != "quantile";
-    return isCheck || isMoment || (ownerOf(function) && isPublicInBoostMath(ownerOf(function))) ? Plain : Opaque;
+    return isCheck || isMoment || (ownerOf(function) && isPublicInBoostMath(ownerOf(function))) ? Plain : Misleading;
   }
   if (header.starts_with("policies/")) return name == "raise_error" ? Thrower : Plain;
   return llvm::is_contained({"tools/roots.hpp", "tools/toms748_solve.hpp", "tools/minima.hpp"}, header) ? RootFinder
@@ -44,6 +46,15 @@ BoostMathPart boostMathPartOf(const FunctionDecl* function) {
 bool isPublicInBoostMath(const Decl* decl) {
   const auto* space = dyn_cast<NamespaceDecl>(decl->getDeclContext());
   return space && simpleName(space) == "math" && isInNamespace(decl, "boost::math");
+}
+
+std::optional<ModelName> correctionName(const FunctionDecl* function) {
+  const CXXRecordDecl* result = function->getReturnType()->getAsCXXRecordDecl();
+  const std::string name = simpleName(function).str();
+  if (isInNamespace(function, "glm") && result && simpleName(result) == "qua") return ModelName{"glm_quaternion", name};
+  if (isInNamespace(function, "boost::math::quadrature") && function->getReturnType()->isRealFloatingType())
+    return ModelName{"boost_quadrature", name};
+  return std::nullopt;
 }
 
 } // namespace sgc
