@@ -1,0 +1,22 @@
+// What has no formula, and would mislead if it were lowered, is one error at the user's line.
+// RUN: (%shardgrad %s -o %t -- %include 2>&1; test $? = 1) | %expect %s
+#include <boost/math/distributions/hyperexponential.hpp>
+#include <boost/math/special_functions/laguerre.hpp>
+#include <boost/math/tools/roots.hpp>
+#include <shardgrad/shardgrad.h>
+
+namespace bm = boost::math;
+
+SG_DIFFERENTIABLE inline double no_formula(double x) {
+  return pdf(bm::hyperexponential({1.0, 2.0}), x); // error: {'boost::math::pdf' has no derivative}
+}
+
+SG_DIFFERENTIABLE inline double by_a_count(double x) {
+  return bm::laguerre(3, x, 0.5); // error: {'boost::math::laguerre' has no derivative}
+}
+
+SG_DIFFERENTIABLE inline double searches(double x) {
+  const bm::tools::eps_tolerance<double> close;
+  const double root_two = bm::tools::bisect([](double t) { return t * t - 2; }, 0.0, 2.0, close).first;
+  return root_two * bm::tools::bisect([&](double t) { return t - x; }, 0.0, 2.0, close).first; // error: {this search}
+}
