@@ -43,6 +43,23 @@ bool hasEffect(const Op* op, const BodyContents& contents, const PointsTo& point
   });
 }
 
+// A function that needs a rule may be dear, so it runs twice only to spare a loop from saving. Its arguments must be
+// made anew or never change, and not be on the heap, which a tile can hand on only if it saves.
+bool isWorthRepeating(const CustomRule* rule, const Stage* stage, const PointsTo& pointsTo) {
+  bool suits = rule->repeatable && anyOp(stage->body(), [](const Op* op) { return op->is<Loop>(); });
+  const auto check = [&](const Object& object) {
+    suits &= object.origin == Object::Parameter ||
+             (object.site && !isOnHeap(object.site) && isInside(object.site->parent, stage));
+  };
+  for (const HandedArgument& argument : rule->handed()) {
+    for (const Place place : pointsTo.of(argument.value)) check(*place.object);
+    pointsTo.forEachReachable(argument.value, argument.bytes, [&](const Object&, const Cell& cell) {
+      for (const Place target : cell.targets) check(*target.object);
+    });
+  }
+  return suits;
+}
+
 // Whether the sum goes on to a logarithm or a division. Those give a huge sum a tiny cotangent, and the reverse.
 bool isScaledByItself(const Stage* stage) {
   llvm::DenseSet<const Value*> reached(stage->sums().begin(), stage->sums().end());
@@ -145,6 +162,7 @@ bool StagePlanner::mayRunAgain(const Op* op, const Stage* stage) const {
   };
   if (op->is<ForeignCall>()) return traitsOf(op).isDeterministic() && llvm::all_of(op->operands, isOwn);
   if (op->is<RequireData>()) return true;
+  if (const CustomRule* rule = op->as<CustomRule>()) return isWorthRepeating(rule, stage, pointsTo);
   if (op->effect() == Effect::Ordered || op->is<Adopt>()) return false;
   return llvm::all_of(op->effects().accesses, [&](const Access& access) {
     if (isOwn(access.pointer)) return true;

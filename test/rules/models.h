@@ -93,3 +93,14 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double in_branches(const Vector& x) {
   });
   return sg::map_reduce(terms, [](double term) { return std::sin(term); });
 }
+
+inline double tally(double x) { return x; }
+SG_PULLBACK_OF(tally) inline void tally_pullback(double, double /*cotangent*/, double& d_x) { d_x += 1; }
+
+SG_DIFFERENTIABLE inline double tallied(double x, std::size_t n) {
+  return sg::map_reduce(sg::range(n), [&](std::size_t i) {
+    double total = 0;
+    for (std::size_t k = 0; k <= i % 2; ++k) total += std::sin(tally(x));
+    return total;
+  });
+}

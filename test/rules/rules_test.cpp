@@ -51,6 +51,8 @@ TEST(Tiles, CallAFunctionWithEffectsOnceForEachElementAndGiveItsPullbackTheTrueC
   EXPECT_NEAR(gradient.d_shift, d_shift, 1e-8);
 }
 
+TEST(Tiles, RunNoPullbackForTheirPadding) { EXPECT_EQ(tallied_grad(1, 1002).d_x, 1503); }
+
 TEST(Tiles, PassOnTheFunctionsException) { EXPECT_THROW(once_for_each_grad(1, 0, 1003), std::domain_error); }
 
 } // namespace

@@ -153,6 +153,7 @@ private:
   // The padding repeats a real element, so it must not add to that element's result or to a total. But it must add to
   // its own memory, or it would go on to store a different result.
   Value* lanesThatWrite(const Op* op) {
+    if (op->is<Transpose>()) return both(mask, valid); // a pullback need not be linear
     const Accumulate* addition = op->as<Accumulate>();
     if (!addition) return mask;
     const Value* root = rootOf(addition->address());
