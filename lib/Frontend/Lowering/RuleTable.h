@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clang/AST/DeclCXX.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include <map>
 
