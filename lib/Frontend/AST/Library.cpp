@@ -21,6 +21,12 @@ bool isInSystemHeader(const Decl* decl) {
          decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
 }
 
+// These are treated alike under -I and -isystem.
+bool isInKnownLibrary(const Decl* decl) {
+  return llvm::any_of(std::array{"shardgrad", "boost", "glm"},
+                      [&](StringRef name) { return isInNamespace(decl, name); });
+}
+
 bool isText(const CXXRecordDecl* record) {
   return llvm::any_of(typeArguments(record), [](QualType each) { return isStandardClass(each, "char_traits"); });
 }
@@ -101,7 +107,7 @@ bool isRuntime(const Decl* decl) {
   return isInNamespace(decl, "shardgrad") && !isInNamespace(decl, "shardgrad::prelude");
 }
 
-bool isLibrary(const Decl* decl) { return isInNamespace(decl, "shardgrad") || isInSystemHeader(decl); }
+bool isLibrary(const Decl* decl) { return isInSystemHeader(decl) || isInKnownLibrary(decl); }
 
 bool isStandardClass(QualType type, StringRef name) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
@@ -111,6 +117,20 @@ bool isStandardClass(QualType type, StringRef name) {
 bool isRuntimeClass(QualType type, StringRef name) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   return record && simpleName(record) == name && isRuntime(record);
+}
+
+std::optional<FixedItems> glmItemsOf(QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition() || !isInNamespace(record, "glm") ||
+      !llvm::is_contained({"vec", "mat", "qua"}, simpleName(record)))
+    return std::nullopt;
+  const ASTContext& ast = record->getASTContext();
+  const QualType item =
+      simpleName(record) == "mat" ? ast.getBaseElementType(record->field_begin()->getType()) : typeArguments(record)[0];
+  const TemplateArgument& first = cast<ClassTemplateSpecializationDecl>(record)->getTemplateArgs()[0];
+  const std::uint64_t count = simpleName(record) == "qua" ? 4 : first.getAsIntegral().getZExtValue();
+  if (ast.getTypeAlign(type) != ast.getTypeAlign(typeArguments(record)[0])) return std::nullopt;
+  return FixedItems{item, count};
 }
 
 bool isShardedContainer(QualType type) { return isRuntimeClass(type, "Sharded") || isRuntimeClass(type, "Rows"); }

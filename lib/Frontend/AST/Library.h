@@ -24,6 +24,12 @@ bool isRuntime(const clang::Decl* decl); // in namespace shardgrad, but not in t
 bool isLibrary(const clang::Decl* decl); // not the user's own
 bool isStandardClass(clang::QualType type, llvm::StringRef name);
 bool isRuntimeClass(clang::QualType type, llvm::StringRef name);
+struct FixedItems {
+  clang::QualType type;
+  std::uint64_t count;
+};
+// The components of one of glm's vectors or quaternions, or the columns of a matrix. None for its aligned types.
+std::optional<FixedItems> glmItemsOf(clang::QualType type);
 bool isShardedContainer(clang::QualType type);
 bool holdsShards(clang::QualType type);
 clang::QualType firstTemplateArgument(clang::QualType type);

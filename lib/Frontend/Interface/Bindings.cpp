@@ -166,6 +166,7 @@ private:
       return json::Object{{"kind", "text"}};
     if (isEigenValue(type)) return describeMatrix(type);
     if (isEigenView(type)) return describeMatrix(firstTemplateArgument(type));
+    if (const auto items = glmItemsOf(type)) return holding("sequence", items->type, items->count);
     if (isStandardClass(type, "vector")) return holding("sequence", firstTemplateArgument(type));
     if (isStandardClass(type, "array") || isStandardClass(type, "span")) {
       const llvm::APSInt size = argumentsOf(type)[1].getAsIntegral();

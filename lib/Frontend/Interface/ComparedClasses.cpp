@@ -91,7 +91,8 @@ bool leadsToUninstantiated(QualType type, bool mustBeComplete = false) {
 
 bool needsDescription(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (record->isUnion() || record->isEmpty() || isDenseMatrix(record) || !isNameable(type, MemberAccess::Any))
+  if (record->isUnion() || record->isEmpty() || isDenseMatrix(record) || glmItemsOf(type) ||
+      !isNameable(type, MemberAccess::Any))
     return false;
   if (isInNamespace(record, "Eigen")) return isNumericValue(type);
   if (!isLibrary(record)) return true;

@@ -14,6 +14,7 @@ QualType elementOf(QualType type) { return {type->getBaseElementTypeUnsafe(), 0}
 llvm::SmallVector<QualType> itemTypes(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (isEigenValue(type)) return {firstTemplateArgument(type)};
+  if (const auto items = glmItemsOf(type)) return {items->type};
   if (!isStandard(record) && !isRuntime(record)) return {};
   if (llvm::is_contained({"pair", "tuple"}, simpleName(record))) return typeArguments(record);
   if (llvm::is_contained({"vector", "array", "optional", "complex", "Sharded", "Rows", "WithAux"}, simpleName(record)))

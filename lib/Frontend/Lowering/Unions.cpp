@@ -43,6 +43,14 @@ bool isEmpty(const FieldDecl* field) {
   return member && member->isEmpty();
 }
 
+// Such as glm's `union { T x, r, s; }`.
+bool namesOneNumber(const RecordDecl* record) {
+  return llvm::all_of(record->fields(), [&](const FieldDecl* each) {
+    return each->getType()->isArithmeticType() && !each->isBitField() &&
+           record->getASTContext().hasSameType(each->getType(), record->field_begin()->getType());
+  });
+}
+
 // An index may then move to any of the object's scalars.
 Value* anywhereIn(FunctionBuilder& b, Value* object, std::int64_t size, std::int64_t step) {
   if (size <= step) return object;
@@ -81,7 +89,7 @@ bool hasTag(const Expr* access) {
 
 bool isUntyped(const RecordDecl* record) {
   return llvm::any_of(record->fields(), isRawStorage) ||
-         (record->isUnion() && llvm::count_if(record->fields(), std::not_fn(isEmpty)) > 1);
+         (record->isUnion() && llvm::count_if(record->fields(), std::not_fn(isEmpty)) > 1 && !namesOneNumber(record));
 }
 
 void copyUntyped(FunctionBuilder& b, Value* to, Value* from, const RecordDecl* record) {
@@ -105,7 +113,7 @@ void clearUntyped(FunctionBuilder& b, Value* place, const RecordDecl* record) {
 
 // An array and a struct beside it may be two views of the same reals.
 Value* unionMember(FunctionBuilder& b, Value* object, const FieldDecl* field) {
-  if (isStandard(field)) return object;
+  if (isStandard(field) || namesOneNumber(field->getParent())) return object;
   b.preferNative();
   const bool hasArray = field->getType()->isArrayType() || hasPart(field->getType(), [](QualType part) {
                           const RecordDecl* record = part->getAsRecordDecl();

@@ -102,6 +102,7 @@
   ROW(bm::sinc_pi(a) + 2 * bm::sinhc_pi(a), {0}, {3}) \
   ROW(bm::pow<5>(a) + bm::pow<-2>(a), {-1.3}) \
   ROW(a * bm::round(a) + bm::copysign(a, b) + a * bm::sign(b) * bm::factorial<double>(3), {2.3, -1}) \
+  ROW(std::log(pdf(bm::non_central_chi_squared(a, b), c)), {4, 600, 8}) \
   ROW(bm::gamma_p(a, b, Lenient()), {2, 1})
 
 // Here a and b are the argument of pdf and cdf, and a probability. The parameters are c, d and e.

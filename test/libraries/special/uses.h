@@ -3,6 +3,7 @@
 #pragma once
 
 #define GLM_ENABLE_EXPERIMENTAL
+#define GLM_FORCE_CTOR_INIT // so that a new matrix or quaternion is not zero
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/quadrature/gauss.hpp>
@@ -11,6 +12,7 @@
 #include <boost/numeric/odeint/stepper/generation/generation_runge_kutta_dopri5.hpp>
 #include <boost/numeric/odeint/stepper/runge_kutta4_classic.hpp>
 #include <glm/gtc/matrix_transform.hpp>
+#include <glm/gtc/type_ptr.hpp>
 #include <glm/gtx/quaternion.hpp>
 #include <shardgrad/shardgrad.h>
 
@@ -29,6 +31,16 @@ inline glm::dquat unit(double x, double y) { return glm::normalize(glm::dquat(1,
 inline double transformed(const glm::dvec3& v, double angle) {
   const glm::dmat4 m = glm::rotate(glm::translate(glm::dmat4(1), v), angle, glm::dvec3(1, 2, 2));
   return glm::length(m * glm::dvec4(v, 1)) + glm::inverse(glm::dmat2(m))[0][1] + v[1] * v.r;
+}
+
+// Each index starts at a member that is data, and reaches one that is not.
+inline double indexed(double a, double b, int count) {
+  const glm::dquat q(1, 0, a, 0);
+  glm::dmat2 m(1);
+  m[1][1] = b;
+  double sum = 0;
+  for (int i = 0; i < count; ++i) sum += q[i] * q[i] + std::exp(glm::value_ptr(m)[i]);
+  return sum;
 }
 
 inline double integral(double from, double to) {
@@ -61,9 +73,10 @@ inline double moments(const bm::gamma_distribution<>& d) { return mean(d) + skew
   ROW(transformed({a, b, c}, d), {1, -2, 0.5, 0.7}, {0, 0, 0, 0}) \
   ROW(weighted(glm::log(glm::dquat(a, b, c, d))), {1, 0, 0, 0}, {2, 0.003, 0, 0}, {0.5, 1, -1, 2}) \
   ROW(weighted(glm::pow(glm::dquat(a, b, c, 0), d)), {1, 0, 0, 0.3}, {0.5, 1, -1, 0}) \
-  ROW(weighted(glm::exp(glm::dquat(0, a, b, c))), {0.003, 0.001, 0}, {1, 2, 0.5}) \
+  ROW(weighted(glm::exp(glm::dquat(0, a, b, c))), {0, 0, 0}, {1, 2, 0.5}) \
   ROW(weighted(glm::slerp(unit(a, b), unit(c, d), e)), {0.2, 0.1, 0.2, 0.1, 0.3}, {0.2, 0.1, -1, 2, 0.3}) \
   ROW(weighted(glm::rotation(glm::dvec3(0, 0, 1), glm::normalize(glm::dvec3(a, b, 1)))), {0, 0}, {0.5, 1}) \
+  ROW(indexed(a, b, c < 9 ? 4 : 0), {0.5, 2}) \
   ROW(integral(a, b), {0.5, 0.5}, {0, 1}) \
   ROW(pendulum<Vector>(odeint::runge_kutta4_classic<Vector>(), a, b), {1, 2}) \
   ROW(pendulum<Pair>(odeint::make_dense_output(1e-13, 1e-13, odeint::runge_kutta_dopri5<Pair>()), a, b), {1, 2}) \
@@ -84,5 +97,13 @@ SG_DIFFERENTIABLE SG_WITH(hvp) inline double use(const Point& x, int row) {
 #undef ROW
 
 SG_DIFFERENTIABLE SG_WITH(jvp) inline float in_floats(float x) { return std::legendref(2, x) + bm::erf_inv(x); }
+
+// Its gradient by m is the outer product of v and the points' sum.
+SG_DIFFERENTIABLE inline double projected(const glm::dmat2& m, const glm::dvec2& v, const glm::dquat& q,
+                                          SG_CONST const shardgrad::Sharded<glm::dvec2>& points) {
+  const glm::dmat2 total =
+      shardgrad::map_reduce(points, [&](const glm::dvec2& p) { return glm::outerProduct(m * p, v); });
+  return total[0][0] + total[1][1] + 3 * q.y;
+}
 
 } // namespace uses

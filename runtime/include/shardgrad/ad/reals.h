@@ -101,7 +101,8 @@ template <Container Xs> bool has_whole_shadow(const Xs& xs, void* shadow) {
 }
 
 template <class T> void clear_value(T& x) {
-  if constexpr (FixedArray<T>)
+  if constexpr (Components<T>) x = zero_components<T>();
+  else if constexpr (FixedArray<T>)
     for (auto& item : x) clear_value(item);
   else if constexpr (FixedMatrix<T>) dense_part(x).setZero();
   else if constexpr (std::is_default_constructible_v<T>) x = T();

@@ -239,7 +239,12 @@ template <class T> struct geometric_distribution {
 /// The mean of `term` over a Poisson count, whose own mean is half the non-centrality.
 template <class T, class F> T poisson_mixture(const T& non_centrality, F term) {
   const poisson_distribution<T> count{non_centrality / 2};
-  return sum_outwards(std::floor(primal(count.mean)), [&](double k) { return k < 0 ? T(0) : count.pdf(k) * term(k); });
+  const auto weighted = [&](double k) { return k < 0 ? T(0) : count.pdf(k) * term(k); };
+  // Far in a tail the terms underflow at the count's mode, and peak on one side of it.
+  double start = std::floor(primal(count.mean));
+  for (int k = 1; k <= 16 && magnitude(weighted(start)) == 0; ++k)
+    start = std::floor(primal(count.mean) * std::pow(1.25, k % 2 == 0 ? k / 2 : -k));
+  return sum_outwards(start, weighted);
 }
 
 // A mixture of terms near 1 would lose the slopes of the upper tail, so that is summed instead.

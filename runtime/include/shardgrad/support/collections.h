@@ -14,8 +14,21 @@ namespace shardgrad::detail {
 
 template <class T>
 concept Vector = is_instance<T, std::vector>;
+/// One of glm's vectors or quaternions, or a matrix as its columns. The aligned ones may have padding.
 template <class T>
-concept FixedArray = is_std_array<T> || std::is_bounded_array_v<T>;
+concept Components = requires(T& x, typename T::length_type i) {
+  typename T::type;
+  T::length(), x[i];
+  requires alignof(T) == alignof(typename T::value_type);
+};
+/// `T()` may be the identity.
+template <Components T> T zero_components() {
+  T zero{};
+  for (typename T::length_type i = 0; i < T::length(); ++i) zero[i] *= 0;
+  return zero;
+}
+template <class T>
+concept FixedArray = is_std_array<T> || std::is_bounded_array_v<T> || Components<T>;
 template <class T>
 concept Optional = is_instance<T, std::optional>;
 // These are recognised by their members, so that their headers need not be parsed.
@@ -34,8 +47,15 @@ template <class T> struct Array : Defaults {
   using Item = std::remove_cvref_t<decltype(std::declval<T&>()[0])>;
   static constexpr const char* name = "array";
   static constexpr bool is_numeric = true;
-  static std::size_t extent(const T& x) { return std::size(x); }
-  static auto first(auto& x) { return std::data(x); }
+  static std::size_t extent([[maybe_unused]] const T& x) {
+    if constexpr (Components<T>) return sizeof(T) / sizeof(Item);
+    else return std::size(x);
+  }
+  static auto first(auto& x) {
+    // An index of &x[0] would leave the member that it points to.
+    if constexpr (Components<T>) return reinterpret_cast<decltype(&x[0])>(&x);
+    else return std::data(x);
+  }
   static void refill(T& x, std::size_t count, auto fill) { fill(first(x), count); }
 };
 

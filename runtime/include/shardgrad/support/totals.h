@@ -27,6 +27,9 @@ template <class T, std::size_t N> struct Widened<std::array<T, N>> {
 template <class T, std::size_t N> struct Widened<T[N]> {
   using type = std::array<Total<T>, N>;
 };
+template <Components T> struct Widened<T> {
+  using type = std::array<Total<ItemOf<T>>, sizeof(T) / sizeof(ItemOf<T>)>;
+};
 template <class T>
   requires DenseMatrix<T> || SparseMatrix<T>
 struct Widened<T> {
@@ -63,6 +66,7 @@ template <class To, class From> To converted(const From& from) {
 template <class T> T empty_sum() {
   const auto clear = []<class Part>(const auto& self, [[maybe_unused]] Part& part) -> void {
     if constexpr (FixedMatrix<Part>) dense_part(part).setZero();
+    else if constexpr (Components<Part>) part = zero_components<Part>();
     else if constexpr (Composite<Part>) for_each_part([&](auto& inner) { self(self, inner); }, part);
   };
   T sum{};
