@@ -29,6 +29,11 @@ SourceKind sourceKindOf(const FunctionDecl* function) {
   const StringRef name = simpleName(function);
   if (isInNamespace(function, "glm"))
     return llvm::is_contained({"axisAngle", "interpolate", "orientation", "rgbColor"}, name) ? Misleading : Plain;
+  if (isInNamespace(function, "boost::numeric::odeint") &&
+      (name == "integrate_adaptive" || name == "integrate_times")) {
+    const CXXRecordDecl* tag = function->parameters().back()->getType()->getAsCXXRecordDecl();
+    return tag && simpleName(tag) == "stepper_tag" ? FixedSteps : Other;
+  }
   if (!isInNamespace(function, "boost::math")) return Other;
   StringRef header = headerOf(function);
   if (header.consume_front("special_functions/")) return isPlainRecurrence(header, name) ? Plain : Misleading;

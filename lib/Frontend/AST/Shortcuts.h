@@ -1,4 +1,4 @@
-// Which functions of Boost.Math and glm may be differentiated from their source. A shortcut, such as an early return
+// Which functions of Boost and glm may be differentiated from their source. A shortcut, such as an early return
 // for a whole-number shape, has the right value there but the wrong slope.
 #pragma once
 
@@ -11,6 +11,7 @@ enum class SourceKind : std::uint8_t {
   Plain,      // a closed formula, a check or an accessor, which costs less lowered than called
   Misleading, // it has tables or shortcuts, so it is never lowered
   RootFinder, // its result depends on the function that it is given through comparisons, or through a few steps
+  FixedSteps, // it cuts the last step short to reach a time, unless whole steps land on that
   Thrower,    // it formats an error and throws it
 };
 

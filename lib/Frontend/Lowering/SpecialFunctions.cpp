@@ -183,14 +183,20 @@ Value* lowerOnDistribution(FunctionBuilder& b, const CallSite& call, StringRef n
                      value, name == "quantile" ? value : nullptr, library.numbers);
 }
 
-void refuseInRootFinder(FunctionBuilder& b, const CallSite& call, Value* result) {
-  if (!b.decl || sourceKindOf(b.decl) != SourceKind::RootFinder || !holdsReals(call.resultType) ||
-      (call.callee && call.callee->getOverloadedOperator() != OO_Call))
-    return;
-  b.create<RequireData>(call.destination ? call.destination : result, {},
-                        call.destination ? b.unit.sizeOf(call.resultType) : 0,
-                        "the steps of this search do not have the derivative of the point that it finds; give it an "
-                        "SG_PULLBACK_OF rule through a function of your own");
+// A call within a library whose caller would lose a derivative that passed here.
+void refuseLostDerivative(FunctionBuilder& b, const CallSite& call, Value* result) {
+  const SourceKind caller = b.decl ? sourceKindOf(b.decl) : SourceKind::Other;
+  if (caller == SourceKind::RootFinder && holdsReals(call.resultType) &&
+      (!call.callee || call.callee->getOverloadedOperator() == OO_Call))
+    b.create<RequireData>(call.destination ? call.destination : result, {},
+                          call.destination ? b.unit.sizeOf(call.resultType) : 0,
+                          "the steps of this search do not have the derivative of the point that it finds; give it an "
+                          "SG_PULLBACK_OF rule through a function of your own");
+  if (caller == SourceKind::FixedSteps && call.callee && simpleName(call.callee) == "less_with_sign")
+    for (Value* time : call.arguments)
+      b.create<RequireData>(time, {}, 0,
+                            "a fixed step may land exactly on this time, and then loses its derivative; use "
+                            "integrate_n_steps with a step that depends on it, or a controlled stepper");
 }
 
 } // namespace
@@ -213,7 +219,7 @@ Value* lowerSpecialFunction(FunctionBuilder& b, const CallSite& call) {
 }
 
 Value* guardAgainstShortcuts(FunctionBuilder& b, const CallSite& call, Value* result) {
-  refuseInRootFinder(b, call, result);
+  refuseLostDerivative(b, call, result);
   const auto name = call.callee ? correctionName(call.callee) : std::nullopt;
   if (!name) return result;
   llvm::SmallVector<QualType> types{b.ast.getPointerType(call.resultType.getUnqualifiedType())};

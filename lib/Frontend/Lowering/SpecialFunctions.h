@@ -9,7 +9,7 @@ namespace sgc {
 // The result, or null if the callee is not such a function.
 Value* lowerSpecialFunction(FunctionBuilder& b, const CallSite& call);
 // Follows any call in the source, and gives its result. It mends the slopes of the callee's shortcuts,
-// and refuses a derivative that reaches a root finder.
+// and refuses a derivative that a root finder or a fixed step would lose.
 Value* guardAgainstShortcuts(FunctionBuilder& b, const CallSite& call, Value* result);
 
 } // namespace sgc

@@ -3,6 +3,8 @@
 #include <boost/math/distributions/hyperexponential.hpp>
 #include <boost/math/special_functions/laguerre.hpp>
 #include <boost/math/tools/roots.hpp>
+#include <boost/numeric/odeint/integrate/integrate_adaptive.hpp>
+#include <boost/numeric/odeint/stepper/euler.hpp>
 #include <shardgrad/shardgrad.h>
 
 namespace bm = boost::math;
@@ -19,4 +21,13 @@ SG_DIFFERENTIABLE inline double searches(double x) {
   const bm::tools::eps_tolerance<double> close;
   const double root_two = bm::tools::bisect([](double t) { return t * t - 2; }, 0.0, 2.0, close).first;
   return root_two * bm::tools::bisect([&](double t) { return t - x; }, 0.0, 2.0, close).first; // error: {this search}
+}
+
+SG_DIFFERENTIABLE inline double until(double end) {
+  using namespace boost::numeric::odeint;
+  const auto decay = [](double y, double& rate, double) { rate = -y; };
+  double y = 1;
+  integrate_adaptive(euler<double>(), decay, y, 0.0, 1.0, 0.25);
+  integrate_adaptive(euler<double>(), decay, y, 1.0, end, 0.25); // error: {a fixed step may land}
+  return y;
 }
