@@ -37,6 +37,7 @@ SourceKind sourceKindOf(const FunctionDecl* function) {
   if (!isInNamespace(function, "boost::math")) return Other;
   StringRef header = headerOf(function);
   if (header.consume_front("special_functions/")) return isPlainRecurrence(header, name) ? Plain : Misleading;
+  if (header == "distributions/normal.hpp") return Plain; // which has no shortcuts, and so can fill a tile
   if (header.starts_with("distributions/")) {
     const bool isCheck = name.starts_with("check_") || name.starts_with("verify_");
     const bool isMoment =
