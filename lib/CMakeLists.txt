@@ -26,11 +26,13 @@ target_compile_options(shardgrad_passes PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # The prelude travels inside the tool.
 set(embedded "")
-foreach(name entry.h intrinsics.h containers.h nodes.h maths.h shortcuts.h operations.h rules.h)
-  file(READ "Frontend/prelude/${name}" text)
+file(GLOB prelude CONFIGURE_DEPENDS Frontend/prelude/*.h)
+foreach(path IN LISTS prelude)
+  cmake_path(GET path FILENAME name)
+  file(READ "${path}" text)
   string(APPEND embedded "{\"${name}\", R\"prelude(${text})prelude\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "Frontend/prelude/${name}")
 endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${prelude})
 file(CONFIGURE OUTPUT PreludeFiles.inc CONTENT "@embedded@" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS Frontend/*.cpp Project/*.cpp)

@@ -30,7 +30,7 @@ else()
   target_link_libraries(shardgrad_runtime PRIVATE ${OpenMP_CXX_LIBRARIES})
 endif()
 find_package(Threads REQUIRED)
-target_link_libraries(shardgrad_runtime PRIVATE Threads::Threads)
+target_link_libraries(shardgrad_runtime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 if(SHARDGRAD_MPI)
   find_package(MPI REQUIRED COMPONENTS CXX)

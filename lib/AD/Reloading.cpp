@@ -75,7 +75,7 @@ bool Reloading::isWrittenOnlyBefore(const Op* reader, Place place) const {
   // The reverse sweep clears the shadow of a pointer that shares its place with reals.
   if (cell && cell->types.size() > 1 && llvm::is_contained(cell->types, Scalar::Ptr)) return false;
   return !cell || llvm::all_of(cell->writers, [&](const Op* writer) {
-    return order.contains(writer) && order.lookup(writer) < order.lookup(first);
+    return order.contains(writer) && order.lookup(writer) <= order.lookup(first);
   });
 }
 

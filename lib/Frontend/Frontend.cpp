@@ -29,9 +29,16 @@ Assumption orderOfArguments(const Unit& unit) {
               std::to_string(unit.orderMattersAt->line)};
 }
 
+Assumption heapOfEigen(std::int64_t alignment) {
+  return {Assumption::Condition, Assumption::AfterHeader,
+          "(EIGEN_MALLOC_ALREADY_ALIGNED ? 0 : EIGEN_DEFAULT_ALIGN_BYTES) == " + std::to_string(alignment),
+          "how Eigen aligns its matrices, which depends on -march"};
+}
+
 Assumptions assumptionsOf(Unit& unit, const ParsedFile& parsed) {
   Assumptions assumptions;
   if (unit.orderMattersAt) assumptions.push_back(orderOfArguments(unit));
+  if (unit.eigenHeapAlignment) assumptions.push_back(heapOfEigen(*unit.eigenHeapAlignment));
   UsedCode used(unit);
   parsed.macros.addAssumptions(used, assumptions);
   if (!parsed.command.isC) addLayoutAssumptions(unit, used, parsed.owners, parsed.macros, assumptions);

@@ -2,6 +2,7 @@
 
 #include "Frontend/Compiler/ClangInvocation.h"
 #include "Frontend/Compiler/CompilerMacros.h"
+#include "Frontend/Compiler/EigenMacros.h"
 #include "Frontend/Compiler/SourceReadOnce.h"
 #include "Frontend/Compiler/TailPadding.h"
 #include "Support/CppText.h"
@@ -23,10 +24,7 @@ namespace {
 constexpr std::pair<StringRef, StringRef> preludeFiles[] = {
 #include "PreludeFiles.inc"
 };
-// The part of the prelude that includes the runtime and the library's headers.
-constexpr StringRef entryPrelude = "entry.h";
-
-// Includes the rest of it, at the end of a file.
+// Includes the parts of the prelude that come at the end of a file.
 constexpr StringRef latePreludeFile = "/shardgrad-prelude/late.h";
 constexpr StringRef latePreludeDirective = "\n\n#include \"/shardgrad-prelude/late.h\"\n";
 
@@ -42,7 +40,7 @@ struct Attempt {
   bool isAbandoned = false;
   bool hasParsed = false;
 
-  bool hasLatePrelude() const { return prelude == PreludePlace::Last && !command.isC; }
+  bool hasLatePrelude() const { return !command.isC; }
 };
 
 // Abandons the attempt, silently, if the first error of parsing is in a library.
@@ -113,6 +111,7 @@ public:
       if (DiagnosticsEngine& engine = instance.getDiagnostics(); attempt.givesLibrariesRealMacros)
         engine.setClient(new LibraryErrorTrap(engine.takeClient(), *owners, attempt));
     }
+    preprocessor.addPPCallbacks(simplifyEigen(preprocessor));
     preprocessor.addPPCallbacks(std::make_unique<SourceReadOnce>(preprocessor));
     preprocessor.addPPCallbacks(std::move(macros));
     preprocessor.addPPCallbacks(std::move(owners)); // the last to be added is called first
@@ -131,24 +130,18 @@ struct ActionFactory : tooling::FrontendActionFactory {
 };
 
 void addPrelude(const Attempt& attempt, ClangInvocation& invocation) {
-  std::string includes;
-  for (const auto& [name, text] : preludeFiles) {
-    const std::string path = (virtualFolder + name).str();
-    invocation.files[path] = text;
-    if (name != entryPrelude) includes += "#include \"" + path + "\"\n";
-    else if (attempt.prelude == PreludePlace::First) includes.insert(0, "#include \"" + path + "\"\n");
-  }
-  if (attempt.prelude == PreludePlace::Last) {
-    invocation.files[latePreludeFile.str()] = includes;
-    return;
-  }
+  for (const auto& [name, text] : preludeFiles) invocation.files[(virtualFolder + name).str()] = text;
+  const auto directive = [](StringRef name) { return ("#include \"" + virtualFolder + name + "\"\n").str(); };
+  const bool isLast = attempt.prelude == PreludePlace::Last;
+  invocation.files[latePreludeFile.str()] = (isLast ? directive("all.h") : "") + directive("libraries.h");
+  if (isLast) return;
   const auto include = [&](const Twine& path, StringRef text) {
     invocation.files[path.str()] = text;
     invocation.flags.insert(invocation.flags.end(), {"-Xclang", "-include", "-Xclang", path.str()});
   };
   const auto [hide, restore] = hidingDirectives(ordinaryWordsDefinedBy(attempt.command));
   include(hideMacrosFile, hide);
-  include(virtualFolder + "early.h", includes);
+  include(virtualFolder + "early.h", directive("entry.h") + directive("all.h"));
   include(virtualFolder + "restore-macros.h", restore);
 }
 

@@ -11,11 +11,6 @@ namespace {
 // How many different entries an index reaches.
 Value* extentAlong(Builder& b, Value* count, const Value* step) { return step->integer() == 0 ? b.size(1) : count; }
 
-Value* entryAt(Builder& b, const MatrixRef& x, Value* i, Value* j) {
-  Value* row = b.mul(b.cast(i, Scalar::I64), x.rowStep);
-  return b.index(x.pointer, b.add(row, b.mul(b.cast(j, Scalar::I64), x.columnStep)), x.type.size());
-}
-
 Contract::Role otherFactor(Contract::Role role) { return role == Contract::Left ? Contract::Right : Contract::Left; }
 
 } // namespace
@@ -72,6 +67,11 @@ void Contract::writeAsLoops(Builder& b) const {
     });
     if (sums) b.accumulate(entryAt(b, target, i, b.size(0)), inner->result());
   });
+}
+
+Value* entryAt(Builder& b, const MatrixRef& x, Value* i, Value* j) {
+  Value* row = b.mul(b.cast(i, Scalar::I64), x.rowStep);
+  return b.index(x.pointer, b.add(row, b.mul(b.cast(j, Scalar::I64), x.columnStep)), x.type.size());
 }
 
 std::pair<Value*, Value*> spanOf(Builder& b, const MatrixRef& x) {

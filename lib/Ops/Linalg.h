@@ -44,6 +44,7 @@ struct Contract final : Op {
 
 // The same shape and steps, in other memory.
 inline MatrixRef movedTo(Value* pointer, MatrixRef x) { return x.pointer = pointer, x; }
+Value* entryAt(Builder& b, const MatrixRef& x, Value* i, Value* j);
 // The lowest entry that a matrix reaches, counted from its pointer, and how many lie from there up to its highest.
 std::pair<Value*, Value*> spanOf(Builder& b, const MatrixRef& x);
 // Allocates contiguous memory for the distinct entries of `x`.

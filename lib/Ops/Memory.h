@@ -16,7 +16,8 @@ struct ObjectLayout {
   std::int64_t alignment = 0; // zero unless it is more than `operator new` gives
   std::vector<Base> bases = {};
   bool isFromMalloc = false;
-  ATTRIBUTES(alignment, bases, isFromMalloc);
+  std::int64_t alignedByHand = 0; // within such a block, as Eigen does
+  ATTRIBUTES(alignment, bases, isFromMalloc, alignedByHand);
 };
 
 // Where memory comes from. The first two end with their block and with the tape. The rest are heaps, and need a delete.

@@ -6,6 +6,7 @@
 #include "Ops/External.h"
 #include "Ops/Linalg.h"
 #include "Ops/Markers.h"
+#include "Ops/MatrixOps.h"
 #include "Ops/Primitive.h"
 #include "Ops/Special.h"
 #include "Ops/Stage.h"

@@ -98,7 +98,7 @@ public:
   virtual bool holdsRealsAndPointers(const Value* pointer, Type type) const = 0;
   // Where to add the cotangent of what `reader` read: the shadow, or in a body the thread's copy of it.
   virtual Value* targetFor(const Op& reader, Value* pointer, Type type) = 0;
-  // The matrix as `reader` saw it, which is a copy if it is overwritten later.
+  // The matrix as `reader` leaves it, which is a copy if it is overwritten later.
   virtual MatrixRef saved(Op& reader, const MatrixRef& matrix) = 0;
 
   // Appends to `reverse` the adjoint of `forward`, given a cotangent or null for each value that it yields.

@@ -78,7 +78,7 @@ MatrixRef AdjointWriter::saved(Op& reader, const MatrixRef& matrix) {
       *count = before.select(before.isPositive(first->parent->parent->as<For>()->count()), *count, b.size(0));
   const MatrixRef copy = allocateLike(before, read, Region::tape);
   transferEntries(before, read, copy, Access::Write);
-  first->parent->take(llvm::find(first->parent->ops, first), copying);
+  first->parent->take(llvm::find(first->parent->ops, first) + (first == &reader ? 1 : 0), copying);
   return copy;
 }
 

@@ -22,7 +22,7 @@ bool derivesFromStandard(const CXXRecordDecl* record, StringRef name) {
 
 bool isOutput(const FunctionDecl* callee) {
   return isListed(callee, Listed::Prints) ||
-         (isStandard(callee) && callee->getOverloadedOperator() == OO_LessLess &&
+         ((isStandard(callee) || isEigen(callee)) && callee->getOverloadedOperator() == OO_LessLess &&
           derivesFromStandard(callee->getReturnType().getNonReferenceType()->getAsCXXRecordDecl(), "ios_base"));
 }
 

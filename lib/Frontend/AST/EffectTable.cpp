@@ -9,7 +9,7 @@ using namespace clang;
 
 namespace {
 
-enum class Origin : std::uint8_t { User, C, Standard, Runtime };
+enum class Origin : std::uint8_t { User, C, Standard, Runtime, Eigen };
 
 // A name is that of a function, of a class for all its members, or `class::member`.
 struct EffectRow {
@@ -68,6 +68,17 @@ constexpr EffectRow effectTable[] = {
     {Origin::Standard, Listed::Varies,
      "get_id random_device::operator() system_clock::now steady_clock::now utc_clock::now tai_clock::now "
      "gps_clock::now __file_clock::now"},
+    {Origin::Eigen,
+     Listed::NotSmooth, // they stop or skip steps by the values, so the steps' derivative is not the result's
+     "SelfAdjointEigenSolver::compute SelfAdjointEigenSolver::computeDirect "
+     "SelfAdjointEigenSolver::computeFromTridiagonal "
+     "JacobiSVD::compute BDCSVD::compute EigenSolver::compute ComplexEigenSolver::compute "
+     "GeneralizedEigenSolver::compute "
+     "RealSchur::compute RealSchur::computeFromHessenberg ComplexSchur::compute ComplexSchur::computeFromHessenberg "
+     "RealQZ::compute "
+     "Tridiagonalization::Tridiagonalization Tridiagonalization::compute SparseQR::factorize"},
+    {Origin::Eigen, Listed::ChecksAlignment, "plain_array block_evaluator MapBase::checkSanity"},
+    {Origin::Eigen, Listed::SkipsZeros, "sparse_solve_triangular_selector::run"},
     {Origin::Runtime, Listed::Observes, "stop_gradient zeros_like"},
     {Origin::Runtime, Listed::UsesSystem, "read_csv read_npy write_npy save load"},
     {Origin::Runtime, Listed::Varies, "rank offset local_size gather_to"},
@@ -76,6 +87,7 @@ constexpr EffectRow effectTable[] = {
 Origin originOf(const FunctionDecl* function) {
   if (isRuntime(function)) return Origin::Runtime;
   if (isStandard(function)) return Origin::Standard;
+  if (isEigen(function)) return Origin::Eigen;
   // Whoever declares a name with C linkage means the C library's, unless they define it too.
   const bool isGlobal = function->getDeclContext()->getRedeclContext()->isTranslationUnit();
   return !cName(function).empty() || (function->isExternC() && !function->hasBody()) ||

@@ -6,19 +6,21 @@
 namespace sgc {
 
 enum class Listed : std::uint8_t {
-  Prints,       // turns its arguments into text
-  Observes,     // gives nothing through which a derivative could be wanted
-  Synchronizes, // is made for threads to call on one object at once
-  Draws,        // gives a pseudo-random number, and changes only its engine and its distribution
-  UsesSystem,   // depends on a file, a clock or a device
-  Varies,       // may give different ranks different results for the same arguments
-  AsksThread,   // depends on which of OpenMP's threads calls it
-  HandlesBytes, // works on the bytes of an object, whatever its type
-  NotSmooth,    // its draws jump, so its source would give a derivative that misleads
-  Special,      // a special function, whose source would give the derivative of an approximation
-  Rejects,      // its draws jump as its first parameter changes, but are smooth in any other
-  ErasesType,   // may hold anything
-  Bulky,        // works in constant expressions, yet is better called natively on data
+  Prints,          // turns its arguments into text
+  Observes,        // gives nothing through which a derivative could be wanted
+  Synchronizes,    // is made for threads to call on one object at once
+  Draws,           // gives a pseudo-random number, and changes only its engine and its distribution
+  UsesSystem,      // depends on a file, a clock or a device
+  Varies,          // may give different ranks different results for the same arguments
+  AsksThread,      // depends on which of OpenMP's threads calls it
+  HandlesBytes,    // works on the bytes of an object, whatever its type
+  NotSmooth,       // its source would give a derivative that misleads, as that of a draw that jumps
+  Special,         // a special function, whose source would give the derivative of an approximation
+  ChecksAlignment, // only asserts that an address suits vector instructions, which lowered code does not use
+  SkipsZeros,      // leaves out the work for an entry that is zero, though that may have a derivative
+  Rejects,         // its draws jump as its first parameter changes, but are smooth in any other
+  ErasesType,      // may hold anything
+  Bulky,           // works in constant expressions, yet is better called natively on data
 };
 
 // Only whole names count, and only in the library that the table gives for them.

@@ -23,7 +23,7 @@ bool isInSystemHeader(const Decl* decl) {
 
 // These are treated alike under -I and -isystem.
 bool isInKnownLibrary(const Decl* decl) {
-  return llvm::any_of(std::array{"shardgrad", "boost", "glm"},
+  return llvm::any_of(std::array{"shardgrad", "Eigen", "boost", "glm"},
                       [&](StringRef name) { return isInNamespace(decl, name); });
 }
 
@@ -107,6 +107,8 @@ bool isRuntime(const Decl* decl) {
   return isInNamespace(decl, "shardgrad") && !isInNamespace(decl, "shardgrad::prelude");
 }
 
+bool isEigen(const Decl* decl) { return isInNamespace(decl, "Eigen"); }
+
 bool isLibrary(const Decl* decl) { return isInSystemHeader(decl) || isInKnownLibrary(decl); }
 
 bool isStandardClass(QualType type, StringRef name) {
@@ -185,7 +187,7 @@ bool isPlainClass(const CXXRecordDecl* record) {
   if (isRuntime(record))
     return llvm::is_contained({"Sharded", "Rows", "Access", "Range", "Zip", "WithAux", "Chunk"}, simpleName(record));
   if (isStandard(record)) return !record->hasDefinition() || isPlainStandardClass(record->getDefinition());
-  return isInNamespace(record, "shardgrad::prelude") || !isInSystemHeader(record);
+  return isInNamespace(record, "shardgrad::prelude") || isEigen(record) || !isInSystemHeader(record);
 }
 
 bool isNativeClass(QualType type) {

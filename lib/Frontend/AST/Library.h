@@ -21,6 +21,7 @@ std::string quotedName(const clang::FunctionDecl* function);
 bool isInNamespace(const clang::Decl* decl, llvm::StringRef path);
 bool isStandard(const clang::Decl* decl);
 bool isRuntime(const clang::Decl* decl); // in namespace shardgrad, but not in the prelude
+bool isEigen(const clang::Decl* decl);
 bool isLibrary(const clang::Decl* decl); // not the user's own
 bool isStandardClass(clang::QualType type, llvm::StringRef name);
 bool isRuntimeClass(clang::QualType type, llvm::StringRef name);

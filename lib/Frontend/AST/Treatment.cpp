@@ -74,6 +74,17 @@ std::string unreserved(StringRef name) {
   return name.lower();
 }
 
+// cblas_dgemm, dgemm_ and cblas_sgemm are all `gemm`, and idamax_ is `iamax`.
+std::optional<ModelName> linearAlgebraName(StringRef name) {
+  const char* group = name.consume_front("cblas_")     ? "blas"
+                      : name.consume_front("LAPACKE_") ? "lapack"
+                      : name.consume_back("_")         ? "fortran"
+                                                       : nullptr;
+  const bool givesPosition = name.consume_front("i");
+  if (!group || (!name.consume_front("d") && !name.consume_front("s"))) return std::nullopt;
+  return ModelName{group, (givesPosition ? "i" : "") + name.str()};
+}
+
 } // namespace
 
 Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
@@ -83,6 +94,7 @@ Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
   if (callee->isWeak()) return Treatment::Native; // the linker may choose another
   if (isRuntime(callee)) return isPlainFunction(callee) ? Treatment::Lowered : Treatment::Native;
   if (isStandard(callee)) return treatmentOfStandard(callee, caller);
+  if (isEigen(callee) && (isObserver(callee) || isListed(callee, Listed::NotSmooth))) return Treatment::Native;
   const SourceKind kind = sourceKindOf(callee);
   if (kind == SourceKind::Misleading || kind == SourceKind::Thrower) return Treatment::Native;
   if (kind == SourceKind::Plain) return Treatment::Lowered;
@@ -96,14 +108,17 @@ Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
 bool isPlainFunction(const FunctionDecl* function) {
   if (isStandard(function)) return llvm::none_of(classesOf(function), isNativeClass);
   if (isRuntime(function)) return ownerOf(function) && isPlainClass(ownerOf(function));
-  return isInNamespace(function, "shardgrad::prelude") || !isLibrary(function);
+  return isInNamespace(function, "shardgrad::prelude") || isEigen(function) || !isLibrary(function);
 }
 
 std::optional<ModelName> modelName(const FunctionDecl* function) {
+  if (function->isExternC() && !function->hasBody())
+    if (auto name = linearAlgebraName(simpleName(function))) return name;
   if (const StringRef name = cName(function); !name.empty())
     return ModelName{"math", withoutTypeSuffix(function, name).str()};
   const CXXRecordDecl* record = ownerOf(function);
   const std::string name = simpleName(function).str();
+  if (isEigen(function)) return ModelName{"eigen::" + (record ? simpleName(record).str() : "functions"), name};
   if (isRuntime(function)) {
     if (record) return ModelName{isPlainClass(record) ? "container" : "", name};
     return ModelName{isInNamespace(function, "shardgrad::detail") ? "" : "operation", name};

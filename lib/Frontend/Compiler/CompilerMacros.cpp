@@ -78,6 +78,7 @@ private:
       MacroInfo* real = compiler.macros.contains(name) ? preprocessor.getMacroInfo(identifier) : nullptr;
       if (own && real && own->isIdenticalTo(*real, preprocessor, false)) continue;
       if (!own && !name.starts_with("_")) continue; // from a wrapper such as mpicxx, and meant for libraries too
+      if (name == "__SANITIZE_ADDRESS__") continue; // it changes how Eigen allocates
       differences[identifier] = {own, real};
       setMacro(preprocessor, identifier, own, where);
     }

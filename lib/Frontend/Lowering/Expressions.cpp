@@ -1,5 +1,6 @@
 #include "Frontend/Lowering/Expressions.h"
 
+#include "Frontend/AST/EffectTable.h"
 #include "Frontend/Lowering/Addresses.h"
 #include "Frontend/Lowering/Arrays.h"
 #include "Frontend/Lowering/Calls.h"
@@ -32,7 +33,9 @@ Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
     if (livesInMemory(operand->getType()))
       return b.ne(b.load(lowerAddress(b, operand), Scalar::Ptr), b.zero(Scalar::Ptr));
     return b.ne(lowerValue(b, operand), b.integer(Scalar::I64, -1));
-  case CK_PointerToIntegral: // which the library does only to hash or to compare
+  case CK_PointerToIntegral:
+    if (b.decl && isListed(b.decl, Listed::ChecksAlignment)) return b.zero(b.typeOf(cast->getType()));
+    // The standard library does this only to hash or to compare.
     if (!b.decl || !isStandard(b.decl)) break;
     return b.cast(b.compute<Distance>({lowerValue(b, operand), b.zero(Scalar::Ptr)}, Scalar::I64, 1),
                   b.typeOf(cast->getType()).scalar);
@@ -125,7 +128,8 @@ Value* arithmetic(FunctionBuilder& b, BinaryOperatorKind opcode, Value* left, Qu
   case BO_Shl: return b.binary<Shl>(left, right);
   case BO_Shr: return b.binary<Shr>(left, right);
   case BO_EQ: return b.eq(left, right);
-  case BO_NE: return b.ne(left, right);
+  case BO_NE:
+    return left->type.isReal() && b.decl && isListed(b.decl, Listed::SkipsZeros) ? b.boolean(true) : b.ne(left, right);
   case BO_LT: return b.lt(left, right);
   case BO_LE: return b.le(left, right);
   case BO_GT: return b.lt(right, left);

@@ -124,6 +124,16 @@ Value* lowerDefinition(FunctionBuilder& b, const CallSite& call, std::optional<D
   return givesScalar ? b.load(result.place, b.typeOf(call.resultType)) : nullptr;
 }
 
+Value* lowerAsModel(FunctionBuilder& b, const CallSite& call, const PreludeCall& model) {
+  Values arguments = call.arguments;
+  if (model.placeholders.size() > arguments.size())
+    arguments.insert(arguments.begin(), call.self ? call.self : b.zero(Scalar::Ptr));
+  Value* result = callPrelude(b, model, arguments, call.destination);
+  if (!call.resultType->isIntegerType()) return result;
+  const Type type = b.typeOf(call.resultType);
+  return result ? b.cast(result, type.scalar) : b.zero(type);
+}
+
 } // namespace
 
 Findings lowerFunction(Unit& unit, Function* function, const FunctionDecl* callee, std::optional<DynamicType> base) {
@@ -133,8 +143,7 @@ Findings lowerFunction(Unit& unit, Function* function, const FunctionDecl* calle
   Value* result = nullptr;
   b.scopes.inBlock([&] {
     if (const PreludeCall* model = unit.modelOf(callee)) {
-      result = callPrelude(b, *model, ArrayRef(function->body->arguments).drop_front(call.destination ? 1 : 0),
-                           call.destination);
+      result = lowerAsModel(b, call, *model);
     } else if (method && method->isLambdaStaticInvoker()) {
       call.callee = method->getParent()->getLambdaCallOperator();
       if (void* position = nullptr; method->getPrimaryTemplate())

@@ -17,7 +17,7 @@ std::int64_t elementsForLength(std::int64_t stride) { return (7 + stride) / stri
 
 // The function's own first parameters are all that the definition needs.
 Value* lowerHeapFunction(FunctionBuilder& b, StringRef name, QualType element) {
-  ObjectLayout layout = b.unit.objectLayouts.of(element) ? *b.unit.objectLayouts.of(element) : ObjectLayout();
+  ObjectLayout layout = *layoutFromMalloc(b.unit, element);
   layout.alignment = 0;
   layout.isFromMalloc = name != "operator_new" && name != "operator_delete";
   const auto parameter = [&](Type type) { return b.module.addArgument(b.function->body, type); };
@@ -53,6 +53,15 @@ const Symbol* symbolOfHeapFunction(Unit& unit, const FunctionDecl* function, Qua
                                              [&](FunctionBuilder& b) { return lowerHeapFunction(b, name, element); })};
   });
   return unit.module.keep(Symbol{.key = unit.module.keep(key), .name = name});
+}
+
+const ObjectLayout* layoutFromMalloc(Unit& unit, QualType element, std::int64_t alignedByHand) {
+  ObjectLayout layout = unit.objectLayouts.of(element) ? *unit.objectLayouts.of(element) : ObjectLayout();
+  layout.isFromMalloc = true;
+  layout.alignedByHand = alignedByHand;
+  // Native code may rely on it, wherever the memory ends up.
+  layout.alignment = std::max(layout.alignment, alignedByHand);
+  return unit.module.keep(layout);
 }
 
 Value* allocateOnHeap(FunctionBuilder& b, Value* count, QualType type) {

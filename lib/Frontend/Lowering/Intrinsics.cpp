@@ -2,15 +2,20 @@
 
 #include "Frontend/AST/CallEffects.h"
 #include "Frontend/Lowering/Heap.h"
+#include "Frontend/Lowering/NativeCalls.h"
 
 namespace sgc {
 using namespace clang;
 
 namespace {
 
+std::int64_t templateInteger(const CallSite& call, unsigned position) {
+  return call.callee->getTemplateSpecializationArgs()->get(position).getAsIntegral().getExtValue();
+}
+
 // stage<schedule>(where, size, body), whose body is a lambda from an index to a real or to nothing.
 Value* lowerStage(FunctionBuilder& b, const CallSite& call) {
-  const std::int64_t schedule = call.callee->getTemplateSpecializationArgs()->get(0).getAsIntegral().getExtValue();
+  const std::int64_t schedule = templateInteger(call, 0);
   Stage* stage =
       b.create<Stage>(ArrayRef(call.arguments).take_front(2), Type(Scalar::Ptr), static_cast<Schedule>(schedule));
   b.within(b.module.addBlock(stage), [&] {
@@ -35,6 +40,47 @@ Value* lowerPrimitive(FunctionBuilder& b, const CallSite& call) {
   return b.unit.sourceTypes.tagPassed(op->result(), call.resultType);
 }
 
+// Of either intrinsic for it, whose template arguments are <T, is_aligned, alignment>.
+const ObjectLayout* layoutInEigensHeap(Unit& unit, const CallSite& call) {
+  unit.eigenHeapAlignment = templateInteger(call, 2);
+  return layoutFromMalloc(unit, call.callee->getTemplateSpecializationArgs()->get(0).getAsType(),
+                          templateInteger(call, 1) != 0 ? *unit.eigenHeapAlignment : 0);
+}
+
+// From a prelude::matrices::View, whose fields are in the order of a matrix's operands.
+Matrix loadMatrix(FunctionBuilder& b, Value* view, QualType type) {
+  Values parts;
+  for (const FieldDecl* field : type->getAsRecordDecl()->fields())
+    parts.push_back(b.load(b.field(view, offsetOf(field)), b.typeOf(field->getType())));
+  Matrix x = Matrix::from(parts, b.typeOf(firstTemplateArgument(type)));
+  for (Value** count : {&x.rows, &x.columns}) *count = b.cast(*count, Scalar::U64);
+  return x;
+}
+
+void lowerMatrixOp(FunctionBuilder& b, const CallSite& call) {
+  llvm::SmallVector<Matrix, 4> x;
+  for (const auto [argument, type] : llvm::zip(call.arguments, call.types))
+    if (type->isRecordType()) x.push_back(loadMatrix(b, argument, type));
+  const StringRef name = simpleName(call.callee);
+  if (name == "contract") Contract::create(b, x[0], x[1], x[2]);
+  else if (name == "matrix_product") MatrixProduct::create(b, x[0], call.arguments.back(), x[1], x[2]);
+  else if (name == "triangular_solve") TriangularSolve::create(b, x[0], x[1]);
+  else
+    b.create<Factors>(Matrix::operandsOf(x), {}, x[0].type.size(), static_cast<FactorKind>(templateInteger(call, 0)));
+}
+
+// natively<original>(arguments...)
+Value* lowerOriginalCall(FunctionBuilder& b, const CallSite& call) {
+  const auto* original = cast<FunctionDecl>(call.callee->getTemplateSpecializationArgs()->get(0).getAsDecl());
+  CallSite native{.callee = original, .arguments = call.arguments, .resultType = call.resultType};
+  for (const ParmVarDecl* parameter : original->parameters()) native.types.push_back(parameter->getType());
+  Value* result = callNatively(b, native);
+  NativeCall* op = b.block->ops.back()->as<NativeCall>();
+  op->known = {.contained = true, .repeatable = true, .neverThrows = true};
+  op->symbol = nullptr;
+  return result;
+}
+
 } // namespace
 
 Value* lowerIntrinsic(FunctionBuilder& b, const CallSite& call) {
@@ -44,6 +90,16 @@ Value* lowerIntrinsic(FunctionBuilder& b, const CallSite& call) {
   if (name == "view_as") return arguments[0];
   if (name == "stage") return lowerStage(b, call);
   if (name == "allocate") return allocateOnHeap(b, arguments[0], call.resultType->getPointeeType());
+  if (name == "allocate_as_eigen") {
+    Value* memory = allocateOnHeap(b, arguments[0], call.resultType->getPointeeType());
+    memory->definedBy<Allocate>()->layout = layoutInEigensHeap(b.unit, call);
+    return memory;
+  }
+  if (name == "deallocate_as_eigen")
+    return b.create<Delete>(arguments)->layout = layoutInEigensHeap(b.unit, call), nullptr;
+  if (name == "natively") return lowerOriginalCall(b, call);
+  if (llvm::is_contained({"contract", "matrix_product", "triangular_solve", "factors"}, name))
+    return lowerMatrixOp(b, call), nullptr;
   if (name == "adopt") {
     Adopt* op = b.create<Adopt>(arguments, Type(Scalar::Ptr), stride());
     op->layout = b.unit.objectLayouts.of(call.resultType->getPointeeType());

@@ -2,6 +2,7 @@
 
 #include "Frontend/AST/CallEffects.h"
 #include "Frontend/AST/EffectTable.h"
+#include "Frontend/AST/EigenTypes.h"
 #include "Frontend/AST/Shortcuts.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/Initialization.h"
@@ -23,7 +24,7 @@ bool canBeCopied(QualType type, Sema& sema) {
 // Whether a copy is as good as the original, and lets the copy take derivatives later.
 bool isWorthCopying(QualType type, const ASTContext& ast) {
   if (!holdsReals(type) || isView(type)) return false;
-  if (type.isTriviallyCopyableType(ast) || isShardedContainer(type)) return true;
+  if (type.isTriviallyCopyableType(ast) || isShardedContainer(type) || isEigenValue(type)) return true;
   if (isStandardClass(type, "vector")) return isWorthCopying(firstTemplateArgument(type), ast);
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   return record && (record->isAggregate() || isStandard(record)) && record->hasSimpleCopyConstructor();

@@ -12,6 +12,13 @@ using namespace clang;
 
 namespace {
 
+// Headers for one Fortran routine disagree on its integers, and on whether a subroutine returns one.
+bool canStandFor(QualType result, const FunctionDecl* function) {
+  const QualType wanted = function->getReturnType().getNonReferenceType();
+  return function->getASTContext().hasSameUnqualifiedType(result, wanted) ||
+         (function->isExternC() && wanted->isIntegerType() && (result->isIntegerType() || result->isVoidType()));
+}
+
 // The insides of the standard library mean nothing to its user.
 std::string inUsersTerms(const FunctionDecl* libraryFunction, const Obstacle& within) {
   const std::string cause = isStandard(libraryFunction)
@@ -178,7 +185,8 @@ void Unit::passFindingsToCallers() {
 
 const DeclContext* Unit::preludeGroup(StringRef name) {
   const DeclContext* context = ast.getTranslationUnitDecl();
-  for (const StringRef step : {StringRef("shardgrad"), StringRef("prelude"), name})
+  const std::string path = "shardgrad::prelude::" + name.str();
+  for (const StringRef step : llvm::split(path, "::"))
     if (context) context = context->lookup(&ast.Idents.get(step)).find_first<NamespaceDecl>();
   return context;
 }
@@ -201,7 +209,7 @@ PreludeCall Unit::preludeCall(const ModelName& name, ArrayRef<QualType> argument
   }
   TemplateArgumentListInfo written(where, where);
   for (const TemplateArgument& argument : explicitArguments)
-    written.addArgument(sema.getTrivialTemplateArgumentLoc(argument, {}, where));
+    written.addArgument(sema.getTrivialTemplateArgumentLoc(argument, argument.getNonTypeTemplateArgumentType(), where));
   {
     const Sema::SFINAETrap trap(sema, true);
     const ExprResult callee = explicitArguments.empty() ? sema.BuildDeclarationNameExpr({}, found, false)
@@ -220,6 +228,7 @@ const PreludeCall* Unit::modelOf(const FunctionDecl* decl) {
   if (const auto name = isNew && !decl->isVariadic() ? modelName(decl) : std::nullopt) {
     llvm::SmallVector<QualType> arguments;
     if (hasThis(decl)) arguments.push_back(cast<CXXMethodDecl>(decl)->getThisType());
+    else if (ownerOf(decl) && isEigen(decl)) arguments.push_back(ast.getPointerType(recordType(ownerOf(decl))));
     for (const ParmVarDecl* parameter : decl->parameters()) {
       const QualType type = parameter->getType();
       arguments.push_back(livesInMemory(type) ? ast.getRValueReferenceType(type.getUnqualifiedType()) : type);
@@ -227,8 +236,10 @@ const PreludeCall* Unit::modelOf(const FunctionDecl* decl) {
     model = preludeCall(*name, arguments);
     if (!model.call && decl->getPrimaryTemplate())
       model = preludeCall(*name, arguments, spell.undeducedArguments(decl));
-    if (model.call && !ast.hasSameUnqualifiedType(model.call->getType(), decl->getReturnType().getNonReferenceType()))
-      model.call = nullptr;
+    if (!model.call && decl->isExternC())
+      model = preludeCall(*name, arguments,
+                          TemplateArgument(const_cast<FunctionDecl*>(decl), ast.getPointerType(decl->getType())));
+    if (model.call && !canStandFor(model.call->getType(), decl)) model.call = nullptr;
   }
   return model.call ? &model : nullptr;
 }

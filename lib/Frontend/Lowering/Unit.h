@@ -61,7 +61,8 @@ public:
   // Whether the real compiler evaluates a call's last argument first, and the first call where that may show.
   bool argumentsRunBackward = false;
   const Location* orderMattersAt = nullptr;
-  bool readsCapacity = false; // of a vector, which must then grow as the library's does
+  std::optional<std::int64_t> eigenHeapAlignment; // if lowered code allocates or frees as Eigen does
+  bool readsCapacity = false;                     // of a vector, which must then grow as the library's does
   mutable RuleTable rules{*this};
   // The layouts that the IR depends on, which generated code checks: sizes and alignments, and offsets of members.
   mutable llvm::SetVector<const clang::Type*> sizesUsed;
@@ -93,7 +94,8 @@ public:
   // A type that is a reference stands for an lvalue or xvalue, and any other for a prvalue.
   PreludeCall preludeCall(const ModelName& name, llvm::ArrayRef<clang::QualType> arguments,
                           llvm::ArrayRef<clang::TemplateArgument> explicitArguments = {});
-  // The prelude's replacement for a function. Its arguments are `this`, as a pointer, and then the parameters.
+  // The prelude's replacement for a function. Its arguments are `this`, as a pointer, and then the parameters. For a
+  // static member of Eigen's, a null pointer stands for `this`.
   const PreludeCall* modelOf(const clang::FunctionDecl* decl);
 
   const Location* locate(clang::SourceLocation where, const clang::FunctionDecl* function);

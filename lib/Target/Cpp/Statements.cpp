@@ -28,8 +28,9 @@ std::string resultType(const Function& function) {
   return results.empty() ? "void" : results.size() == 1 ? types : "std::tuple<" + types + ">";
 }
 
-std::string alignmentArgument(const ObjectLayout* layout) {
-  if (layout && layout->isFromMalloc) return ", from_malloc";
+std::string alignmentArgument(const ObjectLayout* layout, bool isOnHeap) {
+  if (layout && layout->isFromMalloc && isOnHeap)
+    return ", from_malloc(" + (layout->alignedByHand != 0 ? std::to_string(layout->alignedByHand) : "") + ")";
   return layout && layout->alignment != 0 ? ", std::align_val_t{" + std::to_string(layout->alignment) + "}" : "";
 }
 
@@ -179,6 +180,7 @@ private:
       else if (const Outlined* part = op->as<Outlined>()) writeOutlined(part);
       else if (const Allocate* allocation = op->as<Allocate>()) writeAllocation(allocation);
       else if (const Contract* product = op->as<Contract>()) writeContract(product);
+      else if (const MatrixOp* matrices = op->as<MatrixOp>()) writeMatrixOp(matrices);
       else if (const AdjacentAccess* run = op->as<AdjacentAccess>()) writeRun(run);
       else writeSimple(op);
     }
@@ -192,7 +194,7 @@ private:
     if (const Delete* release = op->as<Delete>()) {
       if (release->region == Region::tangents) return line("tape.tangent_heap.release(" + operands() + ");");
       if (release->region == Region::pool) return line("pool.release(" + operands() + ");");
-      return line("deallocate(tape, " + operands() + alignmentArgument(release->layout) + ");");
+      return line("deallocate(tape, " + operands() + alignmentArgument(release->layout, true) + ");");
     }
     if (const Guard* guard = op->as<Guard>())
       return line(declaration(op->result(), "Guard") + "(tape, " + names.of(guard->destructor) + ", " +
@@ -254,7 +256,7 @@ private:
 
   void writeAllocation(const Allocate* op) {
     const std::string size = spellBytes(op->size, op->interleaved), count = op->count() ? e.of(op->count()) : "1";
-    const std::string extent = count + ", " + size, alignment = alignmentArgument(op->layout);
+    const std::string extent = count + ", " + size, alignment = alignmentArgument(op->layout, op->isOnHeap());
     const std::string filled = extent + (op->zeroed ? ", Fill::zeros" : "");
     const std::string arguments = filled + (op->zeroed || alignment.empty() ? "" : ", Fill::nothing") + alignment;
     if (op->region == Region::pool) return defineFrom(op->result(), "pool.allocate(" + filled + ")");
@@ -298,6 +300,19 @@ private:
       text += "}";
     }
     line(text + ");");
+  }
+
+  void writeMatrixOp(const MatrixOp* op) {
+    llvm::SmallVector<std::string> arguments;
+    for (const unsigned k : llvm::seq(op->matrixCount())) {
+      const Matrix x = op->matrix(k);
+      const auto parts = x.operands();
+      const bool isWhole = x.below->integer() == Matrix::allDiagonals && x.above->integer() == Matrix::allDiagonals;
+      arguments.push_back("matrix<" + spell(x.type) + ">(" + e.lvalues.find(spell(x.type), x.pointer).pointer.text +
+                          ", " + e.list(llvm::ArrayRef(parts).slice(1, isWhole ? 4 : 6)) + ")");
+    }
+    if (const MatrixProduct* product = op->as<MatrixProduct>()) arguments.push_back(e.of(product->factor()));
+    line(op->info().name + "<" + spell(realOfSize(op->size)) + ">(" + llvm::join(arguments, ", ") + ");");
   }
 
   void writeArm(const Op* op, const Block* arm) {

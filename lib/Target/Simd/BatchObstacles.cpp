@@ -16,6 +16,7 @@ llvm::StringRef effectOf(const Op* op) {
     if (call->traits().usesTape) return "this loop is checkpointed";
     return call->traits().isDeterministic() ? "" : "this call may have effects";
   }
+  if (op->is<MatrixOp>()) return "this works on whole matrices, in a library";
   if (op->is<Guard>()) return "this object's destructor must run if an exception passes";
   if (const CustomRule* rule = op->as<CustomRule>()) {
     if (rule->stream != 0) return "this loop is checkpointed";

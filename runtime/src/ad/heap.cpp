@@ -8,8 +8,25 @@
 namespace shardgrad::detail {
 namespace {
 
+bool is_from_malloc(std::align_val_t alignment) { return static_cast<std::size_t>(alignment) % 2 == 1; }
+
+// NOLINTBEGIN(*-no-malloc,*-owning-memory)
+void* allocate_by_malloc(std::size_t bytes, std::size_t by_hand) {
+  auto* const block = static_cast<std::byte*>(std::malloc(bytes + by_hand));
+  if (!block) throw std::bad_alloc();
+  if (by_hand == 0) return block;
+  std::byte* const memory = block + (by_hand - std::bit_cast<std::uintptr_t>(block) % by_hand);
+  store(memory - sizeof(void*), static_cast<void*>(block));
+  return memory;
+}
+
+void release_by_free(void* memory, bool is_aligned_by_hand) {
+  std::free(is_aligned_by_hand ? load<void*>(as<std::byte>(memory) - sizeof(void*)) : memory);
+}
+// NOLINTEND(*-no-malloc,*-owning-memory)
+
 void delete_array(void* memory, std::align_val_t alignment) {
-  if (alignment == from_malloc) std::free(memory); // NOLINT(*-no-malloc,*-owning-memory)
+  if (is_from_malloc(alignment)) release_by_free(memory, alignment != from_malloc());
   else if (alignment > ordinary_alignment) ::operator delete(memory, alignment);
   else ::operator delete(memory);
 }
@@ -18,10 +35,7 @@ void delete_array(void* memory, std::align_val_t alignment) {
 
 void* new_array(std::size_t count, std::size_t size, std::align_val_t alignment) {
   const std::size_t bytes = byte_count(count, size);
-  if (alignment == from_malloc) {
-    void* const memory = std::malloc(bytes); // NOLINT(*-no-malloc,*-owning-memory)
-    return memory ? memory : throw std::bad_alloc();
-  }
+  if (is_from_malloc(alignment)) return allocate_by_malloc(bytes, static_cast<std::size_t>(alignment) - 1);
   return alignment > ordinary_alignment ? ::operator new(bytes, alignment) : ::operator new(bytes);
 }
 

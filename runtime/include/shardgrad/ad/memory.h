@@ -72,7 +72,8 @@ inline std::size_t byte_count(std::size_t count, std::size_t size) {
 
 /// What `operator new` gives when it is not asked for more.
 inline constexpr std::align_val_t ordinary_alignment{__STDCPP_DEFAULT_NEW_ALIGNMENT__};
-/// In place of an alignment, for memory that native code may hand to `free`.
-inline constexpr std::align_val_t from_malloc{1};
+/// In place of an alignment, for memory that native code may hand to `free`. With `by_hand`, it is for Eigen's
+/// `aligned_free`: the memory starts at that alignment within the block, right after a pointer to the block.
+constexpr std::align_val_t from_malloc(std::size_t by_hand = 0) { return std::align_val_t{by_hand + 1}; }
 
 } // namespace shardgrad::detail

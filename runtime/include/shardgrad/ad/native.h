@@ -60,6 +60,16 @@ inline bool is_mark_of_bits(double derivative) {
   return std::bit_cast<std::uint64_t>(derivative) << 1 == std::bit_cast<std::uint64_t>(mark_of_bits()) << 1;
 }
 
+/// Eigen's decompositions, which the tool has run on plain values.
+template <class Solver, class Matrix, class... Options> Solver decompose(const Matrix& matrix, Options... options) {
+  return Solver(matrix, options...);
+}
+template <class Solver, class Matrix> Solver decompose_directly(const Matrix& matrix, int options) {
+  Solver solver;
+  solver.computeDirect(matrix, options);
+  return solver;
+}
+
 /// A pointer to a member function: its address or its place in the table, and what to add to `this`.
 struct MemberFunction {
   void* function;

@@ -1,0 +1,126 @@
+// Each `attach` takes factors that a library computed from the values of a matrix, in the form that Eigen and LAPACK
+// both keep them in, and gives them their derivatives.
+#pragma once
+
+#include "matrices.h"
+
+namespace shardgrad::prelude::matrices {
+
+template <class T> T magnitude(T x) { return x < 0 ? -x : x; }
+
+template <class T> void attach_cholesky(View<T> l, View<T> a) { intrinsic::factors<Kind::cholesky>(l, a); }
+
+// `a` has its rows and columns in the order of the pivots. The first that is zero ends what has a derivative, unless
+// it is the last of a square, which a determinant needs.
+template <class T> void attach_lu(View<T> packed, View<T> a) {
+  const Index m = a.rows, n = a.columns, most = m < n ? m : n;
+  Index rank = 0;
+  while (rank < most && packed(rank, rank) != 0) ++rank;
+  intrinsic::factors<Kind::lu>(packed.block(0, 0, m, rank), a.block(0, 0, m, rank));
+  const View<T> rest = packed.block(0, rank, rank, n - rank);
+  rest.fill([&](Index i, Index j) { return a(i, rank + j); });
+  intrinsic::triangular_solve(rest, packed.block(0, 0, rank, rank).unit_lower());
+  if (m != n || rank != n - 1) return;
+  T last = a(rank, rank);
+  for (Index k = 0; k < rank; ++k) last -= packed(rank, k) * packed(k, rank);
+  packed(rank, rank) += last - intrinsic::stop_gradient(last);
+}
+
+// Householder reflections, whose vectors are below the diagonal and start with an implied one.
+//
+// A column that needs no reflection has a coefficient of zero and no vector. But any change to it needs one, so the
+// factors jump there. Such a column is taken as a reflection and then a change of sign, which is the same and is
+// smooth.
+template <class T> class Reflections {
+public:
+  Reflections(View<T> vectors, View<T> coefficients)
+      : coefficients_(coefficients), inverse_t_(vectors.columns, vectors.columns),
+        v_(vectors.rows, vectors.columns, [&](Index i, Index j) {
+          const bool is_left_out = coefficients(j) == 0 && vectors(i, j) != 0;
+          return i > j && !is_left_out ? vectors(i, j) : T(i == j);
+        }) {
+    intrinsic::matrix_product(inverse_t_.upper(), v_.t(), v_, T(1));
+    for (Index j = 0; j < v_.columns; ++j)
+      inverse_t_(j, j) = coefficients(j) == 0 ? inverse_t_(j, j) / 2 : 1 / coefficients(j);
+  }
+
+  T sign(Index j) const { return coefficients_(j) == 0 ? -1 : 1; }
+  // Without the signs, their product is I - v t v'.
+  View<T> v() const { return v_; }
+  View<T> inverse_t() const { return inverse_t_.upper(); }
+
+  void apply(View<T> x, bool is_transposed) const {
+    const auto change_signs = [&] {
+      x.block(0, 0, v_.columns, x.columns).fill([&](Index i, Index j) { return sign(i) * x(i, j); });
+    };
+    if (!is_transposed) change_signs();
+    const Dense<T> along(v_.columns, x.columns);
+    intrinsic::matrix_product(along, v_.t(), x, T(1));
+    intrinsic::triangular_solve(along, is_transposed ? inverse_t().t() : inverse_t());
+    intrinsic::matrix_product(x, v_, along, T(-1));
+    if (is_transposed) change_signs();
+  }
+
+private:
+  View<T> coefficients_;
+  Dense<T> inverse_t_, v_;
+};
+
+// `packed` and `coefficients` get the derivatives of the first `rank` reflections, and the `plain` ones are their
+// values. The orthonormal factor q has a rule, and I - q has the LU factors v and t v'.
+template <class T>
+void attach_qr(View<T> packed, View<T> coefficients, View<T> plain_packed, View<T> plain_coefficients, View<T> a,
+               Index rank) {
+  const Index m = a.rows;
+  const Reflections<T> plain(plain_packed.block(0, 0, m, rank), plain_coefficients);
+  const Dense<T> u(rank, rank, [&](Index i, Index j) { return plain.v()(j, i); });
+  intrinsic::triangular_solve(u, plain.inverse_t());
+  const Dense<T> q(m, rank, [](Index i, Index j) { return T(i == j); });
+  intrinsic::matrix_product(q, plain.v(), u, T(-1));
+  const Dense<T> r(rank, rank, [&](Index i, Index j) { return i > j ? 0 : plain.sign(i) * plain_packed(i, j); });
+  intrinsic::factors<Kind::qr>(q, r, a.block(0, 0, m, rank));
+
+  const Dense<T> difference(m, rank, [&](Index i, Index j) { return T(i == j) - q(i, j); });
+  const Dense<T> lu(m, rank, [&](Index i, Index j) { return i > j ? plain_packed(i, j) : u(i, j); });
+  intrinsic::factors<Kind::lu>(lu, difference);
+  packed.block(0, 0, m, rank).fill([&](Index i, Index j) { return i > j ? lu(i, j) : plain.sign(i) * r(i, j); });
+  for (Index j = 0; j < rank; ++j) coefficients(j) = plain_coefficients(j) == 0 ? 0 : lu(j, j);
+
+  if (rank == a.columns) return;
+  const Dense<T> rest(m, a.columns - rank, [&](Index i, Index j) { return a(i, rank + j); });
+  Reflections<T>(packed.block(0, 0, m, rank), coefficients).apply(rest, true);
+  packed.block(0, rank, rank, rest.columns).fill(rest);
+}
+
+// The vectors of equal values have no derivatives, though a function of the whole matrix may. Its derivative is then a
+// limit of difference quotients, so equal values are moved apart, around their mean, by the step that suits those.
+template <class T> void separate(View<T> values, bool has_vectors) {
+  const int order = intrinsic::derivative_order();
+  if (order < 2 && !has_vectors) return;
+  const T step = __builtin_pow(sizeof(T) == sizeof(float) ? 0x1p-23 : 0x1p-52, 1.0 / (order + 1)) / 3;
+  const T direction = values.rows > 0 && values(0) > values(values.rows - 1) ? -1 : 1;
+  for (Index first = 0, end = 1; first < values.rows; first = end++) {
+    const T gap = step * magnitude(intrinsic::stop_gradient(values(first)));
+    while (end < values.rows && magnitude(values(end) - values(end - 1)) < gap) ++end;
+    for (Index k = first; k < end; ++k) values(k) += direction * gap * T(2 * k + 1 - first - end) / 2;
+  }
+}
+
+template <class T> void attach_eigenpairs(View<T> values, View<T> vectors, View<T> a, bool has_vectors) {
+  separate(values, has_vectors);
+  intrinsic::factors<Kind::eigenpairs>(values, vectors, a);
+}
+
+// `u` and `v` may have more columns than there are values.
+template <class T> void attach_svd(View<T> u, View<T> values, View<T> v, View<T> a, bool has_vectors) {
+  const Index count = values.rows;
+  separate(values, has_vectors);
+  intrinsic::factors<Kind::svd>(u.block(0, 0, u.rows, count), values, v.block(0, 0, v.rows, count), a);
+  const auto attach_rest = [&](View<T> x) {
+    if (x.columns > count)
+      intrinsic::factors<Kind::complement>(x.block(0, count, x.rows, x.columns - count), x.block(0, 0, x.rows, count));
+  };
+  attach_rest(u), attach_rest(v);
+}
+
+} // namespace shardgrad::prelude::matrices

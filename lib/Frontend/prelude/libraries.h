@@ -1,0 +1,9 @@
+// What is read after the user's file, since it needs the declarations of a library that few include.
+#ifdef EIGEN_CORE_H
+#include "eigen_factors.h"
+#include "eigen_products.h"
+#include "eigen_storage.h"
+#endif
+#ifdef EIGEN_HOUSEHOLDER_MODULE_H
+#include "eigen_reflections.h"
+#endif

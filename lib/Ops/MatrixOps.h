@@ -1,0 +1,90 @@
+// Heavy linear algebra, which has rules for whole matrices and runs in a BLAS. Each rule is made of these ops again.
+#pragma once
+
+#include "Ops/Matrix.h"
+
+namespace sgc {
+
+class LinearMap;
+
+// Its operands are matrices. It changes the first few, which share no entry with the others.
+struct MatrixOp : Op {
+  OPERANDS(0, Any, parts);
+  std::int64_t size = 0; // of a real
+
+  unsigned matrixCount() const { return operands.size() / Matrix::operandCount; }
+  Matrix matrix(unsigned position) const;
+  virtual unsigned outputCount() const { return 1; }
+  virtual void linearize(LinearMap& map) const = 0;
+
+  void declareEffects(Effects& e) const final;
+  void forward(Tangents& t) override { appendRule(t, nullptr); }
+  void reverse(Adjoints& d) override { appendRule(d, &d); }
+  bool isWellFormed() const final;
+
+private:
+  void appendRule(Derivatives& rules, Adjoints* adjoints, unsigned output = 0);
+};
+
+// target += factor * left * right.
+struct MatrixProduct final : MatrixOp {
+  DECLARE_OP;
+  ATTRIBUTES(size);
+
+  static void create(Builder& b, const Matrix& target, Value* factor, const Matrix& left, const Matrix& right);
+  Matrix target() const { return matrix(0); }
+  Matrix left() const { return matrix(1); }
+  Matrix right() const { return matrix(2); }
+  Value* factor() const { return operands.back(); }
+
+  void linearize(LinearMap& map) const override;
+  void forward(Tangents& t) override;
+  void reverse(Adjoints& d) override;
+};
+
+// x = inverse(triangle) * x. If the diagonal is no part of the triangle, it is taken as ones.
+struct TriangularSolve final : MatrixOp {
+  DECLARE_OP;
+  ATTRIBUTES(size);
+
+  static void create(Builder& b, const Matrix& x, const Matrix& triangle);
+  Matrix x() const { return matrix(0); }
+  Matrix triangle() const { return matrix(1); }
+
+  void linearize(LinearMap& map) const override;
+};
+
+// The outputs of each, and the matrix `a` that they belong to.
+NAMED_ENUM(FactorKind,
+           cholesky,    // l: l l' = a, of which the lower triangle counts
+           lu,          // packed: l u = a, which is not wide, with a unit l below the diagonal and u on and above it
+           qr,          // q, r: q r = a, which is not wide, with q of its shape
+           eigenpairs,  // values, vectors: of the symmetric a, of which the lower triangle counts
+           svd,         // u, values, v: u diag(values) v' = a, with as many values as a has rows or columns
+           complement); // rest: the columns that make the orthonormal ones of a into a square
+
+// Its outputs already hold the factors of its last matrix, as data. It gives them their derivatives. So a library
+// computes them, with the pivots, the signs and the failures of the plain function.
+struct Factors final : MatrixOp {
+  DECLARE_OP;
+  FactorKind kind = {};
+  ATTRIBUTES(size, kind);
+
+  unsigned outputCount() const override { return matrixCount() - 1; }
+  void linearize(LinearMap& map) const override;
+  std::optional<Values> expand(Builder& /*b*/) const override { return Values(); }
+};
+
+// How many times it has been differentiated.
+struct DerivativeOrder final : Op {
+  DECLARE_OP;
+  std::int64_t order = 0;
+  ATTRIBUTES(order);
+
+  void declareEffects(Effects& /*e*/) const override {}
+  void forward(Tangents& /*t*/) override { ++order; }
+  void reverse(Adjoints& /*d*/) override { ++order; }
+  std::optional<Values> expand(Builder& b) const override;
+};
+
+} // namespace sgc

@@ -1,0 +1,88 @@
+// Decompositions, at ordinary matrices and at those where their algorithms take short cuts.
+#pragma once
+
+#include "common.h"
+
+#include <Eigen/Dense>
+
+inline double cholesky(const Vector& x) {
+  const Eigen::MatrixXd a = positive_below(x, 12);
+  Eigen::LLT<Eigen::MatrixXd> factor(-a);
+  if (factor.info() != Eigen::Success) factor.compute(a);
+  return digest_of(factor.matrixLLT()) + digest_of(factor.solve(filled(x, 12, 2)).eval());
+}
+
+inline double pivoted_cholesky(const Vector& x) {
+  Eigen::MatrixXd a = positive_below(x, 9).transpose().reverse();
+  a(4, 4) = -5;
+  const Eigen::LDLT<Eigen::MatrixXd, Eigen::Upper> factor(a);
+  return digest_of(factor.matrixLDLT()) + digest_of(factor.solve(a.col(1)).eval());
+}
+
+inline double lu(const Vector& x) {
+  const Eigen::MatrixXd a = filled(x, 9, 9);
+  return digest_of(a.inverse().eval()) + 1e-3 * a.determinant() + digest_of(a.topRows(6).fullPivLu().matrixLU());
+}
+
+inline double singular_determinant(const Vector& x) {
+  Eigen::MatrixXd a = filled(x, 5, 5);
+  for (int j = 0; j < 5; ++j) a(2, j) = zero_with_slope(x, j);
+  return a.determinant();
+}
+
+inline double qr(const Vector& x) {
+  const Eigen::MatrixXd a = filled(x, 10, 6);
+  const Eigen::HouseholderQR<Eigen::MatrixXd> wide(a.transpose());
+  return digest_of(wide.matrixQR()) + digest_of(Eigen::MatrixXd(wide.householderQ())) +
+         digest_of(a.colPivHouseholderQr().solve(filled(x, 10, 9).rightCols(2)).eval());
+}
+
+// No column needs a reflection.
+inline double qr_of_a_triangle(const Vector& x) {
+  Eigen::MatrixXd a = positive_below(x, 4);
+  for (int j = 0; j < 4; ++j)
+    for (int i = j + 1; i < 4; ++i) a(i, j) = zero_with_slope(x, i + j);
+  const Eigen::Matrix4d fixed = a;
+  return digest_of(a.householderQr().solve(Eigen::VectorXd::Ones(4)).eval()) +
+         digest_of(fixed.householderQr().solve(Eigen::Vector4d(1, 2, 3, 4)).eval());
+}
+
+inline double eigenpairs(const Vector& x) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(positive_below(x, 7));
+  return digest_of(modes.eigenvalues()) + digest_of(modes.eigenvectors().cwiseAbs2());
+}
+
+inline double repeated_eigenvalues(const Vector& x) {
+  Eigen::Matrix3d a = Eigen::Vector3d(2, 2, 5).asDiagonal();
+  for (int k = 0; k < 9; ++k) a(k) += zero_with_slope(x, k);
+  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> modes(a, Eigen::EigenvaluesOnly);
+  return modes.eigenvalues().array().sin().sum();
+}
+
+inline double svd(const Vector& x) {
+  const Eigen::JacobiSVD<Eigen::MatrixXd> tall(filled(x, 6, 4), Eigen::ComputeFullU | Eigen::ComputeThinV);
+  const Eigen::MatrixXd rest = tall.matrixU().rightCols(2);
+  return digest_of(tall.singularValues()) + digest_of(tall.matrixU().leftCols(4).cwiseAbs2()) +
+         digest_of(tall.matrixV().cwiseAbs2()) + digest_of((rest * rest.transpose()).eval()) +
+         digest_of(Eigen::JacobiSVD<Eigen::MatrixXd>(filled(x, 3, 5)).singularValues());
+}
+
+inline double factors_in_a_body(const Vector& x) {
+  const Eigen::MatrixXd a = positive_below(x, 9);
+  return sg::map_reduce(sg::range(5), [&](std::size_t i) {
+    const Eigen::MatrixXd shifted = a * a.transpose() + static_cast<double>(i) * Eigen::MatrixXd::Identity(9, 9);
+    return shifted.llt().solve(a.col(2)).sum();
+  });
+}
+
+inline double implicit_steps(const Vector& x) {
+  const Eigen::MatrixXd a = positive_below(x, 9);
+  Eigen::VectorXd state = a.col(0);
+  SG_CHECKPOINT()
+  for (int step = 0; step < 7; ++step) {
+    Eigen::MatrixXd system = a;
+    system.diagonal() += state.cwiseAbs2();
+    state = 3 * system.llt().solve(state);
+  }
+  return digest_of(state);
+}
