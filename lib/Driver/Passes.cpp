@@ -3,6 +3,7 @@
 #include "AD/Forward/Forward.h"
 #include "AD/Forward/TangentLifetimes.h"
 #include "AD/Reverse/Reverse.h"
+#include "Analysis/Blame.h"
 #include "Analysis/LostDerivatives.h"
 #include "Analysis/Placement.h"
 #include "IR/Text.h"
@@ -43,10 +44,11 @@ auto allTogether(auto pass) {
   return [=](Job& job) { return apply(pass, job, job.functions()); };
 }
 
-bool check(Module& /*module*/, Function* entry, Diagnostics& diagnostics) {
+bool check(Module& module, Function* entry, Diagnostics& diagnostics) {
   const PointsTo pointsTo(entry);
   checkForLostDerivatives(pointsTo, Activity(pointsTo), diagnostics);
   checkPlacement(pointsTo, diagnostics);
+  if (diagnostics.hasErrors()) blameUsersCalls(module, entry, diagnostics);
   return false;
 }
 

@@ -143,6 +143,12 @@ private:
 
 } // namespace
 
+// The rule for one output reads the others, even if the program does not.
+void Factors::declareEffects(Effects& e) const {
+  MatrixOp::declareEffects(e);
+  for (const unsigned k : llvm::seq(outputCount())) e.reads(matrix(k));
+}
+
 void Factors::linearize(LinearMap& map) const {
   const Matrix input = matrix(outputCount());
   if (!map.isActive(input)) return;

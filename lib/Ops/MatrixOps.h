@@ -17,7 +17,7 @@ struct MatrixOp : Op {
   virtual unsigned outputCount() const { return 1; }
   virtual void linearize(LinearMap& map) const = 0;
 
-  void declareEffects(Effects& e) const final;
+  void declareEffects(Effects& e) const override;
   void forward(Tangents& t) override { appendRule(t, nullptr); }
   void reverse(Adjoints& d) override { appendRule(d, &d); }
   bool isWellFormed() const final;
@@ -71,6 +71,7 @@ struct Factors final : MatrixOp {
   ATTRIBUTES(size, kind);
 
   unsigned outputCount() const override { return matrixCount() - 1; }
+  void declareEffects(Effects& e) const override;
   void linearize(LinearMap& map) const override;
   std::optional<Values> expand(Builder& /*b*/) const override { return Values(); }
 };

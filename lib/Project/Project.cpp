@@ -4,6 +4,8 @@
 #include "Ops/Calls.h"
 #include "Support/Files.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace sgc {
 using llvm::StringRef;
 

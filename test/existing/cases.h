@@ -1,6 +1,7 @@
 // One entry point for each case, all in one file because each file costs seconds to build.
 #pragma once
 
+#include "../language/case_entries.h"
 #include "bodies.h"
 #include "library.h"
 #include "order.h"
@@ -46,10 +47,7 @@
   CASE(Order, filled_before)
 // clang-format on
 
-#define DEFINE_ENTRY(suite, f)                                                                                         \
-  SG_DIFFERENTIABLE inline double f##_entry(const Vector& x) { return f(x); }
 GRADIENT_CASES(DEFINE_ENTRY)
-#define DEFINE_SECOND_ORDER_ENTRY(suite, f) SG_WITH(hvp) DEFINE_ENTRY(suite, f)
 SECOND_ORDER_CASES(DEFINE_SECOND_ORDER_ENTRY)
 
 struct Word {

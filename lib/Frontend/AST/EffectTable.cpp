@@ -76,7 +76,8 @@ constexpr EffectRow effectTable[] = {
      "GeneralizedEigenSolver::compute "
      "RealSchur::compute RealSchur::computeFromHessenberg ComplexSchur::compute ComplexSchur::computeFromHessenberg "
      "RealQZ::compute "
-     "Tridiagonalization::Tridiagonalization Tridiagonalization::compute SparseQR::factorize"},
+     "Tridiagonalization::Tridiagonalization Tridiagonalization::compute SparseQR::factorize "
+     "conjugate_gradient least_square_conjugate_gradient bicgstab minres gmres idrs DGMRES::dgmres"},
     {Origin::Eigen, Listed::ChecksAlignment, "plain_array block_evaluator MapBase::checkSanity"},
     {Origin::Eigen, Listed::SkipsZeros, "sparse_solve_triangular_selector::run"},
     {Origin::Runtime, Listed::Observes, "stop_gradient zeros_like"},

@@ -118,7 +118,8 @@ std::optional<ModelName> modelName(const FunctionDecl* function) {
     return ModelName{"math", withoutTypeSuffix(function, name).str()};
   const CXXRecordDecl* record = ownerOf(function);
   const std::string name = simpleName(function).str();
-  if (isEigen(function)) return ModelName{"eigen::" + (record ? simpleName(record).str() : "functions"), name};
+  if (isEigen(function))
+    return ModelName{"eigen::" + (record ? simpleName(record).str() : "functions"), StringRef(name).ltrim('_').str()};
   if (isRuntime(function)) {
     if (record) return ModelName{isPlainClass(record) ? "container" : "", name};
     return ModelName{isInNamespace(function, "shardgrad::detail") ? "" : "operation", name};

@@ -92,11 +92,10 @@ Value* reinterpret(FunctionBuilder& b, Value* pointer, const CastExpr* cast, Qua
     if (const Symbol* typed = symbolOfHeapFunction(b.unit, call->getDirectCallee(), target))
       return op->symbol = typed, pointer;
 
-  // The standard library reads raw storage only as what it constructed there.
+  // These libraries read raw storage only as what they constructed there.
   const bool isTrusted = !b.decl || isStandard(b.decl) || isInNamespace(b.decl, "shardgrad");
-  if (isTrusted && (from->isVoidType() || to->isVoidType() || isByte(source) ||
-                    (source->isRecordType() && isUntyped(source->getAsRecordDecl()))))
-    return pointer;
+  const bool isRaw = isByte(source) || (source->isRecordType() && isUntyped(source->getAsRecordDecl()));
+  if (isTrusted ? isRaw || from->isVoidType() || to->isVoidType() : isRaw && isEigen(b.decl)) return pointer;
   b.at(cast->getExprLoc());
   if (to->isVoidType() && !mayCarryDerivative(from)) return pointer;
   return b.compute<Retype>(pointer, Scalar::Ptr, describe(b.unit, from, true), describe(b.unit, to, false));

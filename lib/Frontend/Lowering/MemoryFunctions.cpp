@@ -35,8 +35,9 @@ Value* lowerMemoryFunction(FunctionBuilder& b, const CallExpr* expression) {
   const auto elementOf = [&](const Expr* pointer) {
     return b.ast.getBaseElementType(pointer->getType()->getPointeeType());
   };
-  if (!to->getType()->isPointerType() || !mayCarryDerivative(elementOf(to)) || elementOf(to)->isIncompleteType())
-    return nullptr;
+  if (!to->getType()->isPointerType() || elementOf(to)->isIncompleteType()) return nullptr;
+  // A native call would take the indices of a sparse matrix out of the analyses' sight.
+  if (!mayCarryDerivative(elementOf(to)) && !(b.decl && isEigen(b.decl))) return nullptr;
   const QualType type = elementOf(to);
   const bool clears = name == "memset";
   if (clears ? from->getIntegerConstantExpr(b.ast) != llvm::APSInt::get(0).extOrTrunc(32)

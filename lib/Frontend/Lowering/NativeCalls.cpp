@@ -162,7 +162,12 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
            " jump as its parameters change, so they have no useful derivative; pass it sg::stop_gradient of the value";
   const std::string wayOut =
       "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
-  if (isInternal(callee)) return "this hands a value with a derivative to a compiled part of the library; " + wayOut;
+  if (isEigen(callee) && isListed(callee, Listed::NotSmooth))
+    return "this algorithm of Eigen's stops or skips steps by the values, so it has no derivative here; use another "
+           "solver, or " +
+           wayOut;
+  if (isInternal(callee) || isInNamespace(callee, "Eigen::internal"))
+    return "this hands a value with a derivative to a part of the library that has none; " + wayOut;
   if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;
   if (callee->isVariadic() && callee->hasBody())
     return name + " takes variable arguments, but is given a value with a derivative; make it a template, or pass it "

@@ -14,8 +14,6 @@ template <class Solver, class Matrix> Solver decompose_directly(const Matrix& ma
 namespace shardgrad::prelude::eigen {
 
 template <class X>
-concept Plain = Real<X> && std::is_same_v<X, typename X::PlainObject>;
-template <class X>
 concept Large = Plain<X> && !Small<X>;
 
 template <class Matrix, class T> Matrix values_of(View<T> a) {

@@ -3,6 +3,8 @@
 
 #include "matrices.h"
 
+#include <concepts>
+
 namespace shardgrad::prelude::eigen {
 
 using matrices::Index, matrices::View;
@@ -12,6 +14,8 @@ template <class... X>
 concept Real = ((std::is_same_v<ScalarOf<X>, double> && ...) || (std::is_same_v<ScalarOf<X>, float> && ...));
 template <class X>
 concept Stored = (Eigen::internal::traits<X>::Flags & Eigen::DirectAccessBit) != 0;
+template <class X>
+concept Plain = Real<X> && std::is_same_v<X, typename X::PlainObject>;
 // As loops, these can run in a tile.
 template <class X>
 concept Small = X::MaxRowsAtCompileTime > 0 && X::MaxRowsAtCompileTime <= 8 && X::MaxColsAtCompileTime > 0 &&
@@ -145,6 +149,14 @@ void run(Eigen::selfadjoint_product_selector<C, A, part, is_vector>*, C& c, cons
   });
 }
 } // namespace selfadjoint_product_selector
+
+namespace functions {
+template <std::floating_point T>
+void sparselu_gemm(Index m, Index n, Index k, const T* a, Index lda, const T* b, Index ldb, T* c, Index ldc) {
+  intrinsic::matrix_product<T>({c, m, n, 1, ldc}, {const_cast<T*>(a), m, k, 1, lda}, {const_cast<T*>(b), k, n, 1, ldb},
+                               1);
+}
+} // namespace functions
 
 namespace triangular_solver_selector {
 template <class A, class X, int side, int mode, int vectors>

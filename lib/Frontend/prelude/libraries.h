@@ -7,3 +7,6 @@
 #ifdef EIGEN_HOUSEHOLDER_MODULE_H
 #include "eigen_reflections.h"
 #endif
+#ifdef EIGEN_ITERATIVELINEARSOLVERS_MODULE_H
+#include "eigen_iterative.h"
+#endif

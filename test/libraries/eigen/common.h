@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../language/common.h"
+#include "../../language/case_entries.h"
 
 #include <Eigen/Core>
 
@@ -14,8 +14,10 @@ template <class Matrix = Eigen::MatrixXd> Matrix filled(const Vector& x, int row
   return a;
 }
 
-/// Zero at both test points, but with derivatives there.
-inline double zero_with_slope(const Vector& x, int k) {
+/// Zero at both test points, but with derivatives there. As it is not inline, the generated code is compiled with
+/// the tests, and so Eigen's templates only once.
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+double zero_with_slope(const Vector& x, int k) {
   return x[k % 6] - (x[0] > 0 ? std::array{0.71, -1.33, 0.93, 1.62, -0.41, 0.27}
                               : std::array{-0.63, 0.83, 1.21, -0.37, 1.43, -1.17})[k % 6];
 }

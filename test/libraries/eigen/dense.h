@@ -80,3 +80,10 @@ inline double layer_in_a_body(const Vector& x) {
     return (weights.transpose() * hidden).squaredNorm();
   });
 }
+
+DEFINE_ENTRY(Dense, expressions)
+DEFINE_ENTRY(Dense, views)
+DEFINE_ENTRY(Dense, geometry)
+DEFINE_ENTRY(Dense, layer_in_a_body)
+DEFINE_SECOND_ORDER_ENTRY(Dense, products)
+DEFINE_SECOND_ORDER_ENTRY(Dense, triangles)

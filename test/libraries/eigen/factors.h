@@ -86,3 +86,22 @@ inline double implicit_steps(const Vector& x) {
   }
   return digest_of(state);
 }
+
+DEFINE_ENTRY(Factors, pivoted_cholesky)
+DEFINE_ENTRY(Factors, lu)
+DEFINE_ENTRY(Factors, qr)
+DEFINE_ENTRY(Factors, qr_of_a_triangle)
+DEFINE_ENTRY(Factors, factors_in_a_body)
+DEFINE_ENTRY(Factors, implicit_steps)
+DEFINE_ENTRY(Factors, singular_determinant)
+DEFINE_SECOND_ORDER_ENTRY(Factors, cholesky)
+DEFINE_SECOND_ORDER_ENTRY(Factors, eigenpairs)
+DEFINE_SECOND_ORDER_ENTRY(Factors, repeated_eigenvalues)
+DEFINE_SECOND_ORDER_ENTRY(Factors, svd)
+
+// The vectors of the equal values have no derivatives, but the square root has.
+SG_DIFFERENTIABLE inline double entry_of_root(double t) {
+  Eigen::Matrix2d a;
+  a << 4, t, t, 4;
+  return Eigen::SelfAdjointEigenSolver<Eigen::Matrix2d>(a).operatorSqrt()(0, 1);
+}

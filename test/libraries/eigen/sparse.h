@@ -41,8 +41,17 @@ inline double sparse_lu(const Vector& x) {
   return digest_of(solver.solve(load_with_zeros(x, 12)).eval());
 }
 
+// The first step solves it, so the steps have another derivative than the solution.
 inline double conjugate_gradients(const Vector& x) {
-  const Sparse a = chain(x, 12);
+  Sparse a = chain(x, 12);
+  for (Eigen::Index k = 0; k < a.nonZeros(); ++k) a.valuePtr()[k] = zero_with_slope(x, static_cast<int>(k));
+  a.diagonal().array() += 2;
   const Eigen::ConjugateGradient<Sparse> solver(a);
-  return digest_of(solver.solve(load_with_zeros(x, 12)).eval());
+  const Eigen::VectorXd solution = solver.solve(load_with_zeros(x, 12).array().cos().matrix());
+  return solver.info() == Eigen::Success ? digest_of(solution) : 0;
 }
+
+DEFINE_ENTRY(Sparse, sparse_products)
+DEFINE_ENTRY(Sparse, sparse_cholesky)
+DEFINE_ENTRY(Sparse, sparse_lu)
+DEFINE_SECOND_ORDER_ENTRY(Sparse, conjugate_gradients)

@@ -1,0 +1,12 @@
+#include "../../language/case_tests.h"
+#include "routines.sg.h"
+
+namespace {
+
+DEFINE_TEST(Blas, level_one)
+DEFINE_TEST(Blas, level_two)
+DEFINE_TEST(Blas, from_fortran)
+DEFINE_SECOND_ORDER_TEST(Blas, level_three)
+DEFINE_SECOND_ORDER_TEST(Blas, from_lapacke)
+
+} // namespace

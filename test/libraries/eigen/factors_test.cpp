@@ -1,0 +1,20 @@
+#include "../../language/case_tests.h"
+#include "factors.sg.h"
+
+namespace {
+
+DEFINE_TEST(Factors, pivoted_cholesky)
+DEFINE_TEST(Factors, lu)
+DEFINE_TEST(Factors, qr)
+DEFINE_TEST(Factors, qr_of_a_triangle)
+DEFINE_TEST(Factors, factors_in_a_body)
+DEFINE_TEST(Factors, implicit_steps)
+DEFINE_TEST(Factors, singular_determinant)
+DEFINE_SECOND_ORDER_TEST(Factors, cholesky)
+DEFINE_SECOND_ORDER_TEST(Factors, eigenpairs)
+DEFINE_SECOND_ORDER_TEST(Factors, repeated_eigenvalues)
+DEFINE_SECOND_ORDER_TEST(Factors, svd)
+
+TEST(Factors, AFunctionOfAMatrixWithRepeatedEigenvalues) { EXPECT_NEAR(entry_of_root_grad(0).d_t, 0.25, 1e-7); }
+
+} // namespace
