@@ -16,18 +16,17 @@ public:
   FactorRules(LinearMap& map, const Matrix& a)
       : map(map), b(map.b), a(a), da(map.ofInput(a)), one(b.real(a.type, 1)), minusOne(b.real(a.type, -1)) {}
 
-  // inverse(l) da inverse(l)' is the lower triangle inverse(l) dl plus its transpose.
-  void cholesky(const Matrix& factor) {
-    const Matrix l = map.valueOf(factor).lower(b);
-    const Linear s = symmetricInput();
-    map.solve(l, s);
-    map.solve(l, s.t());
-    map.scale(s.diagonal(b), [half = b.real(a.type, 0.5)](Value*, Value*) { return half; });
-    map.addProduct(map.ofOutput(factor).lower(b), one, l, s.lower(b));
+  // By panels of columns, as the factorisation itself goes, which takes a third of the work.
+  void cholesky(const Matrix& factor) const {
+    const Matrix l = map.valueOf(factor);
+    const Linear dl = map.ofOutput(factor), rest = temporary(a.rows, a.rows);
+    map.add(rest, da.lower(b));
+    map.repeat(b.div(b.add(a.rows, b.size(panelWidth - 1)), b.size(panelWidth)),
+               [=, *this](Value* k) { choleskyPanel(l, dl, rest, b.mul(k, b.size(panelWidth))); });
   }
 
   // x = da inverse(u) is dl + l y, where y = du inverse(u) is an upper triangle.
-  void lu(const Matrix& factors) {
+  void lu(const Matrix& factors) const {
     const Matrix packed = map.valueOf(factors), l = packed.strictlyLower(b), u = packed.top(a.columns).upper(b);
     const Linear out = map.ofOutput(factors), x = inputOver(u), y = temporary(a.columns, a.columns);
     map.add(y, x.top(a.columns));
@@ -38,7 +37,7 @@ public:
   }
 
   // x = da inverse(r) is dq + q y, where y = dr inverse(r) is an upper triangle and q' dq is antisymmetric.
-  void qr(const Matrix& orthonormal, const Matrix& triangle) {
+  void qr(const Matrix& orthonormal, const Matrix& triangle) const {
     const Matrix q = map.valueOf(orthonormal), r = map.valueOf(triangle).upper(b);
     const Linear dq = map.ofOutput(orthonormal), x = inputOver(r), y = temporary(a.columns, a.columns);
     map.addProduct(y, one, q.t(), x);
@@ -49,9 +48,9 @@ public:
   }
 
   // v' da v has the changes of the values on its diagonal. Each other entry turns one vector toward another.
-  void eigenpairs(const Matrix& values, const Matrix& vectors) {
+  void eigenpairs(const Matrix& values, const Matrix& vectors) const {
     const Matrix v = map.valueOf(vectors);
-    const Linear s = symmetricInput(), sv = temporary(a.rows, a.rows), c = temporary(a.rows, a.rows);
+    const Linear s = mirrored(da), sv = temporary(a.rows, a.rows), c = temporary(a.rows, a.rows);
     map.addProduct(sv, one, s, v);
     map.addProduct(c, one, v.t(), sv);
     map.add(map.ofOutput(values), c.diagonal(b));
@@ -59,7 +58,7 @@ public:
     map.addProduct(map.ofOutput(vectors), one, v, c);
   }
 
-  void svd(const Matrix& left, const Matrix& values, const Matrix& right) {
+  void svd(const Matrix& left, const Matrix& values, const Matrix& right) const {
     const Matrix u = map.valueOf(left), s = map.valueOf(values), v = map.valueOf(right);
     const Linear p = singularVectors(left, u, s, v, da);
     map.add(map.ofOutput(values), p.diagonal(b));
@@ -67,24 +66,50 @@ public:
   }
 
   // They turn no more than they must to stay orthogonal to the others.
-  void complement(const Matrix& rest) {
+  void complement(const Matrix& rest) const {
     const Linear overlap = temporary(a.columns, rest.columns);
     map.addProduct(overlap, one, da.t(), map.valueOf(rest));
     map.addProduct(map.ofOutput(rest), minusOne, map.valueOf(a), overlap);
   }
 
 private:
-  Linear temporary(Value* rows, Value* columns) { return map.temporary(rows, columns, a.type); }
+  static constexpr std::int64_t panelWidth = 96;
 
-  Linear symmetricInput() {
-    const Linear s = temporary(a.rows, a.rows);
-    map.add(s, da.lower(b));
-    map.add(s.t(), da.strictlyLower(b));
+  Linear temporary(Value* rows, Value* columns) const { return map.temporary(rows, columns, a.type); }
+
+  Linear mirrored(const Linear& x) const {
+    const Linear s = temporary(x.matrix.rows, x.matrix.rows);
+    map.add(s, x.lower(b));
+    map.add(s.t(), x.strictlyLower(b));
     return s;
   }
 
+  // `rest` is the change in what the earlier panels have left of the matrix.
+  void choleskyPanel(const Matrix& l, const Linear& dl, const Linear& rest, Value* first) const {
+    Value* remaining = b.sub(a.rows, first);
+    Value* width = b.select(b.lt(remaining, b.size(panelWidth)), remaining, b.size(panelWidth));
+    Value *next = b.add(first, width), *height = b.sub(remaining, width);
+    const Matrix top = l.block(b, first, first, width, width).lower(b), bottom = l.block(b, next, first, height, width);
+
+    // inverse(l) da inverse(l)' is the lower triangle inverse(l) dl plus its transpose.
+    const Linear s = mirrored(rest.block(b, first, first, width, width)), dTop = temporary(width, width).lower(b);
+    map.solve(top, s);
+    map.solve(top, s.t());
+    map.scale(s.diagonal(b), [half = b.real(a.type, 0.5)](Value*, Value*) { return half; });
+    map.addProduct(dTop, one, top, s.lower(b));
+    map.add(dl.block(b, first, first, width, width), dTop);
+
+    const Linear dBottom = rest.block(b, next, first, height, width),
+                 later = rest.block(b, next, next, height, height).lower(b);
+    map.addProduct(dBottom, minusOne, bottom, dTop.t());
+    map.solve(top, dBottom.t());
+    map.add(dl.block(b, next, first, height, width), dBottom);
+    map.addProduct(later, minusOne, dBottom, bottom.t());
+    map.addProduct(later, minusOne, bottom, dBottom.t());
+  }
+
   // da inverse(triangle).
-  Linear inputOver(const Matrix& triangle) {
+  Linear inputOver(const Matrix& triangle) const {
     const Linear x = temporary(a.rows, a.columns);
     map.add(x, da);
     map.solve(triangle.t(), x.t());
@@ -109,7 +134,7 @@ private:
 
   // The rule for the vectors `own` on the left of a matrix that changes by `change`. Returns p = own' change other.
   Linear singularVectors(const Matrix& output, const Matrix& own, const Matrix& s, const Matrix& other,
-                         const Linear& change) {
+                         const Linear& change) const {
     const Linear x = temporary(own.rows, s.rows), p = temporary(s.rows, s.rows), turn = temporary(s.rows, s.rows);
     const Linear out = map.ofOutput(output);
     map.addProduct(x, one, change, other);
@@ -152,7 +177,7 @@ void Factors::declareEffects(Effects& e) const {
 void Factors::linearize(LinearMap& map) const {
   const Matrix input = matrix(outputCount());
   if (!map.isActive(input)) return;
-  FactorRules rules(map, input);
+  const FactorRules rules(map, input);
   switch (kind) {
   case FactorKind::cholesky: return rules.cholesky(matrix(0));
   case FactorKind::lu: return rules.lu(matrix(0));

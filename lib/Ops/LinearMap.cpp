@@ -53,9 +53,19 @@ void LinearMap::solve(const Matrix& triangle, const Linear& x) {
   });
 }
 
+void LinearMap::repeat(Value* count, std::function<void(Value*)> addSteps) {
+  steps.emplace_back([this, count, addSteps = std::move(addSteps)] {
+    b.forEach(count, [&](Value* k) {
+      addSteps(adjoints ? b.sub(b.sub(count, k), b.size(1)) : k);
+      appendSteps();
+    });
+  });
+}
+
 void LinearMap::appendSteps() {
-  if (adjoints) std::ranges::reverse(steps);
-  for (const auto& step : steps) step();
+  std::vector<std::function<void()>> taken = std::exchange(steps, {});
+  if (adjoints) std::ranges::reverse(taken);
+  for (const auto& step : taken) step();
 }
 
 } // namespace sgc

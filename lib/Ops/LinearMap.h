@@ -13,6 +13,9 @@ struct Linear {
 
   Linear t() const { return {matrix.t(), primal}; }
   Linear top(Value* count) const { return {matrix.top(count), primal}; }
+  Linear block(Builder& b, Value* i, Value* j, Value* height, Value* width) const {
+    return {matrix.block(b, i, j, height, width), primal};
+  }
   Linear lower(Builder& b) const { return {matrix.lower(b), primal}; }
   Linear strictlyLower(Builder& b) const { return {matrix.strictlyLower(b), primal}; }
   Linear upper(Builder& b) const { return {matrix.upper(b), primal}; }
@@ -47,6 +50,8 @@ public:
   }
   // x = inverse(triangle) * x.
   void solve(const Matrix& triangle, const Linear& x);
+  // The steps that `addSteps` adds for each index below `count`.
+  void repeat(Value* count, std::function<void(Value* index)> addSteps);
 
   void appendSteps();
 

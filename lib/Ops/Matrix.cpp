@@ -4,6 +4,14 @@
 #include "Ops/Linalg.h"
 
 namespace sgc {
+namespace {
+
+Matrix whole(Builder& b, const MatrixRef& x) {
+  Value* all = b.integer(Scalar::I64, Matrix::allDiagonals);
+  return {x, all, all};
+}
+
+} // namespace
 
 Matrix Matrix::from(llvm::ArrayRef<Value*> operands, Type type) {
   return {{operands[0], operands[3], operands[4], operands[1], operands[2], type}, operands[5], operands[6]};
@@ -18,8 +26,11 @@ Values Matrix::operandsOf(llvm::ArrayRef<Matrix> matrices) {
 Matrix Matrix::zeros(Builder& b, Value* rows, Value* columns, Type type) {
   Allocate* memory = b.allocate(Region::block, b.mul(rows, columns), type.size());
   memory->zeroed = true;
-  Value* all = b.integer(Scalar::I64, allDiagonals);
-  return {{memory->result(), b.integer(Scalar::I64, 1), b.cast(rows, Scalar::I64), rows, columns, type}, all, all};
+  return whole(b, {memory->result(), b.integer(Scalar::I64, 1), b.cast(rows, Scalar::I64), rows, columns, type});
+}
+
+Matrix Matrix::block(Builder& b, Value* i, Value* j, Value* height, Value* width) const {
+  return whole(b, {address(b, i, j), rowStep, columnStep, height, width, type});
 }
 
 Matrix Matrix::lower(Builder& b) const { return {*this, below, b.zero(Scalar::I64)}; }
@@ -27,8 +38,7 @@ Matrix Matrix::lower(Builder& b) const { return {*this, below, b.zero(Scalar::I6
 Matrix Matrix::strictlyLower(Builder& b) const { return {*this, below, b.integer(Scalar::I64, -1)}; }
 
 Matrix Matrix::diagonal(Builder& b) const {
-  Value* all = b.integer(Scalar::I64, allDiagonals);
-  return {{pointer, b.add(rowStep, columnStep), b.zero(Scalar::I64), rows, b.size(1), type}, all, all};
+  return whole(b, {pointer, b.add(rowStep, columnStep), b.zero(Scalar::I64), rows, b.size(1), type});
 }
 
 Value* Matrix::address(Builder& b, Value* i, Value* j) const { return entryAt(b, *this, i, j); }

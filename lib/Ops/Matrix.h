@@ -23,6 +23,7 @@ struct Matrix : MatrixRef {
   Matrix at(Value* other) const { return {{other, rowStep, columnStep, rows, columns, type}, below, above}; }
   Matrix t() const { return {{pointer, columnStep, rowStep, columns, rows, type}, above, below}; }
   Matrix top(Value* count) const { return {{pointer, rowStep, columnStep, count, columns, type}, below, above}; }
+  Matrix block(Builder& b, Value* i, Value* j, Value* height, Value* width) const; // with no band
   Matrix lower(Builder& b) const;
   Matrix strictlyLower(Builder& b) const;
   Matrix upper(Builder& b) const { return t().lower(b).t(); }

@@ -18,6 +18,8 @@ WORKLOADS = sorted(path.stem for path in (HERE / "workloads").glob("*.h"))
 KERNELS = ["logreg", "linreg_wide", "gmm", "mlp", "ode", "branchy"]
 # These measure one feature each, and are left out of the mean.
 SPECIAL = ["wave", "clicks"]
+# Those in Eigen, each with the name of the same model in peers.py and, if it is there, in plain loops.
+IN_EIGEN = {"gaussian_process": "gaussian_process", "eigen_mlp": "mlp", "eigen_branchy": "branchy"}
 OVERHEADS = ["latency", "tasks"]
 PEERS = {"JAX": "jax", "PyTorch": "torch"}
 CALLS_PER_ROUND = 5
@@ -48,7 +50,7 @@ def parse_options() -> argparse.Namespace:
         "names",
         nargs="*",
         help=f"of the workloads {', '.join(WORKLOADS)} (the default); the kernels {', '.join(KERNELS)}, or 'kernels' "
-        f"for all of those; and {', '.join([*SPECIAL, *OVERHEADS])}",
+        f"for all of those; {', '.join(IN_EIGEN)}, or 'eigen'; and {', '.join([*SPECIAL, *OVERHEADS])}",
     )
     parser.add_argument("--tuned", action="store_true", help="compare the kernels with their hand-tuned gradients")
     parser.add_argument("--peers", metavar="PYTHON", help="the same, and with JAX and PyTorch, which that Python has")
@@ -60,10 +62,13 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cxx", default="g++", help="the compiler")
     parser.add_argument("--build", type=Path, help="where to build (default: build/bench-CXX)")
     options = parser.parse_intermixed_args()
-    options.tuned |= options.peers is not None
-    names = options.names or (KERNELS if options.tuned else WORKLOADS)
-    options.names = [name for given in names for name in (KERNELS if given == "kernels" else [given])]
-    known = KERNELS if options.tuned else [*WORKLOADS, *KERNELS, *SPECIAL, *OVERHEADS]
+
+    names = options.names or (KERNELS if options.tuned or options.peers else WORKLOADS)
+    groups = {"kernels": KERNELS, "eigen": list(IN_EIGEN)}
+    options.names = [name for given in names for name in groups.get(given, [given])]
+    options.eigen = all(name in IN_EIGEN for name in options.names)
+    options.tuned |= options.peers is not None and not options.eigen
+    known = KERNELS if options.tuned else [*WORKLOADS, *KERNELS, *SPECIAL, *OVERHEADS, *IN_EIGEN]
     if unknown := set(options.names).difference(known):
         parser.error(f"there is no {'hand-tuned ' if options.tuned else ''}{', '.join(sorted(unknown))}")
     if options.rounds is None:
@@ -89,6 +94,7 @@ def build(options: argparse.Namespace) -> None:
     targets = {"bench_overheads" if name in OVERHEADS else f"bench_{name}" for name in options.names}
     if options.tuned:
         targets.add("bench_tuned")
+    targets |= {f"bench_{IN_EIGEN[name]}" for name in options.names if name in IN_EIGEN}
     output_of(["cmake", "--build", str(options.build), "--target", *sorted(targets)])
 
 
@@ -143,9 +149,12 @@ def report_workloads(names: list[str], options: argparse.Namespace) -> None:
         print_row("geometric mean", ["", "", f"{statistics.geometric_mean(ratios):.2f}"])
 
 
+def timed_alone(name: str, options: argparse.Namespace) -> list[str]:
+    return [str(options.build / f"bench_{name}"), "1", "1", "median"]
+
+
 def compare_kernel(name: str, options: argparse.Namespace) -> dict[str, float]:
-    """The best median of each implementation, in seconds. All must agree on the value and the gradient's norm."""
-    generated = [str(options.build / f"bench_{name}"), "1", "1", "median"]
+    generated = timed_alone(name, options)
     runs = {
         "Generated": (generated, SERIAL),
         "2 ranks": (generated, MODES["ranks"]),
@@ -154,9 +163,14 @@ def compare_kernel(name: str, options: argparse.Namespace) -> dict[str, float]:
     }
     for label, backend in PEERS.items() if options.peers else ():
         runs[label] = ([options.peers, str(HERE / "peers.py"), backend, name], SERIAL)
+    return best_medians(name, runs, options.rounds)
+
+
+def best_medians(name: str, runs: dict[str, tuple[list[str], Mode]], rounds: int) -> dict[str, float]:
+    """The best median of each implementation, in seconds. All must agree on the value and the gradient's norm."""
     best = dict.fromkeys(runs, math.inf)
     first = None
-    for _ in range(options.rounds):
+    for _ in range(rounds):
         for label, (command, mode) in runs.items():
             result = json.loads(launch(command, mode).splitlines()[-1])
             first = first or result
@@ -181,9 +195,28 @@ def report_kernels(options: argparse.Namespace) -> None:
         print(f"geometric mean of the better peer / generated: {statistics.geometric_mean(against_peers):.2f}")
 
 
+def report_eigen(options: argparse.Namespace) -> None:
+    labels = ["Eigen", "Plain loops", "JAX"]
+    print_row("milliseconds", [*labels, "MB in all"])
+    for name in options.names:
+        twin = IN_EIGEN[name]
+        runs = {"Eigen": (timed_alone(name, options), SERIAL)}
+        if twin in KERNELS:
+            runs["Plain loops"] = (timed_alone(twin, options), SERIAL)
+        if options.peers:
+            runs["JAX"] = ([options.peers, str(HERE / "peers.py"), "jax", twin], SERIAL)
+        best = best_medians(name, runs, options.rounds)
+        memory = measure(options.build / f"bench_{name}", [SERIAL], 1)[SERIAL]
+        cells = [f"{1e3 * best[label]:.1f}" if label in best else "" for label in labels]
+        print_row(name, [*cells, f"{memory['data_megabytes'] + memory['extra_megabytes']:.0f}"])
+
+
 def main() -> None:
     options = parse_options()
     build(options)
+    if options.eigen:
+        report_eigen(options)
+        return
     if options.tuned:
         report_kernels(options)
         return

@@ -19,7 +19,7 @@ HALF_LOG_2PI = 0.9189385332046727
 
 # Micro-batches per gradient (accumulated, so the working set stays in cache): the fastest of a sweep on one core.
 BATCHES = {
-    "jax": {"logreg": 1, "linreg_wide": 1, "gmm": 10, "mlp": 8, "ode": 32, "branchy": 15},
+    "jax": {"logreg": 1, "linreg_wide": 1, "gmm": 10, "mlp": 8, "ode": 32, "branchy": 15, "gaussian_process": 1},
     "torch": {"logreg": 1, "linreg_wide": 1, "gmm": 5, "mlp": 8, "ode": 1, "branchy": 1},
 }
 
@@ -196,7 +196,21 @@ def branchy(B, N=300_000, C=200, P=20_000, delta=0.1):
     return Model([cameras, points], [camera, point, u, v], batch)
 
 
-MODELS = {f.__name__: f for f in (logreg, linreg_wide, gmm, mlp, ode, branchy)}
+def gaussian_process(B, N=1_000, D=4):
+    """For JAX only."""
+    points = 3 * uniform(1, N, D)
+
+    def batch(theta, points, y):
+        z = points * B.xp.exp(-theta[:D])
+        squares = sum((z[:, d, None] - z[None, :, d]) ** 2 for d in range(D))
+        factor = B.xp.linalg.cholesky(B.xp.exp(theta[D] - 0.5 * squares) + B.xp.exp(theta[D + 1]) * B.xp.eye(N))
+        half = B.jax.scipy.linalg.solve_triangular(factor, y, lower=True)
+        return 0.5 * half @ half + B.xp.log(B.xp.diag(factor)).sum()
+
+    return Model([np.array([0.1, 0.2, 0.3, 0.4, 0, -2])], [points, np.sin(points[:, 0]) + 0.3 * uniform(2, N)], batch)
+
+
+MODELS = {f.__name__: f for f in (logreg, linreg_wide, gmm, mlp, ode, branchy, gaussian_process)}
 
 
 class Jax:

@@ -5,11 +5,12 @@
 
 #include <Eigen/Dense>
 
+// Large enough for its rule to take two panels.
 inline double cholesky(const Vector& x) {
-  const Eigen::MatrixXd a = positive_below(x, 12);
+  const Eigen::MatrixXd a = positive_below(x, 101) + 3 * Eigen::MatrixXd::Identity(101, 101);
   Eigen::LLT<Eigen::MatrixXd> factor(-a);
   if (factor.info() != Eigen::Success) factor.compute(a);
-  return digest_of(factor.matrixLLT()) + digest_of(factor.solve(filled(x, 12, 2)).eval());
+  return digest_of(factor.matrixLLT()) + digest_of(factor.solve(filled(x, 101, 2)).eval());
 }
 
 inline double pivoted_cholesky(const Vector& x) {
