@@ -32,7 +32,8 @@ SourceKind sourceKindOf(const FunctionDecl* function) {
   if (isInNamespace(function, "boost::numeric::odeint") &&
       (name == "integrate_adaptive" || name == "integrate_times")) {
     const CXXRecordDecl* tag = function->parameters().back()->getType()->getAsCXXRecordDecl();
-    return tag && simpleName(tag) == "stepper_tag" ? FixedSteps : Other;
+    const bool interpolates = name == "integrate_times" && tag && simpleName(tag) == "dense_output_stepper_tag";
+    return interpolates ? Other : Integrator;
   }
   if (!isInNamespace(function, "boost::math")) return Other;
   StringRef header = headerOf(function);

@@ -11,7 +11,7 @@ enum class SourceKind : std::uint8_t {
   Plain,      // a closed formula, a check or an accessor, which costs less lowered than called
   Misleading, // it has tables or shortcuts, so it is never lowered
   RootFinder, // its result depends on the function that it is given through comparisons, or through a few steps
-  FixedSteps, // it cuts the last step short to reach a time, unless whole steps land on that
+  Integrator, // it cuts the last step short to reach a time, unless whole steps land on that
   Thrower,    // it formats an error and throws it
 };
 

@@ -28,6 +28,6 @@ SG_DIFFERENTIABLE inline double until(double end) {
   const auto decay = [](double y, double& rate, double) { rate = -y; };
   double y = 1;
   integrate_adaptive(euler<double>(), decay, y, 0.0, 1.0, 0.25);
-  integrate_adaptive(euler<double>(), decay, y, 1.0, end, 0.25); // error: {a fixed step may land}
+  integrate_adaptive(euler<double>(), decay, y, 1.0, end, 0.25); // error: {a step may land}
   return y;
 }
