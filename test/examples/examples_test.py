@@ -114,6 +114,31 @@ class Partitions(ExampleTest):
         self.assert_refuses('column "x" is not finite in data row 2', self.text_file("x,y\n1,2\nInf,4\n"))
 
 
+class GaussianProcess(ExampleTest):
+    def test_generated_rows_give_back_their_noise(self) -> None:
+        output = self.output("--group", 100)
+        assert_allclose(number(output, "noise"), 0.1, rtol=0.1)
+        lengths = numbers(output, r"length scale of x\d")
+        self.assertTrue(2 * lengths[0] < lengths[1] < lengths[2] / 5, output)
+
+    def test_a_file_gives_a_maximum_of_the_likelihood(self) -> None:
+        X = self.random.normal(size=(60, 2))
+        y = np.sin(X @ [2, 1]) + self.random.normal(0, 0.2, 60)
+
+        def misfit(scales: np.ndarray) -> float:
+            total = 0
+            for z, t in zip(np.split(X / scales[:2], 2), np.split(y - y.mean(), 2), strict=True):
+                K = scales[2] ** 2 * np.exp(-0.5 * ((z[:, None] - z) ** 2).sum(axis=2)) + scales[3] ** 2 * np.eye(30)
+                total += 0.5 * (t @ np.linalg.solve(K, t) + np.linalg.slogdet(2 * np.pi * K)[1])
+            return total
+
+        output = self.output(self.table_file(X, y), "--group", 40)
+        best = np.array([*numbers(output, r"length scale of x\d"), number(output, "signal"), number(output, "noise")])
+        assert_allclose(number(output, "negative log likelihood"), misfit(best), atol=1e-5)
+        for step in 0.002 * np.vstack([np.eye(4), -np.eye(4)]):
+            self.assertGreater(misfit(best * (1 + step)), misfit(best))
+
+
 def exact_posterior(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The means and deviations of beta and sigma. Given sigma, beta is normal, so only sigma needs a grid."""
     log_weights, means, squares = [], [], []

@@ -37,7 +37,7 @@ class ExampleTest(unittest.TestCase):
         self.random = np.random.default_rng(1)
 
     def command(self, *arguments: object, ranks: int = RANKS) -> list[str]:
-        name = type(self).__name__.lower()
+        name = re.sub(r"(?<=.)([A-Z])", r"_\1", type(self).__name__).lower()
         launcher = [*LAUNCHER, ranks] if LAUNCHER else []
         return [str(word) for word in (*launcher, Path(os.environ["EXAMPLES"], name, name), *arguments)]
 
