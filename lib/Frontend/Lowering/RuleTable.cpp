@@ -4,6 +4,7 @@
 #include "Frontend/Lowering/Unit.h"
 
 #include <clang/Sema/Overload.h>
+#include <clang/Sema/TemplateDeduction.h>
 #include <llvm/ADT/StringExtras.h>
 
 namespace sgc {
@@ -141,6 +142,18 @@ TemplateArgumentListInfo templateArgumentsFor(Sema& sema, const FunctionTemplate
   return list;
 }
 
+// A rule gets whichever view it asks for, even where C++ would not convert to that.
+void useOwnViews(Unit& unit, FunctionTemplateDecl* pattern, TemplateArgumentListInfo& given,
+                 MutableArrayRef<Expr*> arguments) {
+  FunctionDecl* rule = nullptr;
+  sema::TemplateDeductionInfo info(pattern->getLocation());
+  if (unit.sema.DeduceTemplateArguments(pattern, &given, rule, info) != TemplateDeductionResult::Success) return;
+  for (const auto [parameter, argument] : llvm::zip(rule->parameters(), arguments))
+    if (const QualType view = objectTypeOf(parameter);
+        isArrayView(view) && unit.ast.hasSameType(ownedType(unit, view), ownedType(unit, argument->getType())))
+      argument = new (unit.ast) OpaqueValueExpr(pattern->getLocation(), view, VK_LValue);
+}
+
 } // namespace
 
 QualType ownedType(Unit& unit, QualType type) {
@@ -195,7 +208,6 @@ RuleTable::Problem RuleTable::addOrdinary(const FunctionDecl* rule, RuleKind kin
 void RuleTable::instantiate(const FunctionDecl* target, RuleKind kind, ArrayRef<Pattern> candidates, Rules& found) {
   Sema& sema = unit.sema;
   const SourceLocation where = target->getLocation();
-  const llvm::SmallVector<Expr*> arguments = argumentsFor(unit, target, kind);
   OverloadCandidateSet fitting(where, OverloadCandidateSet::CSK_Normal);
   // To pass over a rule that is meant for the function would change its derivative. Only a constraint does that.
   bool isMeant = false, isOnlyTarget = false, isAnyExcluded = false;
@@ -206,6 +218,8 @@ void RuleTable::instantiate(const FunctionDecl* target, RuleKind kind, ArrayRef<
     TemplateArgumentListInfo inherited = templateArgumentsFor(sema, pattern, target);
     bool isExcluded = false;
     for (TemplateArgumentListInfo* given : {&inherited, static_cast<TemplateArgumentListInfo*>(nullptr)}) {
+      llvm::SmallVector<Expr*> arguments = argumentsFor(unit, target, kind);
+      if (given) useOwnViews(unit, pattern, *given, arguments);
       OverloadCandidateSet trial(where, OverloadCandidateSet::CSK_Normal);
       sema.AddTemplateOverloadCandidate(pattern, access, given, arguments, trial);
       OverloadCandidateSet::iterator best = nullptr;

@@ -35,19 +35,19 @@ void assign(T* to, const T* from) {
   *to = *from;
 }
 
-// A Map with strides would need them.
 template <class Param, class T>
-constexpr bool can_pass =
-    std::is_convertible_v<T&, const Param&> || std::is_constructible_v<Param, T&> || requires(T& x) {
-      requires detail::MatrixView<Param> && Param::InnerStrideAtCompileTime == 1;
-      requires bool(Param::Flags & T::Flags & 0x10); // Eigen::LinearAccessBit
-      Param(x.data(), x.rows(), x.cols());
-    };
+constexpr bool can_pass = std::is_convertible_v<T&, const Param&> || std::is_constructible_v<Param, T&> ||
+                          (detail::MatrixView<Param> && std::is_same_v<detail::Owned<Param>, std::remove_const_t<T>>);
+
+template <class Map, class T> Map map_over(T& x) {
+  if constexpr (detail::Owning<Map>::has_natural_strides) return Map(x.data(), x.rows(), x.cols());
+  else return Map(x.data(), x.rows(), x.cols(), detail::Owning<Map>::stride_for(x.innerSize()));
+}
 
 // As `detail::passed_as`.
 template <class Param, class T, class Plain = std::remove_cvref_t<Param>> decltype(auto) passed_as(T& x) {
   constexpr bool isOwner = detail::View<Plain> && !std::is_same_v<Plain, std::remove_const_t<T>>;
-  if constexpr (isOwner && !std::is_constructible_v<Plain, T&>) return Plain(x.data(), x.rows(), x.cols());
+  if constexpr (isOwner && !std::is_constructible_v<Plain, T&>) return rule::map_over<Plain>(x);
   else if constexpr (isOwner || std::is_rvalue_reference_v<Param>) return Plain(x);
   else return x;
 }

@@ -42,8 +42,9 @@
       _Pragma("GCC diagnostic ignored \"-Wstringop-overflow\"") _Pragma("GCC diagnostic ignored \"-Wuse-after-free\"") \
           _Pragma("GCC diagnostic ignored \"-Wfree-nonheap-object\"")                                                  \
               _Pragma("GCC diagnostic ignored \"-Wtype-limits\"")                                                      \
-                  _Pragma("GCC diagnostic ignored \"-Waggressive-loop-optimizations\"")                                \
-                      _Pragma("GCC diagnostic ignored \"-Wunused-but-set-variable\"")
+                  _Pragma("GCC diagnostic ignored \"-Wtautological-compare\"")                                         \
+                      _Pragma("GCC diagnostic ignored \"-Waggressive-loop-optimizations\"")                            \
+                          _Pragma("GCC diagnostic ignored \"-Wunused-but-set-variable\"")
 #endif
 #define SG_BEGIN_GENERATED                                                                                             \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wformat-security\"")                               \

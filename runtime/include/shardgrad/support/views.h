@@ -44,10 +44,11 @@ struct Owning<Kind<Viewed, alignment, Stride>> {
     }
   }
 
-private:
+  static constexpr int inner = Stride::InnerStrideAtCompileTime, outer = Stride::OuterStrideAtCompileTime;
+  static constexpr bool has_natural_strides = inner != dynamic_length && outer != dynamic_length;
+
   static Stride stride_for([[maybe_unused]] std::ptrdiff_t inner_size) {
-    constexpr int inner = Stride::InnerStrideAtCompileTime, outer = Stride::OuterStrideAtCompileTime;
-    if constexpr (inner != dynamic_length && outer != dynamic_length) return Stride();
+    if constexpr (has_natural_strides) return Stride();
     else if constexpr (std::is_constructible_v<Stride, std::ptrdiff_t, std::ptrdiff_t>)
       return Stride(outer == 0 ? 0 : inner_size, inner == 0 ? 0 : 1);
     else return Stride(outer == 0 ? 1 : inner_size);
