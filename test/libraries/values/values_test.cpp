@@ -1,0 +1,193 @@
+#include "../../runtime/modes.h"
+#include "../../runtime/scratch_file.h"
+#include "models.sg.h"
+
+namespace {
+
+using Eigen::MatrixXd;
+
+/// Entries with no pattern, which differ between phases.
+MatrixXd wavy(Eigen::Index rows, Eigen::Index cols, double phase = 0) {
+  MatrixXd m(rows, cols);
+  for (Eigen::Index k = 0; k < m.size(); ++k) m(k) = std::sin(1 + phase + 0.7 * static_cast<double>(k * k));
+  return m;
+}
+
+/// The gradient of `weighted`, and also its Hessian times m.
+MatrixXd slopes(MatrixXd m) {
+  for (Eigen::Index j = 0; j < m.cols(); ++j)
+    for (Eigen::Index i = 0; i < m.rows(); ++i) m(i, j) *= weight(i, j);
+  return m;
+}
+
+testing::AssertionResult near(const MatrixXd& actual, const MatrixXd& expected, double tolerance = 1e-12) {
+  if (actual.rows() == expected.rows() && actual.cols() == expected.cols() &&
+      (actual - expected).norm() <= tolerance * (1 + expected.norm()))
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << '\n' << actual << "\nis not\n" << expected;
+}
+
+/// Its sparse matrix is not compressed.
+void fill(Model& m, double phase) {
+  m.dense = wavy(3, 2, phase);
+  m.floats = wavy(2, 4, phase + 1).cast<float>();
+  m.fixed = wavy(2, 3, phase + 2);
+  m.arrays = {wavy(4, 1, phase + 3), wavy(4, 1, phase + 4)};
+  m.turn.coeffs() = wavy(4, 1, phase + 5);
+  m.sparse.resize(4, 3);
+  m.sparse.reserve(Eigen::VectorXi::Constant(3, 3));
+  m.sparse.insert(1, 0) = 2 + phase;
+  m.sparse.insert(3, 2) = 3 - phase;
+  m.sparse.insert(0, 2) = 4;
+  m.counts = {64, 1, 2};
+  m.scale = {1.0 / 64, 7};
+}
+
+void expect_slopes(const Model& d, const Model& at) {
+  EXPECT_TRUE(near(d.dense, slopes(at.dense)));
+  EXPECT_TRUE(near(d.floats.cast<double>(), slopes(at.floats.cast<double>()), 1e-5));
+  EXPECT_TRUE(near(d.fixed, slopes(at.fixed)));
+  EXPECT_TRUE(near(d.arrays.at(1), slopes(at.arrays[1])));
+  EXPECT_TRUE(near(d.turn.coeffs(), slopes(at.turn.coeffs())));
+  EXPECT_TRUE(near(d.sparse, slopes(at.sparse)));
+  EXPECT_EQ(d.sparse.nonZeros(), 3);
+  EXPECT_TRUE(d.counts.isZero(0) && d.scale.isZero(0));
+}
+
+class Matrices : public ScratchFile {
+protected:
+  Matrices() { fill(model, 0), fill(other, 0.5); }
+  Model model, other;
+};
+
+TEST_F(Matrices, AreFieldsOfAParameter) {
+  expect_slopes(of_model_grad(model).d_m, model);
+  expect_slopes(of_model_vjp(model).pullback(1).d_m, model);
+  const auto product = of_model_hvp(model, other);
+  expect_slopes(product.h_m, other);
+  EXPECT_NEAR(of_model_jvp(model, other).d_value, sg::dot(product.d_m, other), 1e-4);
+  EXPECT_TRUE(of_model_check_grad(model));
+}
+
+TEST_F(Matrices, ReuseAGradientOfAnotherShape) {
+  auto gradient = of_model_grad(other);
+  model.dense = wavy(2, 5);
+  of_model_grad_into(gradient, model);
+  expect_slopes(gradient.d_m, model);
+}
+
+TEST_F(Matrices, RefuseATangentOfAnotherShape) {
+  other.dense.transposeInPlace();
+  EXPECT_THROW(of_model_jvp(model, other), std::invalid_argument);
+  fill(other, 1);
+  other.sparse.prune([](Eigen::Index row, Eigen::Index, double) { return row != 1; });
+  other.sparse.insert(2, 0) = 1;
+  EXPECT_THROW(of_model_jvp(model, other), std::invalid_argument);
+}
+
+TEST_F(Matrices, ViewsHavePlainGradientsWhateverTheirStrides) {
+  const MatrixXd whole = wavy(6, 5), a = wavy(2, 3, 1), b = wavy(3, 2, 2);
+  const Eigen::Vector3d c = wavy(3, 1, 3);
+  const auto block = whole.block(1, 1, 2, 3);
+  const AnyStrides strided(whole.data(), 3, 2, {0, 2}); // whose columns are one and the same
+  const Eigen::Map<const Eigen::Vector3d> fixed(whole.data() + 1);
+  const auto expect = [&](const auto& d) {
+    static_assert(std::is_same_v<decltype(d.d_block), MatrixXd> &&
+                  std::is_same_v<decltype(d.d_fixed), Eigen::Vector3d>);
+    EXPECT_TRUE(near(d.d_block, slopes(block)));
+    EXPECT_TRUE(near(d.d_strided, slopes(strided)));
+    EXPECT_TRUE(near(d.d_fixed, slopes(fixed)));
+  };
+  expect(of_views_grad(block, strided, fixed));
+  expect(of_views_vjp(block, strided, fixed).pullback(1));
+  const auto product = of_views_hvp(block, strided, fixed, a, b, c);
+  expect(product);
+  EXPECT_TRUE(near(product.h_block, slopes(a)) && near(product.h_strided, slopes(b)));
+  EXPECT_TRUE(of_views_check_grad(2 * a, strided, fixed));
+
+  auto gradient = of_views_grad(block, strided, fixed);
+  EXPECT_THROW(of_views_grad_into(gradient, gradient.d_block.rightCols(1), strided, fixed), std::invalid_argument);
+}
+
+TEST_F(Matrices, AreWithinEigensOtherClasses) {
+  const Eigen::AngleAxisd d = of_class_grad({2, Eigen::Vector3d::UnitY()}).d_turn;
+  EXPECT_EQ(d.angle(), 1);
+  EXPECT_EQ(d.axis(), Eigen::Vector3d(0, 2, 0));
+}
+
+TEST_F(Matrices, AreResults) {
+  const MatrixXd m = wavy(3, 2), seed = wavy(2, 3, 1);
+  const auto recorded = transposed_vjp(m);
+  EXPECT_TRUE(near(recorded.value.first.cast<double>(), 2 * m.transpose(), 1e-6));
+  MatrixXd expected = 2 * seed.transpose();
+  expected(1, 0) += 2;
+  EXPECT_TRUE(near(recorded.pullback({seed.cast<float>(), {0, 1}}).d_m, expected, 1e-6));
+  EXPECT_THROW(recorded.pullback({m.cast<float>(), {0, 1}}), std::invalid_argument);
+  EXPECT_TRUE(near(transposed_jvp(m, expected).d_value.first.cast<double>(), 2 * expected.transpose(), 1e-6));
+
+  const auto viewed = as_matrix_vjp(counting(6));
+  EXPECT_EQ(viewed.value(1, 2), 5);
+  EXPECT_EQ(viewed.pullback(seed).d_x, sg::flatten(seed));
+}
+
+TEST_F(Matrices, AreShardedElements) {
+  std::vector<Eigen::Vector3d> points;
+  std::vector<Eigen::VectorXd> ragged;
+  for (int i = 0; i < 37; ++i) points.emplace_back(wavy(3, 1, i)), ragged.emplace_back(wavy(i % 4, 1, -i));
+  const auto xs = sg::shard(points);
+  const auto ys = lopsided(ragged);
+  EXPECT_TRUE(of_elements_check_grad(xs, ys));
+  // The function is a sum of terms of degrees 4 and 3.
+  const auto product = of_elements_hvp(xs, ys, xs, ys);
+  const double cubic = points.back().prod(), quartic = product.value - cubic;
+  EXPECT_NEAR(of_elements_jvp(xs, ys, xs, ys).d_value, 4 * quartic + 3 * cubic, 1e-9);
+  EXPECT_NEAR(sg::dot(product.h_points, xs) + sg::dot(product.h_ragged, ys), 12 * quartic + 6 * cubic, 1e-9);
+}
+
+TEST_F(Matrices, PassThroughRulesAndCheckpointedLoops) {
+  const MatrixXd start = wavy(3, 3), direction = wavy(3, 3, 1);
+  EXPECT_TRUE(in_steps_check_grad(start));
+  const auto product = in_steps_hvp(start, direction);
+  EXPECT_NEAR(in_steps_jvp(start, direction).d_value, sg::dot(in_steps_grad(start).d_start, direction), 1e-10);
+  const MatrixXd above = in_steps_grad(start + 1e-6 * direction).d_start;
+  EXPECT_TRUE(near(product.h_start, (above - in_steps_grad(start - 1e-6 * direction).d_start) / 2e-6, 1e-6));
+}
+
+TEST_F(Matrices, CrossRanksAndAreSummed) {
+  EXPECT_EQ(sg::flatten(sg::broadcast(sg::rank() == 0 ? model : other)), sg::flatten(model));
+  const Model total = sg::map_reduce(sg::range(5), [&](std::size_t) { return model; });
+  EXPECT_TRUE(near(total.floats.cast<double>(), 5 * model.floats.cast<double>(), 1e-6));
+  EXPECT_TRUE(near(total.sparse, 5 * model.sparse) && near(total.turn.coeffs(), 5 * model.turn.coeffs()));
+  EXPECT_EQ(total.counts, 5 * model.counts);
+  EXPECT_TRUE(sg::sum(sg::shard(std::vector<Eigen::Matrix3d>())).isZero(0));
+  EXPECT_THROW(sg::sum(sg::shard(std::vector{wavy(2, 3), wavy(3, 2)})), std::invalid_argument);
+  EXPECT_NE(sg::detail::fingerprint_of(wavy(2, 3)), sg::detail::fingerprint_of(wavy(3, 2)));
+}
+
+TEST_F(Matrices, AreSavedWhateverTheirOrder) {
+  const auto poses = sg::shard(std::vector(5, Eigen::Isometry3d(Eigen::Translation3d(1, 2, 3))));
+  sg::save(path, model, poses, model.dense, model.sparse, Eigen::VectorXd(wavy(3, 1)));
+  sg::Sharded<Eigen::Matrix<double, 4, 4, Eigen::RowMajor>> matrices;
+  Eigen::Matrix<double, Eigen::Dynamic, 2, Eigen::RowMajor> dense;
+  Eigen::SparseMatrix<double, Eigen::RowMajor> sparse;
+  std::vector<double> list;
+  sg::load(path, other, matrices, dense, sparse, list);
+  EXPECT_EQ(sg::flatten(other), sg::flatten(model));
+  EXPECT_EQ(sg::gather(matrices).at(4)(1, 3), 2);
+  EXPECT_TRUE(near(dense, model.dense, 0) && near(sparse, model.sparse, 0));
+  EXPECT_EQ(list, sg::flatten(wavy(3, 1)));
+
+  sg::save(path, wavy(2, 3));
+  EXPECT_NE(message_of<std::runtime_error>([&] { sg::load(path, dense); }).find("2 by 3"), std::string::npos);
+  using Entries = std::vector<std::tuple<std::uint64_t, std::uint64_t, double>>;
+  sg::save(path, std::tuple(std::uint64_t{2}, std::uint64_t{2}, Entries{{0, 2, 1}}));
+  EXPECT_THROW(sg::load(path, sparse), std::runtime_error);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  const sg::Context context(argc, argv, options_for(2));
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}
