@@ -65,13 +65,6 @@ public:
     singularVectors(right, v, s, u, da.t());
   }
 
-  // They turn no more than they must to stay orthogonal to the others.
-  void complement(const Matrix& rest) const {
-    const Linear overlap = temporary(a.columns, rest.columns);
-    map.addProduct(overlap, one, da.t(), map.valueOf(rest));
-    map.addProduct(map.ofOutput(rest), minusOne, map.valueOf(a), overlap);
-  }
-
 private:
   static constexpr std::int64_t panelWidth = 96;
 
@@ -184,7 +177,6 @@ void Factors::linearize(LinearMap& map) const {
   case FactorKind::qr: return rules.qr(matrix(0), matrix(1));
   case FactorKind::eigenpairs: return rules.eigenpairs(matrix(0), matrix(1));
   case FactorKind::svd: return rules.svd(matrix(0), matrix(1), matrix(2));
-  case FactorKind::complement: return rules.complement(matrix(0));
   }
 }
 

@@ -56,12 +56,11 @@ struct TriangularSolve final : MatrixOp {
 
 // The outputs of each, and the matrix `a` that they belong to.
 NAMED_ENUM(FactorKind,
-           cholesky,    // l: l l' = a, of which the lower triangle counts
-           lu,          // packed: l u = a, which is not wide, with a unit l below the diagonal and u on and above it
-           qr,          // q, r: q r = a, which is not wide, with q of its shape
-           eigenpairs,  // values, vectors: of the symmetric a, of which the lower triangle counts
-           svd,         // u, values, v: u diag(values) v' = a, with as many values as a has rows or columns
-           complement); // rest: the columns that make the orthonormal ones of a into a square
+           cholesky,   // l: l l' = a, of which the lower triangle counts
+           lu,         // packed: l u = a, which is not wide, with a unit l below the diagonal and u on and above it
+           qr,         // q, r: q r = a, which is not wide, with q of its shape
+           eigenpairs, // values, vectors: of the symmetric a, of which the lower triangle counts
+           svd);       // u, values, v: u diag(values) v' = a, with as many values as a has rows or columns
 
 // Its outputs already hold the factors of its last matrix, as data. It gives them their derivatives. So a library
 // computes them, with the pivots, the signs and the failures of the plain function.

@@ -6,6 +6,7 @@
 namespace sgc {
 
 DEFINE_OP(TaggedUnion, "tagged_union");
+DEFINE_OP(Drop, "drop");
 DEFINE_OP(UnionWord, "union_word");
 
 namespace {
@@ -23,40 +24,33 @@ Value* isMarkOfBits(Builder& b, Value* derivative) {
   return callRuntime(b, RuntimeFunction::is_mark_of_bits, b.cast(derivative, Scalar::F64))->result();
 }
 
-void failIf(Builder& b, Value* condition) {
-  b.within(b.createIf(condition)->body(), [&] {
-    b.create<Fail>({}, {},
-                   "the bits of a real that has a derivative are reached through another member of this union; use "
-                   "its real member, or assign the whole union");
-  });
+void failIf(Builder& b, Value* condition, llvm::StringRef message) {
+  b.within(b.createIf(condition)->body(), [&] { b.create<Fail>({}, {}, message); });
+}
+
+Value* markUnlessZero(Builder& b, Value* derivative) {
+  return b.select(isNonZeroDerivative(b, derivative), markOfBits(b, derivative->type), b.zero(derivative->type));
 }
 
 } // namespace
 
+void Drop::forward(Tangents& t) {
+  if (t.isNonZero(input())) failIf(t.b, isNonZeroDerivative(t.b, t.of(input())), message);
+}
+
+void Drop::reverse(Adjoints& d) {
+  if (d.isActive(input())) d.add(input(), markOfBits(d.b, input()->type));
+}
+
 void UnionWord::forward(Tangents& t) {
-  if (!t.isNonZero(input())) return;
-  Builder& b = t.b;
-  Value* tangent = t.of(input());
-  switch (use) {
-  case WordUse::Stored: return t.define(result(), tangent);
-  case WordUse::ReadAsBits: return failIf(b, isNonZeroDerivative(b, tangent));
-  case WordUse::PartlyOverwritten:
-    return t.define(result(),
-                    b.select(isNonZeroDerivative(b, tangent), markOfBits(b, tangent->type), b.zero(tangent->type)));
-  }
+  if (t.isNonZero(input())) t.define(result(), isOverwritten ? markUnlessZero(t.b, t.of(input())) : t.of(input()));
 }
 
 void UnionWord::reverse(Adjoints& d) {
-  if (!d.isActive(input())) return;
-  Builder& b = d.b;
-  const Type type = input()->type;
-  if (use == WordUse::ReadAsBits) return d.add(input(), markOfBits(b, type));
   Value* cotangent = d.of(result());
   if (!cotangent) return;
-  if (use == WordUse::PartlyOverwritten)
-    return d.add(input(), b.select(isNonZeroDerivative(b, cotangent), markOfBits(b, type), b.zero(type)));
-  failIf(b, isMarkOfBits(b, cotangent));
-  d.add(input(), cotangent);
+  if (!isOverwritten) failIf(d.b, isMarkOfBits(d.b, cotangent), message);
+  d.add(input(), isOverwritten ? markUnlessZero(d.b, cotangent) : cotangent);
 }
 
 } // namespace sgc

@@ -14,15 +14,28 @@ struct TaggedUnion final : Marker {
   ATTRIBUTES(bytes);
 };
 
-NAMED_ENUM(WordUse, Stored, ReadAsBits, PartlyOverwritten);
+// The program goes on without this real's derivative, as when it reads the bits. So the real gets a marked NaN for its
+// cotangent, and must have no tangent.
+struct Drop final : Op {
+  DECLARE_OP;
+  OPERAND(0, Real, input);
+  llvm::StringRef message;
+  ATTRIBUTES(message);
 
-// Bits have no slope, so reading them gives a real a marked NaN for its cotangent. Copies pass that on as they do any
-// cotangent, and the store that put a derivative there reports it.
+  void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = true; }
+  void forward(Tangents& t) override;
+  void reverse(Adjoints& d) override;
+  std::optional<Values> expand(Builder& /*b*/) const override { return Values(); }
+};
+
+// Its input, on the way into a union. Copies pass a mark on as they do any cotangent, and this reports it.
 struct UnionWord final : Op {
   DECLARE_OP;
   OPERAND(0, Real, input);
-  WordUse use = {};
-  ATTRIBUTES(use);
+  static constexpr llvm::StringRef message = "the bits of a real that has a derivative are reached through another "
+                                             "member of this union; use its real member, or assign the whole union";
+  bool isOverwritten = false; // in part, so it must not be read again
+  ATTRIBUTES(isOverwritten);
 
   void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = true; }
   void forward(Tangents& t) override;

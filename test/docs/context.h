@@ -3,6 +3,8 @@
 
 #include <shardgrad/shardgrad.h>
 
+#include <Eigen/Cholesky>
+
 #include <cmath>
 #include <filesystem>
 

@@ -93,9 +93,11 @@ class Fragments(DocsTest):
             source += f"{scope} {{\nvoid statements{number}() {{\n{statements}}}\n}}\n"
         (self.work / "fragments.h").write_text(header)
         (self.work / "statements.cpp").write_text(source)
-        self.shell('"$SHARDGRAD_TOOL" fragments.h')
+        eigen = "-isystem$(pkg-config --variable=prefix eigen3)/include/eigen3"
+        self.shell(f'"$SHARDGRAD_TOOL" fragments.h -- {eigen}')
         self.assertIn("loss_grad", (self.work / "fragments.sg.h").read_text())
-        self.shell('"$CXX" -std=c++20 -Wall -Wextra -Wno-unused -Werror -fsyntax-only -I"$HEADERS" statements.cpp')
+        flags = f'-std=c++20 -Wall -Wextra -Wno-unused -Werror -fsyntax-only -I"$HEADERS" {eigen}'
+        self.shell(f'"$CXX" {flags} statements.cpp')
 
     def test_the_ir_is_what_the_tool_prints(self) -> None:
         blocks = blocks_of(ROOT / "docs" / "ir.md")

@@ -77,9 +77,13 @@ constexpr EffectRow effectTable[] = {
      "RealSchur::compute RealSchur::computeFromHessenberg ComplexSchur::compute ComplexSchur::computeFromHessenberg "
      "RealQZ::compute "
      "Tridiagonalization::Tridiagonalization Tridiagonalization::compute SparseQR::factorize "
-     "conjugate_gradient least_square_conjugate_gradient bicgstab minres gmres idrs DGMRES::dgmres"},
+     "conjugate_gradient least_square_conjugate_gradient bicgstab minres gmres idrs DGMRES::dgmres "
+     "JacobiRotation::makeJacobi sparse_solve_triangular_sparse_selector::run sparse_sparse_product_with_pruning_impl"},
+    {Origin::Eigen, Listed::NotSmooth, // special functions with shortcuts at zero or at a whole number
+     "scalar_bessel_i1_op::operator() scalar_bessel_i1e_op::operator() scalar_bessel_j1_op::operator() "
+     "scalar_igamma_op::operator() scalar_igammac_op::operator() scalar_betainc_op::operator()"},
     {Origin::Eigen, Listed::ChecksAlignment, "plain_array block_evaluator MapBase::checkSanity"},
-    {Origin::Eigen, Listed::SkipsZeros, "sparse_solve_triangular_selector::run"},
+    {Origin::Eigen, Listed::SkipsZeros, "sparse_solve_triangular_selector::run InnerIterator::get"},
     {Origin::Runtime, Listed::Observes, "stop_gradient zeros_like"},
     {Origin::Runtime, Listed::UsesSystem, "read_csv read_npy write_npy save load"},
     {Origin::Runtime, Listed::Varies, "rank offset local_size gather_to"},

@@ -58,7 +58,8 @@ bool isPublicInBoostMath(const Decl* decl) {
 std::optional<ModelName> correctionName(const FunctionDecl* function) {
   const CXXRecordDecl* result = function->getReturnType()->getAsCXXRecordDecl();
   const std::string name = simpleName(function).str();
-  if (isInNamespace(function, "glm") && result && simpleName(result) == "qua") return ModelName{"glm_quaternion", name};
+  if (isInNamespace(function, "glm") && result && (simpleName(result) == "qua" || name == "axis"))
+    return ModelName{"glm_quaternion", name};
   if (isInNamespace(function, "boost::math::quadrature") && function->getReturnType()->isRealFloatingType())
     return ModelName{"boost_quadrature", name};
   return std::nullopt;

@@ -80,9 +80,10 @@ std::optional<ModelName> linearAlgebraName(StringRef name) {
                       : name.consume_front("LAPACKE_") ? "lapack"
                       : name.consume_back("_")         ? "fortran"
                                                        : nullptr;
+  name.consume_back("_work");
   const bool givesPosition = name.consume_front("i");
   if (!group || (!name.consume_front("d") && !name.consume_front("s"))) return std::nullopt;
-  return ModelName{group, (givesPosition ? "i" : "") + name.str()};
+  return ModelName{group, (givesPosition ? "i" : "") + name.str(), true};
 }
 
 } // namespace
@@ -119,7 +120,8 @@ std::optional<ModelName> modelName(const FunctionDecl* function) {
   const CXXRecordDecl* record = ownerOf(function);
   const std::string name = simpleName(function).str();
   if (isEigen(function))
-    return ModelName{"eigen::" + (record ? simpleName(record).str() : "functions"), StringRef(name).ltrim('_').str()};
+    return ModelName{"eigen::" + (record ? simpleName(record).str() : "functions"),
+                     memberModelName(function).ltrim('_').str()};
   if (isRuntime(function)) {
     if (record) return ModelName{isPlainClass(record) ? "container" : "", name};
     return ModelName{isInNamespace(function, "shardgrad::detail") ? "" : "operation", name};

@@ -19,6 +19,7 @@ bool isPlainFunction(const clang::FunctionDecl* function);
 // Where in the prelude to look for a replacement.
 struct ModelName {
   std::string group, name;
+  bool takesOriginal = false; // the function itself may be its first template argument
 };
 std::optional<ModelName> modelName(const clang::FunctionDecl* function);
 

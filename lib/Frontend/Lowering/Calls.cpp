@@ -113,6 +113,7 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   if (const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee); method && method->isVirtual())
     call.isVirtual = !(member && member->hasQualifier()) && method->getDevirtualizedMethod(object, false) != method;
   b.at(expression->getExprLoc());
+  refuseTimesWithDerivatives(b, call);
   return guardAgainstShortcuts(b, call, emitCall(b, call));
 }
 

@@ -97,6 +97,11 @@ Value* lowerIntrinsic(FunctionBuilder& b, const CallSite& call) {
   }
   if (name == "deallocate_as_eigen")
     return b.create<Delete>(arguments)->layout = layoutInEigensHeap(b.unit, call), nullptr;
+  if (name == "drop")
+    return b.create<Drop>(arguments, {},
+                          "the library loses the derivative of a value here, because the value is zero; build a sparse "
+                          "matrix from triplets, and a small rotation from its series"),
+           nullptr;
   if (name == "natively") return lowerOriginalCall(b, call);
   if (llvm::is_contained({"contract", "matrix_product", "triangular_solve", "factors"}, name))
     return lowerMatrixOp(b, call), nullptr;

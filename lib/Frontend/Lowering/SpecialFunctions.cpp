@@ -192,15 +192,6 @@ void refuseLostDerivative(FunctionBuilder& b, const CallSite& call, Value* resul
                           call.destination ? b.unit.sizeOf(call.resultType) : 0,
                           "the steps of this search do not have the derivative of the point that it finds; give it an "
                           "SG_PULLBACK_OF rule through a function of your own");
-  // Odeint's other loops call these too, for times that are whole steps apart.
-  if (caller != SourceKind::Integrator || isInNamespace(b.decl, "boost::numeric::odeint::detail") || !call.callee ||
-      sourceKindOf(call.callee) != SourceKind::Integrator)
-    return;
-  for (const auto [parameter, time] : llvm::zip(call.callee->parameters(), call.arguments))
-    if (llvm::is_contained({"start_time", "end_time", "dt"}, simpleName(parameter)))
-      b.create<RequireData>(time, {}, b.unit.sizeOf(parameter->getType().getNonReferenceType()),
-                            "a step may land exactly on this time, and then loses its derivative; integrate from 0 to "
-                            "1, with the rates multiplied by the duration");
 }
 
 } // namespace
@@ -220,6 +211,19 @@ Value* lowerSpecialFunction(FunctionBuilder& b, const CallSite& call) {
       return callPrelude(b, test, call.arguments, nullptr);
   const bool hasSuffix = !isBoost && !callee->getPrimaryTemplate();
   return lowerOnNumbers(b, call, name.drop_back(hasSuffix ? 1 : 0));
+}
+
+void refuseTimesWithDerivatives(FunctionBuilder& b, const CallSite& call) {
+  // Odeint's other loops call these too, for times that are whole steps apart.
+  if (!b.decl || sourceKindOf(b.decl) != SourceKind::Integrator ||
+      isInNamespace(b.decl, "boost::numeric::odeint::detail") || !call.callee ||
+      sourceKindOf(call.callee) != SourceKind::Integrator)
+    return;
+  for (const auto [parameter, time] : llvm::zip(call.callee->parameters(), call.arguments))
+    if (llvm::is_contained({"start_time", "end_time", "dt"}, simpleName(parameter)))
+      b.create<RequireData>(time, {}, b.unit.sizeOf(parameter->getType().getNonReferenceType()),
+                            "a step may land exactly on this time, and then loses its derivative; integrate from 0 to "
+                            "1, with the rates multiplied by the duration");
 }
 
 Value* guardAgainstShortcuts(FunctionBuilder& b, const CallSite& call, Value* result) {

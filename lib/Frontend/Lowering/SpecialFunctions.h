@@ -8,8 +8,10 @@ namespace sgc {
 
 // The result, or null if the callee is not such a function.
 Value* lowerSpecialFunction(FunctionBuilder& b, const CallSite& call);
+// Precedes any call in the source, since Odeint's integrators go on to change their times.
+void refuseTimesWithDerivatives(FunctionBuilder& b, const CallSite& call);
 // Follows any call in the source, and gives its result. It mends the slopes of the callee's shortcuts,
-// and refuses a derivative that a root finder or a fixed step would lose.
+// and refuses a derivative that a root finder would lose.
 Value* guardAgainstShortcuts(FunctionBuilder& b, const CallSite& call, Value* result);
 
 } // namespace sgc

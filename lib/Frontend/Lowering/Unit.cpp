@@ -236,7 +236,7 @@ const PreludeCall* Unit::modelOf(const FunctionDecl* decl) {
     model = preludeCall(*name, arguments);
     if (!model.call && decl->getPrimaryTemplate())
       model = preludeCall(*name, arguments, spell.undeducedArguments(decl));
-    if (!model.call && decl->isExternC())
+    if (!model.call && name->takesOriginal)
       model = preludeCall(*name, arguments,
                           TemplateArgument(const_cast<FunctionDecl*>(decl), ast.getPointerType(decl->getType())));
     if (model.call && !canStandFor(model.call->getType(), decl)) model.call = nullptr;

@@ -186,6 +186,29 @@ template <Plain M> Solver<M>& computeDirect(Solver<M>* self, const M& a, int opt
 #endif
 
 #ifdef EIGEN_SVD_MODULE_H
+// The columns of `u` beyond those of the tall `a` may be any basis of what is left. Eigen mostly takes that of a
+// pivoted QR decomposition, and so they get its derivatives. One column has no freedom but its sign.
+template <class T> void attach_rest(View<T> u, View<T> a) {
+
+  const auto qr = decomposed<Eigen::ColPivHouseholderQR<Eigen::MatrixX<T>>>(a);
+  const matrices::Dense<T> packed(a.rows, a.columns, view(qr.matrixQR())),
+      coefficients(a.columns, 1, view(qr.hCoeffs()));
+  const matrices::Dense<T> permuted(a.rows, a.columns,
+                                    [&](Index i, Index j) { return a(i, qr.colsPermutation().indices().coeff(j)); });
+  matrices::attach_qr(packed, coefficients, view(qr.matrixQR()), view(qr.hCoeffs()), permuted, qr.nonzeroPivots());
+  const matrices::Dense<T> basis(a.rows, a.rows - a.columns, [&](Index i, Index j) { return T(i == a.columns + j); });
+  matrices::Reflections<T>(packed, coefficients).apply(basis, false);
+  for (Index j = 0; j < basis.columns; ++j) {
+    T cosine = 0;
+    for (Index i = 0; i < a.rows; ++i) cosine += intrinsic::stop_gradient(basis(i, j) * u(i, a.columns + j));
+    const bool is_same =
+        1 - std::fabs(cosine) < 1000 * std::numeric_limits<T>::epsilon() && qr.nonzeroPivots() == a.columns;
+    for (Index i = 0; i < a.rows; ++i)
+      u(i, a.columns + j) += is_same ? cosine * (basis(i, j) - intrinsic::stop_gradient(basis(i, j)))
+                                     : matrices::with_no_slope(basis(i, j));
+  }
+}
+
 // The rule needs both sets of vectors, which `Helper` computes.
 template <class Helper, class Solver, class T>
 Solver& compute_svd(Solver* self, View<T> a, unsigned options, bool allows_thin) {
@@ -209,6 +232,8 @@ Solver& compute_svd(Solver* self, View<T> a, unsigned options, bool allows_thin)
   const View<T> values = {open.m_singularValues.data(), plain.singularValues().size(), 1, 1, 0};
   values.fill([&](Index i, Index) { return plain.singularValues().coeff(i); });
   matrices::attach_svd(u, values, v, a, self->computeU() || self->computeV());
+  if ((options & Eigen::ComputeFullU) != 0 && a.rows > a.columns) attach_rest(u, a);
+  if ((options & Eigen::ComputeFullV) != 0 && a.columns > a.rows) attach_rest(v, a.t());
   if (self->computeU()) view(open.m_matrixU).fill(u);
   if (self->computeV()) view(open.m_matrixV).fill(v);
   return *self;

@@ -10,8 +10,8 @@ template <class T> T magnitude(T x) { return x < 0 ? -x : x; }
 
 template <class T> void attach_cholesky(View<T> l, View<T> a) { intrinsic::factors<Kind::cholesky>(l, a); }
 
-// `a` has its rows and columns in the order of the pivots. The first that is zero ends what has a derivative, unless
-// it is the last of a square, which a determinant needs.
+// `a` has its rows and columns in the order of the pivots. Slopes end at the first that is zero, unless it is the last
+// of a square, which a determinant needs.
 template <class T> void attach_lu(View<T> packed, View<T> a) {
   const Index m = a.rows, n = a.columns, most = m < n ? m : n;
   Index rank = 0;
@@ -20,7 +20,9 @@ template <class T> void attach_lu(View<T> packed, View<T> a) {
   const View<T> rest = packed.block(0, rank, rank, n - rank);
   rest.fill([&](Index i, Index j) { return a(i, rank + j); });
   intrinsic::triangular_solve(rest, packed.block(0, 0, rank, rank).unit_lower());
-  if (m != n || rank != n - 1) return;
+  if (rank == most) return;
+  if (m != n || rank != n - 1)
+    return a.for_each([&](Index i, Index j) { packed(rank, rank) += with_no_slope(a(i, j)); });
   T last = a(rank, rank);
   for (Index k = 0; k < rank; ++k) last -= packed(rank, k) * packed(k, rank);
   packed(rank, rank) += last - intrinsic::stop_gradient(last);
@@ -111,16 +113,9 @@ template <class T> void attach_eigenpairs(View<T> values, View<T> vectors, View<
   intrinsic::factors<Kind::eigenpairs>(values, vectors, a);
 }
 
-// `u` and `v` may have more columns than there are values.
 template <class T> void attach_svd(View<T> u, View<T> values, View<T> v, View<T> a, bool has_vectors) {
-  const Index count = values.rows;
   separate(values, has_vectors);
-  intrinsic::factors<Kind::svd>(u.block(0, 0, u.rows, count), values, v.block(0, 0, v.rows, count), a);
-  const auto attach_rest = [&](View<T> x) {
-    if (x.columns > count)
-      intrinsic::factors<Kind::complement>(x.block(0, count, x.rows, x.columns - count), x.block(0, 0, x.rows, count));
-  };
-  attach_rest(u), attach_rest(v);
+  intrinsic::factors<Kind::svd>(u.block(0, 0, u.rows, values.rows), values, v.block(0, 0, v.rows, values.rows), a);
 }
 
 } // namespace shardgrad::prelude::matrices

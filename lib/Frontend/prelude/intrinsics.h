@@ -28,6 +28,7 @@ template <auto original, class... Arguments> decltype(result_of(original)) nativ
 
 template <class T> T varying(T value);
 template <class T> T stop_gradient(T value);
+template <class T> void drop(T value);
 // `count`, as how many elements a vector is about to gain.
 std::ptrdiff_t growth(std::ptrdiff_t count);
 // As the condition of an `if`: whether the stage in it only adds to reals that were made in it.

@@ -2,6 +2,7 @@
 #ifdef EIGEN_CORE_H
 #include "eigen_factors.h"
 #include "eigen_products.h"
+#include "eigen_shortcuts.h"
 #include "eigen_storage.h"
 #endif
 #ifdef EIGEN_HOUSEHOLDER_MODULE_H

@@ -56,7 +56,7 @@ template <class T> struct Dense : View<T> {
 };
 
 // As FactorKind in lib/Ops/MatrixOps.h.
-enum class Kind { cholesky, lu, qr, eigenpairs, svd, complement };
+enum class Kind { cholesky, lu, qr, eigenpairs, svd };
 
 } // namespace matrices
 
@@ -70,6 +70,9 @@ template <class T> void contract(matrices::View<T> target, matrices::View<T> lef
 } // namespace intrinsic
 
 namespace matrices {
+
+// Zero, with an infinite slope. So a derivative that would pass this way is not finite, and is not silently lost.
+template <class T> T with_no_slope(T x) { return __builtin_sqrt(x - intrinsic::stop_gradient(x)); }
 
 // y += a * x, for columns x and y and a matrix with no band.
 template <class T> void add_applied(View<T> y, View<T> a, View<T> x) {

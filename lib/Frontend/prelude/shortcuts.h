@@ -86,6 +86,11 @@ template <class Q> void shortMix(Q* result, const Q& p, const Q& q, Real<Q> shar
   if (0 < share && share < 1) glm_quaternion::slerp(result, p, q, share);
 }
 
+// With no rotation, it is a constant.
+template <class V, class Q> void axis(V*, const Q& q) {
+  if (1 - q.w * q.w <= 0) intrinsic::drop(q.x), intrinsic::drop(q.y), intrinsic::drop(q.z);
+}
+
 template <class Q, class V> void rotation(Q* result, const V& from, const V& to) {
   const Real<Q> cosine = from.x * to.x + from.y * to.y + from.z * to.z;
   if (cosine < 1 - small<Real<Q>>) return;

@@ -63,7 +63,7 @@ private:
     const auto words = wordsAt(access->address(), 0, type.size());
     if (words.empty() || type.isPointer()) return;
     if (type.isReal()) {
-      if (store && activity.isActive(store->value())) store->value() = use(store->value(), WordUse::Stored);
+      if (store && activity.isActive(store->value())) store->value() = checked(store->value(), false);
       return;
     }
     for (const Word word : words) {
@@ -71,13 +71,15 @@ private:
         return void(diagnostics.error(access->location, "this member of a union shares its bytes with reals of two "
                                                         "types that have derivatives; use one type for them"));
       Value* address = addressOf(word, access);
-      if (!store) use(b.load(address, word.type), WordUse::ReadAsBits);
+      if (!store) b.create<Drop>(b.load(address, word.type), {}, UnionWord::message);
       else if (type.size() >= word.type.size()) b.store(address, b.zero(word.type));
-      else b.store(address, use(b.load(address, word.type), WordUse::PartlyOverwritten));
+      else b.store(address, checked(b.load(address, word.type), true));
     }
   }
 
-  Value* use(Value* real, WordUse how) { return b.create<UnionWord>(real, real->type, how)->result(); }
+  Value* checked(Value* real, bool isOverwritten) {
+    return b.create<UnionWord>(real, real->type, isOverwritten)->result();
+  }
 
   Builder b;
   const PointsTo pointsTo;

@@ -87,3 +87,8 @@ DEFINE_ENTRY(Dense, geometry)
 DEFINE_ENTRY(Dense, layer_in_a_body)
 DEFINE_SECOND_ORDER_ENTRY(Dense, products)
 DEFINE_SECOND_ORDER_ENTRY(Dense, triangles)
+
+SG_DIFFERENTIABLE inline double rotation_vector(double t) {
+  const Eigen::AngleAxisd turn(Eigen::Quaterniond(1, 0, t, 0));
+  return turn.angle() * turn.axis().y();
+}

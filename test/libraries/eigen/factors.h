@@ -13,6 +13,11 @@ inline double cholesky(const Vector& x) {
   return digest_of(factor.matrixLLT()) + digest_of(factor.solve(filled(x, 101, 2)).eval());
 }
 
+inline double updated_cholesky(const Vector& x) {
+  Eigen::LLT<Eigen::MatrixXd> factor(positive_below(x, 3));
+  return digest_of(factor.rankUpdate(Eigen::Vector3d(zero_with_slope(x, 1), 1, x[0])).matrixLLT());
+}
+
 inline double pivoted_cholesky(const Vector& x) {
   Eigen::MatrixXd a = positive_below(x, 9).transpose().reverse();
   a(4, 4) = -5;
@@ -62,9 +67,9 @@ inline double repeated_eigenvalues(const Vector& x) {
 
 inline double svd(const Vector& x) {
   const Eigen::JacobiSVD<Eigen::MatrixXd> tall(filled(x, 6, 4), Eigen::ComputeFullU | Eigen::ComputeThinV);
-  const Eigen::MatrixXd rest = tall.matrixU().rightCols(2);
+
   return digest_of(tall.singularValues()) + digest_of(tall.matrixU().leftCols(4).cwiseAbs2()) +
-         digest_of(tall.matrixV().cwiseAbs2()) + digest_of((rest * rest.transpose()).eval()) +
+         digest_of(tall.matrixV().cwiseAbs2()) + digest_of(tall.matrixU().rightCols(2)) +
          digest_of(Eigen::JacobiSVD<Eigen::MatrixXd>(filled(x, 3, 5)).singularValues());
 }
 
@@ -88,6 +93,7 @@ inline double implicit_steps(const Vector& x) {
   return digest_of(state);
 }
 
+DEFINE_ENTRY(Factors, updated_cholesky)
 DEFINE_ENTRY(Factors, pivoted_cholesky)
 DEFINE_ENTRY(Factors, lu)
 DEFINE_ENTRY(Factors, qr)
@@ -99,6 +105,12 @@ DEFINE_SECOND_ORDER_ENTRY(Factors, cholesky)
 DEFINE_SECOND_ORDER_ENTRY(Factors, eigenpairs)
 DEFINE_SECOND_ORDER_ENTRY(Factors, repeated_eigenvalues)
 DEFINE_SECOND_ORDER_ENTRY(Factors, svd)
+
+SG_DIFFERENTIABLE inline double determinant_with_first_column(double t) {
+  Eigen::MatrixXd a(2, 2);
+  a << 0, 1, t, 1;
+  return a.determinant();
+}
 
 // The vectors of the equal values have no derivatives, but the square root has.
 SG_DIFFERENTIABLE inline double entry_of_root(double t) {

@@ -3,6 +3,7 @@
 
 namespace {
 
+DEFINE_TEST(Factors, updated_cholesky)
 DEFINE_TEST(Factors, pivoted_cholesky)
 DEFINE_TEST(Factors, lu)
 DEFINE_TEST(Factors, qr)
@@ -16,5 +17,10 @@ DEFINE_SECOND_ORDER_TEST(Factors, repeated_eigenvalues)
 DEFINE_SECOND_ORDER_TEST(Factors, svd)
 
 TEST(Factors, AFunctionOfAMatrixWithRepeatedEigenvalues) { EXPECT_NEAR(entry_of_root_grad(0).d_t, 0.25, 1e-7); }
+
+TEST(Factors, AColumnOfZerosGivesNoFiniteSlope) {
+  EXPECT_DOUBLE_EQ(determinant_with_first_column_grad(0.5).d_t, -1);
+  EXPECT_FALSE(std::isfinite(determinant_with_first_column_grad(0).d_t));
+}
 
 } // namespace

@@ -55,3 +55,9 @@ DEFINE_ENTRY(Sparse, sparse_products)
 DEFINE_ENTRY(Sparse, sparse_cholesky)
 DEFINE_ENTRY(Sparse, sparse_lu)
 DEFINE_SECOND_ORDER_ENTRY(Sparse, conjugate_gradients)
+
+SG_DIFFERENTIABLE inline double through_a_view(double t) {
+  Eigen::MatrixXd a = (t + 1) * Eigen::MatrixXd::Identity(2, 2);
+  a(0, 1) = t;
+  return Sparse(a.sparseView()).sum();
+}

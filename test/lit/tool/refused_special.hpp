@@ -5,6 +5,8 @@
 #include <boost/math/tools/roots.hpp>
 #include <boost/numeric/odeint/integrate/integrate_adaptive.hpp>
 #include <boost/numeric/odeint/stepper/euler.hpp>
+#include <boost/numeric/odeint/stepper/generation.hpp>
+#include <boost/numeric/odeint/stepper/runge_kutta_dopri5.hpp>
 #include <shardgrad/shardgrad.h>
 
 namespace bm = boost::math;
@@ -29,5 +31,13 @@ SG_DIFFERENTIABLE inline double until(double end) {
   double y = 1;
   integrate_adaptive(euler<double>(), decay, y, 0.0, 1.0, 0.25);
   integrate_adaptive(euler<double>(), decay, y, 1.0, end, 0.25); // error: {a step may land}
+  return y;
+}
+
+// A controlled stepper gives its own time a derivative, which is no error.
+SG_DIFFERENTIABLE inline double between_constant_times(double y) {
+  using namespace boost::numeric::odeint;
+  const auto decay = [](double state, double& rate, double) { rate = -state; };
+  integrate_adaptive(make_controlled<runge_kutta_dopri5<double>>(1e-6, 1e-6), decay, y, 0.0, 1.0, 0.25);
   return y;
 }
