@@ -76,6 +76,8 @@ public:
 
   void HandleTranslationUnit(ASTContext& ast) override {
     attempt.hasParsed = true;
+    // Clang has let go of it, but needs it to define an assignment that only the prelude uses.
+    sema->TUScope = sema->getCurScope();
     if (!ast.getDiagnostics().hasErrorOccurred())
       attempt.use({*sema, attempt.command, attempt.compiler, owners, macros});
   }

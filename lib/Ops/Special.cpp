@@ -13,7 +13,7 @@ Value* Special::timesPartial(Derivatives& rules, Value* d, unsigned position) co
   if (position == 0) return nullptr;
   Special* partial = rules.b.createLike(this, operands);
   partial->by.insert(llvm::upper_bound(partial->by, position - 1), position - 1);
-  return rules.times(d, partial->result());
+  return rules.times(rules.b.cast(d, result()->type.scalar), partial->result());
 }
 
 std::optional<Values> Special::expand(Builder& b) const {

@@ -3,8 +3,6 @@
 
 #include <shardgrad/shardgrad.h>
 
-#include <Eigen/Cholesky>
-
 #include <cmath>
 #include <filesystem>
 

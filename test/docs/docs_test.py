@@ -83,7 +83,7 @@ def split_fragment(block: Block) -> tuple[str, str]:
 
 class Fragments(DocsTest):
     def test_they_pass_the_tool_and_the_compiler(self) -> None:
-        header = f'#pragma once\n#include "{HERE / "context.h"}"\n'
+        header = f'#pragma once\n#include <Eigen/Cholesky>\n#include "{HERE / "context.h"}"\n'
         source = '#include "fragments.sg.h"\n#include "fragments.sg.cpp"\n'
         for number, block in enumerate(cpp_blocks(with_main=False)):
             declarations, statements = split_fragment(block)

@@ -68,21 +68,19 @@ constexpr EffectRow effectTable[] = {
     {Origin::Standard, Listed::Varies,
      "get_id random_device::operator() system_clock::now steady_clock::now utc_clock::now tai_clock::now "
      "gps_clock::now __file_clock::now"},
-    {Origin::Eigen,
-     Listed::NotSmooth, // they stop or skip steps by the values, so the steps' derivative is not the result's
+    {Origin::Eigen, Listed::NotSmooth, // they stop or skip steps by the values
      "SelfAdjointEigenSolver::compute SelfAdjointEigenSolver::computeDirect "
-     "SelfAdjointEigenSolver::computeFromTridiagonal "
-     "JacobiSVD::compute BDCSVD::compute EigenSolver::compute ComplexEigenSolver::compute "
-     "GeneralizedEigenSolver::compute "
-     "RealSchur::compute RealSchur::computeFromHessenberg ComplexSchur::compute ComplexSchur::computeFromHessenberg "
-     "RealQZ::compute "
-     "Tridiagonalization::Tridiagonalization Tridiagonalization::compute SparseQR::factorize "
-     "conjugate_gradient least_square_conjugate_gradient bicgstab minres gmres idrs DGMRES::dgmres "
-     "JacobiRotation::makeJacobi sparse_solve_triangular_sparse_selector::run sparse_sparse_product_with_pruning_impl"},
+     "SelfAdjointEigenSolver::computeFromTridiagonal JacobiSVD::compute BDCSVD::compute EigenSolver::compute "
+     "ComplexEigenSolver::compute GeneralizedEigenSolver::compute RealSchur::compute "
+     "RealSchur::computeFromHessenberg ComplexSchur::compute ComplexSchur::computeFromHessenberg RealQZ::compute "
+     "Tridiagonalization::Tridiagonalization Tridiagonalization::compute SparseQR::factorize conjugate_gradient "
+     "least_square_conjugate_gradient bicgstab minres gmres idrs DGMRES::dgmres JacobiRotation::makeJacobi"},
     {Origin::Eigen, Listed::NotSmooth, // special functions with shortcuts at zero or at a whole number
      "scalar_bessel_i1_op::operator() scalar_bessel_i1e_op::operator() scalar_bessel_j1_op::operator() "
      "scalar_igamma_op::operator() scalar_igammac_op::operator() scalar_betainc_op::operator()"},
     {Origin::Eigen, Listed::ChecksAlignment, "plain_array block_evaluator MapBase::checkSanity"},
+    {Origin::Eigen, Listed::Prunes,
+     "sparse_solve_triangular_sparse_selector::run sparse_sparse_product_with_pruning_impl"},
     {Origin::Eigen, Listed::SkipsZeros, "sparse_solve_triangular_selector::run InnerIterator::get"},
     {Origin::Runtime, Listed::Observes, "stop_gradient zeros_like"},
     {Origin::Runtime, Listed::UsesSystem, "read_csv read_npy write_npy save load"},

@@ -55,8 +55,7 @@ private:
   void visitFunction(const FunctionDecl* function) {
     const bool hasRule = static_cast<bool>(unit.rules.of(function));
     const bool isHere = unit.home.empty();
-    if (isHere && (hasRule || (!cName(function).empty() && function->isExternC() && hasModel(function))))
-      offerFunction(unit, function);
+    if (isHere && hasRule) offerFunction(unit, function);
     if (!function->doesThisDeclarationHaveABody() || isLibrary(function)) {
       if (isHere && hasRule) offerAsTarget(unit, function);
       return;
@@ -71,12 +70,6 @@ private:
     if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function))
       for (const CXXCtorInitializer* initializer : constructor->inits()) findAddresses(initializer->getInit());
     visitAll(function);
-  }
-
-  // Looking for one takes Clang a while, and the C library has thousands of functions.
-  bool hasModel(const FunctionDecl* function) {
-    return function->getNumParams() > 0 && function->getParamDecl(0)->getType()->isRealFloatingType() &&
-           unit.modelOf(function);
   }
 
   void visitClass(const CXXRecordDecl* record) {
@@ -115,6 +108,14 @@ void offerAll(Unit& unit) {
   if (!std::exchange(unit.hasOfferedAll, true)) OfferFinder(unit).visitAll(unit.ast.getTranslationUnitDecl());
 }
 
+// A file in C has no prelude, so its calls of the C library and of BLAS get their replacements here.
+void offerModel(Unit& unit, StringRef name) {
+  for (const Decl* each : llvm::to_vector(unit.ast.getTranslationUnitDecl()->lookup(&unit.ast.Idents.get(name))))
+    if (const auto* function = dyn_cast<FunctionDecl>(each);
+        function && function->isExternC() && unit.modelOf(function))
+      offerFunction(unit, function);
+}
+
 // Lowering a definition may offer more.
 std::vector<Definition> lowerOffers(Unit& unit, llvm::function_ref<std::vector<StringRef>()> keys) {
   std::vector<Definition> found;
@@ -130,6 +131,7 @@ std::vector<Definition> lowerOffers(Unit& unit, llvm::function_ref<std::vector<S
 } // namespace
 
 std::vector<Definition> lowerDefinitions(Unit& unit, const Symbol& symbol) {
+  if (symbol.binding == Symbol::Direct && !unit.offers.has(symbol.key)) offerModel(unit, symbol.name);
   if (symbol.binding != Symbol::Direct || !unit.offers.has(symbol.key)) offerAll(unit);
   return lowerOffers(unit, [&] { return std::vector{symbol.key}; });
 }

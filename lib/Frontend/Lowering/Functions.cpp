@@ -24,6 +24,10 @@ void bindParameters(FunctionBuilder& b, ArrayRef<Value*> arguments) {
       b.create<RequireData>(argument, {}, b.unit.sizeOf(type.getNonReferenceType()))->message =
           b.module.keep("a value with a derivative reaches the SG_CONST parameter '" + simpleName(parameter).str() +
                         "'; remove SG_CONST, or pass sg::stop_gradient of it");
+    if (type->isReferenceType() && isEigen(b.decl) && isListed(b.decl, Listed::Prunes))
+      b.create<RequireData>(argument, {}, b.unit.sizeOf(type.getNonReferenceType()),
+                            "this leaves out entries that are zero, and their derivatives with them; use a product "
+                            "that is not pruned, or a dense right-hand side");
     Value*& place = b.names.variables[parameter] = argument;
     if (livesInMemory(type)) continue;
     place = b.scopes.allocate(b.typeOf(type).size(), argument->name);

@@ -163,9 +163,11 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
   const std::string wayOut =
       "give it an SG_PULLBACK_OF rule through a function of your own, or pass it sg::stop_gradient of the value";
   if (isEigen(callee) && isListed(callee, Listed::NotSmooth))
-    return "this algorithm of Eigen's stops or skips steps by the values, so it has no derivative here; use another "
-           "solver, or " +
-           wayOut;
+    return "this algorithm of Eigen's stops or skips steps by the values, so it has no derivative here; " + wayOut;
+  if (const auto model = modelName(callee);
+      model && model->takesOriginal && !callee->getASTContext().getLangOpts().CPlusPlus)
+    return name + " is called from C, and is given a value with a derivative; if shardgrad supports it, include its "
+                  "header in the entry point's file too";
   if (isInternal(callee) || isInNamespace(callee, "Eigen::internal"))
     return "this hands a value with a derivative to a part of the library that has none; " + wayOut;
   if (isLibrary(callee)) return name + " has no derivative, but is given a value with one; " + wayOut;

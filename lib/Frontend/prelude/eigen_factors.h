@@ -1,5 +1,5 @@
 // Eigen's decompositions. The real library computes each from the values alone, and a rule adds the derivatives.
-// Small ones with no iteration are lowered from their source instead.
+// Small Cholesky and LU decompositions are lowered from their source instead.
 #pragma once
 
 #include "eigen_products.h"
@@ -136,7 +136,7 @@ template <class Solver, class T> void attach_qr(Solver* self, const Solver& plai
 }
 
 namespace HouseholderQR {
-template <Large M> void computeInPlace(Eigen::HouseholderQR<M>* self) {
+template <Plain M> void computeInPlace(Eigen::HouseholderQR<M>* self) {
   const auto matrix = matrix_of(self);
   const matrices::Dense<ScalarOf<M>> a(matrix.rows, matrix.columns, matrix);
   const auto plain = decomposed<Eigen::HouseholderQR<M>>(matrix);
@@ -148,7 +148,7 @@ template <Large M> void computeInPlace(Eigen::HouseholderQR<M>* self) {
 } // namespace HouseholderQR
 
 namespace ColPivHouseholderQR {
-template <Large M> void computeInPlace(Eigen::ColPivHouseholderQR<M>* self) {
+template <Plain M> void computeInPlace(Eigen::ColPivHouseholderQR<M>* self) {
   const auto a = matrix_of(self);
   const auto plain = decomposed<Eigen::ColPivHouseholderQR<M>>(a);
   const matrices::Dense<ScalarOf<M>> permuted(

@@ -1,4 +1,4 @@
-// Eigen's Householder reflections. These take a coefficient of zero as matrices::Reflections does.
+// Eigen's Householder reflections. It skips one whose coefficient is zero, though the vector may have a slope.
 #pragma once
 
 #include "eigen_products.h"
@@ -6,6 +6,49 @@
 
 namespace shardgrad::prelude::eigen {
 
+namespace HouseholderSequence {
+
+template <class Vectors, class Coefficients, int side>
+using Of = Eigen::HouseholderSequence<Vectors, Coefficients, side>;
+
+// x becomes the sequence, or its transpose, times x. `prepare` may overwrite the sequence's own vectors.
+template <class Sequence, class X, class Prepare>
+void apply(const Sequence* self, X& x, bool is_on_right, const Prepare& prepare) {
+  using T = ScalarOf<X>;
+  struct Open : Sequence {
+    using Sequence::m_coeffs, Sequence::m_reverse;
+  };
+  const Open& open = *intrinsic::view_as<const Open>(self);
+  const Index rows = self->rows() - self->shift();
+  const matrices::Dense<T> vectors(
+      rows, self->length(), [&](Index i, Index j) { return i > j ? self->essentialVector(j).coeff(i - j - 1) : T(0); });
+  const matrices::Dense<T> coefficients(self->length(), 1, [&](Index i, Index) { return open.m_coeffs.coeff(i); });
+  prepare();
+  in_place(x, [&](View<T> whole) {
+    const View<T> target = is_on_right ? whole.t() : whole;
+    matrices::Reflections<T>(vectors, coefficients)
+        .apply(target.block(self->shift(), 0, rows, target.columns), open.m_reverse != is_on_right);
+  });
+}
+
+template <Real V, class C, int side, Real X, class Workspace>
+void applyThisOnTheLeft(const Of<V, C, side>* self, X& x, Workspace&, bool) {
+  apply(self, x, false, [] {});
+}
+
+template <Real V, class C, int side, Real X, class Workspace>
+void applyThisOnTheRight(const Of<V, C, side>* self, X& x, Workspace&) {
+  apply(self, x, true, [] {});
+}
+
+template <Real V, class C, int side, Real X, class Workspace>
+void evalTo(const Of<V, C, side>* self, X& x, Workspace&) {
+  apply(self, x, false, [&] { x.setIdentity(self->rows(), self->rows()); });
+}
+
+} // namespace HouseholderSequence
+
+// One alone does not say on which side its change of sign belongs, so the slope cannot be mended.
 namespace MatrixBase {
 
 template <Real X, class Essential>
@@ -15,23 +58,23 @@ void makeHouseholder(const Eigen::MatrixBase<X>* self, Essential& essential, Sca
   const T head = self->coeff(0);
   T tail = 0;
   for (Index i = 1; i < self->size(); ++i) tail += self->coeff(i) * self->coeff(i);
-  const bool is_needed = tail > std::numeric_limits<T>::min(), is_zero = !is_needed && head * head == 0;
-  const T length = is_zero ? 1 : std::sqrt(head * head + tail), image = head >= 0 ? -length : length;
-  for (Index i = 1; i < self->size(); ++i) essential.coeffRef(i - 1) = is_zero ? 0 : self->coeff(i) / (head - image);
+  const bool is_needed = tail > std::numeric_limits<T>::min();
+  const T image = !is_needed ? head : head >= 0 ? -std::sqrt(head * head + tail) : std::sqrt(head * head + tail);
+  for (Index i = 1; i < self->size(); ++i) {
+    if (!is_needed) intrinsic::drop<T>(self->coeff(i));
+    essential.coeffRef(i - 1) = is_needed ? self->coeff(i) / (head - image) : 0;
+  }
   coefficient = is_needed ? (image - head) / image : 0;
-  beta = is_needed ? image : is_zero ? head : -image;
+  beta = image;
 }
 
 template <class T, class Essential> void reflect(View<T> x, const Essential& essential, T coefficient) {
-  T squares = 1;
-  for (Index i = 1; i < x.rows; ++i) squares += essential.coeff(i - 1) * essential.coeff(i - 1);
-  if (coefficient == 0 && squares != 1) return;
-  const T factor = coefficient == 0 ? 2 / squares : coefficient;
+  for (Index i = 1; coefficient == 0 && i < x.rows; ++i) intrinsic::drop<T>(essential.coeff(i - 1));
   for (Index j = 0; j < x.columns; ++j) {
     T along = x(0, j);
     for (Index i = 1; i < x.rows; ++i) along += essential.coeff(i - 1) * x(i, j);
-    for (Index i = 1; i < x.rows; ++i) x(i, j) -= factor * along * essential.coeff(i - 1);
-    x(0, j) = coefficient == 0 ? factor * along - x(0, j) : x(0, j) - factor * along;
+    for (Index i = 1; i < x.rows; ++i) x(i, j) -= coefficient * along * essential.coeff(i - 1);
+    x(0, j) -= coefficient * along;
   }
 }
 
@@ -48,16 +91,4 @@ void applyHouseholderOnTheRight(Eigen::MatrixBase<X>* self, const Essential& ess
 }
 
 } // namespace MatrixBase
-
-namespace functions {
-template <Real X, class Vectors, class Coefficients>
-void apply_block_householder_on_the_left(X& x, const Vectors& vectors, const Coefficients& coefficients,
-                                         bool is_forward) {
-  const auto& columns = stored(vectors);
-  const matrices::Dense<ScalarOf<X>> list(vectors.cols(), 1, [&](Index i, Index) { return coefficients.coeff(i); });
-  const matrices::Reflections<ScalarOf<X>> reflections(view(columns), list);
-  in_place(x, [&](auto target) { reflections.apply(target, !is_forward); });
-}
-} // namespace functions
-
 } // namespace shardgrad::prelude::eigen

@@ -6,6 +6,8 @@
 
 namespace shardgrad::prelude::matrices {
 
+template <class T> constexpr T epsilon = sizeof(T) == sizeof(float) ? 0x1p-23 : 0x1p-52;
+
 template <class T> T magnitude(T x) { return x < 0 ? -x : x; }
 
 template <class T> void attach_cholesky(View<T> l, View<T> a) { intrinsic::factors<Kind::cholesky>(l, a); }
@@ -91,7 +93,9 @@ void attach_qr(View<T> packed, View<T> coefficients, View<T> plain_packed, View<
   if (rank == a.columns) return;
   const Dense<T> rest(m, a.columns - rank, [&](Index i, Index j) { return a(i, rank + j); });
   Reflections<T>(packed.block(0, 0, m, rank), coefficients).apply(rest, true);
-  packed.block(0, rank, rank, rest.columns).fill(rest);
+  packed.block(0, rank, m, rest.columns).fill([&](Index i, Index j) {
+    return i < rank ? rest(i, j) : plain_packed(i, rank + j) + with_no_slope(rest(i, j));
+  });
 }
 
 // The vectors of equal values have no derivatives, though a function of the whole matrix may. Its derivative is then a
@@ -99,7 +103,11 @@ void attach_qr(View<T> packed, View<T> coefficients, View<T> plain_packed, View<
 template <class T> void separate(View<T> values, bool has_vectors) {
   const int order = intrinsic::derivative_order();
   if (order < 2 && !has_vectors) return;
-  const T step = __builtin_pow(sizeof(T) == sizeof(float) ? 0x1p-23 : 0x1p-52, 1.0 / (order + 1)) / 3;
+  const T step = __builtin_pow(epsilon<T>, 1.0 / (order + 1)) / 3;
+  // A factor of exactly zero would cancel the vectors' infinite slopes, where a limit is needed.
+  values.for_each([&](Index k, Index) {
+    if (has_vectors && values(k) == 0) values(k) += T(sizeof(T) == sizeof(float) ? 0x1p-60 : 0x1p-300);
+  });
   const T direction = values.rows > 0 && values(0) > values(values.rows - 1) ? -1 : 1;
   for (Index first = 0, end = 1; first < values.rows; first = end++) {
     const T gap = step * magnitude(intrinsic::stop_gradient(values(first)));
@@ -116,6 +124,12 @@ template <class T> void attach_eigenpairs(View<T> values, View<T> vectors, View<
 template <class T> void attach_svd(View<T> u, View<T> values, View<T> v, View<T> a, bool has_vectors) {
   separate(values, has_vectors);
   intrinsic::factors<Kind::svd>(u.block(0, 0, u.rows, values.rows), values, v.block(0, 0, v.rows, values.rows), a);
+  // Of a matrix that is not square, one vector of a zero value is arbitrary. Rounding swamps its second derivatives.
+  const Index last = values.rows - 1;
+  if (!has_vectors || a.rows == a.columns || last < 0 || intrinsic::derivative_order() < 2 ||
+      values(last) > 16 * epsilon<T> * values(0))
+    return;
+  a.for_each([&](Index i, Index j) { (a.rows > a.columns ? u(i, last) : v(j, last)) += with_no_slope(a(i, j)); });
 }
 
 } // namespace shardgrad::prelude::matrices

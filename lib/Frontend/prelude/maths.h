@@ -26,6 +26,13 @@ template <std::floating_point T> bool isinf(T x) { return std::fabs(x) == infini
 template <std::floating_point T> bool isfinite(T x) { return std::fabs(x) < infinity<T>; }
 template <std::floating_point T> bool signbit(T x) { return std::copysign(T(1), x) < 0; }
 
+// The reentrant form, which Eigen calls.
+template <std::floating_point T> T lgamma_r(T x, int* sign) {
+  *sign = x < 0 && std::fmod(std::floor(x), T(2)) != 0 ? -1 : 1;
+  return std::lgamma(x);
+}
+inline float lgammaf_r(float x, int* sign) { return math::lgamma_r(x, sign); }
+
 // For a special case whose value is not quite that of the formula, while its slope is.
 template <std::floating_point T> T with_slope_of(T formula, T value) {
   if (math::isfinite(formula)) return stop_gradient(value) - (stop_gradient(formula) - formula);

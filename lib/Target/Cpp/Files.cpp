@@ -48,9 +48,6 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
       out << "#include <shardgrad/" << header << ">\n";
   };
   includeFor("ad/tiles.h", [](const Op* op) { return op->is<Stage>() && op->blocks.size() > 1; });
-  includeFor("linalg/iterative.h", [](const Op* op) {
-    return op->is<CustomRule>() && op->as<CustomRule>()->function.contains("detail::solve_iteratively");
-  });
   includeFor("linalg/matrix.h", [](const Op* op) { return op->is<MatrixOp>(); });
   includeFor("simd/contract.h", [](const Op* op) { return op->is<Contract>(); });
 

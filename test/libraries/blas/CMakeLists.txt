@@ -4,7 +4,7 @@ endif()
 find_package(GTest REQUIRED)
 find_package(LAPACK REQUIRED)
 
-add_executable(blas_test routines_test.cpp)
+add_executable(blas_test routines_test.cpp in_c.c)
 shardgrad_differentiate(blas_test routines.h)
 target_link_libraries(blas_test PRIVATE lapacke LAPACK::LAPACK GTest::gtest_main)
 target_compile_options(blas_test PRIVATE -O0 -Wall -Wextra -Werror)

@@ -13,6 +13,8 @@ void dgemm_(const char*, const char*, const int*, const int*, const int*, const 
 int dtrsv_(char*, char*, char*, int*, double*, int*, double*, int*);
 double ddot_(int*, double*, int*, double*, int*);
 int idamax_(int*, double*, int*);
+
+double product_in_c(const double* a, const double* x);
 }
 
 constexpr int side = 11, leading = 12;
@@ -127,6 +129,8 @@ inline double from_fortran(const Vector& x) {
   return total + checksum(a) + checksum(c) + checksum(values) + info;
 }
 
+inline double from_c(const Vector& x) { return product_in_c(x.data(), x.data() + 2); }
+
 inline double from_lapacke(const Vector& x) {
   double total = 0;
   for (unsigned bits = 0; bits < 4; ++bits) {
@@ -150,5 +154,6 @@ inline double from_lapacke(const Vector& x) {
 DEFINE_ENTRY(Blas, level_one)
 DEFINE_ENTRY(Blas, level_two)
 DEFINE_ENTRY(Blas, from_fortran)
+DEFINE_ENTRY(Blas, from_c)
 DEFINE_SECOND_ORDER_ENTRY(Blas, level_three)
 DEFINE_SECOND_ORDER_ENTRY(Blas, from_lapacke)

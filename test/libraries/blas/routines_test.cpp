@@ -6,6 +6,7 @@ namespace {
 DEFINE_TEST(Blas, level_one)
 DEFINE_TEST(Blas, level_two)
 DEFINE_TEST(Blas, from_fortran)
+DEFINE_TEST(Blas, from_c)
 DEFINE_SECOND_ORDER_TEST(Blas, level_three)
 DEFINE_SECOND_ORDER_TEST(Blas, from_lapacke)
 

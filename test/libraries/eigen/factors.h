@@ -48,9 +48,9 @@ inline double qr_of_a_triangle(const Vector& x) {
   Eigen::MatrixXd a = positive_below(x, 4);
   for (int j = 0; j < 4; ++j)
     for (int i = j + 1; i < 4; ++i) a(i, j) = zero_with_slope(x, i + j);
-  const Eigen::Matrix4d fixed = a;
-  return digest_of(a.householderQr().solve(Eigen::VectorXd::Ones(4)).eval()) +
-         digest_of(fixed.householderQr().solve(Eigen::Vector4d(1, 2, 3, 4)).eval());
+  const Eigen::HouseholderQR<Eigen::MatrixXd> factors(a.leftCols(2));
+  const Eigen::MatrixXd q = Eigen::MatrixXd(factors.householderQ()).leftCols(2);
+  return digest_of(factors.solve(Eigen::VectorXd::Ones(4)).eval()) + digest_of((q * q.transpose()).eval());
 }
 
 inline double eigenpairs(const Vector& x) {
@@ -110,6 +110,14 @@ SG_DIFFERENTIABLE inline double determinant_with_first_column(double t) {
   Eigen::MatrixXd a(2, 2);
   a << 0, 1, t, 1;
   return a.determinant();
+}
+
+SG_DIFFERENTIABLE inline double entry_of_sine(double t) {
+  Eigen::Matrix2d a;
+  a << 0, t, t, 0;
+  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix2d> modes(a);
+  return (modes.eigenvectors() * modes.eigenvalues().array().sin().matrix().asDiagonal() *
+          modes.eigenvectors().transpose())(0, 1);
 }
 
 // The vectors of the equal values have no derivatives, but the square root has.

@@ -23,4 +23,9 @@ TEST(Factors, AColumnOfZerosGivesNoFiniteSlope) {
   EXPECT_FALSE(std::isfinite(determinant_with_first_column_grad(0).d_t));
 }
 
+TEST(Factors, TheVectorsOfRepeatedZerosGiveNaN) {
+  EXPECT_NEAR(entry_of_sine_grad(1).d_t, std::cos(1), 1e-12);
+  EXPECT_TRUE(std::isnan(entry_of_sine_grad(0).d_t));
+}
+
 } // namespace

@@ -1,6 +1,7 @@
 // What has no formula, and would mislead if it were lowered, is one error at the user's line.
 // RUN: (%shardgrad %s -o %t -- %include 2>&1; test $? = 1) | %expect %s
 #include <boost/math/distributions/hyperexponential.hpp>
+#include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/special_functions/laguerre.hpp>
 #include <boost/math/tools/roots.hpp>
 #include <boost/numeric/odeint/integrate/integrate_adaptive.hpp>
@@ -41,3 +42,5 @@ SG_DIFFERENTIABLE inline double between_constant_times(double y) {
   integrate_adaptive(make_controlled<runge_kutta_dopri5<double>>(1e-6, 1e-6), decay, y, 0.0, 1.0, 0.25);
   return y;
 }
+
+SG_DIFFERENTIABLE SG_WITH(jvp) inline double of_two_precisions(float a, double x) { return bm::gamma_p(a, x); }

@@ -13,6 +13,7 @@
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
+#include <shardgrad/linalg/iterative.h>
 #include <shardgrad/simd/operators.h>
 #include <shardgrad/simd/polygamma.h>
 
