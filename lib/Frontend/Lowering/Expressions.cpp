@@ -18,6 +18,11 @@ using namespace clang;
 
 namespace {
 
+// Such a test of a real is taken to find the general case.
+bool choosesShortcut(const FunctionBuilder& b, const Value* compared) {
+  return compared->type.isReal() && b.decl && isListed(b.decl, Listed::SkipsZeros);
+}
+
 constexpr unsigned deepestExpression = 20000;
 
 Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
@@ -127,9 +132,8 @@ Value* arithmetic(FunctionBuilder& b, BinaryOperatorKind opcode, Value* left, Qu
   case BO_Xor: return b.binary<Xor>(left, right);
   case BO_Shl: return b.binary<Shl>(left, right);
   case BO_Shr: return b.binary<Shr>(left, right);
-  case BO_EQ: return b.eq(left, right);
-  case BO_NE:
-    return left->type.isReal() && b.decl && isListed(b.decl, Listed::SkipsZeros) ? b.boolean(true) : b.ne(left, right);
+  case BO_EQ: return choosesShortcut(b, left) ? b.boolean(false) : b.eq(left, right);
+  case BO_NE: return choosesShortcut(b, left) ? b.boolean(true) : b.ne(left, right);
   case BO_LT: return b.lt(left, right);
   case BO_LE: return b.le(left, right);
   case BO_GT: return b.lt(right, left);

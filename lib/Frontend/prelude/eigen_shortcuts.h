@@ -36,17 +36,18 @@ void construct(Eigen::AngleAxis<T>* self, const T& angle, const Eigen::MatrixBas
     intrinsic::drop(v.x()), intrinsic::drop(v.y()), intrinsic::drop(v.z());
 }
 
-// With no rotation there is no axis to carry the derivatives.
+// With no rotation, an angle of zero would cancel the slopes of the axis. Eigen's axis is then x, so the angle becomes
+// a trace about that. Rounding swamps its second derivatives.
 template <std::floating_point T, class Q>
 Eigen::AngleAxis<T>& assign_operator(Eigen::AngleAxis<T>* self, const Eigen::QuaternionBase<Q>& q) {
-  const T sine = std::hypot(q.x(), q.y(), q.z());
-  if (sine == 0) {
-    self->angle() = matrices::with_no_slope(q.x()) + matrices::with_no_slope(q.y()) + matrices::with_no_slope(q.z());
-    self->axis() = Eigen::Matrix<T, 3, 1>(1, 0, 0);
-  } else {
-    self->angle() = 2 * std::atan2(sine, std::fabs(q.w()));
-    self->axis() = q.vec() / (q.w() < 0 ? -sine : sine);
+  Eigen::Matrix<T, 3, 1> v = q.vec();
+  if (v.x() == 0 && v.y() == 0 && v.z() == 0) {
+    if (intrinsic::derivative_order() > 1) intrinsic::drop(v.x()), intrinsic::drop(v.y()), intrinsic::drop(v.z());
+    v.x() += q.w() < 0 ? -matrices::almost_zero<T> : matrices::almost_zero<T>;
   }
+  const T sine = std::hypot(v.x(), v.y(), v.z());
+  self->angle() = 2 * std::atan2(sine, std::fabs(q.w()));
+  self->axis() = v / (q.w() < 0 ? -sine : sine);
   return *self;
 }
 } // namespace AngleAxis

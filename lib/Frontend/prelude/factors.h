@@ -104,16 +104,16 @@ template <class T> void separate(View<T> values, bool has_vectors) {
   const int order = intrinsic::derivative_order();
   if (order < 2 && !has_vectors) return;
   const T step = __builtin_pow(epsilon<T>, 1.0 / (order + 1)) / 3;
-  // A factor of exactly zero would cancel the vectors' infinite slopes, where a limit is needed.
-  values.for_each([&](Index k, Index) {
-    if (has_vectors && values(k) == 0) values(k) += T(sizeof(T) == sizeof(float) ? 0x1p-60 : 0x1p-300);
-  });
   const T direction = values.rows > 0 && values(0) > values(values.rows - 1) ? -1 : 1;
   for (Index first = 0, end = 1; first < values.rows; first = end++) {
     const T gap = step * magnitude(intrinsic::stop_gradient(values(first)));
     while (end < values.rows && magnitude(values(end) - values(end - 1)) < gap) ++end;
     for (Index k = first; k < end; ++k) values(k) += direction * gap * T(2 * k + 1 - first - end) / 2;
   }
+  // A factor of exactly zero would cancel the vectors' infinite slopes, where a limit is needed.
+  values.for_each([&](Index k, Index) {
+    if (has_vectors && values(k) == 0) values(k) += almost_zero<T>;
+  });
 }
 
 template <class T> void attach_eigenpairs(View<T> values, View<T> vectors, View<T> a, bool has_vectors) {

@@ -71,6 +71,9 @@ template <class T> void contract(matrices::View<T> target, matrices::View<T> lef
 
 namespace matrices {
 
+// Far below any rounding error, though its square and its inverse are finite and not zero.
+template <class T> constexpr T almost_zero = sizeof(T) == sizeof(float) ? 0x1p-60 : 0x1p-300;
+
 // Zero, with an infinite slope. So a derivative that would pass this way is not finite, and is not silently lost.
 template <class T> T with_no_slope(T x) { return __builtin_sqrt(x - intrinsic::stop_gradient(x)); }
 

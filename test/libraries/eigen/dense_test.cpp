@@ -10,9 +10,9 @@ DEFINE_TEST(Dense, layer_in_a_body)
 DEFINE_SECOND_ORDER_TEST(Dense, products)
 DEFINE_SECOND_ORDER_TEST(Dense, triangles)
 
-TEST(Dense, NoRotationGivesNoWrongSlope) {
+TEST(Dense, ARotationVectorAtNoRotation) {
   EXPECT_DOUBLE_EQ(rotation_vector_grad(1).d_t, 1);
-  EXPECT_FALSE(std::isfinite(rotation_vector_grad(0).d_t));
+  EXPECT_DOUBLE_EQ(rotation_vector_grad(0).d_t, 2);
 }
 
 } // namespace

@@ -50,7 +50,7 @@ SG_DIFFERENTIABLE inline double rejects(double x) {
 }
 
 SG_DIFFERENTIABLE inline double approximates(double x) {
-  return __gnu_cxx::hyperg(1.0, 2.0, 3.0, x); // error: {a compiled part of the library}
+  return __gnu_cxx::hyperg(1.0, 2.0, 3.0, x); // error: {a part of the library that has none}
 }
 
 inline double innermost(double x) {
