@@ -3,6 +3,8 @@
 #include "Ops/Builder.h"
 #include "Ops/External.h"
 
+#include <limits>
+
 namespace sgc {
 
 DEFINE_OP(TaggedUnion, "tagged_union");
@@ -39,7 +41,11 @@ void Drop::forward(Tangents& t) {
 }
 
 void Drop::reverse(Adjoints& d) {
-  if (d.isActive(input())) d.add(input(), markOfBits(d.b, input()->type));
+  if (!d.isActive(input())) return;
+  // Only a union looks for the mark, whose call would keep a body out of tiles.
+  const Type type = input()->type;
+  d.add(input(), message == UnionWord::message ? markOfBits(d.b, type)
+                                               : d.b.real(type, std::numeric_limits<double>::quiet_NaN()));
 }
 
 void UnionWord::forward(Tangents& t) {
