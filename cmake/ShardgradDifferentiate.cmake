@@ -1,5 +1,6 @@
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/ShardgradCuda.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ShardgradOffer.cmake")
 
 # Makes the folder for the files generated from `source`. It mirrors the source's own folder, and each level is on the
@@ -97,6 +98,10 @@ function(shardgrad_differentiate target)
     if("--python" IN_LIST arg_OPTIONS)
       list(APPEND outputs "${folder}/${stem}.sg.python.cpp" "${folder}/${stem}.sg.python.json")
     endif()
+    set(kernels "")
+    if("--cuda" IN_LIST arg_OPTIONS)
+      set(kernels "${folder}/${stem}.sg.cu")
+    endif()
     set(depfile "${folder}/${stem}.sg.d")
     set(flags_folder "${folder}/${stem}.sg.flags")
     set(manifest "${folder}/${stem}.sg.manifest")
@@ -109,7 +114,7 @@ function(shardgrad_differentiate target)
     _shardgrad_track_commands(${target} ${step} "${folder}/${stem}.sg.cpp" "${flags_folder}/compile_commands.json")
     add_custom_command(
       OUTPUT "${manifest}"
-      BYPRODUCTS ${outputs}
+      BYPRODUCTS ${outputs} ${kernels}
       COMMAND shardgrad::shardgrad "${source}" -o "${folder}" --manifest "${manifest}" --depfile "${depfile}"
               -p "${flags_folder}" "$<TARGET_PROPERTY:${step},_SHARDGRAD_OPTIONS>" ${arg_OPTIONS}
       DEPENDS "${source}" "${flags_folder}/compile_commands.json" shardgrad::shardgrad
@@ -121,5 +126,8 @@ function(shardgrad_differentiate target)
     _shardgrad_call_last(_shardgrad_replace_source ${target} "${source}" "${folder}/${stem}.sg.cpp")
     target_sources(${target} PRIVATE ${outputs})
     set_source_files_properties(${outputs} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
+    if(kernels)
+      _shardgrad_compile_kernels(${target} "${kernels}")
+    endif()
   endforeach()
 endfunction()

@@ -15,7 +15,7 @@ configure_file(cmake/shardgrad-config.cmake.in package/shardgrad-config.cmake @O
 write_basic_package_version_file(package/shardgrad-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/package/shardgrad-config.cmake"
               "${PROJECT_BINARY_DIR}/package/shardgrad-config-version.cmake"
-              cmake/ShardgradCompileCommand.cmake cmake/ShardgradDifferentiate.cmake
+              cmake/ShardgradCompileCommand.cmake cmake/ShardgradCuda.cmake cmake/ShardgradDifferentiate.cmake
               cmake/ShardgradFillSlots.cmake cmake/ShardgradOffer.cmake cmake/ShardgradPython.cmake
               cmake/ShardgradTargetGraph.cmake cmake/compile-with-slots.sh
         DESTINATION "${package_folder}")

@@ -36,3 +36,12 @@ function(shardgrad_add_rank_tests name)
     endif()
   endforeach()
 endfunction()
+
+# Has this folder's kernels compiled, with any further flags, for the stand-in in test/gpu/stand_in. Tests that run
+# them need SHARDGRAD_STAND_IN in their environment.
+macro(shardgrad_use_stand_in)
+  set(SHARDGRAD_NVCC "${PROJECT_SOURCE_DIR}/test/gpu/stand_in/nvcc")
+  set(SHARDGRAD_CUDART cuda_stand_in)
+  string(JOIN " " SHARDGRAD_CUDA_FLAGS "'-ccbin=${CMAKE_CXX_COMPILER}'" ${ARGN})
+endmacro()
+set(SHARDGRAD_STAND_IN SG_DEVICE=cuda "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/test/gpu/stand_in")

@@ -18,6 +18,7 @@ cl::opt<std::string> input(cl::Positional, cl::init("-"), cl::desc("file"), cl::
 cl::list<std::string> passes("passes", cl::CommaSeparated, cl::desc("The passes to run, in order"), cl::cat(category));
 cl::opt<unsigned> longestBlock("longest-block", cl::init(PipelineOptions().longestBlock), cl::desc("As for shardgrad"),
                                cl::cat(category));
+cl::opt<bool> cuda("cuda", cl::desc("As for shardgrad"), cl::cat(category));
 cl::opt<bool> list("list-passes", cl::desc("Print the name of each pass"), cl::cat(category));
 
 // Those of the input's own `exports` ops.
@@ -56,7 +57,7 @@ int main(int argc, char** argv) {
   Diagnostics diagnostics;
   orExit(parse(text->getBuffer(), input, module));
   for (const Function* function : module.functions) orExit(verify(*function));
-  const PipelineOptions options{.longestBlock = longestBlock};
+  const PipelineOptions options{.cuda = cuda, .longestBlock = longestBlock};
   ListedDefinitions definitions(module);
   Job job{module, diagnostics, options, module.functions, &definitions};
   runPasses(job, std::vector<llvm::StringRef>(passes.begin(), passes.end()));

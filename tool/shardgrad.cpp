@@ -35,6 +35,7 @@ cl::list<std::string> siblingOutputs("sibling-output", cl::value_desc("DIR"), cl
                                      cl::desc("The output folder of each --sibling"), cl::cat(category));
 cl::opt<bool> python("python", cl::desc("Also write the bindings that shardgrad_add_python_module compiles"),
                      cl::cat(category));
+cl::opt<bool> cuda("cuda", cl::desc("Also write model.sg.cu, with which bodies run on a GPU"), cl::cat(category));
 cl::opt<bool> report("report", cl::desc("Say what was lowered, fused, batched, made a matrix product or saved"),
                      cl::cat(category));
 cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in place of fusing or recomputing"),
@@ -72,6 +73,7 @@ int main(int argc, char** argv) {
                                           .contract = !plain && !noContract,
                                           .batch = !plain && !noBatch,
                                           .tune = !plain,
+                                          .cuda = cuda,
                                           .longestBlock = longestBlock,
                                           .printIR = printIR},
                              .otherFiles = with,

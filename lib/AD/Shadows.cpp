@@ -98,8 +98,10 @@ Value* Shadows::allocateFor(const Allocation* allocation) {
   Allocate* shadow = isScoped ? b.create<Allocate>(allocation->operands, Type(Scalar::Ptr), allocation->size)
                               : b.allocate(Region::tape, allocation->countOrOne(b), allocation->size);
   shadow->zeroed = true;
+  shadow->sharded = allocation->is<Adopt>();
   if (purpose == ForCotangents || isScoped) return shadow->result();
-  if (Stage* stage = enclosingStage(allocation->parent)) stage->saves = true;
+  for (Stage* stage = enclosingStage(allocation->parent); stage; stage = enclosingStage(stage->parent))
+    stage->saves = true;
   const Adopt* adopt = allocation->as<Adopt>();
   if (!adopt) return shadow->result();
   return b.create<Adopt>({shadow->result(), adopt->storage(), adopt->count()}, Type(Scalar::Ptr), adopt->size)

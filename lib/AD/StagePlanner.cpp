@@ -130,10 +130,11 @@ void StagePlanner::plan(const Stage* stage, bool mayFuse) {
   });
   if (!runsOnce) plan.lowestExponent = hasFloats ? -90 : -900;
 
-  // A custom rule need not be linear, and a body that cannot run again cannot try another seed.
+  // A custom rule need not be linear, and a body that cannot run again cannot try another seed. A nested stage has no
+  // copies of its own to scale.
   const bool hasRule =
       contents.anyOp([&](const Op* op) { return op->is<CustomRule>() && activity.hasShadow(op->result()); });
-  const bool needsTrueSeed = addsToShards || hasRule || (runsOnce && isScaledByItself(stage));
+  const bool needsTrueSeed = addsToShards || hasRule || stage->isNested() || (runsOnce && isScaledByItself(stage));
   const bool keepsCopyEachIteration = !plan.sites.empty() && isInLoop(stage->parent);
   if (mayFuse && countSeededSums(stage, activity) == 1 && !needsTrueSeed && !keepsCopyEachIteration) {
     plan.kind = StagePlan::Fuse;

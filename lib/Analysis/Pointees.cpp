@@ -12,7 +12,8 @@ const SourceType* objectAt(const SourceType* type, std::int64_t offset) {
 
 bool isIdentity(const Op* op) {
   if (const Elements* elements = op->as<Elements>()) return !elements->retained;
-  return op->is<Adopt, DataOnly, Narrow, Retype, Varying, Growth, StopGradient, Seed>();
+  if (op->is<Varying>()) return op->result()->type != Scalar::Ptr; // elements may have to be fetched from a GPU
+  return op->is<Adopt, DataOnly, Narrow, Retype, Growth, StopGradient, Seed>();
 }
 
 bool onlyAddsOffset(const Op* op) {
@@ -62,7 +63,7 @@ const SourceType* Pointees::inferFromOperands(const Op* op) const {
     return op->is<Index>() ? path.back().type : path.back().type->pointee;
   }
   // Such as a thread's copy of an array, or a tile of pointers to it.
-  const bool keepsPointee = isIdentity(op) || op->is<Elements>() || (op->is<GeneratedOp>() && op->isPure());
+  const bool keepsPointee = isIdentity(op) || op->is<Elements, Varying>() || (op->is<GeneratedOp>() && op->isPure());
   return keepsPointee && !op->is<SparseCopy>() ? of(op->operands[0]) : nullptr;
 }
 

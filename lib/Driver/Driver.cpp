@@ -5,6 +5,7 @@
 #include "Support/Files.h"
 #include "Target/Cpp/Checks.h"
 #include "Target/Cpp/Statements.h"
+#include "Target/Cuda/KernelFile.h"
 #include "Target/Python/Bindings.h"
 
 namespace sgc {
@@ -57,6 +58,7 @@ public:
     }
     outputs = {{folder / names.header, header},
                {options.parse.generatedSource, withOwnLines(source, options.parse.generatedSource)}};
+    if (options.pipeline.cuda) addKernels(compiled);
     if (options.python) addPythonFiles(compiled, bindings);
     const std::string targets = makefileTargets();
     addWrappers(otherFiles);
@@ -108,6 +110,11 @@ private:
         result.declarations.push_back(includePath(entry.header, folder));
     }
     return result;
+  }
+
+  void addKernels(llvm::ArrayRef<CompiledEntry> compiled) {
+    const fs::path path = folder / (stem + ".sg.cu");
+    outputs.push_back({path, withOwnLines(emitKernels(names, compiled, file.interface), path.string())});
   }
 
   void addPythonFiles(llvm::ArrayRef<CompiledEntry> compiled, const Bindings& bindings) {

@@ -10,6 +10,7 @@
 #include "IR/Verifier.h"
 #include "Link/Passes.h"
 #include "Target/Cpp/OutlineLongBlocks.h"
+#include "Target/Cuda/Passes.h"
 #include "Target/Simd/Passes.h"
 #include "Transforms/Passes.h"
 
@@ -67,6 +68,11 @@ bool reverse(Job& job) {
     job.readsData |= derivative.readsData;
   }
   return true;
+}
+
+bool flattenByOptions(Job& job) {
+  return eachFunction([&](Module& module, Function& f) { return flattenNestedStages(module, f, job.options.cuda); })(
+      job);
 }
 
 bool outlineByOptions(Job& job) {
@@ -127,7 +133,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"watch-unions", eachEntry(watchUnions)},
       {"use-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, true); })},
       {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},
-      {"flatten-stages", eachFunction(flattenNestedStages)},
+      {"flatten-stages", flattenByOptions},
       {"remove-growth-marks", eachFunction(removeGrowthMarks)},
       {"contract", eachFunction(raiseContractions), &PipelineOptions::contract},
       {"copy-rows", eachFunction(copyReusedRows), &PipelineOptions::batch},
@@ -140,6 +146,7 @@ llvm::ArrayRef<Pass> allPasses() {
 
       {"expand", eachFunction(expandOps)},
       {"add-to-own-totals", eachFunction(addToOwnTotals)},
+      {"make-kernels", allTogether(makeKernels), &PipelineOptions::cuda},
       {"split-loops", eachFunction(splitLoops), &PipelineOptions::tune},
       {"vectorize-math", eachFunction(vectorizeMath), &PipelineOptions::batch},
       {"pool", eachFunction(poolAllocations), &PipelineOptions::tune},
@@ -147,6 +154,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"remove-seeds", eachFunction(removeSeeds)},
       {"join-adjacent", eachFunction(joinAdjacentAccesses)},
       {"locate-sparse", eachFunction(locateSparseAdditions), &PipelineOptions::tune},
+      {"note-memory", allTogether(noteMemory), &PipelineOptions::cuda},
       {"outline-long-blocks", outlineByOptions},
   };
   return passes;

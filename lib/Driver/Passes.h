@@ -11,7 +11,8 @@ namespace sgc {
 // Gradients are the same with any of the optional passes off.
 struct PipelineOptions {
   bool fuse = true, contract = true, batch = true;
-  bool tune = true;            // the smaller ones: saving in arrays, splitting loops, pools and sparse copies
+  bool tune = true; // the smaller ones: saving in arrays, splitting loops, pools and sparse copies
+  bool cuda = false;
   unsigned longestBlock = 800; // in ops
   bool printIR = false;        // after each pass, to standard error
 };

@@ -23,12 +23,12 @@ Job prepare(const Job& whole, const Entry& entry, llvm::StringRef mode) {
 }
 
 void lowerForTarget(Job& job) {
-  runPasses(job, {"expand", "add-to-own-totals", "optimize"});
+  runPasses(job, {"expand", "add-to-own-totals", "optimize", "make-kernels"});
   for (const llvm::StringRef name : {"split-loops", "vectorize-math"}) runAndOptimize(job, name);
   runPasses(job, {"pool"});
   runAndOptimize(job, {"batch", "remove-seeds"});
   if (runPasses(job, {"join-adjacent"})) runPasses(job, {"remove-dead-code"});
-  runPasses(job, {"locate-sparse", "outline-long-blocks"});
+  runPasses(job, {"locate-sparse", "note-memory", "outline-long-blocks"});
 }
 
 Job reverseOf(const Job& primal, bool mayReadData) {

@@ -8,6 +8,7 @@ DEFINE_OP(If, "if");
 DEFINE_OP(For, "for");
 DEFINE_OP(While, "while");
 DEFINE_OP(Outlined, "outlined");
+DEFINE_OP(Bail, "bail");
 DEFINE_OP(Fail, "fail");
 
 bool haveSameTypes(llvm::ArrayRef<Value*> left, llvm::ArrayRef<Value*> right) {

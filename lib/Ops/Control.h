@@ -79,6 +79,12 @@ struct Outlined final : GeneratedOp {
   bool isWellFormed() const override;
 };
 
+// Gives up a tile or a kernel, so that the plain body runs its elements.
+struct Bail final : GeneratedOp {
+  DECLARE_OP;
+  void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = true; }
+};
+
 // Throws an error that names its place, for a fault that only shows at run time.
 struct Fail final : PassiveOp {
   DECLARE_OP;

@@ -46,7 +46,8 @@ struct Allocate final : Allocation {
   bool retained = false;      // the reverse sweep reads it
   bool interleaved = false;   // each scalar is widened to a whole tile
   bool idleLanesRead = false; // a product reads the lanes of a tile that are not running, too
-  ATTRIBUTES(size, region, zeroed, layout, confined, retained, interleaved, idleLanesRead);
+  bool sharded = false;       // it is for the derivatives of a container's elements
+  ATTRIBUTES(size, region, zeroed, layout, confined, retained, interleaved, idleLanesRead, sharded);
 
   Value* countOrOne(Builder& b) const override;
   bool isOnHeap() const { return region >= Region::heap; }

@@ -38,6 +38,8 @@ void Stage::declareEffects(Effects& e) const {
   e.writesUnlisted = adjoint; // the reduced shadows
 }
 
+bool Stage::isNested() const { return enclosingStage(parent) != nullptr; }
+
 bool Stage::isWellFormed() const {
   return !blocks.empty() && !results.empty() && record()->type.isPointer() &&
          llvm::all_of(blocks, [&](const Block* each) {

@@ -12,8 +12,9 @@ NAMED_ENUM(Schedule, chunks, tasks, branches);
 // the record of the run. A second block, if any, is the same body for a tile; it takes the indices and the valid lanes.
 struct Stage final : BlockOp {
   DECLARE_OP;
-  OPERAND(0, Pointer, placement); // a layout or a plan of tasks; for an adjoint, the record of the forward run
-  OPERAND(1, Size, size);         // of all ranks' elements
+  OPERAND(0, Pointer, placement);       // a layout or a plan of tasks; for an adjoint, the record of the forward run
+  OPERAND(1, Size, size);               // of all ranks' elements
+  OPTIONAL_OPERAND(2, Pointer, kernel); // that can run in place of its block
   Schedule schedule = {};
   bool saves = false;              // it keeps each chunk's tape or, if it is an adjoint, reads that
   bool fused = false;              // it also accumulates the adjoint of seed 1. Its tile may give a needless NaN
@@ -27,6 +28,8 @@ struct Stage final : BlockOp {
   Value* record() const { return results.front(); }
   llvm::ArrayRef<Value*> sums() const { return llvm::ArrayRef(results).drop_front(); }
   Value* decision() const override { return size(); }
+  // It is within a task, for the sake of a GPU. On the host, the task's own thread runs it as a plain loop.
+  bool isNested() const;
 
   void declareEffects(Effects& e) const override;
   void reverse(Adjoints& d) override;

@@ -26,8 +26,8 @@ void optimize(Module& module, Function& function);
 void inlineCalls(Module& module, llvm::ArrayRef<Function*> roots, Diagnostics& diagnostics);
 // Has the tape free heap memory when an exception comes, in place of guards. No other entry may share the callees.
 void trackHeapMemory(Module& module, Function* entry);
-// A stage within a body runs on that rank alone, so it becomes a loop.
-bool flattenNestedStages(Module& module, Function& function);
+// A stage within a body runs on that rank alone, so it becomes a loop. For a GPU, those within tasks stay.
+bool flattenNestedStages(Module& module, Function& function, bool isForGpu);
 // Gives the locals of loops and branches one home for the whole call or element, so that they need one shadow.
 bool hoistLocals(Module& module, Function& function);
 // Lets the vectors that never leave a body come from a pool, and not from the heap.

@@ -6,15 +6,17 @@ find_package(GTest REQUIRED)
 # No -march flag, so this is the code that a processor without AVX2 gets.
 add_compile_options(-Wall -Wextra -Werror)
 
+shardgrad_use_stand_in(-Wall -Wextra -Werror)
+
 add_library(distributed_tuned OBJECT)
 # The larger bodies are split into parts, as only much longer ones would be by default.
 shardgrad_differentiate(distributed_tuned operations.h bodies.h copies.h tile_memory.h arguments.h maps.h
-                        OPTIONS --longest-block=120)
+                        OPTIONS --longest-block=120 --cuda)
 target_compile_options(distributed_tuned PRIVATE -O1)
 
 add_library(distributed_plain OBJECT)
 shardgrad_differentiate(distributed_plain operations.h bodies.h copies.h tile_memory.h arguments.h maps.h
-                        OPTIONS --no-fuse --no-contract --no-batch)
+                        OPTIONS --no-fuse --no-contract --no-batch --cuda)
 target_compile_options(distributed_plain PRIVATE -O0)
 
 # The options do not change the generated headers, so the tests are compiled once and linked to each.

@@ -27,15 +27,17 @@ INSTANTIATE_TEST_SUITE_P(Modes, Stages, all_modes(), mode_name);
 TEST_P(Stages, ChunksTileThePartAndHaveTheirOwnLayout) {
   for (const size_t n : {0, 1, 5, 20, 100, 4099}) {
     for (const sg::Layout& layout : {sg::range(n).layout, stage_layout(lopsided(counting(n)))}) {
-      size_t end = 0;
-      for (size_t ordinal = 0; ordinal < chunk_count(layout); ++ordinal) {
-        const Chunk chunk = chunk_at(layout, ordinal);
-        EXPECT_TRUE(chunk.begin == end && chunk.end > end && chunk.ordinal == ordinal);
-        end = chunk.end;
-      }
-      EXPECT_EQ(end, layout.local_size());
-
       const sg::Layout chunks = chunk_layout(layout);
+      const auto start = [&](size_t k) {
+        return std::min(k * chunk_length(layout, chunks) + std::min(k, longer_chunks(layout, chunks)),
+                        layout.local_size());
+      };
+      run_chunks(layout, {}, [&](const Chunk& chunk, double*) {
+        EXPECT_TRUE(chunk.begin == start(chunk.ordinal) && chunk.end == start(chunk.ordinal + 1) &&
+                    chunk.end > chunk.begin);
+      });
+      EXPECT_EQ(start(chunk_count(layout)), layout.local_size());
+
       EXPECT_TRUE(chunks.local_size() == chunk_count(layout) && chunk_count(chunks) == chunk_count(layout));
       double count = 0;
       run_chunks(chunks, {&count, 1}, [](const Chunk&, double* partial) { *partial += 1; });

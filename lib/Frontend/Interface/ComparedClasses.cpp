@@ -125,8 +125,10 @@ bool isComparable(QualType type) {
 void ComparedClasses::add(QualType type) {
   type = QualType(type.getNonReferenceType()->getBaseElementTypeUnsafe(), 0).getCanonicalType();
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (!record || isShardedContainer(type) || !seen.insert(record).second) return;
-  if (!record->hasDefinition() || !needsDescription(type)) {
+  if (!record || !seen.insert(record).second) return;
+  // A container's elements are not compared, but a GPU needs to know what they own.
+  if (isShardedContainer(type) && firstTemplateArgument(type).isTriviallyCopyableType(record->getASTContext())) return;
+  if (!record->hasDefinition() || isShardedContainer(type) || !needsDescription(type)) {
     for (const QualType argument : typeArguments(record)) add(argument);
     return;
   }

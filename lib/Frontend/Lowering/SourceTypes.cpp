@@ -22,7 +22,7 @@ constexpr struct {
                  {"span", "_M_ptr", "data", "$.data()"},
                  {"span", "_M_extent_value", "size", "$.size()"},
                  {"Rows", "cols_", "cols", "$.cols()"},
-                 {"Sharded Rows", "data_", "data", "Access::data($)", SourceType::Mutable},
+                 {"Sharded Rows", "data_", "data", "Access::place($)", SourceType::Mutable},
                  {"Sharded Rows", "count_", "count", "Access::count($)", SourceType::Mutable},
                  {"Sharded Rows", "storage_", "", "Access::storage($)", SourceType::Mutable}};
 

@@ -37,7 +37,7 @@ template <class Xs> auto local_elements(const Xs& xs) {
   using detail::Access;
   std::size_t count = Access::count(xs);
   if constexpr (requires { xs.cols(); }) count *= xs.cols();
-  return std::span(intrinsic::elements(Access::data(xs), Access::storage(xs), count), count);
+  return std::span(intrinsic::elements(Access::place(xs), Access::storage(xs), count), count);
 }
 
 namespace container {
@@ -114,9 +114,14 @@ template <class U, class Make> Sharded<U> generate(const Layout& layout, const M
       &layout, layout, [&](U* element, std::size_t i) { prelude::fill(element, [&] { return make(i); }); });
 }
 
-// One result for each chunk of elements.
-template <class U, class Make> Sharded<U> for_each_chunk(const Layout& layout, const Make& make) {
-  return generate<U>(detail::chunk_layout(layout), [&](std::size_t k) { return make(detail::chunk_at(layout, k)); });
+// One result for each chunk of elements. `chunks` has an element for each of those.
+template <class U, class Make> Sharded<U> for_each_chunk(const Layout& layout, const Layout& chunks, const Make& make) {
+  const std::size_t count = detail::local_count(layout), length = detail::chunk_length(layout, chunks);
+  const std::size_t longer = detail::longer_chunks(layout, chunks);
+  const auto start = [&](std::size_t k) { return k * length + (k < longer ? k : longer); };
+  return generate<U>(chunks, [&](std::size_t k) {
+    return make(detail::Chunk{start(k), start(k + 1) < count ? start(k + 1) : count, k});
+  });
 }
 
 template <intrinsic::Schedule schedule, class U, class Fill>
@@ -171,7 +176,9 @@ auto fold_chunks(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
   const Layout layout = layout_for(xs);
   const auto body = bind_body(xs, layout, f);
   const auto merge = [&](U& left, U right) { left = static_cast<U>(op(std::move(left), std::move(right))); };
-  const Sharded<U> partials = for_each_chunk<U>(layout, [&](detail::Chunk chunk) {
+  const Layout chunks =
+      std::is_trivially_copyable_v<U> ? detail::fine_chunk_layout(layout) : detail::chunk_layout(layout);
+  const Sharded<U> partials = for_each_chunk<U>(layout, chunks, [&](detail::Chunk chunk) {
     U result = body(chunk.begin);
     for (std::size_t i = chunk.begin + 1; i < chunk.end; ++i) merge(result, body(i));
     return result;
@@ -225,7 +232,7 @@ template <class Xs, class T = detail::ElementValue<Xs>, class Limits = std::nume
 }
 
 template <class Xs> detail::LogSumExp<Xs> logsumexp(const Xs& xs) {
-  const double largest = detail::largest_element(stop_gradient(xs));
+  const double largest = static_cast<double>(operation::max(stop_gradient(xs)));
   const double shift = std::isfinite(largest) ? largest : 0;
   return shift + std::log(operation::map_reduce(xs, [&](double x) { return std::exp(x - shift); }));
 }
@@ -242,7 +249,7 @@ template <class Xs, class Zero, class F> auto accumulate(const Xs& xs, Zero&& ze
   }
   const U blank = zeros_like(stop_gradient(zero));
   const std::size_t first = detail::first_index(layout);
-  return intrinsic::primitive<Sum, U>(for_each_chunk<U>(layout, [&](detail::Chunk chunk) {
+  return intrinsic::primitive<Sum, U>(for_each_chunk<U>(layout, detail::chunk_layout(layout), [&](detail::Chunk chunk) {
     U total = first + chunk.begin == 0 ? zero : blank;
     for (std::size_t i = chunk.begin; i < chunk.end; ++i) body(i, total);
     return total;

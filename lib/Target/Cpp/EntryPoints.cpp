@@ -3,6 +3,7 @@
 #include "Analysis/GlobalsRead.h"
 #include "Analysis/Placement.h"
 #include "Support/CppText.h"
+#include "Target/Cuda/Launch.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -30,6 +31,7 @@ public:
     call = unused("call");
     together = unused("together");
     function = unused("function");
+    device = unused("device");
     while (llvm::any_of(entry.parameters, [&](const Parameter& p) { return taken.contains(tangentPrefix + p.name); }))
       tangentPrefix += '_';
     while (llvm::any_of(taken.keys(), [&](llvm::StringRef name) { return name.ends_with(keptSuffix); }))
@@ -235,17 +237,46 @@ private:
     return p.mayHaveGaps ? call + ".without_gaps(" + p.name + ")" : p.name;
   }
 
+  // If the sweeps have kernels, their arguments are noted on the way in.
+  void chooseDevice(const CompiledEntry::Pair& functions) {
+    usesDevice = launchesKernels(functions.forward) || launchesKernels(functions.backward);
+    if (usesDevice)
+      out << formatv("  ::shardgrad::detail::DeviceCall<{0}Fields> {1}({2}.tape(), {0}kernels::backend());\n", sweeps,
+                     device, call);
+  }
+
+  std::string argument(const Parameter& p, const std::string& value) const {
+    const char* noted = p.gradientType.empty() ? "{0}.argument({1}.data({2}))" : "{0}.argument({1}.parameter({2}))";
+    return formatv(usesDevice ? noted : "{0}.argument({2})", call, device, value);
+  }
+
+  std::string shadow(const std::string& of, const std::string& made) const {
+    return usesDevice ? formatv("{0}.shadow({1}, {2})", device, of, made).str() : made;
+  }
+
+  // The fields of `gradient` that have this prefix. They have their parameters' positions, or those after `before`.
+  std::string shadowsInGradient(llvm::StringRef prefix, std::optional<std::size_t> before = {}) const {
+    return each([&](const Parameter& p, std::size_t position) {
+      if (p.gradientType.empty()) return std::string();
+      return shadow(p.name, formatv("{0}.shadow({1}, {2}, {3}.{4}{2})", call, before ? ++*before : position, p.name,
+                                    gradient, prefix));
+    });
+  }
+
   // Runs the forward sweep. A call that keeps its arguments has their shadows too. Otherwise they are in `gradient`.
   void writeForward(const CompiledEntry::Pair& functions, Names& names, bool keepsArguments, bool ownsShards = false) {
+    chooseDevice(functions);
     const std::string arguments = each([&](const Parameter& p, std::size_t) {
       const std::string name = keepsArguments && !p.gradientType.empty() ? p.name + keptSuffix : packed(p);
-      return formatv(ownsShards ? "{1}.argument({1}.owning<decltype({0})>({0}))" : "{1}.argument({0})", name, call)
-          .str();
+      return argument(p, ownsShards ? formatv("{1}.owning<decltype({0})>({0})", name, call).str() : name);
     });
-    const std::string shadows =
-        eachDifferentiable(keepsArguments ? "{3}.own_shadow({1}, {0}{6})" : "{3}.shadow({1}, {0}, {2}.d_{0})");
+    const std::string ownShadows = each([&](const Parameter& p, std::size_t position) {
+      const std::string kept = p.name + keptSuffix;
+      return p.gradientType.empty() ? "" : shadow(kept, formatv("{0}.own_shadow({1}, {2})", call, position, kept));
+    });
     out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward),
-                   after(after(call + ".tape(), " + call + ".place()", arguments), shadows));
+                   after(after(call + ".tape(), " + call + ".place()", arguments),
+                         keepsArguments ? ownShadows : shadowsInGradient("d_")));
   }
 
   std::string moveResultInto(const std::string& target, llvm::StringRef source = "result") const {
@@ -346,20 +377,15 @@ private:
     out << formatv("  ::shardgrad::detail::TangentCall<{0}> {1}({2});\n", entry.resultType, call,
                    functions.backward ? sweeps + names.of(functions.backward) : "nullptr");
     out << eachDifferentiable("  const auto& {5}{0}{6} = {3}.tangent({0}, {5}{0});\n", "");
-    std::string arguments =
-        after(call + ".tape(), " + call + ".value_place()",
-              each([&](const Parameter& p, std::size_t) { return call + ".argument(" + packed(p) + ")"; }));
-    arguments = after(after(arguments, eachDifferentiable("{3}.argument({5}{0}{6})")), call + ".place()");
-    if (functions.backward) {
-      std::size_t position = entry.parameters.size();
-      arguments =
-          after(after(arguments, eachDifferentiable("{3}.shadow({1}, {0}, {2}.h_{0})")),
-                each([&](const Parameter& p, std::size_t) {
-                  return p.gradientType.empty()
-                             ? ""
-                             : formatv("{0}.shadow({1}, {2}, {3}.d_{2})", call, ++position, p.name, gradient).str();
-                }));
-    }
+    chooseDevice(functions);
+    const std::string tangents = each([&](const Parameter& p, std::size_t) {
+      return p.gradientType.empty() ? "" : argument(p, tangentPrefix + p.name + keptSuffix);
+    });
+    std::string arguments = after(call + ".tape(), " + call + ".value_place()",
+                                  each([&](const Parameter& p, std::size_t) { return argument(p, packed(p)); }));
+    arguments = after(after(arguments, tangents), call + ".place()");
+    if (functions.backward)
+      arguments = after(after(arguments, shadowsInGradient("h_")), shadowsInGradient("d_", entry.parameters.size()));
     out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward), arguments)
         << moveResultInto(gradient, "value");
     if (functions.backward) out << "  " << call << ".pull_back_one();\n";
@@ -386,9 +412,10 @@ private:
   const Entry& entry;
   llvm::raw_ostream& out;
   llvm::StringSet<> taken;
-  std::string inner, gradient, call, together, function, sweeps, tangentPrefix = "tangent_", keptSuffix = "_kept";
+  std::string inner, gradient, call, together, function, device, sweeps, tangentPrefix = "tangent_",
+                                                                         keptSuffix = "_kept";
   std::vector<std::string> globals;
-  bool isCollective = false;
+  bool isCollective = false, usesDevice = false;
 };
 
 } // namespace

@@ -286,6 +286,7 @@ std::optional<Term> Expressions::pointer(const Op* op) {
   if (const GlobalVariable* global = op->as<GlobalVariable>())
     return converted(result,
                      global->address.empty() ? "std::addressof(" + global->name.str() + ")" : global->address.str());
+  if (op->is<Varying>()) return converted(result, "fetch(" + of(op->operands[0]) + ")");
   if (const Text* text = op->as<Text>()) return converted(result, stringLiteral(text->bytes));
   if (const Table* table = op->as<Table>()) {
     const auto entries = llvm::map_range(table->entries, [&](std::int64_t bits) {

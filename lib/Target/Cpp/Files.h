@@ -27,6 +27,12 @@ struct OutputNames {
   bool hasLineDirectives = false;
 };
 
+void writeBanner(const OutputNames& names, llvm::raw_ostream& out);
+// The sweeps, and all that they call.
+std::vector<Function*> functionsOf(llvm::ArrayRef<CompiledEntry> entries);
+// The name of the namespace that keeps those apart from another generated file's.
+std::string scopeFor(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries);
+
 std::string emitHeader(const OutputNames& names, const Interface& interface);
 std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> entries, const Interface& interface);
 

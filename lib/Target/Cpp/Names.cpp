@@ -31,7 +31,8 @@ std::string Names::fresh(llvm::StringRef wanted, llvm::StringRef original) {
 const std::string& Names::of(const Function* function) {
   std::string& name = functions[function];
   const llvm::StringRef stem = llvm::StringRef(function->name).split('.').first;
-  const bool isDerived = stem.ends_with("_forward") || stem.ends_with("_backward") || stem.ends_with("_tangent");
+  const bool isDerived = stem.ends_with("_forward") || stem.ends_with("_backward") || stem.ends_with("_tangent") ||
+                         stem.ends_with("_kernel");
   if (name.empty()) name = fresh(stem.str() + (isDerived ? "" : "_plain"));
   return name;
 }

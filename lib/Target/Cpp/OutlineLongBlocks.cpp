@@ -1,5 +1,6 @@
 #include "Target/Cpp/OutlineLongBlocks.h"
 
+#include "Target/Cuda/Launch.h"
 #include "Target/Simd/LaneOps.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -26,7 +27,7 @@ bool isLong(const Block* block, std::size_t longest) {
 
 // Whether it lasts to the end of its block, or leaves the function that it is in.
 bool cannotBeOutlined(const Op* op) {
-  if (endsWithBlock(op) || op->is<Guard, Bail>() || op->effects().neverReturns) return true;
+  if (endsWithBlock(op) || op->is<Guard, Bail, Launch>() || op->effects().neverReturns) return true;
   return !op->is<Stage>() && llvm::any_of(op->blocks, containsOp<Bail>);
 }
 

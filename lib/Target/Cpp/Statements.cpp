@@ -5,6 +5,7 @@
 #include "Support/CppText.h"
 #include "Target/Cpp/Expressions.h"
 #include "Target/Cpp/RuleTypes.h"
+#include "Target/Cuda/Launch.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
@@ -45,6 +46,7 @@ std::string locatedLiteral(const Op* op, llvm::StringRef message) {
 struct Draft {
   const Pointees pointees;
   bool hasLineDirectives;
+  llvm::StringRef qualifiers;
   Names names = {};
   Variables variables{pointees, names};
   std::string declarations = {}, definitions = {};
@@ -59,7 +61,7 @@ public:
         out(draft.definitions) {}
 
   void write() {
-    std::string head = resultType(function) + " " + names.of(&function);
+    std::string head = draft.qualifiers.str() + resultType(function) + " " + names.of(&function);
     draft.declarations += head + "(Tape&";
     head += "([[maybe_unused]] Tape& tape";
     for (const Value* parameter : function.body->arguments) {
@@ -177,6 +179,7 @@ private:
       if (const If* branch = op->as<If>()) writeIf(branch);
       else if (const Loop* loop = op->as<Loop>()) writeLoop(loop);
       else if (const Stage* stage = op->as<Stage>()) writeStage(stage);
+      else if (const Launch* launch = op->as<Launch>()) writeLaunch(launch);
       else if (const Outlined* part = op->as<Outlined>()) writeOutlined(part);
       else if (const Allocate* allocation = op->as<Allocate>()) writeAllocation(allocation);
       else if (const Contract* product = op->as<Contract>()) writeContract(product);
@@ -394,7 +397,7 @@ private:
 
   static bool fillsTape(const Op* op) {
     if (const Elements* elements = op->as<Elements>()) return elements->retained;
-    return op->is<Primitive, Call>() || traitsOf(op).usesTape || isPooled(op) ||
+    return op->is<Primitive, Call, Stage>() || traitsOf(op).usesTape || isPooled(op) ||
            (op->is<Allocate>() && allocatedIn(Region::tape, op->result()));
   }
 
@@ -450,6 +453,17 @@ private:
     if (isTile) line("return true;");
   }
 
+  void writeLaunch(const Launch* op) {
+    const auto word = [&](const Value* input) {
+      return (input->type.isPointer() ? "word(" : "word<" + spell(input->type) + ">(") + e.of(input) + ")";
+    };
+    const std::string inputs = names.fresh("inputs"), call = names.fresh("call");
+    line("const std::array<std::uint64_t, " + llvm::Twine(op->operands.size()) + "> " + inputs + "{" +
+         llvm::join(llvm::map_range(op->operands, word), ", ") + "};");
+    line("KernelCall " + call + "{kernels::" + op->name() + ", " + inputs + "};");
+    define(op->result(), "&" + call);
+  }
+
   void writeStage(const Stage* stage) {
     std::string options = ".sums = " + std::to_string(stage->sums().size());
     if (!stage->adjoint) {
@@ -465,11 +479,13 @@ private:
       options += ", .tile = " + std::to_string(stage->tileVectors) + " * native_lanes<double>";
     if (stage->addsToTotals) options += ", .adds_to_totals = true";
     if (stage->sparse) options += ", .sparse = true";
+    if (stage->isNested()) options += ", .is_nested = true";
     for (const Op* op : stage->body()->ops)
       if (op->is<FusedSeed>()) options += ", .lowest_exponent = " + std::to_string(op->as<FusedSeed>()->lowestExponent);
+    if (stage->kernel()) options += ", .on_device = as<KernelCall>(" + e.of(stage->kernel()) + ")";
     const std::vector<std::string> outerObjects = objects;
     line(declaration(stage->record(), "Stage&") + " = " + (stage->adjoint ? "run_adjoint" : "run_stage") + "(tape, " +
-         e.typedList(stage->operands) + ", {" + options + "},");
+         e.typedList({stage->placement(), stage->size()}) + ", {" + options + "},");
     indented([&] {
       for (const Block* body : stage->blocks) {
         const std::size_t start = out.size();
@@ -518,12 +534,11 @@ std::string commentText(llvm::StringRef text) {
   return safe;
 }
 
-Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::function_ref<bool(llvm::StringRef)> isReserved,
-                    bool hasLineDirectives, llvm::raw_ostream& out) {
+Names emitFunctions(llvm::ArrayRef<Function*> called, const FunctionStyle& style, llvm::raw_ostream& out) {
   const llvm::SetVector<Function*> functions = withDestructors(called);
-  Draft draft{Pointees(functions.getArrayRef()), hasLineDirectives};
+  Draft draft{Pointees(functions.getArrayRef()), style.hasLineDirectives, style.qualifiers};
   for (const Function* function : functions) StatementWriter(*function, draft).write();
-  out << draft.names.resolve(draft.declarations + draft.definitions, isReserved);
+  out << draft.names.resolve(draft.declarations + draft.definitions, style.isReserved);
   return draft.names;
 }
 

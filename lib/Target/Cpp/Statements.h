@@ -6,10 +6,15 @@
 
 namespace sgc {
 
+struct FunctionStyle {
+  llvm::function_ref<bool(llvm::StringRef)> isReserved;
+  bool hasLineDirectives;
+  llvm::StringRef qualifiers = "";
+};
+
 // Every function takes the tape first, and returns its results as a tuple if it has several.
 // Declares and defines the functions, and the destructors of their guards. Returns the names that they were given.
-Names emitFunctions(llvm::ArrayRef<Function*> called, llvm::function_ref<bool(llvm::StringRef)> isReserved,
-                    bool hasLineDirectives, llvm::raw_ostream& out);
+Names emitFunctions(llvm::ArrayRef<Function*> called, const FunctionStyle& style, llvm::raw_ostream& out);
 // Completes the #line directives that return to the generated file, once all its lines are in place.
 std::string withOwnLines(llvm::StringRef file, llvm::StringRef path);
 

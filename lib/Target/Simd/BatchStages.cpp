@@ -1,12 +1,12 @@
 // Decides which stages run in tiles, and how wide those are.
 #include "Target/Simd/Passes.h"
 
+#include "Analysis/SharedTapes.h"
 #include "IR/Clone.h"
 #include "Target/Simd/BatchObstacles.h"
 #include "Target/Simd/WriteTile.h"
 #include "Transforms/Passes.h"
 
-#include <llvm/ADT/IntEqClasses.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
@@ -30,25 +30,6 @@ int vectorsPerTile(const Block* body) {
   };
   if (!anyOp(body, computesDouble)) return hasLoops ? 8 : 4;
   return hasLoops ? 4 : 2;
-}
-
-// A stage that saves goes with the adjoint that pops what it pushed. Any other is alone.
-std::vector<Stages> groupByTape(llvm::ArrayRef<Function*> functions) {
-  Stages stages;
-  for (const Function* function : functions)
-    walkEach<Stage>(function->body, [&](Stage* op) {
-      if (op->schedule == Schedule::chunks) stages.push_back(op);
-    });
-  llvm::IntEqClasses sharing(stages.size());
-  llvm::DenseMap<std::int64_t, unsigned> firstUser;
-  for (unsigned k = 0; k < stages.size(); ++k)
-    walkEach<TapeTransfer>(stages[k]->body(), [&](const TapeTransfer* op) {
-      if (stages[k]->saves) sharing.join(k, firstUser.try_emplace(op->pair, k).first->second);
-    });
-  sharing.compress();
-  std::vector<Stages> groups(sharing.getNumClasses());
-  for (unsigned k = 0; k < stages.size(); ++k) groups[sharing[k]].push_back(stages[k]);
-  return groups;
 }
 
 // An addition that may go either to the element's result or to its own memory becomes a load and a store, which the
@@ -95,8 +76,14 @@ void batchTogether(Module& module, const Stages& stages, Diagnostics& diagnostic
 } // namespace
 
 bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostics& diagnostics) {
+  Stages all;
+  for (const Function* function : functions)
+    walkEach<Stage>(function->body, [&](Stage* op) {
+      if (op->schedule == Schedule::chunks && !op->isNested()) all.push_back(op);
+    });
   bool changed = false;
-  for (const Stages& stages : groupByTape(functions)) {
+  for (const llvm::SmallVector<unsigned, 2>& group : groupByTape(all)) {
+    const Stages stages = llvm::map_to_vector<2>(group, [&](unsigned k) { return all[k]; });
     const BatchObstacle obstacle = findBatchObstacle(stages);
     if (obstacle.op) diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
     else batchTogether(module, stages, diagnostics);

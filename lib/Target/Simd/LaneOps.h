@@ -62,12 +62,6 @@ struct ScatterAddAdjacent final : AdjacentAccess {
   OPERANDS(2, Real, values);
 };
 
-// Gives up the tile, so that its chunk runs again one element at a time.
-struct Bail final : GeneratedOp {
-  DECLARE_OP;
-  void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = true; }
-};
-
 // Replaces the first `count` reals of an array with a function of them. The array has room to pad the last vector.
 struct MapArray final : GeneratedOp {
   DECLARE_OP;

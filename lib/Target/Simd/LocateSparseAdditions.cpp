@@ -72,7 +72,7 @@ bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diag
   Builder b(module, nullptr);
   bool changed = false;
   walkEach<Stage>(function.body, [&](Stage* stage) {
-    if (stage->schedule != Schedule::chunks) return;
+    if (stage->schedule != Schedule::chunks || stage->isNested()) return;
     llvm::DenseSet<const Value*> shadows = indexedShadows(stage);
     for (const Block* body : stage->blocks) dropEscaping(body, shadows);
     if (shadows.empty()) return;

@@ -10,7 +10,7 @@ namespace sgc {
 namespace {
 
 bool mayBeBatched(const Stage* stage) {
-  return stage && stage->schedule == Schedule::chunks &&
+  return stage && stage->schedule == Schedule::chunks && !stage->isNested() &&
          !anyOp(stage->body(), [](const Op* op) { return traitsOf(op).usesTape; });
 }
 

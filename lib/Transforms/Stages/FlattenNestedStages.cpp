@@ -19,22 +19,26 @@ void replaceWithLoop(Builder& b, const Stage* stage) {
   }
 }
 
-bool flattenWithin(Builder& b, Block* block, bool inBody) {
-  bool changed = false;
-  b.rewrite(block, [&](Op* op) {
-    for (Block* nested : op->blocks) changed |= flattenWithin(b, nested, inBody || op->is<Stage>());
-    if (!inBody || !op->is<Stage>()) return block->append(op);
-    replaceWithLoop(b, op->as<Stage>());
-    changed = true;
-  });
-  return changed;
+// Differentiation may yet show that it does not.
+bool maySuitKernel(const Stage* stage) {
+  const Stage* outer = enclosingStage(stage->parent);
+  bool needsHost = stage->schedule != Schedule::chunks || outer->schedule == Schedule::chunks || outer->isNested();
+  walkUnlessThrown(stage->body(), [&](const Op* op) { needsHost |= op->is<NativeCall, Primitive, MatrixOp>(); });
+  return !needsHost;
 }
 
 } // namespace
 
-bool flattenNestedStages(Module& module, Function& function) {
+bool flattenNestedStages(Module& module, Function& function, bool isForGpu) {
+  const bool keepsSome = isForGpu && !containsOp<Checkpoint>(function.body);
   Builder b(module, function.body);
-  const bool changed = flattenWithin(b, function.body, false);
+  bool changed = false;
+  b.rewriteAll(function.body, [&](Op* op) {
+    const Stage* stage = op->as<Stage>();
+    if (!stage || !stage->isNested() || (keepsSome && maySuitKernel(stage))) return b.block->append(op);
+    replaceWithLoop(b, stage);
+    changed = true;
+  });
   resolveUses(function.body);
   return changed;
 }

@@ -9,7 +9,7 @@ namespace shardgrad::detail {
 namespace {
 
 template <class To, class From> void add_run(void* first, std::size_t offset, const From* reals, std::size_t count) {
-  To* const shadow = as<To>(private_copy<To>(first)) + offset;
+  To* const shadow = as<To>(private_copy<To>(fetch(first))) + offset;
   for (std::size_t i = 0; i < count; ++i) shadow[i] += static_cast<To>(reals[i]);
 }
 

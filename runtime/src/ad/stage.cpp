@@ -1,4 +1,5 @@
 #include "ad/deferred.h"
+#include "ad/device_stage.h"
 #include "ad/fused_seed.h"
 #include "ad/sparse_reduction.h"
 #include "exec/session.h"
@@ -28,7 +29,8 @@ struct Stage {
   std::vector<int> sites;
   std::vector<ReducedShadow> shadows; // the locals at those sites, or if it is fused, all that are dense
   SparseReduction huge;
-  std::vector<Saved> saved;   // by chunk or task, if it saves
+  std::vector<Saved> saved; // by chunk or task, if it saves
+  std::optional<SavedRun> saved_on_device;
   std::size_t cut = 0;        // see way_of_cutting
   std::size_t sums = 0;       // how many totals are the body's own
   std::vector<double> totals; // those, then the shadows'
@@ -56,8 +58,10 @@ std::vector<ReducedShadow> with_parameters(const Tape& tape, const Stage& stage)
   return all;
 }
 
-SparseReduction set_huge_aside(std::vector<ReducedShadow>& shadows, const Stage& stage, const StageOptions& options) {
-  return options.sparse && !sums_at_once(stage) ? SparseReduction(shadows, stage.layout) : SparseReduction();
+SparseReduction set_huge_aside(const Tape& tape, std::vector<ReducedShadow>& shadows, const Stage& stage,
+                               const StageOptions& options) {
+  const bool may_be_sparse = options.sparse && !sums_at_once(stage) && !DeviceStage::is_possible(tape, options);
+  return may_be_sparse ? SparseReduction(shadows, stage.layout) : SparseReduction();
 }
 
 /// One run of a stage's body over all of this rank's chunks.
@@ -68,7 +72,7 @@ struct StageRun {
   Body body;
   const TileBody* tile_body;
   bool is_adjoint;
-  bool outlives_arguments;
+  const Tape& tape;
   Deferred* persistent = nullptr;
   Journal* journal = nullptr;
 
@@ -112,13 +116,17 @@ struct StageRun {
     Stage::Saved temporary;
     Stage::Saved& saved = stage.saved.empty() ? temporary : stage.saved[chunk.ordinal];
     if (!saved.tape) saved.tape = Tape::acquire();
-    saved.tape->outlives_arguments = outlives_arguments && options.saves;
+    saved.tape->outlives_arguments = !is_adjoint && tape.outlives_arguments && options.saves;
+    if (stage.schedule != Schedule::chunks) saved.tape->known = tape.known;
     if (journal) saved.tape->journal = &journal->of_chunk(chunk.ordinal);
     saved.tape->seek(saved.end);
     saved.tape->tracked.release_all(); // What an abandoned tile had made.
 
-    PrivateCopies copies(shadows, partial + stage.sums, stage.huge.start(chunk.ordinal),
-                         persistent ? &persistent->of_worker(chunk.worker) : nullptr);
+    std::optional<PrivateCopies> own;
+    if (!options.is_nested)
+      own.emplace(shadows, partial + stage.sums, stage.huge.start(chunk.ordinal),
+                  persistent ? &persistent->of_worker(chunk.worker) : nullptr);
+    PrivateCopies& copies = own ? *own : PrivateCopies::running();
     // Floats move into the totals after each slice. An adjoint must find the tiles where its forward run put them.
     constexpr std::size_t shortest_slice = 1024, saved_slice = 4096;
     const std::size_t length = chunk.end - chunk.begin;
@@ -142,10 +150,29 @@ struct StageRun {
   }
 };
 
+/// Only the first `reduced` totals cross ranks.
+void run_elements(const StageRun& run, std::size_t reduced) {
+  const Tape& tape = run.tape;
+  Stage& stage = run.stage;
+  if (DeviceStage::is_possible(tape, run.options))
+    return DeviceStage{*tape.known, run.options,    stage.layout,         run.shadows,
+                       stage.seed,  run.is_adjoint, !stage.saved.empty(), stage.saved_on_device}
+        .run(stage.totals, reduced, run);
+  fetch_all();
+  run_chunks_deferred(stage.layout, stage.totals, reduced, run);
+}
+
+void rerun_elements_or_tasks(const StageRun& run, std::size_t reduced) {
+  if (run.stage.schedule == Schedule::chunks) return run_elements(run, reduced);
+  fetch_all();
+  rerun_tasks(run.stage.plan, run.stage.totals, reduced, run);
+}
+
 /// In a checkpointed step that runs again, each task goes to the rank that has its journal.
 TaskPlan run_or_repeat_tasks(Tape& tape, std::size_t size, const StageRun& run) {
   const std::span<double> totals = run.stage.totals;
   TaskPlan plan;
+  fetch_all();
   if (is_first_run(tape))
     plan = (run.options.schedule == Schedule::tasks ? run_tasks : run_branches)(size, totals, run);
   plan = *as<TaskPlan>(recall_object(tape, task_plan_stream, &plan));
@@ -161,8 +188,7 @@ void rerun_if_out_of_range(StageRun run) {
   if (stage.seed == 1) return;
   run.tile_body = nullptr;
   std::ranges::fill(stage.totals, 0);
-  if (stage.schedule == Schedule::chunks) run_chunks(stage.layout, stage.totals, run);
-  else rerun_tasks(stage.plan, stage.totals, stage.totals.size(), run);
+  rerun_elements_or_tasks(run, stage.totals.size());
 }
 
 Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body,
@@ -176,7 +202,7 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   stage.cut = way_of_cutting(stage);
   if (options.fused) {
     stage.shadows = with_parameters(tape, stage);
-    stage.huge = set_huge_aside(stage.shadows, stage, options);
+    stage.huge = set_huge_aside(tape, stage.shadows, stage, options);
   }
   const auto totals = options.adds_to_totals ? tape.reduced.locals({&totals_site, 1}) : std::vector<ReducedShadow>();
   for (const ReducedShadow& each : totals) tape.reduced.remove(each.shadow);
@@ -185,10 +211,10 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   stage.totals.resize(options.sums + total_count(shadows));
   tape.count_on_all_ranks(sizeof stage);
 
-  StageRun run{stage, options, shadows, body, tile_body, false, tape.outlives_arguments};
+  StageRun run{stage, options, shadows, body, tile_body, false, tape};
   if (journal_mode(tape) != Journal::Mode::idle)
     (run.journal = tape.journal)->open_chunks(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
-  if (options.schedule == Schedule::chunks) run_chunks(stage.layout, stage.totals, run);
+  if (options.schedule == Schedule::chunks) run_elements(run, stage.totals.size());
   else *as<TaskPlan>(where) = stage.plan = run_or_repeat_tasks(tape, size, run);
   if (options.lowest_exponent != 0) rerun_if_out_of_range(run);
   add_totals(totals, stage.totals.data() + options.sums, 1);
@@ -210,21 +236,24 @@ Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body 
     throw std::logic_error(
         "shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
   std::vector<ReducedShadow> dense = with_parameters(tape, stage);
-  stage.huge = set_huge_aside(dense, stage, options);
+  stage.huge = set_huge_aside(tape, dense, stage, options);
   const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &ReducedShadow::owner));
-  const bool persists = suits_persistent_copies(stage, std::span(dense).subspan(locals));
+  const bool on_device = DeviceStage::is_possible(tape, options);
+  const bool persists = !on_device && suits_persistent_copies(stage, std::span(dense).subspan(locals));
   if (persists) dense.resize(locals);
   const bool has_parameters = dense.size() > locals || stage.huge.has_parameters();
-  const bool defers = persists || (has_parameters && peer_count() > 1 && !sums_at_once(stage));
+  const bool is_complete =
+      sums_at_once(stage) ||
+      (on_device && DeviceStage::sums_between_devices(stage.layout, options.sums + total_count(dense)));
+  const bool defers = persists || (has_parameters && peer_count() > 1 && !is_complete);
   Deferred* const deferred = defers ? &Deferred::of(tape, stage.sites) : nullptr;
 
   const auto now = std::span(dense).first(defers ? locals : dense.size());
   stage.sums = options.sums;
   stage.totals.assign(options.sums + total_count(dense), 0);
   const std::size_t reduced = options.sums + total_count(now);
-  const StageRun run{stage, options, dense, body, tile_body, true, false, persists ? deferred : nullptr};
-  if (stage.schedule == Schedule::chunks) run_chunks_deferred(stage.layout, stage.totals, reduced, run);
-  else rerun_tasks(stage.plan, stage.totals, reduced, run);
+  const StageRun run{stage, options, dense, body, tile_body, true, tape, persists ? deferred : nullptr};
+  rerun_elements_or_tasks(run, reduced);
 
   add_totals(now, stage.totals.data() + options.sums, 1);
   if (defers) {

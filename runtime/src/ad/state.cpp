@@ -10,9 +10,10 @@ namespace {
 constexpr unsigned no_site = std::numeric_limits<unsigned>::max();
 
 /// One byte more, so that a pointer past its end is in no other block.
-StateBlock::Memory allocate_block(std::size_t bytes, Fill fill, std::align_val_t alignment = {}) {
+StateBlock::Memory allocate_block(const Tape& tape, std::size_t bytes, Fill fill, std::align_val_t alignment = {}) {
   alignment = std::max(alignment, std::align_val_t{cache_line});
-  StateBlock::Memory memory(::operator new(bytes + 1, alignment), {alignment});
+  StateBlock::Memory memory(::operator new(bytes + 1, alignment), {alignment, nullptr});
+  if (tape.known) memory.get_deleter().noted = std::make_unique<Noted>(tape, memory.get(), bytes);
   if (fill == Fill::zeros) std::memset(memory.get(), 0, bytes);
   return memory;
 }
@@ -69,7 +70,8 @@ void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t s
   const std::size_t bytes = byte_count(count, size);
   const auto aligned = std::max(ordinary_alignment, std::align_val_t{alignment});
   auto block = std::static_pointer_cast<StateBlock>(numbered(tape, site, bytes, [&]() -> std::shared_ptr<void> {
-    return std::make_shared<StateBlock>(StateBlock{site, bytes, allocate_block(bytes, Fill::nothing, aligned), {}});
+    return std::make_shared<StateBlock>(
+        StateBlock{site, bytes, allocate_block(tape, bytes, Fill::nothing, aligned), {}});
   }));
   block->destroy_tracked();
   void* const memory = block->memory.get();
@@ -80,7 +82,7 @@ void* allocate_state(Tape& tape, unsigned site, std::size_t count, std::size_t s
 
 void* shadow_of_state(Tape& tape, void* memory) {
   StateBlock& block = *tape.state_heap->live.at(memory);
-  if (!block.shadow) block.shadow = allocate_block(block.bytes, Fill::zeros);
+  if (!block.shadow) block.shadow = allocate_block(tape, block.bytes, Fill::zeros);
   tape.state_heap->bytes_handed_out += block.bytes;
   return block.shadow.get();
 }
@@ -130,15 +132,15 @@ std::shared_ptr<void> same_as_before(Tape& tape, FunctionRef<std::shared_ptr<voi
 }
 
 void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size) {
-  const auto& memory = tape.make<std::shared_ptr<void>>(allocate_block(byte_count(count, size), Fill::zeros));
+  const auto& memory = tape.make<std::shared_ptr<void>>(allocate_block(tape, byte_count(count, size), Fill::zeros));
   attach(tape, *as<Storage>(storage), memory);
   return memory.get();
 }
 
 void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size) {
   const std::size_t bytes = byte_count(count, size);
-  const std::shared_ptr<void> memory =
-      numbered(tape, no_site, bytes, [&]() -> std::shared_ptr<void> { return allocate_block(bytes, Fill::zeros); });
+  const std::shared_ptr<void> memory = numbered(
+      tape, no_site, bytes, [&]() -> std::shared_ptr<void> { return allocate_block(tape, bytes, Fill::zeros); });
   attach(tape, *as<Storage>(storage), memory);
   return memory.get();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ad/noted.h"
+
 #include <shardgrad/ad/state.h>
 #include <shardgrad/support/bytes.h>
 
@@ -11,7 +13,12 @@ namespace shardgrad::detail {
 
 struct AlignedDelete {
   std::align_val_t alignment;
-  void operator()(void* memory) const { ::operator delete(memory, alignment); }
+  std::unique_ptr<Noted> noted;
+
+  void operator()(void* memory) {
+    noted.reset();
+    ::operator delete(memory, alignment);
+  }
 };
 
 struct StateBlock {

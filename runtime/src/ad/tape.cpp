@@ -65,6 +65,7 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->reduced.clear();
   tape->state_heap.reset();
   tape->deferred.reset();
+  tape->known.reset();
   tape->outlives_arguments = false;
   tape->journal = nullptr;
   tape->tracked.release_all();

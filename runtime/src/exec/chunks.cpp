@@ -15,21 +15,26 @@ std::size_t cut(std::size_t size, std::size_t count, std::size_t index) {
   return index * (size / count) + std::min(index, size % count);
 }
 
+std::size_t threads_for(const Layout& layout) { return partition_of(layout).rank_local ? 1 : session().threads(); }
+bool is_in_blocks(const Layout& layout) { return !partition_of(layout).rank_local && reproducible(); }
+
 /// How one rank's part of a layout is cut into chunks.
 class Chunking {
 public:
-  Chunking(const Partition& partition, std::size_t offset, std::size_t size) : offset_(offset), size_(size) {
+  Chunking(const Partition& partition, std::size_t offset, std::size_t size, std::size_t most)
+      : offset_(offset), size_(size) {
     if (size == 0) return;
     if (partition.rank_local) {
       count_ = 1;
-    } else if (const Session& current = session(); current.options().reproducible) {
+    } else if (reproducible()) {
       block_ = partition.block;
       count_ = (offset + size - 1) / block_ + 1 - offset / block_;
     } else {
-      count_ = std::min(size, current.threads());
+      count_ = std::min(size, most);
     }
   }
-  explicit Chunking(const Layout& layout) : Chunking(partition_of(layout), layout.offset(), layout.local_size()) {}
+  explicit Chunking(const Layout& layout)
+      : Chunking(partition_of(layout), layout.offset(), layout.local_size(), threads_for(layout)) {}
 
   std::size_t count() const { return count_; }
   Chunk at(std::size_t ordinal) const { return {start(ordinal), start(ordinal + 1), ordinal}; }
@@ -77,30 +82,24 @@ CollectiveCall call_over(const Layout& layout) {
   return CollectiveCall("an operation over elements", !partition_of(layout).rank_local);
 }
 
-} // namespace
-
-std::size_t chunk_count(const Layout& layout) { return Chunking(layout).count(); }
-
-Chunk chunk_at(const Layout& layout, std::size_t ordinal) { return Chunking(layout).at(ordinal); }
-
-Layout chunk_layout(const Layout& layout) {
+Layout layout_of_chunks(const Layout& layout, std::size_t most_on_rank) {
   const Partition& elements = partition_of(layout);
   const auto chunks_of = [&](int part) {
-    return Chunking(elements, elements.start(part), elements.count(part)).count();
+    return Chunking(elements, elements.start(part), elements.count(part), most_on_rank).count();
   };
   Partition chunks = elements;
   chunks.block = chunks.unit = 1;
   chunks.aligned = true;
 
   // An even layout has evenly spread chunks, which need no list of starts.
-  const bool in_blocks = !elements.rank_local && reproducible();
+  const bool in_blocks = is_in_blocks(layout);
   if (elements.parts == 1) {
     chunks.starts = nullptr;
     chunks.size = chunks_of(0);
   } else if (!elements.starts && in_blocks && elements.unit == elements.block) {
     chunks.size = (elements.size + elements.block - 1) / elements.block;
   } else if (!elements.starts && !in_blocks && elements.unit == 1) {
-    chunks.size = std::min(elements.size, session().threads() * static_cast<std::size_t>(elements.parts));
+    chunks.size = std::min(elements.size, most_on_rank * static_cast<std::size_t>(elements.parts));
   } else {
     std::vector<std::size_t> starts{0};
     for (int part = 0; part < elements.parts; ++part) starts.push_back(starts.back() + chunks_of(part));
@@ -108,6 +107,29 @@ Layout chunk_layout(const Layout& layout) {
     chunks.starts = std::make_shared<const std::vector<std::size_t>>(std::move(starts));
   }
   return Layout(std::move(chunks));
+}
+
+} // namespace
+
+std::size_t chunk_count(const Layout& layout) { return Chunking(layout).count(); }
+
+Layout chunk_layout(const Layout& layout) { return layout_of_chunks(layout, threads_for(layout)); }
+
+Layout fine_chunk_layout(const Layout& layout) {
+  const Partition& elements = partition_of(layout);
+  if (elements.rank_local || !session().devices().are_in_use()) return chunk_layout(layout);
+  constexpr std::size_t shortest = 64, most = 8192; // Every rank folds all the chunks' results.
+  const std::size_t wanted = std::min(elements.size / shortest / static_cast<std::size_t>(elements.parts), most);
+  return layout_of_chunks(layout, std::max(wanted, session().threads()));
+}
+
+std::size_t chunk_length(const Layout& layout, const Layout& chunks) {
+  return is_in_blocks(layout) ? partition_of(layout).block
+                              : layout.local_size() / std::max<std::size_t>(chunks.local_size(), 1);
+}
+
+std::size_t longer_chunks(const Layout& layout, const Layout& chunks) {
+  return is_in_blocks(layout) ? 0 : layout.local_size() % std::max<std::size_t>(chunks.local_size(), 1);
 }
 
 void run_chunks(const Layout& layout, std::span<double> sums, ChunkBody body) {
@@ -118,6 +140,12 @@ void run_chunks_deferred(const Layout& layout, std::span<double> sums, std::size
   CollectiveCall call = call_over(layout);
   reduce_sums(begin_stage(call, layout, !sums.empty()), sums, reduced, body,
               [&](Reduction& reduction) { run_all_chunks(layout, reduction); });
+}
+
+void run_first_chunk(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body) {
+  CollectiveCall call = call_over(layout);
+  reduce_sums(begin_stage(call, layout, !sums.empty()), sums, reduced, body,
+              [&](Reduction& reduction) { reduction.run(0, layout.offset(), {0, layout.local_size(), 0}); });
 }
 
 Bytes fold_chunks(const Layout& layout, FoldChunk fold, Merge merge) {

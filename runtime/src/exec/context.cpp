@@ -84,6 +84,11 @@ bool flag_from_environment(const char* name, bool if_unset) {
   return std::find(std::begin(off), std::end(off), text) == std::end(off);
 }
 
+std::string device_from_environment() {
+  const char* const text = std::getenv("SG_DEVICE");
+  return text != nullptr && *text != '\0' ? text : "auto";
+}
+
 bool in_body() { return body_depth > 0; }
 bool reproducible() { return session().options().reproducible; }
 

@@ -20,7 +20,8 @@ Options agreed(Communicator& comm, const Options& mine) {
     const auto a = decoded<Options>(left), b = decoded<Options>(right);
     const int threads = a.threads == 0 || b.threads == 0 ? a.threads + b.threads : std::min(a.threads, b.threads);
     left.clear();
-    encode(left, Options{threads, a.reproducible || b.reproducible, a.check || b.check, a.stats || b.stats});
+    encode(left, Options{threads, a.reproducible || b.reproducible, a.check || b.check, a.stats || b.stats,
+                         a.device == "auto" ? b.device : a.device});
   });
   return decoded<Options>(bytes);
 }
@@ -44,8 +45,8 @@ void require_one_platform(Communicator& comm) {
 
 } // namespace
 
-Session::Session(std::unique_ptr<Transport> transport, const Options& requested) : comm_(std::move(transport)) {
-  options_ = agreed(comm_, requested);
+Session::Session(std::unique_ptr<Transport> transport, const Options& requested)
+    : comm_(std::move(transport)), options_(agreed(comm_, requested)), devices_(options_.device) {
   if (options_.threads < 0) throw std::invalid_argument("shardgrad: Options::threads must not be negative");
   if (options_.check) require_one_platform(comm_);
   if (options_.threads == 0) {
@@ -66,6 +67,7 @@ void Session::print_stats() const {
                "saved %zu bytes\n",
                comm_.rank(), comm_.size(), options_.threads, compute.count(), waiting.count(), comm_.counters().bytes,
                comm_.counters().messages, saved_bytes_.load());
+  devices_.print_stats(comm_.rank());
 }
 
 } // namespace shardgrad::detail

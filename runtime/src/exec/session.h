@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/devices.h"
 #include "exec/failure.h"
 #include "exec/forest.h"
 #include "transport/communicator.h"
@@ -39,6 +40,7 @@ public:
   const Options& options() const { return options_; }
   /// The same on every rank.
   std::size_t threads() const { return static_cast<std::size_t>(options_.threads); }
+  Devices& devices() { return devices_; }
   Workspace& workspace() { return workspace_; }
 
   void count_saved(std::size_t size) { saved_bytes_.fetch_add(size, std::memory_order_relaxed); }
@@ -47,6 +49,7 @@ public:
 private:
   Communicator comm_;
   Options options_;
+  Devices devices_;
   Workspace workspace_;
   std::atomic<std::size_t> saved_bytes_ = 0;
   std::chrono::steady_clock::time_point start_;

@@ -1,9 +1,10 @@
 #include "linalg/blas.h"
 
+#include "support/libraries.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <dlfcn.h>
 #include <limits>
 #include <mutex>
 #include <type_traits>
@@ -24,12 +25,9 @@ using Trsm = void(const char*, const char*, const char*, const char*, const Coun
 
 // The program's own comes first.
 template <class Function> Function* blas_function(const char* name) {
-  static void* const library = []() -> void* {
-    if (dlsym(RTLD_DEFAULT, "dgemm_")) return RTLD_DEFAULT;
-    void* const openblas = dlopen("libopenblas.so.0", RTLD_LAZY);
-    return openblas ? openblas : dlopen("libblas.so.3", RTLD_LAZY);
-  }();
-  return std::bit_cast<Function*>(dlsym(library, name));
+  static void* const library =
+      function_in<void()>(nullptr, "dgemm_") ? nullptr : open_library({"libopenblas.so.0", "libblas.so.3"});
+  return function_in<Function>(library, name);
 }
 
 template <class T> Gemm<T>* gemm() {

@@ -24,4 +24,11 @@ std::size_t launched_on_this_machine() {
   return std::max(count_from_environment("OMPI_COMM_WORLD_LOCAL_SIZE"), count_from_environment("MPI_LOCALNRANKS"));
 }
 
+std::optional<std::size_t> rank_on_machine() {
+  for (const char* name :
+       {"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "LOCAL_RANK", "SLURM_LOCALID"})
+    if (std::getenv(name)) return count_from_environment(name);
+  return std::nullopt;
+}
+
 } // namespace shardgrad::detail

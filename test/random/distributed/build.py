@@ -16,6 +16,7 @@ from distributed.generator import ARGUMENTS, PARAMETERS
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS_PER_ENTRY = 12
+STAND_IN = HERE.parents[1] / "gpu" / "stand_in" / "include"
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # These halve the time to compile. AddressSanitizer still stops at a null pointer.
 CLANG_FLAGS = [
@@ -97,10 +98,18 @@ class Builder:
             output = self.folder / f"{name}_driver.o"
             self.timed("prepare", [*command, "-include", header, "-c", HERE / f"{source}.cpp", "-o", output])
 
+    def kernels(self) -> Path:
+        """Compiles them for the stand-in, which must be among the libraries."""
+        source, output = self.folder / "programs.sg.cu", self.folder / "kernels.o"
+        self.timed("kernels", [*self.command(True), f"-I{STAND_IN}", "-xc++", "-c", source, "-o", output])
+        return output
+
     def compile(self, name: str, text: str) -> Path:
         path = self.folder / name
         path.with_suffix(".cpp").write_text(text)
         inputs = [f"{path}.cpp", f"{path}_driver.o", *self.libraries * (name == "generated")]
+        if name == "generated" and "--cuda" in self.tool:
+            inputs.insert(0, str(self.kernels()))
         self.timed(name, [*self.command(name == "generated"), "-include", f"{path}_common.h", *inputs, "-o", path])
         return path
 

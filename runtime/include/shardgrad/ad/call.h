@@ -104,7 +104,8 @@ template <class T> bool contains(const T& d, const void* place) {
 
 /// The elements that an argument refers to, or else the argument itself.
 template <class T> const void* viewed_by(const T& x) {
-  if constexpr (View<T> || Container<T>) return TraitsOf<T>::extent(x) == 0 ? nullptr : origin_of(x);
+  if constexpr (Container<T>) return TraitsOf<T>::extent(x) == 0 ? nullptr : Access::place(x);
+  else if constexpr (View<T>) return TraitsOf<T>::extent(x) == 0 ? nullptr : origin_of(x);
   else if constexpr (std::is_pointer_v<T> && std::is_convertible_v<T, const void*>) return x;
   else return address_of(x);
 }

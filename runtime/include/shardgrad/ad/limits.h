@@ -7,7 +7,7 @@
 // too small to change a result, which the singular op turns into NaN.
 #pragma once
 
-#include <shardgrad/simd/operators.h>
+#include <shardgrad/simd/target.h>
 
 #include <bit>
 #include <cstdint>
@@ -33,21 +33,6 @@ template <class B> SG_SIMD_INLINE B mask(bool condition) { return -static_cast<B
 template <class B> SG_SIMD_INLINE B mask(B condition) { return condition; }
 template <class B> SG_SIMD_INLINE B blend(B mask, B chosen, B otherwise) {
   return (mask & chosen) | (~mask & otherwise);
-}
-
-// Calls rule(bits of each argument...), and takes the result as a real again.
-template <class Rule, simd::Floating Real, class... More>
-SG_SIMD_INLINE Real on_bits(const Rule& rule, Real x, More... more) {
-  return std::bit_cast<Real>(rule(bits(x), bits(more)...));
-}
-
-template <class Rule, class Real, int N, class... More>
-SG_SIMD_INLINE Lanes<Real, N> on_bits(const Rule& rule, const Lanes<Real, N>& x, const More&... more) {
-  using V = simd::Part<Real, N>;
-  using B = simd::Signed<V>;
-  return simd::from_parts<Real, N>([&](int k) SG_SIMD_LAMBDA {
-    return simd::bits_as<V>(rule(simd::bits_as<B>(x.part[k]), simd::bits_as<B>(more.part[k])...));
-  });
 }
 
 template <class Real, class B> SG_SIMD_INLINE B keeping_trace(B product, B d, B p) {
@@ -100,13 +85,6 @@ template <class Rule, simd::Floating Real> SG_SIMD_INLINE Real limit(Real term, 
   return masked_limit<Rule>(term, true, d);
 }
 
-template <class Rule, class Real, int N>
-SG_SIMD_INLINE Lanes<Real, N> limit(const Lanes<Real, N>& term, const Lanes<bool, N>& applies,
-                                    const Lanes<Real, N>& d) {
-  const auto rule = [](auto... each) SG_SIMD_LAMBDA { return Rule::template apply<Real>(each...); };
-  return select(applies, limits::on_bits(rule, term, d), term);
-}
-
 // `mul_or_zero`, but a trace stays one when the partial is infinite. That comes from infinite data or from overflow,
 // unless the op is singular.
 
@@ -121,23 +99,6 @@ template <simd::Floating Real> SG_SIMD_INLINE Real mul_or_trace(Real d, Real p) 
   if (limits::magnitude<Real>(limits::bits(product)) < limits::bits(limits::infinity<Real>)) [[likely]]
     return product;
   return masked_mul_or_trace(d, p);
-}
-
-template <class Real, int N>
-SG_SIMD_INLINE Lanes<Real, N> mul_or_trace(const Lanes<Real, N>& d, const Lanes<Real, N>& p) {
-  const auto rule = [](auto... each) SG_SIMD_LAMBDA { return limits::keeping_trace<Real>(each...); };
-  return limits::on_bits(rule, mul_or_zero(d, p), d, p);
-}
-
-// A long double keeps a double's mark and its trace.
-
-template <class Rule> long double limit(long double term, bool applies, long double d) {
-  return applies ? masked_limit<Rule>(static_cast<double>(term), true, static_cast<double>(d)) : term;
-}
-
-template <class = void> long double mul_or_trace(long double d, long double p) {
-  const long double product = d * p;
-  return product - product == 0 ? product : masked_mul_or_trace(static_cast<double>(d), static_cast<double>(p));
 }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

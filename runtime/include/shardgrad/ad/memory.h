@@ -1,6 +1,8 @@
 // How generated code reaches memory. It keeps objects in their C++ layout.
 #pragma once
 
+#include <shardgrad/support/host_device.h>
+
 #include <cstddef>
 #include <cstring>
 #include <memory>
@@ -22,15 +24,15 @@ template <class T> SG_ALWAYS_INLINE inline void* address(T* pointer) {
 }
 template <class T> void* address_of(T&& object) { return address(std::addressof(object)); }
 
-template <class T> SG_ALWAYS_INLINE inline T* as(const volatile void* pointer) {
+template <class T> SG_ALWAYS_INLINE SG_HOST_DEVICE inline T* as(const volatile void* pointer) {
   return reinterpret_cast<T*>(const_cast<void*>(pointer));
 }
 
 /// For members that generated code cannot name.
-template <class T> SG_ALWAYS_INLINE inline T* offset_by(const void* pointer, std::ptrdiff_t bytes) {
+template <class T> SG_ALWAYS_INLINE SG_HOST_DEVICE inline T* offset_by(const void* pointer, std::ptrdiff_t bytes) {
   return as<T>(as<std::byte>(pointer) + bytes);
 }
-inline std::ptrdiff_t bytes_between(const void* first, const void* last) {
+SG_HOST_DEVICE inline std::ptrdiff_t bytes_between(const void* first, const void* last) {
   return as<std::byte>(last) - as<std::byte>(first);
 }
 
@@ -47,7 +49,7 @@ template <class T> SG_ALWAYS_INLINE inline T load(const void* from) { return Cop
 template <class T> SG_ALWAYS_INLINE inline void store(void* to, const T& value) { Copier<T>::store(to, value); }
 
 // A null shadow stands for data.
-template <class T = void> T* displace(void* shadow, std::ptrdiff_t bytes) {
+template <class T = void> SG_HOST_DEVICE T* displace(void* shadow, std::ptrdiff_t bytes) {
   return shadow ? offset_by<T>(shadow, bytes) : nullptr;
 }
 template <class T> T load_if(const void* shadow) { return shadow ? load<T>(shadow) : T{}; }

@@ -1,7 +1,7 @@
 // What the parts of a long block need. They call the longer operations, which would be slow to compile at every use.
 #pragma once
 
-#include <shardgrad/ad/limits.h>
+#include <shardgrad/ad/wide_limits.h>
 #include <shardgrad/simd/maths.h>
 
 #define SG_OUTLINED __attribute__((noinline))

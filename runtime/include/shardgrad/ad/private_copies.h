@@ -23,6 +23,8 @@ public:
   /// Completes the totals. Floats are added as floats, so this must come before they lose precision.
   void flush();
 
+  /// Those of the body that this thread is in.
+  static PrivateCopies& running() { return *running_; }
   /// Where the running body adds to this shadow: itself, if it is not reduced.
   static void* find(void* shadow, bool of_floats) {
     if (!running_) return shadow;

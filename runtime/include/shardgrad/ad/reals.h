@@ -47,10 +47,12 @@ void for_each_active_part([[maybe_unused]] F&& visit, [[maybe_unused]] T& x, [[m
 }
 
 /// Calls `visit(reals, count, shadows)` for each run of reals in `x`, in order. `shadow` has the layout of `x`, but
-/// may hold only its reals and pointers. Where it has no such place, `shadows` is null.
+/// may hold only its reals and pointers. Where it has no such place, `shadows` is null. To read either, `fetch` it.
 template <class T, class F> void for_each_run(const T& x, [[maybe_unused]] void* shadow, [[maybe_unused]] F& visit) {
   if constexpr (std::is_floating_point_v<T>) {
     visit(&x, std::size_t{1}, as<T>(shadow));
+  } else if constexpr (Container<T> && ArrayOfReals<T>) {
+    if (const std::size_t count = TraitsOf<T>::extent(x)) visit(Access::place(x), count, load_if<ItemOf<T>*>(shadow));
   } else if constexpr (holds_reals<T>()) {
     using Traits = TraitsOf<T>;
     const void* origin = std::addressof(x);
@@ -72,6 +74,7 @@ template <class T, class F> void for_each_run(const T& x, [[maybe_unused]] void*
 /// Calls `visit(real, shadow)` for each real of `x` and of an object with its shape. Both may be changed.
 template <class T, class F> void for_each_real(const T& x, void* shadow, F visit) {
   auto each = [&]<class Real>(const Real* reals, std::size_t count, Real* shadows) {
+    fetch(reals);
     for (std::size_t i = 0; i < count; ++i) visit(const_cast<Real&>(reals[i]), shadows[i]);
   };
   for_each_run(x, shadow, each);
@@ -93,7 +96,7 @@ template <class T> std::size_t count_reals(const T& x) {
 template <Container Xs> bool has_whole_shadow(const Xs& xs, void* shadow) {
   if (!shadow) return false;
   if constexpr (std::is_trivially_copyable_v<ItemOf<Xs>> || FixedMatrix<ItemOf<Xs>>)
-    return xs.local().empty() || load<void*>(shadow);
+    return TraitsOf<Xs>::extent(xs) == 0 || load<void*>(shadow);
   bool is_whole = true;
   auto check = [&](const auto*, std::size_t, auto* place) { is_whole &= place != nullptr; };
   for_each_run(xs, shadow, check);

@@ -25,7 +25,7 @@ public:
   explicit Sink(std::span<const ShadowRun> runs) : runs_(runs) {}
 
   template <class T> void add(const T& cotangent) {
-    auto each = [&](const auto* reals, std::size_t count, auto*) { add_reals(reals, count); };
+    auto each = [&](const auto* reals, std::size_t count, auto*) { add_reals(fetch(reals), count); };
     for_each_run(cotangent, nullptr, each);
   }
   void skip(std::size_t count) { add_reals(static_cast<const double*>(nullptr), count); }

@@ -28,6 +28,20 @@ template <class T, std::size_t Count> [[gnu::noinline]] void add_sums(Worker& wo
     else worker.sums[k] += lane_sum(sums[k]);
 }
 
+struct Kernel;
+
+/// A kernel that can run in place of a body, and the values that it takes.
+struct KernelCall {
+  const Kernel& kernel;
+  std::span<const std::uint64_t> inputs;
+};
+
+template <class T> std::uint64_t word(T value) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  return bits;
+}
+
 enum class Schedule : unsigned char { chunks, tasks, branches };
 
 struct StageOptions {
@@ -45,8 +59,11 @@ struct StageOptions {
   bool adds_to_totals = false;
   /// The body can add to sparse copies.
   bool sparse = false;
+  /// It is within a task, whose copies it adds to.
+  bool is_nested = false;
   /// Unless this is zero, a fused body runs again with another seed if its totals overflow or are all below 2 to this.
   int lowest_exponent = 0;
+  const KernelCall* on_device = nullptr;
 };
 
 using Body = FunctionRef<void(Worker&)>;

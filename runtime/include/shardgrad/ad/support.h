@@ -11,8 +11,6 @@ namespace shardgrad::detail {
 [[gnu::pure]] inline std::size_t first_index(const Layout& layout) { return layout.offset(); }
 [[gnu::pure]] inline std::size_t local_count(const Layout& layout) { return layout.local_size(); }
 
-template <class Xs> double largest_element(const Xs& xs) { return static_cast<double>(shardgrad::max(xs)); }
-
 /// The layout that a stage over containers on `layout` runs on.
 Layout layout_to_run_on(const Layout& layout);
 /// Every rank holds all `size` elements.

@@ -17,7 +17,7 @@ public:
     } else {
       std::vector<double> reals;
       auto collect = [&](const auto*, std::size_t count, const auto* run) {
-        if (run) reals.insert(reals.end(), run, run + count);
+        if (run) reals.insert(reals.end(), fetch(run), run + count);
         else reals.resize(reals.size() + count);
       };
       for_each_run(x, is_data(x, shadow) ? nullptr : &shadow, collect);

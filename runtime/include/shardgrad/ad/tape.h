@@ -12,6 +12,7 @@ namespace shardgrad::detail {
 
 class Deferred;
 class Journal;
+struct KnownMemory;
 struct StateHeap;
 
 class Tape {
@@ -39,6 +40,8 @@ public:
   bool outlives_arguments = false;
   /// Only if stages have left the parameters' cotangents to be summed at the end of this reverse sweep.
   std::shared_ptr<Deferred> deferred;
+  /// Only if stages run on a GPU.
+  std::shared_ptr<KnownMemory> known;
 
   /// An empty tape, which reuses the memory of an earlier one.
   static Handle acquire();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <shardgrad/data/storage.h>
+#include <shardgrad/device/residence.h>
 #include <shardgrad/support/collections.h>
 
 #include <cstddef>
@@ -12,7 +13,9 @@ namespace shardgrad {
 
 namespace detail {
 struct Access {
-  template <class Xs> static auto& data(Xs&& xs) { return xs.data_; }
+  /// The elements may be on a GPU, so this is not for reading them.
+  template <class Xs> static auto& place(Xs&& xs) { return xs.data_; }
+  template <class Xs> static auto* data(const Xs& xs) { return fetch(xs.data_); }
   template <class Xs> static auto& count(Xs&& xs) { return xs.count_; }
   template <class Xs> static auto& storage(Xs&& xs) { return xs.storage_; }
 };
@@ -30,7 +33,7 @@ public:
   std::size_t size() const { return storage_.layout.size(); }
   std::size_t offset() const { return storage_.layout.offset(); }
   const Layout& layout() const { return storage_.layout; }
-  std::span<const T> local() const { return std::span<const T>(data_, count_); }
+  std::span<const T> local() const { return std::span<const T>(detail::fetch(data_), count_); }
 
 private:
   friend struct detail::Access;
@@ -55,7 +58,7 @@ public:
   std::size_t offset() const { return storage_.layout.offset(); }
   const Layout& layout() const { return storage_.layout; }
   /// This rank's rows, one after another.
-  std::span<const T> local() const { return std::span<const T>(data_, count_ * cols_); }
+  std::span<const T> local() const { return std::span<const T>(detail::fetch(data_), count_ * cols_); }
 
 private:
   friend struct detail::Access;
@@ -71,20 +74,20 @@ namespace detail {
 template <class Xs>
 concept Container = is_instance<Xs, Sharded> || is_instance<Xs, Rows>;
 
+/// How many `value_type` make one element.
+template <class T> std::size_t width_of(const Sharded<T>& /*xs*/) { return 1; }
+template <class T> std::size_t width_of(const Rows<T>& xs) { return xs.cols(); }
+
 /// Its items are this rank's.
 template <class Xs> struct ShardedTraits : traits::Defaults {
   using Item = typename Xs::value_type;
   static constexpr const char* name = is_instance<Xs, Rows> ? "rows" : "sharded";
   static constexpr bool is_numeric = true, is_indirect = true, is_sharded = true;
-  static std::size_t extent(const Xs& xs) { return xs.local().size(); }
+  static std::size_t extent(const Xs& xs) { return Access::count(xs) * width_of(xs); }
   static const Item* first(const Xs& xs) { return Access::data(xs); }
 };
 template <class T> struct CollectionTraits<Sharded<T>> : ShardedTraits<Sharded<T>> {};
 template <class T> struct CollectionTraits<Rows<T>> : ShardedTraits<Rows<T>> {};
-
-/// How many `value_type` make one element.
-template <class T> std::size_t width_of(const Sharded<T>& /*xs*/) { return 1; }
-template <class T> std::size_t width_of(const Rows<T>& xs) { return xs.cols(); }
 
 /// Over the elements at `data`, which `storage` keeps alive.
 template <Container Xs> Xs container_over(const Storage& storage, const ItemOf<Xs>* data, std::size_t width) {

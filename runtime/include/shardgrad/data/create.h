@@ -74,14 +74,14 @@ template <class T> Rows<T> rows_from_local(std::vector<T> mine, std::size_t cols
 template <class T, std::size_t N> Sharded<std::remove_const_t<T>> borrow(std::span<T, N> mine) {
   detail::CollectiveCall call("borrow");
   call.compare_type<T>("the type of the elements");
-  return {{detail::layout_from_local_size(mine.size()), nullptr}, mine.data(), mine.size()};
+  return {detail::borrowing(detail::layout_from_local_size(mine.size())), mine.data(), mine.size()};
 }
 
 template <class T, std::size_t N> Rows<std::remove_const_t<T>> borrow(std::span<T, N> mine, std::size_t cols) {
   detail::CollectiveCall call("borrow");
   call.compare_type<T>("the type of the elements");
   const detail::RowsShape shape = detail::shape_from_local_values(mine.size(), cols);
-  return {{shape.layout, nullptr}, mine.data(), shape.layout.local_size(), shape.cols};
+  return {detail::borrowing(shape.layout), mine.data(), shape.layout.local_size(), shape.cols};
 }
 
 template <class T> Sharded<T> borrow(const std::vector<T>& mine) { return borrow(std::span<const T>(mine)); }

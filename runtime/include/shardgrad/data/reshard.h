@@ -39,7 +39,7 @@ void move_elements(const Layout& from, const Layout& to, const T* source, T* tar
 template <detail::Container Xs> Xs reshard(const Xs& xs, const Layout& layout) {
   const std::size_t width = detail::width_of(xs);
   if (xs.layout() == layout)
-    return detail::container_over<Xs>({layout, detail::Access::storage(xs).owner}, detail::Access::data(xs), width);
+    return detail::container_over<Xs>({layout, detail::Access::storage(xs).owner}, detail::Access::place(xs), width);
   detail::CollectiveCall call("reshard");
   call.compare_sequence(xs).compare("layout", layout);
   detail::require_same_size(xs.size(), layout.size());

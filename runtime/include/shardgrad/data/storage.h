@@ -15,6 +15,9 @@ struct Storage {
   std::shared_ptr<const void> owner;
 };
 
+/// It owns no elements, but still tells for how long a container that borrows them lives.
+inline Storage borrowing(const Layout& layout) { return {layout, {std::make_shared<char>(), nullptr}}; }
+
 /// Owns local_size() * per_element default-initialised T at owner.get(), which is 64-byte aligned.
 template <class T> Storage allocate(const Layout& layout, std::size_t per_element = 1) {
   static_assert(alignof(T) <= cache_line);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 
 namespace shardgrad {
 
@@ -11,6 +12,8 @@ class Session;
 /// The value of OMP_NUM_THREADS, or 0.
 int threads_from_environment();
 bool flag_from_environment(const char* name, bool if_unset = false);
+/// The value of SG_DEVICE, or "auto".
+std::string device_from_environment();
 
 /// Specialised for MPI_Comm in <shardgrad/mpi.h>, so that no other header needs MPI's.
 template <class Handle> struct Joinable;
@@ -25,6 +28,8 @@ struct Options {
   bool check = detail::flag_from_environment("SG_CHECK", true);
   /// Print each rank's times and traffic when the context ends.
   bool stats = detail::flag_from_environment("SG_STATS");
+  /// Where code that was generated with --cuda runs its bodies: "auto", "cpu" or "cuda".
+  std::string device = detail::device_from_environment();
 };
 
 /// While it lives, operations run across its ranks. Where several live, the newest is used.

@@ -30,13 +30,19 @@ using ChunkBody = FunctionRef<void(const Chunk&, double* partial)>;
 /// Chunks depend only on the layout and the options, and are never empty. There is one for each thread, or in
 /// reproducible mode one for each block. A rank-local layout has at most one.
 std::size_t chunk_count(const Layout& layout);
-Chunk chunk_at(const Layout& layout, std::size_t ordinal);
 /// One element for each chunk of every rank. Each of its own chunks is one element.
 Layout chunk_layout(const Layout& layout);
+/// The same, with chunks enough for a GPU's threads if the ranks use GPUs.
+Layout fine_chunk_layout(const Layout& layout);
+/// The first `longer_chunks` of this rank's chunks have one element more than this, and the last may have fewer.
+[[gnu::pure]] std::size_t chunk_length(const Layout& layout, const Layout& chunks);
+[[gnu::pure]] std::size_t longer_chunks(const Layout& layout, const Layout& chunks);
 
 void run_chunks(const Layout& layout, std::span<double> sums, ChunkBody body);
 /// Only the first `reduced` sums cross ranks. The rest are this rank's totals, for `all_reduce` to finish.
 void run_chunks_deferred(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body);
+/// The same, where one call of `body` on this thread stands for all of the chunks. Not in reproducible mode.
+void run_first_chunk(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body);
 /// Does nothing inside a body, where totals are already complete.
 void all_reduce(std::span<double> sums);
 

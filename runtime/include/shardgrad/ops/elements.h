@@ -10,11 +10,16 @@
 namespace shardgrad::detail {
 
 // What a body gets for this rank's i-th element.
-template <class T> const T& element(const Sharded<T>& xs, std::size_t i) { return Access::data(xs)[i]; }
+template <class T> const T& element(const Sharded<T>& xs, std::size_t i) { return Access::place(xs)[i]; }
 template <class T> std::span<const T> element(const Rows<T>& xs, std::size_t i) {
-  return {Access::data(xs) + i * xs.cols(), xs.cols()};
+  return {Access::place(xs) + i * xs.cols(), xs.cols()};
 }
 inline std::size_t element(const Range& indices, std::size_t i) { return indices.layout.offset() + i; }
+
+template <class Xs> Xs fetched(Xs xs) {
+  if constexpr (Container<Xs>) fetch(Access::place(xs));
+  return xs;
+}
 
 /// The parts of a sequence, all on the layout that an operation runs on.
 template <class Xs> class Elements {
@@ -27,7 +32,7 @@ public:
     if (layout_.size() == 0) call.confirm(); // The operation may send nothing.
     require_usable(layout_);
     // Braces fix the order in which the collectives run.
-    parts_ = std::apply([&](const auto&... parts) { return Parts{reshard(parts, layout_)...}; }, parts_of(xs));
+    parts_ = std::apply([&](const auto&... parts) { return Parts{fetched(reshard(parts, layout_))...}; }, parts_of(xs));
   }
 
   const Layout& layout() const { return layout_; }

@@ -11,8 +11,6 @@ namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {
 
 template <class T>
-concept Floating = std::is_floating_point_v<T>;
-template <class T>
 concept Integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 template <class T>
 concept Number = Floating<T> || Integer<T>;

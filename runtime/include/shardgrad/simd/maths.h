@@ -53,9 +53,6 @@ template <class T> inline constexpr bool has_polynomials = false;
 template <class T> inline constexpr bool has_polynomials = std::is_same_v<T, double>;
 #endif
 
-// Below this, 1 - tanh(x) * tanh(x) has lost too many bits.
-template <class T> inline constexpr T least_plain_tanh_slope = sizeof(T) == 8 ? 0x1p-12F : 0x1p-5F;
-
 template <class V> [[gnu::const, gnu::noinline]] V fma_of_each(V a, V b, V c) {
   return lane_by_lane([](auto... lane) { return std::fma(lane...); }, a, b, c);
 }
@@ -178,13 +175,6 @@ SG_SIMD_SCALAR(nextafter, std::nextafter)
 SG_SIMD_SCALAR(scalb, SG_SIMD_TARGET::scalb)
 SG_SIMD_SCALAR(digamma, SG_SIMD_TARGET::digamma)
 SG_SIMD_SCALAR(polygamma, SG_SIMD_TARGET::polygamma)
-
-template <simd::Floating T> T tanh_slope(T x, T tanh_x) {
-  const T plain = 1 - tanh_x * tanh_x;
-  if (!(plain < simd::least_plain_tanh_slope<T>)) return plain;
-  const T small = std::exp(-2 * std::fabs(x));
-  return 4 * small / ((1 + small) * (1 + small));
-}
 
 template <simd::Floating T, int N> [[gnu::noinline]] Lanes<T, N> tanh_slope(const Lanes<T, N>& x) {
   using Tile = Lanes<T, N>;

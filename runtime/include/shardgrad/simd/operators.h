@@ -3,6 +3,7 @@
 #pragma once
 
 #include <shardgrad/simd/lanes.h>
+#include <shardgrad/simd/slopes.h>
 
 #include <cstdint>
 #include <limits>
@@ -163,7 +164,6 @@ template <class U, class T, int N> SG_SIMD_INLINE Lanes<U, N> convert(const Lane
   }
 }
 
-// A cotangent times a partial derivative: a zero in either cancels the other, even if that is infinite or NaN.
 template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> mul_or_zero(const Lanes<T, N>& d, const Lanes<T, N>& p) {
   using V = simd::Part<T, N>;
   using Bits = simd::Signed<V>;
@@ -171,15 +171,6 @@ template <simd::Floating T, int N> SG_SIMD_INLINE Lanes<T, N> mul_or_zero(const 
     const Bits kept = simd::bits_as<Bits>(d.part[k] != 0) & simd::bits_as<Bits>(p.part[k] != 0);
     return simd::bits_as<V>(kept & simd::bits_as<Bits>(d.part[k] * p.part[k]));
   });
-}
-
-template <simd::Floating T> SG_SIMD_INLINE T mul_or_zero(T d, T p) {
-  const T product = d * p;
-#if !__FINITE_MATH_ONLY__
-  if (!__builtin_isnan(product)) [[likely]]
-    return product;
-#endif
-  return d == 0 || p == 0 ? 0 : product;
 }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

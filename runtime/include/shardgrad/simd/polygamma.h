@@ -1,7 +1,7 @@
 // lgamma for threads, and its derivatives, which <cmath> lacks.
 #pragma once
 
-#include <shardgrad/simd/native.h>
+#include <shardgrad/simd/target.h>
 
 #include <cmath>
 #include <concepts>
@@ -21,7 +21,7 @@ template <class T> T reentrant_lgamma(T x) {
 }
 
 // The sum of (x + k)^-power over k >= 0, for x >= 0.
-inline double hurwitz_zeta(int power, double x) {
+SG_HOST_DEVICE inline double hurwitz_zeta(int power, double x) {
   const auto term = [power](double base) {
     const double inverse = 1 / base;
     double product = inverse;
@@ -44,7 +44,7 @@ inline double hurwitz_zeta(int power, double x) {
 } // namespace simd
 
 // NaN at the negative integers, where the two sides of the pole disagree.
-inline double digamma(double x) {
+SG_HOST_DEVICE inline double digamma(double x) {
   if (x == 0) return -1 / x;
   double sum = 0;
   if (x < 0) {
@@ -66,7 +66,7 @@ inline double digamma(double x) {
 }
 
 // A derivative of digamma, of this whole order.
-inline double polygamma(double x, double order) {
+SG_HOST_DEVICE inline double polygamma(double x, double order) {
   if (order == 0) return digamma(x);
   const int power = static_cast<int>(order) + 1;
   const double sign = power % 2 == 0 ? 1 : -1;
@@ -81,8 +81,10 @@ inline double polygamma(double x, double order) {
   return sign * sum;
 }
 
-template <std::floating_point T> T digamma(T x) { return static_cast<T>(digamma(static_cast<double>(x))); }
-template <std::floating_point T> T polygamma(T x, T order) {
+template <std::floating_point T> SG_HOST_DEVICE T digamma(T x) {
+  return static_cast<T>(digamma(static_cast<double>(x)));
+}
+template <std::floating_point T> SG_HOST_DEVICE T polygamma(T x, T order) {
   return static_cast<T>(polygamma(static_cast<double>(x), static_cast<double>(order)));
 }
 

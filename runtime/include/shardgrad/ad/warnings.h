@@ -1,0 +1,22 @@
+#pragma once
+
+// Generated code spells out what the standard library does inside its own headers, where these warnings are off.
+// It compares as the user's code did, which has been warned about already.
+#ifdef __clang__
+#define SG_QUIET_GENERATED                                                                                             \
+  _Pragma("GCC diagnostic ignored \"-Wunused-but-set-variable\"")                                                      \
+      _Pragma("GCC diagnostic ignored \"-Wtautological-compare\"")
+#else
+#define SG_QUIET_GENERATED                                                                                             \
+  _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"") _Pragma("GCC diagnostic ignored \"-Warray-bounds\"")     \
+      _Pragma("GCC diagnostic ignored \"-Wstringop-overflow\"") _Pragma("GCC diagnostic ignored \"-Wuse-after-free\"") \
+          _Pragma("GCC diagnostic ignored \"-Wfree-nonheap-object\"")                                                  \
+              _Pragma("GCC diagnostic ignored \"-Wtype-limits\"")                                                      \
+                  _Pragma("GCC diagnostic ignored \"-Wtautological-compare\"")                                         \
+                      _Pragma("GCC diagnostic ignored \"-Waggressive-loop-optimizations\"")                            \
+                          _Pragma("GCC diagnostic ignored \"-Wunused-but-set-variable\"")
+#endif
+#define SG_BEGIN_GENERATED                                                                                             \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wformat-security\"")                               \
+      _Pragma("GCC diagnostic ignored \"-Wunused-result\"") SG_QUIET_GENERATED
+#define SG_END_GENERATED _Pragma("GCC diagnostic pop")

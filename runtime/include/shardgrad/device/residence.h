@@ -1,0 +1,34 @@
+// Shards that a stage makes on a GPU stay there until the host needs them.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+namespace shardgrad::detail {
+
+/// How many arrays the host may not touch without asking.
+extern std::atomic<std::size_t> arrays_away;
+
+void fetch_from_device(const void* place);
+void fetch_all_from_device();
+
+/// Makes the array at this place, if it is one of those, the host's to use.
+template <class T> T* fetch(T* place) {
+  if (arrays_away.load(std::memory_order_acquire) != 0) [[unlikely]]
+    fetch_from_device(place);
+  return place;
+}
+
+inline void fetch_all() {
+  if (arrays_away.load(std::memory_order_acquire) != 0) [[unlikely]]
+    fetch_all_from_device();
+}
+
+/// What this process has done with its GPU.
+struct DeviceTraffic {
+  std::size_t stages = 0, stages_left_to_host = 0, library_products = 0, library_sums = 0;
+  std::size_t bytes_uploaded = 0, bytes_downloaded = 0, bytes_in_use = 0;
+};
+DeviceTraffic device_traffic();
+
+} // namespace shardgrad::detail

@@ -1,0 +1,69 @@
+#include "exec/devices.h"
+
+#include "support/environment.h"
+#include "transport/collectives.h"
+
+#include <shardgrad/support/codec.h>
+
+#include <cstdio>
+#include <stdexcept>
+#include <strings.h>
+
+namespace shardgrad::detail {
+namespace {
+
+bool is_word(const std::string& text, const char* word) { return strcasecmp(text.c_str(), word) == 0; }
+
+struct Vote {
+  bool is_required;
+  std::string problem; // of the lowest rank that has one
+};
+
+Vote of_all_ranks(Communicator& comm, const Vote& mine) {
+  Bytes bytes;
+  encode(bytes, mine);
+  all_combine(comm, bytes, [](Bytes& left, const Bytes& right) {
+    const auto a = decoded<Vote>(left), b = decoded<Vote>(right);
+    left.clear();
+    encode(left, Vote{a.is_required || b.is_required, a.problem.empty() ? b.problem : a.problem});
+  });
+  return decoded<Vote>(bytes);
+}
+
+} // namespace
+
+Devices::Devices(const std::string& wanted)
+    : is_allowed_(!is_word(wanted, "cpu")), is_required_(is_word(wanted, "cuda")) {
+  if (is_allowed_ && !is_required_ && !is_word(wanted, "auto"))
+    throw std::invalid_argument("shardgrad: Options::device, from SG_DEVICE, is '" + wanted +
+                                "'; it must be auto, cpu or cuda");
+}
+
+Gpu* Devices::choose(Backend& backend, Communicator& comm) {
+  if (are_in_use_ == false) return nullptr;
+  std::string problem = "its device is cpu";
+  Gpu* const gpu = is_allowed_ ? Gpu::open(backend, rank_on_machine().value_or(comm.rank()), problem) : nullptr;
+  if (are_in_use_) return gpu;
+  Vote vote{is_required_, gpu ? "" : "rank " + std::to_string(comm.rank()) + " has no GPU to use: " + problem};
+  if (!in_body()) vote = of_all_ranks(comm, vote);
+  if (vote.is_required && !vote.problem.empty())
+    throw std::runtime_error("shardgrad: the device is cuda, but " + vote.problem);
+  if (in_body()) return gpu;
+  are_in_use_ = vote.problem.empty();
+  return gpu_ = vote.problem.empty() ? gpu : nullptr;
+}
+
+Nccl* Devices::nccl(Communicator& comm) {
+  if (!nccl_) nccl_ = Nccl::connect(comm);
+  return nccl_->get();
+}
+
+void Devices::print_stats(int rank) const {
+  if (!gpu_) return;
+  const DeviceTraffic& traffic = gpu_->traffic;
+  std::fprintf(stderr,
+               "shardgrad: rank %d, GPU: ran %zu stages and left %zu to the host, uploaded %zu bytes, downloaded %zu\n",
+               rank, traffic.stages, traffic.stages_left_to_host, traffic.bytes_uploaded, traffic.bytes_downloaded);
+}
+
+} // namespace shardgrad::detail

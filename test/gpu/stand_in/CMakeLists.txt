@@ -1,0 +1,20 @@
+add_library(cuda_stand_in SHARED memory.cpp threads.cpp)
+target_include_directories(cuda_stand_in PRIVATE include)
+# Under _FORTIFY_SOURCE or a shadow stack, a jump to another thread's stack would be taken for an attack.
+target_compile_options(cuda_stand_in PRIVATE -O1 -U_FORTIFY_SOURCE -fcf-protection=none)
+
+# The runtime loads these by the real libraries' names. They need the real headers.
+function(add_library_stand_in name version header)
+  find_path(SHARDGRAD_${name}_HEADERS ${header} PATHS /usr/local/cuda/include)
+  if(SHARDGRAD_${name}_HEADERS)
+    add_library(${name}_stand_in SHARED ${name}.cpp)
+    set_target_properties(${name}_stand_in PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version})
+    target_include_directories(${name}_stand_in SYSTEM PRIVATE "${SHARDGRAD_${name}_HEADERS}")
+    target_compile_options(${name}_stand_in PRIVATE -O1)
+    target_link_libraries(${name}_stand_in PRIVATE cuda_stand_in ${ARGN})
+  endif()
+endfunction()
+add_library_stand_in(cublas 13 cublas_v2.h)
+if(SHARDGRAD_MPI)
+  add_library_stand_in(nccl 2 nccl.h MPI::MPI_CXX)
+endif()
