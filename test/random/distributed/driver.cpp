@@ -64,7 +64,8 @@ struct Measured {
 
 long bytes_in_use() {
   on_every_rank(true); // The runtime keeps a little from its last operation, so that is always the same one.
-  return static_cast<long>(__sanitizer_get_current_allocated_bytes());
+  const std::size_t on_device = sg::detail::device_traffic().bytes_in_use;
+  return static_cast<long>(__sanitizer_get_current_allocated_bytes() + on_device);
 }
 
 /// Caches grow at first, so only memory that stays behind in each of many calls has leaked.

@@ -92,6 +92,19 @@ BODIES = {
     "bodyFrom%To#": ["[&](Of% @of%) { $return# }"],
     "bodyFromIndexTo#": ["[&](std::size_t @index) { $return# }"],
     "bodyOfTaskTo#": ["[&] { const Real @ofReals = $r; $return# }"],
+    "bodyWithStages": [
+        "[&](std::size_t @index) { const Real @real = $term; return Real($withinTask); }",
+        "[&](std::size_t @index) { const Vector @vector{$term, $r, $own}; return Real($withinTask * $own); }",
+        "[&](std::size_t @index) { Real @real1 = $term; Vector @vector2{$r, $own, $k};"
+        " for (int j = 0; j < n; ++j) @vector2[j % 3] = @real1 = sin(0.2 * $withinTask); return @real1; }",
+    ],
+    "withinTask": [
+        "sg::map_reduce(sg::range($size), $bodyFromIndexToReals)",
+        "sg::map_reduce(sg::map(sg::range($size), $bodyFromIndexTo#), $bodyFrom#ToReals)",
+        "digest(sg::gather(sg::map(sg::range($size), $bodyFromIndexTo#)))",
+        "digest(sg::accumulate(sg::map(sg::range($size), $bodyFromIndexToReals), Vector(2, $r), $bodyOfBinsReals))",
+        "sg::logsumexp(sg::map(sg::range($size), $bodyFromIndexToReals))",
+    ],
     "bodyFromRealsAnd%To#": ["[&](Real @ofReals, Of% @of%) { $return# }"],
     "bodyFrom%AndIndexTo#": ["[&](Of% @of%, std::size_t @index) { $return# }"],
     "bodyOfRow": [
@@ -227,6 +240,7 @@ REDUCTIONS = {
         "sg::pmap_reduce(n, $bodyFromIndexToReals)",
         "digest(sg::pmap_reduce(n, $bodyFromIndexTo#))",
         "digest(sg::pmap(n, $bodyFromIndexTo#))",
+        *["sg::pmap_reduce(n, $bodyWithStages)", "digest(sg::pmap(n, $bodyWithStages))"] * 2,
         "digest(sg::on_root($bodyOfTaskTo#))",
         "std::apply([](Real a, const auto& b) { return a * digest(b); },"
         " sg::parallel($bodyOfTaskToReals, $bodyOfTaskTo#))",
@@ -303,7 +317,7 @@ STATEMENTS = {
         "#& @variable# = $c ? $fixed# : $fixed#;",
         "$l = sin(0.2 * $reduced#);",
         "total += 0.2 * $reduced#;",
-        "Real @real = sin($tasks);",
+        *["Real @real = sin($tasks);", "total += sin($tasks);"],
         "switch ($i % 3) { case 0: {\n$block} break; case 1: {\n$block} }",
     ],
     "mark": ["", "", *["$?checkpointsSG_CHECKPOINT() ", "$?checkpointsSG_CHECKPOINT(2) "] * 4],
