@@ -3,5 +3,5 @@ project(branches CXX)
 include(../common/Example.cmake)
 
 add_executable(branches main.cpp)
-shardgrad_differentiate(branches model.h)
+shardgrad_differentiate(branches model.h OPTIONS ${EXAMPLE_GPU_OPTIONS})
 use_example_common(branches)

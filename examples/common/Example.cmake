@@ -4,6 +4,13 @@ if(NOT TARGET shardgrad::runtime)
   find_package(shardgrad REQUIRED)
 endif()
 
+option(EXAMPLE_CUDA "Let the nuts and branches examples run on GPUs, which needs nvcc" OFF)
+if(EXAMPLE_CUDA)
+  set(EXAMPLE_GPU_OPTIONS --cuda CACHE INTERNAL "For the tool")
+else()
+  unset(EXAMPLE_GPU_OPTIONS CACHE)
+endif()
+
 add_library(example_common STATIC "${CMAKE_CURRENT_LIST_DIR}/program.cpp" "${CMAKE_CURRENT_LIST_DIR}/dataset.cpp")
 target_include_directories(example_common PUBLIC "${CMAKE_CURRENT_LIST_DIR}")
 target_link_libraries(example_common PUBLIC shardgrad::runtime)

@@ -3,5 +3,5 @@ project(nuts CXX)
 include(../common/Example.cmake)
 
 add_executable(nuts main.cpp)
-shardgrad_differentiate(nuts model.h)
+shardgrad_differentiate(nuts model.h OPTIONS ${EXAMPLE_GPU_OPTIONS})
 use_example_common(nuts)

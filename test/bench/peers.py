@@ -5,6 +5,7 @@ Prints one JSON line. `seconds` is the median wall time of one value and gradien
 
 import argparse
 import ctypes
+import inspect
 import json
 import os
 import statistics
@@ -214,9 +215,10 @@ MODELS = {f.__name__: f for f in (logreg, linreg_wide, gmm, mlp, ode, branchy, g
 
 
 class Jax:
-    def __init__(self, threads):
+    def __init__(self, threads, device):
         import jax
 
+        jax.config.update("jax_platforms", device)
         jax.config.update("jax_enable_x64", True)
         self.jax, self.xp = jax, jax.numpy
         self.array = jax.device_put
@@ -266,13 +268,13 @@ class Jax:
 
 
 class Torch:
-    def __init__(self, threads):
+    def __init__(self, threads, device):
         import torch
 
         torch.set_num_threads(threads)
         torch.set_default_dtype(torch.float64)
         self.xp, self.F = torch, torch.nn.functional
-        self.array, self.linear = torch.from_numpy, self.F.linear
+        self.array, self.linear = lambda values: torch.from_numpy(values).to(device), self.F.linear
 
     def axpy(self, a, x, y):
         return y.add(x, alpha=a)
@@ -308,7 +310,7 @@ class Torch:
                 term = f(*params, *rows)
                 term.backward()
                 value += term.item()
-            return value, [p.grad for p in params]
+            return value, [p.grad.cpu() for p in params]
 
         return run
 
@@ -340,11 +342,14 @@ def main():
     parser.add_argument("name", choices=MODELS)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--batches", type=int, help="micro-batches per gradient; 1 takes all the rows at once")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the number of elements")
     args = parser.parse_args()
 
     prepare(args.threads)
-    backend = {"jax": Jax, "torch": Torch}[args.backend](args.threads)
-    model = MODELS[args.name](backend)
+    backend = {"jax": Jax, "torch": Torch}[args.backend](args.threads, args.device)
+    make_model = MODELS[args.name]
+    model = make_model(backend, N=inspect.signature(make_model).parameters["N"].default * args.scale)
     run = backend.value_and_grad(model, args.batches or BATCHES[args.backend][args.name])
     print(json.dumps(measure(run)))
 

@@ -18,13 +18,14 @@ add_test(NAME random COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR
 set_tests_properties(random PROPERTIES TIMEOUT 900)
 
 # Clang compiles with the sanitizers in a fraction of GCC's time.
-set(settings 1x1 1x2)
+set(settings 1x1 1x2 1x2:cuda)
 if(SHARDGRAD_MPI)
-  list(APPEND settings 3x1/3)
+  list(APPEND settings 3x1/3 2x1/5:cuda)
 endif()
 add_test(NAME random.distributed COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check_distributed.py"
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/distributed"
          --compiler "'${SHARDGRAD_LLVM_PREFIX}/bin/clang++' '-I${PROJECT_SOURCE_DIR}/runtime/include'"
-         --libraries "'${libraries}'" --launcher "'${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FLAG}"
-         --count 30 --second-order --on ${settings})
-set_tests_properties(random.distributed PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 900 PROCESSORS 3)
+         --libraries "'${libraries}' '$<TARGET_FILE:cuda_stand_in>'" --options=--cuda
+         --launcher "'${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FLAG}" --count 30 --second-order --on ${settings})
+set_tests_properties(random.distributed PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT};${SHARDGRAD_STAND_IN}"
+                                                   TIMEOUT 900 PROCESSORS 3)

@@ -24,13 +24,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--batch", type=int, default=500, help="how many programs in each file")
     parser.add_argument("--options", default="", help="flags for the tool")
     parser.add_argument("--second-order", action="store_true", help="also check f_jvp and f_hvp")
-    parser.add_argument("--on", nargs="+", default=["1x1"], help="RANKSxTHREADS, with /N to run every Nth program")
+    parser.add_argument("--on", nargs="+", default=["1x1"], help="RANKSxTHREADS[/N][:DEVICE], for every Nth program")
     parser.add_argument("--prepared", action="store_true", help="reuse the headers and drivers built in the folder")
     return parser.parse_args()
 
 
 def setting_for(text: str, launcher: str) -> Setting:
-    return Setting(shlex.split(launcher), *map(int, text.replace("/", "x").split("x")))
+    counts, _, device = text.partition(":")
+    ranks, threads, *every = map(int, counts.replace("/", "x").split("x"))
+    return Setting(shlex.split(launcher), ranks, threads, every[0] if every else 1, device or "cpu")
 
 
 def main() -> int:

@@ -14,7 +14,7 @@ std::atomic<Gpu*> the_gpu = nullptr;
 
 /// Few enough sizes that a freed block fits again, and at most an eighth wasted.
 std::size_t block_for(std::size_t bytes) {
-  return round_up(bytes, std::max<std::size_t>(std::bit_floor(bytes) / 8, 256));
+  return round_up(bytes, std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 256, std::size_t{1} << 25));
 }
 
 std::string megabytes(std::size_t bytes) { return std::to_string((bytes + 999'999) / 1'000'000) + " MB"; }

@@ -23,15 +23,17 @@ class Setting:
     threads: int
     every: int = 1
     """Only the seeds that this divides are run."""
+    device: str = "cpu"
 
     def __str__(self) -> str:
-        return f"{self.ranks}x{self.threads}"
+        return f"{self.ranks}x{self.threads}" + f":{self.device}" * (self.device != "cpu")
 
     def start(self, executable: Path, seeds: Sequence[int]) -> subprocess.CompletedProcess[str]:
         # MPI leaks. Each call's own leaks are found by the driver, on any number of ranks.
         has_context = self.ranks * self.threads > 1
         options = f"detect_leaks={int(not has_context)}:handle_sigill=1:quarantine_size_mb=16:malloc_context_size=2"
         environment = {"ASAN_OPTIONS": options} | os.environ | {"OMP_NUM_THREADS": str(self.threads)}
+        environment["SG_DEVICE"] = self.device
         if has_context:
             environment |= {"WITH_CONTEXT": "1", "OMP_WAIT_POLICY": "passive"}
         launcher = [*self.launcher, str(self.ranks)] * (self.ranks > 1)
