@@ -277,6 +277,10 @@ bool isDifferentiable(const ParmVarDecl* parameter) {
 
 bool isArrayView(QualType type) { return isStandardClass(type, "span") || isEigenView(type); }
 
+bool isShardedViews(QualType type) {
+  return isRuntimeClass(type, "Sharded") && isEigenView(firstTemplateArgument(type));
+}
+
 bool letsCalleeWrite(const ParmVarDecl* parameter) {
   const QualType object = parameter->getType().getNonReferenceType();
   if (isArrayView(object)) return !firstTemplateArgument(object).isConstQualified();

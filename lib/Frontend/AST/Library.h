@@ -70,6 +70,8 @@ bool hidesPointer(clang::QualType type, bool toMutable = false);
 bool isDifferentiable(const clang::ParmVarDecl* parameter);
 // Whether it stands for elements that lie elsewhere, as a span does. Its derivative owns them.
 bool isArrayView(clang::QualType type);
+// A Sharded whose elements are Eigen's views of plain matrices.
+bool isShardedViews(clang::QualType type);
 // Whether it is a reference or such a view, and not to something const.
 bool letsCalleeWrite(const clang::ParmVarDecl* parameter);
 // Whether it refers to memory that it does not own.

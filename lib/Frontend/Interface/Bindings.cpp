@@ -179,6 +179,7 @@ private:
       if (!suitsKey(arguments[0])) refuse(type, "has keys that a dict cannot; use numbers, enums, strings and tuples");
       return holding("map", ArrayRef(arguments).take_front(2));
     }
+    if (isShardedViews(type)) refuse(type, "has no Python form; use a Sharded of plain matrices");
     if (isRuntimeClass(type, "Sharded")) return holding("sharded", firstTemplateArgument(type));
     if (isRuntimeClass(type, "Rows")) {
       if (dtypeOf(firstTemplateArgument(type)).empty()) refuse(type, "is not a matrix of numbers; use sg::Sharded");
@@ -187,9 +188,8 @@ private:
     if (isStandardClass(type, "pair") || isStandardClass(type, "tuple"))
       return holding("tuple", typeArguments(type->getAsCXXRecordDecl()));
     if (type->isEnumeralType() && isNameable(type)) return describeEnum(type);
-    if (const CXXRecordDecl* record = type->getAsCXXRecordDecl(); record && !isLibrary(record) &&
-                                                                  !isInNamespace(record, "Eigen") && isNameable(type) &&
-                                                                  unit.sema.isCompleteType({}, type))
+    if (const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+        record && !isLibrary(record) && !isEigen(record) && isNameable(type) && unit.sema.isCompleteType({}, type))
       return describeStruct(type);
     refuse(type, "has no Python form; use numbers, enums, strings, vector, span, array, pair, tuple, optional, "
                  "map, unordered_map, Sharded, Rows, Eigen's matrices and plain structs of those");

@@ -29,7 +29,7 @@ bool declares(const CXXRecordDecl* record, StringRef name) {
 }
 
 bool isDenseMatrix(const CXXRecordDecl* record) {
-  return isInNamespace(record, "Eigen") && llvm::is_contained({"Matrix", "Array"}, simpleName(record));
+  return isEigen(record) && llvm::is_contained({"Matrix", "Array"}, simpleName(record));
 }
 
 // Whether all of a library's class is numbers in use. A flag or an array may go with memory that is not yet written.
@@ -94,7 +94,7 @@ bool needsDescription(QualType type) {
   if (record->isUnion() || record->isEmpty() || isDenseMatrix(record) || glmItemsOf(type) ||
       !isNameable(type, MemberAccess::Any))
     return false;
-  if (isInNamespace(record, "Eigen")) return isNumericValue(type);
+  if (isEigen(record)) return isNumericValue(type);
   if (!isLibrary(record)) return true;
   if (isRuntime(record)) return record->isAggregate() || holdsOnlyNumbers(type);
   if (!isStandard(record)) return (record->isAggregate() && holdsOnlyNumbers(type)) || isNumericValue(type);

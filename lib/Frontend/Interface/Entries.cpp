@@ -186,8 +186,12 @@ private:
             " starts as a copy of it, but it cannot be copied; keep its reals in a struct, or "
             "leave it as data",
         "a member of type " + type + " may lead to reals that the gradient has no place for; mark it SG_CONST",
-        "a Map or a Ref has a derivative only as a whole parameter or result that could view a plain dense matrix, "
-        "with no fixed stride; use a plain matrix, or mark it SG_CONST"};
+        isEigenView(problem.type)
+            ? "the gradient of a Map or a Ref is a plain matrix, which has no place here; pass the view, or a Sharded "
+              "of "
+              "views, as a parameter of its own, or hold a plain matrix, or mark it SG_CONST"
+            : "a Map or a Ref has a derivative only if it could view a plain dense matrix, with no fixed stride; use "
+              "dynamic strides or a plain matrix, or mark it SG_CONST"};
     Diagnostic& error = unit.diagnostics.error(unit.locate(where->getLocation(), nullptr), messages[problem.cause]);
     if (problem.field)
       error.notes.push_back({unit.locate(problem.field->getLocation(), nullptr), "because of this field"});
@@ -288,11 +292,12 @@ private:
     const std::string given = spellDefault(unit, parameter);
     if (given.empty())
       for (Parameter& earlier : entry.parameters) earlier.defaultValue.clear();
-    entry.parameters.push_back(
-        {name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
-         unit.spell.declaredType(parameter->getType()), hasGradient ? unit.boundary.gradientType(type) : "", given,
-         isMarkedLocal(parameter), !isMarkedLocal(parameter) && isComparable(type),
-         hasGradient && !problem && !hasPublicDefault(unit.sema, type), hasGradient && isEigenView(type)});
+    entry.parameters.push_back({name.empty() ? "argument" + std::to_string(entry.parameters.size()) : name.str(),
+                                unit.spell.declaredType(parameter->getType()),
+                                hasGradient ? unit.boundary.gradientType(type) : "", given, isMarkedLocal(parameter),
+                                !isMarkedLocal(parameter) && isComparable(type),
+                                hasGradient && !problem && !hasPublicDefault(unit.sema, type),
+                                hasGradient && (isEigenView(type) || isShardedViews(type))});
     if (entry.parameters.back().isCompared) compared.add(type);
     entry.takesShards |= holdsShards(type);
     return !problem;

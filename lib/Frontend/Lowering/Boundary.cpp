@@ -129,6 +129,7 @@ QualType Boundary::describe(QualType type) {
 }
 
 Boundary::Problem Boundary::describeParameter(QualType type) {
+  if (isShardedViews(type)) return describe(withoutView(firstTemplateArgument(type)), Role::Value);
   return type->isArrayType() ? Problem{type} : describe(withoutView(type), Role::Parameter);
 }
 
@@ -148,8 +149,7 @@ Boundary::Problem Boundary::describe(QualType type, Role role) {
   if (isMap(type)) return describeMap(type, role);
   // Eigen's other classes, such as an AngleAxis, are as the user's would be if they refer to nothing.
   const auto isAddress = [](QualType part) { return !part->getPointeeType().isNull(); };
-  const bool isRecord =
-      isInNamespace(record, "Eigen") ? !isEigenValue(type) && !hasPart(type, isAddress) : !isLibrary(record);
+  const bool isRecord = isEigen(record) ? !isEigenValue(type) && !hasPart(type, isAddress) : !isLibrary(record);
   return isRecord ? describeRecord(type, role) : describeLibraryClass(type, role);
 }
 
@@ -219,6 +219,7 @@ Boundary::Problem Boundary::describeMembers(const CXXRecordDecl* record, Role ro
 }
 
 std::string Boundary::gradientType(QualType type) const {
+  if (isShardedViews(type)) return "::shardgrad::Sharded<" + gradientType(firstTemplateArgument(type)) + ">";
   if (!isStandardClass(type, "span")) return spell.type(withoutView(type).getUnqualifiedType());
   return "std::vector<" + spell.type(firstTemplateArgument(type).getUnqualifiedType()) + ">";
 }

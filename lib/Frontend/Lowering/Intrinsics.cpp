@@ -36,7 +36,8 @@ Value* lowerPrimitive(FunctionBuilder& b, const CallSite& call) {
       simpleName(call.callee->getTemplateSpecializationArgs()->get(0).getAsType()->getAsCXXRecordDecl());
   auto* op = b.create<LinearPrimitive>(call.arguments, Type(Scalar::Ptr), *enumNamed<LinearRule>(rule));
   describeArguments(b, op, types, call.resultType.getNonReferenceType());
-  requireDifferentiableType(b, op, types[0]);
+  // Only this rule makes views of its own for the elements that it moves.
+  if (rule != "Realign" || !isShardedViews(types[0])) requireDifferentiableType(b, op, types[0]);
   return b.unit.sourceTypes.tagPassed(op->result(), call.resultType);
 }
 

@@ -8,6 +8,7 @@ add_compile_options(-O0 -UNDEBUG -Wall -Wextra -Werror)
 add_executable(eigen_values_test values_test.cpp)
 shardgrad_differentiate(eigen_values_test models.h)
 target_link_libraries(eigen_values_test PRIVATE GTest::gtest Eigen3::Eigen)
+set_target_properties(eigen_values_test PROPERTIES UNITY_BUILD ON) # so Eigen's templates are compiled once
 shardgrad_add_rank_tests(eigen_values env OMP_WAIT_POLICY=passive $<TARGET_FILE:eigen_values_test> --gtest_brief=1)
 
 set(Python_EXECUTABLE "${SHARDGRAD_NUMPY_PYTHON}")

@@ -78,6 +78,13 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_elements(const sg::Sharded<
   return weighted(sg::sum(scaled)) + sg::gather(points).back().prod();
 }
 
+using Viewed = Eigen::Map<const Eigen::VectorXd, 0, Eigen::InnerStride<>>;
+
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_viewed_elements(const sg::Sharded<Viewed>& xs,
+                                                                     SG_CONST const sg::Sharded<Viewed>& data) {
+  return sg::map_reduce(sg::zip(data, xs), [](const Viewed& scale, const Viewed& x) { return scale[0] * weighted(x); });
+}
+
 /// x[i] = sin(x[i]), and returns `by` times the old x.
 inline Eigen::VectorXd bend(Eigen::Ref<Eigen::VectorXd, 0, Eigen::InnerStride<>> x,
                             const Eigen::Ref<const Eigen::MatrixXd>& by) {

@@ -144,6 +144,33 @@ TEST_F(Matrices, AreShardedElements) {
   EXPECT_NEAR(sg::dot(product.h_points, xs) + sg::dot(product.h_ragged, ys), 12 * quartic + 6 * cubic, 1e-9);
 }
 
+TEST_F(Matrices, ShardedViewsHavePlainGradients) {
+  const MatrixXd whole = wavy(9, 3);
+  const auto row = [&](std::size_t i) {
+    return Viewed(&whole(static_cast<int>(i), 0), 1 + i % 3, Eigen::InnerStride<>(9));
+  };
+  // The views with derivatives all start on one rank, and must move to those of the data.
+  std::vector<Viewed> rows, scales;
+  for (std::size_t i = 0; i < 9 && sg::rank() == 0; ++i) rows.push_back(row(i));
+  const auto indices = sg::map(sg::range(9), [](std::size_t i) { return i; });
+  for (const std::size_t i : indices.local()) scales.push_back(row(i));
+  const auto xs = sg::borrow(rows), data = sg::from_local(std::move(scales));
+  const auto expect = [&](const sg::Sharded<Eigen::VectorXd>& d, const auto& at) {
+    for (std::size_t i = 0; const Eigen::VectorXd& each : sg::gather(d)) {
+      EXPECT_TRUE(near(each, row(i)[0] * slopes(at(i))));
+      ++i;
+    }
+  };
+  const auto gradient = of_viewed_elements_grad(xs, data);
+  EXPECT_NEAR(gradient.value, of_viewed_elements(xs, data), 1e-12);
+  expect(gradient.d_xs, row);
+  expect(of_viewed_elements_vjp(xs, data).pullback(1).d_xs, row);
+  const auto direction = sg::gather(gradient.d_xs);
+  expect(of_viewed_elements_hvp(xs, data, gradient.d_xs).h_xs, [&](std::size_t i) { return direction[i]; });
+  EXPECT_NEAR(of_viewed_elements_jvp(xs, data, gradient.d_xs).d_value, sg::dot(gradient.d_xs, gradient.d_xs), 1e-10);
+  EXPECT_TRUE(of_viewed_elements_check_grad(xs, data));
+}
+
 TEST_F(Matrices, PassThroughRulesAndCheckpointedLoops) {
   const MatrixXd start = wavy(3, 3), direction = wavy(3, 3, 1);
   EXPECT_TRUE(in_steps_check_grad(start));

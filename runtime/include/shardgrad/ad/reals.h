@@ -4,6 +4,7 @@
 #include <shardgrad/ad/memory.h>
 #include <shardgrad/data/containers.h>
 #include <shardgrad/ops/markers.h>
+#include <shardgrad/ops/sharded_views.h>
 #include <shardgrad/support/traversal.h>
 
 #include <algorithm>
@@ -114,7 +115,7 @@ template <class D, class X> void shape_outermost([[maybe_unused]] D& d, [[maybe_
   if constexpr (Vector<D>)
     if (d.capacity() < x.size()) d.reserve(x.size() + 1);
   if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<X>::data(d));
-  else if constexpr (Container<X>) d = fresh_container<X>(x.layout(), width_of(x));
+  else if constexpr (Container<X>) d = fresh_container<D>(x.layout(), width_of(x));
   else if constexpr (SparseMatrix<X>) TraitsOf<X>::lay_out_like(d, x);
   else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, shape_of(x), [](void*, std::size_t) {});
 }
@@ -123,6 +124,10 @@ template <class D, class X> void shape_outermost([[maybe_unused]] D& d, [[maybe_
 template <class D, class X> void shape_like(D& d, const X& x) {
   if constexpr (!holds_reals<X>() || std::is_floating_point_v<X>) {
     clear_value(d);
+  } else if constexpr (ShardedViews<D>) {
+    Owned<D> plain;
+    shape_like(plain, x);
+    d = Owning<D>::view(plain);
   } else if constexpr (ArrayOfReals<X>) {
     shape_outermost(d, x);
     for_each_span([](const auto* reals, std::size_t count) { std::fill_n(as<ItemOf<X>>(reals), count, 0); }, d);

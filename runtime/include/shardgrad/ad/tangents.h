@@ -9,8 +9,10 @@ namespace shardgrad::detail {
 /// Makes a whole value of the shadow of `x`, which has only its reals and pointers. Data is given as its own shadow.
 class WholeTangent {
 public:
-  template <class T> static Owned<T> forward(const T& x, char& shadow) {
-    Owned<T> tangent{};
+  template <class T> using Whole = std::conditional_t<Container<T>, T, Owned<T>>;
+
+  template <class T> static Whole<T> forward(const T& x, char& shadow) {
+    Whole<T> tangent{};
     shape_like(tangent, x);
     if constexpr (std::is_floating_point_v<T>) {
       if (!is_data(x, shadow)) tangent = *as<T>(&shadow);

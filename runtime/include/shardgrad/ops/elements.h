@@ -2,6 +2,7 @@
 
 #include <shardgrad/data/sequences.h>
 #include <shardgrad/exec/collective_call.h>
+#include <shardgrad/ops/sharded_views.h>
 
 #include <span>
 #include <tuple>

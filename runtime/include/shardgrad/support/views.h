@@ -62,12 +62,13 @@ template <class T>
 concept View = !std::is_same_v<T, Owned<T>>;
 
 template <class T>
-concept MatrixView = View<T> && !is_span<T>;
+concept MatrixView = View<T> && DenseMatrix<Owned<T>>;
 
 /// Whether its entries lie otherwise than those of its copy.
 template <class T> bool has_gaps([[maybe_unused]] const T& x) {
   if constexpr (MatrixView<T>)
     return (x.innerSize() > 1 && x.innerStride() != 1) || (x.outerSize() > 1 && x.outerStride() != x.innerSize());
+  else if constexpr (requires { Owning<T>::has_gaps(x); }) return Owning<T>::has_gaps(x);
   else return false;
 }
 
