@@ -3,6 +3,7 @@
 
 #include "Ops/Builder.h"
 #include "Ops/Calls.h"
+#include "Ops/Drop.h"
 #include "Ops/External.h"
 #include "Ops/Linalg.h"
 #include "Ops/Markers.h"

@@ -14,20 +14,6 @@ struct TaggedUnion final : Marker {
   ATTRIBUTES(bytes);
 };
 
-// The program goes on without this real's derivative, as when it reads the bits. So the real gets a marked NaN for its
-// cotangent, and must have no tangent.
-struct Drop final : Op {
-  DECLARE_OP;
-  OPERAND(0, Real, input);
-  llvm::StringRef message;
-  ATTRIBUTES(message);
-
-  void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = true; }
-  void forward(Tangents& t) override;
-  void reverse(Adjoints& d) override;
-  std::optional<Values> expand(Builder& /*b*/) const override { return Values(); }
-};
-
 // Its input, on the way into a union. Copies pass a mark on as they do any cotangent, and this reports it.
 struct UnionWord final : Op {
   DECLARE_OP;

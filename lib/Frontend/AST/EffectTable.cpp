@@ -9,7 +9,7 @@ using namespace clang;
 
 namespace {
 
-enum class Origin : std::uint8_t { User, C, Standard, Runtime, Eigen };
+enum class Origin : std::uint8_t { User, C, Standard, Runtime, Eigen, Glm, Odeint };
 
 // A name is that of a function, of a class for all its members, or `class::member`.
 struct EffectRow {
@@ -83,6 +83,8 @@ constexpr EffectRow effectTable[] = {
      "sparse_solve_triangular_sparse_selector::run sparse_sparse_product_with_pruning_impl"},
     {Origin::Eigen, Listed::SkipsZeros,
      "sparse_solve_triangular_selector::run InnerIterator::get apply_rotation_in_the_plane"},
+    {Origin::Glm, Listed::NotSmooth, "axisAngle interpolate orientation rgbColor"},
+    {Origin::Odeint, Listed::CutsSteps, "integrate_adaptive integrate_times"},
     {Origin::Runtime, Listed::Observes, "stop_gradient zeros_like"},
     {Origin::Runtime, Listed::UsesSystem, "read_csv read_npy write_npy save load"},
     {Origin::Runtime, Listed::Varies, "rank offset local_size gather_to"},
@@ -92,6 +94,8 @@ Origin originOf(const FunctionDecl* function) {
   if (isRuntime(function)) return Origin::Runtime;
   if (isStandard(function)) return Origin::Standard;
   if (isEigen(function)) return Origin::Eigen;
+  if (isInNamespace(function, "glm")) return Origin::Glm;
+  if (isInNamespace(function, "boost::numeric::odeint")) return Origin::Odeint;
   // Whoever declares a name with C linkage means the C library's, unless they define it too.
   const bool isGlobal = function->getDeclContext()->getRedeclContext()->isTranslationUnit();
   return !cName(function).empty() || (function->isExternC() && !function->hasBody()) ||

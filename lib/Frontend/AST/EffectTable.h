@@ -19,6 +19,7 @@ enum class Listed : std::uint8_t {
   ChecksAlignment, // only asserts that an address suits vector instructions, which lowered code does not use
   SkipsZeros,      // leaves out the work for an entry that is zero, though that may have a derivative
   Prunes,          // leaves the zeros out of its result, and with them their derivatives
+  CutsSteps,       // shortens its last step to reach a time, unless whole steps land on that
   Rejects,         // its draws jump as its first parameter changes, but are smooth in any other
   ErasesType,      // may hold anything
   Bulky,           // works in constant expressions, yet is better called natively on data

@@ -1,5 +1,6 @@
 #include "Frontend/AST/Shortcuts.h"
 
+#include "Frontend/AST/EffectTable.h"
 #include "Frontend/AST/Library.h"
 
 #include <clang/AST/ASTContext.h>
@@ -27,10 +28,9 @@ bool isPlainRecurrence(StringRef header, StringRef name) {
 SourceKind sourceKindOf(const FunctionDecl* function) {
   using enum SourceKind;
   const StringRef name = simpleName(function);
-  if (isInNamespace(function, "glm"))
-    return llvm::is_contained({"axisAngle", "interpolate", "orientation", "rgbColor"}, name) ? Misleading : Plain;
-  if (isInNamespace(function, "boost::numeric::odeint") &&
-      (name == "integrate_adaptive" || name == "integrate_times")) {
+  if (isEigen(function)) return isListed(function, Listed::NotSmooth) ? Misleading : Other;
+  if (isInNamespace(function, "glm")) return isListed(function, Listed::NotSmooth) ? Misleading : Plain;
+  if (isInNamespace(function, "boost") && isListed(function, Listed::CutsSteps)) {
     const CXXRecordDecl* tag = function->parameters().back()->getType()->getAsCXXRecordDecl();
     const bool interpolates = name == "integrate_times" && tag && simpleName(tag) == "dense_output_stepper_tag";
     return interpolates ? Other : Integrator;
@@ -60,6 +60,7 @@ std::optional<ModelName> correctionName(const FunctionDecl* function) {
   const std::string name = simpleName(function).str();
   if (isInNamespace(function, "glm") && result && (simpleName(result) == "qua" || name == "axis"))
     return ModelName{"glm_quaternion", name};
+  if (isInNamespace(function, "glm") && name == "decompose") return ModelName{"glm_matrix", name};
   if (isInNamespace(function, "boost::math::quadrature") && function->getReturnType()->isRealFloatingType())
     return ModelName{"boost_quadrature", name};
   return std::nullopt;

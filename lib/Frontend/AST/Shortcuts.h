@@ -1,5 +1,6 @@
-// Which functions of Boost and glm may be differentiated from their source. A shortcut, such as an early return
-// for a whole-number shape, has the right value there but the wrong slope.
+// Which functions of Eigen, Boost and glm may be differentiated from their source. A shortcut, such as an early return
+// for a whole-number shape, has the right value there but the wrong slope. The names are in the effect table, but
+// Boost.Math goes by its headers.
 #pragma once
 
 #include "Frontend/AST/Treatment.h"
@@ -7,7 +8,7 @@
 namespace sgc {
 
 enum class SourceKind : std::uint8_t {
-  Other,      // it is in neither library, or is code like any library's
+  Other,      // it is code like any library's
   Plain,      // a closed formula, a check or an accessor, which costs less lowered than called
   Misleading, // it has tables or shortcuts, so it is never lowered
   RootFinder, // its result depends on the function that it is given through comparisons, or through a few steps

@@ -95,7 +95,7 @@ Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
   if (callee->isWeak()) return Treatment::Native; // the linker may choose another
   if (isRuntime(callee)) return isPlainFunction(callee) ? Treatment::Lowered : Treatment::Native;
   if (isStandard(callee)) return treatmentOfStandard(callee, caller);
-  if (isEigen(callee) && (isObserver(callee) || isListed(callee, Listed::NotSmooth))) return Treatment::Native;
+  if (isEigen(callee) && isObserver(callee)) return Treatment::Native;
   const SourceKind kind = sourceKindOf(callee);
   if (kind == SourceKind::Misleading || kind == SourceKind::Thrower) return Treatment::Native;
   if (kind == SourceKind::Plain) return Treatment::Lowered;

@@ -15,9 +15,14 @@ namespace {
 // An array from new[] that must be destroyed keeps its length in this many spare elements in front of it.
 std::int64_t elementsForLength(std::int64_t stride) { return (7 + stride) / stride; }
 
+ObjectLayout layoutOf(Unit& unit, QualType element) {
+  const ObjectLayout* known = unit.objectLayouts.of(element);
+  return known ? *known : ObjectLayout();
+}
+
 // The function's own first parameters are all that the definition needs.
 Value* lowerHeapFunction(FunctionBuilder& b, StringRef name, QualType element) {
-  ObjectLayout layout = *layoutFromMalloc(b.unit, element);
+  ObjectLayout layout = layoutOf(b.unit, element);
   layout.alignment = 0;
   layout.isFromMalloc = name != "operator_new" && name != "operator_delete";
   const auto parameter = [&](Type type) { return b.module.addArgument(b.function->body, type); };
@@ -56,7 +61,7 @@ const Symbol* symbolOfHeapFunction(Unit& unit, const FunctionDecl* function, Qua
 }
 
 const ObjectLayout* layoutFromMalloc(Unit& unit, QualType element, std::int64_t alignedByHand) {
-  ObjectLayout layout = unit.objectLayouts.of(element) ? *unit.objectLayouts.of(element) : ObjectLayout();
+  ObjectLayout layout = layoutOf(unit, element);
   layout.isFromMalloc = true;
   layout.alignedByHand = alignedByHand;
   // Native code may rely on it, wherever the memory ends up.

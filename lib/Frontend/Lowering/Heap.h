@@ -6,7 +6,7 @@
 namespace sgc {
 
 // Of an array from malloc.
-const ObjectLayout* layoutFromMalloc(Unit& unit, clang::QualType element, std::int64_t alignedByHand = 0);
+const ObjectLayout* layoutFromMalloc(Unit& unit, clang::QualType element, std::int64_t alignedByHand);
 Value* allocateOnHeap(FunctionBuilder& b, Value* count, clang::QualType type);
 void deallocate(FunctionBuilder& b, Value* memory, clang::QualType type);
 // The heap memory that is still in use now belongs to a result, which native code will destroy.

@@ -80,13 +80,12 @@ template <class T> T asum(Size n, const T* x, Step step) {
   return sum;
 }
 
-template <class T> Index position_of_largest(Index n, const T* x, Index step) {
+template <class T> Index iamax(Size n, const T* x, Step step) {
   Index best = 0;
-  for (Index i = 1; i < n; ++i)
+  for (Index i = 1; i < n && step > 0; ++i)
     if (__builtin_fabs(x[i * step]) > __builtin_fabs(x[best * step])) best = i;
   return best;
 }
-template <class T> Index iamax(Size n, const T* x, Step step) { return step > 0 ? position_of_largest(n, x, step) : 0; }
 
 template <class T> T nrm2(Size n, const T* x, Step step) {
   if (n == 0 || step <= 0) return 0;

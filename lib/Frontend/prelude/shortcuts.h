@@ -101,6 +101,21 @@ template <class Q, class V> void rotation(Q* result, const V& from, const V& to)
 
 } // namespace glm_quaternion
 
+namespace glm_matrix {
+
+// With no perspective, glm gives a constant for it.
+template <class M, class V, class Q, class P>
+void decompose(bool* has_succeeded, const M& model, V&, Q&, V&, V&, P& perspective) {
+  if (!*has_succeeded || perspective != P(0, 0, 0, 1)) return;
+  M affine = model / model[3][3];
+  const P last_row(affine[0].w, affine[1].w, affine[2].w, 1);
+  affine[0].w = affine[1].w = affine[2].w = 0;
+  const P general = last_row * inverse(affine);
+  for (int k = 0; k < 4; ++k) perspective[k] = math::with_slope_of(general[k], perspective[k]);
+}
+
+} // namespace glm_matrix
+
 // An integral over an empty range still changes with its ends.
 namespace boost_quadrature {
 

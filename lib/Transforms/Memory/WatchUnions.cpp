@@ -71,7 +71,7 @@ private:
         return void(diagnostics.error(access->location, "this member of a union shares its bytes with reals of two "
                                                         "types that have derivatives; use one type for them"));
       Value* address = addressOf(word, access);
-      if (!store) b.create<Drop>(b.load(address, word.type), {}, UnionWord::message);
+      if (!store) b.create<Drop>(b.load(address, word.type), {}, UnionWord::message, true);
       else if (type.size() >= word.type.size()) b.store(address, b.zero(word.type));
       else b.store(address, checked(b.load(address, word.type), true));
     }

@@ -13,6 +13,7 @@
 #include <boost/numeric/odeint/stepper/runge_kutta4_classic.hpp>
 #include <glm/gtc/matrix_transform.hpp>
 #include <glm/gtc/type_ptr.hpp>
+#include <glm/gtx/matrix_decompose.hpp>
 #include <glm/gtx/quaternion.hpp>
 #include <shardgrad/shardgrad.h>
 
@@ -31,6 +32,15 @@ inline glm::dquat unit(double x, double y) { return glm::normalize(glm::dquat(1,
 inline double transformed(const glm::dvec3& v, double angle) {
   const glm::dmat4 m = glm::rotate(glm::translate(glm::dmat4(1), v), angle, glm::dvec3(1, 2, 2));
   return glm::length(m * glm::dvec4(v, 1)) + glm::inverse(glm::dmat2(m))[0][1] + v[1] * v.r;
+}
+
+inline double perspective(double x, double y, double shift) {
+  const glm::dmat4 m(2, 0.1, 0, x, shift, 1, 0.3, y, 0, 0.2, 3, 0, 1, shift, 2, 1 + shift);
+  glm::dvec3 scale, translation, skew;
+  glm::dquat turn;
+  glm::dvec4 p;
+  glm::decompose(m, scale, turn, translation, skew, p);
+  return p.x + 2 * p.y + 3 * p.z + 5 * p.w;
 }
 
 // Each index starts at a member that is data, and reaches one that is not.
@@ -76,6 +86,7 @@ inline double moments(const bm::gamma_distribution<>& d) { return mean(d) + skew
   ROW(weighted(glm::exp(glm::dquat(0, a, b, c))), {0, 0, 0}, {1, 2, 0.5}) \
   ROW(weighted(glm::slerp(unit(a, b), unit(c, d), e)), {0.2, 0.1, 0.2, 0.1, 0.3}, {0.2, 0.1, -1, 2, 0.3}) \
   ROW(weighted(glm::rotation(glm::dvec3(0, 0, 1), glm::normalize(glm::dvec3(a, b, 1)))), {0, 0}, {0.5, 1}) \
+  ROW(perspective(a, b, c), {0, 0, 0.5}, {0.1, 0, 0.5}) \
   ROW(indexed(a, b, c < 9 ? 4 : 0), {0.5, 2}) \
   ROW(integral(a, b), {0.5, 0.5}, {0, 1}) \
   ROW(pendulum<Vector>(odeint::runge_kutta4_classic<Vector>(), a, b), {1, 2}) \
