@@ -1,5 +1,6 @@
 // How the factors of a matrix change with it. Each rule comes from differentiating the equation that defines them.
 #include "Ops/Builder.h"
+#include "Ops/External.h"
 #include "Ops/LinearMap.h"
 #include "Ops/MatrixOps.h"
 
@@ -8,13 +9,27 @@
 namespace sgc {
 
 DEFINE_OP(Factors, "factors");
+DEFINE_OP(AlignVectors, "align_vectors");
 
 namespace {
 
+// Calls a function of <shardgrad/linalg/spectra.h>.
+void callWithSpectrum(Builder& b, RuntimeFunction function, const Matrix& values, llvm::ArrayRef<Value*> rest) {
+  Values operands{b.size(values.type.size()), values.pointer, values.rows, values.rowStep};
+  llvm::append_range(operands, rest);
+  RuntimeCall* call = callRuntime(b, function, operands);
+  for (const Value* each : operands)
+    call->arguments.push_back({.bytes = each->type.isPointer() ? values.type.size() : 0});
+}
+
+void onlyIf(Builder& b, Value* condition, llvm::function_ref<void()> append) {
+  b.within(b.createIf(condition)->body(), append);
+}
+
 class FactorRules {
 public:
-  FactorRules(LinearMap& map, const Matrix& a)
-      : map(map), b(map.b), a(a), da(map.ofInput(a)), one(b.real(a.type, 1)), minusOne(b.real(a.type, -1)) {}
+  FactorRules(LinearMap& map, const Factors& op, const Matrix& a)
+      : map(map), b(map.b), op(op), a(a), da(map.ofInput(a)), one(b.real(a.type, 1)), minusOne(b.real(a.type, -1)) {}
 
   // By panels of columns, as the factorisation itself goes, which takes a third of the work.
   void cholesky(const Matrix& factor) const {
@@ -49,20 +64,33 @@ public:
 
   // v' da v has the changes of the values on its diagonal. Each other entry turns one vector toward another.
   void eigenpairs(const Matrix& values, const Matrix& vectors) const {
-    const Matrix v = map.valueOf(vectors);
-    const Linear s = mirrored(da), sv = temporary(a.rows, a.rows), c = temporary(a.rows, a.rows);
-    map.addProduct(sv, one, s, v);
-    map.addProduct(c, one, v.t(), sv);
+    const Matrix v = map.valueOf(vectors), s = map.valueOf(values);
+    const Linear c = inBasis(v, mirrored(da), v), turn = temporary(a.rows, a.rows);
+    align({c.matrix, turn.matrix, v, s});
+    addOverGaps(turn, c, s);
     map.add(map.ofOutput(values), c.diagonal(b));
-    map.scale(c, overGaps(map.valueOf(values)));
-    map.addProduct(map.ofOutput(vectors), one, v, c);
+    map.addProduct(map.ofOutput(vectors), one, v, turn);
   }
 
+  // The symmetric part of u' da v turns u and v alike, as it would eigenvectors. The rest turns them against each
+  // other.
   void svd(const Matrix& left, const Matrix& values, const Matrix& right) const {
     const Matrix u = map.valueOf(left), s = map.valueOf(values), v = map.valueOf(right);
-    const Linear p = singularVectors(left, u, s, v, da);
+    const Linear p = inBasis(u, da, v), turn = temporary(s.rows, s.rows), twist = temporary(s.rows, s.rows);
+    const Linear du = map.ofOutput(left), dv = map.ofOutput(right);
+    align({p.matrix, turn.matrix, u, v, s});
+    addOutsideSpan(du, u, s, v, da, p);
+    addOutsideSpan(dv, v, s, u, da.t(), p.t());
+    addOverGaps(turn, p, s);
     map.add(map.ofOutput(values), p.diagonal(b));
-    singularVectors(right, v, s, u, da.t());
+    map.add(twist, p, halfOver(s, 1, 1));
+    map.add(twist, p.t(), halfOver(s, 1, -1));
+    for (const auto& [out, own, sign] : {std::tuple(du, u, one), std::tuple(dv, v, minusOne)}) {
+      const Linear both = temporary(s.rows, s.rows);
+      map.add(both, turn);
+      map.add(both, twist, [sign = sign](Value*, Value*) { return sign; });
+      map.addProduct(out, one, own, both);
+    }
   }
 
 private:
@@ -109,51 +137,70 @@ private:
     return x;
   }
 
-  // 1 / (value j - value i) of sorted values, and zero on the diagonal. Where the gap is only rounding, no vector has a
-  // derivative, and it is NaN.
-  LinearMap::Weight overGaps(const Matrix& values) const {
-    return [&b = b, values](Value* i, Value* j) {
+  // left' change right.
+  Linear inBasis(const Matrix& left, const Linear& change, const Matrix& right) const {
+    const Linear half = temporary(left.rows, right.columns), whole = temporary(left.columns, right.columns);
+    map.addProduct(half, one, change, right);
+    map.addProduct(whole, one, left.t(), half);
+    return whole;
+  }
+
+  // sign / (2 (value j + other * value i)) of sorted values, and zero on the diagonal. Where that divides by only
+  // rounding, no vector has a derivative, and it is NaN.
+  LinearMap::Weight halfOver(const Matrix& values, double other, double sign) const {
+    return [&b = b, values, other, sign](Value* i, Value* j) {
       const Type type = values.type;
       const auto value = [&](Value* k) { return values.load(b, k, b.size(0)); };
       const auto magnitude = [&](Value* x) { return b.math(MathFunction::fabs, x); };
       Value* scale = b.add(magnitude(value(b.size(0))), magnitude(value(b.sub(values.rows, b.size(1)))));
       Value* noise = b.mul(scale, b.real(type, type == Scalar::F32 ? 0x1p-22 : 0x1p-49));
-      Value* gap = b.sub(value(j), value(i));
-      Value* inverse = b.select(b.lt(noise, magnitude(gap)), b.div(b.real(type, 1), gap),
+      Value* divisor = other > 0 ? b.add(value(j), value(i)) : b.sub(value(j), value(i));
+      Value* inverse = b.select(b.lt(noise, magnitude(divisor)), b.div(b.real(type, sign / 2), divisor),
                                 b.real(type, std::numeric_limits<double>::quiet_NaN()));
       return b.select(b.eq(i, j), b.zero(type), inverse);
     };
   }
 
-  // The rule for the vectors `own` on the left of a matrix that changes by `change`. Returns p = own' change other.
-  Linear singularVectors(const Matrix& output, const Matrix& own, const Matrix& s, const Matrix& other,
-                         const Linear& change) const {
-    const Linear x = temporary(own.rows, s.rows), p = temporary(s.rows, s.rows), turn = temporary(s.rows, s.rows);
-    const Linear out = map.ofOutput(output);
-    map.addProduct(x, one, change, other);
-    map.addProduct(p, one, own.t(), x);
-
-    const auto value = [&b = b, s](Value* k) { return s.load(b, k, b.size(0)); };
-    const auto share = [&b = b, value, overGap = overGaps(s)](Value* k, Value* i, Value* j) {
-      return b.mul(b.div(value(k), b.add(value(i), value(j))), overGap(i, j));
+  void align(const std::vector<Matrix>& matrices) const {
+    const auto append = [=, *this] {
+      onlyIf(b, op.hasVectors(), [&] { b.create<AlignVectors>(Matrix::operandsOf(matrices), {}, op.size); });
     };
-    for (const Linear& part : {p.strictlyLower(b), p.strictlyUpper(b)}) {
-      map.add(turn, part, [=](Value* i, Value* j) { return share(j, i, j); });
-      map.add(turn, part.t(), [=](Value* i, Value* j) { return share(i, i, j); });
-    }
-    map.addProduct(out, one, own, turn);
+    map.addEither(append, [] {});
+  }
 
-    // What leaves the span of the vectors, if they are not a square.
+  // turn += the symmetric part of `change`, over the gaps between the values. Transposed, the gaps divide a difference
+  // that rounding may swamp, and the runtime sees to that.
+  void addOverGaps(const Linear& turn, const Linear& change, const Matrix& values) const {
+    const auto forward = [=, *this] {
+      const LinearMap::Weight weight = halfOver(values, -1, 1);
+      change.matrix.forEachEntry(b, [&](Value* i, Value* j) {
+        Value* sum = b.add(change.matrix.load(b, i, j), change.matrix.load(b, j, i));
+        b.accumulate(turn.matrix.address(b, i, j), b.binary<MulOrZero>(sum, weight(i, j)));
+      });
+    };
+    map.addEither(forward, [=, *this] {
+      onlyIf(b, op.hasTangents ? b.boolean(true) : op.hasVectors(), [&] {
+        callWithSpectrum(b, RuntimeFunction::add_turns, values,
+                         {b.size(op.hasTangents ? 2 : 1), change.matrix.pointer, turn.matrix.pointer});
+      });
+    });
+  }
+
+  // What leaves the span of the vectors `own`, if they are not a square. p = own' change other.
+  void addOutsideSpan(const Linear& out, const Matrix& own, const Matrix& s, const Matrix& other, const Linear& change,
+                      const Linear& p) const {
+    const Linear x = temporary(own.rows, s.rows);
+    map.addProduct(x, one, change, other);
     map.addProduct(x, minusOne, own, p);
     Value* isTall = b.lt(own.columns, own.rows);
-    map.add(out, x, [&b = b, value, isTall, one = one](Value*, Value* j) {
-      return b.select(isTall, b.div(one, value(j)), b.zero(one->type));
+    map.add(out, x, [&b = b, s, isTall, one = one](Value*, Value* j) {
+      return b.select(isTall, b.div(one, s.load(b, j, b.size(0))), b.zero(one->type));
     });
-    return p;
   }
 
   LinearMap& map;
   Builder& b;
+  const Factors& op;
   const Matrix a;
   const Linear da;
   Value *one, *minusOne;
@@ -170,7 +217,7 @@ void Factors::declareEffects(Effects& e) const {
 void Factors::linearize(LinearMap& map) const {
   const Matrix input = matrix(outputCount());
   if (!map.isActive(input)) return;
-  const FactorRules rules(map, input);
+  const FactorRules rules(map, *this, input);
   switch (kind) {
   case FactorKind::cholesky: return rules.cholesky(matrix(0));
   case FactorKind::lu: return rules.lu(matrix(0));
@@ -178,6 +225,58 @@ void Factors::linearize(LinearMap& map) const {
   case FactorKind::eigenpairs: return rules.eigenpairs(matrix(0), matrix(1));
   case FactorKind::svd: return rules.svd(matrix(0), matrix(1), matrix(2));
   }
+}
+
+void Factors::forward(Tangents& t) {
+  MatrixOp::forward(t);
+  hasTangents = t.pointsToActive(matrix(outputCount()).pointer);
+}
+
+void Factors::reverse(Adjoints& d) {
+  MatrixOp::reverse(d);
+  hasCotangents = d.pointsToActive(matrix(outputCount()).pointer);
+}
+
+std::optional<Values> Factors::expand(Builder& b) const {
+  const bool isSvd = kind == FactorKind::svd, isSecond = hasTangents && hasCotangents;
+  if ((!isSvd && kind != FactorKind::eigenpairs) || (!hasTangents && !hasCotangents)) return Values();
+  const Matrix values = matrix(isSvd ? 1 : 0), a = matrix(outputCount());
+  onlyIf(b, isSecond ? b.boolean(true) : hasVectors(), [&] {
+    callWithSpectrum(b, RuntimeFunction::separate_values, values,
+                     {b.size(isSecond ? 2 : 1), b.boolean(isSvd), b.eq(a.rows, a.columns)});
+    for (unsigned k = isSvd ? 0 : 1; k < outputCount() && !hasTangents; k += 2) {
+      const Matrix v = matrix(k);
+      callWithSpectrum(b, RuntimeFunction::tilt_vectors, values, {v.pointer, v.rows, v.rowStep, v.columnStep});
+    }
+  });
+  return Values();
+}
+
+void AlignVectors::declareEffects(Effects& e) const {
+  MatrixOp::declareEffects(e);
+  for (const unsigned k : llvm::seq(outputCount())) e.reads(matrix(k));
+}
+
+void AlignVectors::linearize(LinearMap& map) const {
+  const Matrix change = map.valueOf(matrix(0)), turns = map.ofOutput(matrix(1)).matrix, v = map.valueOf(matrix(2)),
+               dv = map.ofOutput(matrix(2)).matrix;
+  callWithSpectrum(map.b, RuntimeFunction::expose_rounding, map.valueOf(matrix(outputCount())),
+                   {change.pointer, map.ofOutput(matrix(0)).matrix.pointer, turns.pointer, v.rows, v.pointer, v.rowStep,
+                    v.columnStep, dv.pointer, dv.rowStep, dv.columnStep});
+}
+
+void AlignVectors::reverse(Adjoints& d) {
+  MatrixOp::reverse(d);
+  isDifferentiated = true;
+}
+
+std::optional<Values> AlignVectors::expand(Builder& b) const {
+  if (isDifferentiated) return Values();
+  const Matrix left = matrix(2), right = matrix(outputCount() - 1);
+  callWithSpectrum(b, RuntimeFunction::align_vectors, matrix(outputCount()),
+                   {matrix(0).pointer, left.pointer, left.rows, left.rowStep, left.columnStep, right.pointer,
+                    outputCount() == 4 ? right.rows : b.size(0), right.rowStep, right.columnStep});
+  return Values();
 }
 
 } // namespace sgc

@@ -53,6 +53,10 @@ void LinearMap::solve(const Matrix& triangle, const Linear& x) {
   });
 }
 
+void LinearMap::addEither(std::function<void()> forward, std::function<void()> transposed) {
+  steps.push_back(std::move(adjoints ? transposed : forward));
+}
+
 void LinearMap::repeat(Value* count, std::function<void(Value*)> addSteps) {
   steps.emplace_back([this, count, addSteps = std::move(addSteps)] {
     b.forEach(count, [&](Value* k) {

@@ -50,6 +50,8 @@ public:
   }
   // x = inverse(triangle) * x.
   void solve(const Matrix& triangle, const Linear& x);
+  // A step that is written out for each mode.
+  void addEither(std::function<void()> forward, std::function<void()> transposed);
   // The steps that `addSteps` adds for each index below `count`.
   void repeat(Value* count, std::function<void(Value* index)> addSteps);
 

@@ -64,15 +64,37 @@ NAMED_ENUM(FactorKind,
 
 // Its outputs already hold the factors of its last matrix, as data. It gives them their derivatives. So a library
 // computes them, with the pivots, the signs and the failures of the plain function.
+// An operand after the matrices of `eigenpairs` and `svd` says whether the program may read the vectors.
 struct Factors final : MatrixOp {
   DECLARE_OP;
   FactorKind kind = {};
-  ATTRIBUTES(size, kind);
+  bool hasTangents = false, hasCotangents = false; // so equal values must be told apart
+  ATTRIBUTES(size, kind, hasTangents, hasCotangents);
+
+  unsigned outputCount() const override { return matrixCount() - 1; }
+  Value* hasVectors() const { return operands.back(); }
+
+  void declareEffects(Effects& e) const override;
+  void linearize(LinearMap& map) const override;
+  void forward(Tangents& t) override;
+  void reverse(Adjoints& d) override;
+  std::optional<Values> expand(Builder& b) const override;
+};
+
+// Its matrices are a tangent in the basis of some vectors, how it will turn them, one or two sets of those vectors,
+// and their values. It rotates the vectors of equal values so that the tangent does not mix them. Differentiated
+// again, it leaves them, and its reverse rule only serves the check for rounding.
+struct AlignVectors final : MatrixOp {
+  DECLARE_OP;
+  bool isDifferentiated = false;
+  ATTRIBUTES(size, isDifferentiated);
 
   unsigned outputCount() const override { return matrixCount() - 1; }
   void declareEffects(Effects& e) const override;
   void linearize(LinearMap& map) const override;
-  std::optional<Values> expand(Builder& /*b*/) const override { return Values(); }
+  void forward(Tangents& /*t*/) override { isDifferentiated = true; }
+  void reverse(Adjoints& d) override;
+  std::optional<Values> expand(Builder& b) const override;
 };
 
 // How many times it has been differentiated.

@@ -66,8 +66,11 @@ void lowerMatrixOp(FunctionBuilder& b, const CallSite& call) {
   if (name == "contract") Contract::create(b, x[0], x[1], x[2]);
   else if (name == "matrix_product") MatrixProduct::create(b, x[0], call.arguments.back(), x[1], x[2]);
   else if (name == "triangular_solve") TriangularSolve::create(b, x[0], x[1]);
-  else
-    b.create<Factors>(Matrix::operandsOf(x), {}, x[0].type.size(), static_cast<FactorKind>(templateInteger(call, 0)));
+  else {
+    Values operands = Matrix::operandsOf(x);
+    if (!call.types[0]->isRecordType()) operands.push_back(call.arguments[0]);
+    b.create<Factors>(operands, {}, x[0].type.size(), static_cast<FactorKind>(templateInteger(call, 0)));
+  }
 }
 
 // natively<original>(arguments...)

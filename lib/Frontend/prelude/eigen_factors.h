@@ -39,6 +39,35 @@ template <class Solver> void assign_keeping_threshold(Solver* self, const Solver
   if (has_threshold) self->setThreshold(threshold);
 }
 
+// The largest of `count` sizes, of which only that one needs its derivative.
+template <class Size> auto largest_of(Index count, const Size& size) {
+  Index best = 0;
+  decltype(size(0)) most = 0;
+  for (Index k = 0; k < count; ++k)
+    if (const auto each = intrinsic::stop_gradient(size(k)); each > most) best = k, most = each;
+  return count > 0 ? size(best) : 0;
+}
+
+// rcond() divides by this norm, which the solver keeps.
+template <class Solver, class Entry> void attach_norm(Solver* self, const Entry& entry) {
+  struct Open : Solver {
+    using Solver::m_l1_norm;
+  };
+  intrinsic::view_as<Open>(self)->m_l1_norm = largest_of(self->cols(), [&](Index j) {
+    typename Solver::RealScalar sum = 0;
+    for (Index i = 0; i < self->rows(); ++i) sum += std::fabs(entry(i, j));
+    return sum;
+  });
+}
+
+template <class Solver, class T> void attach_largest_pivot(Solver* self, View<T> packed) {
+  struct Open : Solver {
+    using Solver::m_maxpivot;
+  };
+  intrinsic::view_as<Open>(self)->m_maxpivot =
+      largest_of(std::min(packed.rows, packed.columns), [&](Index k) { return std::fabs(packed(k, k)); });
+}
+
 #ifdef EIGEN_CHOLESKY_MODULE_H
 template <int part, class X> auto lower_of(const X& x) { return part == Eigen::Lower ? view(x) : view(x).t(); }
 
@@ -46,20 +75,19 @@ namespace LLT {
 template <Large M, int part, class Input>
 Eigen::LLT<M, part>& compute(Eigen::LLT<M, part>* self, const Eigen::EigenBase<Input>& input) {
   struct Open : Eigen::LLT<M, part> {
-    using Eigen::LLT<M, part>::m_info, Eigen::LLT<M, part>::m_isInitialized, Eigen::LLT<M, part>::m_l1_norm,
-        Eigen::LLT<M, part>::m_matrix;
+    using Eigen::LLT<M, part>::m_info, Eigen::LLT<M, part>::m_isInitialized, Eigen::LLT<M, part>::m_matrix;
   };
   const auto& matrix = stored_as<M>(input.derived());
   const auto plain = decomposed<Eigen::LLT<M, part>>(view(matrix));
   Open& open = *intrinsic::view_as<Open>(self);
   open.m_matrix.resize(matrix.rows(), matrix.cols());
-  open.m_l1_norm = intrinsic::view_as<const Open>(&plain)->m_l1_norm;
   open.m_info = plain.info();
   open.m_isInitialized = true;
   const auto a = lower_of<part>(matrix), l = lower_of<part>(open.m_matrix);
+  attach_norm(self, [&](Index i, Index j) { return a(std::max(i, j), std::min(i, j)); });
   l.lower().fill(lower_of<part>(plain.matrixLLT()));
   l.triangle(false, true).fill(a);
-  if (open.m_info == Eigen::Success) matrices::attach_cholesky(l, a);
+  matrices::attach_cholesky(l, a, open.m_info == Eigen::Success);
   return *self;
 }
 } // namespace LLT
@@ -69,7 +97,6 @@ namespace LDLT {
 template <Large M, int part, class Input>
 Eigen::LDLT<M, part>& compute(Eigen::LDLT<M, part>* self, const Eigen::EigenBase<Input>& input) {
   const auto& matrix = stored_as<M>(input.derived());
-
   const auto plain = decomposed<Eigen::LDLT<M, part>>(view(matrix));
   const auto a = lower_of<part>(matrix), l = lower_of<part>(plain.matrixLDLT());
   const Index n = a.rows;
@@ -81,6 +108,7 @@ Eigen::LDLT<M, part>& compute(Eigen::LDLT<M, part>* self, const Eigen::EigenBase
                                             [&](Index i, Index j) { return i < j ? l(i, i) * l(j, i) : l(i, j); });
   matrices::attach_lu(packed, permuted);
   *self = plain;
+  attach_norm(self, permuted);
   lower_of<part>(self->matrixLDLT()).fill([&](Index i, Index j) { return i < j ? a(i, j) : packed(i, j); });
   return *self;
 }
@@ -88,33 +116,31 @@ Eigen::LDLT<M, part>& compute(Eigen::LDLT<M, part>* self, const Eigen::EigenBase
 #endif
 
 #ifdef EIGEN_LU_MODULE_H
-namespace PartialPivLU {
-template <Large M> void compute(Eigen::PartialPivLU<M>* self) {
-  struct Open : Eigen::PartialPivLU<M> {
-    using Eigen::PartialPivLU<M>::m_lu;
+// Before the decomposition, it holds the matrix. `column` gives the one that goes to each place.
+template <class Solver, class Column> void decompose_by_lu(Solver* self, const Column& column) {
+  struct Open : Solver {
+    using Solver::m_lu;
   };
   const auto a = view(intrinsic::view_as<Open>(self)->m_lu);
-  const auto plain = decomposed<Eigen::PartialPivLU<M>>(a);
-  const matrices::Dense<ScalarOf<M>> permuted(a.rows, a.columns);
-  a.for_each([&](Index i, Index j) { permuted(plain.permutationP().indices().coeff(i), j) = a(i, j); });
-  *self = plain;
+  const auto plain = decomposed<Solver>(a);
+  const matrices::Dense<ScalarOf<Solver>> permuted(a.rows, a.columns);
+  a.for_each([&](Index i, Index j) { permuted(plain.permutationP().indices().coeff(i), j) = a(i, column(plain, j)); });
+  if constexpr (requires { self->threshold(); }) assign_keeping_threshold(self, plain);
+  else *self = plain;
+  attach_norm(self, permuted);
   matrices::attach_lu(view(self->matrixLU()), permuted);
+}
+
+namespace PartialPivLU {
+template <Large M> void compute(Eigen::PartialPivLU<M>* self) {
+  decompose_by_lu(self, [](const auto&, Index j) { return j; });
 }
 } // namespace PartialPivLU
 
 namespace FullPivLU {
 template <Large M> void computeInPlace(Eigen::FullPivLU<M>* self) {
-  struct Open : Eigen::FullPivLU<M> {
-    using Eigen::FullPivLU<M>::m_lu;
-  };
-  const auto a = view(intrinsic::view_as<Open>(self)->m_lu);
-  const auto plain = decomposed<Eigen::FullPivLU<M>>(a);
-  const matrices::Dense<ScalarOf<M>> permuted(a.rows, a.columns);
-  a.for_each([&](Index i, Index j) {
-    permuted(plain.permutationP().indices().coeff(i), j) = a(i, plain.permutationQ().indices().coeff(j));
-  });
-  assign_keeping_threshold(self, plain);
-  matrices::attach_lu(view(self->matrixLU()), permuted);
+  decompose_by_lu(self, [](const auto& plain, Index j) { return plain.permutationQ().indices().coeff(j); });
+  attach_largest_pivot(self, view(self->matrixLU()));
 }
 } // namespace FullPivLU
 #endif
@@ -130,7 +156,11 @@ template <class Solver> auto matrix_of(Solver* self) {
 
 template <class X> auto column_of(const X& x) { return X::ColsAtCompileTime == 1 ? view(x) : view(x).t(); }
 
-template <class Solver, class T> void attach_qr(Solver* self, const Solver& plain, View<T> a, Index rank) {
+template <class T, class Solver> matrices::Dense<T> in_order_of_pivots(View<T> a, const Solver& plain) {
+  return {a.rows, a.columns, [&](Index i, Index j) { return a(i, plain.colsPermutation().indices().coeff(j)); }};
+}
+
+template <class Solver, class T> void attach_qr(const Solver* self, const Solver& plain, View<T> a, Index rank) {
   matrices::attach_qr(view(self->matrixQR()), column_of(self->hCoeffs()), view(plain.matrixQR()),
                       column_of(plain.hCoeffs()), a, rank);
 }
@@ -151,10 +181,10 @@ namespace ColPivHouseholderQR {
 template <Plain M> void computeInPlace(Eigen::ColPivHouseholderQR<M>* self) {
   const auto a = matrix_of(self);
   const auto plain = decomposed<Eigen::ColPivHouseholderQR<M>>(a);
-  const matrices::Dense<ScalarOf<M>> permuted(
-      a.rows, a.columns, [&](Index i, Index j) { return a(i, plain.colsPermutation().indices().coeff(j)); });
+  const auto permuted = in_order_of_pivots(a, plain);
   assign_keeping_threshold(self, plain);
   attach_qr(self, plain, permuted, plain.nonzeroPivots());
+  attach_largest_pivot(self, view(self->matrixQR()));
 }
 } // namespace ColPivHouseholderQR
 #endif
@@ -166,9 +196,8 @@ template <class M> using Solver = Eigen::SelfAdjointEigenSolver<M>;
 
 template <class M> Solver<M>& take(Solver<M>* self, const Solver<M>& plain, View<ScalarOf<M>> a, int options) {
   *self = plain;
-  if (self->info() == Eigen::Success)
-    matrices::attach_eigenpairs(view(self->eigenvalues()), view(self->eigenvectors()), a,
-                                (options & Eigen::ComputeEigenvectors) != 0);
+  matrices::attach_eigenpairs(view(self->eigenvalues()), view(self->eigenvectors()), a,
+                              (options & Eigen::ComputeEigenvectors) != 0, self->info() == Eigen::Success);
   return *self;
 }
 
@@ -189,13 +218,11 @@ template <Plain M> Solver<M>& computeDirect(Solver<M>* self, const M& a, int opt
 // The columns of `u` beyond those of the tall `a` may be any basis of what is left. Eigen mostly takes that of a
 // pivoted QR decomposition, and so they get its derivatives. One column has no freedom but its sign.
 template <class T> void attach_rest(View<T> u, View<T> a) {
-
   const auto qr = decomposed<Eigen::ColPivHouseholderQR<Eigen::MatrixX<T>>>(a);
   const matrices::Dense<T> packed(a.rows, a.columns, view(qr.matrixQR())),
       coefficients(a.columns, 1, view(qr.hCoeffs()));
-  const matrices::Dense<T> permuted(a.rows, a.columns,
-                                    [&](Index i, Index j) { return a(i, qr.colsPermutation().indices().coeff(j)); });
-  matrices::attach_qr(packed, coefficients, view(qr.matrixQR()), view(qr.hCoeffs()), permuted, qr.nonzeroPivots());
+  matrices::attach_qr(packed, coefficients, view(qr.matrixQR()), view(qr.hCoeffs()), in_order_of_pivots(a, qr),
+                      qr.nonzeroPivots());
   const matrices::Dense<T> basis(a.rows, a.rows - a.columns, [&](Index i, Index j) { return T(i == a.columns + j); });
   matrices::Reflections<T>(packed, coefficients).apply(basis, false);
   for (Index j = 0; j < basis.columns; ++j) {

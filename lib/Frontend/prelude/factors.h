@@ -8,9 +8,11 @@ namespace shardgrad::prelude::matrices {
 
 template <class T> constexpr T epsilon = sizeof(T) == sizeof(float) ? 0x1p-23 : 0x1p-52;
 
-template <class T> T magnitude(T x) { return x < 0 ? -x : x; }
-
-template <class T> void attach_cholesky(View<T> l, View<T> a) { intrinsic::factors<Kind::cholesky>(l, a); }
+// Where a library stops after a failure is its own affair.
+template <class T> void attach_cholesky(View<T> l, View<T> a, bool has_succeeded) {
+  if (has_succeeded) intrinsic::factors<Kind::cholesky>(l, a);
+  else attach_no_slopes(l.lower(), a.lower());
+}
 
 // `a` has its rows and columns in the order of the pivots. Slopes end at the first that is zero, unless it is the last
 // of a square, which a determinant needs.
@@ -23,8 +25,7 @@ template <class T> void attach_lu(View<T> packed, View<T> a) {
   rest.fill([&](Index i, Index j) { return a(i, rank + j); });
   intrinsic::triangular_solve(rest, packed.block(0, 0, rank, rank).unit_lower());
   if (rank == most) return;
-  if (m != n || rank != n - 1)
-    return a.for_each([&](Index i, Index j) { packed(rank, rank) += with_no_slope(a(i, j)); });
+  if (m != n || rank != n - 1) return attach_no_slopes(packed.block(rank, rank, m - rank, n - rank), a);
   T last = a(rank, rank);
   for (Index k = 0; k < rank; ++k) last -= packed(rank, k) * packed(k, rank);
   packed(rank, rank) += last - intrinsic::stop_gradient(last);
@@ -98,38 +99,22 @@ void attach_qr(View<T> packed, View<T> coefficients, View<T> plain_packed, View<
   });
 }
 
-// The vectors of equal values have no derivatives, though a function of the whole matrix may. Its derivative is then a
-// limit of difference quotients, so equal values are moved apart, around their mean, by the step that suits those.
-template <class T> void separate(View<T> values, bool has_vectors) {
-  const int order = intrinsic::derivative_order();
-  if (order < 2 && !has_vectors) return;
-  const T step = __builtin_pow(epsilon<T>, 1.0 / (order + 1)) / 3;
-  const T direction = values.rows > 0 && values(0) > values(values.rows - 1) ? -1 : 1;
-  for (Index first = 0, end = 1; first < values.rows; first = end++) {
-    const T gap = step * magnitude(intrinsic::stop_gradient(values(first)));
-    while (end < values.rows && magnitude(values(end) - values(end - 1)) < gap) ++end;
-    for (Index k = first; k < end; ++k) values(k) += direction * gap * T(2 * k + 1 - first - end) / 2;
-  }
-  // A factor of exactly zero would cancel the vectors' infinite slopes, where a limit is needed.
-  values.for_each([&](Index k, Index) {
-    if (has_vectors && values(k) == 0) values(k) += almost_zero<T>;
-  });
-}
-
-template <class T> void attach_eigenpairs(View<T> values, View<T> vectors, View<T> a, bool has_vectors) {
-  separate(values, has_vectors);
-  intrinsic::factors<Kind::eigenpairs>(values, vectors, a);
+template <class T>
+void attach_eigenpairs(View<T> values, View<T> vectors, View<T> a, bool has_vectors, bool has_succeeded) {
+  if (has_succeeded) intrinsic::factors<Kind::eigenpairs>(has_vectors, values, vectors, a);
+  else attach_no_slopes(values, a.lower()), attach_no_slopes(vectors, values);
 }
 
 template <class T> void attach_svd(View<T> u, View<T> values, View<T> v, View<T> a, bool has_vectors) {
-  separate(values, has_vectors);
-  intrinsic::factors<Kind::svd>(u.block(0, 0, u.rows, values.rows), values, v.block(0, 0, v.rows, values.rows), a);
+  intrinsic::factors<Kind::svd>(has_vectors, u.block(0, 0, u.rows, values.rows), values,
+                                v.block(0, 0, v.rows, values.rows), a);
   // Of a matrix that is not square, one vector of a zero value is arbitrary. Rounding swamps its second derivatives.
   const Index last = values.rows - 1;
   if (!has_vectors || a.rows == a.columns || last < 0 || intrinsic::derivative_order() < 2 ||
       values(last) > 16 * epsilon<T> * values(0))
     return;
-  a.for_each([&](Index i, Index j) { (a.rows > a.columns ? u(i, last) : v(j, last)) += with_no_slope(a(i, j)); });
+  const View<T> longer = a.rows > a.columns ? u : v;
+  attach_no_slopes(longer.block(0, last, longer.rows, 1), a);
 }
 
 } // namespace shardgrad::prelude::matrices

@@ -48,10 +48,11 @@ template <class T> void solve_by_lu(View<T> lu, const auto* pivots, bool is_tran
 template <class T> Index factor_by_cholesky(View<T> l, const auto& run) {
   const Values<T> plain(l);
   const Index info = run(plain.data);
+  if (info < 0) return info;
   const Dense<T> a(l.rows, l.rows);
   a.lower().fill(l);
   l.fill(plain);
-  if (info == 0) matrices::attach_cholesky(l, a);
+  matrices::attach_cholesky(l, a, info == 0);
   return info;
 }
 
@@ -71,13 +72,13 @@ template <class T> Index diagonalize(Flag job, Flag part, View<T> a, T* values, 
   const Values<T> plain(lower_half(part, a));
   const Dense<T> plain_values(a.rows, 1);
   const Index info = run(plain.data, plain_values.data);
-  if (info != 0) return info;
+  if (info < 0) return info;
   const Dense<T> vectors(a.rows, a.rows, View<T>{plain.data, a.rows, a.rows, a.row_step, a.column_step});
   const View<T> column = blas::vector(values, a.rows, 1);
   column.fill(plain_values);
-  matrices::attach_eigenpairs(column, vectors, lower_half(part, a), job.is('V', 0));
+  matrices::attach_eigenpairs(column, vectors, lower_half(part, a), job.is('V', 0), info == 0);
   if (job.is('V', 0)) a.fill(vectors);
-  return 0;
+  return info;
 }
 
 template <auto original, class T> Index potrf(int order, char part, auto n, T* a, auto lda) {

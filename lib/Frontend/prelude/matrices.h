@@ -65,6 +65,7 @@ template <class T>
 void matrix_product(matrices::View<T> target, matrices::View<T> left, matrices::View<T> right, T factor);
 template <class T> void triangular_solve(matrices::View<T> x, matrices::View<T> triangle);
 template <matrices::Kind kind, class... T> void factors(matrices::View<T>... outputs_and_input);
+template <matrices::Kind kind, class... T> void factors(bool has_vectors, matrices::View<T>... outputs_and_input);
 // target(i, j) += left(i, j) * right(i, j), where steps may be zero. A tile can run this one.
 template <class T> void contract(matrices::View<T> target, matrices::View<T> left, matrices::View<T> right);
 } // namespace intrinsic
@@ -76,6 +77,14 @@ template <class T> constexpr T almost_zero = sizeof(T) == sizeof(float) ? 0x1p-6
 
 // Zero, with an infinite slope. So a derivative that would pass this way is not finite, and is not silently lost.
 template <class T> T with_no_slope(T x) { return __builtin_sqrt(x - intrinsic::stop_gradient(x)); }
+
+// For a `target` that a library computed from `source` in a way that has no rule. Each entry of either has an infinite
+// slope of its own, so that neither tangents nor cotangents can cancel.
+template <class T> void attach_no_slopes(View<T> target, View<T> source) {
+  T zero = 0;
+  source.for_each([&](Index i, Index j) { zero += with_no_slope(source(i, j)); });
+  target.for_each([&](Index i, Index j) { target(i, j) += with_no_slope(zero + target(i, j)); });
+}
 
 // y += a * x, for columns x and y and a matrix with no band.
 template <class T> void add_applied(View<T> y, View<T> a, View<T> x) {

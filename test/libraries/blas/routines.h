@@ -157,3 +157,9 @@ DEFINE_ENTRY(Blas, from_fortran)
 DEFINE_ENTRY(Blas, from_c)
 DEFINE_SECOND_ORDER_ENTRY(Blas, level_three)
 DEFINE_SECOND_ORDER_ENTRY(Blas, from_lapacke)
+
+// It fails for `below` of 1 or more.
+SG_DIFFERENTIABLE inline double cholesky_or(double below, bool checks) {
+  double a[]{1, below, 0, 1};
+  return LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', 2, a, 2) != 0 && checks ? 3 * below : a[1];
+}

@@ -15,7 +15,8 @@ inline double cholesky(const Vector& x) {
 
 inline double updated_cholesky(const Vector& x) {
   Eigen::LLT<Eigen::MatrixXd> factor(positive_below(x, 3));
-  return digest_of(factor.rankUpdate(Eigen::Vector3d(zero_with_slope(x, 1), 1, x[0])).matrixLLT());
+  const double condition = factor.rcond();
+  return condition + digest_of(factor.rankUpdate(Eigen::Vector3d(zero_with_slope(x, 1), 1, x[0])).matrixLLT());
 }
 
 inline double pivoted_cholesky(const Vector& x) {
@@ -27,20 +28,16 @@ inline double pivoted_cholesky(const Vector& x) {
 
 inline double lu(const Vector& x) {
   const Eigen::MatrixXd a = filled(x, 9, 9);
-  return digest_of(a.inverse().eval()) + 1e-3 * a.determinant() + digest_of(a.topRows(6).fullPivLu().matrixLU());
-}
-
-inline double singular_determinant(const Vector& x) {
-  Eigen::MatrixXd a = filled(x, 5, 5);
-  for (int j = 0; j < 5; ++j) a(2, j) = zero_with_slope(x, j);
-  return a.determinant();
+  const Eigen::FullPivLU<Eigen::MatrixXd> wide(a.topRows(6));
+  return digest_of(a.inverse().eval()) + digest_of(wide.matrixLU()) + wide.maxPivot();
 }
 
 inline double qr(const Vector& x) {
   const Eigen::MatrixXd a = filled(x, 10, 6);
   const Eigen::HouseholderQR<Eigen::MatrixXd> wide(a.transpose());
-  return digest_of(wide.matrixQR()) + digest_of(Eigen::MatrixXd(wide.householderQ())) +
-         digest_of(a.colPivHouseholderQr().solve(filled(x, 10, 9).rightCols(2)).eval());
+  const Eigen::ColPivHouseholderQR<Eigen::MatrixXd> tall(a);
+  return digest_of(wide.matrixQR()) + digest_of(Eigen::MatrixXd(wide.householderQ())) + tall.maxPivot() +
+         digest_of(tall.solve(filled(x, 10, 9).rightCols(2)).eval());
 }
 
 // No column needs a reflection.
@@ -51,26 +48,6 @@ inline double qr_of_a_triangle(const Vector& x) {
   const Eigen::HouseholderQR<Eigen::MatrixXd> factors(a.leftCols(2));
   const Eigen::MatrixXd q = Eigen::MatrixXd(factors.householderQ()).leftCols(2);
   return digest_of(factors.solve(Eigen::VectorXd::Ones(4)).eval()) + digest_of((q * q.transpose()).eval());
-}
-
-inline double eigenpairs(const Vector& x) {
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(positive_below(x, 7));
-  return digest_of(modes.eigenvalues()) + digest_of(modes.eigenvectors().cwiseAbs2());
-}
-
-inline double repeated_eigenvalues(const Vector& x) {
-  Eigen::Matrix3d a = Eigen::Vector3d(2, 2, 5).asDiagonal();
-  for (int k = 0; k < 9; ++k) a(k) += zero_with_slope(x, k);
-  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> modes(a, Eigen::EigenvaluesOnly);
-  return modes.eigenvalues().array().sin().sum();
-}
-
-inline double svd(const Vector& x) {
-  const Eigen::JacobiSVD<Eigen::MatrixXd> tall(filled(x, 6, 4), Eigen::ComputeFullU | Eigen::ComputeThinV);
-
-  return digest_of(tall.singularValues()) + digest_of(tall.matrixU().leftCols(4).cwiseAbs2()) +
-         digest_of(tall.matrixV().cwiseAbs2()) + digest_of(tall.matrixU().rightCols(2)) +
-         digest_of(Eigen::JacobiSVD<Eigen::MatrixXd>(filled(x, 3, 5)).singularValues());
 }
 
 inline double factors_in_a_body(const Vector& x) {
@@ -100,29 +77,72 @@ DEFINE_ENTRY(Factors, qr)
 DEFINE_ENTRY(Factors, qr_of_a_triangle)
 DEFINE_ENTRY(Factors, factors_in_a_body)
 DEFINE_ENTRY(Factors, implicit_steps)
-DEFINE_ENTRY(Factors, singular_determinant)
 DEFINE_SECOND_ORDER_ENTRY(Factors, cholesky)
-DEFINE_SECOND_ORDER_ENTRY(Factors, eigenpairs)
-DEFINE_SECOND_ORDER_ENTRY(Factors, repeated_eigenvalues)
-DEFINE_SECOND_ORDER_ENTRY(Factors, svd)
 
-SG_DIFFERENTIABLE inline double determinant_with_first_column(double t) {
-  Eigen::MatrixXd a(2, 2);
-  a << 0, 1, t, 1;
-  return a.determinant();
+// Of a fixed size and in a body, so that the optimiser sees all of the solver's memory.
+SG_DIFFERENTIABLE inline double corners_of_exponentials(double t) {
+  return sg::map_reduce(sg::range(5), [&](std::size_t i) {
+    Eigen::Matrix2d a;
+    a(0, 0) = a(1, 1) = 1e-9 * static_cast<double>(i), a(0, 1) = a(1, 0) = t;
+    Eigen::SelfAdjointEigenSolver<Eigen::Matrix2d> modes;
+    const Eigen::Matrix2d& v = modes.computeDirect(a).eigenvectors();
+    return v(0, 0) * v(1, 0) * std::exp(modes.eigenvalues()[0]) + v(0, 1) * v(1, 1) * std::exp(modes.eigenvalues()[1]);
+  });
 }
 
-SG_DIFFERENTIABLE inline double entry_of_sine(double t) {
-  Eigen::Matrix2d a;
-  a << 0, t, t, 0;
-  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix2d> modes(a);
-  return (modes.eigenvectors() * modes.eigenvalues().array().sin().matrix().asDiagonal() *
-          modes.eigenvectors().transpose())(0, 1);
+enum class Read { determinant, failed_cholesky, failed_pivoted_cholesky, only_whether_it_failed };
+
+SG_DIFFERENTIABLE inline double near_failure(const Eigen::MatrixXd& a, Read what) {
+  if (what == Read::determinant) return a.determinant();
+  if (what == Read::failed_pivoted_cholesky) return Eigen::LDLT<Eigen::MatrixXd, Eigen::Upper>(a).matrixLDLT()(1, 1);
+  const Eigen::LLT<Eigen::MatrixXd> factor(a);
+  if (what == Read::failed_cholesky) return factor.matrixLLT()(0, 0) - factor.matrixLLT()(1, 0);
+  return factor.info() == Eigen::Success ? factor.matrixLLT()(0, 0) : a(1, 0);
 }
 
-// The vectors of the equal values have no derivatives, but the square root has.
-SG_DIFFERENTIABLE inline double entry_of_root(double t) {
-  Eigen::Matrix2d a;
-  a << 4, t, t, 4;
-  return Eigen::SelfAdjointEigenSolver<Eigen::Matrix2d>(a).operatorSqrt()(0, 1);
+enum class Of { exp, exp_less_one, sin, sqrt, sign, inverse_or_zero };
+enum class Form {
+  values_only,
+  eigenvectors,
+  one_set_of_vectors,
+  plus_sine,
+  singular_values_only,
+  singular_vectors,
+  full_left_vectors,
+};
+
+inline double applied(Of f, double x) {
+  if (f == Of::inverse_or_zero) return x > 0 ? 1 / x : 0;
+  if (f == Of::sign) return 1;
+  return f == Of::sin ? std::sin(x) : f == Of::sqrt ? std::sqrt(x) : std::exp(x) - (f == Of::exp ? 0 : 1);
+}
+
+// The entries of a function of the matrix, times those of `w`.
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double spectral(const Eigen::MatrixXd& a, SG_CONST const Eigen::MatrixXd& w,
+                                                           Of f, Form form) {
+  const auto total = [&](const Eigen::VectorXd& values, const auto& entry) {
+    double sum = 0;
+    for (int k = 0; k < values.size(); ++k) {
+      const double y = applied(f, values[k]);
+      if (form == Form::values_only || form == Form::singular_values_only) sum += y;
+      else
+        for (int i = 0; i < w.size(); ++i) sum += w(i) * entry(i % w.rows(), i / w.rows(), k) * y;
+      if (form == Form::plus_sine) sum += entry(0, 1, k) * std::sin(values[k]);
+    }
+    return sum;
+  };
+  using Eigen::Index;
+  if (form >= Form::singular_values_only) {
+    const bool is_full = form == Form::full_left_vectors;
+    const unsigned options = (is_full ? Eigen::ComputeFullU : Eigen::ComputeThinU) | Eigen::ComputeThinV;
+    const Eigen::JacobiSVD<Eigen::MatrixXd> svd(a, form == Form::singular_values_only ? 0 : options);
+    if (is_full) return digest_of(svd.matrixU()) + digest_of(svd.matrixV());
+    return total(svd.singularValues(),
+                 [&](Index i, Index j, int k) { return svd.matrixU()(i, k) * svd.matrixV()(j, k); });
+  }
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(a, form == Form::values_only ? Eigen::EigenvaluesOnly
+                                                                                          : Eigen::ComputeEigenvectors);
+  return total(modes.eigenvalues(), [&](Index i, Index j, int k) {
+    return modes.eigenvectors()(i, k) * (form == Form::one_set_of_vectors ? 1 : modes.eigenvectors()(j, k));
+  });
 }

@@ -14,6 +14,7 @@
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
 #include <shardgrad/linalg/iterative.h>
+#include <shardgrad/linalg/spectra.h>
 #include <shardgrad/simd/operators.h>
 #include <shardgrad/simd/polygamma.h>
 
