@@ -15,6 +15,7 @@
 #include <shardgrad/ad/warnings.h>
 #include <shardgrad/ad/wide_limits.h>
 #include <shardgrad/linalg/iterative.h>
+#include <shardgrad/linalg/spectra.h>
 #include <shardgrad/simd/operators.h>
 #include <shardgrad/simd/polygamma.h>
 
