@@ -2,6 +2,7 @@
 #include "Analysis/Aliasing.h"
 #include "Transforms/Passes.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
