@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(block_threads, B::fewest_blocks)
     run_body(const __grid_constant__ typename B::Arguments arguments) {
   const Launch& launch = arguments.launch;
   // An element that has given up must not be resumed.
-  if (launch.first_step > 0 && __syncthreads_or(atomicOr(launch.status, 0U) & failures)) return;
+  if (launch.first_step > 0 && __syncthreads_or(*as<volatile unsigned>(launch.status) & failures)) return;
   double* const copy = launch.totals + blockIdx.x * launch.copy_step;
   const std::size_t in_shared_memory = launch.sums_in_shared_memory ? launch.total_count : 0;
   for (std::size_t k = threadIdx.x; k < in_shared_memory; k += block_threads) shared_totals[k] = 0;
