@@ -104,6 +104,7 @@ TEST_F(Arguments, RideOnTheMessagesOfTheSum) {
     run();
     return sg::detail::traffic().messages - before;
   };
+  arguments::scaled_vjp(3, 4, settings); // With kernels, a context's first call also chooses the device.
   // The forward pass alone, which makes one sum whether or not it is fused.
   double term = 0;
   EXPECT_EQ(messages_of([&] { arguments::scaled_vjp(3, 4, settings); }),

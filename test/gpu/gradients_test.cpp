@@ -102,7 +102,7 @@ TEST_P(Gradients, HostStageBetweenTwoOnTheDevice) { EXPECT_RIGHT_ON_DEVICE(partl
 TEST_P(Gradients, UnknownMemoryLeavesTheStageToTheHost) {
   const Reals elsewhere = wavy(3);
   model::Data data = data_of(300);
-  data.raw = elsewhere.data();
+  data.raw = elsewhere.data(), data.steps = 10000;
   EXPECT_EQ(TRAFFIC_OF_RIGHT(through_raw_pointer, small(1), data).stages_left_to_host, 1);
 }
 

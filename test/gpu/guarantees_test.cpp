@@ -7,11 +7,14 @@
 namespace {
 
 Reals all_gradients() {
-  const model::Data data = data_of(1100, 10);
+  model::Data data = data_of(700, 10);
+  const auto elsewhere = std::make_unique<double>(0.3);
+  data.raw = elsewhere.get(), data.steps = 1; // so only the first rank needs the host
   return sg::flatten(std::vector{model::logistic_grad(small(11), data).d_w, model::network_grad(small(620), data).d_w,
                                  model::scattered_grad(small(50), data).d_w,
                                  model::correlation_grad(small(30), data).d_w, model::pipeline_grad(small(3), data).d_w,
-                                 model::in_tasks_grad(small(4), data).d_w});
+                                 model::in_tasks_grad(small(4), data).d_w,
+                                 model::through_raw_pointer_grad(small(1), data).d_w});
 }
 
 TEST(Guarantees, ReproducibleBitsAreThoseOfOneRank) {

@@ -136,7 +136,9 @@ MODEL(partly_native) {
 }
 
 MODEL(through_raw_pointer) {
-  return sg::map_reduce(data.index, [&](int index) { return std::sin(w[0] * data.raw[index % 3]); });
+  return sg::map_reduce(data.index, [&](int index) {
+    return std::sin(w[0] * (index < data.steps ? data.raw[index % 3] : 0.001 * index));
+  });
 }
 
 MODEL(picky) {
@@ -150,7 +152,7 @@ MODEL(in_tasks) {
   const auto branch = [&](std::size_t task) {
     const Vector own{w[task] * w[3], std::cos(w[task])};
     const auto points = sg::map(sg::range(70), [&](std::size_t i) { return own[i % 2] * 0.01 * i + w[i % 3]; });
-    return sg::map_reduce(points, [&](double x) { return std::sin(x * w[task]); });
+    return sg::map_reduce(points, [&](double x) { return std::sin(x * w[task]); }) * w[task];
   };
   const auto [a, b] = sg::parallel([&] { return branch(0); }, [&] { return branch(1); });
   return 0.01 * a * b + sg::pmap_reduce(3, branch);

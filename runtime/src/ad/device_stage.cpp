@@ -3,6 +3,8 @@
 #include "device/launch.h"
 #include "exec/session.h"
 
+#include <shardgrad/exec/collectives.h>
+
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
@@ -40,10 +42,12 @@ std::vector<ReducedShadow> added_within_task(const KernelCall& call, const Known
   return added;
 }
 
-std::optional<DeviceResult> run_here(const DeviceStage& stage, std::size_t total_count) {
+bool uses_tape(const DeviceStage& stage) { return stage.has_tapes && stage.options.on_device->kernel.has_stack; }
+
+/// `keep` or `abandon` must follow.
+std::optional<DeviceResult> try_here(const DeviceStage& stage, std::size_t total_count) {
   const KernelCall& call = *stage.options.on_device;
-  const bool uses_tape = stage.has_tapes && call.kernel.has_stack;
-  if (uses_tape && stage.is_adjoint && !stage.saved) return std::nullopt;
+  if (uses_tape(stage) && stage.is_adjoint && !stage.saved) return std::nullopt;
   std::vector<SummedMemory> summed;
   for (const ReducedShadow& each : stage.shadows)
     summed.push_back({extent_of(each.shadow, each.bytes(), false), each.of_floats});
@@ -51,17 +55,49 @@ std::optional<DeviceResult> run_here(const DeviceStage& stage, std::size_t total
                 stage.options.sums, summed,      total_count, stage.seed};
   job.leaf_length = leaf_length_for(stage.layout);
   job.first_leaf = job.leaf_length == 0 ? 0 : stage.layout.offset() / job.leaf_length;
-  job.saves = uses_tape && !stage.is_adjoint;
-  job.resumes = uses_tape && stage.is_adjoint ? &*stage.saved : nullptr;
+  job.saves = uses_tape(stage) && !stage.is_adjoint;
+  job.resumes = uses_tape(stage) && stage.is_adjoint ? &*stage.saved : nullptr;
+  return run_on_device(job);
+}
 
-  Gpu& gpu = *Gpu::opened();
-  const Gpu::Lock lock(gpu);
-  std::optional<DeviceResult> result = run_on_device(job);
-  ++(result ? gpu.traffic.stages : gpu.traffic.stages_left_to_host);
-  if (result && job.saves) stage.saved = std::move(result->saved);
-  if (!result && job.resumes)
-    throw std::runtime_error(std::string("shardgrad: ") + call.kernel.place +
+void keep(const DeviceStage& stage, DeviceResult& result) {
+  std::exchange(result.windows, nullptr)->commit();
+  if (uses_tape(stage) && !stage.is_adjoint) stage.saved = std::move(result.saved);
+  ++Gpu::opened()->traffic.stages;
+}
+
+/// Readies the memory for the host to run the stage.
+void abandon(const DeviceStage& stage, std::optional<DeviceResult>& result) {
+  if (result) std::exchange(result, std::nullopt)->windows->undo();
+  ++Gpu::opened()->traffic.stages_left_to_host;
+  if (stage.is_adjoint && stage.saved)
+    throw std::runtime_error(std::string("shardgrad: ") + stage.options.on_device->kernel.place +
                              ": this body ran on the GPU, but its adjoint cannot; set SG_DEVICE=cpu");
+}
+
+/// A GPU and the host round differently, so in reproducible mode one rank that needs the host takes all with it.
+bool is_left_to_host(const DeviceStage& stage, bool by_this_rank) {
+  if (!reproducible() || stage.options.is_nested || partition_of(stage.layout).parts == 1) return by_this_rank;
+  const CollectiveCall call("a stage on the GPU");
+  return std::ranges::count(all_gather(std::vector<int>{by_this_rank}), 1) > 0;
+}
+
+/// Null if this rank has no elements, or if the host is to run them. An exception that not all ranks share goes to
+/// `failure`.
+std::optional<DeviceResult> run_here(const DeviceStage& stage, std::size_t total_count, std::exception_ptr& failure) {
+  const Gpu::Lock lock(*Gpu::opened());
+  std::optional<DeviceResult> result;
+  const auto attempt = [&](auto step) {
+    try {
+      if (!failure && stage.layout.local_size() > 0) step();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  bool needs_host = false;
+  attempt([&] { needs_host = !(result = try_here(stage, total_count)); });
+  needs_host = is_left_to_host(stage, needs_host);
+  attempt([&] { needs_host ? abandon(stage, result) : keep(stage, *result); });
   return result;
 }
 
@@ -84,7 +120,10 @@ void run_within_task(DeviceStage stage, std::span<double> sums, ChunkBody on_hos
   std::vector<ReducedShadow> added = added_within_task(*stage.options.on_device, stage.known);
   std::vector<double> totals(sums.size() + total_count(added));
   stage.shadows = added;
-  if (const auto result = stage.layout.size() > 0 ? run_here(stage, totals.size()) : std::nullopt) {
+  std::exception_ptr failure;
+  const std::optional<DeviceResult> result = run_here(stage, totals.size(), failure);
+  if (failure) std::rethrow_exception(failure);
+  if (result) {
     hand_over(*result, stage.layout, {}, totals);
     std::copy_n(totals.begin(), sums.size(), sums.begin());
     for (ReducedShadow& each : added) each.shadow = as<std::byte>(PrivateCopies::find(each.shadow, each.of_floats));
@@ -104,11 +143,10 @@ bool DeviceStage::sums_between_devices(const Layout& layout, std::size_t total_c
 
 void DeviceStage::run(std::span<double> totals, std::size_t reduced, ChunkBody on_host) const {
   if (options.is_nested) return run_within_task(*this, totals, on_host);
-  std::optional<DeviceResult> result;
   std::exception_ptr failure;
+  std::optional<DeviceResult> result = run_here(*this, totals.size(), failure);
   try {
-    if (layout.local_size() > 0) result = run_here(*this, totals.size());
-    if (layout.local_size() > 0 && !result) fetch_all();
+    if (layout.local_size() > 0 && !result && !failure) fetch_all();
   } catch (...) {
     failure = std::current_exception();
   }

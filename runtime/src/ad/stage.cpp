@@ -1,6 +1,7 @@
 #include "ad/deferred.h"
 #include "ad/device_stage.h"
 #include "ad/fused_seed.h"
+#include "ad/noted.h"
 #include "ad/sparse_reduction.h"
 #include "exec/session.h"
 
@@ -58,9 +59,14 @@ std::vector<ReducedShadow> with_parameters(const Tape& tape, const Stage& stage)
   return all;
 }
 
+/// A kernel adds only to dense copies that are made afresh for the stage, or for the task that it is in.
+bool may_launch(const Tape& tape, const Stage& stage, const StageOptions& options) {
+  return tape.known && (options.on_device || stage.schedule != Schedule::chunks);
+}
+
 SparseReduction set_huge_aside(const Tape& tape, std::vector<ReducedShadow>& shadows, const Stage& stage,
                                const StageOptions& options) {
-  const bool may_be_sparse = options.sparse && !sums_at_once(stage) && !DeviceStage::is_possible(tape, options);
+  const bool may_be_sparse = options.sparse && !sums_at_once(stage) && !may_launch(tape, stage, options);
   return may_be_sparse ? SparseReduction(shadows, stage.layout) : SparseReduction();
 }
 
@@ -127,6 +133,8 @@ struct StageRun {
       own.emplace(shadows, partial + stage.sums, stage.huge.start(chunk.ordinal),
                   persistent ? &persistent->of_worker(chunk.worker) : nullptr);
     PrivateCopies& copies = own ? *own : PrivateCopies::running();
+    const Noted noted_doubles(*saved.tape, copies.doubles().data(), own ? copies.doubles().size_bytes() : 0, false);
+    const Noted noted_floats(*saved.tape, copies.floats().data(), own ? copies.floats().size_bytes() : 0, false);
     // Floats move into the totals after each slice. An adjoint must find the tiles where its forward run put them.
     constexpr std::size_t shortest_slice = 1024, saved_slice = 4096;
     const std::size_t length = chunk.end - chunk.begin;
@@ -239,7 +247,8 @@ Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body 
   stage.huge = set_huge_aside(tape, dense, stage, options);
   const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &ReducedShadow::owner));
   const bool on_device = DeviceStage::is_possible(tape, options);
-  const bool persists = !on_device && suits_persistent_copies(stage, std::span(dense).subspan(locals));
+  const bool persists =
+      !may_launch(tape, stage, options) && suits_persistent_copies(stage, std::span(dense).subspan(locals));
   if (persists) dense.resize(locals);
   const bool has_parameters = dense.size() > locals || stage.huge.has_parameters();
   const bool is_complete =

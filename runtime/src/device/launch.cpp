@@ -210,7 +210,8 @@ bool grow(unsigned& words, std::size_t most_bytes) {
 
 std::optional<DeviceResult> run_on_device(const DeviceJob& job) {
   const Kernel& kernel = job.kernel;
-  Windows windows(kernel, job.inputs, job.known, job.summed, job.sums);
+  auto own_windows = std::make_unique<Windows>(kernel, job.inputs, job.known, job.summed, job.sums);
+  Windows& windows = *own_windows;
   const std::size_t most_bytes = std::min(Gpu::opened()->limits.free_bytes / 4, std::size_t{1} << 30);
   if (!size_arrays(job, windows.direct, most_bytes)) return std::nullopt;
   std::vector<PlannedProduct> products;
@@ -230,7 +231,7 @@ std::optional<DeviceResult> run_on_device(const DeviceJob& job) {
     Attempt attempt(job, windows, products, given);
     const unsigned status = attempt.run(result);
     if ((status & failures) == 0 && ((status & is_not_finite) == 0 || !attempt.may_miss_zeros())) {
-      windows.commit();
+      result.windows = std::move(own_windows);
       kernel.stack_words = given.stack_words, kernel.heap_words = given.heap_words;
       return result;
     }

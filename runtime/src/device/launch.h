@@ -29,6 +29,8 @@ struct DeviceResult {
   /// leaf.
   std::map<std::size_t, std::vector<double>> subtrees;
   SavedRun saved;
+  /// What the kernel wrote must be either committed or undone.
+  std::unique_ptr<Windows> windows;
 };
 
 /// Under the GPU's lock. Null, with nothing changed, if the host has to run the elements.
