@@ -110,3 +110,12 @@ SG_DIFFERENTIABLE inline double fused_angles(const Vector& x) {
   return sg::map_reduce(sg::range(20),
                         [&](std::size_t i) { return std::cos(std::atan2(x[0] * i, 2 + std::cos(x[1]))); });
 }
+
+// Nothing but this signature names these types.
+template <class T> struct Boxed {
+  T content;
+};
+SG_DIFFERENTIABLE inline double ignores(double x, const Boxed<double>& boxed [[maybe_unused]],
+                                        const sg::Rows<float>& rows [[maybe_unused]]) {
+  return x * x;
+}

@@ -112,3 +112,10 @@ TEST(Regressions, fused_angles) {
   expect_close(fused_angles_grad(points[0]).d_x, central_differences(fused_angles, points[0], double_precision.step)[0],
                double_precision.tolerance);
 }
+
+TEST(Regressions, UnusedParametersOfTemplateTypesHaveGradients) {
+  const auto gradient = ignores_grad(3, {2}, {});
+  EXPECT_EQ(gradient.d_x, 6);
+  EXPECT_EQ(gradient.d_boxed.content, 0);
+  EXPECT_EQ(gradient.d_rows.size(), 0);
+}

@@ -72,9 +72,11 @@ bool complete(Sema& sema, QualType type) {
   return sema.isCompleteType({}, type);
 }
 
-bool namesMatrix(QualType type) {
+// A program may pass a reference to a template of such a class, which cannot be instantiated.
+bool namesUndefinedClass(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  return isEigenValue(type) || (record && llvm::any_of(typeArguments(record), namesMatrix));
+  if (!record || record->hasDefinition()) return false;
+  return !isa<ClassTemplateSpecializationDecl>(record) || llvm::any_of(typeArguments(record), namesUndefinedClass);
 }
 
 bool hasPublicDefault(Sema& sema, QualType type) {
@@ -311,7 +313,7 @@ private:
     complete(unit.sema, function->getReturnType());
     for (const ParmVarDecl* parameter : function->parameters())
       if (const QualType type = parameter->getType().getNonReferenceType();
-          !function->hasBody() || isMap(type) || namesMatrix(type))
+          !function->hasBody() || !namesUndefinedClass(type))
         complete(unit.sema, type);
     Entry entry = nameEntry(declaration);
     bool wantsSelf = false;
