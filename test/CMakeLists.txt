@@ -1,5 +1,11 @@
-file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt libraries/*/CMakeLists.txt)
+set(SHARDGRAD_TEST_FOLDERS "" CACHE STRING "The folders of test/ to build, if not all. A leading - leaves one out")
+set(chosen ${SHARDGRAD_TEST_FOLDERS})
+list(FILTER chosen EXCLUDE REGEX "^-")
+
+file(GLOB lists RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS */CMakeLists.txt libraries/*/CMakeLists.txt)
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)
-  add_subdirectory("${folder}")
+  if((NOT chosen OR folder IN_LIST chosen) AND NOT "-${folder}" IN_LIST SHARDGRAD_TEST_FOLDERS)
+    add_subdirectory("${folder}")
+  endif()
 endforeach()

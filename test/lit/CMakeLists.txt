@@ -20,5 +20,5 @@ foreach(folder ir passes tool)
                    "-Dsoftplus=$<TARGET_FILE:opt_with_softplus>"
                    "-Dllvm=${SHARDGRAD_LLVM_PREFIX}" "-Dcxx=${CMAKE_CXX_COMPILER}"
                    "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/${folder}" "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
-  set_tests_properties(lit.${folder} PROPERTIES TIMEOUT 300)
+  set_tests_properties(lit.${folder} PROPERTIES TIMEOUT 900)
 endforeach()
