@@ -80,18 +80,16 @@ bool Reloading::isWrittenOnlyBefore(const Op* reader, Place place) const {
 }
 
 bool Reloading::isUnchanged(const Op* reader, Value* pointer) const {
-  if (elementsOf(pointer)) return true;
-  const Places places = pointsTo.of(pointer);
-  return !places.empty() && llvm::all_of(places, [&](Place place) { return isUnchanged(reader, place, reader); });
+  const Places places = pointsTo.changeable(pointer);
+  return (!places.empty() || elementsOf(pointer)) &&
+         llvm::all_of(places, [&](Place place) { return isUnchanged(reader, place, reader); });
 }
 
 void Reloading::keep(const Op* reader, Value* pointer) {
   const Op* fused = fusedStageOf(reader);
-  if (Elements* elements = elementsOf(pointer)) {
-    if (!fused || isInside(elements->parent, fused)) elements->retained = true;
-    return;
-  }
-  for (const Place place : pointsTo.of(pointer)) keep(place, reader);
+  if (Elements* elements = elementsOf(pointer); elements && (!fused || isInside(elements->parent, fused)))
+    elements->retained = true;
+  for (const Place place : pointsTo.changeable(pointer)) keep(place, reader);
 }
 
 void Reloading::keep(Place place, const Op* scope) {

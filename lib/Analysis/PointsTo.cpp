@@ -270,11 +270,39 @@ void PointsTo::visitForeign(const ForeignCall* call) {
   if (!call->results.empty() && !isAlwaysError(call)) point(call->result(), {{unknown, 0}});
 }
 
+// Its type may have pointers to memory that it does not own. The result then has copies of those.
+void PointsTo::passOnViews(const LinearPrimitive* op) {
+  Places viewed;
+  forEachReachable(op->operands[0], op->arguments[0].bytes, [&](const Object&, const Cell& cell) {
+    llvm::copy_if(cell.targets, std::back_inserter(viewed), [](Place place) { return !place.object->isAdopted(); });
+  });
+  include(touch(of(op->result()).front()).targets, viewed);
+}
+
+Places PointsTo::changeable(Value* pointer) const {
+  if (!elementsOf(pointer)) return of(pointer);
+  const Load* load = rootOf(pointer)->definedBy<Load>();
+  Places viewed = load ? of(pointer) : Places();
+  const bool isPassedOn = llvm::any_of(viewed, [](Place place) {
+    const LinearPrimitive* maker =
+        place.object->origin == Object::Result ? place.object->site->as<LinearPrimitive>() : nullptr;
+    return maker && maker->refusal;
+  });
+  llvm::erase_if(viewed, [&](Place place) {
+    if (place.object->isCollapsed()) return !isPassedOn || !place.object->isOutside();
+    const Stage* maker = enclosingStage(place.object->site->parent);
+    return place.object->isAdopted() || (maker && !isInside(load->parent, maker));
+  });
+  return viewed;
+}
+
 void PointsTo::visit(const Op* op) {
   op->forEachTransfer([&](const Value* from, const Value* to) { copy(from, to); });
   for (const Access& access : op->effects().accesses) visitAccess(op, access);
   if (op->is<Allocation, Primitive>()) {
     point(op->result(), {{objectOf(op, op->is<Primitive>() ? Object::Result : Object::Allocation), 0}});
+    if (const LinearPrimitive* primitive = op->as<LinearPrimitive>(); primitive && primitive->refusal)
+      passOnViews(primitive);
   } else if (op->is<AddressOp, Varying, Elements>()) {
     deriveAddress(op);
   } else if (op->is<CodeAddress>()) {

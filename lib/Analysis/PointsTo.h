@@ -99,6 +99,8 @@ public:
 
   Places of(const Value* pointer) const { return places.lookup(pointer); }
   bool leadsOutside(const Value* pointer) const;
+  // The same without a container's elements and what they own, which are immutable. What they only view is not.
+  Places changeable(Value* pointer) const;
   // Whether it leads only to memory that nothing but the visible loads and stores can reach.
   bool isConfined(const Value* pointer) const;
   // True also for a pointer that the analysis never saw.
@@ -135,6 +137,7 @@ private:
   void visitAccess(const Op* op, const Access& access);
   void visitForeign(const ForeignCall* call);
   void visitLowerable(const NativeCall* call);
+  void passOnViews(const LinearPrimitive* op);
   void deriveAddress(const Op* op);
   bool flattenReinterpreted();
   Object* objectOf(const Op* site, Object::Origin origin);

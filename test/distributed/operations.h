@@ -143,4 +143,18 @@ SG_DIFFERENTIABLE inline double refilled(double scale, int passes) {
   return total;
 }
 
+/// The elements point into a vector, which changes and ends before their adjoints run.
+SG_DIFFERENTIABLE inline double through_views(double scale, const sg::Sharded<double>& xs) {
+  std::vector<double> table{1, 2, 3};
+  const auto views = sg::map(xs, [&](double x) { return std::span<const double>(table).subspan(x > 0 ? 1 : 0); });
+  const auto term = [&](std::span<const double> view, double x) { return scale * view[1] * x; };
+  double total = sg::map_reduce(sg::zip(views, xs), term);
+  SG_CHECKPOINT(2)
+  for (int pass = 0; pass < 3; ++pass) {
+    table[2] *= 10;
+    total += sg::map_reduce(sg::zip(views, xs), term);
+  }
+  return total;
+}
+
 } // namespace model

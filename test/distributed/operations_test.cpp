@@ -239,6 +239,12 @@ TEST_P(Operations, DataOperationsInsideDifferentiatedCode) {
   EXPECT_TRUE(near(g.d_a, slope));
 }
 
+TEST_P(Operations, ElementsThatViewALocalVector) {
+  const auto g = model::through_views_grad(2, sg::shard(Reals{1, -1, 2}));
+  EXPECT_EQ(g.d_scale, 3 * 3333 - 8);
+  EXPECT_EQ(sg::gather(g.d_xs), (Reals{6666, 16, 6666}));
+}
+
 TEST_P(Operations, GeneratedFunctionInsideABody) {
   const auto slopes = [](std::size_t i) {
     const Regression problem(5 * i, i);

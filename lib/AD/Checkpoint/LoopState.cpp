@@ -177,11 +177,9 @@ void CheckpointPlanner::addState(const Op* op, const Op* loop, const LoopMemory&
     }
   for (Value* pointer : op->readPointers()) {
     if (isRecalled(pointer)) continue;
-    if (Op* elements = elementsOf(pointer)) {
-      if (!isInside(elements->parent, loop)) reloading.keep(loop, pointer);
-      continue;
-    }
-    for (const Place place : pointsTo.of(pointer)) read(place, true);
+    if (Elements* elements = elementsOf(pointer); elements && !isInside(elements->parent, loop))
+      reloading.keep(loop, elements->result());
+    for (const Place place : pointsTo.changeable(pointer)) read(place, true);
   }
   if (op->is<Stage, Elements>())
     if (const Value* object = op->is<Stage>() ? op->as<Stage>()->placement() : op->as<Elements>()->storage();

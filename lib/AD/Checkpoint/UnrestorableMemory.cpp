@@ -51,9 +51,8 @@ bool UnrestorableMemory::mayChange(const Op* op, Place place) const {
 }
 
 bool UnrestorableMemory::holds(const Op* op, Value* pointer, std::int64_t bytes) const {
-  if (elementsOf(pointer)) return false;
   const bool writes = llvm::is_contained(op->writtenPointers(), pointer);
-  return llvm::any_of(pointsTo.of(pointer), [&](Place place) {
+  return llvm::any_of(pointsTo.changeable(pointer), [&](Place place) {
     if (place.object->origin == Object::Unknown) return of(pointer) != nullptr;
     if (writes ? place.object->origin == Object::Data : mayChange(op, place)) return true;
     const auto [first, last] = rangeAt(place, bytes);
