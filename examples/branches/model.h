@@ -17,7 +17,8 @@ using Layer = std::array<Vector, 4>;
 /// Where x' = activation(matrix x) takes x in one unit of time, by Euler's method. The steps depend on each other, so
 /// the only work that can run beside a branch is another branch.
 template <class Activation>
-void flow(std::span<const double> from, std::span<double> to, const Vector& matrix, int steps, Activation activation) {
+void flow(std::span<const double> from, std::span<double> to, std::span<const double> matrix, int steps,
+          Activation activation) {
   const std::size_t width = from.size();
   Vector x(width), drive(width);
   std::copy(from.begin(), from.end(), x.begin());
@@ -34,9 +35,10 @@ void flow(std::span<const double> from, std::span<double> to, const Vector& matr
 
 /// The same for several points, one after another in `points`. Within a branch, this is what a GPU can run.
 template <class Activation>
-Vector flow_all(const Vector& points, std::size_t width, const Vector& matrix, int steps, Activation activation) {
+Vector flow_all(std::span<const double> points, std::size_t width, std::span<const double> matrix, int steps,
+                Activation activation) {
   return sg::gather(sg::make_rows<double>(points.size() / width, width, [&](std::size_t i, std::span<double> row) {
-    flow(std::span(points).subspan(i * width, width), row, matrix, steps, activation);
+    flow(points.subspan(i * width, width), row, matrix, steps, activation);
   }));
 }
 

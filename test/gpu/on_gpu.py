@@ -175,7 +175,9 @@ def main() -> int:
     print(f"{gpu}, {float(bandwidth) / 1e9:.0f} GB/s", flush=True)
     os.environ["SG_DEVICE"] = "cuda"
     failed = [
-        name for name in names if name in TESTS and subprocess.call([options.work / name / "program", "--gtest_brief=1"])
+        name
+        for name in names
+        if name in TESTS and subprocess.call([options.work / name / "program", "--gtest_brief=1"])
     ]
     if workloads := [name for name in names if name in SCALES]:
         benchmark(workloads, float(bandwidth), options)

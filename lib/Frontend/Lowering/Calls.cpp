@@ -78,6 +78,7 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   if (callee && expression->isPRValue() &&
       (callee->getBuiltinID() != 0 || (callee->isConstexpr() && expression->getNumArgs() == 0 && !hasThis(callee))))
     if (Value* known = foldConstant(b, expression)) return known;
+  if (callee && cName(callee) == "constant_p") return b.zero(b.typeOf(expression->getType()));
   if (Value* result = callee ? lowerMemoryFunction(b, expression) : nullptr) return result;
 
   CallSite call{.callee = callee, .resultType = expression->getCallReturnType(b.ast), .destination = destination};

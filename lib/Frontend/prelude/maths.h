@@ -26,6 +26,14 @@ template <std::floating_point T> bool isinf(T x) { return std::fabs(x) == infini
 template <std::floating_point T> bool isfinite(T x) { return std::fabs(x) < infinity<T>; }
 template <std::floating_point T> bool signbit(T x) { return std::copysign(T(1), x) < 0; }
 
+// Out of range, these give what x86 does.
+template <std::floating_point T> long lrint(T x) {
+  return std::fabs(x) < T(0x1p63) ? static_cast<long>(std::nearbyint(x)) : std::numeric_limits<long>::min();
+}
+template <std::floating_point T> long lround(T x) { return math::lrint(std::round(x)); }
+template <std::floating_point T> long long llrint(T x) { return math::lrint(x); }
+template <std::floating_point T> long long llround(T x) { return math::lround(x); }
+
 // The reentrant form, which Eigen calls.
 template <std::floating_point T> T lgamma_r(T x, int* sign) {
   *sign = x < 0 && std::fmod(std::floor(x), T(2)) != 0 ? -1 : 1;

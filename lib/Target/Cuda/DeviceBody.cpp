@@ -24,7 +24,8 @@ std::string whyOnlyHostRuns(const Op* op) {
   if (op->is<Stage, Primitive, Transpose, Elements>()) return "this is a distributed operation";
   if (isCallOf(op, {RuntimeFunction::seed})) return "";
   if (isCallOf(op, {RuntimeFunction::class_of})) return "this call is chosen at run time";
-  if (op->is<RuntimeCall>() && traitsOf(op).usesTape) return "this is part of a checkpointed loop";
+  if (op->is<RuntimeCall>() && traitsOf(op).usesTape)
+    return "this is part of a checkpointed loop, or uses a union of a real and other types";
   const bool isKnown = op->is<ElementwiseOp, Not, Index, Field, Distance, Global, ScalarAccess, Contract, If, Loop,
                               Allocate, Delete, TapeTransfer, Bail>();
   return isKnown ? "" : "this needs the host's runtime";

@@ -5,6 +5,7 @@
 #include "Target/Cpp/Statements.h"
 #include "Target/Cuda/Launch.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 
@@ -15,6 +16,12 @@ using llvm::formatv;
 
 std::string braced(llvm::ArrayRef<std::int64_t> numbers) {
   return formatv("{{{0}}", llvm::make_range(numbers.begin(), numbers.end()));
+}
+
+// The frontend has not seen CUDA's headers. A name that was changed to avoid a clash ends in _, or in _ and a number.
+bool mayBeMacroOfCuda(llvm::StringRef word) {
+  const bool isShouted = word.size() > 2 && llvm::none_of(word, llvm::isLower);
+  return (word.starts_with("cuda") || isShouted) && !word.rtrim("0123456789").ends_with("_");
 }
 
 void writeBody(const Launch* launch, Names& names, llvm::raw_ostream& out) {
@@ -75,7 +82,8 @@ std::string emitKernels(const OutputNames& names, llvm::ArrayRef<CompiledEntry> 
   const std::string scope = "shardgrad::detail::kernel::" + scopeFor(names, entries);
   out << "#include <shardgrad/cuda/kernels.h>\n\nSG_BEGIN_KERNELS\nnamespace " << scope << " {\nnamespace {\n\n";
   const auto functions = llvm::map_to_vector(launches, [](const Launch* each) { return each->function; });
-  Names given = emitFunctions(functions, {interface.isReserved, names.hasLineDirectives, "SG_DEVICE_INLINE "}, out);
+  const auto isReserved = [&](llvm::StringRef word) { return interface.isReserved(word) || mayBeMacroOfCuda(word); };
+  Names given = emitFunctions(functions, {isReserved, names.hasLineDirectives, "SG_DEVICE_INLINE "}, out);
   for (const Launch* launch : launches) writeBody(launch, given, out), writeTables(launch, out);
   out << "\n} // namespace\n\nBackend& backend() { return cuda_backend(); }\n\n";
   for (const Launch* launch : launches) writeKernel(launch, out);

@@ -31,10 +31,12 @@ llvm::StringRef reasonAgainst(const Op* op, const DeviceBody& body, const Points
     return mustFinish && !isFoundFromInputs(body, access->address())
                ? "this saves a pointer to memory that is not the element's own"
                : "";
-  return op->is<Accumulate>() && access->type().isReal() && body.summedRoots.contains(root) &&
-                 !body.original->isNested()
-             ? ""
-             : "this changes memory that is not the element's own, through a pointer that the body finds";
+  if (!op->is<Accumulate>() || !access->type().isReal())
+    return "this changes memory that is not the element's own, through a pointer that the body finds";
+  if (!body.summedRoots.contains(root)) return "this needs the derivatives of a vector within a sharded element";
+  return body.original->isNested()
+             ? "within a task, this needs the derivatives of a vector that the body looks up; capture a span of it"
+             : "";
 }
 
 } // namespace

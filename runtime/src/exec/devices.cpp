@@ -48,7 +48,7 @@ Gpu* Devices::choose(Backend& backend, Communicator& comm) {
   if (!in_body()) vote = of_all_ranks(comm, vote);
   if (vote.is_required && !vote.problem.empty())
     throw std::runtime_error("shardgrad: the device is cuda, but " + vote.problem);
-  if (in_body()) return gpu;
+  if (in_body()) return gpu_ = gpu;
   are_in_use_ = vote.problem.empty();
   return gpu_ = vote.problem.empty() ? gpu : nullptr;
 }
@@ -60,7 +60,7 @@ Nccl* Devices::nccl(Communicator& comm) {
 
 void Devices::print_stats(int rank) const {
   if (!gpu_) return;
-  const DeviceTraffic& traffic = gpu_->traffic;
+  const DeviceTraffic& traffic = gpu_.load()->traffic;
   std::fprintf(stderr,
                "shardgrad: rank %d, GPU: ran %zu stages and left %zu to the host, uploaded %zu bytes, downloaded %zu\n",
                rank, traffic.stages, traffic.stages_left_to_host, traffic.bytes_uploaded, traffic.bytes_downloaded);

@@ -26,7 +26,8 @@ private:
   bool is_allowed_, is_required_;
   std::optional<bool> are_in_use_;
   std::optional<std::shared_ptr<Nccl>> nccl_;
-  Gpu* gpu_ = nullptr; // each Python module has a runtime of its own, which may not be the one that opened it
+  std::atomic<Gpu*> gpu_ =
+      nullptr; // each Python module has a runtime of its own, which may not be the one that opened it
 };
 
 } // namespace shardgrad::detail

@@ -82,6 +82,10 @@ private:
       if constexpr (!std::is_trivially_copyable_v<Item>) parts = list_parts<Item>;
       reach_.shards.push_back(
           {extent_of(Access::place(x), TraitsOf<T>::extent(x) * sizeof(Item), false), Access::storage(x).owner, parts});
+    } else if constexpr (MatrixView<T>) {
+      const auto last = (x.outerSize() - 1) * x.outerStride() + (x.innerSize() - 1) * x.innerStride();
+      if (x.size() > 0 && x.outerStride() >= 0 && x.innerStride() >= 0)
+        add_array(x, x.data(), static_cast<std::size_t>(last) + 1);
     } else if constexpr (DescribedBy<T, Fields>) {
       Fields<T>::each(x, [&](const char* /*name*/, const auto& member) { add_parts(member); });
     } else if constexpr (HasMembers<T>) {

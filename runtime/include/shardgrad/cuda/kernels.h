@@ -54,7 +54,7 @@ extern __shared__ double shared_totals[];
 template <class B>
 SG_DEVICE_INLINE void swap_frame(const Launch& launch, const Tape& tape, double* frame, bool leaves) {
   SG_UNROLL()
-  for (unsigned k = B::sums; k < B::sums + B::frame_words; ++k) {
+  for (unsigned k = B::sums; k != B::sums + B::frame_words; ++k) {
     Word& kept = tape.in_slot(launch.frames, k - B::sums);
     if (leaves) kept = load<Word>(frame + k);
     else store(frame + k, kept);
