@@ -1,7 +1,7 @@
 """Runs clang-tidy on the sources of the given build folders.
 
-Most of clang-tidy's time goes on library headers. So the sources that share a folder and a target are checked as one
-translation unit, which includes them all.
+Most of clang-tidy's time goes on library headers. Version 22 parses them without checking them, and the sources that
+share a folder and a target are checked as one translation unit, which includes them all.
 """
 
 import json
@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# Debian has room for one version's omp.h, and that is the compiler's.
+OPENMP = "-idirafter" + subprocess.check_output(["clang-19", "-print-file-name=include"], text=True).strip()
 
 
 @dataclass
@@ -60,7 +62,8 @@ def find_units(builds: list[Path]) -> list[Unit]:
 
 def check(unit: Unit, path: Path) -> bool:
     path.write_text("".join(f'#include "{source}"\n' for source in unit.sources))
-    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(path), "--", *unit.flags]
+    flags = [*unit.flags, OPENMP]
+    command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(path), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if len(unit.sources) > 1 and (clash := re.search(r".*\[clang-diagnostic-error\]", done.stdout)):
         print(f"Checking a folder's files one by one, which is slower, because together: {clash[0]}", flush=True)

@@ -14,7 +14,7 @@ declare -A packages=(
   [test]="libgtest-dev libgmock-dev llvm-19-tools libclang-rt-19-dev python3 python3-numpy git make pkgconf
           dpkg-dev file python3-dev pybind11-dev python3-scipy python3-mpi4py mypy
           libopenblas-dev liblapacke-dev libboost-dev libglm-dev"
-  [lint]="clang-format-19 clang-tidy-19 mypy python3-numpy shellcheck"
+  [lint]="clang-format-19 clang-tidy-22 mypy python3-numpy shellcheck"
 )
 
 # install_packages PURPOSE...

@@ -131,7 +131,7 @@ inline Vector unique_pointers(const Vector& x) {
   auto buffer = std::make_unique<double[]>(3);
   int count = 0;
   for (const Link* link = head.get(); link; link = link->next.get()) buffer[count++ % 3] += link->value;
-  std::unique_ptr<double> single(new double(x[0]));
+  std::unique_ptr<double> single(new double(x[0])); // NOLINT(modernize-make-unique): this form is the test
   single = std::make_unique<double>(*single * x[1]);
   const double* released = single.release();
   const double value = *released;

@@ -51,7 +51,7 @@ inline Vector mixed_argument_types(const Vector& x) {
           std::hypot(x[0], 2),       std::fmax(x[3], 0),      std::lerp(x[0], x[1], x[2]),
           std::midpoint(x[0], x[1]), std::abs(x[1]),          std::sqrt(2) * x[0],
           std::fma(x[0], 2, x[1]),   std::numbers::pi * x[0], M_SQRT2 * x[1],
-          std::pow(x[0] - x[0], 2)};
+          std::pow(x[0] - x[0], 2)}; // NOLINT(misc-redundant-expression): a zero with a derivative
 }
 
 inline Vector classification(const Vector& x) {

@@ -108,13 +108,15 @@ void attach_eigenpairs(View<T> values, View<T> vectors, View<T> a, bool has_vect
 template <class T> void attach_svd(View<T> u, View<T> values, View<T> v, View<T> a, bool has_vectors) {
   intrinsic::factors<Kind::svd>(has_vectors, u.block(0, 0, u.rows, values.rows), values,
                                 v.block(0, 0, v.rows, values.rows), a);
-  // Of a matrix that is not square, one vector of a zero value is arbitrary. Rounding swamps its second derivatives.
+  // Of a matrix that is not square, one vector of a zero value is arbitrary. Its change cancels out of the second
+  // derivatives of the others, and leaves only rounding.
+  constexpr T nearly_zero = sizeof(T) == sizeof(float) ? T(2e-5) : T(1e-11);
   const Index last = values.rows - 1;
   if (!has_vectors || a.rows == a.columns || last < 0 || intrinsic::derivative_order() < 2 ||
-      values(last) > 16 * epsilon<T> * values(0))
+      values(last) > nearly_zero * values(0))
     return;
   const View<T> longer = a.rows > a.columns ? u : v;
-  attach_no_slopes(longer.block(0, last, longer.rows, 1), a);
+  attach_no_slopes(longer.block(0, 0, longer.rows, values.rows), a);
 }
 
 } // namespace shardgrad::prelude::matrices

@@ -118,12 +118,14 @@ template <class T> void separate(const Spectrum<T>& values, double direction) {
     for (Position k = run.first; k < run.end; ++k) values[k] = static_cast<T>(place(run, k));
 }
 
+template <class T> constexpr T lifted_zero = static_cast<T>(sizeof(T) == sizeof(float) ? 0x1p-60 : 0x1p-300);
+
 /// A factor of exactly zero would cancel the infinite slopes of its vectors, where a limit is needed.
 template <class T> void lift_zeros(const Spectrum<T>& values, Position fewest) {
   Position zeros = 0;
   for (Position k = 0; k < values.n; ++k) zeros += values[k] == 0 ? 1 : 0;
   for (Position k = 0; k < values.n && zeros >= fewest; ++k)
-    if (values[k] == 0) values[k] = static_cast<T>(sizeof(T) == sizeof(float) ? 0x1p-60 : 0x1p-300);
+    if (values[k] == 0) values[k] = lifted_zero<T>;
 }
 
 /// Jacobi's method, on the symmetric part of each cluster's block.
@@ -204,6 +206,16 @@ double rounded_terms(const Spectrum<T>& values, Matrix<T> gradient, Matrix<T> tu
   return is_doubtful ? std::abs(slope) * unit : 0;
 }
 
+/// The cotangents that come of a lifted zero are so small that generated code takes them for zeros, which cancel the
+/// NaN that stands for the missing gap.
+template <class T> void spoil_equal_pairs(const Spectrum<T>& values, Matrix<T> gradient, Matrix<T> turns) {
+  const double least = std::pow(static_cast<double>(lifted_zero<T>), 1.5);
+  Cluster{0, values.n}.for_each_pair([&](Position i, Position j) {
+    if (std::abs(values.gap(i, j)) <= values.rounding() && std::abs(turns(i, j)) + std::abs(turns(j, i)) > least)
+      gradient(i, j) = gradient(j, i) = std::numeric_limits<T>::quiet_NaN();
+  });
+}
+
 /// A multiple of a vector in its own cotangent turns nothing, but counts toward the rounding.
 template <class T>
 void expose(const Spectrum<T>& values, Matrix<T> change, Matrix<T> gradient, Matrix<T> turns, Matrix<T> vectors,
@@ -214,7 +226,9 @@ void expose(const Spectrum<T>& values, Matrix<T> change, Matrix<T> gradient, Mat
     for (Position i = 0; i < values.n; ++i) {
       if (!values.are_close(i, j, values.norm()) || std::abs(values.gap(i, j)) <= values.rounding()) continue;
       const double terms = std::max(lengths[static_cast<std::size_t>(i)], rounded_terms(values, gradient, turns, i, j));
-      cancelled = std::max(cancelled, terms * std::abs((change(i, j) + change(j, i)) / (2 * values.gap(i, j))));
+      // The tangent may mix the two vectors, or change their gap.
+      const double spread = std::hypot(change(i, j) + change(j, i), change(i, i) - change(j, j)) / 2;
+      cancelled = std::max(cancelled, terms * spread / std::abs(values.gap(i, j)));
     }
     for (Position i = 0; i < vectors.rows && cancelled > 0; ++i)
       cotangents(i, j) += static_cast<T>(cancelled) * vectors(i, j);
@@ -443,6 +457,7 @@ void expose_rounding(std::size_t size, const void* values, std::size_t n, std::p
     expose(spectrum, spectrum.square(change), spectrum.square(gradient), spectrum.square(turns),
            spectrum.vectors(vectors, length, row_step, column_step),
            spectrum.vectors(cotangents, length, cotangent_row_step, cotangent_column_step));
+    spoil_equal_pairs(spectrum, spectrum.square(gradient), spectrum.square(turns));
   });
 }
 

@@ -100,7 +100,7 @@ SG_DIFFERENTIABLE inline double near_failure(const Eigen::MatrixXd& a, Read what
   return factor.info() == Eigen::Success ? factor.matrixLLT()(0, 0) : a(1, 0);
 }
 
-enum class Of { exp, exp_less_one, sin, sqrt, sign, inverse_or_zero };
+enum class Of { exp, exp_less_one, sin, sqrt, sign, inverse_or_zero, truncated };
 enum class Form {
   values_only,
   eigenvectors,
@@ -113,6 +113,7 @@ enum class Form {
 
 inline double applied(Of f, double x) {
   if (f == Of::inverse_or_zero) return x > 0 ? 1 / x : 0;
+  if (f == Of::truncated) return x > 1e-6 ? x : 0;
   if (f == Of::sign) return 1;
   return f == Of::sin ? std::sin(x) : f == Of::sqrt ? std::sqrt(x) : std::exp(x) - (f == Of::exp ? 0 : 1);
 }

@@ -130,4 +130,12 @@ TEST(Factors, WhatRoundingSwampsIsNaN) {
   EXPECT_TRUE(is_loud(square({1e-13, 0, 0, 0, 2e-13, 0, 0, 0, 3e-13}), Of::exp, Form::eigenvectors));
 }
 
+TEST(Factors, SecondDerivativesThatRoundingSwampsAreNaN) {
+  const MatrixXd w = wavy(scaled_identity(1), 1), one_entry = square({1, 0, 0, 0, 0, 0, 0, 0, 0});
+  EXPECT_FALSE(is_finite(spectral_hvp(scaled_identity(1e-4), w, Of::exp, Form::eigenvectors, one_entry).h_a));
+  EXPECT_FALSE(is_finite(spectral_hvp(scaled_identity(0), w, Of::sin, Form::eigenvectors, w).d_a));
+  const MatrixXd collinear = matrix_of(4, 3, [](double i, double j) { return 1 + 3 * i + j; }), v = wavy(collinear, 1);
+  EXPECT_FALSE(is_finite(spectral_hvp(collinear, v, Of::truncated, Form::singular_vectors, v).h_a));
+}
+
 } // namespace

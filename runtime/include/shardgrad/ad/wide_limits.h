@@ -40,6 +40,7 @@ template <class Rule> long double limit(long double term, bool applies, long dou
 
 template <class = void> long double mul_or_trace(long double d, long double p) {
   const long double product = d * p;
+  // NOLINTNEXTLINE(misc-redundant-expression): it is zero only if finite.
   return product - product == 0 ? product : masked_mul_or_trace(static_cast<double>(d), static_cast<double>(p));
 }
 
