@@ -83,3 +83,10 @@ SG_DIFFERENTIABLE inline double through_parameters(double t, const shapes::Curve
                                                    const std::function<double(double)>& object) {
   return curve.at(t) + pointer(t) + object(t);
 }
+
+template <class T> T times_a_count(T t) {
+  static int count = 4;
+  return t * ++count;
+}
+// No test calls the plain function, so only the generated file defines the variable.
+SG_DIFFERENTIABLE inline double counted_in_a_template(double t) { return times_a_count(t); }

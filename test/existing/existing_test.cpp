@@ -40,6 +40,8 @@ TEST(Language, AStaticLocalIsOneObject) {
   const int before = calls_seen();
   static_locals_entry_grad(points[0]);
   EXPECT_EQ(calls_seen(), before + 2);
+  EXPECT_EQ(counted_in_a_template_grad(1).d_t, 5);
+  EXPECT_EQ(counted_in_a_template_grad(1).d_t, 6);
 }
 
 } // namespace

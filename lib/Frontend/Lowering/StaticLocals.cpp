@@ -24,9 +24,10 @@ std::string textThatCompiles(const Unit& unit, const VarDecl* variable, const st
 
 Value* addressByAnyName(FunctionBuilder& b, const std::string& symbol, const VarDecl* variable, std::string more = "") {
   Value *null = b.zero(Scalar::Ptr), *found = null;
+  const SymbolKind kind =
+      variable->isStaticLocal() && variable->isExternallyVisible() ? SymbolKind::SharedVariable : SymbolKind::Variable;
   for (const std::string& each : spellingsOf(symbol, variable))
-    found = b.select(b.ne(found, null), found,
-                     addressOfSymbol(b, each, SymbolKind::Variable, std::exchange(more, ""))->result());
+    found = b.select(b.ne(found, null), found, addressOfSymbol(b, each, kind, std::exchange(more, ""))->result());
   return found;
 }
 

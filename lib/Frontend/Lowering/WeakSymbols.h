@@ -10,7 +10,8 @@
 
 namespace sgc {
 
-enum class SymbolKind : bool { Variable, Function };
+// A shared variable is a static local that every file which compiles its function defines.
+enum class SymbolKind : std::uint8_t { Variable, SharedVariable, Function };
 
 // Compilers disagree on whether a variable that holds a string, or a function that returns one, gets the tag of the
 // string's ABI in its name, and on whether what is static in an unnamed namespace gets an L. `variable` may be null.
@@ -38,11 +39,14 @@ inline NativeCall* addressOfSymbol(FunctionBuilder& b, const std::string& symbol
   NativeCall* op =
       b.native("disguised(address(&::" + name + "))",
                {.pure = true, .contained = true, .neverThrows = true, .isConstant = true}, {}, Type(Scalar::Ptr));
-  const std::string declared = kind == SymbolKind::Function ? "void " + name + "()" : "char " + name;
+  const std::string declared =
+      kind == SymbolKind::SharedVariable
+          ? "SG_SHARED_VARIABLE(" + name + ", " + stringLiteral(symbol) + ")"
+          : (kind == SymbolKind::Function ? "static void " + name + "()" : "static char " + name) +
+                " __attribute__((weakref(" + stringLiteral(symbol) + ")))";
   // Several generated files may be compiled as one.
-  op->declaration =
-      b.module.keep("#ifndef " + name + "\n#define " + name + " " + name + "\nSG_BEGIN_WEAK\nstatic " + declared +
-                    " __attribute__((weakref(" + stringLiteral(symbol) + ")));\nSG_END_WEAK\n" + more + "#endif\n");
+  op->declaration = b.module.keep("#ifndef " + name + "\n#define " + name + " " + name + "\nSG_BEGIN_WEAK\n" +
+                                  declared + ";\nSG_END_WEAK\n" + more + "#endif\n");
   return op;
 }
 

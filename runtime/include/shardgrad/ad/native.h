@@ -21,6 +21,13 @@
 #endif
 #define SG_END_WEAK _Pragma("GCC diagnostic pop")
 
+// Clang renames a template's static local if a weak reference has taken its name. It does not see through a \1.
+#ifdef __clang__
+#define SG_SHARED_VARIABLE(name, symbol) extern char name __asm__("\1" symbol) __attribute__((weak))
+#else
+#define SG_SHARED_VARIABLE(name, symbol) static char name __attribute__((weakref(symbol)))
+#endif
+
 namespace shardgrad::detail {
 
 /// Stands for a function that generated code cannot name, or for a class's table of virtual functions.
