@@ -1,6 +1,6 @@
 // These bodies, and those of the examples that offer a GPU, all get kernels.
 // RUN: %shardgrad %s --cuda --report -o %t -- %include 2>&1 | FileCheck %s --implicit-check-not="stays on the host"
-// RUN: not grep -E '(cudaStreamDefault|CUDART_VERSION)[^_]' %t/kernels.sg.cu
+// RUN: not grep -wE 'cudaStreamDefault|CUDART_VERSION' %t/kernels.sg.cu
 // RUN: %shardgrad %S/../../../examples/branches/model.h --cuda --report -o %t -- %include 2>&1 | FileCheck %s
 // RUN: %shardgrad %S/../../../examples/nuts/model.h --cuda --report -o %t -- %include 2>&1 | FileCheck %s
 // CHECK: runs on the GPU
