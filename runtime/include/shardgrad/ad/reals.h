@@ -3,8 +3,8 @@
 
 #include <shardgrad/ad/memory.h>
 #include <shardgrad/data/containers.h>
+#include <shardgrad/data/sharded_views.h>
 #include <shardgrad/ops/markers.h>
-#include <shardgrad/ops/sharded_views.h>
 #include <shardgrad/support/traversal.h>
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <shardgrad/data/sequences.h>
+#include <shardgrad/data/sharded_views.h>
 #include <shardgrad/exec/collective_call.h>
-#include <shardgrad/ops/sharded_views.h>
 
 #include <span>
 #include <tuple>
