@@ -36,10 +36,4 @@ bool Extents::covers(const Extent& extent) const {
   return found && extent.end() <= found->end();
 }
 
-std::vector<Extent> Extents::in_order() const {
-  std::vector<Extent> extents;
-  for (const auto& [first, extent] : all_) extents.push_back(extent);
-  return extents;
-}
-
 } // namespace shardgrad::detail

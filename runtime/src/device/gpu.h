@@ -75,6 +75,7 @@ private:
   std::size_t bytes_ = 0;
 };
 
-inline std::size_t round_up(std::size_t count, std::size_t unit) { return (count + unit - 1) / unit * unit; }
+inline std::size_t parts_in(std::size_t count, std::size_t length) { return (count + length - 1) / length; }
+inline std::size_t round_up(std::size_t count, std::size_t unit) { return parts_in(count, unit) * unit; }
 
 } // namespace shardgrad::detail

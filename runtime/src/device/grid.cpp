@@ -6,8 +6,6 @@
 namespace shardgrad::detail {
 namespace {
 
-std::size_t parts_in(std::size_t count, std::size_t length) { return (count + length - 1) / length; }
-
 /// Clearing and adding a copy for each block costs more than atomics on one, unless it is small or a product fills it.
 bool wants_copies(const Demands& demands) {
   constexpr std::size_t small = 4096, large = std::size_t{1} << 17;

@@ -72,7 +72,7 @@ public:
 private:
   bool uses_library() const { return std::ranges::count(in_library_, true) > 0; }
   std::size_t slot_words(std::size_t words) const { return words * sizeof(Word) * grid_.slots; }
-  std::size_t blocks() const { return round_up(launch_.end - launch_.begin, grid_.per_block) / grid_.per_block; }
+  std::size_t blocks() const { return parts_in(launch_.end - launch_.begin, grid_.per_block); }
 
   Demands demands() const {
     Demands demands{.elements = job_.elements,

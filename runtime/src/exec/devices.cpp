@@ -14,20 +14,16 @@ namespace {
 
 bool is_word(const std::string& text, const char* word) { return strcasecmp(text.c_str(), word) == 0; }
 
-struct Vote {
-  bool is_required;
-  std::string problem; // of the lowest rank that has one
-};
-
-Vote of_all_ranks(Communicator& comm, const Vote& mine) {
+/// That of the lowest rank that has one.
+std::string first_problem(Communicator& comm, const std::string& mine) {
   Bytes bytes;
   encode(bytes, mine);
   all_combine(comm, bytes, [](Bytes& left, const Bytes& right) {
-    const auto a = decoded<Vote>(left), b = decoded<Vote>(right);
+    if (!decoded<std::string>(left).empty()) return;
     left.clear();
-    encode(left, Vote{a.is_required || b.is_required, a.problem.empty() ? b.problem : a.problem});
+    encode(left, decoded<std::string>(right));
   });
-  return decoded<Vote>(bytes);
+  return decoded<std::string>(bytes);
 }
 
 } // namespace
@@ -44,13 +40,12 @@ Gpu* Devices::choose(Backend& backend, Communicator& comm) {
   std::string problem = "its device is cpu";
   Gpu* const gpu = is_allowed_ ? Gpu::open(backend, rank_on_machine().value_or(comm.rank()), problem) : nullptr;
   if (are_in_use_) return gpu;
-  Vote vote{is_required_, gpu ? "" : "rank " + std::to_string(comm.rank()) + " has no GPU to use: " + problem};
-  if (!in_body()) vote = of_all_ranks(comm, vote);
-  if (vote.is_required && !vote.problem.empty())
-    throw std::runtime_error("shardgrad: the device is cuda, but " + vote.problem);
+  problem = gpu ? "" : "rank " + std::to_string(comm.rank()) + " has no GPU to use: " + problem;
+  if (!in_body()) problem = first_problem(comm, problem);
+  if (is_required_ && !problem.empty()) throw std::runtime_error("shardgrad: the device is cuda, but " + problem);
   if (in_body()) return gpu_ = gpu;
-  are_in_use_ = vote.problem.empty();
-  return gpu_ = vote.problem.empty() ? gpu : nullptr;
+  are_in_use_ = problem.empty();
+  return gpu_ = problem.empty() ? gpu : nullptr;
 }
 
 Nccl* Devices::nccl(Communicator& comm) {

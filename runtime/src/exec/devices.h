@@ -3,6 +3,7 @@
 
 #include "device/nccl.h"
 
+#include <atomic>
 #include <optional>
 #include <string>
 
@@ -10,7 +11,7 @@ namespace shardgrad::detail {
 
 class Devices {
 public:
-  /// Throws std::invalid_argument unless `wanted` is one of the values of Options::device.
+  /// Throws std::invalid_argument unless `wanted` is one of the values of Options::device. All ranks give the same.
   explicit Devices(const std::string& wanted);
 
   /// Null unless all ranks have a GPU, or inside a body, this one. Outside, the first call is collective. It throws
@@ -26,8 +27,8 @@ private:
   bool is_allowed_, is_required_;
   std::optional<bool> are_in_use_;
   std::optional<std::shared_ptr<Nccl>> nccl_;
-  std::atomic<Gpu*> gpu_ =
-      nullptr; // each Python module has a runtime of its own, which may not be the one that opened it
+  /// Each Python module has a runtime of its own, which may not be the one that opened it.
+  std::atomic<Gpu*> gpu_ = nullptr;
 };
 
 } // namespace shardgrad::detail

@@ -36,7 +36,6 @@ public:
   /// An address just past the end of one counts as in it, unless it is in another.
   const Extent* find(std::uintptr_t address) const;
   bool covers(const Extent& extent) const;
-  std::vector<Extent> in_order() const;
 
 private:
   std::map<std::uintptr_t, Extent>::iterator first_overlapping(const Extent& extent);
