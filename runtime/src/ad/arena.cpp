@@ -1,3 +1,5 @@
+#include "support/huge_pages.h"
+
 #include <shardgrad/ad/arena.h>
 #include <shardgrad/ad/headroom.h>
 #include <shardgrad/support/bytes.h>
@@ -31,8 +33,20 @@ std::byte* Arena::next_block(std::size_t bytes) {
     blocks_.insert(unused, {as<std::byte>(memory), size});
   }
   const Block& block = blocks_[at_.blocks];
-  at_ = {at_.blocks + 1, block.memory, block.memory + block.size};
+  at_ = {at_.blocks + 1, block.memory, block.memory + block.size, at_.taken};
   return block.memory;
+}
+
+// Blocks that came by degrees lie on small pages, and a sweep that streams through them waits for their translations.
+void Arena::move_to_huge_pages() {
+  const std::size_t held = capacity(), size = (held / huge_page + 1) * huge_page;
+  if (blocks_.size() < 2 || held < 2 * huge_page) return;
+  void* const memory = std::aligned_alloc(huge_page, size);
+  if (!memory) return;
+  prefer_huge_pages(memory, size);
+  for (const Block& block : blocks_) std::free(block.memory);
+  blocks_ = {{as<std::byte>(memory), size}};
+  note_held(size - held);
 }
 
 std::size_t Arena::used() const {

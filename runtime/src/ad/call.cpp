@@ -26,18 +26,14 @@ void CallBase::run_reverse_sweep(std::span<const double> seeds) {
   seeds_ = seeds;
   const std::size_t end = tape_->position();
   tape_->seek(end);
-  const auto restore_keys = [&] {
-    for (const KeyReal& key : keys_)
-      key.is_float ? store(key.place, static_cast<float>(key.value)) : store(key.place, key.value);
-  };
   try {
     sweep_(*tape_);
     finish_deferred(*tape_);
   } catch (...) {
-    restore_keys();
+    keys_.restore();
     throw;
   }
-  restore_keys();
+  keys_.restore();
   tape_->seek(end);
 }
 

@@ -18,7 +18,8 @@ struct Boundary {
 class Checkpoints {
 public:
   Checkpoints(Tape& tape, std::size_t budget, std::size_t steps, const LoopOptions& options)
-      : tape_(tape), budget_(budget), end_(steps), sites_(options.sites), saves_runs_(options.saves_runs),
+      : tape_(tape), budget_(budget == never ? 0 : budget), end_(steps), sites_(options.sites),
+        saves_runs_(options.saves_runs), favours_speed_(budget == never),
         first_number_(StateHeap::of(tape).next_number) {
     if (options.keeps_journal && !tape.journal) own_journal_ = std::make_unique<Journal>();
     journal_ = tape.journal ? tape.journal : own_journal_.get();
@@ -142,13 +143,25 @@ private:
   std::size_t bytes_taken() const { return saves_runs_ ? tape_.bytes_used() + tape_.state_heap->bytes_handed_out : 0; }
 
   std::size_t budget_for(std::size_t steps) const {
-    return budget_ > 0 ? budget_ : static_cast<std::size_t>(std::sqrt(2 * static_cast<double>(steps))) + 1;
+    if (budget_ > 0) return budget_;
+    return is_roomy(steps) ? 3 * root_of(steps) : root_of(2 * steps);
+  }
+  /// Whether it can afford to run each step again only once.
+  bool is_roomy(std::size_t steps) const {
+    constexpr std::size_t most_bytes = 96'000'000;
+    return favours_speed_ && saves_runs_ &&
+           (states_.empty() || 3 * root_of(steps) * (states_[0].snapshot.bytes() + sizeof(State)) <= most_bytes);
+  }
+  static std::size_t root_of(std::size_t steps) {
+    return static_cast<std::size_t>(std::sqrt(static_cast<double>(steps))) + 1;
   }
 
   /// The step of the state to keep after the one at `start`, with `held` in all so far.
   std::size_t next_state(std::size_t start, std::size_t held) const {
     const std::size_t budget = budget_for(std::max(steps_, end_));
     if (end_ == 0) return budget == 1 ? never : start + interval_;
+    // The rest of the budget is likely to hold all the steps between two of these.
+    if (steps_ == 0 && is_roomy(end_)) return start + root_of(end_);
     return held < budget ? start + binomial_advance(end_ - start, budget - held + 1) : never;
   }
 
@@ -184,7 +197,7 @@ private:
   Tape& tape_;
   std::size_t budget_, end_;
   std::vector<unsigned> sites_;
-  bool saves_runs_;
+  bool saves_runs_, favours_speed_;
   std::size_t first_number_;
   std::unique_ptr<Journal> own_journal_;
   Journal *journal_ = nullptr, *outer_journal_ = nullptr; // an enclosing loop shares its own

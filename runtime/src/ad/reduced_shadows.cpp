@@ -34,6 +34,7 @@ ReducedShadows& ReducedShadows::operator=(const ReducedShadows& other) {
   parameters_ = other.parameters_;
   positions_ = std::make_unique<Positions>(*other.positions_);
   removed_ = other.removed_;
+  parameter_reals_ = other.parameter_reals_;
   return *this;
 }
 
@@ -50,6 +51,7 @@ void ReducedShadows::add(int site, void* shadow, std::size_t bytes, unsigned rea
         return each.owner == Owner::parameter ? static_cast<int>(each.of_floats) : 2;
       };
       parameters_.insert(std::ranges::upper_bound(parameters_, group(reduced), {}, group), reduced);
+      parameter_reals_ += reduced.count;
     }
   }
 }
@@ -68,8 +70,8 @@ void ReducedShadows::remove(const void* shadow) {
 void ReducedShadows::clear() {
   locals_.clear();
   parameters_.clear();
-  positions_->clear();
-  removed_ = 0;
+  if (!positions_->empty()) positions_->clear();
+  removed_ = parameter_reals_ = 0;
 }
 
 std::vector<ReducedShadow> ReducedShadows::locals(std::span<const int> sites) const { return at_sites(locals_, sites); }

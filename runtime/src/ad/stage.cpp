@@ -43,6 +43,7 @@ namespace {
 /// Whether its sums must be dense, and complete when it ends. Reproducible ones need a fixed tree, and those over a
 /// container that came out of a body must not join the sums over all ranks.
 bool sums_at_once(const Stage& stage) {
+  if (stage.schedule == Schedule::loop) return true;
   return !in_body() &&
          (reproducible() || (stage.schedule == Schedule::chunks && partition_of(stage.layout).rank_local));
 }
@@ -113,7 +114,13 @@ struct StageRun {
     Worker rest = worker;
     rest.begin = worker.end -= stage.saved.empty() ? 0 : (worker.end - worker.begin) % options.tile;
     if (is_adjoint && rest.begin < rest.end) body(rest);
+    std::vector<std::size_t> deferred;
+    worker.deferred = &deferred;
     if (worker.begin < worker.end && !(*tile_body)(worker)) return false;
+    for (const std::size_t element : deferred) {
+      worker.end = (worker.begin = element) + 1;
+      body(worker);
+    }
     if (!is_adjoint && rest.begin < rest.end) body(rest);
     return true;
   }
@@ -170,7 +177,12 @@ void run_elements(const StageRun& run, std::size_t reduced) {
   run_chunks_deferred(stage.layout, stage.totals, reduced, run);
 }
 
+void run_loop(const StageRun& run) {
+  if (run.stage.layout.size() > 0) run({0, run.stage.layout.size(), 0}, run.stage.totals.data());
+}
+
 void rerun_elements_or_tasks(const StageRun& run, std::size_t reduced) {
+  if (run.stage.schedule == Schedule::loop) return run_loop(run);
   if (run.stage.schedule == Schedule::chunks) return run_elements(run, reduced);
   fetch_all();
   rerun_tasks(run.stage.plan, run.stage.totals, reduced, run);
@@ -204,9 +216,13 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   Stage& stage = tape.make<Stage>();
   stage.schedule = options.schedule;
   if (options.schedule == Schedule::chunks) stage.layout = *as<Layout>(where);
+  if (options.schedule == Schedule::loop) stage.layout = layout_on_this_rank(size);
+  const std::size_t chunks = options.schedule == Schedule::loop     ? 1
+                             : options.schedule == Schedule::chunks ? chunk_count(stage.layout)
+                                                                    : size;
   stage.sites = options.sites;
   stage.shadows = tape.reduced.locals(options.sites);
-  if (options.saves) stage.saved.resize(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
+  if (options.saves) stage.saved.resize(chunks);
   stage.cut = way_of_cutting(stage);
   if (options.fused) {
     stage.shadows = with_parameters(tape, stage);
@@ -217,12 +233,12 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   const std::span<const ReducedShadow> shadows = options.fused ? stage.shadows : totals;
   stage.sums = options.sums;
   stage.totals.resize(options.sums + total_count(shadows));
-  tape.count_on_all_ranks(sizeof stage);
+  if (options.schedule != Schedule::loop) tape.count_on_all_ranks(sizeof stage);
 
   StageRun run{stage, options, shadows, body, tile_body, false, tape};
-  if (journal_mode(tape) != Journal::Mode::idle)
-    (run.journal = tape.journal)->open_chunks(options.schedule == Schedule::chunks ? chunk_count(stage.layout) : size);
-  if (options.schedule == Schedule::chunks) run_elements(run, stage.totals.size());
+  if (journal_mode(tape) != Journal::Mode::idle) (run.journal = tape.journal)->open_chunks(chunks);
+  if (options.schedule == Schedule::loop) run_loop(run);
+  else if (options.schedule == Schedule::chunks) run_elements(run, stage.totals.size());
   else *as<TaskPlan>(where) = stage.plan = run_or_repeat_tasks(tape, size, run);
   if (options.lowest_exponent != 0) rerun_if_out_of_range(run);
   add_totals(totals, stage.totals.data() + options.sums, 1);
@@ -295,6 +311,10 @@ Stage& run_adjoint(Tape& tape, void* stage, std::size_t /*size*/, const StageOpt
   return run_backward(tape, *as<Stage>(stage), options, body, &tile_body);
 }
 
+void defer_elements(const Worker& worker, std::size_t begin, std::size_t end) {
+  for (; begin < std::min(end, worker.end); ++begin) worker.deferred->push_back(begin);
+}
+
 double total_of(const Stage& stage, std::size_t sum) { return stage.totals[sum]; }
 
 double seed_of(const void* stage) { return as<Stage>(stage)->seed; }
@@ -318,9 +338,11 @@ void* retain(Tape& tape, void* data, const void* storage, std::size_t count, std
   return data;
 }
 
-Layout layout_to_run_on(const Layout& layout) {
+Layout layout_to_run_on(const Layout& layout) { return layout_to_sum_on(layout, 0); }
+
+Layout layout_to_sum_on(const Layout& layout, std::size_t shortest_block) {
   require_usable(layout);
-  return aligned_layout(layout);
+  return aligned_layout(layout, shortest_block);
 }
 
 Layout layout_on_this_rank(std::size_t size) {

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
-#include <map>
 #include <mutex>
 
 namespace shardgrad::detail {
@@ -21,12 +21,36 @@ thread_local char this_thread;
 
 /// Idle tapes. Fresh memory costs a page fault for every few thousand values, so a sampler's calls reuse it.
 struct TapePool {
-  static constexpr std::size_t most_tapes = 4096, most_bytes = std::size_t{1} << 28;
+  /// Beyond these bytes, it keeps only tapes that calls go on filling, and that the machine can spare.
+  static constexpr std::size_t most_tapes = 4096, usual_bytes = std::size_t{1} << 28;
+  static constexpr unsigned most_light_uses = 16;
+
+  struct Idle {
+    Tape* tape;
+    std::size_t bytes;
+    const void* user; // the thread that had it last, in whose cache and near whose core its memory is
+  };
 
   std::mutex mutex;
-  /// By the thread that used them last, in whose cache and near whose core their memory is.
-  std::map<const void*, std::vector<std::pair<Tape*, std::size_t>>> idle;
-  std::size_t tapes = 0, bytes = 0;
+  std::vector<Idle> idle;
+  std::size_t bytes = 0;
+
+  Tape* take() {
+    constexpr std::ptrdiff_t most_searched = 256;
+    const auto last = idle.rbegin() + std::min(std::ssize(idle), most_searched);
+    const auto own = std::find_if(idle.rbegin(), last, [](const Idle& each) { return each.user == &this_thread; });
+    const auto chosen = (own == last ? idle.end() : own.base()) - 1;
+    Tape* const tape = chosen->tape;
+    bytes -= chosen->bytes;
+    idle.erase(chosen);
+    return tape;
+  }
+
+  bool has_room(std::size_t more, unsigned light_uses) const {
+    if (idle.size() == most_tapes) return false;
+    if (bytes + more <= usual_bytes || more <= usual_bytes / most_tapes) return true;
+    return light_uses == 0 ? bytes + more <= tightest_memory_limit().free / 2 : light_uses < most_light_uses;
+  }
 };
 
 /// Never destroyed: a pullback in a static variable may outlive it.
@@ -42,24 +66,19 @@ Tape::Tape() : user_(&this_thread) { kept_.checks_room = true; }
 Tape::Handle Tape::acquire() {
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
-  if (pool.tapes == 0) {
+  if (pool.idle.empty()) {
     // A long loop around a stage keeps many tapes that never grow.
     if (in_body() && !has_room_for(sizeof(Tape))) throw_out_of_memory();
     note_held(sizeof(Tape));
     return Handle(new Tape);
   }
-  auto shelf = pool.idle.find(&this_thread);
-  if (shelf == pool.idle.end()) shelf = pool.idle.begin();
-  const auto [tape, bytes] = shelf->second.back();
-  shelf->second.pop_back();
-  if (shelf->second.empty()) pool.idle.erase(shelf);
-  --pool.tapes;
-  pool.bytes -= bytes;
+  Tape* const tape = pool.take();
   tape->user_ = &this_thread;
   return Handle(tape);
 }
 
 void Tape::Release::operator()(Tape* tape) const {
+  const std::size_t used = tape->saved_ + tape->bytes_taken();
   tape->rewind({});
   tape->seek(0);
   tape->reduced.clear();
@@ -73,14 +92,16 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->agreed_position_ = tape->agreed_count_ = unlimited;
   tape->kept_.checks_room = true;
   tape->limit_ = tape->base_ + tape->capacity_;
+  tape->move_to_huge_pages();
+  tape->kept_.move_to_huge_pages();
   std::size_t bytes = tape->capacity_ + tape->kept_.capacity() + tape->scratch.capacity();
   for (const auto& state : tape->spare_states) bytes += state.capacity();
   TapePool& pool = tape_pool();
   const std::lock_guard lock(pool.mutex);
-  if (pool.tapes == TapePool::most_tapes || pool.bytes + bytes > TapePool::most_bytes) return delete tape;
-  tape->move_to_huge_pages();
-  pool.idle[tape->user_].emplace_back(tape, bytes);
-  ++pool.tapes;
+  tape->light_uses_ = used < bytes / 16 && bytes == tape->idle_bytes_ ? tape->light_uses_ + 1 : 0;
+  tape->idle_bytes_ = bytes;
+  if (!pool.has_room(bytes, tape->light_uses_)) return delete tape;
+  pool.idle.push_back({tape, bytes, tape->user_});
   pool.bytes += bytes;
 }
 
@@ -101,6 +122,12 @@ void Tape::move_to_huge_pages() {
   std::free(std::exchange(allocation_, memory));
   top_ = base_ = as<std::byte>(memory);
   limit_ = base_ + capacity_;
+}
+
+// A small gradient stays in the cache, and longer blocks would only spread less evenly.
+std::size_t Tape::shortest_block(std::size_t reals_per_element) const {
+  constexpr std::size_t fewest_reals = std::size_t{1} << 16;
+  return parameter_reals() < fewest_reals ? 0 : std::bit_ceil(parameter_reals() / reals_per_element);
 }
 
 void Tape::share_out_of_memory() {

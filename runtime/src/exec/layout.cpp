@@ -90,17 +90,20 @@ void require_usable(const Layout& layout) {
     throw std::logic_error("shardgrad: a sharded value or layout was used outside the Context it was made in");
 }
 
-Layout aligned_layout(const Layout& layout) {
+Layout aligned_layout(const Layout& layout, std::size_t shortest_block) {
   const Partition& partition = partition_of(layout);
-  if (partition.aligned || !reproducible()) return layout;
+  const std::size_t block = std::max(partition.block, shortest_block);
+  if (partition.rank_local || (partition.aligned && block == partition.block) || !reproducible()) return layout;
   require_usable(layout);
   std::vector<std::size_t> starts(partition.parts + 1, partition.size);
   for (int part = 0; part < partition.parts; ++part) {
     const std::size_t start = partition.start(part);
-    if (start < partition.size)
-      starts[part] = std::min(partition.size, (start + partition.block / 2) / partition.block * partition.block);
+    if (start < partition.size) starts[part] = std::min(partition.size, (start + block / 2) / block * block);
   }
-  return layout_from_starts(std::move(starts));
+  Partition aligned = partition_of(layout_from_starts(std::move(starts)));
+  aligned.block = block;
+  aligned.aligned = true;
+  return Layout(std::move(aligned));
 }
 
 } // namespace detail

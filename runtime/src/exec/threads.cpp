@@ -42,8 +42,11 @@ int default_threads(int ranks_sharing_cores) {
 void run_team(std::size_t wanted, FunctionRef<void(std::size_t thread, std::size_t team)> work) {
   if (wanted <= 1) return work(0, 1);
   if (is_forked()) return run_on_new_threads(wanted, work);
+  // If a second OpenMP library answers these queries, every thread is told that it is alone.
+  const std::thread::id caller = std::this_thread::get_id();
 #pragma omp parallel num_threads(static_cast<int>(wanted))
-  work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
+  if (omp_get_thread_num() != 0 || std::this_thread::get_id() == caller)
+    work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
 }
 
 void run_each(std::size_t count, std::size_t threads, FunctionRef<void(std::size_t index)> work) {

@@ -14,6 +14,7 @@ public:
   struct Mark {
     std::size_t blocks = 0;
     std::byte *next = nullptr, *end = nullptr;
+    std::size_t taken = 0; // unlike `used`, this does not depend on the blocks that earlier calls left
   };
 
   /// Whether it makes sure, before it takes a block, that the rest of the program has room left.
@@ -32,6 +33,7 @@ public:
         bytes + padding < static_cast<std::size_t>(at_.end - at_.next) ? at_.next + padding : next_block(bytes);
     // One byte more, so that a pointer past the end of one allocation is not in the next.
     at_.next = memory + bytes + 1;
+    at_.taken += bytes;
     if (fill == Fill::zeros) std::memset(memory, 0, bytes);
     return memory;
   }
@@ -45,6 +47,8 @@ public:
 
   Mark mark() const { return at_; }
   void rewind(const Mark& mark) { at_ = mark; }
+  /// Only while nothing is handed out.
+  void move_to_huge_pages();
   std::size_t used() const;
   std::size_t capacity() const;
 

@@ -23,6 +23,8 @@ template <class Real> SG_ALWAYS_INLINE inline Real masked_mul_or_zero(Real d, Re
                              (p != 0 ? ~Bits{0} : Bits{0}));
 }
 
+template <class Real> SG_ALWAYS_INLINE inline Real own_copy(Real value) { return value; }
+
 /// The address need not be valid.
 SG_ALWAYS_INLINE inline void fetch_below(const void* place, std::size_t bytes) {
   __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(place) - bytes));
@@ -30,14 +32,19 @@ SG_ALWAYS_INLINE inline void fetch_below(const void* place, std::size_t bytes) {
 
 /// Adds in several interleaved sums, which need not wait for each other.
 template <class Real> Real sum_of_terms(const void* terms, std::size_t count) {
-  constexpr std::size_t width = 8;
-  Real sums[width]{};
-  std::size_t i = 0;
-  for (; i + width <= count; i += width)
-    for (std::size_t k = 0; k < width; ++k) sums[k] += as<Real>(terms)[i + k];
-  for (; i < count; ++i) sums[0] += as<Real>(terms)[i];
-  for (std::size_t k = 1; k < width; ++k) sums[0] += sums[k];
-  return sums[0];
+  constexpr std::size_t width = 64 / sizeof(Real), chains = 4;
+  const Real* next = as<Real>(terms);
+  Real sums[chains * width]{}, rest = 0;
+  for (std::size_t left = count / (chains * width); left > 0; --left, next += chains * width)
+    for (std::size_t k = 0; k < chains * width; ++k) sums[k] += next[k];
+  for (std::size_t left = count / width % chains; left > 0; --left, next += width)
+    for (std::size_t k = 0; k < width; ++k) sums[k] += next[k];
+  for (std::size_t k = 0; k < count % width; ++k) rest += next[k];
+  for (std::size_t k = 0; k < width; ++k)
+    sums[k] = (sums[k] + sums[k + width]) + (sums[k + 2 * width] + sums[k + 3 * width]);
+  for (std::size_t k = 0; k < width / 2; ++k) sums[k] += sums[k + width / 2];
+  for (std::size_t k = 0; k < width / 2; ++k) rest += sums[k];
+  return rest;
 }
 
 } // namespace shardgrad::detail

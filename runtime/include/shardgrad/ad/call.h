@@ -111,7 +111,7 @@ template <class T> const void* viewed_by(const T& x) {
 }
 
 /// A gradient is cleared before the arguments are read, so none may be a part of it, or a view of one.
-template <class D, class... X> [[gnu::noinline]] void require_apart(const D& d, const X&... arguments) {
+template <class D, class... X> void require_apart(const D& d, const X&... arguments) {
   for (const void* place : {static_cast<const void*>(address_of(arguments))..., viewed_by(arguments)...})
     if (contains(d, place)) throw_invalid_call("an argument is part of the gradient that is being written");
 }
@@ -122,6 +122,50 @@ struct Argument {
 
   operator void*() const { return place; }
   template <class T> operator T&() const { return *static_cast<T*>(place); }
+};
+
+/// The reals within the keys of gradients. A reverse sweep may add to them, and is then undone.
+class KeyReals {
+public:
+  template <class D> void note(const D& d) {
+    for_each_key_real([this]<class Real>(Real& key) { keys_.push_back({&key, key, std::is_same_v<Real, float>}); }, d);
+  }
+  void restore() const {
+    for (const Key& key : keys_)
+      key.is_float ? store(key.place, static_cast<float>(key.value)) : store(key.place, key.value);
+  }
+
+private:
+  struct Key {
+    void* place;
+    double value;
+    bool is_float;
+  };
+
+  std::vector<Key> keys_;
+};
+
+/// Makes `d` a zero gradient for `x`, and is its shadow in a call that has no tape.
+template <class X, class D> class ShadowFor {
+public:
+  ShadowFor(const X& x, D& d) : passed_(shaped(x, d)) { keys_.note(d); }
+  ShadowFor(const ShadowFor&) = delete;
+  ShadowFor& operator=(const ShadowFor&) = delete;
+  ~ShadowFor() { keys_.restore(); }
+
+  Argument argument() { return {address_of(passed_)}; }
+
+private:
+  using Passed = std::conditional_t<View<X>, X, D&>;
+
+  static Passed shaped(const X& x, D& d) {
+    shape_gradient(d, x);
+    if constexpr (View<X>) return Owning<X>::view(d);
+    else return d;
+  }
+
+  Passed passed_;
+  KeyReals keys_;
 };
 
 using ReverseSweep = void (*)(Tape&);
@@ -161,14 +205,7 @@ protected:
   std::span<const double> seeds_;
 
 private:
-  /// A real within a key of a gradient. The reverse sweep may add to it, and is then undone.
-  struct KeyReal {
-    void* place;
-    double value;
-    bool is_float;
-  };
-
-  std::vector<KeyReal> keys_;
+  KeyReals keys_;
   Tape::Handle tape_;
   ReverseSweep sweep_;
   bool began_in_body_;
@@ -176,7 +213,7 @@ private:
 
 template <class X, class D> Argument CallBase::shadow(int position, const X& x, D& d) {
   shape_gradient(d, x);
-  for_each_key_real([this]<class Real>(Real& key) { keys_.push_back({&key, key, std::is_same_v<Real, float>}); }, d);
+  keys_.note(d);
   tape_->reduced.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
   reduce_storage(tape_->reduced, position, d);
   return argument(passed_for<X>(d));

@@ -19,7 +19,8 @@ struct LoopOptions {
   bool saves_runs = false;
 };
 
-/// Holds at most `budget` states, or about the square root of the steps if that is 0. `steps` is 0 if it is unknown.
+/// Holds at most `budget` states, or about the square root of the steps if that is 0. The largest budget is like 0, but
+/// may take up to 96 MB to repeat fewer steps. `steps` is 0 if it is unknown.
 void* start_checkpoints(Tape& tape, std::size_t budget, std::size_t steps, const LoopOptions& options);
 void* start_checkpoints(Tape& tape, std::size_t budget, std::size_t steps, bool keeps_journal, bool saves_runs,
                         auto... sites) {

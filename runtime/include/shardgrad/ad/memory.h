@@ -62,6 +62,7 @@ void add_to(void* shadow, T value) {
   if (shadow) *as<T>(shadow) += value;
 }
 
+inline void copy_bytes(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
 inline void clear_bytes(void* shadow, std::size_t bytes) { std::memset(shadow, 0, bytes); }
 
 /// Throws std::length_error if the product is absurd, as std::vector would.

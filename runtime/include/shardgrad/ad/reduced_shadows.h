@@ -62,13 +62,14 @@ public:
   /// The members of a gradient touch each other, so they are listed together, and their copies touch too.
   std::vector<ReducedShadow> parameters(std::span<const int> sites) const;
   std::span<const ReducedShadow> all_parameters() const { return {parameters_.data(), parameters_.size()}; }
+  std::size_t parameter_reals() const { return parameter_reals_; }
 
 private:
   struct Positions;
 
   std::vector<ReducedShadow> locals_, parameters_;
   std::unique_ptr<Positions> positions_; // in locals_
-  std::size_t removed_ = 0;
+  std::size_t removed_ = 0, parameter_reals_ = 0;
 };
 
 std::size_t total_count(std::span<const ReducedShadow> shadows);

@@ -8,15 +8,15 @@
 
 namespace shardgrad::detail {
 
-/// What one thread adds to a huge shadow: a list of the runs of reals that it touches. Runs may overlap.
-/// Once the list costs half as much as a whole copy would, further additions go to a whole copy.
+/// What one thread adds to a huge shadow: a hash table of the runs of reals that it touches. Runs may overlap.
+/// Once that costs half as much as a whole copy would, further additions go to a whole copy.
 class SparseCopy {
 public:
   explicit SparseCopy(const ReducedShadow& reduced);
 
   const ReducedShadow& reduced() const { return reduced_; }
-  /// Replaces each address in the shadow by one to add to, around which reals [first, first + count) are in line.
-  /// Cold, or the mere chance of this call would have a tile spill its registers.
+  /// Replaces each address in the shadow by one to add to before the next call, around which reals [first, first +
+  /// count) are in line. Cold, or the mere chance of this call would have a tile spill its registers.
   [[gnu::cold]] void locate(std::span<std::byte*> addresses, std::ptrdiff_t first, std::size_t count);
   /// For code that does not ask where to add.
   std::byte* whole();
@@ -28,17 +28,19 @@ public:
 
 private:
   struct Run {
-    std::size_t offset; // into the shadow, in bytes
-    std::size_t count;
-    std::byte* reals;
+    std::uint64_t key = 0;          // its offset into the shadow in bytes, above its count. Zero in an empty slot
+    alignas(8) std::byte held[8]{}; // a single real, or else the address of the reals
   };
 
-  std::byte* run_at(std::size_t offset, std::size_t count);
+  std::size_t home_of(std::uint64_t key) const { return (key * 0x9E3779B97F4A7C15) >> shift_; }
+  Run& slot_for(std::uint64_t key);
+  bool make_room(std::size_t runs, std::size_t count);
   template <class Visit> void for_each_real(Visit visit) const;
 
   ReducedShadow reduced_;
-  std::size_t bytes_ = 0;
-  std::vector<Run> runs_, recent_;
+  std::vector<Run> slots_;
+  unsigned shift_ = 0;
+  std::size_t run_count_ = 0, run_bytes_ = 0;
   std::byte* whole_ = nullptr;
   Arena memory_;
 };

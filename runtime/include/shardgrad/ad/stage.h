@@ -16,7 +16,12 @@ struct Worker {
   double* sums;
   PrivateCopies& copies;
   double seed = 1;
+  /// Where tiles list the elements that they leave to the plain body.
+  std::vector<std::size_t>* deferred = nullptr;
 };
+
+/// Lists those of [begin, end) that are the worker's.
+void defer_elements(const Worker& worker, std::size_t begin, std::size_t end);
 
 /// The cotangent that a fused body gives an element's term. Tiles only ever run with 1.
 inline double fused_seed(const Worker& worker, std::size_t /*element*/) { return worker.seed; }
@@ -42,7 +47,8 @@ template <class T> std::uint64_t word(T value) {
   return bits;
 }
 
-enum class Schedule : unsigned char { chunks, tasks, branches };
+/// A `loop` is one chunk, which the calling thread runs. It has no layout, and involves no other rank.
+enum class Schedule : unsigned char { chunks, tasks, branches, loop };
 
 struct StageOptions {
   std::size_t sums = 0;

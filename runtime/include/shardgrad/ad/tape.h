@@ -104,6 +104,11 @@ public:
     counted_ = mark.counted;
   }
   std::size_t bytes_used() const { return position() + kept_.used(); }
+  /// With scratch memory. It is the same in every run.
+  std::size_t bytes_taken() const { return position() + kept_.mark().taken + scratch.mark().taken; }
+  std::size_t parameter_reals() const { return reduced.parameter_reals(); }
+  /// Of a reproducible sum, each of whose elements does work enough to pay for copying this many reals.
+  std::size_t shortest_block(std::size_t reals_per_element) const;
 
 private:
   struct Owned {
@@ -133,6 +138,8 @@ private:
   std::vector<Owned> objects_;
   const void* user_;              // tells the threads apart
   std::size_t on_huge_pages_ = 0; // the capacity when it last moved to them
+  std::size_t idle_bytes_ = 0;    // its size when it was last released
+  unsigned light_uses_ = 0;       // how many calls in a row have used little of that
 };
 
 /// A local variable that generated code constructs and destroys itself.

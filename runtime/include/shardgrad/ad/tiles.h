@@ -59,6 +59,16 @@ public:
   bool done() const { return done_ == length_; }
   void next() { done_ += step; }
 
+  /// Leaves this tile to the plain body. Nothing but the tile may be on the worker's tape.
+  void defer(const Worker& worker) {
+    worker.tape.resume_at(0);
+    hand_over(worker);
+    // Trying costs time, so after several such tiles in a row, as many more are not tried.
+    streak_ = done_ == next_tried_ ? 2 * streak_ + 1 : 1;
+    next_tried_ = done_ + streak_ * step;
+  }
+  bool passes_over(const Worker& worker) const { return done_ < next_tried_ && (hand_over(worker), true); }
+
   /// Lanes past the end repeat lane 0.
   SG_SIMD_INLINE Lanes<std::uint64_t, N> indices() const {
     return convert<std::uint64_t>(select(valid(), first() + offsets_, first()));
@@ -66,12 +76,18 @@ public:
   SG_SIMD_INLINE Lanes<bool, N> valid() const { return first() + offsets_ < Indices(end_); }
 
 private:
+  void hand_over(const Worker& worker) const {
+    for (int stream = 0; stream < streams; ++stream) {
+      const std::int64_t start = begin_ + done_ + stream * length_;
+      defer_elements(worker, static_cast<std::size_t>(start), static_cast<std::size_t>(start + step));
+    }
+  }
   SG_SIMD_INLINE static Indices numbered(auto number) { return simd::from_lanes<std::int64_t, N>(number); }
   SG_SIMD_INLINE Indices first() const {
     return Indices(begin_ + (order == Order::forward ? done_ : length_ - step - done_));
   }
 
-  std::int64_t length_, begin_, end_, done_ = 0;
+  std::int64_t length_, begin_, end_, done_ = 0, next_tried_ = 0, streak_ = 0;
   Indices offsets_; // from lane 0
 };
 

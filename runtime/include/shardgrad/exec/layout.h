@@ -79,7 +79,7 @@ Layout root_layout();
 /// Throws std::logic_error if the layout belongs to another context, or is used inside a body but made outside.
 void require_usable(const Layout& layout);
 /// In reproducible mode, the nearest layout whose parts start at block boundaries. Otherwise `layout` itself.
-Layout aligned_layout(const Layout& layout);
+Layout aligned_layout(const Layout& layout, std::size_t shortest_block = 0);
 
 } // namespace detail
 } // namespace shardgrad

@@ -103,7 +103,12 @@ template <class P, class S> SG_SIMD_INLINE bool is_finite(std::ptrdiff_t n, cons
     Native<T> wide{};
     T zero = 0;
     const std::ptrdiff_t whole = x.step == 1 ? n - n % native_lanes<T> : 0;
-    for (std::ptrdiff_t j = 0; j < whole; j += native_lanes<T>) wide += load<Native<T>>(x.pointer + j) * 0;
+    const auto at = [&](std::ptrdiff_t j, int k)
+                        SG_SIMD_LAMBDA { return load<Native<T>>(x.pointer + j + (k * native_lanes<T>)) * 0; };
+    std::ptrdiff_t next = 0;
+    for (; next + (4 * native_lanes<T>) <= whole; next += 4 * native_lanes<T>)
+      wide += (at(next, 0) + at(next, 1)) + (at(next, 2) + at(next, 3));
+    for (; next < whole; next += native_lanes<T>) wide += at(next, 0);
     for (std::ptrdiff_t j = whole; j < n; ++j) zero += x.pointer[j * x.step] * 0;
     return zero + sum_of(wide) == 0;
   } else if constexpr (Rows<P>) {

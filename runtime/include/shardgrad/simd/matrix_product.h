@@ -46,6 +46,8 @@ template <Guard G, class V, int Height, class C, class T>
 [[gnu::noinline]] void multiply_band(const Product<C, T>& product, std::ptrdiff_t row, std::ptrdiff_t columns) {
   const Product<C, T> p = product; // a copy that stores to c cannot be thought to change
   std::ptrdiff_t column = 0;
+  if constexpr (sizeof(V) == 64) // there are then twice the registers
+    for (; column + (4 * width<V>) <= columns; column += 4 * width<V>) multiply_block<G, V, Height, 4>(p, row, column);
   for (; column + (2 * width<V>) <= columns; column += 2 * width<V>) multiply_block<G, V, Height, 2>(p, row, column);
   if (column < columns) multiply_block<G, V, Height, 1>(p, row, column);
 }
