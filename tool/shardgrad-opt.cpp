@@ -19,6 +19,7 @@ cl::list<std::string> passes("passes", cl::CommaSeparated, cl::desc("The passes 
 cl::opt<unsigned> longestBlock("longest-block", cl::init(PipelineOptions().longestBlock), cl::desc("As for shardgrad"),
                                cl::cat(category));
 cl::opt<bool> cuda("cuda", cl::desc("As for shardgrad"), cl::cat(category));
+cl::opt<bool> eager("eager", cl::desc("As for shardgrad"), cl::cat(category));
 cl::opt<bool> list("list-passes", cl::desc("Print the name of each pass"), cl::cat(category));
 
 // Those of the input's own `exports` ops.
@@ -57,7 +58,8 @@ int main(int argc, char** argv) {
   Diagnostics diagnostics;
   orExit(parse(text->getBuffer(), input, module));
   for (const Function* function : module.functions) orExit(verify(*function));
-  const PipelineOptions options{.cuda = cuda, .longestBlock = longestBlock};
+  PipelineOptions options{.cuda = cuda, .longestBlock = longestBlock};
+  options.eager = eager;
   ListedDefinitions definitions(module);
   Job job{module, diagnostics, options, module.functions, &definitions};
   runPasses(job, std::vector<llvm::StringRef>(passes.begin(), passes.end()));

@@ -42,6 +42,10 @@ cl::opt<bool> noFuse("no-fuse", cl::desc("Save every element's intermediates, in
                      cl::cat(category));
 cl::opt<bool> noContract("no-contract", cl::desc("Leave dot and matrix products as loops"), cl::cat(category));
 cl::opt<bool> noBatch("no-batch", cl::desc("Run bodies, and <cmath> calls, one element at a time"), cl::cat(category));
+cl::opt<bool> noRaise("no-raise", cl::desc("Never run an ordinary loop as a map_reduce"), cl::cat(category));
+cl::opt<bool> noCheckpoint("no-checkpoint", cl::desc("Checkpoint only the loops that are marked"), cl::cat(category));
+cl::opt<bool> eager("eager", cl::Hidden, cl::desc("Raise and checkpoint each loop that allows it, whatever its size"),
+                    cl::cat(category));
 cl::opt<unsigned> longestBlock("longest-block", cl::init(sgc::PipelineOptions().longestBlock), cl::value_desc("N"),
                                cl::desc("Split code of more than N operations into functions, which compile sooner"),
                                cl::cat(category));
@@ -72,7 +76,10 @@ int main(int argc, char** argv) {
                              .pipeline = {.fuse = !plain && !noFuse,
                                           .contract = !plain && !noContract,
                                           .batch = !plain && !noBatch,
+                                          .raise = !plain && !noRaise,
+                                          .checkpoint = !plain && !noCheckpoint,
                                           .tune = !plain,
+                                          .eager = eager,
                                           .cuda = cuda,
                                           .longestBlock = longestBlock,
                                           .printIR = printIR},

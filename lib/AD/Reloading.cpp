@@ -1,12 +1,60 @@
 #include "AD/Reloading.h"
 
+#include "Analysis/Footprint.h"
+
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
+namespace {
+
+bool shareLoop(const Op* one, const Op* other) {
+  for (const Op* outer = one->parent->parent; outer; outer = outer->parent->parent)
+    if (repeats(outer) && isInside(other->parent, outer)) return true;
+  return false;
+}
+
+// Its steps are copied.
+bool isInMarkedLoop(const Op* op) {
+  const Op* outer = op->parent->parent;
+  return outer && ((outer->is<Loop>() && containsOp<Checkpoint>(outer->body())) || isInMarkedLoop(outer));
+}
+
+} // namespace
 
 Reloading::Reloading(const PointsTo& pointsTo, bool mayReadData) : pointsTo(pointsTo), mayReadData(mayReadData) {
   walk(pointsTo.functions().front()->body, [&](const Op* op) { order.try_emplace(op, order.size()); });
   pointsTo.forEachOp([&](const Op* op) { noteWrites(op); });
+  walk(pointsTo.functions().front()->body, [&](const Op* op) { noteFinalEntries(op); });
+  noteKeepableHeap();
+}
+
+// As in a factorisation in place, which goes on to write other entries of the array.
+void Reloading::noteFinalEntries(const Op* reader) {
+  constexpr std::size_t mostWriters = 16;
+  const auto accesses = reader->effects().accesses;
+  const auto leadsTo = [&](const Access& access, const Object* object) {
+    return llvm::any_of(pointsTo.of(access.pointer), [&](Place place) { return place.object == object; });
+  };
+  const auto mayOverwrite = [&](const Op* writer, const Object* object) {
+    for (const Access& read : accesses)
+      for (const Access& write : writer->effects().accesses)
+        if (write.modifies() && leadsTo(read, object) && leadsTo(write, object) &&
+            mayMeetLater(Footprint(reader, read).throughRows(pointsTo), Footprint(writer, write).throughRows(pointsTo)))
+          return true;
+    return false;
+  };
+  for (const Access& access : accesses) {
+    const Places places = pointsTo.of(access.pointer);
+    if (access.mode != Access::Read || places.size() != 1 || places[0].object->isCollapsed() ||
+        !isInLoop(reader->parent))
+      continue;
+    const Op* first = startOfReading(reader, places[0].object);
+    std::vector<const Op*> writers = PointsTo::cellAt(places[0])->writers;
+    std::erase_if(writers, [&](const Op* writer) { return isBefore(writer, first); });
+    if (!writers.empty() && writers.size() <= mostWriters &&
+        llvm::none_of(writers, [&](const Op* writer) { return mayOverwrite(writer, places[0].object); }))
+      finalEntries.insert({reader, PointsTo::cellAt(places[0])});
+  }
 }
 
 // The caller's data may be a global too, or be reached through another parameter.
@@ -47,7 +95,7 @@ bool Reloading::isUnchanged(const Op* reader, Place place, const Op* scope) cons
   if (object->origin == Object::Data) return fused || (mayReadData && !mayBeWritten(reader));
   // A body cannot change what it captures.
   if (fused && isCapturedBy(fused, object)) return true;
-  return livesThroughSweeps(object) && !object->hasEscaped(place.offset) && isWrittenOnlyBefore(reader, place);
+  return livesThroughSweeps(reader, object) && !object->hasEscaped(place.offset) && isWrittenOnlyBefore(reader, place);
 }
 
 bool Reloading::isCapturedBy(const Op* stage, const Object* object) const {
@@ -55,28 +103,62 @@ bool Reloading::isCapturedBy(const Op* stage, const Object* object) const {
          (order.contains(object->site) && !isInside(object->site->parent, stage) && !object->isAdopted());
 }
 
-// It is allocated once for each call or element, and can be kept until the reverse sweep.
-bool Reloading::livesThroughSweeps(const Object* object) const {
+// Heap memory can come from the tape instead, if all that frees it is in sight and frees nothing else. That costs no
+// more, unless a loop both makes and frees it.
+void Reloading::noteKeepableHeap() {
+  pointsTo.forEach<Allocate>([&](const Allocate* op) {
+    if (op->isOnHeap() && op->confined && order.contains(op) && !enclosingStage(op->parent) && !isInMarkedLoop(op))
+      keepable[op];
+  });
+  pointsTo.forEachOp([&](Op* op) {
+    for (const HandedArgument& argument :
+         op->is<Primitive>() ? op->as<Primitive>()->handed() : llvm::SmallVector<HandedArgument>())
+      pointsTo.forEachReachable(argument.value, argument.bytes,
+                                [&](const Object& object, const Cell&) { keepable.erase(object.site); });
+    const Places places = op->is<Delete>() ? pointsTo.of(op->operands[0]) : Places();
+    for (const Place place : places) {
+      const auto found = keepable.find(place.object->site);
+      if (found == keepable.end()) continue;
+      if (places.size() > 1 || !order.contains(op) || shareLoop(op, found->first) || isInMarkedLoop(op))
+        keepable.erase(found);
+      else found->second.push_back(op);
+    }
+  });
+}
+
+// It can be kept until the reverse sweep. It is allocated once for each call or element, or else all of it, as the rows
+// of a matrix are, before it is read.
+bool Reloading::livesThroughSweeps(const Op* reader, const Object* object) const {
   const Op* site = object->site;
   if (object->isCollapsed() || object->isAdopted() || !order.contains(site)) return false;
+  if (keepable.contains(site) && !shareLoop(site, reader)) return true;
   for (const Block* block = site->parent; block->parent && !block->parent->is<Stage>(); block = block->outer())
     if (block->parent->is<Loop>()) return false;
   return !isOnHeap(site) || persistent.contains(site);
 }
 
-// No write comes after the start of the outermost loop that holds the reader but not the allocation.
-bool Reloading::isWrittenOnlyBefore(const Op* reader, Place place) const {
-  if (!order.contains(reader)) return false;
+// The outermost loop that holds the reader but not the allocation.
+const Op* Reloading::startOfReading(const Op* reader, const Object* object) const {
   const Op* first = reader;
-  for (const Op* outer = reader->parent->parent; outer && !isInside(place.object->site->parent, outer);
+  for (const Op* outer = reader->parent->parent; outer && !isInside(object->site->parent, outer);
        outer = outer->parent->parent)
     if (repeats(outer) && order.contains(outer)) first = outer;
+  return first;
+}
+
+bool Reloading::isBefore(const Op* writer, const Op* first) const {
+  return order.contains(writer) && order.lookup(writer) <= order.lookup(first);
+}
+
+// No write comes after the start of the reading, or none that does can reach what was read.
+bool Reloading::isWrittenOnlyBefore(const Op* reader, Place place) const {
+  if (!order.contains(reader)) return false;
   const Cell* cell = PointsTo::cellAt(place);
   // The reverse sweep clears the shadow of a pointer that shares its place with reals.
   if (cell && cell->types.size() > 1 && llvm::is_contained(cell->types, Scalar::Ptr)) return false;
-  return !cell || llvm::all_of(cell->writers, [&](const Op* writer) {
-    return order.contains(writer) && order.lookup(writer) <= order.lookup(first);
-  });
+  const Op* first = startOfReading(reader, place.object);
+  return !cell || finalEntries.contains({reader, cell}) ||
+         llvm::all_of(cell->writers, [&](const Op* writer) { return isBefore(writer, first); });
 }
 
 bool Reloading::isUnchanged(const Op* reader, Value* pointer) const {
@@ -99,6 +181,15 @@ void Reloading::keep(Place place, const Op* scope) {
   if (!site) return;
   // In a fused stage, only the memory of a nested block ends before the adjoint runs.
   if (!fused || (isInside(site->parent, fused) && site->parent != fused->body())) site->retained = true;
+}
+
+void Reloading::moveKeptHeapToTape() {
+  for (const auto& [site, deletes] : keepable) {
+    Allocate* memory = const_cast<Op*>(site)->as<Allocate>();
+    if (!memory->retained || persistent.contains(site)) continue;
+    memory->region = Region::tape;
+    for (const Op* each : deletes) std::erase(each->parent->ops, each);
+  }
 }
 
 } // namespace sgc

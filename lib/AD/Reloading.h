@@ -32,12 +32,18 @@ public:
   // Whether the call may itself change what `reader` reads of the caller's data.
   bool mayBeWritten(const Op* reader) const;
   bool hasReadData() const { return readData; }
+  // Call once nothing more will be kept.
+  void moveKeptHeapToTape();
 
 private:
   const Op* fusedStageOf(const Op* op) const;
   void noteWrites(const Op* op);
+  void noteFinalEntries(const Op* reader);
   bool isCapturedBy(const Op* stage, const Object* object) const;
-  bool livesThroughSweeps(const Object* object) const;
+  void noteKeepableHeap();
+  bool livesThroughSweeps(const Op* reader, const Object* object) const;
+  const Op* startOfReading(const Op* reader, const Object* object) const;
+  bool isBefore(const Op* writer, const Op* first) const;
   bool isWrittenOnlyBefore(const Op* reader, Place place) const;
 
   const PointsTo& pointsTo;
@@ -47,6 +53,8 @@ private:
   llvm::DenseMap<const Op*, unsigned> order; // within the entry point
   llvm::DenseSet<const Block*> fusedBodies;
   llvm::DenseSet<const Op*> persistent;
+  llvm::DenseMap<const Op*, llvm::SmallVector<const Op*, 1>> keepable; // heap allocations, with their deletes
+  llvm::DenseSet<std::pair<const Op*, const Cell*>> finalEntries;      // what the op reads there is never written again
 };
 
 } // namespace sgc

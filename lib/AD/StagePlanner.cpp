@@ -93,13 +93,13 @@ std::int64_t StagePlanner::siteOf(const Object* object) const {
   return static_cast<std::int64_t>(parameters.size() + object->id);
 }
 
-// Lists the replicated shadows that the adjoint adds to. Returns whether it adds to sharded ones too.
+// Lists the replicated shadows that the adjoint adds to. Returns whether it uses the shadows of elements too.
 bool StagePlanner::findReductions(const BodyContents& contents, StagePlan& plan) {
-  bool addsToShards = false;
+  bool usesShards = false;
   const auto reads = [&](const Object* object, unsigned reals) {
     if (!activity.hasShadow(object)) return;
     if (!isReplicated(object)) {
-      addsToShards |= !contents.makes(object);
+      usesShards |= !contents.makes(object);
       return;
     }
     reduced[object] |= reals;
@@ -107,20 +107,22 @@ bool StagePlanner::findReductions(const BodyContents& contents, StagePlan& plan)
   };
   contents.forEachOp([&](const Op* op) {
     for (const Access& access : op->effects().accesses)
-      if (access.mode == Access::Read && access.type.isReal() && activity.at(access.pointer))
-        for (const Place place : pointsTo.of(access.pointer)) reads(place.object, realsOf(access.type));
+      for (const Place place :
+           access.type.isReal() && activity.at(access.pointer) ? pointsTo.of(access.pointer) : Places())
+        if (access.mode == Access::Read) reads(place.object, realsOf(access.type));
+        else usesShards |= !contents.makes(place.object);
     if (const Primitive* primitive = op->as<Primitive>())
       for (const HandedArgument& argument : primitive->handed())
         pointsTo.forEachReachable(argument.value, argument.bytes,
                                   [&](const Object& object, const Cell&) { reads(&object, Doubles | Floats); });
   });
-  return addsToShards;
+  return usesShards;
 }
 
 void StagePlanner::plan(const Stage* stage, bool mayFuse) {
   const BodyContents contents(stage);
   StagePlan& plan = plans[stage];
-  const bool addsToShards = findReductions(contents, plan);
+  const bool usesShards = findReductions(contents, plan);
   const auto touches = [&](const Op* op) { return touchesDerivative(op, activity); };
   if (!touches(stage) && !contents.anyOp(touches)) return;
 
@@ -134,7 +136,7 @@ void StagePlanner::plan(const Stage* stage, bool mayFuse) {
   // copies of its own to scale.
   const bool hasRule =
       contents.anyOp([&](const Op* op) { return op->is<CustomRule>() && activity.hasShadow(op->result()); });
-  const bool needsTrueSeed = addsToShards || hasRule || stage->isNested() || (runsOnce && isScaledByItself(stage));
+  const bool needsTrueSeed = usesShards || hasRule || stage->isNested() || (runsOnce && isScaledByItself(stage));
   const bool keepsCopyEachIteration = !plan.sites.empty() && isInLoop(stage->parent);
   if (mayFuse && countSeededSums(stage, activity) == 1 && !needsTrueSeed && !keepsCopyEachIteration) {
     plan.kind = StagePlan::Fuse;

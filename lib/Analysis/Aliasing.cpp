@@ -16,6 +16,22 @@ bool mayShareBytes(Type a, Type b) {
   return a.scalar == b.scalar || a.size() == 1 || b.size() == 1 || (a.isInteger() && b.isInteger());
 }
 
+// Whether two roots are always different allocations, as buffers that a loop swaps are. What a loop carries is apart if
+// it starts so and stays so.
+bool areDistinctBuffers(Value* x, Value* y, llvm::SmallVector<std::pair<Value*, Value*>>& assumed) {
+  if (x == y) return false;
+  if ((isAllocation(x) && isAllocation(y)) || llvm::is_contained(assumed, std::pair(x, y))) return true;
+  const Op* holder = x->op ? x->op : x->owner ? x->owner->parent : nullptr;
+  const Loop* loop = holder && x->op == y->op && x->owner == y->owner ? holder->as<Loop>() : nullptr;
+  if (!loop) return false;
+  const auto carried = llvm::ArrayRef(x->op ? loop->results : x->owner->arguments).take_back(loop->carriedCount());
+  const auto j = llvm::find(carried, x) - carried.begin(), k = llvm::find(carried, y) - carried.begin();
+  assumed.emplace_back(x, y);
+  return std::max(j, k) < std::ssize(carried) &&
+         areDistinctBuffers(rootOf(loop->initial(j)), rootOf(loop->initial(k)), assumed) &&
+         areDistinctBuffers(rootOf(loop->next(j)), rootOf(loop->next(k)), assumed);
+}
+
 } // namespace
 
 bool mayFreeWhenThrowing(const Block* block) {
@@ -88,8 +104,9 @@ bool Aliasing::mayOverlap(const Access& write, const Access& other) const {
   }
   const bool typesDiffer = write.matrix ? !other.type.isReal() : write.scalar && !mayShareBytes(write.type, other.type);
   if (typesDiffer && !write.isUntyped && !other.isUntyped) return false;
-  const Value *root = rootOf(write.pointer), *otherRoot = rootOf(other.pointer);
+  Value *root = rootOf(write.pointer), *otherRoot = rootOf(other.pointer);
   if (root == otherRoot) return true;
+  if (llvm::SmallVector<std::pair<Value*, Value*>> assumed; areDistinctBuffers(root, otherRoot, assumed)) return false;
   return !isPrivate(root) && !isPrivate(otherRoot) && pointsTo.mayShareObject(root, otherRoot) &&
          !isApartFrom(root, otherRoot) && !isApartFrom(otherRoot, root);
 }

@@ -17,7 +17,8 @@ public:
   // Whether an allocation is reached only through addresses that visibly come from it.
   bool isPrivate(const Value* root) const;
   bool isSafeToLoad(Value* pointer, Type type) const;
-  // Whether `op`, or anything in it that completes, may change the memory of an access.
+  // Whether `op`, or anything in it that completes, may change the memory of an access. If the op computes the
+  // address, that is about one iteration of it.
   bool mayClobber(const Op* op, const Access& access);
   bool mayClobber(const Op* op, const ScalarAccess* access) { return mayClobber(op, access->effects().accesses[0]); }
   void forget(const Op* changed) { writers.erase(changed); }

@@ -58,8 +58,9 @@ public:
         diagnostics.error(
             cause->location,
             "this value differs between ranks, but reaches the result; use a distributed operation, such as sg::sum");
-      if (const Op* cause =
-              op->is<Stage>() && !enclosingStage(op->parent) && !control(op->parent) ? decision(op) : nullptr)
+      if (const Op* cause = op->is<Stage>() && isCollective(op) && !enclosingStage(op->parent) && !control(op->parent)
+                                ? decision(op)
+                                : nullptr)
         diagnostics
             .error(op->location, "the size of this distributed operation differs between ranks; use sg::from_local for "
                                  "each rank's own part")
@@ -123,7 +124,7 @@ private:
   }
 
   void visit(const Op* op) override {
-    if (!(hides && op->is<Stage>())) followTransfers(op);
+    if (!(hides && op->is<Stage>() && isCollective(op))) followTransfers(op);
     if (const Call* call = op->as<Call>()) {
       if (const Op* outer = control(op->parent)) changed |= callers.try_emplace(call->callee->body, outer).second;
       return;
@@ -201,7 +202,9 @@ bool mayRunOperations(Function* entry, bool takesShards) {
 }
 
 void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics) {
-  pointsTo.forEach<Stage>([&](const Stage* stage) { checkBody(stage, pointsTo, diagnostics); });
+  pointsTo.forEach<Stage>([&](const Stage* stage) {
+    if (!stage->raised) checkBody(stage, pointsTo, diagnostics);
+  });
   if (!anyVaries(pointsTo)) return;
   const Variance variance(pointsTo, Operations::HideVariance);
   if (!variance.reachesDerivativeOutsideBodies(Activity(pointsTo))) variance.check(diagnostics);

@@ -2,7 +2,10 @@
 
 #include "AD/Forward/Forward.h"
 #include "AD/Forward/TangentLifetimes.h"
+#include "AD/MarkLongLoops.h"
+#include "AD/Reverse/JoinSweeps.h"
 #include "AD/Reverse/Reverse.h"
+#include "AD/Reverse/SavedBytes.h"
 #include "Analysis/Blame.h"
 #include "Analysis/LostDerivatives.h"
 #include "Analysis/Placement.h"
@@ -70,6 +73,33 @@ bool reverse(Job& job) {
   return true;
 }
 
+// A GPU gains nothing from a stage that stays on one thread.
+bool raiseByOptions(Job& job) {
+  return !job.options.cuda && eachEntry([&](Module& module, Function* entry) {
+    return raiseLoops(module, entry, job.options.eager, job.diagnostics);
+  })(job);
+}
+
+// On a GPU, each block of a sum is a block of threads.
+bool lengthenByOptions(Job& job) { return !job.options.cuda && eachEntry(lengthenBlocks)(job); }
+
+bool markByOptions(Job& job) {
+  return eachEntry([&](Module& module, Function* entry) {
+    return markLongLoops(module, entry, {job.options.fuse, job.readsData}, job.options.eager, job.diagnostics);
+  })(job);
+}
+
+bool joinRoots(Job& job) {
+  if (!joinSweeps(job.module, job.roots.front(), job.roots.back())) return false;
+  job.roots.pop_back();
+  return true;
+}
+
+bool reportSaved(Job& job) {
+  reportSavedBytes(job.module, job.functions(), job.title, job.diagnostics);
+  return false;
+}
+
 bool flattenByOptions(Job& job) {
   return eachFunction([&](Module& module, Function& f) { return flattenNestedStages(module, f, job.options.cuda); })(
       job);
@@ -135,18 +165,26 @@ llvm::ArrayRef<Pass> allPasses() {
       {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},
       {"flatten-stages", flattenByOptions},
       {"remove-growth-marks", eachFunction(removeGrowthMarks)},
+      {"raise-loops", raiseByOptions, &PipelineOptions::raise},
       {"contract", eachFunction(raiseContractions), &PipelineOptions::contract},
+      {"hoist-products", eachFunction(hoistProducts), &PipelineOptions::contract},
       {"copy-rows", eachFunction(copyReusedRows), &PipelineOptions::batch},
       {"hoist-locals", eachFunction(hoistLocals)},
+      {"lengthen-blocks", lengthenByOptions},
 
       {"forward", eachEntry(addTangents)},
       {"rewind-loops", eachEntry([](Module&, Function* entry) { rewindEachIteration(entry); })},
+      {"mark-long-loops", markByOptions, &PipelineOptions::checkpoint},
+      {"return-result", eachEntry(returnResult), &PipelineOptions::tune},
       {"reverse", reverse},
+      {"report-saved", reportSaved},
+      {"join-sweeps", joinRoots},
       {"save-in-arrays", allTogether(saveInArrays), &PipelineOptions::tune},
 
       {"expand", eachFunction(expandOps)},
       {"add-to-own-totals", eachFunction(addToOwnTotals)},
       {"make-kernels", allTogether(makeKernels), &PipelineOptions::cuda},
+      {"join-products", eachFunction(joinProducts), &PipelineOptions::contract},
       {"split-loops", eachFunction(splitLoops), &PipelineOptions::tune},
       {"vectorize-math", eachFunction(vectorizeMath), &PipelineOptions::batch},
       {"pool", eachFunction(poolAllocations), &PipelineOptions::tune},

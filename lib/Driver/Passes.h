@@ -10,8 +10,9 @@ namespace sgc {
 
 // Gradients are the same with any of the optional passes off.
 struct PipelineOptions {
-  bool fuse = true, contract = true, batch = true;
-  bool tune = true; // the smaller ones: saving in arrays, splitting loops, pools and sparse copies
+  bool fuse = true, contract = true, batch = true, raise = true, checkpoint = true;
+  bool tune = true;   // the smaller ones: saving in arrays, splitting loops, pools, sparse copies and joined sweeps
+  bool eager = false; // for tests: raise and checkpoint each loop that allows it, whatever its size
   bool cuda = false;
   unsigned longestBlock = 800; // in ops
   bool printIR = false;        // after each pass, to standard error
@@ -26,7 +27,8 @@ struct Job {
   Definitions* definitions = nullptr;
   // Whether a reverse sweep may read the caller's data. `reverse` leaves it true only if one does.
   bool readsData = true;
-  bool hasFailed = false; // other jobs go on, so that one run reports their errors too
+  std::string title = "this"; // of the generated functions, for remarks
+  bool hasFailed = false;     // other jobs go on, so that one run reports their errors too
 
   std::vector<Function*> functions() const;
 };

@@ -1,5 +1,7 @@
 #include "Driver/Pipeline.h"
 
+#include "Target/Cpp/Statements.h"
+
 namespace sgc {
 namespace {
 
@@ -17,16 +19,16 @@ Job copyOf(const Job& job, Function* entry) {
 Job prepare(const Job& whole, const Entry& entry, llvm::StringRef mode) {
   Job job = copyOf(whole, entry.function);
   runAndOptimize(job, {mode, "flatten-stages"});
-  for (const llvm::StringRef name : {"remove-growth-marks", "contract", "copy-rows"}) runAndOptimize(job, name);
-  runPasses(job, {"hoist-locals"});
+  for (const llvm::StringRef name : {"remove-growth-marks", "raise-loops", "contract", "hoist-products", "copy-rows"})
+    runAndOptimize(job, name);
   return job;
 }
 
 void lowerForTarget(Job& job) {
-  runPasses(job, {"expand", "add-to-own-totals", "optimize", "make-kernels"});
-  for (const llvm::StringRef name : {"split-loops", "vectorize-math"}) runAndOptimize(job, name);
-  runPasses(job, {"pool"});
+  runPasses(job, {"expand", "add-to-own-totals", "optimize", "make-kernels", "pool"});
   runAndOptimize(job, {"batch", "remove-seeds"});
+  runAndOptimize(job, {"join-products", "save-in-arrays", "split-loops"});
+  runAndOptimize(job, {"vectorize-math"});
   if (runPasses(job, {"join-adjacent"})) runPasses(job, {"remove-dead-code"});
   runPasses(job, {"locate-sparse", "note-memory", "outline-long-blocks"});
 }
@@ -34,12 +36,45 @@ void lowerForTarget(Job& job) {
 Job reverseOf(const Job& primal, bool mayReadData) {
   Job job = copyOf(primal, primal.roots[0]);
   job.readsData = mayReadData;
-  runPasses(job, {"reverse", "save-in-arrays"});
-  lowerForTarget(job);
+  runPasses(job, {"lengthen-blocks", "mark-long-loops", "hoist-locals", "reverse"});
   return job;
 }
 
-CompiledEntry::Pair sweepsOf(const Job& job) { return {job.roots.front(), job.roots.back()}; }
+CompiledEntry::Pair finish(Job job, const std::string& title) {
+  job.title = title;
+  runPasses(job, {"report-saved"});
+  lowerForTarget(job);
+  return {job.roots.front(), job.roots.back()};
+}
+
+// Both sweeps in one function that needs no runtime, or null.
+Function* standaloneGradient(const Job& primal, const Entry& entry) {
+  if (!entry.isScalar || entry.takesShards || llvm::any_of(entry.parameters, std::mem_fn(&Parameter::mayHaveGaps)))
+    return nullptr;
+  Job job = copyOf(primal, primal.roots[0]);
+  if (!runPasses(job, {"return-result"})) return nullptr;
+  runPasses(job, {"hoist-locals", "reverse"});
+  if (!runPasses(job, {"join-sweeps"})) return nullptr;
+  lowerForTarget(job);
+  Function* joined = job.roots[0];
+  joined->name = entry.name + "_both_sweeps";
+  joined->takesTape = needsTape(*joined);
+  return joined->takesTape ? nullptr : joined;
+}
+
+void compileFirstOrder(const Job& primal, CompiledEntry& compiled) {
+  const Entry& entry = *compiled.entry;
+  const std::string grad = entry.name + "_grad", vjp = entry.name + "_vjp";
+  if (Function* standalone = standaloneGradient(primal, entry)) {
+    compiled.gradient = {standalone, nullptr};
+  } else if (entry.isScalar) {
+    const Job gradient = reverseOf(primal, true);
+    compiled.gradient = compiled.pullback = finish(gradient, gradient.readsData ? grad : grad + ", like " + vjp + ",");
+    if (!gradient.readsData) return;
+  }
+  if (entry.isScalar) primal.roots[0]->name = vjp;
+  compiled.pullback = finish(reverseOf(primal, false), vjp);
+}
 
 CompiledEntry compile(Job whole, const Entry& entry) {
   // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
@@ -48,20 +83,18 @@ CompiledEntry compile(Job whole, const Entry& entry) {
   runPasses(whole, {"close-calls", "track-heap", "choose-totals", "copy-borrowed-locals", "check", "watch-unions"});
 
   const Job primal = prepare(whole, entry, "ignore-pushforwards");
-  const Job gradient = reverseOf(primal, entry.isScalar);
-  primal.roots[0]->name = entry.name + "_vjp"; // if it needs sweeps of its own
-  CompiledEntry compiled{&entry, sweepsOf(gradient),
-                         sweepsOf(gradient.readsData ? reverseOf(primal, false) : gradient)};
+  CompiledEntry compiled{&entry};
+  compileFirstOrder(primal, compiled);
   compiled.rereadsShards =
       anyReachableOp(primal.roots[0], [](const Op* op) { return op->is<Checkpoint, CustomRule>(); });
   if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
 
   Job tangent = prepare(whole, entry, "use-pushforwards");
   tangent.roots[0]->name = entry.name + "_tangent";
-  runPasses(tangent, {"forward", "inline"});
+  runPasses(tangent, {"hoist-locals", "forward", "inline"});
   if (entry.wantsHvp) {
     runPasses(tangent, {"check"}); // now with the pushforward rules
-    compiled.hvp = sweepsOf(reverseOf(tangent, true));
+    compiled.hvp = finish(reverseOf(tangent, true), entry.name + "_hvp");
   }
   if (entry.wantsJvp) {
     runPasses(tangent, {"rewind-loops"});

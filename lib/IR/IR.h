@@ -38,6 +38,7 @@ struct Function {
   // An entry point takes a pointer to each argument; these are the ones with a derivative.
   bool isEntry = false;
   std::vector<bool> differentiable;
+  bool takesTape = true;
 };
 
 // Nothing is freed before the module is.

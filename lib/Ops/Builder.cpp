@@ -56,6 +56,19 @@ If* Builder::createIf(Value* condition) {
   return op;
 }
 
+void Builder::onlyIf(Value* condition, llvm::function_ref<void()> fill) {
+  if (!condition->integer()) within(createIf(condition)->body(), fill);
+  else if (condition->integer() != 0) fill();
+}
+
+Block* Builder::createAlternative(Value* condition, Op* op) {
+  If* choice = createIf(condition);
+  choice->blocks[1]->append(op);
+  module.handOverResults(op, choice);
+  choice->blocks[1]->yields = op->results;
+  return choice->body();
+}
+
 For* Builder::createFor(Value* count, llvm::StringRef indexName) {
   For* op = create<For>(cast(count, Scalar::U64));
   module.addArgument(module.addBlock(op), Scalar::U64, indexName);

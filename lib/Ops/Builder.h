@@ -80,6 +80,11 @@ public:
   Accumulate* accumulate(Value* pointer, Value* value) { return create<Accumulate>({pointer, value}); }
 
   If* createIf(Value* condition);
+  // Appends what `fill` appends, for when the condition holds.
+  void onlyIf(Value* condition, llvm::function_ref<void()> fill);
+  // Puts an op that is in no block in the second arm of a new `if`, which takes over its results. Returns the first
+  // arm.
+  Block* createAlternative(Value* condition, Op* op);
   For* createFor(Value* count, llvm::StringRef indexName = {});
   // A loop that carries nothing, with the body that `fill` appends for its index.
   For* forEach(Value* count, llvm::function_ref<void(Value*)> fill, llvm::StringRef indexName = {});

@@ -21,7 +21,8 @@ struct If final : BlockOp {
   DECLARE_OP;
   OPERAND(0, Bool, condition);
   bool reversed = false; // a tile takes the second arm first
-  ATTRIBUTES(reversed);
+  bool shortcut = false; // its second arm only saves time, so a tile may take the first for all lanes
+  ATTRIBUTES(reversed, shortcut);
 
   Value* decision() const override { return condition(); }
   void reverse(Adjoints& d) override;
@@ -51,10 +52,11 @@ struct For final : Loop {
   DECLARE_OP;
   OPERAND(0, Size, count);
   OPERANDS(1, Any, initials);
-  bool reversed = false;    // the index runs downward
-  bool splittable = false;  // it is innermost, saves or is an adjoint, and is never batched
-  bool independent = false; // no iteration depends on another
-  ATTRIBUTES(reversed, splittable, independent, rewindsTape);
+  bool reversed = false;           // the index runs downward
+  bool splittable = false;         // a derivative passes through it, so its rounding may change
+  bool independent = false;        // no iteration depends on another
+  std::vector<std::int64_t> pairs; // of the pushes or pops that each iteration makes, as its adjoint or original does
+  ATTRIBUTES(reversed, splittable, independent, rewindsTape, pairs);
 
   Value* index() const { return body()->arguments[0]; }
   Value* decision() const override { return count(); }
@@ -82,6 +84,8 @@ struct Outlined final : GeneratedOp {
 // Gives up a tile or a kernel, so that the plain body runs its elements.
 struct Bail final : GeneratedOp {
   DECLARE_OP;
+  bool defers = false; // only this tile, which has had no effect so far. Otherwise all of its chunk
+  ATTRIBUTES(defers);
   void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = true; }
 };
 

@@ -18,7 +18,7 @@ Value* markOfBits(Builder& b, Type type) {
 }
 
 void failIf(Builder& b, Value* condition, llvm::StringRef message) {
-  b.within(b.createIf(condition)->body(), [&] { b.create<Fail>({}, {}, message); });
+  b.onlyIf(condition, [&] { b.create<Fail>({}, {}, message); });
 }
 
 void Drop::forward(Tangents& t) {

@@ -22,10 +22,6 @@ void callWithSpectrum(Builder& b, RuntimeFunction function, const Matrix& values
     call->arguments.push_back({.bytes = each->type.isPointer() ? values.type.size() : 0});
 }
 
-void onlyIf(Builder& b, Value* condition, llvm::function_ref<void()> append) {
-  b.within(b.createIf(condition)->body(), append);
-}
-
 class FactorRules {
 public:
   FactorRules(LinearMap& map, const Factors& op, const Matrix& a)
@@ -163,7 +159,7 @@ private:
 
   void align(const std::vector<Matrix>& matrices) const {
     const auto append = [=, *this] {
-      onlyIf(b, op.hasVectors(), [&] { b.create<AlignVectors>(Matrix::operandsOf(matrices), {}, op.size); });
+      b.onlyIf(op.hasVectors(), [&] { b.create<AlignVectors>(Matrix::operandsOf(matrices), {}, op.size); });
     };
     map.addEither(append, [] {});
   }
@@ -179,7 +175,7 @@ private:
       });
     };
     map.addEither(forward, [=, *this] {
-      onlyIf(b, op.hasTangents ? b.boolean(true) : op.hasVectors(), [&] {
+      b.onlyIf(op.hasTangents ? b.boolean(true) : op.hasVectors(), [&] {
         callWithSpectrum(b, RuntimeFunction::add_turns, values,
                          {b.size(op.hasTangents ? 2 : 1), change.matrix.pointer, turn.matrix.pointer});
       });
@@ -241,7 +237,7 @@ std::optional<Values> Factors::expand(Builder& b) const {
   const bool isSvd = kind == FactorKind::svd, isSecond = hasTangents && hasCotangents;
   if ((!isSvd && kind != FactorKind::eigenpairs) || (!hasTangents && !hasCotangents)) return Values();
   const Matrix values = matrix(isSvd ? 1 : 0), a = matrix(outputCount());
-  onlyIf(b, isSecond ? b.boolean(true) : hasVectors(), [&] {
+  b.onlyIf(isSecond ? b.boolean(true) : hasVectors(), [&] {
     callWithSpectrum(b, RuntimeFunction::separate_values, values,
                      {b.size(isSecond ? 2 : 1), b.boolean(isSvd), b.eq(a.rows, a.columns)});
     for (unsigned k = isSvd ? 0 : 1; k < outputCount() && !hasTangents; k += 2) {

@@ -38,7 +38,7 @@ struct Marker : PassiveOp {
 // The loop around it is to be run again, not saved.
 struct Checkpoint final : Marker {
   DECLARE_OP;
-  OPERAND(0, Size, budget); // of states; zero for about the square root of the steps
+  OPERAND(0, Size, budget); // of states. Zero is for about the square root of the steps, and -1 for no limit
 };
 
 // The rest of its block is for one of the targets that a call might have at run time.

@@ -62,7 +62,7 @@ void ScalarWrite::reverse(Adjoints& d) {
 
   // Where a pointer took the place of a real, its shadow must make way for the real's cotangent again.
   if (Value* stored = type().isPointer() && d.holdsRealsAndPointers(address(), type()) ? d.shadowOf(value()) : nullptr)
-    d.b.within(d.b.createIf(d.b.ne(stored, d.b.zero(Scalar::Ptr)))->body(), [&] {
+    d.b.onlyIf(d.b.ne(stored, d.b.zero(Scalar::Ptr)), [&] {
       d.b.create<Store>({d.shadowOf(address()), d.b.zero(Scalar::Ptr)}, {}, d.mayPointToData(address()), false, true);
     });
   if (!type().isReal() || !d.pointsToActive(address())) return;

@@ -47,7 +47,8 @@ struct Allocate final : Allocation {
   bool interleaved = false;   // each scalar is widened to a whole tile
   bool idleLanesRead = false; // a product reads the lanes of a tile that are not running, too
   bool sharded = false;       // it is for the derivatives of a container's elements
-  ATTRIBUTES(size, region, zeroed, layout, confined, retained, interleaved, idleLanesRead, sharded);
+  bool isCopy = false;        // it is filled once, with what the reverse sweep needs of other memory
+  ATTRIBUTES(size, region, zeroed, layout, confined, retained, interleaved, idleLanesRead, sharded, isCopy);
 
   Value* countOrOne(Builder& b) const override;
   bool isOnHeap() const { return region >= Region::heap; }

@@ -6,7 +6,7 @@ namespace sgc {
 
 void Derivatives::ifShadowed(const Value* pointer, llvm::function_ref<void()> write) {
   if (!mayPointToData(pointer)) return write();
-  b.within(b.createIf(b.ne(shadowOf(pointer), b.zero(Scalar::Ptr)))->body(), write);
+  b.onlyIf(b.ne(shadowOf(pointer), b.zero(Scalar::Ptr)), write);
 }
 
 void GeneratedOp::refuse(Derivatives& derivatives) const {

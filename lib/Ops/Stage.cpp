@@ -24,6 +24,10 @@ void sumOverElements(Adjoints& d, Stage* stage, const Adjoints::Cotangents& capt
   }
 }
 
+void report(Adjoints& d, const Stage* stage, const std::string& plan, const std::string& traffic) {
+  d.diagnostics.remark(stage->location, stage->raised ? plan : plan + ": " + traffic);
+}
+
 void enterBody(Builder& b, Block* body, Values& seeds) {
   b.within(body, [&] {
     for (Value*& seed : seeds) seed = seed ? b.compute<Seed>(seed, seed->type) : nullptr;
@@ -34,7 +38,8 @@ void enterBody(Builder& b, Block* body, Values& seeds) {
 
 void Stage::declareEffects(Effects& e) const {
   e.isOrdered();
-  e.mayThrow = e.isCollective = true;
+  e.mayThrow = true;
+  e.isCollective = !raised;
   e.writesUnlisted = adjoint; // the reduced shadows
 }
 
@@ -57,12 +62,12 @@ void Stage::reverse(Adjoints& d) {
 
   Stage* backward = d.b.create<Stage>({record(), size()}, Type(Scalar::Ptr), schedule);
   backward->adjoint = true;
+  backward->raised = raised;
   if (plan.kind == StagePlan::Recompute) return recomputeIn(backward, d, seeds);
   saves = backward->saves = true;
   d.b.module.addArgument(d.b.module.addBlock(backward), Scalar::U64, body()->arguments[0]->name);
   sumOverElements(d, backward, d.reverseBlock(body(), backward->body(), seeds));
-  d.diagnostics.remark(location,
-                       "keeps each element's intermediates on its rank: one all-reduce forward and one backward");
+  report(d, this, "keeps each element's intermediates on its rank", "one all-reduce forward and one backward");
 }
 
 // The adjoint is linear in the cotangent of the one sum, so it can run before that is known.
@@ -80,8 +85,7 @@ void Stage::fuseWithAdjoint(Adjoints& d, Values seeds) {
   fused = true;
   sumOverElements(d, this, d.reverseBlock(body(), body(), seeds), scale);
   if (!sites.empty()) b.create<ApplyFused>({record(), scale});
-  d.diagnostics.remark(location,
-                       "fused with its adjoint: one pass and one all-reduce, with nothing kept for each element");
+  report(d, this, "fused with its adjoint", "one pass and one all-reduce, with nothing kept for each element");
 }
 
 // The analyses know the original ops, so those become the recomputation and a copy runs forward.
@@ -100,7 +104,7 @@ void Stage::recomputeIn(Stage* again, Adjoints& d, Values seeds) {
   for (const Op* output : outputs) std::erase(output->parent->ops, output);
   original->yields.clear();
   sumOverElements(d, again, captured);
-  d.diagnostics.remark(location, "runs each element again for its adjoint: one all-reduce forward and one backward");
+  report(d, this, "runs each element again for its adjoint", "one all-reduce forward and one backward");
 }
 
 Stage* enclosingStage(const Block* block) {

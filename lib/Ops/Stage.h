@@ -23,7 +23,8 @@ struct Stage final : BlockOp {
   bool sparse = false;             // some of the copies that it adds to may be
   std::vector<std::int64_t> sites; // of the reductions that it adds to
   std::int64_t tileVectors = 0;    // how many SIMD vectors of elements make a tile
-  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors);
+  bool raised = false;             // from a plain loop: one thread runs all of it, and it has no placement
+  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, raised);
 
   Value* record() const { return results.front(); }
   llvm::ArrayRef<Value*> sums() const { return llvm::ArrayRef(results).drop_front(); }

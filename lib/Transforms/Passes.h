@@ -32,12 +32,18 @@ bool flattenNestedStages(Module& module, Function& function, bool isForGpu);
 bool hoistLocals(Module& module, Function& function);
 // Lets the vectors that never leave a body come from a pool, and not from the heap.
 bool poolAllocations(Module& module, Function& function);
+// Turns loops whose iterations are independent into stages: where that should be faster, or with `isEager` everywhere.
+bool raiseLoops(Module& module, Function* entry, bool isEager, Diagnostics& diagnostics);
 // Turns nests of multiply-adds into `contract` ops.
 bool raiseContractions(Module& module, Function& function, Diagnostics& diagnostics);
+// Gives the products of one matrix with a vector from each iteration a loop of their own, which is a matrix product.
+bool hoistProducts(Module& module, Function& function);
 // Makes a container own its elements, where it would borrow them from the function's own memory.
 bool copyBorrowedLocals(Module& module, Function* entry);
 // Has the reals of tagged unions checked at run time, where their bits could be reached.
 bool watchUnions(Module& module, Function* entry, Diagnostics& diagnostics);
+// Has reproducible sums take longer blocks where their elements look up a few entries of long parameters.
+bool lengthenBlocks(Module& module, Function* entry);
 // Picks a form for each `accumulate`, after inlining.
 bool chooseTotals(Module& module, Function* entry);
 // After differentiation, turns a stage's additions to its totals into additions to the thread's copies.

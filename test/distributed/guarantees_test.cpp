@@ -3,6 +3,7 @@
 #include "copies.sg.h"
 #include "fixtures.h"
 #include "operations.sg.h"
+#include "tile_memory.sg.h"
 
 #if SHARDGRAD_TEST_MPI
 #include <shardgrad/mpi.h>
@@ -121,7 +122,11 @@ Reals many_results() {
   const Regression problem(157);
   const auto xs = sg::shard(wavy(157));
   const auto projected = model::project_vjp(problem.w, problem.targets(), problem.rows());
+  // Few look-ups in a long vector are summed in longer blocks.
+  std::vector<std::size_t> places(9000);
+  for (std::size_t i = 0; i < places.size(); ++i) places[i] = i * i % 101;
   return sg::flatten(std::tuple(model::least_squares_grad(problem.w, problem.rows(), lopsided(problem.y)),
+                                model::lookups_grad(wavy(1 << 16), 3, false, lopsided(places)),
                                 model::layer_grad(wavy(50), xs), model::loops_grad(wavy(6), xs),
                                 model::gathers_grad(wavy(19), lopsided(wavy(157))), model::polynomial_grad(xs, 0.99),
                                 model::extremes_vjp(xs).pullback({1, 2, 3}), model::probed_tasks_grad(0.9, 23),

@@ -103,7 +103,7 @@ class Fragments(DocsTest):
         blocks = blocks_of(ROOT / "docs" / "ir.md")
         model = next(block.text for block in blocks if block.language == "cpp")
         (self.work / "model.h").write_text(f'#include "{HERE / "context.h"}"\n{model}')
-        printed = shapes_of(self.shell('"$SHARDGRAD_TOOL" model.h --print-ir 2>&1'))
+        printed = shapes_of(self.shell('"$SHARDGRAD_TOOL" model.h --no-raise --print-ir 2>&1'))
         shown = shapes_of("".join(block.text for block in blocks if block.language == "ir"))
         self.assertEqual(shown - printed, {"..."})
 

@@ -15,7 +15,11 @@ add_test(NAME random COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/programs"
          --compiler "'${CMAKE_CXX_COMPILER}' '-I${PROJECT_SOURCE_DIR}/runtime/include'" --libraries "'${libraries}'"
          --count 20 --second-order)
-set_tests_properties(random PROPERTIES TIMEOUT 900)
+add_test(NAME random.arrays COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
+         --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/arrays"
+         --compiler "'${SHARDGRAD_LLVM_PREFIX}/bin/clang++' '-I${PROJECT_SOURCE_DIR}/runtime/include'"
+         --libraries "'${libraries}'" --count 15 --arrays --options=--eager)
+set_tests_properties(random random.arrays PROPERTIES TIMEOUT 900)
 
 # Clang compiles with the sanitizers in a fraction of GCC's time.
 set(settings 1x1 1x2 1x2:cuda)

@@ -6,10 +6,11 @@ import shlex
 import sys
 from pathlib import Path
 
+from array_loops import generate_array_loops
 from batch import Checker, Program
 from generator import generate
 
-EVERY_PASS_OFF = "--no-fuse --no-contract --no-batch"
+EVERY_PASS_OFF = "--no-fuse --no-contract --no-batch --no-raise --no-checkpoint"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -23,12 +24,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--batch", type=int, default=50, help="how many programs in each file")
     parser.add_argument("--options", action="append", help="flags for one run of the tool; may be repeated")
     parser.add_argument("--second-order", action="store_true", help="also check f_jvp and f_hvp")
+    parser.add_argument("--arrays", action="store_true", help="make nests of loops over arrays")
     parser.add_argument("--checkpoints", action="store_true", help="put SG_CHECKPOINT before the loops")
     return parser.parse_args()
 
 
-def program_for(seed: int, checkpoints: bool) -> Program:
-    source = generate(seed)
+def program_for(seed: int, arrays: bool, checkpoints: bool) -> Program:
+    source = generate_array_loops(seed) if arrays else generate(seed)
     if checkpoints:
         source = re.sub(r"\b(?=(for|while) \([^\n{}]*\{\n|do \{\n)", f"SG_CHECKPOINT({seed % 3}) ", source)
     return Program(seed, source)
@@ -48,7 +50,8 @@ def main() -> int:
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     failed = 0
     for first in range(0, len(seeds), arguments.batch):
-        programs = [program_for(seed, arguments.checkpoints) for seed in seeds[first : first + arguments.batch]]
+        batch = seeds[first : first + arguments.batch]
+        programs = [program_for(seed, arguments.arrays, arguments.checkpoints) for seed in batch]
         for fault in checker.check(programs):
             path = checker.folder / f"program_{fault.program.seed}.h"
             path.write_text(fault.program.source)

@@ -161,3 +161,10 @@ inline Real attempt(Real& state, Real step) {
   if (trial[0] > 0.17) throw Rejected(2);
   return digest(trial);
 }
+
+/// Unlike in `digest`, every value counts about as much.
+inline Real weigh(const Vector& values) {
+  Real total = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) total += values[i] * (0.01 + 0.003 * static_cast<double>(i % 7));
+  return total;
+}

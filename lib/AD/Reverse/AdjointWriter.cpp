@@ -1,22 +1,8 @@
 #include "AD/Reverse/AdjointWriter.h"
 
 #include "AD/Checkpoint/Replay.h"
-#include "Analysis/Aliasing.h"
 
 namespace sgc {
-namespace {
-
-bool isSameInEachIteration(const MatrixRef& x, const Op* loop) {
-  if (!loop || !loop->is<For>() || mayThrow(loop)) return false;
-  for (const Value* part : {x.pointer, x.rowStep, x.columnStep, x.rows, x.columns})
-    if (isInside(part, loop)) return false;
-  Function around{.body = loop->parent};
-  while (around.body->parent) around.body = around.body->outer();
-  return !Aliasing(around).mayClobber(loop, Access{Access::Read, x.pointer, x.type, nullptr, x});
-}
-
-} // namespace
-
 void AdjointWriter::add(Value* primal, Value* cotangent) {
   if (!cotangent || !isActive(primal) || cotangent->real() == 0.0) return;
   cotangent = b.cast(cotangent, primal->type.scalar);
@@ -63,23 +49,10 @@ Value* AdjointWriter::targetFor(const Op& reader, Value* pointer, Type type) {
                                                         : shadow;
 }
 
-// One copy serves all the iterations of a loop that leaves the matrix alone.
 MatrixRef AdjointWriter::saved(Op& reader, const MatrixRef& matrix) {
-  if (plans.reloading.isUnchanged(&reader, matrix.pointer)) {
-    plans.reloading.keep(&reader, matrix.pointer);
-    return matrix;
-  }
-  Block copying;
-  Builder before(b.module, &copying, reader.location);
-  MatrixRef read = matrix;
-  const Op* first = &reader;
-  for (; isSameInEachIteration(matrix, first->parent->parent); first = first->parent->parent)
-    for (Value** count : {&read.rows, &read.columns})
-      *count = before.select(before.isPositive(first->parent->parent->as<For>()->count()), *count, b.size(0));
-  const MatrixRef copy = allocateLike(before, read, Region::tape);
-  transferEntries(before, read, copy, Access::Write);
-  first->parent->take(llvm::find(first->parent->ops, first) + (first == &reader ? 1 : 0), copying);
-  return copy;
+  if (!plans.reloading.isUnchanged(&reader, matrix.pointer)) return plans.snapshots.take(b, reader, matrix);
+  plans.reloading.keep(&reader, matrix.pointer);
+  return matrix;
 }
 
 std::function<void(For*)> AdjointWriter::beginReplay(Loop& loop, Value* count) {

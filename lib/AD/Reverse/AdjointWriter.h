@@ -15,6 +15,7 @@ struct ReversePlans {
   const StagePlanner& stages;
   const CheckpointPlanner& checkpoints;
   Reloading& reloading;
+  const Snapshots& snapshots;
   const Block* entryBody;
   const Pointees pointees;
   llvm::DenseMap<const Function*, Function*> backwardFunctions{}; // of those that touch a derivative

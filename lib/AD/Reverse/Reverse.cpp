@@ -4,6 +4,7 @@
 #include "AD/Reverse/AdjointWriter.h"
 #include "AD/Reverse/KeepRuleArguments.h"
 #include "AD/Reverse/ShareOutOfMemory.h"
+#include "AD/Reverse/SkipZeroCotangents.h"
 #include "Transforms/Passes.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -48,13 +49,17 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   keepRuleArguments(pointsTo, activity, reloading, options.mayReadData, diagnostics);
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
   const CheckpointPlanner checkpoints(pointsTo, activity, reloading, diagnostics);
+  const Snapshots snapshots(pointsTo);
+  pointsTo.forEach<For>([&](For* loop) {
+    loop->splittable = anyOp(loop->body(), [&](const Op* op) { return touchesDerivative(op, activity); });
+  });
   const bool sharesOutOfMemory = savesInStep(pointsTo, activity);
   const Shadows shadows(module, pointsTo, activity);
   if (sharesOutOfMemory) shareOutOfMemory(module, pointsTo, shadows);
   stages.addReductions(module, shadows);
   checkpoints.moveStateToHeap(module, shadows);
 
-  ReversePlans plans{stages, checkpoints, reloading, entry->body, Pointees(pointsTo.functions())};
+  ReversePlans plans{stages, checkpoints, reloading, snapshots, entry->body, Pointees(pointsTo.functions())};
   Builder b(module, nullptr);
   AdjointWriter writer(b, diagnostics, activity, shadows, limits, plans);
   llvm::DenseSet<const Function*> active;
@@ -86,8 +91,10 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
     for (Block* body : {function->body, backward->body}) resolveUses(body);
     removeDeadCodeFromBoth(module, *function, *backward);
     for (Block* body : {function->body, backward->body})
-      saveForwardValues(module, body, writer.forwardBlocks, shadows, reloading, diagnostics);
+      saveForwardValues(module, body, writer.forwardBlocks, shadows, reloading, snapshots);
+    for (Block* body : {function->body, backward->body}) skipZeroCotangents(module, body);
   }
+  reloading.moveKeptHeapToTape();
   for (const Function* function : pointsTo.functions()) {
     settleLifetimes(module, *function);
     if (const Function* backward = plans.backwardFunctions.lookup(function)) settleLifetimes(module, *backward);

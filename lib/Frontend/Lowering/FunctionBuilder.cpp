@@ -38,11 +38,6 @@ NativeCall* FunctionBuilder::native(const llvm::Twine& code, CallTraits traits, 
   return create<NativeCall>(operands, results, module.keep(code.str()), traits);
 }
 
-void FunctionBuilder::onlyIf(Value* condition, llvm::function_ref<void()> action) {
-  if (!condition->integer()) within(createIf(condition)->body(), action);
-  else if (condition->integer() != 0) action();
-}
-
 Value* FunctionBuilder::choose(Value* condition, llvm::function_ref<Value*(bool)> arm) {
   if (condition->integer()) return arm(condition->integer() != 0);
   Op* op = createIf(condition);

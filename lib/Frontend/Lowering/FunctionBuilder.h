@@ -56,7 +56,6 @@ public:
   NativeCall* native(const llvm::Twine& code, CallTraits traits, llvm::ArrayRef<Value*> operands = {},
                      llvm::ArrayRef<Type> results = {});
 
-  void onlyIf(Value* condition, llvm::function_ref<void()> action);
   // `arm` lowers one side, and returns null if it gives nothing, as a throw does.
   Value* choose(Value* condition, llvm::function_ref<Value*(bool)> arm);
   void forEachElement(Value* count, llvm::function_ref<void(Value*)> visit);

@@ -204,7 +204,7 @@ auto map_reduce(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
 template <class Xs, class F> auto map_reduce(const Xs& xs, F&& f) {
   using U = detail::BodyResult<Xs, F>;
   if constexpr (std::is_floating_point_v<U>) {
-    const Layout layout = layout_for(xs);
+    const Layout layout = detail::layout_to_sum_on(prelude::leading_layout(xs), 0); // see lengthen-blocks
     const auto body = bind_body(xs, layout, f);
     return static_cast<U>(intrinsic::stage<intrinsic::chunks, double>(
         &layout, layout.size(), [&](std::size_t i) -> double { return body(i); }));

@@ -333,17 +333,24 @@ private:
 
   void defineGradient(const CompiledEntry::Pair& functions, Names& names) {
     const std::string arguments = each([](const Parameter& p, std::size_t) { return p.name; });
-    out << "SG_WRAPPER " << head(gradInto(), false) << " {\n" << beginCall(grad());
+    out << (functions.backward ? "SG_WRAPPER " : "") << head(gradInto(), false) << " {\n" << beginCall(grad());
     for (const Parameter& p : entry.parameters)
       if (!p.gradientType.empty())
         out << formatv("  ::shardgrad::detail::require_apart({0}.d_{1}, {2});\n", gradient, p.name, arguments);
-    out << formatv("  ::shardgrad::detail::Call<{0}> {1}({2});\n", entry.resultType, call,
-                   sweeps + names.of(functions.backward));
-    writeForward(functions, names, false);
-    // Only then the result, since the reverse sweep may read an argument that is the last call's.
-    out << "  " << call << ".pull_back_one();\n"
-        << moveResultInto(gradient) << compareResults(after(gradient + ".value", eachDifferentiable("{2}.d_{0}")))
-        << endCall();
+    if (functions.backward) {
+      out << formatv("  ::shardgrad::detail::Call<{0}> {1}({2});\n", entry.resultType, call,
+                     sweeps + names.of(functions.backward));
+      writeForward(functions, names, false);
+      // Only then the result, since the reverse sweep may read an argument that is the last call's.
+      out << "  " << call << ".pull_back_one();\n" << moveResultInto(gradient);
+    } else {
+      const std::string passed = each(
+          [](const Parameter& p, std::size_t) { return "::shardgrad::detail::CallBase::argument(" + p.name + ")"; });
+      out << formatv("  {0}.value = {1}({2});\n", gradient, sweeps + names.of(functions.forward),
+                     after(after("nullptr", passed),
+                           eachDifferentiable("::shardgrad::detail::ShadowFor({0}, {2}.d_{0}).argument()")));
+    }
+    out << compareResults(after(gradient + ".value", eachDifferentiable("{2}.d_{0}"))) << endCall();
   }
 
   void defineVjp(const CompiledEntry::Pair& functions, bool ownsShards, Names& names) {

@@ -6,6 +6,7 @@
 #include "Target/Cpp/Records.h"
 #include "Target/Cpp/Statements.h"
 #include "Target/Cuda/Launch.h"
+#include "Target/Simd/LaneOps.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
@@ -77,6 +78,7 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   includeFor("ad/notes.h", [](const Op* op) { return op->is<Launch>(); });
   includeFor("ad/tiles.h", [](const Op* op) { return op->is<Stage>() && op->blocks.size() > 1; });
   includeFor("linalg/matrix.h", [](const Op* op) { return op->is<MatrixOp>(); });
+  includeFor("simd/multiply_matrices.h", [](const Op* op) { return op->is<MultiplyMatrices>(); });
   includeFor("simd/contract.h", [](const Op* op) { return op->is<Contract>(); });
 
   emitGlobalDeclarations(functions, out);

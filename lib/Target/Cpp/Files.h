@@ -12,7 +12,7 @@ struct CompiledEntry {
   };
 
   const Entry* entry;
-  Pair gradient;
+  Pair gradient; // with no reverse sweep if the forward one does both, and returns the value
   Pair pullback; // which may outlive the caller's data; often the same functions
   Function* jvp = nullptr;
   Pair hvp = {};

@@ -61,19 +61,19 @@ public:
         out(draft.definitions) {}
 
   void write() {
-    std::string head = draft.qualifiers.str() + resultType(function) + " " + names.of(&function);
-    draft.declarations += head + "(Tape&";
-    head += "([[maybe_unused]] Tape& tape";
+    const std::string head = draft.qualifiers.str() + resultType(function) + " " + names.of(&function);
+    llvm::SmallVector<std::string> types, parameters;
+    if (function.takesTape) types = {"Tape&"}, parameters = {"[[maybe_unused]] Tape& tape"};
     for (const Value* parameter : function.body->arguments) {
       const std::string type =
           e.lvalues.isObject(parameter) ? e.lvalues.pointeeOf(parameter) + "&" : e.typeOf(parameter);
-      draft.declarations += ", " + type;
-      head += ", " + declaration(parameter, type);
+      types.push_back(type);
+      parameters.push_back(declaration(parameter, type));
     }
-    draft.declarations += ");\n";
+    draft.declarations += head + "(" + llvm::join(types, ", ") + ");\n";
     out += '\n';
     if (draft.hasLineDirectives) source = userLocation(function.location);
-    braces(head + ")", [&] {
+    braces(head + "(" + llvm::join(parameters, ", ") + ")", [&] {
       writeOps(function.body->ops);
       const Values& results = function.body->yields;
       if (results.empty()) return;
@@ -183,6 +183,7 @@ private:
       else if (const Outlined* part = op->as<Outlined>()) writeOutlined(part);
       else if (const Allocate* allocation = op->as<Allocate>()) writeAllocation(allocation);
       else if (const Contract* product = op->as<Contract>()) writeContract(product);
+      else if (const MultiplyMatrices* joined = op->as<MultiplyMatrices>()) writeJoinedProduct(joined);
       else if (const MatrixOp* matrices = op->as<MatrixOp>()) writeMatrixOp(matrices);
       else if (const AdjacentAccess* run = op->as<AdjacentAccess>()) writeRun(run);
       else writeSimple(op);
@@ -232,7 +233,10 @@ private:
                   e.of(claim->object()) + "))) throw_cannot_keep(" + locatedLiteral(op, claim->message) + ");");
     if (const Fail* failure = op->as<Fail>())
       return line("throw_invalid_call(" + locatedLiteral(op, failure->message) + ");");
-    if (op->is<Bail>()) return line("return false;");
+    if (const Bail* bail = op->as<Bail>()) {
+      if (bail->defers) line("tiles.defer(worker);");
+      return line(bail->defers ? "goto next_tile;" : "return false;");
+    }
     op->results.empty() ? line(e.compute(op).text + ";") : assign(op->result(), op, e.compute(op).text, true);
   }
 
@@ -301,6 +305,17 @@ private:
       text += ", Strided{" + e.lvalues.find(spell(type), x.pointer).pointer.text;
       for (const Value* step : {x.rowStep, x.columnStep}) text += ", " + (step->integer() == 0 ? "Zero{}" : e.of(step));
       text += "}";
+    }
+    line(text + ");");
+  }
+
+  void writeJoinedProduct(const MultiplyMatrices* op) {
+    const std::string type = spell(realOfSize(op->size));
+    std::string text = "multiply_matrices<" + type + (op->orZero ? ", true>(" : ">(") +
+                       e.list({op->rows(), op->columns(), op->depth()});
+    for (const Contract::Role role : Contract::roles) {
+      const MatrixRef x = op->matrix(role);
+      text += ", {" + e.lvalues.find(type, x.pointer).pointer.text + ", " + e.list({x.rowStep, x.columnStep}) + "}";
     }
     line(text + ");");
   }
@@ -397,7 +412,7 @@ private:
 
   static bool fillsTape(const Op* op) {
     if (const Elements* elements = op->as<Elements>()) return elements->retained;
-    return op->is<Primitive, Call, Stage>() || traitsOf(op).usesTape || isPooled(op) ||
+    return op->is<Primitive, Call, Stage>() || (traitsOf(op).usesTape && !traitsOf(op).pure) || isPooled(op) ||
            (op->is<Allocate>() && allocatedIn(Region::tape, op->result()));
   }
 
@@ -431,7 +446,7 @@ private:
              "> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
     const bool usesPool = anyOp(body, isPooled);
     if (usesPool && keepsTape) line("Pool pool(tape);");
-    braces(head, [&] {
+    const auto writeElement = [&] {
       if (isTile) {
         define(body->arguments[0], "tiles.indices()");
         define(body->arguments[1], "tiles.valid()");
@@ -445,6 +460,12 @@ private:
         line(sum + (isTile ? " = " + sum + " + " + e.term(term).within(Term::Multiplicative) : " += " + e.of(term)) +
              ";");
       }
+    };
+    const bool defers = anyOp(body, [](const Op* op) { return op->is<Bail>() && op->as<Bail>()->defers; });
+    braces(head, [&] {
+      if (!defers) return writeElement();
+      braces("if (!tiles.passes_over(worker))", writeElement);
+      line("next_tile:;");
     });
     if (!array.empty()) line("add_sums(worker, " + array + ");");
     else
@@ -467,7 +488,7 @@ private:
   void writeStage(const Stage* stage) {
     std::string options = ".sums = " + std::to_string(stage->sums().size());
     if (!stage->adjoint) {
-      options += ", .schedule = Schedule::" + nameOf(stage->schedule).str();
+      options += ", .schedule = Schedule::" + (stage->raised ? "loop" : nameOf(stage->schedule).str());
       if (stage->fused || stage->saves) options += stage->fused ? ", .fused = true" : ", .saves = true";
       if (!stage->sites.empty())
         options +=
@@ -526,6 +547,18 @@ void emitGlobalDeclarations(llvm::ArrayRef<Function*> called, llvm::raw_ostream&
   for (const Function* function : withDestructors(called))
     walkEach<NativeCall>(function->body, [&](const NativeCall* op) { declarations.insert(op->declaration); });
   for (const llvm::StringRef each : declarations) out << each;
+}
+
+bool needsTape(const Function& function) {
+  return anyOp(function.body, [](const Op* op) {
+    if (op->is<Allocate>()) return !isOnStack(op->as<Allocate>());
+    if (const ForeignCall* call = op->as<ForeignCall>())
+      return call->traits().usesTape ||
+             (op->is<RuntimeCall>() && op->as<RuntimeCall>()->context() != RuntimeContext::Nothing);
+    if (op->is<Loop>()) return op->as<Loop>()->rewindsTape;
+    return op->is<Elements, ThreadCopy, Delete>() ||
+           (op->effect() == Effect::Ordered && !op->is<Fail, MapArray, FetchBelow, RequireData>());
+  });
 }
 
 std::string commentText(llvm::StringRef text) {

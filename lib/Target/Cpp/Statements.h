@@ -23,5 +23,7 @@ std::string commentText(llvm::StringRef text);
 
 // What the native calls in those need at global scope.
 void emitGlobalDeclarations(llvm::ArrayRef<Function*> called, llvm::raw_ostream& out);
+// Whether the C++ for it would use the tape.
+bool needsTape(const Function& function);
 
 } // namespace sgc

@@ -34,7 +34,7 @@ std::string whyOnlyHostRuns(const Op* op) {
 } // namespace
 
 void bailIf(Builder& b, Value* condition) {
-  b.within(b.createIf(condition)->body(), [&] { b.create<Bail>({}); });
+  b.onlyIf(condition, [&] { b.create<Bail>({}); });
 }
 
 DeviceBody::DeviceBody(Module& module, Stage* original)

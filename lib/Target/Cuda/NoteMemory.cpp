@@ -100,7 +100,7 @@ private:
       callRuntime(b, note_output, {op->result(), output->storage(), output->count(), b.size(output->size)});
     // Borrowed elements may have been copied to the tape.
     if (const Elements* elements = op->as<Elements>(); elements && elements->retained)
-      b.within(b.createIf(b.ne(op->result(), elements->data()))->body(),
+      b.onlyIf(b.ne(op->result(), elements->data()),
                [&] { noteArray(op->result(), elements->count(), elements->size); });
     if (const Primitive* primitive = op->as<Primitive>(); primitive && !op->is<Deliver>()) noteResultOf(primitive);
     if (const NativeCall* call = op->as<NativeCall>(); call && !call->known.destroys && !call->catches)
@@ -111,7 +111,7 @@ private:
   void noteResultOf(const Primitive* op) {
     noteObject(note_object, op->results[0], op->resultType);
     if (!op->recorded) return;
-    b.within(b.createIf(b.ne(op->results[2], b.zero(Scalar::Ptr)))->body(),
+    b.onlyIf(b.ne(op->results[2], b.zero(Scalar::Ptr)),
              [&] { noteObject(note_shadow, op->results[1], op->resultType); });
   }
 

@@ -4,6 +4,7 @@
 #include "Analysis/SharedTapes.h"
 #include "IR/Clone.h"
 #include "Target/Simd/BatchObstacles.h"
+#include "Target/Simd/TileLimits.h"
 #include "Target/Simd/WriteTile.h"
 #include "Transforms/Passes.h"
 
@@ -68,6 +69,7 @@ void batchTogether(Module& module, const Stages& stages, Diagnostics& diagnostic
         diagnostics.remark(op->location, "this runs for one element of a tile at a time");
     });
     stage->tileVectors = vectors;
+    addTileChecks(module, stage);
     diagnostics.remark(stage->location, "batched, " + std::to_string(vectors) + " vectors of elements at a time");
   }
   for (const auto [stage, plain] : llvm::zip(stages, plainBodies)) stage->blocks.front() = plain;
@@ -84,7 +86,9 @@ bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostic
   bool changed = false;
   for (const llvm::SmallVector<unsigned, 2>& group : groupByTape(all)) {
     const Stages stages = llvm::map_to_vector<2>(group, [&](unsigned k) { return all[k]; });
-    const BatchObstacle obstacle = findBatchObstacle(stages);
+    const BatchObstacle obstacle = isTooLargeForTiles(module, stages.front(), vectorsPerTile(stages.back()->body()))
+                                       ? BatchObstacle{stages.front(), "its arrays are too large for a tile to hold"}
+                                       : findBatchObstacle(stages);
     if (obstacle.op) diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
     else batchTogether(module, stages, diagnostics);
     changed |= !obstacle.op;

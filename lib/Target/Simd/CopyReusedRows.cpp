@@ -4,6 +4,13 @@
 namespace sgc {
 namespace {
 
+// Whether the pointer leads to what the element has to itself, and cannot change.
+bool isElementsRow(Value* pointer, const Stage* stage) {
+  if (const Elements* elements = elementsOf(pointer)) return !isInside(elements->parent, stage);
+  const Value* root = rootOf(pointer);
+  return !isInside(root, stage) && !root->definedBy<Adopt>() && dependsOnIndex(pointer, stage);
+}
+
 Value* copyOf(Builder& b, Value* row, Value* step, Value* count, Type type) {
   Value* copy = b.allocate(Region::block, count, type.size())->result();
   copy->name = "row";
@@ -23,12 +30,9 @@ bool copyRowsOf(Builder& b, const For* outer, const Stage* stage) {
     if (!inner || isInside(inner->count(), outer)) continue;
     b.rewrite(inner->body(), [&, before = b.block](Op* op) {
       Load* load = op->as<Load>();
-      const Op* elements = load && load->type().isReal() && !usesLongDouble(load) && !load->mask()
-                               ? elementsOf(load->address())
-                               : nullptr;
-      const Type type = elements ? load->type() : Type();
+      const Type type = load ? load->type() : Type();
       Value* copy = nullptr;
-      if (elements && !isInside(elements->parent, stage))
+      if (type.isReal() && !usesLongDouble(load) && !load->mask() && isElementsRow(load->address(), stage))
         b.within(before, [&] {
           const auto row = Nest(b, outer, inner).address(load->address(), type.size());
           if (!row || row->strides[0]->integer() != 0) return;
@@ -45,19 +49,19 @@ bool copyRowsOf(Builder& b, const For* outer, const Stage* stage) {
 
 // Copies in front of `outermost` the row that a product reads more than once: in overlapping windows, or in each
 // iteration.
-bool copyFactorsOf(Builder& b, Op* op, const Op* outermost, Value* runs) {
+bool copyFactorsOf(Builder& b, Op* op, const Op* outermost, const Stage* stage, Value* runs) {
   const auto isKnown = [&](const Value* value) { return !isInside(value, outermost); };
   bool changed = false;
   if (const For* loop = op->as<For>(); loop && isKnown(loop->count()))
     for (Op* inner : loop->body()->ops)
-      changed |= copyFactorsOf(b, inner, outermost, b.both(runs, b.isPositive(loop->count())));
+      changed |= copyFactorsOf(b, inner, outermost, stage, b.both(runs, b.isPositive(loop->count())));
   Contract* product = op->as<Contract>();
   if (!product || !isKnown(product->rows()) || !isKnown(product->columns())) return changed;
   for (const Contract::Role role : Contract::factors) {
     const MatrixRef x = product->matrix(role);
     const std::int64_t rowStep = x.rowStep->integer().value_or(-1), step = x.columnStep->integer().value_or(-1);
     const bool isReused = op != outermost || (rowStep > 0 && rowStep <= 4 * step);
-    if (!elementsOf(x.pointer) || !isKnown(x.pointer) || rowStep < 0 || step != 1 || !isReused) continue;
+    if (!isElementsRow(x.pointer, stage) || !isKnown(x.pointer) || rowStep < 0 || step != 1 || !isReused) continue;
     Value* extent = b.add(b.mul(b.sub(x.rows, b.size(1)), b.size(rowStep)), x.columns);
     Value* reads = b.both(runs, b.both(b.isPositive(x.rows), b.isPositive(x.columns)));
     product->setMatrix(role,
@@ -75,7 +79,7 @@ bool copyReusedRows(Module& module, Function& function) {
   walkEach<Stage>(function.body, [&](const Stage* stage) {
     b.rewrite(stage->body(), [&](Op* op) {
       if (op->is<For>() && !mayThrow(op)) changed |= copyRowsOf(b, op->as<For>(), stage);
-      if (!mayThrow(op)) changed |= copyFactorsOf(b, op, op, b.boolean(true));
+      if (!mayThrow(op)) changed |= copyFactorsOf(b, op, op, stage, b.boolean(true));
       b.block->append(op);
     });
   });

@@ -11,6 +11,8 @@ DEFINE_OP(LaneMax, "lane_max");
 DEFINE_OP(LaneSum, "lane_sum");
 DEFINE_OP(GatherAdjacent, "gather_adjacent");
 DEFINE_OP(ScatterAddAdjacent, "scatter_add_adjacent");
+DEFINE_OP(MultiplyMatrices, "multiply_matrices");
+DEFINE_OP(OwnCopy, "own_copy");
 DEFINE_OP(MapArray, "map_terms");
 DEFINE_OP(SumArray, "sum_of_terms");
 DEFINE_OP(FetchBelow, "fetch_below");

@@ -81,6 +81,38 @@ struct SumArray final : GeneratedOp {
   void declareEffects(Effects& e) const override { e.readsUnlisted(); }
 };
 
+// target += left * right, which has `rows` by `columns` entries, each a sum over `depth`.
+struct MultiplyMatrices final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Size, rows);
+  OPERAND(1, Size, columns);
+  OPERAND(2, Size, depth);
+  OPERANDS(3, Any, matrices); // a pointer and two steps for each
+  std::int64_t size = 0;      // of a real
+  bool orZero = false;        // as in a `contract` op
+  ATTRIBUTES(size, orZero);
+
+  MatrixRef matrix(Contract::Role role) const {
+    const auto x = matrices().drop_front(std::size_t{3} * role);
+    return {x[0],
+            x[1],
+            x[2],
+            role == Contract::Right ? depth() : rows(),
+            role == Contract::Left ? depth() : columns(),
+            realOfSize(size)};
+  }
+  void declareEffects(Effects& e) const override {
+    e.addsTo(matrix(Contract::Target)), e.reads(matrix(Contract::Left)), e.reads(matrix(Contract::Right));
+  }
+};
+
+// Its input, in a variable that is made just here. A lambda's captures are in memory, which any store might change.
+struct OwnCopy final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Real, input);
+  void declareEffects(Effects& e) const override { e.readsUnlisted(); }
+};
+
 // Fetches the memory some bytes below an address, which need not be valid, into the cache.
 struct FetchBelow final : GeneratedOp {
   DECLARE_OP;

@@ -16,19 +16,6 @@ Value** targetOf(Op* op) {
   return op->is<Accumulate>() ? &op->as<Accumulate>()->address() : nullptr;
 }
 
-// The shadows, from outside the stage, whose copies some element indexes in its own way.
-llvm::DenseSet<const Value*> indexedShadows(const Stage* stage) {
-  llvm::DenseSet<const Value*> shadows;
-  if (!containsOp<ThreadCopy>(stage->body())) return shadows;
-  const Uniformity uniformity(stage);
-  walk(stage->body(), [&](Op* op) {
-    Value** target = targetOf(op);
-    const ThreadCopy* copy = target && uniformity.varies(*target) ? sourceOf<ThreadCopy>(*target) : nullptr;
-    if (copy && !isInside(copy->address(), stage)) shadows.insert(copy->address());
-  });
-  return shadows;
-}
-
 // Keeps those whose copies are only ever added to, at addresses that visibly come from them.
 void dropEscaping(const Block* body, llvm::DenseSet<const Value*>& shadows) {
   const auto drop = [&](Value* pointer) {
@@ -67,6 +54,18 @@ void locateWithin(Builder& b, Block* body, const llvm::DenseSet<const Value*>& s
 }
 
 } // namespace
+
+llvm::DenseSet<const Value*> indexedShadows(const Stage* stage) {
+  llvm::DenseSet<const Value*> shadows;
+  if (!containsOp<ThreadCopy>(stage->body())) return shadows;
+  const Uniformity uniformity(stage);
+  walk(stage->body(), [&](Op* op) {
+    Value** target = targetOf(op);
+    const ThreadCopy* copy = target && uniformity.varies(*target) ? sourceOf<ThreadCopy>(*target) : nullptr;
+    if (copy && !isInside(copy->address(), stage)) shadows.insert(copy->address());
+  });
+  return shadows;
+}
 
 bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diagnostics) {
   Builder b(module, nullptr);

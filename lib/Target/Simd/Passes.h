@@ -3,15 +3,18 @@
 
 #include "Target/Simd/LaneOps.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 namespace sgc {
 
 // Copies a row that a body reads over and over into the body's own memory, where a tile has it interleaved.
 bool copyReusedRows(Module& module, Function& function);
 
-// Has each innermost counted loop of a derivative save into arrays that are pushed once, and makes it splittable. It
-// takes both sweeps, before any optimisation parts a loop from its adjoint. Bodies that may be batched stay as they
-// are.
+// Has each innermost counted loop outside the tiles save into arrays that are pushed once, and leaves splittable only
+// those that may gain by it. It takes both sweeps.
 void saveInArrays(Module& module, llvm::ArrayRef<Function*> functions);
+// Turns each loop of products of a matrix and a vector, outside the tiles, into products of two matrices.
+bool joinProducts(Module& module, Function& function, Diagnostics& diagnostics);
 // Splits each splittable loop into loops whose iterations are independent, for when its arrays do not overlap.
 bool splitLoops(Module& module, Function& function);
 // Has each independent loop compute its <cmath> calls ahead, for a segment of its iterations at a time.
@@ -27,6 +30,8 @@ bool removeSeeds(Module& module, Function& function);
 // Joins the gathers, and the scatter-adds, of adjacent reals, which then move as whole vectors. It runs after the last
 // optimisation.
 bool joinAdjacentAccesses(Module& module, Function& function);
+// The shadows, from outside the stage, whose copies some element indexes in its own way.
+llvm::DenseSet<const Value*> indexedShadows(const Stage* stage);
 // Lets the runtime keep a sparse copy of a shadow that elements index. It runs after that.
 bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diagnostics);
 

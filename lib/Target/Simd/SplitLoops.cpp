@@ -1,4 +1,4 @@
-// Lets the C++ compiler vectorise the loops that the reverse sweep makes.
+// Lets the C++ compiler vectorise the innermost loops of both sweeps.
 //
 // A stencil reads u[i - 1] and u[i + 1], so its adjoint adds to du[i - 1] and du[i + 1], and each iteration depends on
 // the last. But additions may be reordered. So a segment of iterations keeps the terms for such neighbours, and a loop
@@ -6,6 +6,8 @@
 // between nearby iterations, provided that the arrays which it writes overlap no others. That is checked at run time,
 // and otherwise the loop runs as it was.
 #include "Analysis/Aliasing.h"
+#include "Analysis/Polynomial.h"
+#include "Analysis/Sums.h"
 #include "IR/Clone.h"
 #include "Target/Simd/Passes.h"
 #include "Transforms/Loops/LoopNest.h"
@@ -13,8 +15,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
-
-#include <map>
+#include <llvm/ADT/SmallPtrSet.h>
 
 namespace sgc {
 namespace {
@@ -39,33 +40,15 @@ struct Stream {
   bool onlyAdds() const { return !isLoaded && !isStored; }
 };
 
-// An address or an integer, as a constant plus multiples of other values.
-struct LinearSum {
-  std::map<const Value*, std::int64_t> terms;
-  std::int64_t constant = 0;
-
-  void add(const Value* value, std::int64_t factor) {
-    const Op* op = value->type.size() == 8 ? value->op : nullptr;
-    if (const auto number = value->integer()) {
-      constant += factor * *number;
-    } else if (op && op->is<Add, Sub, Index>()) {
-      add(op->operands[0], factor);
-      add(op->operands[1], factor * (op->is<Index>() ? op->as<Index>()->stride : op->is<Sub>() ? -1 : 1));
-    } else if (op && (op->is<Field>() || (op->is<Cast>() && op->operands[0]->type.isInteger()))) {
-      constant += op->is<Field>() ? factor * op->as<Field>()->offset : 0;
-      add(op->operands[0], factor);
-    } else if ((terms[value] += factor) == 0) {
-      terms.erase(value);
-    }
-  }
-};
-
 // In bytes, if it is the same in every iteration and every run.
-std::optional<std::int64_t> distanceBetween(const Value* x, const Value* y) {
-  LinearSum difference;
-  difference.add(y, 1);
-  difference.add(x, -1);
-  return difference.terms.empty() ? std::optional(difference.constant) : std::nullopt;
+std::optional<std::int64_t> distanceBetween(Value* x, Value* y) {
+  return rootOf(x) == rootOf(y) ? (Polynomial::offsetOf(y) - Polynomial::offsetOf(x)).constant() : std::nullopt;
+}
+
+// The reverse sweep reads, and never writes, what it has a pointer to on the tape. Most of that are saved copies.
+bool isSaved(const Stream& stream) {
+  const Value* root = rootOf(stream.base);
+  return !stream.writes() && (root->definedBy<Pop>() || allocatedIn(Region::tape, root));
 }
 
 class LoopSplitter {
@@ -83,11 +66,7 @@ public:
     if (!isSafe) return false;
     isSafe->nameIfUnnamed("are_apart");
 
-    If* choice = b.createIf(isSafe);
-    b.within(choice->blocks[0], [&] { b.block->yields = writeSegments(); });
-    choice->blocks[1]->append(loop);
-    b.module.handOverResults(loop, choice);
-    choice->blocks[1]->yields = loop->results;
+    b.within(b.createAlternative(isSafe, loop), [&] { b.block->yields = writeSegments(); });
     return true;
   }
 
@@ -110,19 +89,11 @@ private:
       (op->is<Load>() ? stream.isLoaded : op->is<Store>() ? stream.isStored : stream.isAddedTo) = true;
       if (stream.type != op->type() || (stream.stride == 0 && stream.writes() && !stream.onlyAdds())) return false;
     }
-    return llvm::any_of(streams, [](const auto& each) { return each.second.writes(); });
+    return loop->carriedCount() > 0 || llvm::any_of(streams, [](const auto& each) { return each.second.writes(); });
   }
 
-  // The function's own sums keep their order, and so their rounding.
   bool carriesOnlySums() const {
-    llvm::DenseMap<const Value*, int> uses;
-    forEachUse(loop->body(), [&](Value*& use, Block*) { ++uses[use]; });
-    return llvm::all_of(llvm::seq<unsigned>(loop->results.size()), [&](unsigned k) {
-      const Value* sum = loop->next(k);
-      while (uses[sum] == 1 && isInside(sum, loop) && (sum->definedBy<Add>() || sum->definedBy<Sub>()))
-        sum = sum->op->operands[0];
-      return isAdjoint() && sum->type.isReal() && sum == loop->carried(k) && uses[sum] == 1;
-    });
+    return llvm::all_of(llvm::seq(loop->carriedCount()), [&](unsigned k) { return isOnlyAddedTo(loop, k); });
   }
 
   // Of neighbours, the first is added to at once.
@@ -218,6 +189,10 @@ private:
 
   // Returns the loop's results.
   Values writeSegments() {
+    forEachUse(loop->body(), [&](Value*& use, Block*) {
+      if (use->type.isReal() && !use->isConstant() && !isInside(use, loop) && invariants[use] == use)
+        invariants.map(use, b.create<OwnCopy>(use, use->type)->result());
+    });
     if (!isAdjoint() && keptTerms() == 0) return writeIterations(b.size(0), b.size(0), count);
     For* segments = b.createFor(b.div(b.add(count, b.size(segmentLength - 1)), b.size(segmentLength)), "segment");
     b.within(segments->body(), [&] {
@@ -239,8 +214,11 @@ private:
   }
 
   void fetchSavedValues(Value* iteration) {
+    llvm::SmallPtrSet<const Value*, 4> fetched;
     for (const auto& [address, stream] : streams) {
-      if (!isCallOf(rootOf(address)->op, {RuntimeFunction::push_array, RuntimeFunction::pop_array})) continue;
+      const Value* root = rootOf(address);
+      const bool isInArray = isCallOf(root->op, {RuntimeFunction::push_array, RuntimeFunction::pop_array});
+      if (!isInArray && !(isSaved(stream) && fetched.insert(root).second)) continue;
       for (std::int64_t offset = 0; offset < blockLength * stream.step(); offset += cacheLine)
         b.create<FetchBelow>({at(stream, iteration), b.size(fetchAhead - offset)});
     }
@@ -269,7 +247,7 @@ private:
     kept.clear();
     writeIndependent(length, [&](Value* position) {
       Value* iteration = b.add(first, position);
-      Cloner copies(b.module);
+      Cloner copies = invariants;
       copies.map(loop->index(), iteration);
       for (const auto [k, sum] : llvm::enumerate(loop->results)) copies.map(loop->carried(k), b.real(sum->type, -0.0));
       llvm::DenseMap<const Value*, Value*> contents; // or, if it is deferred, the term
@@ -315,6 +293,7 @@ private:
   Builder& b;
   For* loop;
   Value* count;
+  Cloner invariants{b.module};
   llvm::MapVector<Value*, Stream> streams;
   Block termStorage; // until it goes to the start of the block
   Values termArrays;

@@ -14,7 +14,9 @@ public:
 
   bool varies(const Value* value) const { return varying.contains(value); }
   // Whether elements may take different paths through an if or a loop.
-  bool diverges(const Op* op) const { return varies(op->as<BlockOp>()->decision()); }
+  bool diverges(const Op* op) const {
+    return varies(op->as<BlockOp>()->decision()) && !(op->is<If>() && op->as<If>()->shortcut);
+  }
   // Whether only some of the elements that reach `outer`, or the body if that is null, may reach `op`.
   bool isMasked(const Op* op, const Block* outer = nullptr) const;
   // Whether a write must leave alone the lanes that are not running. They never see memory allocated without them.

@@ -274,6 +274,7 @@ private:
 
   void batchIf(const If* op) {
     Value* condition = copies[op->condition()];
+    if (op->shortcut && condition->type.lanes) condition = any(both(mask, condition));
     std::array<Values, 2> results;
     if (!uniformity.diverges(op)) results[0] = branchOn(condition, op, op->blocks[0], op->blocks[1])->results;
     else

@@ -144,11 +144,14 @@ private:
       }
     }
     if (const Select* choice = choiceOfLocals(pointer)) return accessEachSide(op, choice);
-    if (op->is<Load>() && !op->untyped)
-      for (const ScalarAccess* earlier : llvm::reverse(accesses))
-        if (earlier->address() == pointer && earlier->type() == op->type() &&
-            (!earlier->mask() || earlier->mask() == op->mask()))
-          return replace(op->result(), resolved(earlier->scalar()));
+    if (!op->is<Accumulate>() && !op->untyped)
+      for (const ScalarAccess* earlier : llvm::reverse(accesses)) {
+        if (earlier->address() != pointer || earlier->type() != op->type() ||
+            (earlier->mask() && earlier->mask() != op->mask()))
+          continue;
+        if (op->is<Load>()) return replace(op->result(), resolved(earlier->scalar()));
+        if (earlier->is<Load>() && earlier->result() == op->scalar() && !pointer->type.lanes) return discard(op);
+      }
     const bool accumulates = op->is<Store>() && makeAccumulate(op->as<Store>());
     forgetClobbered(op);
     if (accumulates) return;
@@ -183,7 +186,7 @@ private:
 
   void visitIf(If* op) {
     Value*& condition = op->condition();
-    if (const Not* inverted = condition->definedBy<Not>()) {
+    if (const Not* inverted = condition->definedBy<Not>(); inverted && !op->shortcut) {
       condition = inverted->input();
       applyFacts(condition);
       std::swap(op->blocks[0], op->blocks[1]);
@@ -196,7 +199,7 @@ private:
     }
     for (const unsigned side : {0, 1}) {
       const Accesses outside = accesses;
-      facts[condition] = b.boolean(side == 0);
+      if (!op->shortcut) facts[condition] = b.boolean(side == 0);
       simplifyBlock(op->blocks[side]);
       facts.erase(condition);
       accesses = outside;
@@ -234,7 +237,7 @@ private:
     std::vector<Op*>& ops = b.block->ops;
     const auto found = std::find_if(ops.rbegin(), ops.rend(), [](const Op* each) { return !each->isPure(); });
     If* previous = found == ops.rend() ? nullptr : (*found)->as<If>();
-    if (!previous || previous->condition() != op->condition()) return false;
+    if (!previous || previous->condition() != op->condition() || previous->shortcut || op->shortcut) return false;
     const auto needsPrevious = [&](const Op* each) {
       return llvm::any_of(each->operands, [&](const Value* x) { return x->op == previous; }) ||
              (each->effects().mayTrap && mayThrow(previous));

@@ -41,7 +41,7 @@ struct Test {
   const Comparison* comparison;
   bool counterIsLeft;
   unsigned carried;
-  std::int64_t offset;
+  std::int64_t offset, stride; // the second if that is an index
 };
 
 std::optional<Test> testOf(const While* loop) {
@@ -55,20 +55,29 @@ std::optional<Test> testOf(const While* loop) {
   if (const Cast* cast = counter->definedBy<Cast>();
       cast && counter->type.size() == 8 && cast->input()->type.size() >= 4)
     counter = resolved(cast->input());
-  std::int64_t offset = 0;
+  std::int64_t offset = 0, stride = 0;
   if (const Add* sum = counter->definedBy<Add>(); sum && sum->right()->integer()) {
     offset = *sum->right()->integer();
     counter = resolved(sum->left());
+  } else if (const Index* place = counter->definedBy<Index>();
+             place && place->isPlain() && place->position()->integer()) {
+    offset = *place->position()->integer();
+    stride = place->stride;
+    counter = resolved(place->base());
   }
   const auto* found = llvm::find(loop->body()->arguments, counter);
   if (found == loop->body()->arguments.end() || counter->type.size() < 4) return std::nullopt;
-  return Test{comparison, counterIsLeft, static_cast<unsigned>(found - loop->body()->arguments.begin()), offset};
+  return Test{comparison, counterIsLeft, static_cast<unsigned>(found - loop->body()->arguments.begin()), offset,
+              stride};
 }
 
 // Null if the counter could step over its bound, or wrap around.
 Value* tripCount(Builder& b, const While* loop, const Test& test, const Step& step) {
-  if (!step.amount || !step.amount->integer()) return nullptr;
-  const std::int64_t by = step.subtracts ? -*step.amount->integer() : *step.amount->integer();
+  if (!step.amount || (test.stride != 0 && test.stride != step.stride)) return nullptr;
+  // A step that is not known must be upward, as any that goes the wrong way would end in an overflow.
+  const bool isKnown = step.amount->isConstant();
+  if (!isKnown && (step.subtracts || step.stride != 0 || !step.amount->type.isSigned())) return nullptr;
+  const std::int64_t by = step.amount->integer().value_or(2) * (step.subtracts ? -1 : 1);
   Value* start = loop->initial(test.carried);
   Value* bound = resolved(test.comparison->operands[test.counterIsLeft ? 1 : 0]);
   const bool isOrdered = test.comparison->is<Lt, Le>();
@@ -77,15 +86,18 @@ Value* tripCount(Builder& b, const While* loop, const Test& test, const Step& st
   if (by == 0 || (isOrdered && (by > 0) != test.counterIsLeft) || (std::abs(by) != 1 && (!isOrdered || mayWrap)))
     return nullptr;
 
-  if (test.offset != 0) start = b.add(start, b.integer(start->type, test.offset));
+  if (test.stride != 0) start = b.index(start, b.integer(Scalar::I64, test.offset), test.stride);
+  else if (test.offset != 0) start = b.add(start, b.integer(start->type, test.offset));
   if (step.stride == 0) start = b.cast(start, bound->type.scalar);
   const auto [low, high] = by > 0 ? std::pair(start, bound) : std::pair(bound, start);
   Value* span = step.stride != 0 ? b.cast(b.compute<Distance>({high, low}, Scalar::I64, step.stride), Scalar::U64)
                 : bound->type.scalar == Scalar::U32 ? b.cast(b.sub(high, low), Scalar::U64)
                                                     : b.sub(b.cast(high, Scalar::U64), b.cast(low, Scalar::U64));
   if (!isOrdered) return span;
-  span = b.add(span, b.size(std::abs(by) - (test.comparison->is<Lt>() ? 1 : 0)));
-  return b.select(b.binaryLike(test.comparison, low, high), b.div(span, b.size(std::abs(by))), b.size(0));
+  Value* length =
+      isKnown ? b.size(std::abs(by)) : b.select(b.isPositive(step.amount), b.cast(step.amount, Scalar::U64), b.size(1));
+  span = b.add(span, b.sub(length, b.size(test.comparison->is<Lt>() ? 1 : 0)));
+  return b.select(b.binaryLike(test.comparison, low, high), b.div(span, length), b.size(0));
 }
 
 // The test of a loop, the `if` that holds its body, and nothing else but arithmetic.
@@ -109,10 +121,11 @@ std::optional<GuardedBody> guardedBodyOf(const While* loop) {
 }
 
 // What a carried value becomes in an iteration whose test holds. Null unless the last, failing iteration leaves it as
-// it is.
+// it is, or takes the same step, as in `while (++p != end)`.
 Value* nextIfGoingOn(const While* loop, unsigned k, const GuardedBody& guarded) {
   Value* next = resolved(loop->next(k));
   if (!guarded.branch) return nullptr;
+  if (stepBetween(loop->carried(k), next, loop).amount) return next;
   Value *going = nullptr, *stopping = nullptr;
   if (next->op == guarded.branch) {
     const auto position = llvm::find(guarded.branch->results, next) - guarded.branch->results.begin();
@@ -149,8 +162,10 @@ bool makeCounted(Builder& b, While* loop) {
   for (unsigned k = 0; k < nexts.size(); ++k) {
     counted->addCarried(b.module, loop->initial(k), loop->carried(k)->name);
     counted->next(k) = nexts[k];
+    const Step last = stepBetween(loop->carried(k), loop->next(k), loop);
+    loop->results[k]->replacement =
+        last.amount ? advance(b, counted->results[k], last, b.size(1)) : counted->results[k];
     loop->carried(k)->replacement = counted->carried(k);
-    loop->results[k]->replacement = counted->results[k];
   }
   for (Op* op : loop->body()->ops) {
     if (op != guarded->branch) {

@@ -1,6 +1,17 @@
 #include "Transforms/Loops/LoopNest.h"
 
+#include <llvm/ADT/SetVector.h>
+
 namespace sgc {
+
+bool dependsOnIndex(const Value* value, const Op* loop) {
+  llvm::SmallSetVector<const Value*, 16> sources;
+  sources.insert(value);
+  for (std::size_t next = 0; next < sources.size(); ++next)
+    if (const Op* op = sources[next]->op; op && isInside(op->parent, loop))
+      sources.insert(op->operands.begin(), op->operands.end());
+  return sources.contains(loop->body()->arguments[0]);
+}
 
 std::optional<Affine> Nest::address(Value* pointer, std::int64_t size) {
   if (!isInside(pointer, outermost)) return Affine{pointer, {zero(), zero()}};

@@ -11,6 +11,9 @@ struct Affine {
   std::array<Value*, 2> strides;
 };
 
+// Whether the value is computed from the index of a loop or a stage, by arithmetic and loads.
+bool dependsOnIndex(const Value* value, const Op* loop);
+
 // A loop over j, and maybe one over i around it.
 class Nest {
 public:

@@ -31,6 +31,8 @@ private:
   void raise(Op* op) {
     if (For* loop = op->as<For>(); loop && !mayThrow(loop)) {
       if (raiseUpdate(loop)) return;
+      for (Op* each : std::vector(loop->body()->ops))
+        if (For* inner = each->as<For>()) carrySum(inner);
       for (Op* each : loop->body()->ops)
         if (For* inner = each->as<For>(); inner && !isInside(inner->count(), loop)) raiseSums(loop, inner);
       raiseSums(nullptr, loop);
@@ -86,6 +88,32 @@ private:
     const auto target = Nest(b, outer, inner).address(update->address(), update->type().size());
     if (factors && target) emit(outer, inner, *target, *factors, update->value());
     return factors && target;
+  }
+
+  // for j: *c += a[...] * b[...], and nothing else, becomes a sum that the loop carries.
+  void carrySum(For* loop) {
+    const auto isMore = [](const Op* op) { return !op->isPure() && !op->is<Load>(); };
+    std::vector<Op*>& ops = loop->body()->ops;
+    Accumulate* update = llvm::count_if(ops, isMore) == 1 ? (*llvm::find_if(ops, isMore))->as<Accumulate>() : nullptr;
+    if (!update || !update->isPlain() || update->mask() || isInside(update->address(), loop) ||
+        llvm::any_of(ops, [&](Op* op) { return op->is<Load>() && aliasing.mayClobber(update, op->as<Load>()); }))
+      return;
+    Block discarded;
+    bool isProduct = false;
+    b.within(&discarded, [&] { isProduct = factorsOf(update->value(), nullptr, loop).has_value(); });
+    if (!isProduct) return;
+
+    std::erase(ops, update);
+    const unsigned k = loop->addCarried(b.module, b.zero(update->type()));
+    b.within(loop->body(), [&] { loop->next(k) = b.add(loop->carried(k), update->value()); });
+    update->value() = loop->results[k];
+    Block after;
+    b.within(&after, [&] {
+      if (Value* runs = b.isPositive(loop->count()); runs->integer() != 1) update->operands.push_back(runs);
+      after.append(update);
+    });
+    loop->parent->take(llvm::find(loop->parent->ops, loop) + 1, after);
+    aliasing.forget(loop);
   }
 
   // The product that a loop adds to carried value k, if it does nothing else with that value.

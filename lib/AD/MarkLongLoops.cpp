@@ -1,0 +1,201 @@
+// Only the reverse pass knows what a loop saves, and whether its steps can run again. So this tries that pass on
+// copies.
+#include "AD/MarkLongLoops.h"
+
+#include "AD/Checkpoint/RecordEffects.h"
+#include "AD/Reverse/Reverse.h"
+#include "AD/Reverse/SavedBytes.h"
+#include "Analysis/LoopMemory.h"
+#include "IR/Clone.h"
+#include "Transforms/Loops/LoopCost.h"
+#include "Transforms/Loops/LoopNest.h"
+#include "Transforms/Passes.h"
+
+namespace sgc {
+namespace {
+
+constexpr double largestTape = 128e6, fewestSteps = 16;
+constexpr std::size_t largestStep = 3000; // in ops, of which there will be four more copies
+
+bool isAlternativeToStage(const Op* loop) {
+  const Op* choice = loop->parent->parent;
+  return choice && choice->is<If>() && loop->parent == choice->blocks[1] &&
+         llvm::any_of(choice->body()->ops, [](const Op* op) { return op->is<Stage>() && op->as<Stage>()->raised; });
+}
+
+// A loop with no others in it, that goes through an array, saves about as much as the array holds.
+bool mayBeLong(const For* loop) {
+  if (anyOp(loop->body(), [](const Op* op) { return repeats(op) || op->is<Contract, MatrixOp>(); }))
+    return likelyRuns(loop) >= fewestSteps;
+  if (loop->count()->isConstant())
+    return likelyRuns(loop) * 8 * static_cast<double>(countOps(loop->body())) > largestTape;
+  return !anyOp(loop->body(),
+                [&](const Op* op) { return op->is<ScalarAccess>() && dependsOnIndex(op->operands[0], loop); });
+}
+
+bool isPlainStep(const For* loop) {
+  return countOps(loop->body()) <= largestStep && !BodyContents(loop).anyOp([](const Op* op) {
+    if (isOnWayToThrow(op)) return false;
+    if (op->is<ForeignCall>()) return !traitsOf(op).pure || !traitsOf(op).contained;
+    return op->is<Primitive, Checkpoint, Elements, Adopt>() || op->effects().isCollective;
+  });
+}
+
+std::vector<For*> findCandidates(const Block* block, bool isEager) {
+  std::vector<For*> found;
+  for (Op* op : endsInThrow(block) ? std::vector<Op*>() : block->ops) {
+    if (isAlternativeToStage(op) || (op->is<Loop>() && containsOp<Checkpoint>(op->body()))) continue;
+    For* loop = op->as<For>();
+    // What an inner loop changes would come from the checkpoints' heap in every iteration of the outer one.
+    const bool repeatsOften = op->is<Loop>() && likelyRuns(op) >= fewestSteps;
+    if (loop && (isEager || mayBeLong(loop)) && isPlainStep(loop)) found.push_back(loop);
+    else if (isEager || !repeatsOften)
+      for (const Block* nested : op->blocks) llvm::append_range(found, findCandidates(nested, isEager));
+  }
+  return found;
+}
+
+Values valuesOf(const Function* function) {
+  Values all = function->body->arguments;
+  walk(function->body, [&](const Op* op) {
+    llvm::append_range(all, op->results);
+    for (const Block* block : op->blocks) llvm::append_range(all, block->arguments);
+  });
+  return all;
+}
+
+// A copy of a function, turned into its forward sweep.
+class Trial {
+public:
+  Diagnostics diagnostics;
+  Function* forward;
+
+  Trial(Module& module, Function* entry, ReverseOptions options) : forward(cloneWithCallees(module, entry)) {
+    for (const auto [copy, original] : llvm::zip(valuesOf(forward), valuesOf(entry))) {
+      originals[copy] = original;
+      if (copy->owner && copy->owner->parent) loops[original->owner->parent] = copy->owner->parent;
+    }
+    for (Function* function : reachableFrom(forward)) hoistLocals(module, *function);
+    differentiate(module, forward, options, diagnostics);
+  }
+
+  Value* originalOf(const Value* value) const { return originals.lookup(value); }
+  const Op* copyOf(const For* loop) const { return loops.lookup(loop); }
+
+private:
+  llvm::DenseMap<const Value*, Value*> originals;
+  llvm::DenseMap<const Op*, const Op*> loops;
+};
+
+// What stands for a value in front of the loop.
+using Known = std::function<Value*(Value*)>;
+
+// Of the memory that a state would hold. Null if that cannot be foreseen.
+Value* buildStateBytes(Builder& b, const PointsTo& pointsTo, const For* loop, const Known& known) {
+  const LoopMemory memory(pointsTo, loop);
+  llvm::SetVector<const Object*> changed;
+  llvm::DenseSet<const Object*> freed;
+  memory.contents().forEachOp([&](const Op* op) {
+    for (Value* pointer : isOnWayToThrow(op) ? Values() : op->writtenPointers())
+      for (const Place place : pointsTo.of(pointer)) {
+        if (memory.outlivesIteration(place.object)) changed.insert(place.object);
+        if (op->is<Delete>()) freed.insert(place.object);
+      }
+  });
+  Precomputer before(b, known);
+  Estimator estimate(before);
+  Value* bytes = estimate.number(64); // what the loop carries
+  for (const Object* object : changed) {
+    const Allocate* array = object->site ? object->site->as<Allocate>() : nullptr;
+    if (!array) return nullptr;
+    Value* own = b.mul(estimate.count(array->countOrOne(b)), estimate.number(static_cast<double>(array->size)));
+    for (const Op* outer = array->parent->parent; outer; outer = outer->parent->parent)
+      if (outer->is<Loop>() && !isInside(loop->parent, outer) && !(outer == loop && freed.contains(object)))
+        own = b.mul(own, estimate.iterations(outer));
+    bytes = b.add(bytes, own);
+  }
+  return estimate.hasGuessed ? nullptr : bytes;
+}
+
+struct Forecast {
+  Value *isLarge, *statesAreSmaller;
+};
+
+// The states and the longest run of steps must together take much less than the tape would.
+Forecast buildForecast(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial, const Known& known) {
+  Precomputer before(b, [&](Value* copy) { return trial.originalOf(copy) ? known(trial.originalOf(copy)) : nullptr; });
+  Estimator estimate(before);
+  Value *tape = buildSavedBytes(estimate, b, trial.copyOf(loop)), *steps = estimate.iterations(trial.copyOf(loop));
+  Value* isLarge = b.both(b.le(estimate.number(largestTape), tape), b.le(estimate.number(fewestSteps), steps));
+  Value* state = buildStateBytes(b, pointsTo, loop, known);
+  if (!state) return {isLarge, b.boolean(false)};
+  Value* states = b.div(tape, b.mul(state, estimate.number(3)));
+  return {isLarge, b.le(steps, b.mul(states, states))};
+}
+
+// A loop that fills a table gains at no size, which a trial with some large size shows.
+Value* buildIsWorthIt(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial) {
+  const Forecast example = buildForecast(b, pointsTo, loop, trial, [&](Value* value) -> Value* {
+    const bool isInput =
+        value->type.isInteger() && (!value->op || !value->op->isPure() || value->definedBy<Distance>() ||
+                                    llvm::any_of(value->op->operands, [](Value* x) { return x->type.isReal(); }));
+    return isInput && precedes(value, loop) ? b.integer(value->type, 1024) : nullptr;
+  });
+  if (example.statesAreSmaller->integer() == 0) return example.statesAreSmaller;
+  const Forecast actual =
+      buildForecast(b, pointsTo, loop, trial, [&](Value* value) { return precedes(value, loop) ? value : nullptr; });
+  return b.both(actual.isLarge, actual.statesAreSmaller);
+}
+
+void markIf(Builder& b, For* loop, Block* preparation, Value* condition) {
+  b.rewrite(loop->parent, [&](Op* op) {
+    if (op != loop) return b.block->append(op);
+    b.block->take(b.block->ops.end(), *preparation);
+    b.within(b.createAlternative(condition, loop), [&] {
+      const For* marked = Cloner(b.module).clone(loop, b.block);
+      b.block->yields = marked->results;
+      b.atStartOf(marked->body(), [&] { b.create<Checkpoint>(b.size(-1)); });
+    });
+  });
+}
+
+} // namespace
+
+bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool isEager, Diagnostics& diagnostics) {
+  if (findCandidates(entry->body, isEager).empty()) return false;
+  Function* marked = cloneWithCallees(module, entry);
+  const Trial unmarked(module, marked, options);
+  if (unmarked.diagnostics.hasErrors()) return false;
+
+  const PointsTo pointsTo(marked);
+  Builder b(module, nullptr);
+  std::vector<std::tuple<For*, Block*, Value*>> chosen;
+  for (For* loop : findCandidates(marked->body, isEager)) {
+    b.block = module.addBlock(nullptr);
+    b.location = loop->location;
+    Value* condition = isEager ? b.boolean(true) : buildIsWorthIt(b, pointsTo, loop, unmarked);
+    // A mark keeps a body out of tiles, so it must be sure to matter.
+    if (enclosingStage(loop->parent) ? condition->integer() == 1 : condition->integer() != 0)
+      chosen.emplace_back(loop, b.block, condition);
+  }
+  if (chosen.empty()) return false;
+  for (const auto& [loop, preparation, condition] : chosen) markIf(b, loop, preparation, condition);
+  optimize(module, *marked);
+
+  const Trial replayed(module, marked, options);
+  const auto countDrawbacks = [](const Trial& trial) {
+    auto count =
+        llvm::count_if(trial.diagnostics.all, [](const Diagnostic& x) { return x.level != Diagnostic::Remark; });
+    for (const Function* function : reachableFrom(trial.forward))
+      walk(function->body, [&](const Op* op) { count += isRecall(op) || runsOnlyOnce(op) ? 1 : 0; });
+    return count;
+  };
+  if (countDrawbacks(replayed) > countDrawbacks(unmarked)) return false;
+  for (const auto& [loop, preparation, condition] : chosen)
+    diagnostics.remark(loop->location, std::string("this loop is checkpointed ") +
+                                           (condition->isConstant() ? "because" : "if") + " it would save over 128 MB");
+  entry->body = marked->body;
+  return true;
+}
+
+} // namespace sgc
