@@ -20,7 +20,7 @@ HALF_LOG_2PI = 0.9189385332046727
 
 # Micro-batches per gradient (accumulated, so the working set stays in cache): the fastest of a sweep on one core.
 BATCHES = {
-    "jax": {"logreg": 1, "linreg_wide": 1, "gmm": 10, "mlp": 8, "ode": 32, "branchy": 15, "gaussian_process": 1},
+    "jax": {"logreg": 1, "linreg_wide": 1, "gmm": 10, "mlp": 8, "ode": 32, "branchy": 15},
     "torch": {"logreg": 1, "linreg_wide": 1, "gmm": 5, "mlp": 8, "ode": 1, "branchy": 1},
 }
 
@@ -211,7 +211,28 @@ def gaussian_process(B, N=1_000, D=4):
     return Model([np.array([0.1, 0.2, 0.3, 0.4, 0, -2])], [points, np.sin(points[:, 0]) + 0.3 * uniform(2, N)], batch)
 
 
-MODELS = {f.__name__: f for f in (logreg, linreg_wide, gmm, mlp, ode, branchy, gaussian_process)}
+def transformer(B, N=4, T=64, D=128, heads=4):
+    """For JAX only, in single precision."""
+    xp, nn = B.xp, B.jax.nn
+
+    def normalised(x):
+        centred = x - x.mean(-1, keepdims=True)
+        return centred * B.jax.lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
+
+    def batch(query, key, value, mix, expand, expand_bias, shrink, x):
+        before = normalised(x)
+        q, k, v = ((before @ W.T).reshape(-1, T, heads, D // heads).transpose(0, 2, 1, 3) for W in (query, key, value))
+        weights = nn.softmax(q @ k.transpose(0, 1, 3, 2) * (D // heads) ** -0.5)
+        x = x + (weights @ v).transpose(0, 2, 1, 3).reshape(x.shape) @ mix.T
+        x = x + nn.gelu(normalised(x) @ expand.T + expand_bias) @ shrink.T
+        return xp.square(x).mean((1, 2)).sum()
+
+    shapes = [(D, D)] * 4 + [(4 * D, D), (4 * D,), (D, 4 * D)]
+    params = [(0.1 * uniform(stream, *shape)).astype(np.float32) for stream, shape in enumerate(shapes, 2)]
+    return Model(params, [uniform(1, N, T, D).astype(np.float32)], batch)
+
+
+MODELS = {f.__name__: f for f in (logreg, linreg_wide, gmm, mlp, ode, branchy, gaussian_process, transformer)}
 
 
 class Jax:
@@ -350,7 +371,7 @@ def main():
     backend = {"jax": Jax, "torch": Torch}[args.backend](args.threads, args.device)
     make_model = MODELS[args.name]
     model = make_model(backend, N=inspect.signature(make_model).parameters["N"].default * args.scale)
-    run = backend.value_and_grad(model, args.batches or BATCHES[args.backend][args.name])
+    run = backend.value_and_grad(model, args.batches or BATCHES[args.backend].get(args.name, 1))
     print(json.dumps(measure(run)))
 
 

@@ -23,6 +23,20 @@ double peak_megabytes() {
 
 } // namespace
 
+/// Keeps the compiler from dropping a call, or taking it out of a loop.
+void keep(double value, const auto& parameters) { asm volatile("" : : "g"(value), "g"(&parameters) : "memory"); }
+
+/// Zero if the workload has none.
+double best_hvp_seconds([[maybe_unused]] int turns, const auto& parameters, const auto& data) {
+  double best = 0;
+  if constexpr (requires { objective_hvp(parameters, data, parameters); })
+    for (int turn = 0; turn < turns; ++turn) {
+      const double seconds = seconds_per_call(1, [&] { keep(objective_hvp(parameters, data, parameters).value, parameters); });
+      best = turn == 0 ? seconds : std::min(best, seconds);
+    }
+  return best;
+}
+
 int main(int argc, char** argv) {
   const sg::Context context(argc, argv);
   const int scale = argc > 1 ? std::stoi(argv[1]) : 1;
@@ -37,18 +51,18 @@ int main(int argc, char** argv) {
   const double data_megabytes = peak_megabytes();
 
   // They take turns, so that other load affects both alike, and the best counts, since load only ever adds time.
-  double plain = std::numeric_limits<double>::infinity(), gradient = plain, hvp = plain;
-  double plain_value = 0, value = 0;
+  double plain = std::numeric_limits<double>::infinity(), gradient = plain;
+  double plain_value = 0;
+  WORKLOAD::objective_gradient result;
+  const auto evaluate = [&] { keep(plain_value = WORKLOAD::objective(parameters, data), parameters); };
+  const auto differentiate = [&] { WORKLOAD::objective_grad_into(result, parameters, data), keep(result.value, parameters); };
+  const int calls = seconds_per_call(1, evaluate) < 1e-4 ? 100'000 : 1;
   for (int turn = 0; turn < turns; ++turn) {
-    plain = std::min(plain, seconds_per_call(1, [&] { plain_value = WORKLOAD::objective(parameters, data); }));
-    gradient =
-        std::min(gradient, seconds_per_call(1, [&] { value = WORKLOAD::objective_grad(parameters, data).value; }));
+    plain = std::min(plain, seconds_per_call(calls, evaluate));
+    gradient = std::min(gradient, seconds_per_call(calls, differentiate));
   }
-  const double extra_megabytes = peak_megabytes() - data_megabytes;
-
-  for (int turn = 0; turn < turns && scale == 1; ++turn)
-    hvp = std::min(hvp,
-                   seconds_per_call(1, [&] { value = WORKLOAD::objective_hvp(parameters, data, parameters).value; }));
+  const double extra_megabytes = peak_megabytes() - data_megabytes, value = result.value;
+  const double hvp = scale == 1 && mode == "checked" ? best_hvp_seconds(turns, parameters, data) : 0;
 
   if (mode == "checked") {
     if (const auto check = WORKLOAD::objective_check_grad(parameters, data); !check) {
@@ -58,7 +72,7 @@ int main(int argc, char** argv) {
   }
   if (sg::rank() != 0) return 0;
   std::cout.precision(17);
-  std::cout << R"({"plain": )" << plain << R"(, "gradient": )" << gradient << R"(, "hvp": )" << (scale == 1 ? hvp : 0)
+  std::cout << R"({"plain": )" << plain << R"(, "gradient": )" << gradient << R"(, "hvp": )" << hvp
             << R"(, "plain_value": )" << plain_value << R"(, "value": )" << value << R"(, "data_megabytes": )"
             << data_megabytes << R"(, "extra_megabytes": )" << extra_megabytes << "}\n";
 }
