@@ -61,29 +61,46 @@ void walkPlainCode(const Block* block, llvm::function_ref<void(Op*)> visit) {
   }
 }
 
-// Replaces a push or a pop. The arrays follow one another, widest values first so that all are aligned.
-void accessArrays(Builder& b, Op* op) {
-  const For* loop = op->parent->parent->as<For>();
-  Value *count = loop->count(), *index = loop->index();
-  Values values;
-  for (const std::int64_t size : {8, 4, 2, 1})
-    llvm::copy_if(op->is<Push>() ? op->operands : op->results, std::back_inserter(values),
-                  [&](const Value* value) { return value->type.size() == size; });
+// By pair, so that both sweeps list them alike.
+llvm::SmallVector<TapeTransfer*> transfersOf(const Op* loop) {
+  llvm::SmallVector<TapeTransfer*> transfers;
+  walkEach<TapeTransfer>(loop->body(), [&](TapeTransfer* op) { transfers.push_back(op); });
+  std::ranges::sort(transfers, {}, &TapeTransfer::pair);
+  return transfers;
+}
+
+// Replaces the loop's pushes or pops. Their arrays take one piece of the tape, since taking a second could move the
+// first. They follow one another, widest values first so that all are aligned.
+void accessArrays(Builder& b, const For* loop, llvm::ArrayRef<TapeTransfer*> transfers, const Pointees& pointees) {
+  struct Column {
+    const Op* transfer;
+    Value *value, *array = nullptr;
+  };
+  const bool pushes = transfers.front()->is<Push>();
+  llvm::SmallVector<Column> columns;
   std::int64_t bytes = 0;
-  for (const Value* value : values) bytes += value->type.size();
+  for (const Op* op : transfers)
+    for (Value* value : pushes ? op->operands : op->results) {
+      // Nothing else will tell that the two sweeps have the same value.
+      value->nameIfUnnamed(b.module.keep(describeValue(value, pointees)));
+      columns.push_back({op, value});
+      bytes += value->type.size();
+    }
+  std::ranges::stable_sort(columns, std::greater(), [](const Column& each) { return each.value->type.size(); });
 
-  Value* all =
-      callRuntime(b, op->is<Push>() ? RuntimeFunction::push_array : RuntimeFunction::pop_array, {count, b.size(bytes)})
-          ->result();
-
-  Values arrays{all};
-  for (const Value* value : llvm::drop_end(values)) arrays.push_back(b.index(arrays.back(), count, value->type.size()));
-  b.rewrite(loop->body(), [&](Op* each) {
-    if (each != op) return b.block->append(each);
-    for (const auto [value, array] : llvm::zip(values, arrays)) {
-      array->nameIfUnnamed(b.module.keep("saved_" + value->name.str()));
-      Value* place = b.index(array, index, value->type.size());
-      if (op->is<Push>()) b.store(place, resolved(value));
+  const RuntimeFunction takeAll = pushes ? RuntimeFunction::push_array : RuntimeFunction::pop_array;
+  for (const Column* last = nullptr; Column & each : columns) {
+    each.array = last ? b.index(last->array, loop->count(), last->value->type.size())
+                      : callRuntime(b, takeAll, {loop->count(), b.size(bytes)})->result();
+    each.array->nameIfUnnamed(b.module.keep("saved_" + each.value->name.str()));
+    last = &each;
+  }
+  b.rewrite(loop->body(), [&](Op* op) {
+    if (!op->is<TapeTransfer>()) return b.block->append(op);
+    for (const auto& [transfer, value, array] : columns) {
+      if (transfer != op) continue;
+      Value* place = b.index(array, loop->index(), value->type.size());
+      if (pushes) b.store(place, resolved(value));
       else (value->replacement = b.load(place, value->type))->name = value->name;
     }
   });
@@ -111,12 +128,9 @@ void saveInArrays(Module& module, llvm::ArrayRef<Function*> functions) {
       if (straight.contains(op) && replaceWithCopy(b, op->as<For>())) return;
       if (For* loop = op->as<For>()) {
         loop->splittable = straight.contains(op) && (loop->reversed || loop->splittable) && needsSplitting(loop);
-        for (Op* inner : straight.contains(op) ? loop->body()->ops : std::vector<Op*>()) {
-          if (!inner->is<TapeTransfer>() || onStack.contains(inner->as<TapeTransfer>()->pair)) continue;
-          // Nothing else will tell that the two sweeps have the same value.
-          for (Value* value : inner->is<Push>() ? inner->operands : inner->results)
-            value->nameIfUnnamed(module.keep(describeValue(value, pointees)));
-          accessArrays(b, inner);
+        const auto transfers = straight.contains(op) ? transfersOf(op) : llvm::SmallVector<TapeTransfer*>();
+        if (!transfers.empty() && llvm::none_of(transfers, [&](auto* each) { return onStack.contains(each->pair); })) {
+          accessArrays(b, loop, transfers, pointees);
           loop->splittable = true;
         }
       }
