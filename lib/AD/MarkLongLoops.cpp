@@ -87,6 +87,15 @@ private:
   llvm::DenseMap<const Op*, const Op*> loops;
 };
 
+// A nested operation has become such a loop. A container is no part of a state, and may be gone when a step runs again.
+bool fillsContainer(const PointsTo& pointsTo, const For* loop) {
+  return BodyContents(loop).anyOp([&](const Op* op) {
+    return llvm::any_of(op->writtenPointers(), [&](const Value* pointer) {
+      return llvm::any_of(pointsTo.of(pointer), [](Place place) { return place.object->isAdopted(); });
+    });
+  });
+}
+
 // What stands for a value in front of the loop.
 using Known = std::function<Value*(Value*)>;
 
@@ -171,6 +180,7 @@ bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool
   Builder b(module, nullptr);
   std::vector<std::tuple<For*, Block*, Value*>> chosen;
   for (For* loop : findCandidates(marked->body, isEager)) {
+    if (fillsContainer(pointsTo, loop)) continue;
     b.block = module.addBlock(nullptr);
     b.location = loop->location;
     Value* condition = isEager ? b.boolean(true) : buildIsWorthIt(b, pointsTo, loop, unmarked);

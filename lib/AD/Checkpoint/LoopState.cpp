@@ -2,6 +2,7 @@
 
 #include "AD/Checkpoint/RecordEffects.h"
 #include "AD/Checkpoint/UnrestorableMemory.h"
+#include "Analysis/Precomputer.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -125,6 +126,23 @@ const Op* useOfMixedState(const LoopMemory& memory, const StateMover::Objects& s
   return found;
 }
 
+// The container would free it, and so would the checkpoints. What was allocated before a container is only viewed.
+const Op* containerOfState(const LoopMemory& memory, const StateMover::Objects& state, const PointsTo& pointsTo) {
+  const Op* found = nullptr;
+  pointsTo.forEach<Adopt>([&](const Adopt* adopt) {
+    const auto isMade = [&](Place place) { return memory.contents().makes(place.object); };
+    const auto isOwnedState = [&](Place target) {
+      const Op* site = target.object->site;
+      return state.contains(target.object) && site && isOnHeap(site) && !precedes(site->result(), adopt);
+    };
+    if (llvm::none_of(pointsTo.of(adopt->result()), isMade))
+      pointsTo.forEachReachable(adopt->result(), PointsTo::wholeObject, [&](const Object&, const Cell& cell) {
+        if (llvm::any_of(cell.targets, isOwnedState)) found = adopt;
+      });
+  });
+  return found;
+}
+
 } // namespace
 
 CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading,
@@ -147,6 +165,11 @@ CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, const Activity& a
           .error(op->location, "a checkpoint cannot restore memory that holds a real at one time and a pointer at "
                                "another; give each its own variable")
           .notes.push_back({marker->location, "in this loop"});
+    if (const Op* container = containerOfState(memory, state, pointsTo))
+      diagnostics
+          .error(marker->location, "memory that this loop's checkpoints hold becomes a body's result; return a copy, "
+                                   "as in `return std::vector<double>(state);`")
+          .notes.push_back({container->location, "this operation takes the result"});
     for (const Object* object : state) plan.state.push_back(object->id);
     restored.insert(state.begin(), state.end());
     diagnostics.remark(marker->location,

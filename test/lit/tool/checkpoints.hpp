@@ -36,3 +36,14 @@ SG_DIFFERENTIABLE inline double real_or_pointer(double x, int steps) {
     else state = *std::get<1>(state) * 2;
   return x;
 }
+
+SG_DIFFERENTIABLE inline double returned_state(double x, std::size_t cells) {
+  const auto fields = sg::map(sg::range(5), [&](std::size_t) {
+    Vector u(cells, x);
+    SG_CHECKPOINT()
+    // CHECK-DAG: checkpoints.hpp:[[@LINE+1]]:{{.*}} error: memory that this loop's checkpoints hold becomes a body's result
+    for (std::size_t step = 0; step < 9; ++step) u[step % cells] *= u[0];
+    return u;
+  });
+  return sg::map_reduce(fields, [](const Vector& u) { return u[0]; });
+}
