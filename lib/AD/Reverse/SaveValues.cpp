@@ -124,7 +124,6 @@ private:
   }
 
   void saveAndRestore() {
-
     llvm::SmallVector<Push*> pushes;
     b.within(forward, [&] {
       b.location = forward->parent ? forward->parent->location : nullptr;

@@ -13,7 +13,9 @@ namespace {
 constexpr std::int64_t cacheBudget = 1 << 20, memoryBudget = 16 << 20;
 // A shorter loop costs too little to matter when it is uneven.
 constexpr std::int64_t shortestUneven = 256;
-// In the units of `costOf`: what it takes to start a vector loop or a row of a product, and how much of their work must
+// And so does an arm of less work, in the units of `costOf`, when few lanes take it.
+constexpr double lightestRare = 1000;
+// In those units: what it takes to start a vector loop or a row of a product, and how much of their work must
 // make up for the rest.
 constexpr double loopOverhead = 40, rowOverhead = 8, vectorShare = 10;
 
@@ -80,7 +82,6 @@ public:
 
   void run() {
     Block* tile = stage->blocks.back();
-    bool canLeave = true;
     Block start;
     b.within(&start, [&] {
       budget = buildBudget(b, stage);
@@ -89,7 +90,20 @@ public:
       Value* numbers = b.compute<LaneNumbers>(tile->arguments[1], {Scalar::U64, true});
       lanes = b.add(b.compute<LaneMax>(numbers, Scalar::U64), b.size(1));
     });
-    b.rewrite(tile, [&](Op* op) {
+    checkUntilCommitted(tile);
+    tile->take(tile->ops.begin(), start);
+  }
+
+private:
+  // Returns whether the tile can still be left after the block.
+  bool checkUntilCommitted(Block* block) {
+    bool canLeave = true;
+    b.rewrite(block, [&](Op* op) {
+      if (canLeave && op->is<If>()) {
+        for (Block* arm : op->blocks) canLeave &= checkUntilCommitted(arm);
+        checkRarity(op->as<If>());
+        return b.block->append(op);
+      }
       const auto commits = [&](const Op* each) { return this->commits(each); };
       canLeave =
           canLeave && !commits(op) && llvm::none_of(op->blocks, [&](Block* each) { return anyOp(each, commits); });
@@ -97,10 +111,9 @@ public:
       for (Block* nested : op->blocks) b.rewriteAll(nested, [&](Op* each) { appendChecked(each); });
       appendChecked(op);
     });
-    tile->take(tile->ops.begin(), start);
+    return canLeave;
   }
 
-private:
   // Whether the plain body could no longer take over after it.
   bool commits(const Op* op) const {
     if (op->effect() == Effect::Ordered) return !op->is<Push, Bail>();
@@ -129,11 +142,23 @@ private:
         b.both(applies, b.lt(budget, b.add(b.sub(taken(), takenBefore), b.mul(b.mul(count, b.size(bytes)), lanes)))));
   }
 
+  // Every lane pays for the most work that any has.
+  void checkShares(Value* work, Value* most) {
+    Value* breakEven = b.real(Scalar::F64, 0.75 * static_cast<double>(stage->tileVectors));
+    leaveIf(b.lt(b.compute<LaneSum>(work, Scalar::F64), b.mul(most, breakEven)));
+  }
+
   void checkEvenness(const LaneMax* longest) {
-    b.onlyIf(b.le(b.size(shortestUneven), longest->result()), [&] {
-      Value* all = b.compute<LaneSum>(b.cast(longest->tile(), Scalar::F64), Scalar::F64);
-      Value* breakEven = b.real(Scalar::F64, 0.75 * static_cast<double>(stage->tileVectors));
-      leaveIf(b.lt(all, b.mul(b.cast(longest->result(), Scalar::F64), breakEven)));
+    b.onlyIf(b.le(b.size(shortestUneven), longest->result()),
+             [&] { checkShares(b.cast(longest->tile(), Scalar::F64), b.cast(longest->result(), Scalar::F64)); });
+  }
+
+  void checkRarity(const If* branch) {
+    const AnyLane* any = branch->condition()->definedBy<AnyLane>();
+    if (!any || likelyWork(branch->body()) < lightestRare) return;
+    b.atStartOf(branch->body(), [&] {
+      const auto inEachLane = [&](double x) { return b.compute<Splat>(b.real(Scalar::F64, x), {Scalar::F64, true}); };
+      checkShares(b.select(any->operands[0], inEachLane(1), inEachLane(0)), b.real(Scalar::F64, 1));
     });
   }
 

@@ -37,6 +37,16 @@ double likelyRuns(const Op* op) {
   return op->is<For>() ? likelyCount(op->as<For>()->count()) : op->is<While>() ? usualCount : 1;
 }
 
+double likelyWork(const Block* block) {
+  double work = 0;
+  for (const Op* op : endsInThrow(block) ? std::vector<Op*>() : block->ops) {
+    const Contract* product = op->as<Contract>();
+    work += product ? 2 * likelyCount(product->rows()) * likelyCount(product->columns()) : costOf(op);
+    for (const Block* nested : op->blocks) work += likelyRuns(op) * likelyWork(nested);
+  }
+  return work;
+}
+
 bool isProductLoop(const Op* op) {
   if (!op->is<For>() || likelyRuns(op) < 8) return false;
   double cost = 0;

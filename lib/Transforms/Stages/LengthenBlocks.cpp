@@ -11,17 +11,6 @@ namespace {
 // In the units of `costOf`: the work that a block should do for each real that it copies.
 constexpr double workPerReal = 4;
 
-// From constants and guesses alone, since every rank must choose alike.
-double likelyWork(const Block* block) {
-  double work = 0;
-  for (const Op* op : endsInThrow(block) ? std::vector<Op*>() : block->ops) {
-    const Contract* product = op->as<Contract>();
-    work += product ? 2 * likelyCount(product->rows()) * likelyCount(product->columns()) : costOf(op);
-    for (const Block* nested : op->blocks) work += likelyRuns(op) * likelyWork(nested);
-  }
-  return work;
-}
-
 bool looksUpCapturedReals(const Activity& activity, const Stage* stage) {
   return anyOp(stage->body(), [&](const Op* op) {
     return op->is<Load, Contract>() && llvm::any_of(op->effects().accesses, [&](const Access& access) {
@@ -59,6 +48,7 @@ bool lengthenBlocks(Module& module, Function* entry) {
   for (const auto& [stage, choice] : sums)
     b.rewrite(choice->parent, [&](Op* op) {
       if (op == choice) {
+        // Every rank must choose alike, so no count that only a run knows may enter this.
         const auto realsPerElement = static_cast<std::int64_t>(1 + likelyWork(stage->body()) / workPerReal);
         op->operands.back() = callRuntime(b, RuntimeFunction::shortest_block, b.size(realsPerElement))->result();
       }
