@@ -230,7 +230,7 @@ def report_eigen(options: argparse.Namespace) -> None:
 
 def report_transformer(options: argparse.Namespace) -> None:
     print_row("milliseconds", ["Generated", "JAX"])
-    # JAX has the fastest number of micro-batches in a sweep.
+    # JAX takes four sequences at a time.
     for scale, batches in [(1, 1), (8, 8)]:
         jax = [options.peers, str(HERE / "peers.py"), "jax", "transformer", f"--scale={scale}", f"--batches={batches}"]
         runs = {"Generated": (timed_alone("transformer", options, scale), SERIAL), "JAX": (jax, SERIAL)}

@@ -14,10 +14,10 @@ namespace {
 std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0); }
 
 /// A power of two near sqrt(size) / 2. Larger blocks cost less to merge, and more of them spread more evenly. From
-/// 1,024 elements up, a block holds whole tiles of 32.
+/// 512 elements up a block holds whole tiles of 32, and from 256 half of one, which still pays.
 std::size_t block_size(std::size_t size) {
   const std::size_t root = std::size_t{1} << ((std::bit_width(size | 1) - 1) / 2);
-  return std::max<std::size_t>(root / 2, size >= 1024 ? 32 : 1);
+  return std::max<std::size_t>(root / 2, size >= 512 ? 32 : size >= 256 ? 16 : 1);
 }
 
 /// Over the ranks that take part here, with the parts still to be chosen.
