@@ -247,7 +247,8 @@ def programs_with_switches(options: argparse.Namespace) -> dict[str, dict[str, P
         make = ["cmake", "--build", str(folder), "-j", str(os.cpu_count()), "--target"]
         output_of([*make, *(f"bench_{name}.sg-slots" for name in options.names)])
         for name in options.names:
-            default, switched = (next(each.rglob(f"{name}.sg.cpp")).read_text() for each in (options.build, folder))
+            generated = f"bench_{name}.sg/**/{name}.sg.cpp"
+            default, switched = (next(each.glob(generated)).read_text() for each in (options.build, folder))
             if default.partition("SG_BEGIN_GENERATED")[2] != switched.partition("SG_BEGIN_GENERATED")[2]:
                 programs[name][switch] = folder / f"bench_{name}"
         if changed := [f"bench_{name}" for name in options.names if switch in programs[name]]:
@@ -275,6 +276,9 @@ def check_switches(options: argparse.Namespace) -> None:
     for name, switched in programs.items():
         losses = {key: loss_to(options.build / f"bench_{name}", path, options.rounds) for key, path in switched.items()}
         print_row(name, ["{:.2f}, {:.2f}".format(*losses[switch]) if switch in losses else "" for switch in SWITCHES])
+        # A checkpoint is meant to spend time, if that at least halves the memory.
+        if losses.get("--no-checkpoint", (1, 1))[1] <= 1 / MOST_MEMORY_LOST:
+            del losses["--no-checkpoint"]
         lost += [
             f"{name} to {switch}"
             for switch, (time, memory) in losses.items()

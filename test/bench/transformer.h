@@ -111,7 +111,8 @@ inline Parameters make_theta(const Data& data) {
     return values;
   };
   const std::size_t width = data.width, square = width * width;
-  return {draw(2, square), draw(3, square), draw(4, square), draw(5, square), draw(6, 4 * square), draw(7, 4 * width), draw(8, 4 * square)};
+  return {draw(2, square),     draw(3, square),    draw(4, square),    draw(5, square),
+          draw(6, 4 * square), draw(7, 4 * width), draw(8, 4 * square)};
 }
 
 } // namespace transformer

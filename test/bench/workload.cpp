@@ -31,7 +31,8 @@ double best_hvp_seconds([[maybe_unused]] int turns, const auto& parameters, cons
   double best = 0;
   if constexpr (requires { objective_hvp(parameters, data, parameters); })
     for (int turn = 0; turn < turns; ++turn) {
-      const double seconds = seconds_per_call(1, [&] { keep(objective_hvp(parameters, data, parameters).value, parameters); });
+      const double seconds =
+          seconds_per_call(1, [&] { keep(objective_hvp(parameters, data, parameters).value, parameters); });
       best = turn == 0 ? seconds : std::min(best, seconds);
     }
   return best;
@@ -55,7 +56,9 @@ int main(int argc, char** argv) {
   double plain_value = 0;
   WORKLOAD::objective_gradient result;
   const auto evaluate = [&] { keep(plain_value = WORKLOAD::objective(parameters, data), parameters); };
-  const auto differentiate = [&] { WORKLOAD::objective_grad_into(result, parameters, data), keep(result.value, parameters); };
+  const auto differentiate = [&] {
+    WORKLOAD::objective_grad_into(result, parameters, data), keep(result.value, parameters);
+  };
   const int calls = seconds_per_call(1, evaluate) < 1e-4 ? 100'000 : 1;
   for (int turn = 0; turn < turns; ++turn) {
     plain = std::min(plain, seconds_per_call(calls, evaluate));
