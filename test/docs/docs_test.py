@@ -114,7 +114,7 @@ class Fragments(DocsTest):
 
 def shapes_of(ir: str) -> set[str]:
     """Its lines, without their locations and the names of values."""
-    return {re.sub(r"%[\w.]+| at #\d+| !\d+|(?<=pair=)\d+", "", line).strip() for line in ir.splitlines()}
+    return {re.sub(r"%[\w.]+| at #\d+| !\d+|(?<=pair=)\d+|\.\d+(?= \{)", "", line).strip() for line in ir.splitlines()}
 
 
 def matches_in(pattern: str, paths: Iterable[Path]) -> set[str]:
