@@ -44,10 +44,10 @@ namespace shardgrad::detail::inline SG_SIMD_TARGET {
 
 enum class Order : bool { forward, backward };
 
-/// Deals a run of elements into tiles. Lanes read four distant streams, which memory serves faster than one.
+/// Deals a run of elements into tiles.
 template <int N, Order order = Order::forward> class Tiles {
   using Indices = Lanes<std::int64_t, N>; // signed, which every target can compare
-  static constexpr int streams = 4, step = N / streams;
+  static constexpr int streams = simd::tile_streams, step = N / streams;
 
 public:
   SG_SIMD_INLINE Tiles(std::size_t begin, std::size_t end)

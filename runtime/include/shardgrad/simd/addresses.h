@@ -10,6 +10,9 @@
 namespace shardgrad::detail::inline SG_SIMD_TARGET {
 namespace simd {
 
+// A tile's neighbouring lanes are in this many distant runs of elements, which memory serves faster than one.
+inline constexpr int tile_streams = 4;
+
 // Integer arithmetic, because a lane that is masked off may point anywhere.
 template <class U, class V> SG_SIMD_INLINE U* displaced(V* p, std::ptrdiff_t bytes) {
   return reinterpret_cast<U*>(reinterpret_cast<std::uintptr_t>(p) + static_cast<std::uintptr_t>(bytes));

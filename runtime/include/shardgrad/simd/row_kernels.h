@@ -20,6 +20,20 @@ template <int N, class T> SG_SIMD_INLINE void prefetch_rows(T* const* rows, std:
     for (int l = 0; l < N; ++l) __builtin_prefetch(rows[l] + j);
 }
 
+// With rows as short as this, a tile does too much else between them for the hardware to keep fetching.
+template <class T> inline constexpr std::ptrdiff_t short_row = 512 / sizeof(T);
+
+// If the rows follow each other in their streams, asks for those of a later tile.
+template <int N, class T> SG_SIMD_INLINE void prefetch_streams(const T* const* rows, std::ptrdiff_t n) {
+  constexpr std::ptrdiff_t line = 64, ahead = 2048;
+  if constexpr (N > tile_streams) {
+    if (n > short_row<T> || rows[tile_streams] != rows[0] + n) return;
+    for (std::ptrdiff_t bytes = 0; bytes < n * std::ptrdiff_t{sizeof(T) * N / tile_streams}; bytes += line)
+      unroll<tile_streams>([&](int s)
+                               SG_SIMD_LAMBDA { __builtin_prefetch(displaced<const T>(rows[s], ahead + bytes)); });
+  }
+}
+
 // The sum of a[j] * b[j].
 template <Guard G, class T> T dot(std::ptrdiff_t n, const T* a, const T* b) {
   using V = Native<T>;
@@ -75,9 +89,13 @@ SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, con
     row[r] = rows[r];
   });
   const auto combination = [&](std::ptrdiff_t j) SG_SIMD_LAMBDA {
-    V sum{};
-    unroll<Count>([&](int r) SG_SIMD_LAMBDA { sum = add_product<G>(sum, scale[r], load<V>(row[r] + j)); });
-    return sum;
+    constexpr int chains = (Count + 7) / 8;
+    V sums[chains] = {};
+    unroll<Count>([&](int r) SG_SIMD_LAMBDA {
+      sums[r % chains] = add_product<G>(sums[r % chains], scale[r], load<V>(row[r] + j));
+    });
+    unroll<chains - 1>([&](int k) SG_SIMD_LAMBDA { sums[0] += sums[k + 1]; });
+    return sums[0];
   };
   // The overlapping vector goes first: a load that straddles two recent stores would stall.
   if (n % step != 0) add_to(c + n - step, in_last_lanes(n % step, combination(n - step), V{}));
@@ -160,19 +178,23 @@ template <Guard G, class C, class T>
 
 // sums[l] = the dot product of rows[l] with x, or with x[l] if that is rows too, for the N lanes of a tile.
 template <Guard G, int N, class T, class P>
-[[gnu::noinline]] void dot_tile_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const P& x) {
+SG_SIMD_INLINE void dot_tile_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const P& x) {
   constexpr int most = Rows<P> ? native_lanes<T> : rows_at_once, count = N < most ? N : most;
   if constexpr (Rows<P>) {
     prefetch_rows<N>(rows, n);
     prefetch_rows<N>(x.part, n);
+  } else {
+    prefetch_streams<N>(rows, n);
   }
   for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x, first);
 }
 
 // c[j] += the sum over the N lanes of a tile of scales[l] * rows[l][j].
 template <Guard G, int N, class C, class T>
-[[gnu::noinline]] void add_scaled_tile_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows) {
+SG_SIMD_INLINE void add_scaled_tile_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows) {
   constexpr int count = N < rows_at_once ? N : rows_at_once;
+  // A second pass over a short row would wait for the stores of the first.
+  if (n <= short_row<T>) return add_scaled_rows<G, N>(n, c, scales, rows);
   for (int first = 0; first < N; first += count) add_scaled_rows<G, count>(n, c, scales + first, rows + first);
 }
 
