@@ -23,11 +23,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(ShardgradDifferentiate)
 include(ShardgradPython)
-_shardgrad_describe_for_python("${PROJECT_SOURCE_DIR}/runtime/python" ${PROJECT_VERSION} "${SHARDGRAD_MPI}")
 
 add_subdirectory(runtime)
 find_package(ZLIB REQUIRED)
 target_link_libraries(shardgrad_runtime PRIVATE ZLIB::ZLIB)
+_shardgrad_describe_for_python("${PROJECT_SOURCE_DIR}/runtime/python" ${PROJECT_VERSION} "${SHARDGRAD_MPI}"
+                               "${SHARDGRAD_LINK_FLAGS}")
 
 if(SHARDGRAD_TOOL)
   enable_language(C) # LLVM's package runs C compile checks.
@@ -38,7 +39,9 @@ if(TARGET shardgrad)
   add_executable(shardgrad::shardgrad ALIAS shardgrad)
 endif()
 
-if(SHARDGRAD_INSTALL)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  include(ShardgradWheel)
+elseif(SHARDGRAD_INSTALL)
   include(ShardgradInstall)
 endif()
 if(SHARDGRAD_EXAMPLES)

@@ -19,16 +19,12 @@ install(FILES "${PROJECT_BINARY_DIR}/package/shardgrad-config.cmake"
               cmake/ShardgradFillSlots.cmake cmake/ShardgradOffer.cmake cmake/ShardgradPython.cmake
               cmake/ShardgradTargetGraph.cmake cmake/compile-with-slots.sh
         DESTINATION "${package_folder}")
-# As source, because each project compiles it for its own Python.
+# Each project puts the package beside its modules.
 install(DIRECTORY runtime/python DESTINATION "${package_folder}" PATTERN __pycache__ EXCLUDE)
 
 file(RELATIVE_PATH pc_to_prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
 string(REGEX REPLACE "/$" "" pc_to_prefix "${pc_to_prefix}")
-# The libraries that the runtime links by name or by path, rather than through a CMake package.
-get_target_property(pc_libraries shardgrad_runtime LINK_LIBRARIES)
-list(FILTER pc_libraries EXCLUDE REGEX "::")
-list(TRANSFORM pc_libraries PREPEND -l REGEX "^[^/-]")
-list(JOIN pc_libraries " " pc_libraries)
+list(JOIN SHARDGRAD_NAMED_LIBRARIES " " pc_libraries)
 configure_file(cmake/shardgrad.pc.in package/shardgrad.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/package/shardgrad.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 

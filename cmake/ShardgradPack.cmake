@@ -16,8 +16,7 @@ if(SHARDGRAD_MPI)
 endif()
 if(TARGET shardgrad)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  get_directory_property(llvm_major DIRECTORY lib DEFINITION LLVM_VERSION_MAJOR)
-  list(APPEND depends libclang-common-${llvm_major}-dev) # Clang's own headers, which the tool parses with.
+  list(APPEND depends libclang-common-${SHARDGRAD_LLVM_MAJOR}-dev) # Clang's own headers, which the tool parses with.
 endif()
 list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 

@@ -2,11 +2,13 @@
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.25)
 
-# Says which shardgrad this is. The properties are global because a parent project sees no subproject's variables.
-function(_shardgrad_describe_for_python sources version has_mpi)
+# Says which shardgrad this is. `libraries` are what its runtime needs, as flags. The properties are global because a
+# parent project sees no subproject's variables.
+function(_shardgrad_describe_for_python sources version has_mpi libraries)
   set_property(GLOBAL PROPERTY SHARDGRAD_PYTHON_SOURCES "${sources}")
   set_property(GLOBAL PROPERTY SHARDGRAD_PYTHON_VERSION "${version}")
   set_property(GLOBAL PROPERTY SHARDGRAD_PYTHON_MPI "${has_mpi}")
+  set_property(GLOBAL PROPERTY SHARDGRAD_PYTHON_LIBRARIES "${libraries}")
 endfunction()
 
 macro(_shardgrad_find_python)
@@ -15,48 +17,61 @@ macro(_shardgrad_find_python)
   if(failed)
     message(FATAL_ERROR "${Python_EXECUTABLE} has no NumPy. Install it, or choose a Python with -DPython_EXECUTABLE.")
   endif()
-  # Only its headers: its own helper would add link-time optimisation, which is slow and gains nothing here.
-  set(PYBIND11_NOPYTHON ON)
-  find_package(pybind11 2.10 REQUIRED CONFIG HINTS "${Python_SITELIB}")
 endmacro()
 
-# An extension that exports only its entry, so that modules with functions of one name can share a process.
-function(_shardgrad_add_extension target folder)
-  get_property(version GLOBAL PROPERTY SHARDGRAD_PYTHON_VERSION)
-  Python_add_library(${target} MODULE WITH_SOABI ${ARGN})
+# The library exports only its entries, so that modules with functions of one name can share a process.
+function(_shardgrad_set_up_library target folder)
   # The generator expression keeps a multi-configuration generator from adding a folder.
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${folder}>" CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_definitions(${target} PRIVATE SHARDGRAD_VERSION="${version}")
-  target_link_libraries(${target} PRIVATE pybind11::headers shardgrad::runtime)
+  target_link_libraries(${target} PRIVATE shardgrad::runtime)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
   # A RUNPATH would hide the interpreter's own library folder. In a conda environment the module would then load the
   # system's older libstdc++, and PyTorch could not be imported after it.
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 endfunction()
 
+function(_shardgrad_add_python_core)
+  if(TARGET shardgrad_core)
+    return()
+  endif()
+  get_property(sources GLOBAL PROPERTY SHARDGRAD_PYTHON_SOURCES)
+  get_property(has_mpi GLOBAL PROPERTY SHARDGRAD_PYTHON_MPI)
+  add_library(shardgrad_core MODULE EXCLUDE_FROM_ALL "${sources}/core.cpp")
+  _shardgrad_set_up_library(shardgrad_core "${CMAKE_CURRENT_BINARY_DIR}/shardgrad_core.sg")
+  target_compile_definitions(shardgrad_core PRIVATE $<$<BOOL:${has_mpi}>:SHARDGRAD_MPI>)
+  target_compile_options(shardgrad_core PRIVATE -O1) # It only passes calls on.
+endfunction()
+
+# Writes the file from which the package learns how to build models. Relative paths start at the package.
+function(_shardgrad_write_toolchain file tool include sources runtime adds_mpi)
+  get_property(version GLOBAL PROPERTY SHARDGRAD_PYTHON_VERSION)
+  get_property(libraries GLOBAL PROPERTY SHARDGRAD_PYTHON_LIBRARIES)
+  set(text "{\n")
+  foreach(name version tool include sources runtime libraries)
+    string(APPEND text "  \"${name}\": \"${${name}}\",\n")
+  endforeach()
+  file(GENERATE OUTPUT "${file}" CONTENT "${text}  \"adds_mpi\": ${adds_mpi}\n}\n")
+endfunction()
+
 # Gives the target that puts the `shardgrad` package in `folder`, and the package's files.
 function(_shardgrad_python_package folder target_variable files_variable)
   get_property(sources GLOBAL PROPERTY SHARDGRAD_PYTHON_SOURCES)
-  if(NOT TARGET shardgrad_python_core)
-    _shardgrad_add_extension(shardgrad_python_core "${CMAKE_CURRENT_BINARY_DIR}/shardgrad_python_core.sg"
-                             "${sources}/core.cpp")
-    set_target_properties(shardgrad_python_core PROPERTIES OUTPUT_NAME _core EXCLUDE_FROM_ALL ON)
-    get_property(has_mpi GLOBAL PROPERTY SHARDGRAD_PYTHON_MPI)
-    target_compile_definitions(shardgrad_python_core PRIVATE $<$<BOOL:${has_mpi}>:SHARDGRAD_MPI>)
-    target_compile_options(shardgrad_python_core PRIVATE -O1) # It only passes calls on.
-  endif()
-
-  file(GLOB files CONFIGURE_DEPENDS "${sources}/shardgrad/*.py" "${sources}/shardgrad/*.pyi"
-                                    "${sources}/shardgrad/py.typed")
+  get_property(headers GLOBAL PROPERTY _SHARDGRAD_RUNTIME_HEADERS)
+  _shardgrad_add_python_core()
+  file(GLOB files CONFIGURE_DEPENDS "${sources}/shardgrad/*.py" "${sources}/shardgrad/*.cpp" "${sources}/shardgrad/py.typed")
   string(MD5 unique "${folder}")
   set(target shardgrad_python_${unique})
   if(NOT TARGET ${target})
+    set(toolchain "${CMAKE_CURRENT_BINARY_DIR}/${target}.sg/$<CONFIG>/toolchain.json")
+    _shardgrad_write_toolchain("${toolchain}" "$<TARGET_FILE:shardgrad::shardgrad>" "${headers}" "${sources}"
+                               "$<TARGET_FILE:shardgrad::runtime>" false)
+    list(APPEND files "${toolchain}" "${headers}/shardgrad/python/interface.h")
     add_custom_command(
       OUTPUT "${folder}/shardgrad/py.typed"
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}/shardgrad"
-      COMMAND "${CMAKE_COMMAND}" -E copy ${files} $<TARGET_FILE:shardgrad_python_core> "${folder}/shardgrad"
-      DEPENDS ${files} shardgrad_python_core
+      COMMAND "${CMAKE_COMMAND}" -E copy ${files} $<TARGET_FILE:shardgrad_core> "${folder}/shardgrad"
+      DEPENDS ${files} shardgrad_core
       COMMENT "Copying the shardgrad package to ${folder}"
       VERBATIM)
     add_custom_target(${target} DEPENDS "${folder}/shardgrad/py.typed")
@@ -80,7 +95,8 @@ function(shardgrad_add_python_module name)
   cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
   string(REGEX REPLACE "/$" "" folder "${folder}")
 
-  _shardgrad_add_extension(${name} "${folder}")
+  Python_add_library(${name} MODULE WITH_SOABI)
+  _shardgrad_set_up_library(${name} "${folder}")
   shardgrad_differentiate(${name} ${arg_UNPARSED_ARGUMENTS} OPTIONS --python ${arg_OPTIONS})
   get_target_property(descriptions ${name} SOURCES)
   list(FILTER descriptions INCLUDE REGEX "\\.sg\\.python\\.json$")

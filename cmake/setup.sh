@@ -12,7 +12,7 @@ declare -A packages=(
   [build]="g++ cmake ninja-build clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev libomp-19-dev
            libopenmpi-dev openmpi-bin zlib1g-dev libeigen3-dev liblbfgspp-dev"
   [test]="libgtest-dev libgmock-dev llvm-19-tools libclang-rt-19-dev python3 python3-numpy git make pkgconf
-          dpkg-dev file python3-dev pybind11-dev python3-scipy python3-mpi4py mypy
+          dpkg-dev file python3-dev python3-venv python3-scipy python3-mpi4py mypy
           libopenblas-dev liblapacke-dev libboost-dev libglm-dev"
   [lint]="clang-format-19 clang-tidy-22 mypy python3-numpy shellcheck"
 )

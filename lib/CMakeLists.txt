@@ -11,6 +11,9 @@ if(NOT Clang_DIR)
 endif()
 find_package(Clang REQUIRED CONFIG)
 set(SHARDGRAD_LLVM_PREFIX "${LLVM_INSTALL_PREFIX}" CACHE INTERNAL "Where the tests find lit and FileCheck")
+set(SHARDGRAD_LLVM_MAJOR ${LLVM_VERSION_MAJOR} CACHE INTERNAL "")
+set(SHARDGRAD_LLVM_LIBRARIES "${LLVM_LIBRARY_DIR}" CACHE INTERNAL "")
+set(SHARDGRAD_CLANG_RESOURCES "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}" CACHE INTERNAL "")
 
 # Everything but the frontend, which alone includes Clang.
 # The parser needs every op, even one that no pass names, so these are objects and not an archive.
@@ -39,8 +42,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS Frontend/*.cpp Project/*.cpp)
 add_library(shardgrad_frontend STATIC ${sources} Driver/Driver.cpp)
 target_include_directories(shardgrad_frontend PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(shardgrad_frontend SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})
-target_compile_definitions(shardgrad_frontend PRIVATE
-                           SHARDGRAD_CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
 target_link_libraries(shardgrad_frontend PUBLIC shardgrad_passes PRIVATE clang-cpp)
 # A run spends its time in Clang's parser and in the passes, so optimising this harder only slows the build.
 target_compile_options(shardgrad_frontend PRIVATE $<$<CONFIG:Release>:-O1>)

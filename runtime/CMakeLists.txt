@@ -19,6 +19,10 @@ foreach(source IN LISTS sources)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
+# Apart, so that the wheel can link the MPI that it finds in its place.
+set_source_files_properties(src/transport/no_mpi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(shardgrad_runtime PRIVATE SHARDGRAD_VERSION="${PROJECT_VERSION}")
+
 # The library calls the OpenMP runtime of the compiler that built it, whichever compiler the program uses.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
@@ -44,3 +48,13 @@ mark_as_advanced(SHARDGRAD_MVEC_LIBRARY)
 if(SHARDGRAD_MVEC_LIBRARY)
   target_link_libraries(shardgrad_runtime PUBLIC mvec)
 endif()
+
+# The same libraries as flags, for those who link without CMake. zlib's own name needs no development package.
+get_target_property(named shardgrad_runtime LINK_LIBRARIES)
+list(FILTER named EXCLUDE REGEX "::")
+list(TRANSFORM named PREPEND -l REGEX "^[^/-]")
+set(SHARDGRAD_NAMED_LIBRARIES ${named} PARENT_SCOPE)
+if(SHARDGRAD_MPI)
+  list(APPEND named ${MPI_CXX_LIBRARIES})
+endif()
+set(SHARDGRAD_LINK_FLAGS ${named} -l:libz.so.1 -pthread PARENT_SCOPE)

@@ -33,8 +33,9 @@ cl::list<std::string> siblings("sibling", cl::value_desc("FILE"), cl::Hidden,
                                cl::desc("Another file of the program that is differentiated"), cl::cat(category));
 cl::list<std::string> siblingOutputs("sibling-output", cl::value_desc("DIR"), cl::Hidden,
                                      cl::desc("The output folder of each --sibling"), cl::cat(category));
-cl::opt<bool> python("python", cl::desc("Also write the bindings that shardgrad_add_python_module compiles"),
-                     cl::cat(category));
+cl::opt<bool> python("python", cl::desc("Also write the C interface that Python calls"), cl::cat(category));
+cl::opt<bool> checkIndices("check-indices", cl::desc("Throw where an index is outside its container, as --python does"),
+                           cl::cat(category));
 cl::opt<bool> cuda("cuda", cl::desc("Also write model.sg.cu, with which bodies run on a GPU"), cl::cat(category));
 cl::opt<bool> report("report", cl::desc("Say what was lowered, fused, batched, made a matrix product or saved"),
                      cl::cat(category));
@@ -68,11 +69,14 @@ int main(int argc, char** argv) {
                               "Writes the derivatives of a C++ file's SG_DIFFERENTIABLE functions.\n");
 
   const std::filesystem::path executable = llvm::sys::fs::getMainExecutable(argv[0], &category);
+  const std::filesystem::path prefix = executable.parent_path().parent_path();
   sgc::DriverOptions options{.parse = {source,
                                        compiler,
                                        {std::min(separator + 1, argv + argc), argv + argc},
                                        build,
-                                       executable.parent_path().parent_path() / "include"},
+                                       prefix / "include",
+                                       prefix / SHARDGRAD_CLANG_RESOURCES,
+                                       python || checkIndices},
                              .pipeline = {.fuse = !plain && !noFuse,
                                           .contract = !plain && !noContract,
                                           .batch = !plain && !noBatch,

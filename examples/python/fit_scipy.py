@@ -1,10 +1,14 @@
 """Logistic regression with SciPy's L-BFGS. Every rank gets the same bits, so every rank takes the same steps."""
 
-import classifier
+from pathlib import Path
+
 import numpy as np
 import scipy.optimize
 from tables import Array, for_classification, say, say_rows_right
 
+import shardgrad
+
+classifier = shardgrad.compile(Path(__file__).with_name("classifier.h"))
 X, y = for_classification(__doc__)
 
 

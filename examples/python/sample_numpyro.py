@@ -1,8 +1,9 @@
 """Bayesian linear regression with NumPyro's NUTS. Rank 0 runs the sampler, and each rank keeps its own rows."""
 
+from pathlib import Path
+
 import jax
 import numpyro
-import regression
 from numpyro.distributions import HalfNormal, Normal
 from numpyro.infer import MCMC, NUTS
 from tables import for_regression
@@ -10,11 +11,12 @@ from tables import for_regression
 import shardgrad
 import shardgrad.jax
 
+regression = shardgrad.compile(Path(__file__).with_name("regression.h"))
 own_X, own_y = for_regression(__doc__)
 X, y = shardgrad.drive(own_X, own_y)  # Only rank 0 goes past this line.
 
 numpyro.enable_x64()
-log_likelihood = shardgrad.jax.function(regression.log_likelihood)
+log_likelihood = shardgrad.jax.log_density(regression.log_likelihood)
 
 
 def model() -> None:

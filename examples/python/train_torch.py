@@ -1,12 +1,14 @@
 """An additive classifier. A PyTorch network draws a curve for each feature, and a shardgrad layer applies them."""
 
-import additive
+from pathlib import Path
+
 import torch
 from tables import for_classification, say, say_rows_right
 
 import shardgrad
 import shardgrad.torch
 
+additive = shardgrad.compile(Path(__file__).with_name("additive.h"))
 X, y = for_classification(__doc__)
 rows = float(shardgrad.all_sum(len(y)))
 scores = shardgrad.torch.function(additive.scores)

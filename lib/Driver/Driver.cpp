@@ -32,7 +32,9 @@ class Generator {
 public:
   Generator(const DriverOptions& options, LoweredFile& file)
       : options(options), file(file), folder(options.outputFolder), stem(fs::path(options.parse.source).stem()),
-        names(outputNames()) {}
+        names(outputNames()) {
+    for (Entry& entry : file.interface.entries) entry.wantsValue = options.python;
+  }
 
   std::vector<OutputFile> run(Offers offers) {
     std::string header = emitHeader(names, file.interface);
@@ -52,7 +54,7 @@ public:
     std::vector<OtherFile> otherFiles = project.filesUsed();
     declareThunks(otherFiles, source);
     insertChecks(file.listAssumptions(), file.macros, names, header, source);
-    if (file.strongDefinition && !isCppSource(options.parse.source)) {
+    if (file.strongDefinition && isIncludedByHeader()) {
       project.checkStrongDefinition();
       compileSourceWithHeader(stem + ".sg.cpp", header, source);
     }
@@ -96,9 +98,15 @@ private:
     return spelled;
   }
 
+  // Python's bindings may be all that includes the generated header, so a source file will do for them.
+  bool isIncludedByHeader() const {
+    const auto isUndeclared = [](const Entry& entry) { return entry.header.empty(); };
+    return !isCppSource(options.parse.source) || (options.python && llvm::any_of(file.interface.entries, isUndeclared));
+  }
+
   OutputNames outputNames() const {
     OutputNames result{includePath(options.parse.source, folder), stem + ".sg.h", {}, options.lineDirectives};
-    if (!isCppSource(options.parse.source)) {
+    if (isIncludedByHeader()) {
       result.declarations = {result.source};
       return result;
     }

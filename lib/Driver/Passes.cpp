@@ -154,6 +154,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"remove-late-writes", eachFunction(removeLateWrites)},
       {"remove-dead-code", eachFunction(removeDeadCode)},
       {"hoist-invariants", eachFunction(hoistInvariants)},
+      {"hoist-checks", eachFunction(hoistChecks)},
       {"scope-allocations", eachFunction(scopeAllocations)},
       {"optimize", eachFunction(optimize)},
 
@@ -164,6 +165,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"use-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, true); })},
       {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},
       {"flatten-stages", flattenByOptions},
+      {"hoist-checks-from-bodies", eachEntry(hoistChecksFromBodies)},
       {"remove-growth-marks", eachFunction(removeGrowthMarks)},
       {"raise-loops", raiseByOptions, &PipelineOptions::raise},
       {"contract", eachFunction(raiseContractions), &PipelineOptions::contract},

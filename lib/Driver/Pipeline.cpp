@@ -19,6 +19,7 @@ Job copyOf(const Job& job, Function* entry) {
 Job prepare(const Job& whole, const Entry& entry, llvm::StringRef mode) {
   Job job = copyOf(whole, entry.function);
   runAndOptimize(job, {mode, "flatten-stages"});
+  runPasses(job, {"hoist-checks-from-bodies"});
   for (const llvm::StringRef name : {"remove-growth-marks", "raise-loops", "contract", "hoist-products", "copy-rows"})
     runAndOptimize(job, name);
   return job;
@@ -76,6 +77,15 @@ void compileFirstOrder(const Job& primal, CompiledEntry& compiled) {
   compiled.pullback = finish(reverseOf(primal, false), vjp);
 }
 
+// With its checks, which the user's own function lacks.
+Function* valueAlone(const Job& primal, const Entry& entry) {
+  Job job = copyOf(primal, primal.roots[0]);
+  job.roots[0]->name = entry.name + "_value";
+  runPasses(job, {"hoist-locals", "rewind-loops"});
+  lowerForTarget(job);
+  return job.roots[0];
+}
+
 CompiledEntry compile(Job whole, const Entry& entry) {
   // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
   entry.function->body = cloneWithCallees(whole.module, entry.function)->body;
@@ -84,6 +94,7 @@ CompiledEntry compile(Job whole, const Entry& entry) {
 
   const Job primal = prepare(whole, entry, "ignore-pushforwards");
   CompiledEntry compiled{&entry};
+  if (entry.wantsValue) compiled.value = valueAlone(primal, entry);
   compileFirstOrder(primal, compiled);
   compiled.rereadsShards =
       anyReachableOp(primal.roots[0], [](const Op* op) { return op->is<Checkpoint, CustomRule>(); });

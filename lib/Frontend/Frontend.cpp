@@ -87,11 +87,13 @@ private:
   const MacroUses& macros;
 };
 
-void compileEntries(const ParsedFile& parsed, llvm::function_ref<void(LoweredFile&)> compile) {
+void compileEntries(const ParseOptions& options, const ParsedFile& parsed,
+                    llvm::function_ref<void(LoweredFile&)> compile) {
   // Never destroyed: the process is about to end, and freeing a large module takes a while.
   auto& file = *new LoweredFile;
   Unit unit(parsed.sema, file.module, file.diagnostics);
   unit.argumentsRunBackward = runsArgumentsBackward(parsed.compiler);
+  unit.checksIndices = options.checksIndices;
   file.interface = lowerEntries(unit);
   file.macros = parsed.macroNames();
   file.dependencies = parsed.command.responseFiles;
@@ -137,7 +139,7 @@ bool isBuiltIn(QualType type) {
 bool withLoweredFile(const ParseOptions& options, const CompileCommand& command,
                      llvm::function_ref<void(LoweredFile&)> compile) {
   return withParsedFile(options, command, PreludePlace::First,
-                        [&](const ParsedFile& parsed) { compileEntries(parsed, compile); });
+                        [&](const ParsedFile& parsed) { compileEntries(options, parsed, compile); });
 }
 
 std::optional<ExportedFile> exportFile(const ParseOptions& options, const CompileCommand& command,
@@ -148,6 +150,7 @@ std::optional<ExportedFile> exportFile(const ParseOptions& options, const Compil
     Diagnostics diagnostics;
     Unit unit(parsed.sema, module, diagnostics);
     unit.argumentsRunBackward = runsArgumentsBackward(parsed.compiler);
+    unit.checksIndices = options.checksIndices;
     unit.home = options.source;
     unit.keysWithRules.insert(keysWithRules.begin(), keysWithRules.end());
     const std::vector<Definition> definitions = lowerAllDefinitions(unit);

@@ -113,7 +113,7 @@ public:
       if (DiagnosticsEngine& engine = instance.getDiagnostics(); attempt.givesLibrariesRealMacros)
         engine.setClient(new LibraryErrorTrap(engine.takeClient(), *owners, attempt));
     }
-    preprocessor.addPPCallbacks(simplifyEigen(preprocessor));
+    preprocessor.addPPCallbacks(simplifyEigen(preprocessor, attempt.options.checksIndices));
     preprocessor.addPPCallbacks(std::make_unique<SourceReadOnce>(preprocessor));
     preprocessor.addPPCallbacks(std::move(macros));
     preprocessor.addPPCallbacks(std::move(owners)); // the last to be added is called first
@@ -149,7 +149,7 @@ void addPrelude(const Attempt& attempt, ClangInvocation& invocation) {
 
 bool run(Attempt& attempt) {
   const ParseOptions& options = attempt.options;
-  ClangInvocation invocation = clangInvocation(attempt.command, attempt.compiler);
+  ClangInvocation invocation = clangInvocation(attempt.command, attempt.compiler, options.clangResources);
   invocation.flags.insert(invocation.flags.end(), {"-idirafter", options.runtimeHeaders});
   addPrelude(attempt, invocation);
   for (const auto& [path, text] : options.unwrittenFiles) {

@@ -44,6 +44,7 @@ struct Entry {
   bool isScalar = false; // its value, leaving out the aux, is one real
   bool takesShards = false;
   bool wantsJvp = false, wantsHvp = false;
+  bool wantsValue = false; // from generated code, for Python to call in place of the function itself
   // Takes a pointer to the place for the result, then a pointer to each argument.
   Function* function = nullptr;
 };

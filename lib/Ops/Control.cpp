@@ -11,6 +11,12 @@ DEFINE_OP(Outlined, "outlined");
 DEFINE_OP(Bail, "bail");
 DEFINE_OP(Fail, "fail");
 
+const Fail* failureOf(const Op* op) {
+  if (!op->is<If>() || !op->results.empty() || op->blocks[0]->ops.empty() == op->blocks[1]->ops.empty()) return nullptr;
+  const llvm::ArrayRef<Op*> ops = op->blocks[op->blocks[0]->ops.empty() ? 1 : 0]->ops;
+  return llvm::all_of(ops.drop_back(), std::mem_fn(&Op::isPure)) ? ops.back()->as<Fail>() : nullptr;
+}
+
 bool haveSameTypes(llvm::ArrayRef<Value*> left, llvm::ArrayRef<Value*> right) {
   return std::ranges::equal(left, right, {}, &Value::type, &Value::type);
 }

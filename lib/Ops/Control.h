@@ -92,10 +92,15 @@ struct Bail final : GeneratedOp {
 // Throws an error that names its place, for a fault that only shows at run time.
 struct Fail final : PassiveOp {
   DECLARE_OP;
+  OPERANDS(0, Any, shown); // an index and a size, or nothing
   llvm::StringRef message;
-  ATTRIBUTES(message);
+  bool isOutOfRange = false;
+  ATTRIBUTES(message, isOutOfRange);
   void declareEffects(Effects& e) const override { e.isOrdered(), e.mayThrow = e.neverReturns = true; }
 };
+
+// If the op is a check, which is an `if` that either fails or does nothing: its `fail`.
+const Fail* failureOf(const Op* op);
 
 bool haveSameTypes(llvm::ArrayRef<Value*> left, llvm::ArrayRef<Value*> right);
 

@@ -123,7 +123,7 @@ std::string Cache::keyOf(const ListedFile& source) const {
   for (const std::string& word : source.command.program) key += versionOf(word) + "\n";
   for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
     key += StringRef(std::getenv(name)).str() + "\n";
-  return key + llvm::join(keysWithRules, "\n");
+  return key + (options.checksIndices ? "checked\n" : "") + llvm::join(keysWithRules, "\n");
 }
 
 void Cache::provide(const std::string& path, const std::string& text) {

@@ -12,6 +12,8 @@ bool promoteLocals(Module& module, Function& function);
 bool simplify(Module& module, Function& function);
 // Moves what does not change out of loops and bodies.
 bool hoistInvariants(Module& module, Function& function);
+// Moves checks that may `fail` out of loops, and removes those that were made already.
+bool hoistChecks(Module& module, Function& function);
 bool removeDeadCode(Module& module, Function& function);
 // Removes writes to a body's own memory after its last read, such as those that clear a shadow for the last time.
 bool removeLateWrites(Module& module, Function& function);
@@ -28,6 +30,8 @@ void inlineCalls(Module& module, llvm::ArrayRef<Function*> roots, Diagnostics& d
 void trackHeapMemory(Module& module, Function* entry);
 // A stage within a body runs on that rank alone, so it becomes a loop. For a GPU, those within tasks stay.
 bool flattenNestedStages(Module& module, Function& function, bool isForGpu);
+// Moves the checks that are the same for every element out of bodies.
+bool hoistChecksFromBodies(Module& module, Function* entry);
 // Gives the locals of loops and branches one home for the whole call or element, so that they need one shadow.
 bool hoistLocals(Module& module, Function& function);
 // Lets the vectors that never leave a body come from a pool, and not from the heap.

@@ -1,13 +1,15 @@
-// shardgrad._core: what the Python package needs from the runtime. _core.pyi says what each function does.
-#include <pybind11/pybind11.h>
-
+// The library through which the Python package makes every call. It has the process's context, and a few functions of
+// its own, which _runtime.py describes.
 #include <shardgrad/exec/collectives.h>
 #include <shardgrad/io/csv.h>
-#include <shardgrad/python/wire.h>
+#include <shardgrad/python/module.h>
 
 #ifdef SHARDGRAD_MPI
 #include <mpi.h>
 #endif
+#include <pthread.h>
+
+#include <mutex>
 
 // From the runtime library.
 namespace shardgrad::detail {
@@ -18,8 +20,9 @@ bool is_forked();
 namespace shardgrad::detail::python {
 namespace {
 
-/// The one context of a Python process.
 const Context* context = nullptr;
+/// A forked process gets another, since the thread that held it is not there.
+std::mutex* turn = new std::mutex;
 
 #ifdef SHARDGRAD_MPI
 bool started_mpi = false;
@@ -43,64 +46,76 @@ void start_mpi() {}
 void end_mpi() {}
 #endif
 
-template <class F> auto without_gil(F function) {
-  const py::gil_scoped_release unlocked;
-  return function();
-}
-
-py::capsule start() {
+void start(Reader& /*in*/, Writer& out) {
   start_mpi();
   context = new Context(0, nullptr);
-  // This runs after Python's own exit handlers, which may still make calls, and before that of an earlier mpi4py.
-  Py_AtExit([] {
-    delete context;
-    end_mpi();
-  });
-  return py::capsule(&session());
+  pthread_atfork(nullptr, nullptr, [] { turn = new std::mutex; });
+  for (const std::size_t each : {std::bit_cast<std::size_t>(&session()), std::size_t(rank()), std::size_t(ranks())})
+    out.add_count(each);
 }
 
-py::object from_all(const std::string& mine) {
-  return write(without_gil([&] { return all_gather(std::vector{mine}); }));
-}
-
-py::object from_root(const std::string& message) {
-  return write(without_gil([&] { return broadcast(message); }));
-}
-
-py::object exchange(const py::list& outgoing) {
-  std::vector<Bytes> parcels;
-  for (const Wire each : outgoing) {
-    const std::span<const std::byte> bytes = view<const std::byte>(each);
-    parcels.emplace_back().append(bytes.data(), bytes.size());
+void exchange(Reader& in, Writer& out) {
+  std::vector<Bytes>& parcels = out.keeper.keep([] { return std::vector<Bytes>(ranks()); });
+  for (Bytes& parcel : parcels) {
+    const std::span<const std::byte> bytes = in.array<const std::byte>();
+    parcel.append(bytes.data(), bytes.size());
   }
-  without_gil([&] { exchange_all(parcels); });
-  py::list incoming;
-  for (const Bytes& parcel : parcels)
-    incoming.append(py::bytes(reinterpret_cast<const char*>(parcel.data()), parcel.size()));
-  return incoming;
+  exchange_all(parcels);
+  for (const Bytes& parcel : parcels) out.add_array(parcel.data(), parcel.size());
 }
 
-void sum_in_place(Wire array) {
-  const std::span<double> values = view<double>(array);
-  without_gil([&] { all_reduce(values); });
+void read_rows(Reader& in, Writer& out) {
+  write(out,
+        call<std::string, std::optional<std::vector<std::string>>>(in, out, [](const auto& path, const auto& names) {
+          const Table table = read_csv(path);
+          return table.rows<double>(names.value_or(table.names()));
+        }));
 }
 
-py::object read_rows(const std::string& path, Wire columns) {
-  Backing unused;
-  const auto names = read<std::optional<std::vector<std::string>>>(columns, unused);
-  return write(without_gil([&] {
-    const Table table = read_csv(path);
-    return table.rows<double>(names.value_or(table.names()));
-  }));
+const Registration registration(
+    {{"start", start},
+     {"all_gather", [](Reader& in, Writer& out) { write_copy(out, all_gather(std::vector{read<std::string>(in)})); }},
+     {"from_root", [](Reader& in, Writer& out) { write_copy(out, broadcast(read<std::string>(in))); }},
+     {"exchange", exchange},
+     {"sum_in_place", [](Reader& in, Writer& /*out*/) { all_reduce(in.array<double>()); }},
+     {"read_rows", read_rows}},
+    "");
+
+template <class... Kinds> bool is(const std::exception& error) { return (dynamic_cast<const Kinds*>(&error) || ...); }
+
+Error kind_of(const std::exception& error) {
+  if (is<std::domain_error>(error)) return Error::domain;
+  if (is<std::invalid_argument, std::length_error, std::range_error>(error)) return Error::value;
+  if (is<std::out_of_range>(error)) return Error::index;
+  if (is<std::overflow_error>(error)) return Error::overflow;
+  return is<std::bad_alloc>(error) ? Error::memory : Error::other;
 }
 
 } // namespace
 } // namespace shardgrad::detail::python
 
-PYBIND11_MODULE(_core, module) {
-  using namespace shardgrad::detail::python;
-  module.attr("version") = SHARDGRAD_VERSION;
-  module.def("start", start).def("rank", shardgrad::rank).def("ranks", shardgrad::ranks);
-  module.def("all_gather", from_all).def("from_root", from_root).def("exchange", exchange);
-  module.def("sum_in_place", sum_in_place).def("read_rows", read_rows);
+using namespace shardgrad::detail::python;
+
+SG_EXPORT const Function* shardgrad_directory() { return directory(); }
+
+SG_EXPORT void shardgrad_end() {
+  delete context;
+  end_mpi();
 }
+
+Reply* shardgrad_call(const Function* function, const Part* arguments) {
+  auto* const out = new Writer;
+  try {
+    const std::lock_guard lock(*turn);
+    Reader in(arguments, out->keeper);
+    function->run(in, *out);
+  } catch (const std::exception& error) {
+    out->fail(kind_of(error), error.what());
+  } catch (...) {
+    out->fail(Error::other, "the function threw something that is not a std::exception");
+  }
+  return out;
+}
+
+void shardgrad_free_reply(Reply* reply) { delete static_cast<Writer*>(reply); }
+void shardgrad_free_function(Function* function) { delete function; }

@@ -14,7 +14,7 @@ else()
   return()
 endif()
 
-set(BENCH_SWITCH "" CACHE STRING "A flag of the tool that switches off a pass")
+set(BENCH_SWITCH "" CACHE STRING "A flag of the tool, to compare with the default")
 
 find_package(Eigen3 QUIET)
 if(TARGET Eigen3::Eigen AND PROJECT_NAME STREQUAL "shardgrad_bench")

@@ -26,6 +26,7 @@ PEERS = {"JAX": "jax", "PyTorch": "torch"}
 CALLS_PER_ROUND = 5
 SWITCHES = ["--no-batch", "--no-fuse", "--no-contract", "--no-raise", "--no-checkpoint"]
 MOST_TIME_LOST, MOST_MEMORY_LOST = 1.1, 2
+MOST_FOR_CHECKS = 1.05
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--reproducible", action="store_true", help="also run in reproducible mode")
     parser.add_argument("--large", action="store_true", help="also run ten times the elements, and show peak memory")
     parser.add_argument("--switches", action="store_true", help="fail if the default loses to a pass being off")
+    parser.add_argument("--checks", action="store_true", help="show what --check-indices costs")
     parser.add_argument("--rounds", type=int, help="runs of each program (default: 3, or 5 beside hand-tuned code)")
     parser.add_argument("--cxx", default="g++", help="the compiler")
     parser.add_argument("--build", type=Path, help="where to build (default: build/bench-CXX)")
@@ -70,7 +72,7 @@ def parse_options() -> argparse.Namespace:
 
     everything = [*WORKLOADS, *KERNELS, *LOOPS, *SPECIAL]
     names = options.names or (
-        everything if options.switches else KERNELS if options.tuned or options.peers else WORKLOADS
+        everything if options.switches or options.checks else KERNELS if options.tuned or options.peers else WORKLOADS
     )
     groups = {"kernels": KERNELS, "eigen": list(IN_EIGEN), "loops": LOOPS}
     options.names = [name for given in names for name in groups.get(given, [given])]
@@ -238,10 +240,10 @@ def report_transformer(options: argparse.Namespace) -> None:
         print_row(f"batch of {4 * scale}", [f"{1e3 * seconds:.2f}" for seconds in best.values()])
 
 
-def programs_with_switches(options: argparse.Namespace) -> dict[str, dict[str, Path]]:
+def programs_with_switches(options: argparse.Namespace, switches: list[str]) -> dict[str, dict[str, Path]]:
     """For each workload, the programs that a switch changes."""
     programs: dict[str, dict[str, Path]] = {name: {} for name in options.names}
-    for switch in SWITCHES:
+    for switch in switches:
         folder = Path(f"{options.build}{switch[1:]}")
         configure(options, folder, switch)
         make = ["cmake", "--build", str(folder), "-j", str(os.cpu_count()), "--target"]
@@ -256,7 +258,7 @@ def programs_with_switches(options: argparse.Namespace) -> dict[str, dict[str, P
     return programs
 
 
-def loss_to(default: Path, switched: Path, rounds: int) -> tuple[float, float]:
+def loss_to(default: Path, switched: Path, rounds: int, most: float = MOST_TIME_LOST) -> tuple[float, float]:
     """The default's time and peak memory, as multiples of the other's. It measures for longer before it sees a loss."""
     seconds, megabytes = [math.inf] * 2, [math.inf] * 2
     for turn in range(4 * rounds):
@@ -264,13 +266,13 @@ def loss_to(default: Path, switched: Path, rounds: int) -> tuple[float, float]:
             result = json.loads(launch([str(program), "1", str(CALLS_PER_ROUND), "unchecked"], SERIAL))
             seconds[k] = min(seconds[k], result["gradient"])
             megabytes[k] = min(megabytes[k], result["data_megabytes"] + result["extra_megabytes"])
-        if turn + 1 >= rounds and seconds[0] <= MOST_TIME_LOST * seconds[1]:
+        if turn + 1 >= rounds and seconds[0] <= most * seconds[1]:
             break
     return seconds[0] / seconds[1], megabytes[0] / megabytes[1]
 
 
 def check_switches(options: argparse.Namespace) -> None:
-    programs = programs_with_switches(options)
+    programs = programs_with_switches(options, SWITCHES)
     print_row("time, memory", SWITCHES)
     lost = []
     for name, switched in programs.items():
@@ -288,11 +290,23 @@ def check_switches(options: argparse.Namespace) -> None:
         sys.exit(f"the default loses: {', '.join(lost)}")
 
 
+def report_checks(options: argparse.Namespace) -> None:
+    costs = []
+    for name, checked in programs_with_switches(options, ["--check-indices"]).items():
+        for program in checked.values():
+            costs.append(loss_to(program, options.build / f"bench_{name}", options.rounds, MOST_FOR_CHECKS)[0])
+            print_row(name, [f"{costs[-1]:.2f}"])
+    print_row("geometric mean", [f"{statistics.geometric_mean(costs):.2f}"])
+
+
 def main() -> None:
     options = parse_options()
     build(options)
     if options.switches:
         check_switches(options)
+        return
+    if options.checks:
+        report_checks(options)
         return
     if options.peers and options.names == ["transformer"]:
         report_transformer(options)

@@ -20,9 +20,10 @@ set_tests_properties(package.Siblings PROPERTIES PASS_REGULAR_EXPRESSION "^18.5 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment ${SHARDGRAD_MPI_ENVIRONMENT} "SHARDGRAD_BUILD=${PROJECT_BINARY_DIR}" "CXX=${CMAKE_CXX_COMPILER}"
                 "SHARDGRAD_TOOL=$<TARGET_FILE:shardgrad>")
-foreach(case Makefiles Prefix Tarball Debian Subproject)
+foreach(case Makefiles Prefix Tarball Debian Subproject Wheel)
   add_test(NAME package.${case} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/package_test.py" ${case})
   # Installing and packing write their manifests into the build folder.
   set_tests_properties(package.${case} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK install TIMEOUT 600)
 endforeach()
-set_tests_properties(package.Subproject PROPERTIES RESOURCE_LOCK "")
+set_tests_properties(package.Subproject package.Wheel PROPERTIES RESOURCE_LOCK "")
+set_target_properties(shardgrad_standalone PROPERTIES EXCLUDE_FROM_ALL OFF)

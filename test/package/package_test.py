@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -121,11 +122,55 @@ class Debian(PackageTest):
         depends = run("dpkg-deb", "--field", package, "Depends")
         for needed in ("libclang-cpp", "libclang-common", "libopenmpi-dev", "zlib1g-dev"):
             self.assertIn(needed, depends)
-        run("dpkg-deb", "--extract", package, self.work / "root")
-        (description,) = (self.work / "root" / "usr").rglob("shardgrad.pc")
+        # Into a root of its own, whose record of packages is this machine's, so that dpkg checks the dependencies.
+        root = self.work / "root"
+        (root / "var/lib/dpkg").mkdir(parents=True)
+        for name in "status", "arch":
+            if Path("/var/lib/dpkg", name).exists():
+                shutil.copy(Path("/var/lib/dpkg", name), root / "var/lib/dpkg")
+        dpkg = "dpkg", f"--root={root}", f"--log={self.work / 'log'}", "--force-not-root,bad-path", "--no-triggers"
+        run(*dpkg, "--install", package)
+        (description,) = (root / "usr").rglob("shardgrad.pc")
         source = self.copy("simple", "simple")
         run("env", f"PKG_CONFIG_PATH={description.parent}", "make", cwd=source)
         self.check_simple(source / "simple")
+        run(*dpkg, "--purge", "shardgrad")
+        self.assertFalse((root / "usr").exists() and any(path.is_file() for path in (root / "usr").rglob("*")))
+
+
+class Wheel(PackageTest):
+    def test_the_readme_with_only_a_compiler(self) -> None:
+        run(sys.executable, "-m", "venv", self.work / "venv")
+        python = self.work / "venv" / "bin" / "python"
+        # The tool is this build's, and the runtime is not optimised, since both would take minutes.
+        settings = f"SHARDGRAD_STANDALONE={BUILD / 'standalone'}", "SHARDGRAD_TOOL=OFF", "CMAKE_CXX_FLAGS_RELEASE=-O0"
+        run(
+            python,
+            "-m",
+            "pip",
+            "wheel",
+            "--no-deps",
+            "-w",
+            self.work,
+            *(f"--config-settings=cmake.define.{each}" for each in settings),
+            ROOT,
+        )
+        run(python, "-m", "pip", "install", "--no-compile", *self.work.glob("shardgrad-*-py3-none-*.whl"))
+
+        (self.work / "bin").mkdir()
+        for name in "c++", "as", "ld":
+            (self.work / "bin" / name).symlink_to(shutil.which(name) or name)
+        example = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[0]
+        home = f"HOME={self.work}"
+        printed = run("env", "-i", home, f"PATH={self.work / 'bin'}", python, "-c", example, cwd=self.work)
+        self.assertEqual(printed.splitlines()[-1], example.rpartition("# ")[2].strip())
+        (tool,) = self.work.glob("venv/lib/*/site-packages/shardgrad/toolchain/bin/shardgrad")
+        used = run("ldd", tool, *self.work.rglob("library.so"), tool.parents[2] / "libshardgrad_core.so")
+        used += "".join(path.read_text() for path in self.work.rglob("inputs.json"))
+        self.assertNotRegex(used.replace(str(self.work), ""), r"libLLVM|libclang|/llvm-|libmpi")
+
+        launch = "env", "-u", "CXX", "-u", "XDG_CACHE_HOME", home, "mpirun", "-n", "2", python, "-c", example
+        self.assertEqual(run(*launch, cwd=self.work).count("loss_gradient(value=20.0, d_w=-16.0)"), 2)
 
 
 class Subproject(PackageTest):

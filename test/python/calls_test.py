@@ -1,9 +1,12 @@
 """Distributed calls, with every rank running these tests."""
 
 import concurrent.futures
+import functools
+import re
 import threading
 import time
 import unittest
+from pathlib import Path
 
 import bound
 import numpy as np
@@ -76,6 +79,19 @@ class Arrays(unittest.TestCase):
         for function in bound.addresses, bound.addresses_grad:
             self.assertEqual(function(1.0, *arrays).aux.tolist(), [array.ctypes.data for array in arrays])
 
+    def test_dlpack_is_not_copied(self):
+        class Foreign:
+            def __init__(self, array):
+                self.array = array
+
+            def __dlpack__(self, **options):
+                return self.array.__dlpack__(**options)
+
+        arrays = np.ones(4), np.ones((5, 2), np.int32), np.ones((5, 3))
+        self.assertEqual(
+            bound.addresses(1.0, *map(Foreign, arrays)).aux.tolist(), [array.ctypes.data for array in arrays]
+        )
+
     def test_others_are_converted(self):
         unaligned = np.frombuffer(b"\0" + mine(X).tobytes(), offset=1).reshape(-1, 3)
         for rows in np.asfortranarray(mine(X)), mine(X).tolist(), mine(X).astype(">f8"), unaligned:
@@ -129,6 +145,36 @@ class Errors(unittest.TestCase):
     def test_one_rank_alone_may_call_what_is_not_distributed(self):
         if LAST:
             self.assertEqual(bound.power_grad(3.0).d_a, 6)
+
+
+class Indices(unittest.TestCase):
+    def test_the_last_entry_is_reached_and_the_next_is_an_error(self):
+        lines = Path(__file__).with_name("checks.h").read_text().splitlines()
+        for way in other.Way:
+            with self.subTest(way.name):
+                self.assertTrue(other.reach_check_grad(way, w, 2))
+                assert_close([other.reach(way, w, 2)], [other.reach_grad(way, w, 2).value])
+                for call in (
+                    other.reach,
+                    other.reach_grad,
+                    other.reach_vjp,
+                    functools.partial(other.reach_jvp, tangent_w=w),
+                ):
+                    with self.assertRaisesRegex(IndexError, r"checks.h:\d+: .* is outside '") as raised:
+                        call(way, w, 3)
+                number, name = re.search(r":(\d+): .*outside '(\w+)", str(raised.exception)).groups()
+                self.assertIn(name, lines[int(number) - 1])
+
+    def test_the_message_has_the_index_and_the_size(self):
+        with self.assertRaisesRegex(IndexError, "an index is outside 'w': it is -1, and the size is 3"):
+            other.reach_grad("subscript", w, -1)
+
+    def test_a_loop_that_does_not_run_needs_no_entries(self):
+        self.assertEqual([other.reach(way, w[:1], -1) for way in ("loop", "falling", "nested", "by_element")], [0] * 4)
+
+    def test_an_assertion_raises(self):
+        with self.assertRaisesRegex(ValueError, r"checks.h:\d+: an assertion requires that x > 0"):
+            other.asserts(-1)
 
 
 class Threads(unittest.TestCase):

@@ -16,8 +16,9 @@ LAUNCHER = os.environ.get("LAUNCHER", "").split()
 def launch(ranks, *arguments, succeeds=True):
     """What the job printed."""
     command = [*([*LAUNCHER, str(ranks)] if LAUNCHER else []), sys.executable, *arguments]
+    # As it was before any MPI that this process started added to it.
     done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command, env=os.environ, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
     assert (done.returncode == 0) == succeeds, f"exit status {done.returncode} after:\n{done.stdout}"
     return done.stdout

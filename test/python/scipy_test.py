@@ -28,6 +28,9 @@ class SciPyExample(unittest.TestCase):
         np.testing.assert_allclose(np.concatenate(found), [objective, *at], atol=1e-6)
         self.assertEqual(list(numbers(output, "rows right")), [((A @ at > 0) == y).sum(), 60])
 
+    def test_the_module_beside_the_package_runs_too(self):
+        self.assertIn("90.0", launch(1, "-c", "import installed; print(installed.power(2))"))
+
     def test_runs_on_generated_data(self):
         right, rows = numbers(launch(2, EXAMPLES / "fit_scipy.py"), "rows right")
         self.assertGreater(right / rows, 0.75)

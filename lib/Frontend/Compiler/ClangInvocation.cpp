@@ -63,7 +63,7 @@ void addInstructionSets(const Compiler& compiler, ClangInvocation& clang) {
 }
 
 // The compiler's built-in headers are written for it alone. Clang's take their place, and they fill the gaps.
-void addSystemFolders(const Compiler& compiler, ClangInvocation& clang) {
+void addSystemFolders(const Compiler& compiler, const std::string& resources, ClangInvocation& clang) {
   clang.flags.emplace_back("-nostdinc");
   for (const std::string& folder : compiler.systemFolders) {
     const auto has = [&](const char* header) { return llvm::sys::fs::exists(folder + "/" + header); };
@@ -72,7 +72,7 @@ void addSystemFolders(const Compiler& compiler, ClangInvocation& clang) {
       continue;
     }
     const std::string overrides = (virtualFolder + "include").str();
-    const std::string clangsOwn = SHARDGRAD_CLANG_RESOURCES "/include";
+    const std::string clangsOwn = resources + "/include";
     // But OpenMP's types must be the real ones. GCC declares its functions with an attribute that Clang lacks.
     if (has("omp.h"))
       clang.files[overrides + "/omp.h"] =
@@ -102,9 +102,9 @@ std::vector<std::string> ordinaryWordsDefinedBy(const CompileCommand& command) {
   return names;
 }
 
-ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* compiler) {
+ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* compiler, const std::string& resources) {
   ClangInvocation clang{.flags = {command.isC ? "-xc" : "-xc++", "-w", "-ferror-limit=0", "-DSHARDGRAD_TOOL",
-                                  "-resource-dir", SHARDGRAD_CLANG_RESOURCES}};
+                                  "-resource-dir", resources}};
   // Clang alone takes these for errors in C, and older code has them.
   if (command.isC)
     for (const char* name : {"implicit-function-declaration", "implicit-int", "int-conversion",
@@ -120,7 +120,7 @@ ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* c
   if (!compiler) return clang;
   if (!compiler->target.empty()) clang.flags.push_back("--target=" + compiler->target);
   if (knowsInstructions) addInstructionSets(*compiler, clang);
-  addSystemFolders(*compiler, clang);
+  addSystemFolders(*compiler, resources, clang);
   return clang;
 }
 

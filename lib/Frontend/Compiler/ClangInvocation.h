@@ -25,6 +25,6 @@ struct ClangInvocation {
 };
 
 // Without a `compiler`, Clang stands in for it.
-ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* compiler);
+ClangInvocation clangInvocation(const CompileCommand& command, const Compiler* compiler, const std::string& resources);
 
 } // namespace sgc

@@ -11,8 +11,10 @@ struct ParseOptions {
   std::string source;
   std::string compiler; // that will build the generated file, or empty
   std::vector<std::string> compilerFlags;
-  std::string buildFolder;                           // with a compile_commands.json, or empty
-  std::string runtimeHeaders;                        // searched last
+  std::string buildFolder;    // with a compile_commands.json, or empty
+  std::string runtimeHeaders; // searched last
+  std::string clangResources; // the folder of Clang's built-in headers
+  bool checksIndices = false;
   std::string generatedSource;                       // to look for in compile_commands.json
   std::map<std::string, std::string> unwrittenFiles; // generated headers that the source may include, by path
 };

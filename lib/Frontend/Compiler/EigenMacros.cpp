@@ -21,12 +21,17 @@ constexpr std::pair<StringRef, StringRef> eigenDefinitions[] = {
                                      "typename Eigen::internal::nested_eval<T, uses>::type name(expression)"},
 };
 
+constexpr std::pair<StringRef, StringRef> assertion{
+    "eigen_plain_assert", R"(eigen_plain_assert(x) ((x) ? void() : __builtin_verbose_trap("Eigen", #x)))"};
+
 class EigenSimplifier : public PPCallbacks {
 public:
-  explicit EigenSimplifier(Preprocessor& preprocessor) : preprocessor(preprocessor) {}
+  EigenSimplifier(Preprocessor& preprocessor, bool keepsAssertions) : preprocessor(preprocessor) {
+    if (keepsAssertions) definitions.push_back(assertion);
+  }
 
   void MacroDefined(const Token& name, const MacroDirective* /*directive*/) override {
-    for (const auto& [trigger, definition] : eigenDefinitions)
+    for (const auto& [trigger, definition] : definitions)
       if (name.getIdentifierInfo()->getName() == trigger)
         preprocessor.appendDefMacroDirective(preprocessor.getIdentifierInfo(definition.split('(').first),
                                              parseDefinition(definition, preprocessor), name.getLocation());
@@ -34,12 +39,13 @@ public:
 
 private:
   Preprocessor& preprocessor;
+  llvm::SmallVector<std::pair<StringRef, StringRef>, 4> definitions{ArrayRef(eigenDefinitions)};
 };
 
 } // namespace
 
-std::unique_ptr<PPCallbacks> simplifyEigen(Preprocessor& preprocessor) {
-  return std::make_unique<EigenSimplifier>(preprocessor);
+std::unique_ptr<PPCallbacks> simplifyEigen(Preprocessor& preprocessor, bool keepsAssertions) {
+  return std::make_unique<EigenSimplifier>(preprocessor, keepsAssertions);
 }
 
 } // namespace sgc

@@ -5,6 +5,7 @@
 
 namespace sgc {
 
-std::unique_ptr<clang::PPCallbacks> simplifyEigen(clang::Preprocessor& preprocessor);
+// With `keepsAssertions`, Eigen has those even under NDEBUG.
+std::unique_ptr<clang::PPCallbacks> simplifyEigen(clang::Preprocessor& preprocessor, bool keepsAssertions);
 
 } // namespace sgc

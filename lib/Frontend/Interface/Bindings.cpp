@@ -103,6 +103,7 @@ private:
     if (!isNew) return number;
     bindings.types.push_back(nullptr);
     json::Object described = describeNew(type);
+    if (isArrayView(type)) described["is_view"] = true;
     bindings.types[number] = std::move(described);
     return number;
   }

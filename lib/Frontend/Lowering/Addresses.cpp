@@ -6,6 +6,7 @@
 #include "Frontend/Lowering/Dispatch.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/FunctionPointers.h"
+#include "Frontend/Lowering/IndexChecks.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/StaticLocals.h"
@@ -182,7 +183,9 @@ Value* lowerAddress(FunctionBuilder& b, const Expr* wrapped) {
   if (const auto* e = dyn_cast<CastExpr>(expression)) return castPointer(b, lowerAddress(b, e->getSubExpr()), e);
   if (const auto* e = dyn_cast<ArraySubscriptExpr>(expression); e && e->getBase()->getType()->isPointerType()) {
     Value* base = lowerValue(b, e->getBase());
-    return advance(b, base, lowerValue(b, e->getIdx()), type);
+    Value* index = lowerValue(b, e->getIdx());
+    checkSubscript(b, e, index);
+    return advance(b, base, index, type);
   }
   if (const auto* e = dyn_cast<MemberExpr>(expression)) {
     Value* object = e->isArrow() ? lowerValue(b, e->getBase()) : lowerAddress(b, e->getBase());

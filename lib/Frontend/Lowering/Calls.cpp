@@ -5,6 +5,7 @@
 #include "Frontend/Lowering/EvaluationOrder.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/FunctionPointers.h"
+#include "Frontend/Lowering/IndexChecks.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Intrinsics.h"
 #include "Frontend/Lowering/Members.h"
@@ -74,7 +75,8 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   if (callee && isStandard(callee) &&
       llvm::is_contained({"is_constant_evaluated", "__is_constant_evaluated"}, simpleName(callee)))
     return b.boolean(b.decl && isStandard(b.decl)); // which picks the library's plain loops over its memmove
-  if (callee && (cName(callee) == "unreachable" || cName(callee) == "prefetch")) return nullptr;
+  if (callee && (cName(callee) == "unreachable" || cName(callee) == "prefetch" || lowerFailedAssertion(b, expression)))
+    return nullptr;
   if (callee && expression->isPRValue() &&
       (callee->getBuiltinID() != 0 || (callee->isConstexpr() && expression->getNumArgs() == 0 && !hasThis(callee))))
     if (Value* known = foldConstant(b, expression)) return known;
@@ -115,6 +117,7 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
     call.isVirtual = !(member && member->hasQualifier()) && method->getDevirtualizedMethod(object, false) != method;
   b.at(expression->getExprLoc());
   refuseTimesWithDerivatives(b, call);
+  checkArguments(b, expression, object, call);
   return guardAgainstShortcuts(b, call, emitCall(b, call));
 }
 

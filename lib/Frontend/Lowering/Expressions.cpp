@@ -99,7 +99,10 @@ Value* lowerUnary(FunctionBuilder& b, const UnaryOperator* unary) {
                           b.unit.sizeOf(unary->getType())),
                   b.typeOf(unary->getType()));
   case UO_AddrOf:
-    if (unary->getType()->isPointerType()) return lowerAddressOf(b, operand);
+    if (unary->getType()->isPointerType()) {
+      const llvm::SaveAndRestore taken(b.names.addressTaken, operand->IgnoreParens());
+      return lowerAddressOf(b, operand);
+    }
     if (const auto* field = dyn_cast<FieldDecl>(cast<DeclRefExpr>(operand)->getDecl()); field && !isMarkedConst(field))
       return b.integer(Scalar::I64, offsetOf(field));
     [[fallthrough]];

@@ -21,6 +21,7 @@ struct Environment {
   Value* arrayInitIndex = nullptr;
   llvm::DenseMap<const clang::Expr*, Value*> arrayLengths; // of variable-length arrays: their addresses
   const clang::Expr* assignmentTarget = nullptr;           // which is written and not read
+  const clang::Expr* addressTaken = nullptr;               // which may be just past the end of an array
   std::optional<DynamicType> base;                         // that a constructor is now initialising
 
   [[nodiscard]] llvm::SaveAndRestore<Value*> bindThisFor(const clang::Expr* expression) {

@@ -63,6 +63,7 @@ public:
   const Location* orderMattersAt = nullptr;
   std::optional<std::int64_t> eigenHeapAlignment; // if lowered code allocates or frees as Eigen does
   bool readsCapacity = false;                     // of a vector, which must then grow as the library's does
+  bool checksIndices = false;
   mutable RuleTable rules{*this};
   // The layouts that the IR depends on, which generated code checks: sizes and alignments, and offsets of members.
   mutable llvm::SetVector<const clang::Type*> sizesUsed;

@@ -68,6 +68,7 @@ public:
     within([&] {
       withinInner([&] {
         defineVjp(compiled.pullback, compiled.rereadsShards, names);
+        if (entry.wantsValue) defineValue(compiled.value, names);
         if (entry.wantsJvp) defineTangent(tangentSignature("jvp"), {compiled.jvp, nullptr}, names);
         if (entry.wantsHvp) defineTangent(tangentSignature("hvp"), compiled.hvp, names);
         if (!entry.isScalar) return;
@@ -98,6 +99,7 @@ private:
            (entry.hasAux ? "  decltype(" + entry.resultType + "::aux) aux{};\n" : "");
   }
 
+  Signature value() const { return {entry.resultType, type("sg_value")}; }
   Signature vjp() const { return {type("vjp_result"), type("vjp")}; }
   Signature grad() const { return {type("gradient"), type("grad")}; }
   Signature gradInto() const { return {"void", type("grad_into"), type("gradient") + "&", gradient}; }
@@ -112,6 +114,7 @@ private:
   // The public functions that the generated source defines.
   std::vector<Signature> signatures() const {
     std::vector<Signature> all{vjp()};
+    if (entry.wantsValue) all.push_back(value());
     if (entry.isScalar) all.push_back(gradInto());
     if (entry.wantsJvp) all.push_back(tangentSignature("jvp"));
     if (entry.wantsHvp) all.push_back(tangentSignature("hvp"));
@@ -329,6 +332,16 @@ private:
     return formatv(
         "  {0}.confirm();\n{1}  } catch (...) {{\n    ::shardgrad::detail::rethrow_on_all_ranks();\n  }\n}\n\n",
         together, last);
+  }
+
+  void defineValue(Function* sweep, Names& names) {
+    out << "SG_WRAPPER " << head(value(), false) << " {\n" << beginCall({entry.resultType, entry.name});
+    out << formatv("  ::shardgrad::detail::Call<{0}> {1}(nullptr);\n", entry.resultType, call);
+    chooseDevice({sweep, nullptr});
+    const std::string arguments = each([&](const Parameter& p, std::size_t) { return argument(p, packed(p)); });
+    out << formatv("  {0}({1});\n", sweeps + names.of(sweep), after(call + ".tape(), " + call + ".place()", arguments))
+        << compareResults(call + ".result()" + (entry.hasAux ? ".value" : ""))
+        << endCall("std::move(" + call + ".result())");
   }
 
   void defineGradient(const CompiledEntry::Pair& functions, Names& names) {

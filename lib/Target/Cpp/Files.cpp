@@ -39,8 +39,9 @@ void writeBanner(const OutputNames& names, llvm::raw_ostream& out) {
 std::vector<Function*> functionsOf(llvm::ArrayRef<CompiledEntry> entries) {
   llvm::SetVector<Function*, std::vector<Function*>> functions;
   for (const CompiledEntry& compiled : entries)
-    for (Function* root : {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward,
-                           compiled.pullback.backward, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward})
+    for (Function* root :
+         {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward, compiled.pullback.backward,
+          compiled.value, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward})
       if (root) functions.set_union(reachableFrom(root));
   return functions.takeVector();
 }

@@ -14,7 +14,7 @@ struct CompiledEntry {
   const Entry* entry;
   Pair gradient; // with no reverse sweep if the forward one does both, and returns the value
   Pair pullback; // which may outlive the caller's data; often the same functions
-  Function* jvp = nullptr;
+  Function *value = nullptr, *jvp = nullptr;
   Pair hvp = {};
   bool rereadsShards = false; // in the pullback: a step that runs again does, and a custom rule may
 };

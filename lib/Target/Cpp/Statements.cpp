@@ -232,7 +232,8 @@ private:
       return line("if (!" + wholeObject(claim->wholeTypes) + "::can_copy(*as<" + claim->type + ">(" +
                   e.of(claim->object()) + "))) throw_cannot_keep(" + locatedLiteral(op, claim->message) + ");");
     if (const Fail* failure = op->as<Fail>())
-      return line("throw_invalid_call(" + locatedLiteral(op, failure->message) + ");");
+      return line((failure->isOutOfRange ? "throw_out_of_range(" : "throw_invalid_call(") +
+                  locatedLiteral(op, failure->message) + (op->operands.empty() ? "" : ", " + operands()) + ");");
     if (const Bail* bail = op->as<Bail>()) {
       if (bail->defers) line("tiles.defer(worker);");
       return line(bail->defers ? "goto next_tile;" : "return false;");

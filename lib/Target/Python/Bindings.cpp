@@ -1,9 +1,10 @@
-// Each native function takes a tuple of arguments that Python has checked. Its key and the order of its results are
-// those that runtime/python/shardgrad/_entries.py expects.
+// Each function reads arguments that Python has checked. Its key and the order of its results are those that
+// runtime/python/shardgrad/_entries.py expects.
 #include "Target/Python/Bindings.h"
 #include "Support/CppText.h"
 #include "Target/Cpp/Records.h"
 #include "Target/Cpp/Statements.h"
+#include "Target/Cuda/Launch.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -31,8 +32,8 @@ public:
       if (parameter.defaultValue.empty()) continue;
       for (const Entry::Namespace& space : entry.namespaces)
         out << (space.isInline ? "inline " : "") << "namespace " << space.name << " { ";
-      out << formatv("static auto sg_default_{0}_{1}({2} sg_value = {3}) {{\n  return "
-                     "::shardgrad::detail::python::write(sg_value);\n}{4}\n\n",
+      out << formatv("static void sg_default_{0}_{1}(::shardgrad::detail::python::Writer& sg_out, {2} sg_value = {3}) "
+                     "{{\n  ::shardgrad::detail::python::write_copy(sg_out, sg_value);\n}{4}\n\n",
                      number, position, parameter.declaredType, parameter.defaultValue,
                      std::string(entry.namespaces.size(), '}'));
     }
@@ -44,22 +45,24 @@ public:
     for (const Parameter& parameter : entry.parameters)
       if (!parameter.gradientType.empty()) withTangents.push_back("TangentOf<" + parameter.declaredType + ">");
 
-    row("call", types, entry.callee, entry.hasAux ? tupleOf("r", value) : "r");
-    row("vjp", types, generated("vjp"), "with_pullback(" + tupleOf("r", value) + ", r, " + cotangents() + ")");
+    row("call", types, generated("sg_value"), entry.hasAux ? partsOf("r", value) : "out, r");
+    row("vjp", types, generated("vjp"), partsOf("r", value),
+        "write_pullback(out, r, [](Writer& out, [[maybe_unused]] const auto& c) { write_all(" +
+            partsOf("c", plus({}, "d_")) + "); });");
     if (entry.isScalar) {
-      row("grad", types, generated("grad"), tupleOf("r", plus(value, "d_")));
-      row("check_grad", types, generated("check_grad"), "report(r)");
+      row("grad", types, generated("grad"), partsOf("r", plus(value, "d_")));
+      row("check_grad", types, generated("check_grad"), "out, r");
     }
     if (entry.wantsJvp) {
       Words fields = value;
       fields.emplace_back("d_value");
-      row("jvp", withTangents, generated("jvp"), tupleOf("r", fields));
+      row("jvp", withTangents, generated("jvp"), partsOf("r", fields));
     }
-    if (entry.wantsHvp) row("hvp", withTangents, generated("hvp"), tupleOf("r", plus(plus(value, "d_"), "h_")));
+    if (entry.wantsHvp) row("hvp", withTangents, generated("hvp"), partsOf("r", plus(plus(value, "d_"), "h_")));
     for (const auto [position, parameter] : llvm::enumerate(entry.parameters))
       if (!parameter.defaultValue.empty())
-        out << formatv("    {{\"{0}.default.{1}\", [](Wire) {{ return {2}sg_default_{0}_{1}(); }},\n", number, position,
-                       scope);
+        out << formatv("    {{\"{0}.default.{1}\", [](Reader&, Writer& out) {{ {2}sg_default_{0}_{1}(out); }},\n",
+                       number, position, scope);
   }
 
 private:
@@ -70,13 +73,11 @@ private:
     return fields;
   }
 
-  static std::string tupleOf(const std::string& object, Words fields) {
-    for (std::string& field : fields) field = formatv("std::move({0}.{1})", object, field);
-    return "std::make_tuple(" + llvm::join(fields, ", ") + ")";
-  }
-
-  std::string cotangents() const {
-    return "[]([[maybe_unused]] auto c) { return " + tupleOf("c", plus({}, "d_")) + "; }";
+  // As the arguments of `write_all`.
+  static std::string partsOf(const std::string& object, const Words& fields) {
+    std::string text = "out";
+    for (const std::string& field : fields) text += formatv(", {0}.{1}", object, field);
+    return text;
   }
 
   std::string generated(const std::string& suffix) const {
@@ -85,11 +86,14 @@ private:
     return scope + entry.name + "_" + suffix + (arguments.empty() ? "" : "<" + llvm::join(arguments, ", ") + ">");
   }
 
-  void row(llvm::StringRef key, const Words& parameters, const std::string& callee, const std::string& result) const {
-    out << formatv(
-        "    {{\"{0}.{1}\", [](Wire given) {{\n      return call<{2}>(given, [](auto&&... a) {{\n        auto r = "
-        "{3}(std::forward<decltype(a)>(a)...);\n        return {4};\n      });\n    }},\n",
-        number, key, llvm::join(parameters, ", "), callee, result);
+  void row(llvm::StringRef key, const Words& parameters, const std::string& callee, const std::string& results,
+           const std::string& pullback = "") const {
+    out << formatv("    {{\"{0}.{1}\", [](Reader& in, Writer& out) {{\n", number, key)
+        << (pullback.empty() ? "" : "      in.outlives_call = true;\n")
+        << formatv("      auto& r = call<{0}>(in, out, [](auto&&... a) {{\n        return "
+                   "{1}(std::forward<decltype(a)>(a)...);\n      });\n      write_all({2});\n",
+                   llvm::join(parameters, ", "), callee, results)
+        << (pullback.empty() ? "" : "      " + pullback + "\n") << "    }},\n";
   }
 
   const Entry& entry;
@@ -99,14 +103,17 @@ private:
   Words types;
 };
 
+bool hasKernels(llvm::ArrayRef<CompiledEntry> entries) { return !launchesIn(functionsOf(entries)).empty(); }
+
 } // namespace
 
 std::string emitPythonDescription(llvm::ArrayRef<CompiledEntry> entries, Bindings bindings) {
   for (auto [compiled, described] : llvm::zip_equal(entries, bindings.entries))
     (*described.getAsObject())["runs_stages"] =
         anyReachableOp(compiled.pullback.forward, [](const Op* op) { return op->is<Stage>(); });
-  const llvm::json::Value all =
-      llvm::json::Object{{"types", std::move(bindings.types)}, {"entries", std::move(bindings.entries)}};
+  const llvm::json::Value all = llvm::json::Object{{"types", std::move(bindings.types)},
+                                                   {"entries", std::move(bindings.entries)},
+                                                   {"has_kernels", hasKernels(entries)}};
   return formatv("{0:1}\n", all);
 }
 
@@ -120,16 +127,19 @@ std::string emitPythonBindings(const OutputNames& names, llvm::ArrayRef<Compiled
   for (const auto [number, compiled] : llvm::enumerate(entries))
     NativeWriter(*compiled.entry, number, out).defineDefaults();
 
+  const std::string kernels = "kernel::" + scopeFor(names, entries);
+  if (hasKernels(entries)) out << "namespace shardgrad::detail::" << kernels << " {\nBackend& backend();\n}\n\n";
   out << "namespace shardgrad::detail::python {\n\n";
   emitFields(bindings.structs, out);
-  out << "static const Registration registration({\n";
+  out << "static const Registration registration_" << scopeFor(names, entries) << "({\n";
   for (const auto [number, compiled] : llvm::enumerate(entries)) NativeWriter(*compiled.entry, number, out).writeRows();
   for (const Record& record : bindings.structs)
     for (const Record::Member& field : record.members)
       if (field.hasDefault)
-        out << formatv("    {{{0}, [](Wire) {{ return write({1}().{2}); }},\n",
+        out << formatv("    {{{0}, [](Reader&, Writer& out) {{ write_copy(out, {1}().{2}); }},\n",
                        stringLiteral(record.type + "::" + field.name), record.type, field.name);
-  out << "  },\n  " << stringLiteral(description) << ");\n\n} // namespace shardgrad::detail::python\n";
+  out << "  },\n  " << stringLiteral(description) << (hasKernels(entries) ? ", " + kernels + "::backend" : "")
+      << ");\n\n} // namespace shardgrad::detail::python\n";
   return text;
 }
 

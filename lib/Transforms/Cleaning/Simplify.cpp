@@ -301,7 +301,7 @@ void optimize(Module& module, Function& function) {
     bool changed = false;
     while (promoteLocals(module, function)) changed = true;
     for (const auto pass :
-         {simplify, removeIdleGuards, removeLateWrites, removeDeadCode, hoistInvariants, scopeAllocations})
+         {simplify, removeIdleGuards, removeLateWrites, removeDeadCode, hoistInvariants, hoistChecks, scopeAllocations})
       changed |= pass(module, function);
     if (!changed) break;
   }

@@ -56,6 +56,20 @@ private:
     return (op->is<Allocate>() && localAt(op->result())) || (op->isPure() && !op->effects().mayTrap);
   }
 
+  // Such a check protects only what changes too.
+  static bool checksChangingIndex(const Op* op, const Invariants& found) {
+    const Fail* failure = failureOf(op);
+    if (!failure || failure->shown().empty()) return false;
+    const auto comesFromIteration = [&](const auto& self, Value* value, int depth) -> bool {
+      if (llvm::is_contained(found.loop->body()->arguments, resolved(value))) return true;
+      const Op* source = resolved(value)->op;
+      return source && depth > 0 && isInside(source->parent, found.loop) && (source->isPure() || source->is<Load>()) &&
+             llvm::any_of(source->operands, [&](Value* operand) { return self(self, operand, depth - 1); });
+    };
+    constexpr int deepest = 8;
+    return comesFromIteration(comesFromIteration, failure->shown()[0], deepest);
+  }
+
   // Returns false if an array has to stay after all: if what stays writes it, or reads it before it is complete.
   bool findInvariantOps(Invariants& found) {
     found.ops.clear();
@@ -65,7 +79,7 @@ private:
     for (Op* op : found.loop->body()->ops) {
       const bool moves = (isReached || isSafeAnywhere(op)) && isInvariant(op, op, found);
       if (moves) found.ops.insert(op);
-      else isReached = isReached && !mayThrow(op);
+      else isReached = isReached && (!mayThrow(op) || checksChangingIndex(op, found));
       if (found.arrays.empty()) continue;
       const auto noteAccess = [&](const Op* access) {
         for (Value* pointer : moves ? Values() : access->readPointers()) read.insert(rootOf(pointer));

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from shardgrad import _calls, _modules
+from shardgrad import _calls, _modules, _world
 from shardgrad._calls import Overload
-from shardgrad._kinds import Field, Number, Struct
+from shardgrad._kinds import Field, Kind, Number, Optional, Sharded, Struct, Tuple
 from shardgrad._names import python_name
-from shardgrad._numbers import Array
 from shardgrad._trees import Path, map_leaves
 
 # Positional arguments by their positions, and the others by their names.
 Arguments = Mapping[int | str, object]
-# The arrays within the arguments whose derivatives are wanted.
+# Arrays within the arguments, or within the value and the aux.
 Shapes = Mapping[Path, tuple[int, ...]]
 
 
@@ -34,14 +33,39 @@ def _parameter(overload: Overload, key: int | str) -> Field | None:
     return next((each for k, each in enumerate(overload.signature.parameters) if key in (k, each.name)), None)
 
 
+def is_data(overloads: list[Overload], path: Path) -> bool:
+    parameters = [parameter for each in overloads if (parameter := _parameter(each, path[0]))]
+    return bool(parameters) and not any(each.is_differentiable for each in parameters)
+
+
 def refuse_derivatives_of_data(overloads: list[Overload], paths: Iterable[Path]) -> None:
-    for key, *_ in paths:
-        parameters = [parameter for each in overloads if (parameter := _parameter(each, key))]
-        if parameters and not any(each.is_differentiable for each in parameters):
+    for path in paths:
+        if is_data(overloads, path):
+            name = next(parameter.name for each in overloads if (parameter := _parameter(each, path[0])))
             raise TypeError(
-                f"{overloads[0].signature.name}(): argument '{parameters[0].name}' is data, but was given a value "
-                "with a derivative; stop its gradient, or take SG_CONST off the parameter"
+                f"{overloads[0].signature.name}(): argument '{name}' is data, but was given a value with a "
+                "derivative; stop its gradient, or take SG_CONST off the parameter"
             )
+
+
+def ranks_call_together() -> bool:
+    """Whether other ranks run the script too, so that all must make the same calls in the same order."""
+    return _world.ranks() > 1 and _calls.team is _calls.ALL_RANKS
+
+
+def _is_within_shards(kind: Kind, path: Path) -> bool:
+    if isinstance(kind, Sharded) or not path:
+        return isinstance(kind, Sharded) or (isinstance(kind, Optional) and _is_within_shards(kind.item, path))
+    if isinstance(kind, Struct):
+        return any(_is_within_shards(f.kind, path[1:]) for f in kind.fields if path[0] in (f.name, f.cpp_name))
+    parts = kind.parts()[path[0] : path[0] + 1] if isinstance(kind, Tuple) else kind.parts()
+    return any(_is_within_shards(part, path if isinstance(kind, Optional) else path[1:]) for part in parts)
+
+
+def is_own_part(overloads: list[Overload], path: Path) -> bool:
+    """Whether the other ranks have further parts of what lies there."""
+    parameters = (parameter for each in overloads if (parameter := _parameter(each, path[0])))
+    return ranks_call_together() and any(_is_within_shards(each.kind, path[1:]) for each in parameters)
 
 
 def split(arguments: Arguments) -> tuple[list[object], dict[str, object]]:
@@ -49,13 +73,17 @@ def split(arguments: Arguments) -> tuple[list[object], dict[str, object]]:
     return args, {key: value for key, value in arguments.items() if isinstance(key, str)}
 
 
-def _call(overloads: list[Overload], arguments: Arguments) -> Any:
+def call(overloads: list[Overload], arguments: Arguments) -> Any:
     return _calls.call(overloads, *split(arguments))
 
 
 def snapshot(arguments: Arguments) -> Any:
     """A copy that keeps its values when the caller refills its arrays."""
     return map_leaves(lambda _, leaf: copy.deepcopy(leaf), arguments)
+
+
+def has_aux(overload: Overload) -> bool:
+    return isinstance(overload.signature.result, Struct) and overload.signature.result.is_result
 
 
 def is_scalar(overload: Overload) -> bool:
@@ -67,10 +95,14 @@ def is_scalar(overload: Overload) -> bool:
 
 def evaluate(overloads: list[Overload], arguments: Arguments) -> tuple[Any, ...]:
     """The value, and the aux if there is one."""
-    result = _call(overloads, arguments)
+    return outputs_in(overloads, call(overloads, arguments))
+
+
+def outputs_in(overloads: list[Overload], result: Any) -> tuple[Any, ...]:
     kinds = (each.signature.result for each in overloads)
-    has_aux = any(isinstance(kind, Struct) and kind.is_result and type(result) is kind.cls for kind in kinds)
-    return (result.value, result.aux) if has_aux else (result,)
+    if not any(isinstance(kind, Struct) and kind.is_result and type(result) is kind.cls for kind in kinds):
+        return (result,)
+    return (result.value, result.aux) if hasattr(result, "aux") else (result.value,)
 
 
 def is_real(leaf: object) -> bool:
@@ -91,50 +123,23 @@ def follow(value: Any, path: Path) -> Any:
     return value
 
 
-class _Derived:
-    """A call of one of an entry point's generated functions."""
-
-    def __init__(self, overloads: list[Overload], arguments: Arguments, role: str) -> None:
-        candidates = [_modules.derived_from(each, role) for each in overloads]
-        self._result = result = _call(candidates, arguments)
-        self._overload = next(
-            each
-            for each in candidates
-            if isinstance(each.signature.result, Struct) and type(result) is each.signature.result.cls
-        )
-        self.outputs = (result.value, result.aux) if hasattr(result, "aux") else (result.value,)
-
-    def _field(self, prefix: str, key: int | str) -> str:
-        parameter = _parameter(self._overload, key)
-        assert parameter
-        return python_name(prefix + parameter.cpp_name)
-
-    def _select(self, derivatives: object, wanted: Shapes, prefix: str = "d_") -> list[Array]:
-        arrays = []
-        for (key, *rest), shape in wanted.items():
-            found = follow(getattr(derivatives, self._field(prefix, key), None), tuple(rest))
-            arrays.append(np.zeros(shape) if found is None or np.size(found) == 0 else np.asarray(found))
-        return arrays
+def overloads_for(overloads: list[Overload], role: str) -> list[Overload]:
+    return [_modules.derived_from(each, role) for each in overloads]
 
 
-class Gradient(_Derived):
-    """Both sweeps at once, for an entry point that returns one real."""
-
-    def __init__(self, overloads: list[Overload], arguments: Arguments, wanted: Shapes) -> None:
-        super().__init__(overloads, arguments, "grad")
-        self.arrays = self._select(self._result, wanted)
+def overload_giving(overloads: list[Overload], result: object) -> Overload:
+    """Of generated functions, each of which has a class of its own for its result."""
+    kinds = {each: each.signature.result for each in overloads}
+    return next(each for each, kind in kinds.items() if isinstance(kind, Struct) and type(result) is kind.cls)
 
 
-class Recording(_Derived):
-    """A forward sweep, whose intermediates stay on the ranks that made them."""
+def field_name(overload: Overload, prefix: str, key: int | str) -> str:
+    parameter = _parameter(overload, key)
+    assert parameter
+    return python_name(prefix + parameter.cpp_name)
 
-    def __init__(self, overloads: list[Overload], arguments: Arguments) -> None:
-        super().__init__(overloads, arguments, "vjp")
 
-    def pull_back(self, given: Mapping[Path, object], wanted: Shapes) -> list[Array]:
-        """From the cotangents of some of `outputs`, those of the arguments."""
-
-        def cotangent(path: Path, leaf: Any) -> object:
-            return given[path] if path in given else np.zeros_like(leaf) if is_real(leaf) else leaf
-
-        return self._select(self._result.pullback(map_leaves(cotangent, self._result.value, given, (0,))), wanted)
+def derivatives_in(overload: Overload, result: object, paths: Iterable[Path], prefix: str = "d_") -> list[Any]:
+    """Those by the arguments at `paths`. None stands for zeros."""
+    found = [follow(getattr(result, field_name(overload, prefix, key), None), tuple(rest)) for key, *rest in paths]
+    return [None if each is None or np.size(each) == 0 else each for each in found]

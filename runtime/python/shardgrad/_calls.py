@@ -1,12 +1,15 @@
 """Calls a native function: chooses the overload, checks the arguments and has the ranks agree."""
 
+import functools
 import inspect
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from shardgrad import _world
-from shardgrad._kinds import Encoding, Native, Signature
+from shardgrad._kinds import Encoding, Signature
 from shardgrad._numbers import Refusal
+from shardgrad._runtime import Native
+from shardgrad._wire import Parts, Reply
 
 
 class _Hint(str):
@@ -31,10 +34,10 @@ def python_signature(signature: Signature) -> inspect.Signature:
 
 
 class Overload:
-    def __init__(self, signature: Signature, native: Native, address: Hashable = None) -> None:
+    def __init__(self, signature: Signature, native: Native, home: Any = None) -> None:
         self.signature = signature
         self.native = native
-        self.address = address  # by which the ranks that serve a driver find their own
+        self.home = home  # its module's, or for a pullback the number that a driver gave it
         self.python = python_signature(signature)
 
     def bind(self, args: Sequence[object], kwargs: Mapping[str, object]) -> Sequence[object]:
@@ -54,6 +57,16 @@ class Prepared(NamedTuple):
     arguments: tuple[Any, ...]
     encoding: Encoding
 
+    def pack(self) -> Parts:
+        parts = Parts()
+        for parameter, checked in zip(self.overload.signature.parameters, self.arguments, strict=True):
+            parameter.kind.pack(checked, parts)
+        return parts
+
+    def read(self, reply: Reply, team: "AllRanks") -> Any:
+        assert self.overload.signature.result
+        return self.overload.signature.result.decode(reply, team)
+
 
 class AllRanks:
     """Every rank runs the script, and passes and gets its own part of whatever is sharded."""
@@ -67,6 +80,10 @@ class AllRanks:
     def decode_pullback(self, signature: Signature, native: Native) -> Any:
         return as_pullback(Overload(signature, native))
 
+    def own_part(self, value: object) -> object:
+        """What this rank has of an argument."""
+        return value
+
     def agree(self, intent: _world.Intent) -> None:
         _world.agree(_world.from_this_thread(intent))
 
@@ -78,16 +95,15 @@ class AllRanks:
     ) -> Any:
         name = overloads[0].signature.name
         try:
-            overload, arguments, encoding = choose(overloads, args, kwargs, ALL_RANKS)
-            intent = _world.Intent(name, overload.signature.key, encoding.lengths)
+            prepared = choose(overloads, args, kwargs, ALL_RANKS)
+            intent = _world.Intent(name, prepared.overload.signature.key, prepared.encoding.lengths)
         except (TypeError, ValueError) as problem:
             if not together:
                 raise
             intent = _world.Intent(name, problem=problem)
         if together:
             self.agree(intent)
-        assert overload.signature.result
-        return overload.signature.result.decode(overload.native(arguments), self)
+        return prepared.overload.native(prepared.pack(), functools.partial(prepared.read, team=self))
 
 
 ALL_RANKS = AllRanks()
@@ -108,7 +124,7 @@ def as_pullback(overload: Overload) -> Callable[[object], Any]:
 
 
 def _prepare(overload: Overload, args: Sequence[object], kwargs: Mapping[str, object], team: AllRanks) -> Prepared:
-    encoding = Encoding(team)
+    encoding = Encoding(team, overload.signature.has_kernels)
     arguments = []
     for parameter, value in zip(overload.signature.parameters, overload.bind(args, kwargs), strict=True):
         encoding.parameter, encoding.is_derivative = parameter.name, parameter.is_derivative

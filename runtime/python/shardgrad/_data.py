@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import numpy.typing as npt
 
-from shardgrad import _calls, _core, _world
+from shardgrad import _calls, _runtime, _world
 
 
 def _require_all_ranks(name: str) -> None:
@@ -20,8 +20,7 @@ def read_csv(path: str | os.PathLike[str], columns: Iterable[str] | None = None)
         _require_all_ranks("read_csv")
         names = None if columns is None else [columns] if isinstance(columns, str) else [str(c) for c in columns]
         _calls.team.agree(_world.Intent("read_csv"))
-        cells, rows, cols = _core.read_rows(os.fsencode(path), names)
-    return np.frombuffer(cells, np.float64).reshape(rows, cols)
+        return _runtime.read_rows(os.fsencode(path), names)
 
 
 def all_sum(values: npt.ArrayLike) -> npt.NDArray[np.float64]:
@@ -30,5 +29,5 @@ def all_sum(values: npt.ArrayLike) -> npt.NDArray[np.float64]:
     with _world.turn():
         _require_all_ranks("all_sum")
         _calls.team.agree(_world.Intent("all_sum", lengths=[("values", n) for n in (total.ndim, *total.shape)]))
-        _core.sum_in_place(total.reshape(-1))
+        _runtime.sum_in_place(total.reshape(-1))
     return total

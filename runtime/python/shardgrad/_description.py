@@ -45,6 +45,7 @@ class Source:
         self.number = number
         parsed = json.loads(text)
         self.entries: list[Json] = parsed["entries"]
+        self.has_kernels: bool = parsed["has_kernels"]
         self._types: list[Json] = parsed["types"]
 
     def fields(self, members: list[Json], default_keys: list[str], reserved: tuple[str, ...] = ()) -> list[Field]:
@@ -69,7 +70,7 @@ class Source:
             case "text", _:
                 return _kinds.Text()
             case "sequence", [item]:
-                return _kinds.Items(item, described.get("size"))
+                return _kinds.Items(item, described.get("size"), described.get("is_view", False))
             case "matrix", [_kinds.Number() as entry]:
                 return _kinds.Matrix(entry, tuple(described["shape"]), tuple(described["largest"]), described["order"])
             case "sparse", [_kinds.Number() as entry, _kinds.Number() as index]:

@@ -7,17 +7,20 @@ import os
 import pickle
 import sys
 import weakref
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from shardgrad import _calls, _core, _modules, _world
+from shardgrad import _calls, _dlpack, _runtime, _world
 from shardgrad._calls import Overload
-from shardgrad._kinds import Native, Resident, Signature
+from shardgrad._kinds import Resident, Signature
+from shardgrad._modules import Home
+from shardgrad._runtime import Native
 
 _END = b""
+_LOAD = b"load"
 
 
 @dataclass
@@ -31,6 +34,7 @@ class _Driver(_calls.AllRanks):
     def __init__(self, data: Sequence[object]) -> None:
         self._data = data
         self._pullbacks: dict[int, Overload] = {}
+        self._homes: list[Home] = []  # of the modules that all ranks have loaded
         self._released: list[int] = []  # the pullbacks that the script has dropped since its last call
         self._numbers = itertools.count()
         self._is_over = False
@@ -38,13 +42,13 @@ class _Driver(_calls.AllRanks):
 
     def encode_sharded(self, value: object, encode_part: Callable[[object], Any]) -> Any:
         if not isinstance(value, Resident):
-            return _Whole(encode_part(value))
+            return _Whole(encode_part(_dlpack.on_host(value)))
         encode_part(self._data[value._number])  # which chooses between overloads
         return value
 
     def decode_sharded(self, part: Any) -> Any:
-        parcels = _core.exchange([pickle.dumps(part)] + [b""] * (_core.ranks() - 1))
-        if _core.rank() != 0:
+        parcels = _runtime.exchange([pickle.dumps(part)] + [b""] * (_world.ranks() - 1))
+        if _world.rank() != 0:
             return None
         parts = [pickle.loads(parcel) for parcel in parcels]
         return np.concatenate(parts) if isinstance(part, np.ndarray) else list(itertools.chain(*parts))
@@ -52,11 +56,14 @@ class _Driver(_calls.AllRanks):
     def decode_pullback(self, signature: Signature, native: Native) -> Any:
         number = next(self._numbers)
         self._pullbacks[number] = Overload(signature, native, number)
-        if _core.rank() != 0:
+        if _world.rank() != 0:
             return None
         pullback = _calls.as_pullback(self._pullbacks[number])
         weakref.finalize(pullback, self._released.append, number)
         return pullback
+
+    def own_part(self, value: object) -> object:
+        return self._data[value._number] if isinstance(value, Resident) else value
 
     def agree(self, intent: _world.Intent) -> None:
         _world.agree(intent)  # Rank 0's order is everyone's, whichever of its threads calls.
@@ -65,8 +72,16 @@ class _Driver(_calls.AllRanks):
         if self._is_over:
             raise RuntimeError("the script has ended, and the other ranks have stopped")
         overload, arguments, _ = _calls.choose(overloads, args, kwargs, self)
-        if overload.address is None:
+        if overload.home is None:
             raise RuntimeError("this pullback was made before shardgrad.drive(), so only rank 0 knows it")
+        if isinstance(overload.home, Home) and overload.home not in self._homes:
+            self._load(_runtime.from_root(_LOAD + pickle.dumps(overload.home)), overload.home)
+        signature = overload.signature
+        address = (
+            (self._homes.index(overload.home), signature.source, signature.key)
+            if isinstance(overload.home, Home)
+            else overload.home
+        )
         wholes: list[Any] = []
 
         class Pickler(pickle.Pickler):
@@ -78,8 +93,8 @@ class _Driver(_calls.AllRanks):
 
         released = [self._released.pop() for _ in range(len(self._released))]
         message = io.BytesIO()
-        Pickler(message).dump((overload.address, released, arguments))
-        return self._obey(_core.from_root(message.getvalue()), wholes)
+        Pickler(message).dump((address, released, arguments))
+        return self._obey(_runtime.from_root(message.getvalue()), wholes)
 
     def _obey(self, message: bytes, wholes: list[Any]) -> Any:
         """Collective. Only rank 0 has the `wholes`."""
@@ -92,22 +107,25 @@ class _Driver(_calls.AllRanks):
         address, released, arguments = Unpickler(io.BytesIO(message)).load()
         for number in released:
             del self._pullbacks[number]
-        return self.run([self._find(address)], arguments, {}, together=True)
+        overload = (
+            self._pullbacks[address] if isinstance(address, int) else self._homes[address[0]].overloads[address[1:]]
+        )
+        return self.run([overload], arguments, {}, together=True)
 
-    def _find(self, address: Hashable) -> Overload:
-        if isinstance(address, int):
-            return self._pullbacks[address]
-        assert isinstance(address, tuple)
+    def _load(self, message: bytes, home: Home | None = None) -> None:
+        """Collective: the other ranks import or compile the module whose `home` rank 0 has."""
         try:
-            return _modules.find_overload(*address)
-        except ImportError as error:
-            _world.agree(_world.Intent("import", problem=ImportError(str(error))))
-            raise
+            home, problem = home or pickle.loads(message.removeprefix(_LOAD)), None
+        except Exception as error:
+            problem = ImportError(str(error))
+        _world.agree(_world.Intent("import", problem=problem))
+        assert home
+        self._homes.append(home)
 
     def serve(self) -> None:
-        while (message := _core.from_root(b"")) != _END:
+        while (message := _runtime.from_root(b"")) != _END:
             try:
-                self._obey(message, [])
+                self._load(message) if message.startswith(_LOAD) else self._obey(message, [])
             except Exception:  # Rank 0 raises the same, and the script decides what follows.
                 continue
 
@@ -116,17 +134,17 @@ class _Driver(_calls.AllRanks):
             return
         with _world.turn():
             self._is_over = True
-            _core.from_root(_END)
+            _runtime.from_root(_END)
 
 
 def _scatter(whole: Any) -> Any:
     """Collective: this rank's even share of what rank 0 passes."""
-    ranks = _core.ranks()
+    ranks = _world.ranks()
     starts = [k * (len(whole) // ranks) + min(k, len(whole) % ranks) for k in range(ranks + 1)]
     parcels = [
-        pickle.dumps(whole[begin:end]) if _core.rank() == 0 else b"" for begin, end in itertools.pairwise(starts)
+        pickle.dumps(whole[begin:end]) if _world.rank() == 0 else b"" for begin, end in itertools.pairwise(starts)
     ]
-    return pickle.loads(_core.exchange(parcels)[0])
+    return pickle.loads(_runtime.exchange(parcels)[0])
 
 
 def drive(*data: object) -> tuple[Resident, ...]:
@@ -139,7 +157,7 @@ def drive(*data: object) -> tuple[Resident, ...]:
             raise RuntimeError("shardgrad.drive() has already been called; give it all the data at once")
         _world.agree(_world.Intent("drive", lengths=[("data", len(data))]))
         driver = _calls.team = _Driver(data)
-        if _core.rank() != 0:
+        if _world.rank() != 0:
             driver.serve()
             sys.exit()
     return tuple(Resident(number) for number in range(len(data)))
@@ -148,5 +166,5 @@ def drive(*data: object) -> tuple[Resident, ...]:
 # Registered on import, so that it runs after the exit handlers of the script.
 @atexit.register
 def _end_driving() -> None:
-    if isinstance(_calls.team, _Driver) and _core.rank() == 0:
+    if isinstance(_calls.team, _Driver) and _world.rank() == 0:
         _calls.team.end()

@@ -102,6 +102,7 @@ class _Entry:
             self.source.number,
             f"{self.number}.{role}",
             python_name(self.stem + suffix) if self.entry["instance"] else "",
+            self.source.has_kernels,
         )
         functions = self.source.description.scopes[self.scope].functions
         for name in filter(None, (signature.name, signature.instance)):

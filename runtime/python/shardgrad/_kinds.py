@@ -1,6 +1,6 @@
-"""A class for each kind of C++ type. It checks a Python value, and puts it in the form that wire.h reads.
+"""A class for each kind of C++ type. It checks a Python value, packs it for wire.h, and reads what that wrote.
 
-That form is itself a valid value, so rank 0 of a driver can check arguments and then send them on.
+A checked value is itself a valid value, so rank 0 of a driver can check arguments and then send them on.
 """
 
 import dataclasses
@@ -14,10 +14,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from shardgrad import _dlpack
 from shardgrad._numbers import Order, Refusal, Shape, as_array
+from shardgrad._runtime import Native
+from shardgrad._wire import Parts, Reply
 from shardgrad._world import Lengths
-
-Native = Callable[[tuple[Any, ...]], Any]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Encoding:
     """What the check of one call's arguments has found so far."""
 
     team: Team
+    has_kernels: bool
     parameter: str = ""
     is_derivative: bool = False  # so it need not have the fields that have none
     cost: int = 0
@@ -68,13 +70,13 @@ class Encoding:
         """The lengths within a local value may differ between ranks, so they are not noted."""
         replicated = len(self.lengths)
         try:
-            wire = kind.encode(value, self)
+            checked = kind.encode(value, self)
         except Refusal as refusal:
             refusal.where = where + refusal.where
             raise
         if is_local:
             del self.lengths[replicated:]
-        return wire
+        return checked
 
 
 class Kind(ABC):
@@ -88,8 +90,11 @@ class Kind(ABC):
     def encode(self, value: object, encoding: Encoding) -> Any:
         raise NotImplementedError("only a result has this kind")
 
+    def pack(self, checked: Any, parts: Parts) -> None:
+        raise NotImplementedError("only a result has this kind")
+
     @abstractmethod
-    def decode(self, wire: Any, team: Team) -> Any: ...
+    def decode(self, reply: Reply, team: Team) -> Any: ...
 
     @abstractmethod
     def hint(self, given: bool) -> str:
@@ -122,10 +127,13 @@ class Number(Kind):
         array, cost = as_array(value, self.dtype, ())
         # Python's integers have no width, so each C++ one that holds the value suits it.
         encoding.cost += 0 if type(value) is int and self.dtype.kind in "iu" else cost
-        return array.item()
+        return array if array is value else array.item()
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        return self._result(complex(*wire) if self.dtype.kind == "c" else wire)
+    def pack(self, checked: Any, parts: Parts) -> None:
+        parts.add_array(np.asarray(checked, self.dtype))
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        return reply.number(self.dtype, self._result)
 
     def hint(self, given: bool) -> str:
         if self._result is self._python:
@@ -144,8 +152,11 @@ class Text(Kind):
         except UnicodeError as error:
             raise Refusal(ValueError, f"is not valid text: {error}") from error
 
-    def decode(self, wire: bytes, team: Team) -> str:
-        return wire.decode(errors="surrogateescape")
+    def pack(self, checked: Any, parts: Parts) -> None:
+        parts.add_bytes(checked)
+
+    def decode(self, reply: Reply, team: Team) -> str:
+        return reply.bytes().decode(errors="surrogateescape")
 
     def hint(self, given: bool) -> str:
         return "str"
@@ -178,6 +189,7 @@ class Items(Holder):
     """A vector, span or array."""
 
     size: int | None = None
+    is_view: bool = False  # so a run of them is no array
 
     @functools.cached_property
     def _array(self) -> tuple[np.dtype[Any], Shape] | None:
@@ -185,7 +197,7 @@ class Items(Holder):
         return None if dense is None else (dense[0], (self.size, *dense[1]))
 
     def dense(self) -> tuple[np.dtype[Any], Shape] | None:
-        return self._array if self.size else None
+        return self._array if self.size and not self.is_view else None
 
     def encode(self, value: object, encoding: Encoding) -> Any:
         if self._array:
@@ -197,11 +209,19 @@ class Items(Holder):
         encoding.note_length(len(items))
         return [encoding.part(self.item, item, f"[{k}]") for k, item in enumerate(items)]
 
-    def decode(self, wire: Any, team: Team) -> Any:
+    def pack(self, checked: Any, parts: Parts) -> None:
+        parts.add_count(len(checked))
+        if self._array:
+            return parts.add_array(checked)
+        for item in checked:
+            self.item.pack(item, parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        count = reply.count()
         if self._array:
             dtype, shape = self._array
-            return np.frombuffer(wire, dtype).reshape([-1 if length is None else length for length in shape])
-        return [self.item.decode(item, team) for item in wire]
+            return reply.array(dtype).reshape(count if self.size is None else self.size, *shape[1:])
+        return [self.item.decode(reply, team) for _ in range(count)]
 
     def hint(self, given: bool) -> str:
         if self._array:
@@ -227,9 +247,14 @@ class Matrix(Holder):
             encoding.note_length(length)
         return array
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        entries, *shape = wire
-        array = np.frombuffer(entries, self.item.dtype)
+    def pack(self, checked: Any, parts: Parts) -> None:
+        for length in checked.shape:
+            parts.add_count(length)
+        parts.add_array(checked)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        shape = reply.count(), reply.count()
+        array = reply.array(self.item.dtype)
         return array if len(self.shape) == 1 else array.reshape(shape, order=self.order)
 
     def hint(self, given: bool) -> str:
@@ -243,6 +268,10 @@ class SparseMatrix(Holder):
     item: Number
     index: np.dtype[Any]
     form: str  # "csc" or "csr"
+
+    @property
+    def _indices(self) -> Items:
+        return Items(Number(self.index.name))
 
     def encode(self, value: Any, encoding: Encoding) -> Any:
         if not hasattr(value, "tocsc") or len(value.shape) != 2:
@@ -263,11 +292,18 @@ class SparseMatrix(Holder):
             encoding.note_length(length)
         return matrix
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        entries, indices, starts, *shape = wire
+    def pack(self, checked: Any, parts: Parts) -> None:
+        for length in checked.shape:
+            parts.add_count(length)
+        for indices in checked.indptr, checked.indices:
+            self._indices.pack(np.ascontiguousarray(indices, self.index), parts)
+        parts.add_array(checked.data)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        shape = reply.count(), reply.count()
+        starts, indices = self._indices.decode(reply, team), self._indices.decode(reply, team)
         make = getattr(importlib.import_module("scipy.sparse"), f"{self.form}_array")
-        arrays = np.frombuffer(indices, self.index), np.frombuffer(starts, self.index)
-        return make((np.frombuffer(entries, self.item.dtype), *arrays), shape=tuple(shape))
+        return make((reply.array(self.item.dtype), indices, starts), shape=shape)
 
     def hint(self, given: bool) -> str:
         return "typing.Any"
@@ -280,10 +316,17 @@ class Sharded(Holder):
         return encoding.team.encode_sharded(value, lambda part: self._encode_part(part, encoding))
 
     def _encode_part(self, part: object, encoding: Encoding) -> Any:
-        return encoding.part(self.item, part, "", is_local=True)
+        return self._on_gpu(part, encoding, 1) or encoding.part(self.item, part, "", is_local=True)
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        return team.decode_sharded(self.item.decode(wire, team))
+    def _on_gpu(self, part: object, encoding: Encoding, ndim: int) -> _dlpack.GpuArray | None:
+        (item,) = self.item.parts()
+        return _dlpack.in_place(part, item.dtype, ndim) if encoding.has_kernels and isinstance(item, Number) else None
+
+    def pack(self, checked: Any, parts: Parts) -> None:
+        self.item.pack(checked, parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        return team.decode_sharded(self.item.decode(reply, team))
 
     def hint(self, given: bool) -> str:
         return self.item.hint(given) + (" | shardgrad.Resident" if given else "")
@@ -295,6 +338,9 @@ class Rows(Sharded):
         self._dtype = number.dtype
 
     def _encode_part(self, part: object, encoding: Encoding) -> Any:
+        if on_gpu := self._on_gpu(part, encoding, 2):
+            encoding.note_length(on_gpu.shape[1])
+            return on_gpu
         array, cost = as_array(part, self._dtype, (None, None))
         if len(array) and not array.size:
             raise Refusal(ValueError, "must have at least one column")
@@ -302,9 +348,13 @@ class Rows(Sharded):
         encoding.note_length(array.shape[1] or None)
         return array
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        cells, rows, cols = wire
-        return team.decode_sharded(np.frombuffer(cells, self._dtype).reshape(rows, cols))
+    def pack(self, checked: Any, parts: Parts) -> None:
+        parts.add_count(checked.shape[1])
+        self.item.pack(checked, parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        cols, rows = reply.count(), reply.count()
+        return team.decode_sharded(reply.array(self._dtype).reshape(rows, cols))
 
 
 class Optional(Holder):
@@ -312,8 +362,13 @@ class Optional(Holder):
         encoding.note_length(0 if value is None else 1)
         return None if value is None else self.item.encode(value, encoding)
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        return self.item.decode(wire[0], team) if wire else None
+    def pack(self, checked: Any, parts: Parts) -> None:
+        parts.add_count(checked is not None)
+        if checked is not None:
+            self.item.pack(checked, parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        return self.item.decode(reply, team) if reply.count() else None
 
     def hint(self, given: bool) -> str:
         return f"{self.item.hint(given)} | None"
@@ -331,10 +386,16 @@ class Map(Holder):
             raise Refusal(ValueError, "has two keys that are the same in C++")
         encoding.note_length(len(keys))
         # In an order that all ranks share.
-        return {wire: encoding.part(self.item, value[keys[wire]], f"[{keys[wire]!r}]") for wire in sorted(keys)}
+        return {key: encoding.part(self.item, value[keys[key]], f"[{keys[key]!r}]") for key in sorted(keys)}
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        return {self.key.decode(key, team): self.item.decode(item, team) for key, item in wire}
+    def pack(self, checked: Any, parts: Parts) -> None:
+        parts.add_count(len(checked))
+        for key, item in checked.items():
+            self.key.pack(key, parts)
+            self.item.pack(item, parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        return {self.key.decode(reply, team): self.item.decode(reply, team) for _ in range(reply.count())}
 
     def hint(self, given: bool) -> str:
         return f"{'typing.Mapping' if given else 'dict'}[{self.key.hint(False)}, {self.item.hint(given)}]"
@@ -351,8 +412,12 @@ class Tuple(Kind):
         items = _items_of(value, len(self.members))
         return tuple(encoding.part(kind, items[k], f"[{k}]") for k, kind in enumerate(self.members))
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        return tuple(kind.decode(item, team) for kind, item in zip(self.members, wire, strict=True))
+    def pack(self, checked: Any, parts: Parts) -> None:
+        for kind, item in zip(self.members, checked, strict=True):
+            kind.pack(item, parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        return tuple(kind.decode(reply, team) for kind in self.members)
 
     def hint(self, given: bool) -> str:
         return f"tuple[{', '.join(kind.hint(given) for kind in self.members) or '()'}]"
@@ -403,8 +468,12 @@ class Enumeration(Named):
             return int(value)
         raise Refusal(ValueError, f"must be a {self.path} ({', '.join(self.values)}), not {value!r}")
 
-    def decode(self, wire: int, team: Team) -> Any:
-        return self.cls(wire) if wire in self.values.values() else wire
+    def pack(self, checked: Any, parts: Parts) -> None:
+        self.underlying.pack(checked, parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        value = int(self.underlying.decode(reply, team))
+        return self.cls(value) if value in self.values.values() else value
 
     def hint(self, given: bool) -> str:
         return self.path + (" | str" if given else "") if self.values else "int"
@@ -455,7 +524,7 @@ class Struct(Named):
     def encode(self, value: object, encoding: Encoding) -> Any:
         given = self._by_name(value)
         encoding.cost += not isinstance(value, self.cls)
-        wire = {}
+        checked = {}
         for each in self.fields:
             name = each.name if each.name in given else each.cpp_name
             if encoding.is_derivative and not each.is_differentiable and not (each.has_maps and name in given):
@@ -466,8 +535,8 @@ class Struct(Named):
                 item = each.default()
             else:
                 raise Refusal(TypeError, f"lacks the field '{each.name}' of {self.path}")
-            wire[each.cpp_name] = encoding.part(each.kind, item, f".{each.name}", each.is_local)
-        return wire
+            checked[each.cpp_name] = encoding.part(each.kind, item, f".{each.name}", each.is_local)
+        return checked
 
     def _by_name(self, value: object) -> Mapping[str, object]:
         if isinstance(value, Mapping):
@@ -480,8 +549,14 @@ class Struct(Named):
             return vars(value)
         raise Refusal(TypeError, f"must be a {self.path} or a dict, not {type(value).__name__}")
 
-    def decode(self, wire: Any, team: Team) -> Any:
-        return self.cls(**{f.name: f.kind.decode(item, team) for f, item in zip(self.fields, wire, strict=True)})
+    def pack(self, checked: Any, parts: Parts) -> None:
+        for each in self.fields:
+            parts.add_count(each.cpp_name in checked)
+            if each.cpp_name in checked:
+                each.kind.pack(checked[each.cpp_name], parts)
+
+    def decode(self, reply: Reply, team: Team) -> Any:
+        return self.cls(**{each.name: each.kind.decode(reply, team) for each in self.fields})
 
     def hint(self, given: bool) -> str:
         return self.path + (" | typing.Mapping[str, typing.Any]" if given else "")
@@ -499,14 +574,15 @@ class Signature:
     source: int = 0
     key: str = ""  # of its native function, among those of its source
     instance: str = ""  # a template's name for this instantiation alone
+    has_kernels: bool = False
 
 
 @dataclass(eq=False)
 class Pullback(Kind):
     signature: Signature
 
-    def decode(self, wire: Native, team: Team) -> Any:
-        return team.decode_pullback(self.signature, wire)
+    def decode(self, reply: Reply, team: Team) -> Any:
+        return team.decode_pullback(self.signature, Native(reply.count(), is_owned=True))
 
     def hint(self, given: bool) -> str:
         assert self.signature.result
@@ -514,8 +590,8 @@ class Pullback(Kind):
 
 
 class Check(Kind):
-    def decode(self, wire: tuple[int, bytes], team: Team) -> GradientCheck:
-        return GradientCheck(bool(wire[0]), wire[1].decode())
+    def decode(self, reply: Reply, team: Team) -> GradientCheck:
+        return GradientCheck(any(reply.bytes()), reply.bytes().decode())
 
     def hint(self, given: bool) -> str:
         return "shardgrad.GradientCheck"

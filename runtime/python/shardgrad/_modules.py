@@ -1,93 +1,141 @@
-"""Fills an extension module with functions and classes, while it is being imported."""
+"""Fills a module with the functions and classes of a compiled library."""
 
+import copyreg
 import dataclasses
+import enum
+import functools
 import importlib
 import sys
-from collections.abc import Callable, Hashable
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from shardgrad import _calls, _core, _world
+from shardgrad import _calls, _runtime
 from shardgrad._calls import Overload
 from shardgrad._entries import describe
-from shardgrad._kinds import Kind, Native, Signature
-
-_overloads: dict[Hashable, Overload] = {}
-
-
-def session_for(module: ModuleType, version: str) -> object:
-    if version != _core.version:
-        raise ImportError(f"{module.__name__} was built with shardgrad {version}, but {_core.version} is imported")
-    return _world.session()
+from shardgrad._kinds import Kind, Signature
+from shardgrad._toolchain import toolchain
+from shardgrad._wire import Parts
 
 
-def find_overload(module: str, source: int, key: str) -> Overload:
-    importlib.import_module(module)
-    return _overloads[module, source, key]
+class Home:
+    """A module's overloads, by source and key. It pickles as the module's name, or as the module if that can."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.module = module
+        self.is_imported = type(module) is ModuleType
+        self.overloads: dict[tuple[int, str], Overload] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _home_of, (self.module.__name__ if self.is_imported else self.module,)
+
+
+_homes: dict[ModuleType, Home] = {}
+
+
+def _home_of(module: ModuleType | str) -> Home:
+    return _homes[importlib.import_module(module) if isinstance(module, str) else module]
+
+
+def _member(home: Home, path: str) -> Any:
+    return functools.reduce(getattr, path.split("."), home.module)
+
+
+def _instance(home: Home, path: str, state: Any) -> Any:
+    cls = _member(home, path)
+    return cls(state) if issubclass(cls, enum.Enum) else cls(**state)
+
+
+def _pickle_through(home: Home, cls: type) -> None:
+    """For a class that no import leads to."""
+
+    def reduce(x: Any) -> Any:
+        return _instance, (home, cls.__qualname__, x.value if isinstance(x, enum.Enum) else dict(vars(x)))
+
+    copyreg.pickle(cls, reduce)
 
 
 def derived_from(overload: Overload, role: str) -> Overload:
-    """Another function of the same entry point, such as its "vjp"."""
-    assert isinstance(overload.address, tuple)
-    module, source, key = overload.address
-    return find_overload(module, source, f"{key.partition('.')[0]}.{role}")
+    """Another function of the same entry point, such as its "vjp". Raises KeyError if there is none."""
+    home: Home = overload.home
+    return home.overloads[overload.signature.source, f"{overload.signature.key.partition('.')[0]}.{role}"]
 
 
-def populate(module: ModuleType, sources: dict[str, dict[str, Native]]) -> None:
-    natives = [sources[text] for text in sorted(sources)]
+class Function:
+    def __init__(self, home: Home, path: tuple[str, ...], overloads: list[Overload]) -> None:
+        self._home, self._path, self._overloads = home, ".".join(path), overloads
+        self.__name__ = self.__qualname__ = name = path[-1]
+        self.__module__ = ".".join([home.module.__name__, *path[:-1]])
+        if len(overloads) == 1:
+            self.__signature__ = overloads[0].python
+            self.__doc__ = overloads[0].signature.doc
+        else:
+            self.__doc__ = "\n\n".join(f"{name}{each.python}\n{each.signature.doc}".strip() for each in overloads)
 
-    def evaluate(source: int, key: str, kind: Kind) -> Any:
-        return kind.decode(natives[source][key](()), _calls.ALL_RANKS)
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        return _calls.call(self._overloads, args, kwargs)
 
-    def overload_for(signature: Signature) -> Overload:
-        key = signature.key.replace("grad_into", "grad")
-        address = module.__name__, signature.source, signature.key
-        return _overloads.setdefault(address, Overload(signature, natives[signature.source][key], address))
+    def __get__(self, instance: object, owner: object = None) -> "Function":
+        """Makes `help` and `inspect` take it for a function."""
+        return self
 
-    for path, scope in describe(module.__name__, sources, evaluate).scopes.items():
-        namespace = _submodule(module, path)
-        for name, kind in scope.classes.items():
-            setattr(namespace, name, kind.cls)
-        for name, signatures in scope.functions.items():
-            function = _function(name, [overload_for(signature) for signature in signatures])
-            function.__module__ = namespace.__name__
-            setattr(namespace, name, function)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _member, (self._home, self._path)
 
-
-def _submodule(module: ModuleType, path: tuple[str, ...]) -> ModuleType:
-    for name in path:
-        if name not in vars(module):
-            inner = ModuleType(f"{module.__name__}.{name}")
-            sys.modules[inner.__name__] = vars(module)[name] = inner
-        module = vars(module)[name]
-    return module
+    def __repr__(self) -> str:
+        return f"<function {self.__module__}.{self.__name__}>"
 
 
-def _function(name: str, overloads: list[Overload]) -> Callable[..., Any]:
-    def function(*args: object, **kwargs: object) -> Any:
-        return _calls.call(overloads, args, kwargs)
-
-    def into(*args: object, **kwargs: object) -> None:
-        parameter = overloads[0].signature.parameters[0].name
+class _GradientInto(Function):
+    def __call__(self, /, *args: object, **kwargs: object) -> None:
+        parameter = self._overloads[0].signature.parameters[0].name
         target = args[0] if args else kwargs.pop(parameter, None)
         # The target is looked at last, so that a bad one on one rank leaves no other rank waiting.
-        gradient = _calls.call([derived_from(each, "grad") for each in overloads], args[1:], kwargs)
+        gradient = _calls.call([derived_from(each, "grad") for each in self._overloads], args[1:], kwargs)
         if type(target) is not type(gradient):
             wanted, found = type(gradient).__qualname__, type(target).__name__
-            raise TypeError(f"{name}(): argument '{parameter}' must be a {wanted}, not {found}")
+            raise TypeError(f"{self.__name__}(): argument '{parameter}' must be a {wanted}, not {found}")
         _overwritten(target, gradient)
 
-    made: Callable[..., Any] = function if overloads[0].signature.result else into
-    made.__name__ = made.__qualname__ = name
-    vars(made)["_overloads"] = overloads
-    if len(overloads) == 1:
-        vars(made)["__signature__"] = overloads[0].python
-        made.__doc__ = overloads[0].signature.doc
-    else:
-        made.__doc__ = "\n\n".join(f"{name}{each.python}\n{each.signature.doc}".strip() for each in overloads)
-    return made
+
+def populate(module: ModuleType, version: str, directory: int) -> None:
+    """An extension calls this while it is being imported."""
+    if version != toolchain().version:
+        raise ImportError(
+            f"{module.__name__} was built with shardgrad {version}, but {toolchain().version} is imported"
+        )
+    sources = _runtime.directory_at(directory, _runtime.job().session)
+    natives = [sources[text] for text in sorted(sources)]
+    home = _homes[module] = Home(module)
+
+    def evaluate(source: int, key: str, kind: Kind) -> Any:
+        return natives[source][key](Parts(), functools.partial(kind.decode, team=_calls.ALL_RANKS))
+
+    def overload_for(signature: Signature) -> Overload:
+        native = natives[signature.source][signature.key.replace("grad_into", "grad")]
+        return home.overloads.setdefault((signature.source, signature.key), Overload(signature, native, home))
+
+    for path, scope in describe(module.__name__, sources, evaluate).scopes.items():
+        namespace = _submodule(home, path)
+        for name, kind in scope.classes.items():
+            setattr(namespace, name, kind.cls)
+            if not home.is_imported:
+                _pickle_through(home, kind.cls)
+        for name, signatures in scope.functions.items():
+            make = Function if signatures[0].result else _GradientInto
+            setattr(namespace, name, make(home, (*path, name), [overload_for(each) for each in signatures]))
+
+
+def _submodule(home: Home, path: tuple[str, ...]) -> ModuleType:
+    module = home.module
+    for name in path:
+        if name not in vars(module):
+            inner = vars(module)[name] = ModuleType(f"{module.__name__}.{name}")
+            if home.is_imported:
+                sys.modules[inner.__name__] = inner
+        module = vars(module)[name]
+    return module
 
 
 def _overwritten(old: Any, new: Any) -> Any:

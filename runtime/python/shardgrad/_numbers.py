@@ -5,6 +5,8 @@ from typing import Any, Literal
 import numpy as np
 import numpy.typing as npt
 
+from shardgrad._dlpack import on_host
+
 Array = npt.NDArray[Any]
 Shape = tuple[int | None, ...]  # None allows any length
 Order = Literal["C", "F"]
@@ -32,7 +34,7 @@ def conversion_cost(given: np.dtype[Any], wanted: np.dtype[Any]) -> int:
 
 def as_array(value: object, dtype: np.dtype[Any], shape: Shape, order: Order = "C") -> tuple[Array, int]:
     """A contiguous array and the cost of making it. It shares the value's memory if it can."""
-    array = value if type(value) is np.ndarray else _to_ndarray(value)
+    array = value if type(value) is np.ndarray else to_ndarray(value)
     if array.size == 0 and array.ndim == 1 and len(shape) > 1 and shape[0] is None:
         array = array.reshape([length or 0 for length in shape])
     if array.size and array.dtype.kind not in _ACCEPTED[dtype.kind]:
@@ -51,10 +53,33 @@ def as_array(value: object, dtype: np.dtype[Any], shape: Shape, order: Order = "
     return array.astype(dtype, order=order), conversion_cost(array.dtype, dtype)
 
 
-def _to_ndarray(value: object) -> Array:
+def _has_missing_entries(value: Any) -> bool:
+    """NumPy would make NaNs of Arrow's nulls and pandas' NAs, which hide what went wrong."""
+    if hasattr(type(value), "columns"):
+        by_pandas = hasattr(type(value), "isna")
+        return any(
+            map(
+                _has_missing_entries,
+                (c for _, c in value.items()) if by_pandas else map(value.__getitem__, value.schema.names),
+            )
+        )
+    if hasattr(type(value), "isna"):
+        return not isinstance(value.dtype, np.dtype) and bool(value.isna().any())
+    nulls = getattr(value, "null_count", 0)
+    return bool(nulls() if callable(nulls) else nulls)
+
+
+def to_ndarray(value: Any) -> Array:
+    """It shares the value's memory if it can."""
     if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise Refusal(ValueError, "has masked entries; fill them or leave them out")
     try:
-        return np.asarray(value)
+        if not _has_missing_entries(value):
+            value = on_host(value)
+            has_only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+            array = np.from_dlpack(value) if has_only_dlpack else np.asarray(value)
+            # That is what pandas makes of a table whose columns differ in type.
+            return np.array(array.tolist()) if array.dtype == object and hasattr(value, "isna") else array
     except Exception as error:  # A value's own __array__ may raise anything.
         raise Refusal(TypeError, f"cannot be made an array: {error}") from error
+    raise Refusal(ValueError, "has missing entries; fill them or leave them out")

@@ -1,6 +1,5 @@
 """The ranks of the job, and how they agree that a call can go ahead."""
 
-import functools
 import os
 import pickle
 import threading
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from shardgrad import _core
+from shardgrad import _runtime
 
 # Calls release the GIL, but the context runs one at a time.
 _lock = threading.RLock()
@@ -28,16 +27,9 @@ def _forget_other_threads() -> None:
 os.register_at_fork(after_in_child=_forget_other_threads)
 
 
-@functools.cache
-def session() -> object:
-    """Starts MPI, or joins it, when first called."""
-    return _core.start()
-
-
 @contextmanager
 def turn() -> Iterator[None]:
     """To hold for the length of a call."""
-    session()
     thread = threading.get_ident()
     _callers.add(thread)
     if len(_callers) > 1:
@@ -52,14 +44,12 @@ def turn() -> Iterator[None]:
 
 def rank() -> int:
     """This process's number, from 0."""
-    session()
-    return _core.rank()
+    return _runtime.job().rank
 
 
 def ranks() -> int:
     """The number of processes in the job."""
-    session()
-    return _core.ranks()
+    return _runtime.job().ranks
 
 
 # The lengths that must not differ between ranks, each with its parameter's name. None matches any length.
@@ -78,7 +68,7 @@ class Intent(NamedTuple):
 
 def from_this_thread(intent: Intent) -> Intent:
     """Threads take turns in an order of their own on each rank, and alike calls would pair up unnoticed."""
-    if _core.ranks() == 1:
+    if ranks() == 1:
         return intent
     name = threading.current_thread().name
     is_foreign, is_pooled = name.startswith("Dummy-"), name.startswith(("ThreadPoolExecutor-", "asyncio_"))
@@ -90,10 +80,10 @@ def from_this_thread(intent: Intent) -> Intent:
 
 def agree(intent: Intent) -> None:
     """Collective: returns if all ranks can make the same call. Otherwise each raises the same exception."""
-    if _core.ranks() > 1:
-        digests = _core.all_gather(b"" if intent.problem else zlib.crc32(repr(intent).encode()).to_bytes(4))
+    if ranks() > 1:
+        digests = _runtime.all_gather(b"" if intent.problem else zlib.crc32(repr(intent).encode()).to_bytes(4))
         if not all(digests) or len(set(digests)) > 1:
-            _compare([pickle.loads(each) for each in _core.all_gather(pickle.dumps(intent))])
+            _compare([pickle.loads(each) for each in _runtime.all_gather(pickle.dumps(intent))])
     elif intent.problem:
         raise intent.problem
 

@@ -8,6 +8,13 @@ namespace shardgrad::detail {
 
 void throw_invalid_call(const char* message) { throw std::invalid_argument(std::string("shardgrad: ") + message); }
 
+void throw_out_of_range(const char* message) { throw std::out_of_range(std::string("shardgrad: ") + message); }
+
+void throw_out_of_range(const char* message, std::int64_t index, std::uint64_t size) {
+  throw std::out_of_range(std::string("shardgrad: ") + message + ": it is " + std::to_string(index) +
+                          ", and the size is " + std::to_string(size));
+}
+
 void throw_other_shape() { throw_invalid_call("a tangent or cotangent does not have the shape of its value"); }
 
 CallBase::CallBase(ReverseSweep sweep) : tape_(Tape::acquire()), sweep_(sweep), began_in_body_(in_body()) {}

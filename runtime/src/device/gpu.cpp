@@ -80,8 +80,14 @@ Buffer::Buffer(const void* contents, std::size_t bytes) : Buffer(bytes) {
   the_gpu.load()->upload(memory_, contents, bytes);
 }
 
+Buffer Buffer::over(const void* memory, std::size_t bytes) {
+  Buffer buffer;
+  buffer.memory_ = const_cast<void*>(memory), buffer.bytes_ = bytes, buffer.is_pooled_ = false;
+  return buffer;
+}
+
 Buffer::~Buffer() {
-  if (!memory_) return;
+  if (!memory_ || !is_pooled_) return;
   Gpu& gpu = *the_gpu;
   const std::lock_guard lock(gpu.mutex);
   gpu.idle_.emplace(block_for(bytes_), memory_);

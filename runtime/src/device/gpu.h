@@ -34,6 +34,7 @@ public:
   /// Null until then.
   static Gpu* opened();
 
+  int number() const { return number_; }
   /// How much more it could give out.
   std::size_t room() const { return limits.free_bytes - std::min(limits.free_bytes, traffic.bytes_in_use); }
 
@@ -60,10 +61,12 @@ public:
   template <class T> explicit Buffer(const std::vector<T>& items) : Buffer(items.data(), items.size() * sizeof(T)) {}
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }
   Buffer& operator=(Buffer&& other) noexcept {
-    std::swap(memory_, other.memory_), std::swap(bytes_, other.bytes_);
+    std::swap(memory_, other.memory_), std::swap(bytes_, other.bytes_), std::swap(is_pooled_, other.is_pooled_);
     return *this;
   }
   ~Buffer();
+  /// Memory that stays another's.
+  static Buffer over(const void* memory, std::size_t bytes);
 
   explicit operator bool() const { return memory_ != nullptr; }
   template <class T = std::byte> T* data() const { return static_cast<T*>(memory_); }
@@ -73,6 +76,7 @@ public:
 private:
   void* memory_ = nullptr;
   std::size_t bytes_ = 0;
+  bool is_pooled_ = true;
 };
 
 inline std::size_t parts_in(std::size_t count, std::size_t length) { return (count + length - 1) / length; }

@@ -27,6 +27,7 @@ public:
   bool is_only_on_device() const { return state_ == State::on_device; }
   /// Its memory on the device, with nothing in it until `put_on_device`.
   const Buffer& buffer();
+  void use(Buffer buffer) { buffer_ = std::move(buffer); }
   void put_on_device();
   void note_written() { move_to(State::on_device); }
   /// A failed run has written to it, so whatever the host has is what counts.

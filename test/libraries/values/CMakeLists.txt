@@ -19,6 +19,7 @@ add_test(NAME eigen_values.refusals
 
 shardgrad_add_python_module(matrices matrices.h)
 target_link_libraries(matrices PRIVATE Eigen3::Eigen)
+target_compile_options(matrices PRIVATE -DNDEBUG) # Its indices are checked even so.
 add_test(NAME python.eigen COMMAND "${CMAKE_COMMAND}" -E env "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}"
                                    PYTHONDONTWRITEBYTECODE=1 "${Python_EXECUTABLE}"
                                    "${CMAKE_CURRENT_SOURCE_DIR}/python_test.py")

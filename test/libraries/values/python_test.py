@@ -40,6 +40,11 @@ class Matrices(unittest.TestCase):
         np.testing.assert_array_equal(d.d_view, corner((2, 3), 5))
         np.testing.assert_array_equal(d.d_elements, corner((3, 2, 2), 6))
 
+    def test_an_index_outside_a_matrix_raises(self) -> None:
+        layer, view, elements = arguments()
+        with self.assertRaisesRegex(IndexError, "matrices.h:22: an index is outside a matrix"):
+            matrices.corners(layer, np.asarray(view)[:, :1], elements)
+
     def test_a_bad_argument_is_named(self) -> None:
         broken = sparse.csr_array(TABLE)
         broken.indices[0] = 99

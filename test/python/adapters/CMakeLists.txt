@@ -5,5 +5,3 @@ find_package(shardgrad REQUIRED)
 
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/modules")
 include(../Modules.cmake)
-shardgrad_add_python_module(higher higher.h)
-add_subdirectory(../../../examples/python examples)

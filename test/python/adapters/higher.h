@@ -1,9 +1,12 @@
-// Entry points with tangents, whose arguments nest or are sharded.
+// Entry points for the adapters alone.
 #pragma once
 
 #include <shardgrad/shardgrad.h>
 
 #include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <string>
 
 struct Spring {
   std::vector<std::vector<double>> lengths;
@@ -20,4 +23,35 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double strain(const Spring& spring, c
 
 SG_DIFFERENTIABLE SG_WITH(jvp) inline shardgrad::Sharded<double> bent(double by, const shardgrad::Sharded<double>& xs) {
   return shardgrad::map(xs, [&](double x) { return std::sin(by * x); });
+}
+
+struct Summary {
+  int positive;
+  std::vector<double> kept;
+  std::string name;
+};
+
+SG_DIFFERENTIABLE inline shardgrad::WithAux<double, Summary> counted(const std::vector<double>& x) {
+  return {x[0] * x[0] + x[1] * x[1], {(x[0] > 0) + (x[1] > 0), x, "squares"}};
+}
+
+SG_DIFFERENTIABLE inline std::vector<double> positives(std::span<const double> x) {
+  std::vector<double> kept;
+  for (const double each : x)
+    if (each > 0) kept.push_back(each);
+  return kept;
+}
+
+SG_DIFFERENTIABLE inline double log_scale(double scale) {
+  if (scale <= 0) throw std::domain_error("the scale must be positive");
+  if (scale == 100) throw std::runtime_error("a fault");
+  return std::log(scale);
+}
+
+SG_DIFFERENTIABLE inline double dot(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+SG_DIFFERENTIABLE inline std::array<double, 2> polar(double radius, double angle) {
+  return {radius * std::cos(angle), radius * std::sin(angle)};
 }

@@ -1,6 +1,9 @@
 """The JAX adapter, against the same models in JAX, with every rank running these tests."""
 
+import subprocess
+import sys
 import unittest
+from pathlib import Path
 from unittest import mock
 
 import bound
@@ -11,11 +14,13 @@ import reference
 from reference import X, assert_close, b, mine, phases, seeds, times, w, y
 
 import shardgrad.jax
-from shardgrad import _adapting
+from shardgrad import _sites, _xla
 
 jax.config.update("jax_enable_x64", True)
 adapted = shardgrad.jax.function(bound.loss)
 waves = shardgrad.jax.function(bound.waves, result=lambda rate, phases, times: phases)
+higher = shardgrad.compile(Path(__file__).with_name("higher.h"))
+one_rank = unittest.skipIf(shardgrad.ranks() > 1, "needs one rank")
 
 
 def ours(w, b):
@@ -81,18 +86,19 @@ class Jax(unittest.TestCase):
             _, pullback = jax.vjp(forward, 0.7)
             batch[:] = 10
             assert_close([pullback(mine(seeds))[0] for _ in range(2)], [reference.waves(0.7)[1]] * 2)
-        jax.vjp(forward, 0.7)
-        with self.assertLogs("jax"), self.assertRaisesRegex(Exception, "the data has been refilled"):
+        jax.vjp(forward, 0.7)[1](mine(seeds))
+        with self.assertRaisesRegex(Exception, "the data has been refilled"):
             pullback(mine(seeds))
 
     def test_backward_passes_use_the_recordings_or_make_them_again(self):
         for steps, forward_passes in (10, 10), (70, 76):
-            with mock.patch.object(_adapting, "Recording", wraps=_adapting.Recording) as recorded:
+            with mock.patch.object(_sites, "Linearisation", wraps=_sites.Linearisation) as recorded:
                 found = gradient_of_loop(lambda rate, phases: waves(rate, phases, mine(times)), mine(phases), steps)
                 expected = gradient_of_loop(lambda rate, phases: jnp.sin(rate * times + phases), phases, steps)
                 assert_close([found], [expected])
             self.assertEqual(recorded.call_count, forward_passes)
 
+    @unittest.skipIf(shardgrad.ranks() == 1, "ranks must differ")
     def test_calls_keep_their_order(self):
         # The ranks delay different calls and drop different results. Calls that were reordered or lost would mismatch.
         def program(w):
@@ -129,10 +135,137 @@ class Jax(unittest.TestCase):
     def test_refusals(self):
         with self.assertRaisesRegex(TypeError, "'X' is data, but was given a value with a derivative"):
             jax.grad(lambda X: adapted(w, b, X, mine(y)))(mine(X))
-        with self.assertRaisesRegex(TypeError, r"shape of what waves\(\) returns"):
-            shardgrad.jax.function(bound.waves)
+        with self.assertRaisesRegex(NotImplementedError, r"energy\(\): second derivatives need SG_WITH\(hvp\)"):
+            jax.hessian(shardgrad.jax.function(bound.physics.springs.energy))(jnp.ones(2))
+        with self.assertRaisesRegex(NotImplementedError, "no third derivatives"):
+            jax.jacfwd(jax.hessian(ours))(w, b)
+        for transform in lambda f: f, jax.jit:
+            with self.assertRaisesRegex(NotImplementedError, r"need SG_WITH\(jvp\)"):
+                transform(jax.jacfwd(lambda rate: waves(rate, mine(phases), mine(times))))(0.7)
+        with self.assertRaisesRegex(NotImplementedError, "returns one real"):
+            jax.grad(jax.grad(lambda rate: waves(rate, mine(phases), mine(times)).sum()))(0.7)
 
     def test_an_exception_leaves_the_module_usable(self):
-        with self.assertLogs("jax"), self.assertRaisesRegex(Exception, "w does not fit X"):
+        with self.assertRaisesRegex(Exception, "w does not fit X"):
             jax.jit(ours)(w[:2], b).block_until_ready()
         assert_close([bound.loss(w, b, mine(X), mine(y)), jax.jit(ours)(w, b)], [theirs(w, b)] * 2)
+
+
+class Transforms(unittest.TestCase):
+    def test_each_way_to_ask(self):
+        x, v = jnp.array([*w, b]), jnp.linspace(-1, 2, 4)
+        batch = jnp.stack([x, v, x * v])
+        for name, use in {
+            "vmap": lambda f: jax.vmap(f)(batch),
+            "vmap of vmap": lambda f: jax.vmap(jax.vmap(f, 1))(jnp.stack([batch.T, 2 * batch.T])),
+            "vmap of grad": lambda f: jax.vmap(jax.grad(f))(batch),
+            "grad of vmap": lambda f: jax.grad(lambda xs: jax.vmap(f)(xs).prod())(batch),
+            "jvp": lambda f: jax.jvp(f, (x,), (v,)),
+            "linearize": lambda f: jax.linearize(f, x)[1](v),
+            "hessian": lambda f: jax.hessian(f)(x),
+            "hessian of a batch": lambda f: jax.vmap(jax.hessian(f))(batch),
+            "forward over forward": lambda f: jax.jacfwd(jax.jacfwd(f))(x),
+            "reverse over reverse": lambda f: jax.jacrev(jax.jacrev(f))(x),
+            "reverse over forward": lambda f: jax.grad(lambda u: jax.jvp(f, (u,), (u,))[1])(x),
+            "at a zero weight": lambda f: jax.hessian(lambda u: (u[0] - x[0]) * f(u))(x),
+            "in a branch": lambda f: jax.grad(lambda u: jax.lax.cond(u[0] > -9, f, jnp.sum, u))(x),
+        }.items():
+            for compiled in False, True:
+
+                def both(loss, use=use, compiled=compiled):
+                    def run():
+                        return use(lambda u: loss(jnp.sin(u[:-1]), u[-1]) ** 2)
+
+                    return jax.jit(run)() if compiled else run()
+
+                with self.subTest(name, compiled=compiled):
+                    assert_agree(both, 1e-10)
+
+    def test_nested_and_sharded_arguments(self):
+        strain = shardgrad.jax.function(higher.strain)
+
+        def ours(lengths, stiffness, loads):
+            return strain({"lengths": lengths, "stiffness": (stiffness, 3)}, loads=loads) ** 2
+
+        def theirs(lengths, stiffness, loads):
+            return (6 * stiffness * jnp.sin((lengths[0, 1] * lengths[1, 0] - 0.5) * loads).sum()) ** 2
+
+        whole, along = (X[:2], y[0], times), (X[2:4], y[1], seeds)
+        parts = [(*each[:2], mine(each[2])) for each in (whole, along)]
+        *expected, by_loads = jax.jvp(jax.grad(theirs, (0, 1, 2)), whole, along)[1]
+        for transform in lambda f: f, jax.jit:
+            found = transform(lambda at, along: jax.jvp(jax.grad(ours, (0, 1, 2)), at, along)[1])(*parts)
+            assert_close(found, [*expected, mine(by_loads)], 1e-10)
+            found = transform(jax.grad(lambda *at: jax.jvp(ours, at, parts[1])[1], (0, 1, 2)))(*parts[0])
+            assert_close(found, [*expected, mine(by_loads)], 1e-10)
+
+    def test_shapes_are_inferred(self):
+        bent = shardgrad.jax.function(higher.bent)
+        for transform in lambda f: f, jax.jit:
+            found = transform(lambda *at: jax.jvp(bent, at, (y[1], mine(seeds))))(y[0], mine(times))
+            assert_close(found, [*map(mine, jax.jvp(lambda a, x: jnp.sin(a * x), (y[0], times), (y[1], seeds)))])
+
+    @one_rank
+    def test_jacobians(self):
+        bent = shardgrad.jax.function(higher.bent)
+        for jacobian in jax.jacfwd, jax.jacrev:
+            assert_close([jax.jit(jacobian(bent, 1))(0.5, times)], [np.diag(0.5 * np.cos(0.5 * times))])
+
+    def test_an_inferred_struct_has_arrays_for_its_integers(self):
+        counted = jax.jit(jax.vmap(jax.grad(shardgrad.jax.function(higher.counted), has_aux=True)))
+        d_x, summary = counted(jnp.array([[1.0, -2], [3, 4]]))
+        assert_close([d_x, summary.positive, summary.kept], [[[2, -4], [6, 8]], [1, 2], [[1, -2], [3, 4]]])
+        self.assertIsInstance(summary, higher.Summary)
+        self.assertEqual(summary.name, "squares")
+
+    def test_a_shape_that_depends_on_values_is_an_error(self):
+        positives = jax.jit(shardgrad.jax.function(higher.positives))
+        assert_close([positives(jnp.array([1.0, 2]))], [[1, 2]])
+        with self.assertRaisesRegex(Exception, r"shape \(1,\) where \(2,\) was expected"):
+            positives(jnp.array([1.0, -2]))
+
+
+class Samplers(unittest.TestCase):
+    def test_a_domain_error_rejects(self):
+        density = jax.value_and_grad(shardgrad.jax.log_density(higher.log_scale))
+        for call in density, jax.jit(density):
+            found = [call(x) for x in (-1.0, 2.0, -1.0, 4.0)]
+            assert_close(found, [(-np.inf, 0), (np.log(2), 0.5), (-np.inf, 0), (np.log(4), 0.25)])
+            with self.assertRaisesRegex(Exception, "a fault"):
+                call(100.0)
+        with self.assertRaisesRegex(Exception, "must be positive"):
+            jax.jit(shardgrad.jax.function(higher.log_scale))(-1.0)
+
+
+@one_rank
+class WithoutPython(unittest.TestCase):
+    def calls_in_python(self, function, *calls):
+        with mock.patch.object(_xla, "_view", wraps=_xla._view) as view:
+            compiled = jax.jit(jax.value_and_grad(function))
+            counts = []
+            for arguments, expected in calls:
+                view.reset_mock()
+                assert_close(compiled(*arguments), expected, 1e-6)
+                counts.append(view.called)
+        return counts
+
+    def test_only_the_first_call_needs_it(self):
+        calls = [((k * w, b), reference.loss(k * w, b)[:2]) for k in range(3)]
+        self.assertEqual(self.calls_in_python(ours, *calls), [True, False, False])
+
+    def test_converted_data_is_read_in_each_call(self):
+        labels = y.astype(np.int8)
+        loss = jax.jit(lambda w: adapted(w, b, X, labels))
+        first = loss(w)
+        labels *= -1
+        assert_close([first, loss(w)], [theirs(w, b), jnp.logaddexp(0, y * (X @ w + b)).sum()])
+
+    def test_one_array_for_two_parameters(self):
+        dot = jax.jit(shardgrad.jax.function(higher.dot))
+        u = jnp.asarray(w)
+        assert_close([dot(u, u), dot(u, 2 * u), dot(3 * u, u)], [w @ w, 2 * w @ w, 3 * w @ w])
+
+    def test_data_is_read_in_time_if_jax_started_first(self):
+        test = "Jax.test_data_is_read_before_the_call_returns"
+        script = f"import jax; jax.devices(); import unittest; unittest.main('jax_test', '{test}')"
+        subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True, capture_output=True)

@@ -1,17 +1,19 @@
 """The PyTorch adapter, against the same models in PyTorch, with every rank running these tests."""
 
 import unittest
+from pathlib import Path
 
 import bound
-import higher
 import reference
 import torch
 from reference import assert_close, mine
+from torch import func
 from torch.autograd import forward_ad, functional
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import shardgrad.torch
 
+higher = shardgrad.compile(Path(__file__).with_name("higher.h"))
 X, y, times, seeds = (torch.from_numpy(each) for each in (reference.X, reference.y, reference.times, reference.seeds))
 loss, waves, forward, mixed = map(shardgrad.torch.function, (bound.loss, bound.waves, bound.forward, bound.mixed))
 
@@ -49,7 +51,20 @@ class HigherOrders(unittest.TestCase):
 
     def test_each_way_to_ask(self):
         x, v = self.x, self.v
+        batch = torch.stack([x, v, x * v])
         for name, use in {
+            "func.grad": lambda f: func.grad(f)(x),
+            "func.jvp": lambda f: func.jvp(f, (x,), (v,))[1],
+            "func.vjp": lambda f: func.vjp(f, x)[1](v[0])[0],
+            "func.hessian": lambda f: func.hessian(f)(x),
+            "func.hessian with no_grad": lambda f: torch.no_grad()(func.hessian(f))(x),
+            "jacrev of jacrev": lambda f: func.jacrev(func.jacrev(f))(x),
+            "jacrev of jacfwd": lambda f: func.jacrev(func.jacfwd(f))(x),
+            "vmap": lambda f: func.vmap(f)(batch),
+            "vmap of grad": lambda f: func.vmap(func.grad(f), 1)(batch.T),
+            "grad of vmap": lambda f: func.grad(lambda xs: func.vmap(f)(xs).prod())(batch),
+            "backward through vmap": lambda f: gradient(lambda xs: func.vmap(f)(xs).prod(), batch),
+            "vmap of hessian": lambda f: func.vmap(func.hessian(f))(batch),
             "hessian": lambda f: functional.hessian(f, x),
             "hvp": lambda f: functional.hvp(f, x, v)[1],
             "vhp": lambda f: functional.vhp(f, x, v)[1],
@@ -111,10 +126,11 @@ class HigherOrders(unittest.TestCase):
             "along tangents": lambda: tangent(wavy, x, v),
             "returns one real": lambda: functional.hessian(wavy, x),
             "no third derivatives": lambda: gradient(curvature, x),
+            "no tangent of its own": lambda: func.jacfwd(func.jacfwd(self.ours))(x),
             "cannot be traced": lambda: torch.jit.trace(self.ours, x, check_trace=False),
             "become a constant": lambda: make_fx(self.ours)(x),
             "is data": lambda: tangent(lambda u: loss(reference.w, 0, u, mine(y)), mine(X), mine(X)),
-            "storage|setup_context": lambda: torch.func.jvp(self.ours, (x,), (v,)),
+            "'X' is data": lambda: func.grad(lambda u: loss(reference.w, 0, u, mine(y)))(mine(X)),
         }.items():
             with self.subTest(message), self.assertRaisesRegex((RuntimeError, TypeError), message):
                 use()
@@ -161,3 +177,47 @@ class Torch(unittest.TestCase):
             loss(reference.w, 0, *variables(mine(reference.X)), mine(y))
         with self.assertRaisesRegex(TypeError, "is not an entry point"):
             shardgrad.torch.function(bound.loss_grad)
+
+    def test_aux_of_a_batch(self):
+        counted = func.vmap(
+            func.grad(
+                lambda x: (lambda value, aux: (value, aux.positive))(*shardgrad.torch.function(higher.counted)(x)),
+                has_aux=True,
+            )
+        )
+        assert_close(counted(torch.tensor([[1.0, -2], [3, 4]])), [[[2, -4], [6, 8]], [1, 2]])
+
+
+@unittest.skipIf(shardgrad.ranks() > 1, "calls on several ranks stay outside graphs")
+class Graphs(unittest.TestCase):
+    def test_one_graph_holds_the_call(self):
+        polar = shardgrad.torch.function(higher.polar)
+
+        def ours(w, b, X, y, scale):
+            return loss(w.tanh(), scale, X, y=y) * polar(w[0], b).prod() + loss(w, b, reference.X, reference.y)
+
+        def theirs(w, b, X, y, scale):
+            def loss(w, b, X, y):
+                return torch.log1p(torch.exp(-y * (X @ w + b))).sum()
+
+            return loss(w.tanh(), scale, X, y) * w[0] ** 2 * b.cos() * b.sin() + loss(w, b, *data)
+
+        data = X, y
+        for backend in "aot_eager", "inductor":
+            torch.compiler.reset()
+            compiled = torch.compile(ours, fullgraph=True, backend=backend)
+            for rows, scale in (11, 0.5), (7, 2.0), (5, 3.0):
+                w, b = variables(reference.w, reference.b)
+                arguments = w, b, X[:rows], y[:rows], scale
+                assert_same_gradients(compiled(*arguments), theirs(*arguments), [w, b])
+            with torch.no_grad():
+                assert_close([compiled(*arguments)], [theirs(*arguments)])
+
+    def test_other_calls_run_between_graphs(self):
+        strain = shardgrad.torch.function(higher.strain)
+
+        def ours(rate, lengths):
+            return waves(rate, reference.phases, times).sum() * strain(higher.Spring(lengths, (2.0, 3)), times)
+
+        inputs = variables(0.7, reference.X[:2])
+        assert_same_gradients(torch.compile(ours, backend="aot_eager")(*inputs), ours(*inputs), inputs)

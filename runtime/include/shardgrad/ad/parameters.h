@@ -12,6 +12,8 @@
 namespace shardgrad::detail {
 
 [[noreturn]] void throw_invalid_call(const char* message);
+[[noreturn]] void throw_out_of_range(const char* message);
+[[noreturn]] void throw_out_of_range(const char* message, std::int64_t index, std::uint64_t size);
 [[noreturn]] void throw_other_shape();
 
 /// Its data may be needed to make sense of its reals, so its gradient starts as a copy.

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 
 namespace shardgrad::detail {
 
@@ -23,6 +24,20 @@ inline void fetch_all() {
   if (arrays_away.load(std::memory_order_acquire) != 0) [[unlikely]]
     fetch_all_from_device();
 }
+
+class Backend;
+
+/// Memory on a GPU, which another library owns.
+struct ForeignArray {
+  Backend& backend;
+  int device;
+  const void* memory;
+  std::size_t bytes;
+};
+
+/// Makes the blank elements that `owner` holds stand for the array. It is used in place, unless it is on another
+/// rank's GPU, or is to be copied because it may end sooner.
+void stand_for(const ForeignArray& array, const std::shared_ptr<const void>& owner, bool is_copied);
 
 /// What this process has done with its GPU.
 struct DeviceTraffic {

@@ -1,11 +1,9 @@
-// Between C++ values and the plain Python values that the `shardgrad` package has checked, or will dress up.
-//
-// Arrays cross through the buffer protocol and never through NumPy's C interface, so any NumPy suits any pybind11.
+// Between C++ values and the parts that cross to Python. _kinds.py makes the same walk over each type.
 #pragma once
 
-#include <pybind11/pybind11.h>
-
+#include <shardgrad/ad/results.h>
 #include <shardgrad/data/create.h>
+#include <shardgrad/python/parts.h>
 
 #include <algorithm>
 #include <cstring>
@@ -14,14 +12,8 @@
 
 namespace shardgrad::detail::python {
 
-namespace py = pybind11;
-using Wire = py::handle;
-
 /// Generated code specialises it for the user's structs.
 template <class T> struct Fields;
-
-/// What the spans among a call's arguments point to, where Python has no such memory.
-using Backing = std::vector<std::shared_ptr<void>>;
 
 template <class T>
 concept String = is_instance<T, std::basic_string> || is_instance<T, std::basic_string_view>;
@@ -47,200 +39,191 @@ template <class T, class F> void for_each_number(T& x, const F& visit) {
   else visit(x);
 }
 
-template <class T> T read(Wire wire, Backing& backing);
-template <class T> py::object write(const T& x);
+template <class T> T read(Reader& in);
+template <class T> void write(Writer& out, const T& x);
+void write(Writer& out, const GradientCheck& check);
 
-/// The array's own memory, which lives as long as the call's arguments do.
-template <class T> std::span<T> view(Wire wire) {
-  const py::buffer_info array = py::reinterpret_borrow<py::buffer>(wire).request();
-  return {static_cast<T*>(array.ptr), static_cast<std::size_t>(array.size * array.itemsize) / sizeof(T)};
-}
-
-template <class T> T read_number(Wire wire) {
-  // pybind11 takes the character types for text.
-  using Wide = std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>;
-  return static_cast<T>(py::cast<std::conditional_t<std::is_floating_point_v<T>, double, Wide>>(wire));
-}
-
-template <class T> void read_numbers(T& x, Wire wire) {
-  const std::byte* next = view<std::byte>(wire).data();
+template <class T> void read_numbers(Reader& in, T& x) {
+  const std::byte* next = in.array<std::byte>().data();
   for_each_number(x, [&](auto& number) {
     std::memcpy(&number, next, sizeof number);
     next += sizeof number;
   });
 }
 
-template <class T> void read_into(T& x, Wire wire, Backing& backing) {
-  if constexpr (!FixedArray<T> && !FixedMatrix<T>) x = read<T>(wire, backing);
-  else if constexpr (is_dense<ItemOf<T>>()) read_numbers(x, wire);
-  else
-    for (auto item = std::begin(x); const Wire each : wire) read_into(*item++, each, backing);
+template <class T> void read_into(Reader& in, T& x) {
+  if constexpr (FixedArray<T> || FixedMatrix<T>) {
+    in.count();
+    if constexpr (is_dense<ItemOf<T>>()) read_numbers(in, x);
+    else
+      for (auto& item : x) read_into(in, item);
+  } else {
+    x = read<T>(in);
+  }
 }
 
-template <class T> T read_items(Wire wire, Backing& backing) {
+template <class T> T read_items(Reader& in) {
   using Item = ItemOf<T>;
+  const std::size_t count = in.count();
   if constexpr (is_in_place<Item>()) {
-    const std::span<const Item> items = view<const Item>(wire);
+    const std::span<const Item> items = in.array<const Item>();
     return T(items.begin(), items.end());
   } else if constexpr (is_dense<Item>()) {
-    T items(py::len(wire));
-    read_numbers(items, wire);
+    T items(count);
+    read_numbers(in, items);
     return items;
   } else {
     T items;
-    for (const Wire each : wire) items.insert(items.end(), read<Item>(each, backing));
+    for (std::size_t k = 0; k < count; ++k) items.insert(items.end(), read<Item>(in));
     return items;
   }
 }
 
-template <class T> T read_span(Wire wire, Backing& backing) {
+template <class T> T read_span(Reader& in) {
   using Item = typename T::value_type;
-  if constexpr (is_in_place<Item>()) {
-    return T(view<Item>(wire));
-  } else {
-    const auto items = std::make_shared<std::vector<Item>>(read<std::vector<Item>>(wire, backing));
-    backing.push_back(items);
-    return T(*items);
-  }
+  if constexpr (is_in_place<Item>()) return in.count(), T(in.array<Item>());
+  else return T(in.keeper.keep([&] { return read<std::vector<Item>>(in); }));
 }
 
-/// Of a matrix whose size is not fixed. Python has put the array in its storage order.
-template <class T> MatrixShape read_shape(Wire wire) {
-  if constexpr (!has_one_dimension<T>) {
-    const py::tuple shape = wire.attr("shape");
-    return {py::cast<std::size_t>(shape[0]), py::cast<std::size_t>(shape[1])};
-  } else {
-    return T::ColsAtCompileTime == 1 ? MatrixShape{py::len(wire), 1} : MatrixShape{1, py::len(wire)};
-  }
+/// Of a matrix whose size is not fixed. Its entries follow, in its storage order.
+template <class T> MatrixShape read_shape(Reader& in) {
+  if constexpr (!has_one_dimension<T>) return {in.count(), in.count()};
+  else return T::ColsAtCompileTime == 1 ? MatrixShape{in.count(), 1} : MatrixShape{1, in.count()};
 }
 
-template <class T> T read_matrix(Wire wire) {
+template <class T, class Shape> T read_entries(Reader& in, const Shape& shape) {
   T x;
-  TraitsOf<T>::refill(x, read_shape<T>(wire),
-                      [&](auto* entries, std::size_t) { std::ranges::copy(view<ItemOf<T>>(wire), entries); });
+  const ItemOf<T>* const given = in.array<ItemOf<T>>().data();
+  TraitsOf<T>::refill(x, shape, [&](auto* entries, std::size_t count) { std::copy_n(given, count, entries); });
   return x;
 }
 
 /// It views the array itself, unless that may lack the order or the alignment.
-template <class T> T read_matrix_view(Wire wire, Backing& backing) {
+template <class T> T read_matrix_view(Reader& in) {
   using Plain = Owned<T>;
-  const ItemOf<T>* const entries = view<ItemOf<T>>(wire).data();
-  if constexpr (!FixedMatrix<Plain>)
-    if (reinterpret_cast<std::uintptr_t>(entries) % 16 == 0) return Owning<T>::over(entries, read_shape<Plain>(wire));
-  const auto copy = std::make_shared<Plain>(read<Plain>(wire, backing));
-  backing.push_back(copy);
-  return Owning<T>::view(*copy);
-}
-
-/// From one of SciPy's, which Python has compressed in the same direction.
-template <class T> T read_sparse(Wire wire, Backing& backing) {
-  using Indices = std::vector<typename T::StorageIndex>;
-  const auto indices = [&](const char* name) {
-    const py::object array =
-        wire.attr(name).attr("astype")("int" + std::to_string(8 * sizeof(typename T::StorageIndex)));
-    return read<Indices>(array, backing);
-  };
-  const auto [rows, cols] = read<std::pair<std::size_t, std::size_t>>(py::tuple(wire.attr("shape")), backing);
-  const py::object values = wire.attr("data");
-  T x;
-  TraitsOf<T>::refill(x, {{rows, cols}, indices("indptr"), indices("indices")}, [&](auto* entries, std::size_t count) {
-    std::copy_n(view<ItemOf<T>>(values).data(), count, entries);
-  });
-  return x;
-}
-
-/// Collective, so it lets other Python threads run while it waits.
-template <class T> T read_container(Wire wire, Backing& backing) {
-  using Item = typename T::value_type;
-  const auto mine = read_span<std::span<const Item>>(wire, backing);
-  if constexpr (is_instance<T, Rows>) {
-    const auto cols = py::cast<std::size_t>(py::tuple(wire.attr("shape"))[1]);
-    const py::gil_scoped_release unlocked;
-    return borrow(mine, cols);
+  if constexpr (FixedMatrix<Plain>) {
+    return Owning<T>::view(in.keeper.keep([&] { return read<Plain>(in); }));
   } else {
-    const py::gil_scoped_release unlocked;
-    return borrow(mine);
+    const MatrixShape shape = read_shape<Plain>(in);
+    if (reinterpret_cast<std::uintptr_t>(in.peek().data) % 16 == 0)
+      return Owning<T>::over(in.array<const ItemOf<T>>().data(), shape);
+    return Owning<T>::view(in.keeper.keep([&] { return read_entries<Plain>(in, shape); }));
   }
 }
 
-/// Braces fix the order, which every rank must share.
-template <class T> T read_tuple(Wire wire, [[maybe_unused]] Backing& backing) {
-  [[maybe_unused]] const auto members = py::reinterpret_borrow<py::tuple>(wire);
+template <class T> T read_sparse(Reader& in) {
+  using Indices = std::vector<typename T::StorageIndex>;
+  using Shape = decltype(shape_of(std::declval<T>()));
+  return read_entries<T>(in, Shape{{in.count(), in.count()}, read<Indices>(in), read<Indices>(in)});
+}
+
+/// Collective.
+template <class T> T read_container(Reader& in) {
+  using Item = typename T::value_type;
+  const std::size_t cols = is_instance<T, Rows> ? in.count() : 1;
+  std::span<const Item> mine;
+  std::int64_t gpu = -1;
+  if constexpr (is_in_place<Item>()) in.count(), gpu = in.peek().gpu, mine = in.array<const Item>();
+  else mine = read_span<std::span<const Item>>(in);
+  T xs;
+  if constexpr (is_instance<T, Rows>) xs = borrow(mine, cols);
+  else xs = borrow(mine);
+  if constexpr (is_in_place<Item>()) {
+    if (gpu < 0 || mine.empty()) return xs;
+    // The system gives a long array as pages that take no memory until they are touched.
+    const Storage storage = allocate<std::byte>(xs.layout(), cols * sizeof(Item));
+    stand_for({*in.backend, static_cast<int>(gpu), mine.data(), mine.size_bytes()}, storage.owner, in.outlives_call);
+    xs = container_over<T>(storage, writable<Item>(storage), width_of(xs));
+  }
+  return xs;
+}
+
+/// Braces fix the order.
+template <class T> T read_tuple([[maybe_unused]] Reader& in) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return T{read<std::remove_const_t<std::tuple_element_t<I, T>>>(members[I], backing)...};
+    return T{read<std::remove_const_t<std::tuple_element_t<I, T>>>(in)...};
   }(std::make_index_sequence<std::tuple_size_v<T>>());
 }
 
-template <class T> T read(Wire wire, [[maybe_unused]] Backing& backing) {
-  if constexpr (std::is_arithmetic_v<T>) return read_number<T>(wire);
-  else if constexpr (std::is_enum_v<T>) return static_cast<T>(read_number<std::underlying_type_t<T>>(wire));
-  else if constexpr (String<T>) return T(py::cast<std::string_view>(wire));
-  else if constexpr (Map<T> && !DescribedBy<T, Fields>) return read_items<T>(wire.attr("items")(), backing);
-  else if constexpr (Insertable<T> && !DescribedBy<T, Fields>) return read_items<T>(wire, backing);
-  else if constexpr (is_span<T>) return read_span<T>(wire, backing);
-  else if constexpr (DenseMatrix<T> && !FixedMatrix<T>) return read_matrix<T>(wire);
-  else if constexpr (MatrixView<T>) return read_matrix_view<T>(wire, backing);
-  else if constexpr (SparseMatrix<T>) return read_sparse<T>(wire, backing);
-  else if constexpr (Container<T>) return read_container<T>(wire, backing);
-  else if constexpr (Tuple<T>) return read_tuple<T>(wire, backing);
-  else if constexpr (Optional<T>) return wire.is_none() ? T() : T(read<typename T::value_type>(wire, backing));
-  else if constexpr (Complex<T>)
-    return T(read_number<double>(wire.attr("real")), read_number<double>(wire.attr("imag")));
+template <class T> T read(Reader& in) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || Complex<T>) return in.array<const T>()[0];
+  else if constexpr (String<T>) {
+    const std::span<const char> text = in.array<const char>();
+    return T(text.data(), text.size());
+  } else if constexpr ((Map<T> || Insertable<T>) && !DescribedBy<T, Fields>) return read_items<T>(in);
+  else if constexpr (is_span<T>) return read_span<T>(in);
+  else if constexpr (DenseMatrix<T> && !FixedMatrix<T>) return read_entries<T>(in, read_shape<T>(in));
+  else if constexpr (MatrixView<T>) return read_matrix_view<T>(in);
+  else if constexpr (SparseMatrix<T>) return read_sparse<T>(in);
+  else if constexpr (Container<T>) return read_container<T>(in);
+  else if constexpr (Tuple<T>) return read_tuple<T>(in);
+  else if constexpr (Optional<T>) return in.count() == 0 ? T() : T(read<typename T::value_type>(in));
   else {
     T x = T();
-    if constexpr (FixedArray<T> || FixedMatrix<T>) read_into(x, wire, backing);
+    if constexpr (FixedArray<T> || FixedMatrix<T>) read_into(in, x);
     else
-      Fields<T>::each(x, [&](const char* name, auto& field) {
-        if (wire.contains(name)) read_into(field, wire[name], backing);
+      Fields<T>::each(x, [&](const char* /*name*/, auto& field) {
+        if (in.count() != 0) read_into(in, field);
       });
     return x;
   }
 }
 
-template <class T> py::object write_numbers(const T& x) {
-  std::string bytes;
-  for_each_number(x, [&](const auto& number) { bytes.append(reinterpret_cast<const char*>(&number), sizeof number); });
-  return py::bytearray(bytes.data(), bytes.size());
+void write_all([[maybe_unused]] Writer& out, const auto&... values) { (write(out, values), ...); }
+
+template <class T> void write_copy(Writer& out, const T& x) {
+  const bool copied = std::exchange(out.copies, true);
+  write(out, x);
+  out.copies = copied;
 }
 
-template <class T> py::object write_items(const T& items) {
-  if constexpr (FixedMatrix<T> || (is_dense<ItemOf<T>>() && !is_in_place<ItemOf<T>>())) {
-    return write_numbers(items);
-  } else if constexpr (is_dense<ItemOf<T>>() && Contiguous<T>) {
-    const auto* const bytes = reinterpret_cast<const char*>(TraitsOf<T>::first(items));
-    return py::bytearray(bytes, TraitsOf<T>::extent(items) * sizeof(ItemOf<T>));
-  } else if constexpr (is_dense<ItemOf<T>>()) {
-    return write_items(std::vector<std::conditional_t<std::is_same_v<ItemOf<T>, bool>, char, ItemOf<T>>>(
-        std::begin(items), std::end(items)));
+template <class T> void write_numbers(Writer& out, const T& x) {
+  std::size_t bytes = 0;
+  for_each_number(x, [&](const auto& number) { bytes += sizeof number; });
+  std::byte* next = out.add_room(bytes);
+  for_each_number(x, [&](const auto& number) {
+    std::memcpy(next, &number, sizeof number);
+    next += sizeof number;
+  });
+}
+
+template <class T> void write_entries(Writer& out, const T& items) {
+  using Item = ItemOf<T>;
+  if constexpr (FixedMatrix<T> || !is_in_place<Item>()) {
+    write_numbers(out, items);
+  } else if constexpr (Contiguous<T>) {
+    out.add_array(TraitsOf<T>::first(items), TraitsOf<T>::extent(items) * sizeof(Item));
   } else {
-    py::list list;
-    for_each_item([&](const auto& item) { list.append(write(item)); }, items);
-    return list;
+    std::copy(std::begin(items), std::end(items),
+              reinterpret_cast<Item*>(out.add_room(std::size(items) * sizeof(Item))));
   }
 }
 
-template <class T> py::object write(const T& x) {
-  const auto write_all = [](const auto&... parts) -> py::object { return py::make_tuple(write(parts)...); };
-  if constexpr (std::is_floating_point_v<T>) return py::float_(static_cast<double>(x));
-  else if constexpr (std::is_integral_v<T>) return py::int_(+x);
-  else if constexpr (std::is_enum_v<T>) return write(static_cast<std::underlying_type_t<T>>(x));
-  else if constexpr (String<T>) return py::bytes(x.data(), x.size());
-  else if constexpr (is_instance<T, Rows>) return write_all(x.local(), x.layout().local_size(), x.cols());
-  else if constexpr (Tuple<T>) return std::apply(write_all, x);
-  else if constexpr (Optional<T>) return x ? write_all(*x) : write_all();
-  else if constexpr (Complex<T>) return write_all(x.real(), x.imag());
-  else if constexpr (MatrixView<T>) return write(owned_copy(x));
-  else if constexpr (DenseMatrix<T> && !FixedMatrix<T>) return py::make_tuple(write_items(x), x.rows(), x.cols());
-  else if constexpr (SparseMatrix<T>) {
+template <class T> void write_items(Writer& out, const T& items) {
+  out.add_count(TraitsOf<T>::extent(items));
+  if constexpr (is_dense<ItemOf<T>>()) write_entries(out, items);
+  else for_each_item([&](const auto& item) { write(out, item); }, items);
+}
+
+template <class T> void write(Writer& out, const T& x) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || Complex<T>) out.add_array(&x, sizeof x);
+  else if constexpr (String<T>) out.add_array(x.data(), x.size());
+  else if constexpr (is_instance<T, Rows>) {
+    out.add_count(x.cols()), out.add_count(x.layout().local_size()), write_entries(out, x.local());
+  } else if constexpr (Tuple<T>) {
+    std::apply([&](const auto&... members) { write_all(out, members...); }, x);
+  } else if constexpr (Optional<T>) {
+    out.add_count(x ? 1 : 0);
+    if (x) write(out, *x);
+  } else if constexpr (MatrixView<T>) write_copy(out, owned_copy(x));
+  else if constexpr (DenseMatrix<T> && !FixedMatrix<T>) {
+    out.add_count(x.rows()), out.add_count(x.cols()), write_entries(out, x);
+  } else if constexpr (SparseMatrix<T>) {
     const auto [shape, starts, indices] = shape_of(x);
-    return py::make_tuple(write_numbers(x), write(indices), write(starts), shape.rows, shape.cols);
-  } else if constexpr (Collection<T> && !DescribedBy<T, Fields>) return write_items(x);
-  else if constexpr (std::is_invocable_v<T, Wire>) return py::cpp_function(x);
-  else {
-    py::list fields;
-    Fields<T>::each(x, [&](const char*, const auto& field) { fields.append(write(field)); });
-    return fields;
-  }
+    out.add_count(shape.rows), out.add_count(shape.cols);
+    write_copy(out, starts), write_copy(out, indices), write_numbers(out, x);
+  } else if constexpr (Collection<T> && !DescribedBy<T, Fields>) write_items(out, x);
+  else Fields<T>::each(x, [&](const char* /*name*/, const auto& field) { write(out, field); });
 }
 
 } // namespace shardgrad::detail::python
