@@ -21,8 +21,7 @@ void LoopMemory::reach(const Object* object) {
   for (const auto& [offset, cell] : object->cells)
     for (const Place target : cell.targets) reach(target.object);
   const LinearPrimitive* primitive = object->site ? object->site->as<LinearPrimitive>() : nullptr;
-  if (!primitive || primitive->rule != LinearRule::Realign) return;
-  // Where nothing has to move, the result has the very elements of the argument.
+  if (!primitive || !primitive->mayShareElements()) return;
   for (const Place container : pointsTo.of(object->site->operands[0]))
     if (const Cell* elements = PointsTo::cellAt(container))
       for (const Place target : elements->targets) reach(target.object);

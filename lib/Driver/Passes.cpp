@@ -160,6 +160,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"track-heap", eachEntry(trackHeapMemory)},
       {"choose-totals", eachEntry(chooseTotals)},
       {"copy-borrowed-locals", eachEntry(copyBorrowedLocals)},
+      {"remove-keeps", eachEntry(removeIdleKeeps)},
       {"watch-unions", eachEntry(watchUnions)},
       {"use-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, true); })},
       {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},

@@ -80,7 +80,8 @@ CompiledEntry compile(Job whole, const Entry& entry) {
   // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
   entry.function->body = cloneWithCallees(whole.module, entry.function)->body;
   whole.roots = {entry.function};
-  runPasses(whole, {"close-calls", "track-heap", "choose-totals", "copy-borrowed-locals", "check", "watch-unions"});
+  runPasses(whole, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
+                    "watch-unions"});
 
   const Job primal = prepare(whole, entry, "ignore-pushforwards");
   CompiledEntry compiled{&entry};

@@ -18,14 +18,17 @@ protected:
   Value* wholeTangent(Tangents& t, unsigned position);
 };
 
-// <shardgrad/ad/collectives.h> has the first four, and <shardgrad/ad/tangents.h> the others.
-NAMED_ENUM(LinearRule, Realign, Gather, Sum, ShareResults, Keep, WholeTangent);
+// <shardgrad/ad/...> has them: four in collectives.h, three in neighbours.h, and the last two in tangents.h.
+NAMED_ENUM(LinearRule, Realign, Gather, Sum, ShareResults, Roll, Take, ScatterAdd, Keep, WholeTangent);
 
 // One that is linear in its first argument, and takes the rest as data.
 struct LinearPrimitive final : Primitive {
   DECLARE_OP;
   LinearRule rule = {};
   ATTRIBUTES(rule, arguments, resultType, recorded, refusal);
+
+  // Whether the result may have the very elements of the first argument, and their shadows.
+  bool mayShareElements() const { return rule == LinearRule::Realign || rule == LinearRule::Roll; }
 
   void declareEffects(Effects& e) const override;
   void forward(Tangents& t) override;

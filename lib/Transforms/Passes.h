@@ -40,6 +40,8 @@ bool raiseContractions(Module& module, Function& function, Diagnostics& diagnost
 bool hoistProducts(Module& module, Function& function);
 // Makes a container own its elements, where it would borrow them from the function's own memory.
 bool copyBorrowedLocals(Module& module, Function* entry);
+// Removes each `Keep` of a container that no checkpointed step leaves for later.
+bool removeIdleKeeps(Module& module, Function* entry);
 // Has the reals of tagged unions checked at run time, where their bits could be reached.
 bool watchUnions(Module& module, Function* entry, Diagnostics& diagnostics);
 // Has reproducible sums take longer blocks where their elements look up a few entries of long parameters.

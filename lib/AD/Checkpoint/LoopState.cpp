@@ -62,9 +62,15 @@ private:
     reloading.makePersistent(op);
   }
 
+  bool holdsPointers(const Adopt* adopt) const {
+    return llvm::any_of(sites.lookup(adopt)->cells,
+                        [](const auto& each) { return llvm::is_contained(each.second.types, Scalar::Ptr); });
+  }
+
   void writeShadow(Op* shadow, const Value* primal) {
     if (const Adopt* adopt = primal->definedBy<Adopt>())
-      replace(shadow, RuntimeFunction::cotangents_beside, {adopt->storage(), adopt->count(), b.size(adopt->size)});
+      replace(shadow, RuntimeFunction::cotangents_beside,
+              {adopt->storage(), adopt->count(), b.size(adopt->size), b.boolean(holdsPointers(adopt))});
     else replace(shadow, RuntimeFunction::shadow_of_state, primal->op->result());
   }
 

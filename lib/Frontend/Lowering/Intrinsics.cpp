@@ -34,6 +34,10 @@ Value* lowerPrimitive(FunctionBuilder& b, const CallSite& call) {
   const auto types = llvm::map_to_vector(call.types, [](QualType type) { return type.getNonReferenceType(); });
   const StringRef rule =
       simpleName(call.callee->getTemplateSpecializationArgs()->get(0).getAsType()->getAsCXXRecordDecl());
+  // This one only serves derivatives, so a type that no rule could take does without it.
+  if (rule == "Keep" &&
+      (!holdsReals(types[0]) || !isNameable(types[0]) || !b.unit.boundary.describe(types[0]).isNull()))
+    return call.arguments[0];
   auto* op = b.create<LinearPrimitive>(call.arguments, Type(Scalar::Ptr), *enumNamed<LinearRule>(rule));
   describeArguments(b, op, types, call.resultType.getNonReferenceType());
   // Only this rule makes views of its own for the elements that it moves.

@@ -5,6 +5,7 @@
 #include "containers.h"
 #include "lapack.h"
 #include "maths.h"
+#include "neighbours.h"
 #include "nodes.h"
 #include "operations.h"
 #include "rules.h"

@@ -32,6 +32,7 @@ struct Realign;
 struct Gather;
 struct Sum;
 struct ShareResults;
+struct Keep;
 
 template <class Xs> auto local_elements(const Xs& xs) {
   using detail::Access;
@@ -86,14 +87,37 @@ template <class First, class... Rest> const Layout& leading_layout(const First& 
 
 template <class Xs> Layout layout_for(const Xs& xs) { return detail::layout_to_run_on(prelude::leading_layout(xs)); }
 
+// A fresh container, whose items `run(first)` has a stage fill.
+template <class Xs, class Run> Xs filled_by(const Layout& layout, std::size_t width, const Run& run) {
+  using T = typename Xs::value_type;
+  const auto make = [&] {
+    detail::Storage storage = detail::allocate<T>(layout, width);
+    const std::size_t count = detail::local_count(layout);
+    T* const items = intrinsic::adopt(detail::writable<T>(storage), storage, count * width);
+    run(items);
+    if constexpr (detail::is_instance<Xs, Rows>) return Xs(std::move(storage), items, count, width);
+    else return Xs(std::move(storage), items, count);
+  };
+  if constexpr (std::is_trivially_destructible_v<T>) return make();
+  else return intrinsic::primitive<Keep, Xs>(make()); // see remove-keeps
+}
+
 // Runs `fill(place, i)` for each index of `where` that falls to this rank. The elements are on `layout`.
 template <intrinsic::Schedule schedule, class U, class Fill>
 Sharded<U> fill_each(const void* where, const Layout& layout, const Fill& fill) {
-  detail::Storage storage = detail::allocate<U>(layout);
-  const std::size_t count = detail::local_count(layout);
-  U* const results = intrinsic::adopt(detail::writable<U>(storage), storage, count);
-  intrinsic::stage<schedule, void>(where, layout.size(), [&](std::size_t i) { fill(results + i, i); });
-  return Sharded<U>(std::move(storage), results, count);
+  return filled_by<Sharded<U>>(layout, 1, [&](U* results) {
+    intrinsic::stage<schedule, void>(where, layout.size(), [&](std::size_t i) { fill(results + i, i); });
+  });
+}
+
+template <class T, class Fill> Rows<T> fill_rows(const Layout& layout, std::size_t cols, const Fill& fill) {
+  return filled_by<Rows<T>>(layout, cols, [&](T* values) {
+    intrinsic::stage<intrinsic::chunks, void>(&layout, layout.size(), [&](std::size_t i) {
+      const std::span<T> row(values + i * cols, cols);
+      for (std::size_t j = 0; j < cols; ++j) row[j] = T{};
+      fill(i, row);
+    });
+  });
 }
 
 // The container destroys its elements whatever happens, so one is replaced only when its successor is complete.
@@ -114,14 +138,24 @@ template <class U, class Make> Sharded<U> generate(const Layout& layout, const M
       &layout, layout, [&](U* element, std::size_t i) { prelude::fill(element, [&] { return make(i); }); });
 }
 
-// One result for each chunk of elements. `chunks` has an element for each of those.
+// A layout with an element for each chunk of `layout`, for folds that give a U.
+template <class U> Layout chunks_to_fold(const Layout& layout) {
+  return std::is_trivially_copyable_v<U> ? detail::fine_chunk_layout(layout) : detail::chunk_layout(layout);
+}
+
+// A function from a rank-local index of `chunks` to that chunk of `layout`.
+inline auto chunk_source(const Layout& layout, const Layout& chunks) {
+  return [count = detail::local_count(layout), length = detail::chunk_length(layout, chunks),
+          longer = detail::longer_chunks(layout, chunks)](std::size_t k) {
+    const auto start = [&](std::size_t n) { return n * length + (n < longer ? n : longer); };
+    return detail::Chunk{start(k), start(k + 1) < count ? start(k + 1) : count, k};
+  };
+}
+
+// One result for each chunk of elements.
 template <class U, class Make> Sharded<U> for_each_chunk(const Layout& layout, const Layout& chunks, const Make& make) {
-  const std::size_t count = detail::local_count(layout), length = detail::chunk_length(layout, chunks);
-  const std::size_t longer = detail::longer_chunks(layout, chunks);
-  const auto start = [&](std::size_t k) { return k * length + (k < longer ? k : longer); };
-  return generate<U>(chunks, [&](std::size_t k) {
-    return make(detail::Chunk{start(k), start(k + 1) < count ? start(k + 1) : count, k});
-  });
+  const auto chunk = chunk_source(layout, chunks);
+  return generate<U>(chunks, [&](std::size_t k) { return make(chunk(k)); });
 }
 
 template <intrinsic::Schedule schedule, class U, class Fill>
@@ -160,6 +194,12 @@ template <class Xs, class F> auto map(const Xs& xs, F&& f) {
   return generate<detail::BodyResult<Xs, F>>(layout, bind_body(xs, layout, f));
 }
 
+template <class Xs, class F> Rows<double> map_rows(const Xs& xs, std::size_t cols, F&& f) {
+  const Layout layout = layout_for(xs);
+  const auto body = bind_body(xs, layout, f);
+  return fill_rows<double>(layout, cols, [&](std::size_t i, std::span<double> row) { body(i, row); });
+}
+
 template <class T> Sharded<T> shard(const std::vector<T>& values, const Layout& layout) {
   detail::require_same_size(values.size(), layout.size());
   return operation::reshard(operation::map(range(layout), [&](std::size_t i) -> T { return values[i]; }), layout);
@@ -176,9 +216,7 @@ auto fold_chunks(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
   const Layout layout = layout_for(xs);
   const auto body = bind_body(xs, layout, f);
   const auto merge = [&](U& left, U right) { left = static_cast<U>(op(std::move(left), std::move(right))); };
-  const Layout chunks =
-      std::is_trivially_copyable_v<U> ? detail::fine_chunk_layout(layout) : detail::chunk_layout(layout);
-  const Sharded<U> partials = for_each_chunk<U>(layout, chunks, [&](detail::Chunk chunk) {
+  const Sharded<U> partials = for_each_chunk<U>(layout, chunks_to_fold<U>(layout), [&](detail::Chunk chunk) {
     U result = body(chunk.begin);
     for (std::size_t i = chunk.begin + 1; i < chunk.end; ++i) merge(result, body(i));
     return result;
@@ -289,15 +327,8 @@ template <class... F> auto parallel(F&&... branches) {
 
 template <class T, class F> Rows<T> make_rows(std::size_t n, std::size_t cols, F&& fill) {
   const Layout layout = range(n).layout;
-  detail::Storage storage = detail::allocate<T>(layout, cols);
-  const std::size_t count = detail::local_count(layout), first = detail::first_index(layout);
-  T* const values = intrinsic::adopt(detail::writable<T>(storage), storage, count * cols);
-  intrinsic::stage<intrinsic::chunks, void>(&layout, n, [&](std::size_t i) {
-    const std::span<T> row(values + i * cols, cols);
-    for (T& value : row) value = T{};
-    fill(first + i, row);
-  });
-  return Rows<T>(std::move(storage), values, count, cols);
+  const std::size_t first = detail::first_index(layout);
+  return fill_rows<T>(layout, cols, [&](std::size_t i, std::span<T> row) { fill(first + i, row); });
 }
 
 template <class F> auto on_root(F&& f) {

@@ -1,5 +1,7 @@
 #include "Target/Cpp/RuleTypes.h"
 
+#include "Ops/Ops.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 namespace sgc {
@@ -11,8 +13,26 @@ std::string roleOf(const RuleParameter& parameter) {
   return parameter.written ? "Written<" + role + ">" : role;
 }
 
+// Outside a stage, lowered code reaches elements only through `varying`. A roll or a realignment waits by itself.
+bool mayReadElements(const Op* op) {
+  if (const LinearPrimitive* linear = op->as<LinearPrimitive>()) return !linear->mayShareElements();
+  if (const NativeCall* call = op->as<NativeCall>())
+    return !call->known.contained || call->known.collective || call->catches;
+  return op->is<Primitive, Stage, Call, Varying>() || isCallOf(op, {RuntimeFunction::own_elements}) ||
+         llvm::any_of(op->blocks, [](const Block* block) { return anyOp(block, mayReadElements); });
+}
+
+// Such a stage waits for the roll's edges, and can run its interior first.
+bool isFirstReadByStage(const Op* roll) {
+  const std::vector<Op*>& ops = roll->parent->ops;
+  const auto reader = std::find_if(llvm::find(ops, roll), ops.end(), mayReadElements);
+  const Stage* stage = reader == ops.end() ? nullptr : (*reader)->as<Stage>();
+  return stage && stage->schedule == Schedule::chunks && !stage->raised && !stage->adjoint && !stage->isNested();
+}
+
 std::string ruleOf(const Primitive* op) {
-  if (const LinearPrimitive* linear = op->as<LinearPrimitive>()) return nameOf(linear->rule).str();
+  if (const LinearPrimitive* linear = op->as<LinearPrimitive>())
+    return linear->rule == LinearRule::Roll && isFirstReadByStage(op) ? "RollForStage" : nameOf(linear->rule).str();
   if (const Deliver* delivery = op->as<Deliver>())
     return (delivery->copies ? "DeliverCopy<" : "Deliver<") + op->arguments[1].type.str() + ">";
   const CustomRule* rule = op->as<CustomRule>();

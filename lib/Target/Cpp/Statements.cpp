@@ -273,6 +273,8 @@ private:
                                                               : "new_array(";
       return defineFrom(op->result(), allocator + extent + alignment + ")");
     }
+    if (op->region == Region::tape && op->sharded)
+      return defineFrom(op->result(), "tape.reserve_shards(" + extent + ")");
     if (op->region == Region::tape) return defineFrom(op->result(), "tape.reserve(" + arguments + ")");
     const std::string storage = names.fresh(describeValue(op->result(), e.pointees) + "_storage");
     if (isOnStack(op)) return writeLocal(op, storage);
@@ -485,6 +487,11 @@ private:
     define(op->result(), "&" + call);
   }
 
+  // By an exception, or for want of memory.
+  static bool mayFail(const Op* op) {
+    return op->effects().mayThrow || op->is<Push>() || (op->is<Allocate>() && !isOnStack(op->as<Allocate>()));
+  }
+
   void writeStage(const Stage* stage) {
     std::string options = ".sums = " + std::to_string(stage->sums().size());
     if (!stage->adjoint) {
@@ -501,6 +508,7 @@ private:
     if (stage->addsToTotals) options += ", .adds_to_totals = true";
     if (stage->sparse) options += ", .sparse = true";
     if (stage->isNested()) options += ", .is_nested = true";
+    if (!stage->raised && !anyOp(stage->body(), mayFail)) options += ", .never_fails = true";
     for (const Op* op : stage->body()->ops)
       if (op->is<FusedSeed>()) options += ", .lowest_exponent = " + std::to_string(op->as<FusedSeed>()->lowestExponent);
     if (stage->kernel()) options += ", .on_device = as<KernelCall>(" + e.of(stage->kernel()) + ")";

@@ -18,6 +18,8 @@ constexpr double lightestRare = 1000;
 // In those units: what it takes to start a vector loop or a row of a product, and how much of their work must
 // make up for the rest.
 constexpr double loopOverhead = 40, rowOverhead = 8, vectorShare = 10;
+// In those units: what an entry of a row costs a tile, if the row is at least this long.
+constexpr double scatterCost = 6, shortestRow = 8;
 
 bool isInAdjoint(const Op* op) {
   return op && ((op->is<For>() && op->as<For>()->reversed) || (!op->is<Stage>() && isInAdjoint(op->parent->parent)));
@@ -38,31 +40,78 @@ bool isFastAlone(const Contract* product, const Stage* stage) {
   return llvm::none_of(Contract::factors, isShared) || willBeJoined(product);
 }
 
-// Appends the bytes that a tile may take. They are few if one element alone does nearly all its work in vectors.
-Value* buildBudget(Builder& b, const Stage* stage) {
-  llvm::DenseSet<const Op*> vectorLoops;
-  walk(stage->body(), [&](const Op* op) {
-    if (!isInAdjoint(op) && isVectorLoop(b.module, op)) vectorLoops.insert(op);
-  });
-  Precomputer before(b, stage);
-  Estimator estimate(before);
-  const auto work = [&](bool inVectors) {
+// Appends forecasts of what one element does when it runs alone.
+class PlainWork {
+public:
+  PlainWork(Builder& b, const Stage* stage) : b(b), stage(stage), before(b, stage), estimate(before) {
+    walk(stage->body(), [&](const Op* op) {
+      if (!isInAdjoint(op) && isVectorLoop(b.module, op)) vectorLoops.insert(op);
+    });
+  }
+
+  // The bytes that a tile may take. They are few if one element alone does nearly all its work in vectors.
+  Value* budget() {
+    Value* inVectors = work(true);
+    if (inVectors->real() == 0.0) return b.size(memoryBudget);
+    return b.select(b.lt(b.mul(work(false), estimate.number(vectorShare)), inVectors), b.size(cacheBudget),
+                    b.size(memoryBudget));
+  }
+
+  // Whether a tile would lose more by gathering from and scattering to its elements' rows than it gains elsewhere.
+  Value* isBetterAlongRows() {
+    const auto writesRow = [&](const Op* op) {
+      return llvm::any_of(op->writtenPointers(), [&](Value* pointer) { return walksRow(op, pointer); });
+    };
+    if (!anyOp(stage->body(), writesRow)) return b.boolean(false);
+    Value* scattered = estimate.perRun(stage->body(), [&](const Op* op) -> Value* {
+      const auto isInRow = [&](const Access& access) { return walksRow(op, access.pointer); };
+      if (llvm::none_of(op->effects().accesses, isInRow)) return nullptr;
+      const Contract* product = op->as<Contract>();
+      Value* length = product ? entriesOf(product) : estimate.iterations(loopAround(op));
+      Value* cost =
+          b.select(b.lt(length, estimate.number(shortestRow)), estimate.number(0), estimate.number(scatterCost));
+      return product ? b.mul(cost, length) : cost;
+    });
+    return b.lt(work(false), scattered);
+  }
+
+private:
+  const Op* loopAround(const Op* op) const {
+    do op = op->parent->parent;
+    while (op != stage && !op->is<For>());
+    return op == stage ? nullptr : op;
+  }
+
+  // Whether it goes along memory outside the body that is the element's alone.
+  bool walksRow(const Op* op, Value* pointer) const {
+    if (!op->is<ScalarAccess, Contract>() || isInside(rootOf(pointer), stage) || !dependsOnIndex(pointer, stage))
+      return false;
+    if (const Contract* product = op->as<Contract>()) return isFastAlone(product, stage);
+    return loopAround(op) && dependsOnIndex(pointer, loopAround(op));
+  }
+
+  Value* entriesOf(const Contract* product) {
+    return b.mul(estimate.count(product->rows()), estimate.count(product->columns()));
+  }
+
+  Value* work(bool inVectors) {
     return estimate.perRun(stage->body(), [&](const Op* op) -> Value* {
       if (isInAdjoint(op)) return nullptr;
       const Contract* product = op->as<Contract>();
-      if (product && isFastAlone(product, stage) == inVectors)
-        return b.mul(b.mul(estimate.count(product->rows()), estimate.count(product->columns())), estimate.number(2));
+      if (product && isFastAlone(product, stage) == inVectors) return b.mul(entriesOf(product), estimate.number(2));
       if (product && !inVectors && !willBeJoined(product))
         return b.mul(estimate.count(product->rows()), estimate.number(rowOverhead));
       if (product || vectorLoops.contains(op)) return inVectors ? nullptr : estimate.number(loopOverhead);
       return vectorLoops.contains(op->parent->parent) == inVectors ? estimate.number(costOf(op)) : nullptr;
     });
-  };
-  Value* inVectors = work(true);
-  if (inVectors->real() == 0.0) return b.size(memoryBudget);
-  return b.select(b.lt(b.mul(work(false), estimate.number(vectorShare)), inVectors), b.size(cacheBudget),
-                  b.size(memoryBudget));
-}
+  }
+
+  Builder& b;
+  const Stage* stage;
+  llvm::DenseSet<const Op*> vectorLoops;
+  Precomputer before;
+  Estimator estimate;
+};
 
 // That one run of the block pushes for each lane, outside its loops. A mask is as wide as a double.
 std::int64_t pushedBytes(const Block* block) {
@@ -84,7 +133,9 @@ public:
     Block* tile = stage->blocks.back();
     Block start;
     b.within(&start, [&] {
-      budget = buildBudget(b, stage);
+      PlainWork alone(b, stage);
+      b.onlyIf(alone.isBetterAlongRows(), [&] { b.create<Bail>({}); });
+      budget = alone.budget();
       budget->nameIfUnnamed("budget");
       takenBefore = taken();
       Value* numbers = b.compute<LaneNumbers>(tile->arguments[1], {Scalar::U64, true});
@@ -188,7 +239,7 @@ bool isTooLargeForTiles(Module& module, const Stage* stage, int vectors) {
       bytes += (memory->count() ? memory->count()->integer().value_or(0) : 1) * memory->size * vectors * usualLanes;
   Block discarded;
   Builder b(module, &discarded);
-  return bytes > cacheBudget && bytes > buildBudget(b, stage)->integer().value_or(memoryBudget);
+  return bytes > cacheBudget && bytes > PlainWork(b, stage).budget()->integer().value_or(memoryBudget);
 }
 
 void addTileChecks(Module& module, const Stage* stage) {

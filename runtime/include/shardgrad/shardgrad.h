@@ -9,6 +9,7 @@
 #include <shardgrad/data/gather.h>
 #include <shardgrad/data/random.h>
 #include <shardgrad/data/reshard.h>
+#include <shardgrad/data/roll.h>
 #include <shardgrad/data/sampling.h>
 #include <shardgrad/data/sequences.h>
 #include <shardgrad/exec/collectives.h>
@@ -18,9 +19,11 @@
 #include <shardgrad/io/npy.h>
 #include <shardgrad/ops/balance.h>
 #include <shardgrad/ops/group_by.h>
+#include <shardgrad/ops/indexed.h>
 #include <shardgrad/ops/map.h>
 #include <shardgrad/ops/markers.h>
 #include <shardgrad/ops/reduce.h>
+#include <shardgrad/ops/scan.h>
 #include <shardgrad/ops/sum.h>
 #include <shardgrad/ops/tasks.h>
 #include <shardgrad/ops/vectors.h>

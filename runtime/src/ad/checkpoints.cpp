@@ -33,6 +33,7 @@ public:
 
   void before_step(std::initializer_list<std::uint64_t> carried) {
     forget_plain_step();
+    tape_.state_heap->is_in_plain_step = true;
     if (journal_mode(tape_) == Journal::Mode::recording) tape_.journal->end_step();
     if (step_ == due_) {
       if (end_ == 0) thin_out();
@@ -51,6 +52,7 @@ public:
     at_the_ends_ = boundary();
     if (held_ > 0) at_the_ends_.blocks.insert(states_[0].snapshot.live().begin(), states_[0].snapshot.live().end());
     forget_plain_step();
+    tape_.state_heap->end_plain_steps();
     leave();
   }
 
@@ -89,6 +91,7 @@ public:
   void before_saved_steps() {
     frontier_ = {boundary(), std::move(frontier_.first)};
     forget_plain_step();
+    tape_.state_heap->end_plain_steps();
     bytes_before_run_ = bytes_taken();
   }
 

@@ -43,7 +43,7 @@ void note_output(Tape& tape, const void* elements, const void* storage, std::siz
 }
 
 void* sharded_zeros(Tape& tape, std::size_t count, std::size_t size) {
-  if (!tape.known || count == 0) return tape.reserve(count, size, Fill::zeros);
+  if (!tape.known || count == 0) return tape.reserve_shards(count, size);
   // The system gives a long array as pages that take no memory until they are touched.
   const auto& memory = tape.make<std::shared_ptr<void>>(std::calloc(1, byte_count(count, size)), std::free);
   if (!memory) throw_out_of_memory();

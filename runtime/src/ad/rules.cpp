@@ -33,6 +33,12 @@ template <class Real> void Sink::add_any(const Real* reals, std::size_t count) {
 void Sink::add_reals(const double* reals, std::size_t count) { add_any(reals, count); }
 void Sink::add_reals(const float* reals, std::size_t count) { add_any(reals, count); }
 
+void* Sink::next_run() {
+  const ShadowRun& run = runs_.front();
+  runs_ = runs_.subspan(1);
+  return run.first ? PrivateCopies::find(fetch(run.first), run.of_floats) : nullptr;
+}
+
 void Sink::finish() const {
   if (!runs_.empty()) throw_wrong_shape();
 }

@@ -2,6 +2,7 @@
 #include "ad/device_stage.h"
 #include "ad/fused_seed.h"
 #include "ad/noted.h"
+#include "ad/seams.h"
 #include "ad/sparse_reduction.h"
 #include "exec/session.h"
 
@@ -9,7 +10,7 @@
 #include <shardgrad/ad/journal.h>
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/ad/support.h>
-#include <shardgrad/data/storage.h>
+#include <shardgrad/data/roll.h>
 #include <shardgrad/exec/collectives.h>
 
 #include <algorithm>
@@ -82,6 +83,7 @@ struct StageRun {
   const Tape& tape;
   Deferred* persistent = nullptr;
   Journal* journal = nullptr;
+  Seams* seams = nullptr;
 
   void operator()(const Chunk& chunk, double* partial) const {
     // A tile that is mostly padding is slower than the plain body.
@@ -125,6 +127,17 @@ struct StageRun {
     return true;
   }
 
+  /// If the chunk's head ends in this slice, runs what is above that, and leaves the rest when its turn has come.
+  bool run_up_to_head(const Chunk& chunk, Worker& slice, bool in_tiles) const {
+    const std::size_t head_end = seams ? std::min(chunk.begin + seams->head(), chunk.end) : 0;
+    if (head_end <= slice.begin || head_end > slice.end) return true;
+    Worker above = slice;
+    above.begin = slice.end = head_end;
+    if (above.begin < above.end && !run_slice(above, in_tiles)) return false;
+    seams->wait_before_head(chunk.ordinal);
+    return true;
+  }
+
   bool run(const Chunk& chunk, double* partial, bool in_tiles) const {
     Stage::Saved temporary;
     Stage::Saved& saved = stage.saved.empty() ? temporary : stage.saved[chunk.ordinal];
@@ -152,8 +165,8 @@ struct StageRun {
     const std::size_t slices = (length + step - 1) / step;
     for (std::size_t k = 0; k < slices; ++k) {
       const std::size_t begin = chunk.begin + (is_adjoint ? slices - 1 - k : k) * step;
-      if (!run_slice({*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies, stage.seed}, in_tiles))
-        return false;
+      Worker slice{*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies, stage.seed};
+      if (!run_up_to_head(chunk, slice, in_tiles) || !run_slice(slice, in_tiles)) return false;
       copies.flush();
     }
     if (options.saves) {
@@ -165,16 +178,53 @@ struct StageRun {
   }
 };
 
+/// How many elements at each end of this rank's part the stage leaves until the edges of rolled containers have come.
+/// Zero if it must wait for them first.
+std::size_t depth_to_overlap(const StageRun& run) {
+  if (session().comm().is_settled() || !run.stage.totals.empty() || !run.stage.saved.empty()) return 0;
+  const auto& [layout, depth] = session().late_edges();
+  const bool are_thin = 8 * depth * session().threads() <= layout.local_size(); // One thread runs them.
+  return are_thin && layout == run.stage.layout ? depth : 0;
+}
+
+void run_interior_first(const StageRun& run, std::size_t depth) {
+  const std::size_t size = run.stage.layout.local_size();
+  run_chunks_alone(run.stage.layout, {}, [&](Chunk chunk, double* partial) {
+    chunk.begin = std::max(chunk.begin, depth);
+    chunk.end = std::min(chunk.end, size - depth);
+    run(chunk, partial);
+  });
+  await_edges();
+  const BodyScope scope;
+  for (const std::size_t begin : {size - depth, std::size_t{0}}) run({begin, begin + depth, 0}, nullptr);
+}
+
 /// Only the first `reduced` totals cross ranks.
-void run_elements(const StageRun& run, std::size_t reduced) {
+void run_elements(StageRun run, std::size_t reduced) {
   const Tape& tape = run.tape;
   Stage& stage = run.stage;
-  if (DeviceStage::is_possible(tape, run.options))
+  if (DeviceStage::is_possible(tape, run.options)) {
+    await_edges();
     return DeviceStage{*tape.known, run.options,    stage.layout,         run.shadows,
                        stage.seed,  run.is_adjoint, !stage.saved.empty(), stage.saved_on_device}
         .run(stage.totals, reduced, run);
+  }
   fetch_all();
-  run_chunks_deferred(stage.layout, stage.totals, reduced, run);
+  const bool is_alone = run.options.never_fails && reduced == 0 && ranks_are_in_step();
+  if (const std::size_t depth = is_alone ? depth_to_overlap(run) : 0) return run_interior_first(run, depth);
+  await_edges();
+
+  std::optional<Seams> seams;
+  if (const std::size_t chunks = run.is_adjoint && tape.shadow_reach > 0 ? chunk_count(stage.layout) : 0; chunks > 1)
+    run.seams = &seams.emplace(chunks, stage.layout.local_size() / chunks, tape.shadow_reach,
+                               std::max<std::size_t>(run.options.tile, 1));
+  const auto run_chunk = [&](const Chunk& chunk, double* partial) {
+    const auto finish = [&](Seams* each) { each->finish(chunk.ordinal); };
+    const std::unique_ptr<Seams, decltype(finish)> finishing(run.seams, finish);
+    run(chunk, partial);
+  };
+  if (is_alone) run_chunks_alone(stage.layout, stage.totals, run_chunk);
+  else run_chunks_deferred(stage.layout, stage.totals, reduced, run_chunk);
 }
 
 void run_loop(const StageRun& run) {
@@ -343,12 +393,6 @@ Layout layout_to_run_on(const Layout& layout) { return layout_to_sum_on(layout, 
 Layout layout_to_sum_on(const Layout& layout, std::size_t shortest_block) {
   require_usable(layout);
   return aligned_layout(layout, shortest_block);
-}
-
-Layout layout_on_this_rank(std::size_t size) {
-  Partition partition;
-  partition.size = size;
-  return Layout(partition);
 }
 
 } // namespace shardgrad::detail

@@ -18,6 +18,10 @@ StateBlock::Memory allocate_block(const Tape& tape, std::size_t bytes, Fill fill
   return memory;
 }
 
+void clear_with_margins(void* shadow, std::size_t bytes) {
+  std::memset(as<std::byte>(shadow) - margin_for(bytes), 0, bytes + 2 * margin_for(bytes));
+}
+
 /// The tape keeps it too, until the adjoint of this step has run.
 std::shared_ptr<void> numbered(Tape& tape, unsigned site, std::size_t bytes,
                                FunctionRef<std::shared_ptr<void>()> make) {
@@ -58,6 +62,19 @@ void StateBlock::destroy_tracked() {
 StateHeap& StateHeap::of(Tape& tape) {
   if (!tape.state_heap) tape.state_heap = std::make_shared<StateHeap>();
   return *tape.state_heap;
+}
+
+void StateHeap::sweep_companions() {
+  std::erase_if(companions, [](const Companion& each) { return each.owner.expired(); });
+  std::erase_if(uncleared, [](const auto& each) { return each.first.expired(); });
+  sweep_companions_at = companions.size() + companions.size() / 4 + 1;
+}
+
+void StateHeap::end_plain_steps() {
+  is_in_plain_step = false;
+  if (uncleared.empty()) return;
+  sweep_companions();
+  for (const auto& [shadow, bytes] : std::exchange(uncleared, {})) clear_with_margins(shadow.lock().get(), bytes);
 }
 
 // Only an exception leaves objects behind.
@@ -120,10 +137,7 @@ void untrack_within(Tape& tape, void* object, std::size_t size) {
 void attach(Tape& tape, const Storage& storage, const std::shared_ptr<void>& companion) {
   if (!storage.owner && storage.layout.local_size() == 0) return;
   StateHeap& heap = StateHeap::of(tape);
-  if (heap.companions.size() >= heap.sweep_companions_at) {
-    std::erase_if(heap.companions, [](const StateHeap::Companion& each) { return each.owner.expired(); });
-    heap.sweep_companions_at = heap.companions.size() + heap.companions.size() / 4 + 1;
-  }
+  if (heap.companions.size() >= heap.sweep_companions_at) heap.sweep_companions();
   heap.companions.push_back({storage.owner ? storage.owner : heap.forever, companion, heap.next_number});
 }
 
@@ -137,10 +151,15 @@ void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t 
   return memory.get();
 }
 
-void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size) {
+void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool holds_pointers) {
   const std::size_t bytes = byte_count(count, size);
-  const std::shared_ptr<void> memory = numbered(
-      tape, no_site, bytes, [&]() -> std::shared_ptr<void> { return allocate_block(tape, bytes, Fill::zeros); });
+  const std::shared_ptr<void> memory = numbered(tape, no_site, bytes, [&]() -> std::shared_ptr<void> {
+    if (tape.known) return allocate_block(tape, bytes, Fill::zeros);
+    std::shared_ptr<void> shadow = allocate_shards(bytes, 1);
+    if (holds_pointers || !tape.state_heap->is_in_plain_step) clear_with_margins(shadow.get(), bytes);
+    else tape.state_heap->uncleared.emplace_back(shadow, bytes);
+    return shadow;
+  });
   attach(tape, *as<Storage>(storage), memory);
   return memory.get();
 }

@@ -56,6 +56,9 @@ struct StateHeap {
 
   std::vector<Companion> companions;
   std::size_t sweep_companions_at = 1;
+  /// While steps run that save nothing, and the shadows that they have made and not cleared, with their sizes.
+  bool is_in_plain_step = false;
+  std::vector<std::pair<std::weak_ptr<void>, std::size_t>> uncleared;
   /// The owner of what accompanies borrowed elements.
   std::shared_ptr<const void> forever = std::make_shared<char>();
 
@@ -64,6 +67,10 @@ struct StateHeap {
 
   static StateHeap& of(Tape& tape);
   ~StateHeap();
+
+  void sweep_companions();
+  /// Clears those of the shadows that are still needed.
+  void end_plain_steps();
 };
 
 } // namespace shardgrad::detail

@@ -2,6 +2,7 @@
 
 #include <shardgrad/ad/headroom.h>
 #include <shardgrad/ad/tape.h>
+#include <shardgrad/data/storage.h>
 #include <shardgrad/exec/collectives.h>
 #include <shardgrad/support/bytes.h>
 
@@ -87,6 +88,7 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->known.reset();
   tape->outlives_arguments = false;
   tape->journal = nullptr;
+  tape->shadow_reach = 0;
   tape->tracked.release_all();
   tape->tangent_heap.release_all();
   tape->agreed_position_ = tape->agreed_count_ = unlimited;
@@ -122,6 +124,11 @@ void Tape::move_to_huge_pages() {
   std::free(std::exchange(allocation_, memory));
   top_ = base_ = as<std::byte>(memory);
   limit_ = base_ + capacity_;
+}
+
+void* Tape::reserve_shards(std::size_t count, std::size_t size) {
+  const std::size_t bytes = byte_count(count, size), margin = in_body() ? 0 : margin_for(bytes);
+  return as<std::byte>(reserve(bytes + 2 * margin, 1, Fill::zeros, std::align_val_t{cache_line})) + margin;
 }
 
 // A small gradient stays in the cache, and longer blocks would only spread less evenly.

@@ -1,9 +1,8 @@
-// Parts are contiguous under both layouts, so a rank exchanges one run with each rank whose part overlaps its own.
-#include "exec/session.h"
-#include "transport/collectives.h"
+// Parts are contiguous under both layouts, so a rank exchanges one run with each rank whose part overlaps its own. A
+// shift may cut one of those in two, where it goes around the end.
+#include "exec/route.h"
 
 #include <shardgrad/data/reshard.h>
-#include <shardgrad/exec/collective_call.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -12,35 +11,20 @@
 namespace shardgrad::detail {
 namespace {
 
-/// Elements of this rank's part under one layout that `peer` holds under the other.
-struct Run {
-  int peer;
-  std::size_t first;
-  std::size_t count;
-};
-
-std::vector<Run> overlaps(const Layout& mine, const Layout& other) {
-  const Partition& peers = partition_of(other);
-  std::vector<Run> runs;
-  for (std::size_t first = 0; first < mine.local_size(); first += runs.back().count) {
-    const int peer = peers.owner(mine.offset() + first);
-    runs.push_back({peer, first, std::min(peers.start(peer + 1) - mine.offset(), mine.local_size()) - first});
-  }
-  return runs;
+std::size_t around(std::size_t index, std::ptrdiff_t shift, std::size_t size) {
+  return (index + size + static_cast<std::size_t>(shift)) % size;
 }
 
-/// The communicator to move through, or null if everything stays on this rank.
-Communicator* begin_move(const Layout& from, const Layout& to, std::size_t element_size) {
-  require_usable(from);
-  require_usable(to);
-  require_same_size(from.size(), to.size());
-  if (from.size() == 0) return nullptr;
-  if (partition_of(from).parts != partition_of(to).parts)
-    throw std::logic_error("shardgrad: elements cannot move between a layout made inside a body and one made outside");
-  if (partition_of(from).parts == 1) return nullptr;
-  Communicator& comm = session().comm();
-  meet(comm, Collective::move, fingerprint_of(std::tie(from, to, element_size)));
-  return &comm;
+/// The elements of this rank's part under one layout, by who holds their shifted places under the other.
+std::vector<Transfer> overlaps(const Layout& mine, const Layout& other, std::ptrdiff_t shift) {
+  const Partition& peers = partition_of(other);
+  std::vector<Transfer> runs;
+  for (std::size_t first = 0; first < mine.local_size(); first += runs.back().count) {
+    const std::size_t place = around(mine.offset() + first, shift, mine.size());
+    const int peer = peers.owner(place);
+    runs.push_back({peer, first, std::min(peers.start(peer + 1) - place, mine.local_size() - first)});
+  }
+  return runs;
 }
 
 } // namespace
@@ -56,41 +40,36 @@ void throw_not_sendable() {
                          "and no pointers or views");
 }
 
-void move_bytes(const Layout& from, const Layout& to, const void* source, void* target, std::size_t element_size) {
-  Communicator* const comm = begin_move(from, to, element_size);
-  const int me = partition_of(from).my_part;
-  const std::span<const std::byte> old_part(static_cast<const std::byte*>(source), from.local_size() * element_size);
-  const std::span<std::byte> new_part(static_cast<std::byte*>(target), to.local_size() * element_size);
-  std::span<const std::byte> staying;
-  for (const Run& run : overlaps(from, to)) {
-    const auto bytes = old_part.subspan(run.first * element_size, run.count * element_size);
-    if (run.peer == me) staying = bytes;
-    else comm->begin_send(run.peer, bytes);
-  }
-  for (const Run& run : overlaps(to, from)) {
-    const auto bytes = new_part.subspan(run.first * element_size, run.count * element_size);
-    if (run.peer == me) std::copy(staying.begin(), staying.end(), bytes.begin());
-    else comm->receive_exactly(run.peer, bytes);
-  }
-  if (comm != nullptr) comm->finish_sends();
+void require_same_ranks(const Layout& a, const Layout& b) {
+  require_usable(a);
+  require_usable(b);
+  if (a.size() > 0 && b.size() > 0 && partition_of(a).parts != partition_of(b).parts)
+    throw std::logic_error("shardgrad: elements cannot move between a layout made inside a body and one made outside");
 }
 
-void move_encoded(const Layout& from, const Layout& to, EncodeElements write, DecodeElements read) {
-  Communicator* const comm = begin_move(from, to, 0);
-  const int me = partition_of(from).my_part;
-  std::vector<Bytes> leaving;
-  Bytes staying, arriving;
-  for (const Run& run : overlaps(from, to)) {
-    Bytes& bytes = run.peer == me ? staying : leaving.emplace_back();
-    write(run.first, run.count, bytes);
-    if (run.peer != me) comm->begin_send(run.peer, bytes.view());
-  }
-  for (const Run& run : overlaps(to, from)) {
-    if (run.peer != me) comm->receive(run.peer, arriving);
-    Reader in(run.peer == me ? staying.view() : arriving.view());
-    read(run.first, run.count, in);
-  }
-  if (comm != nullptr) comm->finish_sends();
+Route route_between(const Layout& from, const Layout& to, std::ptrdiff_t shift) {
+  require_same_size(from.size(), to.size());
+  require_same_ranks(from, to);
+  Route route{overlaps(from, to, shift), overlaps(to, from, -shift), partition_of(from).my_part};
+  std::ranges::sort(route.leaving, {},
+                    [&](const Transfer& run) { return around(from.offset() + run.first, shift, from.size()); });
+  route.is_collective = from.size() > 0 && partition_of(from).parts > 1;
+  route.meets = shift == 0;
+  if (route.is_collective) route.shape = fingerprint_of(std::tie(from, to, shift));
+  return route;
+}
+
+void move_bytes(const Route& route, const void* source, void* target, std::size_t element_size) {
+  if (Communicator* const comm = begin_move(route, source, target, element_size)) comm->settle();
+}
+
+void move_encoded(const Route& route, EncodeElements write, DecodeElements read) {
+  exchange(route, write, read, [&](const Transfer& from, const Transfer& to) {
+    Bytes staying;
+    write(from.first, from.count, staying);
+    Reader in(staying.view());
+    read(to.first, to.count, in);
+  });
 }
 
 } // namespace shardgrad::detail

@@ -142,6 +142,31 @@ void run_chunks_deferred(const Layout& layout, std::span<double> sums, std::size
               [&](Reduction& reduction) { run_all_chunks(layout, reduction); });
 }
 
+bool ranks_are_in_step() { return !in_body() && ranks() > 1 && session().comm().calls().are_in_step(); }
+
+void run_chunks_alone(const Layout& layout, std::span<double> sums, ChunkBody body) {
+  CollectiveCall call = call_over(layout);
+  const bool rank_local = begin_stage(call, layout, !sums.empty());
+  session().comm().calls().postpone_claims();
+  reduce_sums(rank_local, sums, 0, body, [&](Reduction& reduction) {
+    reduction.stay_on_rank();
+    run_all_chunks(layout, reduction);
+  });
+}
+
+std::size_t share_count(std::size_t steps) {
+  constexpr std::size_t shortest = std::size_t{1} << 14;
+  return in_body() || steps < 2 * shortest ? 1 : session().threads();
+}
+
+void run_shares(std::size_t shares, FunctionRef<void(std::size_t)> work) {
+  if (shares == 1) return work(0);
+  std::vector<Failure> failures(shares);
+  run_each(shares, shares, [&](std::size_t share) { failures[share].guard(share, [&] { work(share); }); });
+  for (const Failure& each : failures)
+    if (each) std::rethrow_exception(each.error);
+}
+
 void run_first_chunk(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body) {
   CollectiveCall call = call_over(layout);
   reduce_sums(begin_stage(call, layout, !sums.empty()), sums, reduced, body,

@@ -30,7 +30,10 @@ CollectiveCall::CollectiveCall(const char* name, bool is_collective) {
 CollectiveCall::~CollectiveCall() {
   if (comm_ == nullptr) return;
   try {
-    if (std::uncaught_exceptions() > exceptions_at_start_) meet_if_unconfirmed(*comm_, Collective::give_up);
+    if (std::uncaught_exceptions() > exceptions_at_start_) {
+      comm_->settle();
+      meet_if_unconfirmed(*comm_, Collective::give_up);
+    }
   } catch (...) { // NOLINT(bugprone-empty-catch): the others throw this, and this rank is throwing already.
   }
   comm_->calls().close();

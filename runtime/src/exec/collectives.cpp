@@ -1,5 +1,6 @@
 #include "transport/collectives.h"
 #include "exec/session.h"
+#include "support/exceptions.h"
 
 #include <shardgrad/exec/collectives.h>
 
@@ -51,6 +52,16 @@ void exchange_all(std::vector<Bytes>& parcels) {
     parcels[to] = Bytes();
   }
   parcels = std::move(received);
+}
+
+void throw_if_any_failed(const std::exception_ptr& failure) {
+  if (peer_count() == 1) return failure ? std::rethrow_exception(failure) : void();
+  Bytes lowest;
+  if (failure) encode_exception(lowest, failure);
+  all_combine(session().comm(), lowest, [](Bytes& left, const Bytes& right) {
+    if (left.empty()) left.append(right.data(), right.size());
+  });
+  if (!lowest.empty()) throw_decoded(Reader(lowest.view()));
 }
 
 void all_reduce(std::span<double> sums) {

@@ -78,6 +78,12 @@ Layout layout_on_rank(std::size_t size, int rank) {
   return layout_from_starts(std::move(starts));
 }
 
+Layout layout_on_this_rank(std::size_t size) {
+  Partition partition;
+  partition.size = size;
+  return Layout(partition);
+}
+
 Layout root_layout() { return even_layout(1); }
 
 void require_usable(const Layout& layout) {

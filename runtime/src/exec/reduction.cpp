@@ -45,7 +45,8 @@ Reader contents(const Bytes& message) { return Reader(message.view().subspan(siz
 Reduction::Reduction(bool rank_local, FoldChunk fold, Merge merge)
     : session_(rank_local ? nullptr : &session()), borrowed_(rank_local ? borrow_workspace() : nullptr),
       workspace_(rank_local ? borrowed_.get() : &session_->workspace()),
-      fixed_tree_(!rank_local && session_->options().reproducible), fold_(fold), merge_(merge) {
+      fixed_tree_(!rank_local && session_->options().reproducible),
+      crosses_ranks_(!rank_local && session_->comm().size() > 1), fold_(fold), merge_(merge) {
   if (workspace_->is_in_use.exchange(true)) throw_concurrent_calls();
   for (WorkerOutput& worker : workspace_->workers) {
     worker.results.reset(fixed_tree_);
@@ -90,7 +91,7 @@ void Reduction::merge_workers() {
 
 void Reduction::merge_ranks() {
   WorkerOutput& mine = first();
-  if (session_ == nullptr || session_->comm().size() == 1) {
+  if (!crosses_ranks_) {
     if (mine.failure) std::rethrow_exception(mine.failure.error);
     return;
   }
@@ -151,8 +152,7 @@ void Reduction::finish_sums(std::span<double> sums, std::size_t reduced) {
     results.value(node).resize(reduced * sizeof(double));
   }
 
-  if (session_ != nullptr && session_->comm().size() > 1 && (!fixed_tree_ || reduced == 0))
-    return sum_ranks(sums.first(reduced));
+  if (crosses_ranks_ && (!fixed_tree_ || reduced == 0)) return sum_ranks(sums.first(reduced));
   merge_ranks();
   if (const Bytes* const total = results.collapse(merge_))
     std::copy_n(as_doubles(*total).begin(), reduced, sums.begin());

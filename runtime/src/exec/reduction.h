@@ -20,6 +20,9 @@ public:
 
   std::size_t workers() const { return workspace_->workers.size(); }
 
+  /// No result and no exception is to cross ranks.
+  void stay_on_rank() { crosses_ranks_ = false; }
+
   /// Runs a chunk as a body, and returns false if it threw. `leaf` is its number among the chunks of all ranks.
   /// Different workers may call this at once.
   bool run(std::size_t worker, std::size_t leaf, const Chunk& chunk) noexcept;
@@ -39,7 +42,7 @@ private:
   Session* session_;
   std::unique_ptr<Workspace> borrowed_;
   Workspace* workspace_;
-  bool fixed_tree_;
+  bool fixed_tree_, crosses_ranks_;
   FoldChunk fold_;
   Merge merge_;
 };

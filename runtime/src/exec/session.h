@@ -6,6 +6,7 @@
 #include "transport/communicator.h"
 
 #include <shardgrad/exec/context.h>
+#include <shardgrad/exec/layout.h>
 
 #include <atomic>
 #include <chrono>
@@ -27,6 +28,12 @@ struct Workspace {
   std::atomic<bool> is_in_use = false;
 };
 
+/// Which elements of the shifted containers that are still being filled have yet to arrive: so many at each end.
+struct LateEdges {
+  Layout layout;
+  std::size_t depth = 0;
+};
+
 /// The state behind a Context.
 class Session {
 public:
@@ -41,6 +48,8 @@ public:
   /// The same on every rank.
   std::size_t threads() const { return static_cast<std::size_t>(options_.threads); }
   Devices& devices() { return devices_; }
+  /// Has no meaning once the communicator is settled.
+  LateEdges& late_edges() { return late_edges_; }
   Workspace& workspace() { return workspace_; }
 
   void count_saved(std::size_t size) { saved_bytes_.fetch_add(size, std::memory_order_relaxed); }
@@ -51,6 +60,7 @@ private:
   Options options_;
   Devices devices_;
   Workspace workspace_;
+  LateEdges late_edges_;
   std::atomic<std::size_t> saved_bytes_ = 0;
   std::chrono::steady_clock::time_point start_;
 };

@@ -182,7 +182,7 @@ void Table::convert(const std::vector<std::string>& names, detail::NumberType ty
   });
   Reader unsent(leaving.view());
   move_encoded(
-      layout_, layout,
+      route_between(layout_, layout),
       [&](std::size_t first, std::size_t count, Bytes& out) {
         if (!stays(first)) out.append(unsent.take(count * row_bytes).data(), count * row_bytes);
       },

@@ -2,6 +2,7 @@
 #include "transport/communicator.h"
 
 #include "support/environment.h"
+#include "transport/zero_runs.h"
 
 #include <shardgrad/support/codec.h>
 #include <shardgrad/support/hash.h>
@@ -24,6 +25,8 @@ std::size_t message_limit() {
   return chosen == 0 ? largest_message : std::clamp(chosen, smallest_message_limit, largest_message);
 }
 
+Span span_of(Collective collective) { return collective >= Collective::runs ? Span::partners : Span::all_ranks; }
+
 template <class F> void timed(bool enabled, std::chrono::steady_clock::duration& total, F action) {
   if (!enabled) return action();
   const auto start = std::chrono::steady_clock::now();
@@ -36,7 +39,8 @@ template <class F> void timed(bool enabled, std::chrono::steady_clock::duration&
 struct Communicator::Envelope {
   std::uint64_t size;
   /// The length of the pieces that follow, or 0 if the contents are enclosed.
-  std::uint64_t piece;
+  std::uint32_t piece;
+  std::uint32_t is_packed;
   std::uint64_t digest;
 };
 
@@ -49,6 +53,8 @@ Communicator::Communicator(std::unique_ptr<Transport> transport)
 }
 
 void Communicator::begin(Collective collective, std::uint64_t shape) {
+  if (collective != Collective::shift && !is_settled()) settle();
+  if (span_of(collective) == Span::partners) calls_.postpone_claims();
   Hash hash;
   hash.add(static_cast<std::uint64_t>(collective));
   hash.add(shape);
@@ -56,7 +62,7 @@ void Communicator::begin(Collective collective, std::uint64_t shape) {
   collective_ = collective;
   digest_ = hash.value() | 1;
   disagrees_ = false;
-  if (size_ > 1) transport_->begin_collective(calls_.outermost());
+  if (size_ > 1) transport_->begin_collective(calls_.outermost(), span_of(collective));
 }
 
 void Communicator::post(int to, Channel channel, std::span<const std::byte> bytes) {
@@ -70,13 +76,25 @@ void Communicator::await(int from, Channel channel, std::span<std::byte> bytes) 
   timed(measures_waiting_, counters_.waiting, [&] { transport_->receive(from, channel, bytes); });
 }
 
+Bytes& Communicator::next_outgoing() {
+  if (outgoing_in_use_ == outgoing_.size()) outgoing_.emplace_back();
+  Bytes& buffer = outgoing_[outgoing_in_use_++];
+  buffer.clear();
+  return buffer;
+}
+
 void Communicator::begin_send(int to, std::span<const std::byte> bytes, Channel channel) {
   if (disagrees_) bytes = {};
+  const bool packs = collective_ <= Collective::combine && bytes.size() > envelope_capacity && is_mostly_zeros(bytes);
+  if (packs) {
+    Bytes& packed = next_outgoing();
+    pack_zero_runs(bytes, packed);
+    bytes = packed.view();
+  }
   const bool enclosed = sizeof(Envelope) + bytes.size() <= std::min(envelope_capacity, message_limit_);
-  if (outgoing_in_use_ == outgoing_.size()) outgoing_.emplace_back();
-  Bytes& first = outgoing_[outgoing_in_use_++];
-  first.clear();
-  encode(first, Envelope{bytes.size(), enclosed ? 0 : message_limit_, disagrees_ ? disagreement : digest_});
+  Bytes& first = next_outgoing();
+  encode(first, Envelope{bytes.size(), static_cast<std::uint32_t>(enclosed ? 0 : message_limit_), packs,
+                         disagrees_ ? disagreement : digest_});
   if (enclosed) first.append(bytes.data(), bytes.size());
   post(to, channel, first.view());
   if (enclosed) return;
@@ -95,8 +113,12 @@ std::optional<Communicator::Envelope> Communicator::receive_envelope(int from, C
   const auto envelope = decoded<Envelope>(incoming_);
   disagrees_ |= envelope.digest != digest_;
   if (!disagrees_) return envelope;
+  if (span_of(collective_) == Span::partners) // The other ranks cannot be told.
+    transport_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
+                      " reached different operations, or different sizes, within " + calls_.outermost() +
+                      "; ending the job");
   Bytes dropped;
-  dropped.resize(std::min(envelope.size, envelope.piece));
+  dropped.resize(std::min<std::size_t>(envelope.size, envelope.piece));
   for (std::size_t done = 0; envelope.piece != 0 && done < envelope.size; done += envelope.piece)
     await(from, channel, {dropped.data(), dropped.size()});
   return std::nullopt;
@@ -111,21 +133,42 @@ void Communicator::receive_contents(int from, Channel channel, const Envelope& e
     await(from, channel, bytes.subspan(done, std::min<std::size_t>(envelope.piece, bytes.size() - done)));
 }
 
-void Communicator::receive(int from, Bytes& bytes) {
-  const std::optional<Envelope> envelope = receive_envelope(from, Channel::collective);
-  bytes.clear();
+void Communicator::receive_into(int from, Channel channel, FunctionRef<std::span<std::byte>(std::size_t)> place) {
+  const std::optional<Envelope> envelope = receive_envelope(from, channel);
   if (!envelope) return;
-  bytes.resize(envelope->size);
-  receive_contents(from, Channel::collective, *envelope, {bytes.data(), bytes.size()});
+  if (envelope->is_packed == 0) return receive_contents(from, channel, *envelope, place(envelope->size));
+  Bytes packed;
+  packed.resize(envelope->size);
+  receive_contents(from, channel, *envelope, {packed.data(), packed.size()});
+  unpack_zero_runs(packed, place(unpacked_size(packed)));
+}
+
+void Communicator::receive(int from, Bytes& bytes) {
+  bytes.clear();
+  receive_into(from, Channel::collective, [&](std::size_t size) {
+    bytes.resize(size);
+    return std::span(bytes.data(), size);
+  });
 }
 
 void Communicator::receive_exactly(int from, std::span<std::byte> bytes, Channel channel) {
-  const std::optional<Envelope> envelope = receive_envelope(from, channel);
-  if (!envelope) return;
-  if (envelope->size != bytes.size())
-    transport_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
-                      " expected messages of different lengths in " + calls_.outermost() + "; ending the job");
-  receive_contents(from, channel, *envelope, bytes);
+  receive_into(from, channel, [&](std::size_t size) {
+    if (size != bytes.size())
+      transport_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
+                        " expected messages of different lengths in " + calls_.outermost() + "; ending the job");
+    return bytes;
+  });
+}
+
+void Communicator::settle() {
+  for (const Expected& each : expected_) {
+    collective_ = each.collective;
+    digest_ = each.digest;
+    receive_exactly(each.from, each.bytes);
+  }
+  expected_.clear();
+  finish_sends();
+  kept_.clear();
 }
 
 } // namespace shardgrad::detail

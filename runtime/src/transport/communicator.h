@@ -15,7 +15,20 @@
 namespace shardgrad::detail {
 
 /// Travels with each message, so that ranks which reach different collectives never mistake one for another.
-enum class Collective : std::uint8_t { sum, combine, broadcast, exchange, move, tasks, confirm, give_up, explain };
+/// In the last two, ranks that are in step talk only to their partners.
+enum class Collective : std::uint8_t {
+  sum,
+  combine,
+  broadcast,
+  exchange,
+  move,
+  tasks,
+  confirm,
+  give_up,
+  explain,
+  runs,
+  shift
+};
 
 /// Messages of any length between the ranks of a context. With no transport there is one rank.
 class Communicator {
@@ -50,6 +63,13 @@ public:
   void finish_sends();
   void receive(int from, Bytes& bytes);
   void receive_exactly(int from, std::span<std::byte> bytes, Channel channel = Channel::collective);
+  /// Has `settle` receive these bytes. Any collective but a shift begins with that.
+  void expect(int from, std::span<std::byte> bytes) { expected_.push_back({from, bytes, collective_, digest_}); }
+  /// For memory that is being sent or is expected.
+  void keep_until_settled(std::shared_ptr<const void> owner) { kept_.push_back(std::move(owner)); }
+  bool is_settled() const { return expected_.empty() && kept_.empty(); }
+  /// Receives what is expected, and finishes the sends.
+  void settle();
   std::optional<int> poll(Channel channel) { return transport_->poll(channel); }
 
   /// Space for a collective's incoming data, kept so that the next one need not allocate.
@@ -57,11 +77,20 @@ public:
 
 private:
   struct Envelope;
+  struct Expected {
+    int from;
+    std::span<std::byte> bytes;
+    Collective collective;
+    std::uint64_t digest;
+  };
 
   void post(int to, Channel channel, std::span<const std::byte> bytes);
   void await(int from, Channel channel, std::span<std::byte> bytes);
+  Bytes& next_outgoing();
   std::optional<Envelope> receive_envelope(int from, Channel channel);
   void receive_contents(int from, Channel channel, const Envelope& envelope, std::span<std::byte> bytes);
+  /// `place(size)` gives the memory for the message.
+  void receive_into(int from, Channel channel, FunctionRef<std::span<std::byte>(std::size_t)> place);
 
   std::unique_ptr<Transport> transport_;
   int rank_ = 0;
@@ -74,6 +103,8 @@ private:
   bool disagrees_ = false;
   std::vector<Bytes> outgoing_;
   std::size_t outgoing_in_use_ = 0;
+  std::vector<Expected> expected_;
+  std::vector<std::shared_ptr<const void>> kept_;
   Bytes incoming_;
   Bytes scratch_;
 

@@ -14,12 +14,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace shardgrad::detail {
@@ -57,6 +59,65 @@ std::string describe(int rank, Leaving manner) {
 
 int tag_of(Channel channel) { return static_cast<int>(channel); }
 
+/// A rank that waits for its partners alone would never learn that they wait for all ranks. So each tells the next one
+/// in the ring whenever it switches between the two. If only some ranks switch, one of them is followed by one that
+/// does not.
+class Switches {
+public:
+  /// Null while a notice waits for this rank to get as far.
+  MPI_Request hearing = MPI_REQUEST_NULL;
+
+  void join(MPI_Comm comm, int previous, int next) {
+    comm_ = comm, previous_ = previous, next_ = next;
+    listen();
+  }
+
+  void begin(std::uint64_t collective, Span span) {
+    if (std::exchange(span_, span) == span) return;
+    unmatched_.push_back(collective);
+    tell(collective);
+  }
+
+  /// False if the previous rank switched at a collective at which this one did not.
+  bool agree_up_to(std::uint64_t collective) {
+    if (hearing != MPI_REQUEST_NULL || heard_ > collective) return true;
+    if (unmatched_.empty() || unmatched_.front() != heard_) return false;
+    unmatched_.erase(unmatched_.begin());
+    return listen(), true;
+  }
+
+  void say_last(std::vector<MPI_Request>& pending) {
+    tell(last);
+    pending.insert(pending.end(), sending_.begin(), sending_.end());
+  }
+
+  /// Drops a notice that has come. Returns whether it was the previous rank's last.
+  bool has_heard_last() {
+    if (hearing == MPI_REQUEST_NULL && heard_ != last) listen();
+    return hearing == MPI_REQUEST_NULL;
+  }
+
+private:
+  static constexpr std::uint64_t last = ~std::uint64_t{0};
+
+  void listen() { MPI_Irecv(&heard_, 1, MPI_UINT64_T, previous_, tag_of(Channel::switches), comm_, &hearing); }
+
+  void tell(std::uint64_t collective) {
+    const std::size_t slot = collective == last ? 2 : static_cast<std::size_t>(span_);
+    MPI_Wait(&sending_[slot], MPI_STATUS_IGNORE);
+    said_[slot] = collective;
+    MPI_Isend(&said_[slot], 1, MPI_UINT64_T, next_, tag_of(Channel::switches), comm_, &sending_[slot]);
+  }
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int previous_ = 0, next_ = 0;
+  Span span_ = Span::all_ranks;
+  std::vector<std::uint64_t> unmatched_;
+  std::uint64_t heard_ = 0;
+  std::array<std::uint64_t, 3> said_{};
+  std::array<MPI_Request, 3> sending_{MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+};
+
 /// Membership of a communicator, from joining until every rank has left.
 class Membership {
 public:
@@ -66,6 +127,7 @@ public:
     MPI_Comm_rank(comm_, &rank_);
     MPI_Comm_size(comm_, &size_);
     MPI_Irecv(&heard_, sizeof heard_, MPI_BYTE, previous(), tag_of(Channel::farewell), comm_, &hearing_);
+    switches_.join(comm_, previous(), (rank_ + 1) % size_);
   }
   Membership(const Membership&) = delete;
   Membership& operator=(const Membership&) = delete;
@@ -74,20 +136,23 @@ public:
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  void begin_collective(const char* call) {
+  void begin_collective(const char* call, Span span) {
     call_ = call;
-    ++said_.collectives;
+    switches_.begin(++said_.collectives, span);
     abort_if_left_behind();
+    abort_if_out_of_step();
   }
 
   void wait(MPI_Request request) {
     while (request != MPI_REQUEST_NULL) {
-      MPI_Request both[] = {hearing_, request};
+      MPI_Request all[] = {hearing_, switches_.hearing, request};
       int finished = 0;
-      MPI_Waitany(2, both, &finished, MPI_STATUS_IGNORE);
-      hearing_ = both[0];
-      request = both[1];
+      MPI_Waitany(3, all, &finished, MPI_STATUS_IGNORE);
+      hearing_ = all[0];
+      switches_.hearing = all[1];
+      request = all[2];
       abort_if_left_behind();
+      abort_if_out_of_step();
     }
   }
 
@@ -101,6 +166,7 @@ public:
   /// part in the others' barrier at once.
   void say_farewell(Leaving manner) {
     said_.manner = manner;
+    switches_.say_last(leaving_);
     MPI_Isend(&said_, sizeof said_, MPI_BYTE, (rank_ + 1) % size_, tag_of(Channel::farewell), comm_,
               &leaving_.emplace_back());
     for (int distance = 1; has_failed() && distance < size_; distance *= 2) begin_barrier_round(distance);
@@ -111,6 +177,7 @@ public:
     const auto deadline = std::chrono::steady_clock::now() + patience_after_failure;
     wait_while_leaving(hearing_, deadline);
     abort_if_left_behind();
+    while (!switches_.has_heard_last()) wait_while_leaving(switches_.hearing, deadline);
     for (int distance = 1; !has_failed() && distance < size_; distance *= 2) {
       begin_barrier_round(distance);
       MPI_Waitall(static_cast<int>(leaving_.size()), leaving_.data(), MPI_STATUSES_IGNORE);
@@ -144,6 +211,12 @@ private:
               heard_.manner == Leaving::by_exception ? time_to_report : 0ms);
   }
 
+  void abort_if_out_of_step() {
+    if (switches_.agree_up_to(said_.collectives)) return;
+    abort_job("ranks " + std::to_string(previous()) + " and " + std::to_string(rank_) +
+              " reached different operations, or different sizes, in or before " + call_ + "; ending the job");
+  }
+
   void wait_while_leaving(MPI_Request& request, std::chrono::steady_clock::time_point deadline) const {
     if (!has_failed()) {
       MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -161,6 +234,7 @@ private:
   int size_ = 1;
   const char* call_ = "";
   Farewell said_, heard_;
+  Switches switches_;
   MPI_Request hearing_ = MPI_REQUEST_NULL;
   std::vector<MPI_Request> leaving_;
 };
@@ -275,10 +349,10 @@ public:
   int rank() const override { return member_->rank(); }
   int size() const override { return member_->size(); }
 
-  void begin_collective(const char* call) override {
+  void begin_collective(const char* call, Span span) override {
     if (mpi_is_inherited()) refuse_forked_rank();
     if (!member_) throw std::logic_error("shardgrad: an operation was called after MPI_Finalize");
-    member_->begin_collective(call);
+    member_->begin_collective(call, span);
   }
 
   void begin_send(int to, Channel channel, std::span<const std::byte> bytes) override {

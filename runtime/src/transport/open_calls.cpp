@@ -25,9 +25,21 @@ void OpenCalls::claim(const char* argument, std::uint64_t fingerprint) {
   unconfirmed_.push_back({calls_.back(), argument, fingerprint});
 }
 
+void OpenCalls::forget_claims() {
+  unconfirmed_.clear();
+  postponed_ = 0;
+  are_in_step_ = !calls_.empty();
+}
+
+void OpenCalls::postpone_claims() {
+  postponed_ = digest();
+  unconfirmed_.clear();
+}
+
 std::uint64_t OpenCalls::digest() const {
   Hash hash;
   hash.add_text(outermost());
+  hash.add(postponed_);
   for (const Claim& each : unconfirmed_) {
     if (each.argument) hash.add(each.fingerprint);
     else hash.add_text(each.call);

@@ -30,12 +30,19 @@ public:
   std::span<const Claim> unconfirmed() const { return unconfirmed_; }
   /// Equal on ranks whose outermost calls and unconfirmed claims are.
   std::uint64_t digest() const;
-  void forget_claims() { unconfirmed_.clear(); }
+  /// After all ranks have compared their digests.
+  void forget_claims();
+  /// Whether they have done so within the outermost call, so that each now knows what the others will do.
+  bool are_in_step() const { return are_in_step_; }
+  /// Leaves the claims so far to later digests alone, for an operation at which the ranks do not all meet.
+  void postpone_claims();
 
 private:
   std::atomic<std::thread::id> caller_;
   std::vector<const char*> calls_;
   std::vector<Claim> unconfirmed_;
+  std::uint64_t postponed_ = 0;
+  bool are_in_step_ = false;
 };
 
 [[noreturn]] void throw_concurrent_calls();

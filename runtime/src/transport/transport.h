@@ -11,7 +11,10 @@
 namespace shardgrad::detail {
 
 /// Messages on one channel arrive in order, and never match a receive on another.
-enum class Channel : std::uint8_t { collective, task_request, task_reply, farewell };
+enum class Channel : std::uint8_t { collective, task_request, task_reply, farewell, switches };
+
+/// Whether every rank hears from every other in a collective, at least through others.
+enum class Span : bool { partners, all_ranks };
 
 class Transport {
 public:
@@ -21,8 +24,8 @@ public:
   virtual int size() const = 0;
 
   /// Counts the collectives that this rank has begun. If another rank left after fewer, this one would wait for
-  /// ever, so every call that waits ends the job instead, naming `call`.
-  virtual void begin_collective(const char* call) = 0;
+  /// ever, so every call that waits ends the job instead, naming `call`. So it does if the ranks differ in `span`.
+  virtual void begin_collective(const char* call, Span span) = 0;
 
   /// `bytes` holds less than 2^31, and must not change until `finish_sends` returns.
   virtual void begin_send(int to, Channel channel, std::span<const std::byte> bytes) = 0;

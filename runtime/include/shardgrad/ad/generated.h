@@ -6,6 +6,7 @@
 #include <shardgrad/ad/checkpoints.h>
 #include <shardgrad/ad/custom_rules.h>
 #include <shardgrad/ad/native.h>
+#include <shardgrad/ad/neighbours.h>
 #include <shardgrad/ad/outlined.h>
 #include <shardgrad/ad/pool.h>
 #include <shardgrad/ad/precompiled.h>

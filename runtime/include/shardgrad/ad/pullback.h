@@ -31,7 +31,7 @@ public:
     using T = std::remove_const_t<X>;
     if constexpr ((std::is_const_v<X> || !std::is_reference_v<Param>) && (Container<T> || holds_reals<T>()) &&
                   !std::is_polymorphic_v<T>) {
-      const auto borrows = [](const auto& xs) { return !Access::storage(xs).owner && Access::count(xs) > 0; };
+      const auto borrows = [](const auto& xs) { return !Access::storage(xs).owner && xs.size() > 0; };
       bool borrows_any = false;
       for_each_container(x, [&](const auto& xs) { borrows_any |= borrows(xs); });
       if constexpr (std::is_copy_constructible_v<T>) {

@@ -118,7 +118,7 @@ template <class D, class X> void shape_outermost([[maybe_unused]] D& d, [[maybe_
   if constexpr (Vector<D>)
     if (d.capacity() < x.size()) d.reserve(x.size() + 1);
   if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<X>::data(d));
-  else if constexpr (Container<X>) d = fresh_container<D>(x.layout(), width_of(x));
+  else if constexpr (Container<X>) clear_margins(Access::storage(d = fresh_container<D>(x.layout(), width_of(x))));
   else if constexpr (SparseMatrix<X>) TraitsOf<X>::lay_out_like(d, x);
   else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, shape_of(x), [](void*, std::size_t) {});
 }

@@ -1,7 +1,7 @@
 // Primitives: runtime functions that know their own transpose. A rule has `forward(arguments...)`, and a constructor
 // from the same arguments that keeps what its `backward(d_result, sink)` needs. That adds each argument's cotangent
 // to the sink, in order. If it has `is_identity(arguments...)` and that holds, the first argument stands for the
-// result.
+// result. If it has `record(tape, shadow, arguments...)`, that does all of `record_rule`'s work.
 #pragma once
 
 #include <shardgrad/ad/journal.h>
@@ -29,11 +29,14 @@ public:
     for_each_run(cotangent, nullptr, each);
   }
   void skip(std::size_t count) { add_reals(static_cast<const double*>(nullptr), count); }
+  /// Passes over the reals of a container of them, and returns their shadow to add to. Null if it has none.
+  template <class Real> Real* next_array(std::size_t count) { return count == 0 ? nullptr : as<Real>(next_run()); }
   void skip_all() { runs_ = {}; }
   /// Throws std::length_error unless every real has had its cotangent.
   void finish() const;
 
 private:
+  void* next_run();
   void add_reals(const double* reals, std::size_t count);
   void add_reals(const float* reals, std::size_t count);
   template <class Real> void add_any(const Real* reals, std::size_t count);
@@ -109,6 +112,8 @@ template <class Rule, class... Args>
     if constexpr (requires { Rule::is_identity(arguments...); })
       if (Rule::is_identity(arguments...) && has_whole_shadow(std::get<0>(std::tie(arguments...)), shadows[0]))
         return {pointers[0], shadows[0], nullptr};
+    if constexpr (requires { Rule::record(tape, shadows[0], arguments...); })
+      return Rule::record(tape, shadows[0], arguments...);
     const auto for_all_runs = [&](auto visit) {
       if constexpr (requires { Rule::is_differentiable(0); }) {
         std::size_t k = 0;

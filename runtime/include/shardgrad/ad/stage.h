@@ -67,6 +67,8 @@ struct StageOptions {
   bool sparse = false;
   /// It is within a task, whose copies it adds to.
   bool is_nested = false;
+  /// Its body throws nothing and asks for no memory, so no rank need hear that the others have finished.
+  bool never_fails = false;
   /// Unless this is zero, a fused body runs again with another seed if its totals overflow or are all below 2 to this.
   int lowest_exponent = 0;
   const KernelCall* on_device = nullptr;

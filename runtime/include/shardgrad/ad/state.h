@@ -43,7 +43,8 @@ inline void count_shard(Tape& tape, void* storage, std::size_t size) {
 
 // Zeroed memory that lives as long as the elements of `storage`.
 void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size);
-void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size);
+/// A step that saves nothing touches such memory only to store pointers. Without those it is cleared if it lasts.
+void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool holds_pointers);
 
 /// Visits the containers within a value that may have derivatives.
 template <class T, class F> void for_each_container(const T& x, const F& visit) {
@@ -69,6 +70,8 @@ template <class Result> void keep_tangents(Tape& tape, Result* result, void* tan
 template <class T> void keep_cotangents(Tape& tape, T* result, void* shadow, void* record) {
   using Result = Owned<T>;
   if (!record) return;
+  if constexpr (Container<Result>)
+    if (!Access::storage(*as<Result>(shadow)).owner) return; // It is a view of its argument's shadow.
   const std::shared_ptr<void> kept =
       same_as_before(tape, [&] { return std::shared_ptr<void>(std::make_shared<Result>(*as<Result>(shadow))); });
   *as<Result>(shadow) = *as<Result>(kept.get());

@@ -15,7 +15,5 @@ namespace shardgrad::detail {
 Layout layout_to_run_on(const Layout& layout);
 /// The same, where a reproducible sum has blocks of at least this many elements.
 Layout layout_to_sum_on(const Layout& layout, std::size_t shortest_block);
-/// Every rank holds all `size` elements.
-Layout layout_on_this_rank(std::size_t size);
 
 } // namespace shardgrad::detail

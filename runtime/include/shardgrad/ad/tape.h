@@ -38,6 +38,8 @@ public:
   Journal* journal = nullptr;
   /// The reverse sweep may run after the arguments are gone.
   bool outlives_arguments = false;
+  /// How many elements away from its own an element's adjoint may add, through the shadows of rolled containers.
+  std::size_t shadow_reach = 0;
   /// Only if stages have left the parameters' cotangents to be summed at the end of this reverse sweep.
   std::shared_ptr<Deferred> deferred;
   /// Only if stages run on a GPU.
@@ -78,6 +80,8 @@ public:
     return kept_.allocate(byte_count(count, size), fill, alignment);
   }
 
+  /// Zeros for the derivatives of a container's elements, between margins of zeros.
+  void* reserve_shards(std::size_t count, std::size_t size);
   /// The heap memory that is still in use now belongs to a result.
   void stop_tracking() { tracked.forget(); }
 

@@ -23,7 +23,7 @@ RowsShape shape_from_local_values(std::size_t values, std::size_t cols);
 
 /// Takes over a vector's elements as an array. std::vector<bool> has none, so it is unpacked.
 template <class T> std::shared_ptr<const T> adopt(std::vector<T> values) {
-  if (values.empty()) return nullptr;
+  if (values.empty()) return std::static_pointer_cast<const T>(allocate_shards(0, sizeof(T)));
   if constexpr (std::is_same_v<T, bool>) {
     const std::shared_ptr<bool[]> flags(new bool[values.size()]);
     for (std::size_t i = 0; i < values.size(); ++i) flags.get()[i] = values[i];

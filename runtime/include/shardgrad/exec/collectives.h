@@ -4,6 +4,8 @@
 #include <shardgrad/exec/collective_call.h>
 #include <shardgrad/exec/stage.h>
 
+#include <exception>
+
 #include <type_traits>
 #include <vector>
 
@@ -22,6 +24,9 @@ void broadcast_bytes(Bytes& bytes, int root);
 void concatenate_all(Bytes& bytes);
 /// Sends parcels[r] to rank r, and replaces it with what rank r sent here.
 void exchange_all(std::vector<Bytes>& parcels);
+
+/// Collective: if any rank passes an exception, all throw that of the lowest.
+void throw_if_any_failed(const std::exception_ptr& failure);
 
 /// Every rank's values, in rank order.
 template <class T> std::vector<T> all_gather(const std::vector<T>& mine) {

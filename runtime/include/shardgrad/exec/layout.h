@@ -74,6 +74,9 @@ Layout layout_from_starts(std::vector<std::size_t> starts);
 Layout layout_from_local_size(std::size_t local_size);
 /// Every element is on one rank.
 Layout layout_on_rank(std::size_t size, int rank);
+/// Every rank holds all `size` elements.
+Layout layout_on_this_rank(std::size_t size);
+
 /// One element, on rank 0.
 Layout root_layout();
 /// Throws std::logic_error if the layout belongs to another context, or is used inside a body but made outside.

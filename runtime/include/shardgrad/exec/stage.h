@@ -41,7 +41,20 @@ Layout fine_chunk_layout(const Layout& layout);
 void run_chunks(const Layout& layout, std::span<double> sums, ChunkBody body);
 /// Only the first `reduced` sums cross ranks. The rest are this rank's totals, for `all_reduce` to finish.
 void run_chunks_deferred(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body);
-/// The same, where one call of `body` on this thread stands for all of the chunks. Not in reproducible mode.
+/// Whether the ranks have met within the outermost call, so that a stage need not have them meet again.
+bool ranks_are_in_step();
+
+/// The same as `run_chunks_deferred` with nothing reduced, for ranks that are in step and a body that does not throw.
+/// It sends nothing.
+void run_chunks_alone(const Layout& layout, std::span<double> sums, ChunkBody body);
+
+/// How many threads are worth starting here for this many simple steps.
+std::size_t share_count(std::size_t steps);
+/// Calls `work` for each index below `shares`, side by side and on this rank alone. It rethrows the lowest's exception.
+void run_shares(std::size_t shares, FunctionRef<void(std::size_t share)> work);
+
+/// The same as `run_chunks_deferred`, where one call of `body` on this thread stands for all of the chunks. Not in
+/// reproducible mode.
 void run_first_chunk(const Layout& layout, std::span<double> sums, std::size_t reduced, ChunkBody body);
 /// Does nothing inside a body, where totals are already complete.
 void all_reduce(std::span<double> sums);

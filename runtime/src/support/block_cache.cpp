@@ -1,0 +1,75 @@
+#include "support/block_cache.h"
+
+#include "support/huge_pages.h"
+
+#include <shardgrad/support/bytes.h>
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+namespace shardgrad::detail {
+namespace {
+
+constexpr std::size_t shortest_cached = std::size_t{1} << 17, most_cached = std::size_t{1} << 28;
+
+class BlockCache {
+public:
+  BlockCache() { idle_.reserve(most_cached / shortest_cached); }
+
+  /// Null if there is none of this size. As much is then freed, so the cache never raises the containers' peak.
+  void* take(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto newest = std::ranges::find(idle_.rbegin(), idle_.rend(), bytes, &Block::bytes);
+    if (newest == idle_.rend()) return shrink_to(held_ - std::min(held_, bytes)), nullptr;
+    void* const memory = newest->memory;
+    idle_.erase(newest.base() - 1);
+    held_ -= bytes;
+    return memory;
+  }
+
+  void put(void* memory, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    shrink_to(most_cached - bytes);
+    idle_.push_back({memory, bytes});
+    held_ += bytes;
+  }
+
+private:
+  struct Block {
+    void* memory;
+    std::size_t bytes;
+  };
+
+  void shrink_to(std::size_t bytes) {
+    auto oldest = idle_.begin();
+    for (; held_ > bytes; held_ -= oldest++->bytes) free_aligned(oldest->memory);
+    idle_.erase(idle_.begin(), oldest);
+  }
+
+  std::mutex mutex_;
+  std::vector<Block> idle_;
+  std::size_t held_ = 0;
+};
+
+/// Never destroyed: a container in a static variable may outlive it.
+BlockCache& block_cache() {
+  static BlockCache& cache = *new BlockCache;
+  return cache;
+}
+
+} // namespace
+
+void* acquire_block(std::size_t bytes) {
+  if (void* const cached = bytes < shortest_cached ? nullptr : block_cache().take(bytes)) return cached;
+  void* const memory = allocate_aligned(bytes, 1);
+  prefer_huge_pages(memory, bytes);
+  return memory;
+}
+
+void release_block(void* memory, std::size_t bytes) noexcept {
+  if (bytes < shortest_cached || bytes > most_cached) free_aligned(memory);
+  else block_cache().put(memory, bytes);
+}
+
+} // namespace shardgrad::detail
