@@ -1,5 +1,6 @@
 // Goes wrong in the way that its argument names. CMakeLists.txt says what each job must print as it fails.
 #include <shardgrad/data/gather.h>
+#include <shardgrad/data/roll.h>
 #include <shardgrad/ops/sum.h>
 #include <shardgrad/ops/tasks.h>
 
@@ -46,6 +47,13 @@ void run(std::string_view fault, int argc, char** argv) {
   if (fault == "root_returns_before_tasks") {
     if (sg::rank() != 0) sg::pmap_reduce(100, [](std::size_t) { return 1.0; });
     return;
+  }
+  if (fault.starts_with("one_")) { // as in a generated function, once the ranks have met
+    const sg::detail::CollectiveCall call("solve");
+    some_sum();
+    const int steps = sg::rank() == 1 ? (fault == "one_rolls_less" ? 1 : 0) : 2;
+    for (int step = 0; step < steps; ++step) sg::roll(values, 1);
+    if (fault == "one_rolls_further" && steps == 0) sg::roll(values, 2);
   }
   if (sg::rank() == 1) {
     if (fault == "returns_early") return;
