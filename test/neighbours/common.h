@@ -52,8 +52,8 @@ inline double score(const sg::Rows<double>& u) {
 inline double chain(const Reals& x, std::size_t n, int k) {
   const auto picks = sg::map(sg::range(n), [&](std::size_t i) { return pick(i, n); });
   const auto u = initial_shards(x, n);
-  const auto mixed =
-      sg::map(sg::zip(sg::roll(u, k), u, sg::take(u, picks)), [](double a, double b, double c) { return mix(a, b, c); });
+  const auto mixed = sg::map(sg::zip(sg::roll(u, k), u, sg::take(u, picks)),
+                             [](double a, double b, double c) { return mix(a, b, c); });
   const auto sums = sg::scan(sg::scatter_add(n, picks, mixed), 0, [](double a, double b) { return a + b; });
   return score(sg::map_rows(sums, 1, [](std::span<double> out, double sum) { out[0] = sum; }));
 }

@@ -12,12 +12,14 @@ namespace {
 const Reals point{0.7, -1.3, 0.375}, direction{0.5, 1, -2};
 
 /// Fewer elements than ranks, shifts that fit in the margins, shifts that do not, and shifts beyond the size.
-constexpr std::pair<std::size_t, int> sizes_and_shifts[] = {{1, 1}, {2, -3}, {7, 0}, {41, 2}, {41, -100}, {700, -3}, {700, 301}};
+constexpr std::pair<std::size_t, int> sizes_and_shifts[] = {{1, 1},     {2, -3},   {7, 0},    {41, 2},
+                                                            {41, -100}, {700, -3}, {700, 301}};
 
 void expect_close(const Reals& actual, const Reals& expected, double tolerance) {
   ASSERT_EQ(actual.size(), expected.size());
   const double scale = 1 + std::sqrt(sg::dot(expected, expected));
-  for (std::size_t i = 0; i < actual.size(); ++i) EXPECT_NEAR(actual[i], expected[i], tolerance * scale) << "number " << i;
+  for (std::size_t i = 0; i < actual.size(); ++i)
+    EXPECT_NEAR(actual[i], expected[i], tolerance * scale) << "number " << i;
 }
 
 /// `plain`, `grad`, `vjp` and `twin` take the point.
@@ -44,13 +46,13 @@ void check_second_order(auto jvp, auto hvp, auto twin) {
 }
 
 #define AT_POINT(f, ...) [&](const auto& x) { return f(x, __VA_ARGS__); }
-#define FIRST_ORDER(f, ...) \
+#define FIRST_ORDER(f, ...)                                                                                            \
   AT_POINT(model::f, __VA_ARGS__), AT_POINT(model::f##_grad, __VA_ARGS__), AT_POINT(model::f##_vjp, __VA_ARGS__)
 #define CHECK_FIRST_ORDER(f, ...) check_first_order(FIRST_ORDER(f, __VA_ARGS__), AT_POINT(serial::f, __VA_ARGS__))
-#define CHECK_BOTH_ORDERS(f, ...) \
-  CHECK_FIRST_ORDER(f, __VA_ARGS__); \
-  check_second_order(AT_POINT(model::f##_jvp, __VA_ARGS__, direction), AT_POINT(model::f##_hvp, __VA_ARGS__, direction), \
-                     AT_POINT(serial::f, __VA_ARGS__))
+#define CHECK_BOTH_ORDERS(f, ...)                                                                                      \
+  CHECK_FIRST_ORDER(f, __VA_ARGS__);                                                                                   \
+  check_second_order(AT_POINT(model::f##_jvp, __VA_ARGS__, direction),                                                 \
+                     AT_POINT(model::f##_hvp, __VA_ARGS__, direction), AT_POINT(serial::f, __VA_ARGS__))
 
 void for_each_case(sg::detail::FunctionRef<void(std::size_t, int)> check) {
   for (const auto& [n, k] : sizes_and_shifts) {

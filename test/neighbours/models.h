@@ -22,9 +22,10 @@ SG_DIFFERENTIABLE inline double plate(const Reals& x, std::size_t n, int k, std:
   auto u = initial_rows(x, n, cols);
   SG_CHECKPOINT()
   for (int step = 0; step < 4; ++step)
-    u = sg::map_rows(sg::zip(sg::roll(u, k), u, sg::roll(u, -1)), cols, [&](std::span<double> out, Row a, Row b, Row c) {
-      for (std::size_t j = 1; j < cols; ++j) out[j] = mix(a[j], b[j - 1], c[j]) + x[2] * b[j];
-    });
+    u = sg::map_rows(sg::zip(sg::roll(u, k), u, sg::roll(u, -1)), cols,
+                     [&](std::span<double> out, Row a, Row b, Row c) {
+                       for (std::size_t j = 1; j < cols; ++j) out[j] = mix(a[j], b[j - 1], c[j]) + x[2] * b[j];
+                     });
   return score(u);
 }
 

@@ -47,7 +47,8 @@ inline Dual plate(const Duals& x, std::size_t n, int k, std::size_t cols) {
   for (int step = 0; step < 4; ++step)
     u = tabulate(n * cols, [&](std::size_t cell) {
       const std::size_t i = cell / cols, j = cell % cols;
-      return j == 0 ? Dual() : mix(u[before(i, k, n) * cols + j], u[cell - 1], u[(i + 1) % n * cols + j]) + x[2] * u[cell];
+      return j == 0 ? Dual()
+                    : mix(u[before(i, k, n) * cols + j], u[cell - 1], u[(i + 1) % n * cols + j]) + x[2] * u[cell];
     });
   return score(u);
 }
@@ -99,7 +100,8 @@ inline Dual recurrence(const Duals& x, std::size_t n) {
 inline Dual chain(const Duals& x, std::size_t n, int k) {
   const Duals u = initial(x, n);
   Duals sums(n);
-  for (std::size_t i = 0; i < n; ++i) sums[pick(i, n)] = sums[pick(i, n)] + mix(u[before(i, k, n)], u[i], u[pick(i, n)]);
+  for (std::size_t i = 0; i < n; ++i)
+    sums[pick(i, n)] = sums[pick(i, n)] + mix(u[before(i, k, n)], u[i], u[pick(i, n)]);
   for (std::size_t i = 1; i < n; ++i) sums[i] = sums[i] + sums[i - 1];
   return score(sums);
 }

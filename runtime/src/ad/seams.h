@@ -11,12 +11,9 @@ namespace shardgrad::detail {
 
 class Seams {
 public:
-  /// An element adds to those up to `reach` away. A head is a whole number of tiles.
-  Seams(std::size_t chunks, std::size_t shortest_chunk, std::size_t reach, std::size_t tile)
-      : progress_(chunks), head_((2 * reach + tile - 1) / tile * tile),
-        needed_(shortest_chunk >= head_ + 2 * reach ? Progress::all_but_head : Progress::all) {}
-
-  std::size_t head() const { return head_; }
+  /// A head is twice as long as an element reaches.
+  Seams(std::size_t chunks, std::size_t shortest_chunk, std::size_t head)
+      : progress_(chunks), needed_(shortest_chunk >= 2 * head ? Progress::all_but_head : Progress::all) {}
 
   /// Chunks are dealt to threads in ascending order, so this cannot wait for ever.
   void wait_before_head(std::size_t chunk) {
@@ -37,7 +34,6 @@ private:
   }
 
   std::vector<std::atomic<Progress>> progress_;
-  std::size_t head_;
   Progress needed_;
 };
 

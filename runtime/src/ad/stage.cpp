@@ -34,6 +34,7 @@ struct Stage {
   std::vector<Saved> saved; // by chunk or task, if it saves
   std::optional<SavedRun> saved_on_device;
   std::size_t cut = 0;        // see way_of_cutting
+  std::size_t head = 0;       // of each chunk, if they have seams
   std::size_t sums = 0;       // how many totals are the body's own
   std::vector<double> totals; // those, then the shadows'
   double seed = 1;            // of a fused stage
@@ -127,15 +128,16 @@ struct StageRun {
     return true;
   }
 
-  /// If the chunk's head ends in this slice, runs what is above that, and leaves the rest when its turn has come.
-  bool run_up_to_head(const Chunk& chunk, Worker& slice, bool in_tiles) const {
-    const std::size_t head_end = seams ? std::min(chunk.begin + seams->head(), chunk.end) : 0;
-    if (head_end <= slice.begin || head_end > slice.end) return true;
-    Worker above = slice;
-    above.begin = slice.end = head_end;
-    if (above.begin < above.end && !run_slice(above, in_tiles)) return false;
+  /// Cuts the slice where the chunk's head ends. So does a run that saves, since the adjoint must find the same tiles.
+  bool run_around_head(const Chunk& chunk, const Worker& slice, bool in_tiles) const {
+    Worker head = slice, rest = slice;
+    head.end = rest.begin = std::min(chunk.begin + stage.head, chunk.end);
+    const bool has_seams = is_adjoint ? seams != nullptr : stage.saved.size() > 1;
+    if (!has_seams || head.end <= slice.begin || head.end > slice.end) return run_slice(slice, in_tiles);
+    if (!is_adjoint) return run_slice(head, in_tiles) && run_slice(rest, in_tiles);
+    if (!run_slice(rest, in_tiles)) return false;
     seams->wait_before_head(chunk.ordinal);
-    return true;
+    return run_slice(head, in_tiles);
   }
 
   bool run(const Chunk& chunk, double* partial, bool in_tiles) const {
@@ -165,8 +167,8 @@ struct StageRun {
     const std::size_t slices = (length + step - 1) / step;
     for (std::size_t k = 0; k < slices; ++k) {
       const std::size_t begin = chunk.begin + (is_adjoint ? slices - 1 - k : k) * step;
-      Worker slice{*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies, stage.seed};
-      if (!run_up_to_head(chunk, slice, in_tiles) || !run_slice(slice, in_tiles)) return false;
+      const Worker slice{*saved.tape, begin, std::min(begin + step, chunk.end), partial, copies, stage.seed};
+      if (!run_around_head(chunk, slice, in_tiles)) return false;
       copies.flush();
     }
     if (options.saves) {
@@ -192,7 +194,7 @@ void run_interior_first(const StageRun& run, std::size_t depth) {
   run_chunks_alone(run.stage.layout, {}, [&](Chunk chunk, double* partial) {
     chunk.begin = std::max(chunk.begin, depth);
     chunk.end = std::min(chunk.end, size - depth);
-    run(chunk, partial);
+    if (chunk.begin < chunk.end) run(chunk, partial);
   });
   await_edges();
   const BodyScope scope;
@@ -215,9 +217,8 @@ void run_elements(StageRun run, std::size_t reduced) {
   await_edges();
 
   std::optional<Seams> seams;
-  if (const std::size_t chunks = run.is_adjoint && tape.shadow_reach > 0 ? chunk_count(stage.layout) : 0; chunks > 1)
-    run.seams = &seams.emplace(chunks, stage.layout.local_size() / chunks, tape.shadow_reach,
-                               std::max<std::size_t>(run.options.tile, 1));
+  if (const std::size_t chunks = run.is_adjoint && stage.head > 0 ? chunk_count(stage.layout) : 0; chunks > 1)
+    run.seams = &seams.emplace(chunks, stage.layout.local_size() / chunks, stage.head);
   const auto run_chunk = [&](const Chunk& chunk, double* partial) {
     const auto finish = [&](Seams* each) { each->finish(chunk.ordinal); };
     const std::unique_ptr<Seams, decltype(finish)> finishing(run.seams, finish);
@@ -274,6 +275,7 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   stage.shadows = tape.reduced.locals(options.sites);
   if (options.saves) stage.saved.resize(chunks);
   stage.cut = way_of_cutting(stage);
+  if (options.schedule == Schedule::chunks) stage.head = 2 * tape.shadow_reach;
   if (options.fused) {
     stage.shadows = with_parameters(tape, stage);
     stage.huge = set_huge_aside(tape, stage.shadows, stage, options);
