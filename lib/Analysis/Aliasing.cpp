@@ -32,6 +32,15 @@ bool areDistinctBuffers(Value* x, Value* y, llvm::SmallVector<std::pair<Value*, 
          areDistinctBuffers(rootOf(loop->next(j)), rootOf(loop->next(k)), assumed);
 }
 
+// As copying, assigning and destroying a local container does. No parameter leads there.
+bool changesOnlyLocalHandles(const Op* op) {
+  const NativeCall* call = op->as<NativeCall>();
+  return call && call->known.contained && !call->known.collective &&
+         llvm::all_of(call->handed(), [](const HandedArgument& each) {
+           return each.bytes == 0 || (each.isRuntimeValue && (each.readOnly || localAt(rootOf(each.value))));
+         });
+}
+
 } // namespace
 
 bool mayFreeWhenThrowing(const Block* block) {
@@ -87,6 +96,7 @@ bool Aliasing::mayWrite(const Op* writer, const Access& access) const {
   const Effects effects = writer->effects();
   if (effects.writesUnlisted) {
     const Value* root = rootOf(access.pointer);
+    if (root->owner == function.body && changesOnlyLocalHandles(writer)) return false;
     // A function with a rule may have effects, but leaves alone the vectors that it is given.
     const bool isReachable = pointsTo.of(root).empty() || !pointsTo.isConfined(root);
     if (isReachable && !(writer->is<CustomRule>() && access.type.isPointer() && isAllocation(root))) return true;

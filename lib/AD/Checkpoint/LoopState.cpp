@@ -62,15 +62,22 @@ private:
     reloading.makePersistent(op);
   }
 
-  bool holdsPointers(const Adopt* adopt) const {
-    return llvm::any_of(sites.lookup(adopt)->cells,
-                        [](const auto& each) { return llvm::is_contained(each.second.types, Scalar::Ptr); });
+  // The forward sweep stores the shadows of pointers. The runtime can correct a pointer in the state, but not one that
+  // a loop carries.
+  bool mayGetShadowLate(const Adopt* adopt) const {
+    const auto holdsPointer = [](const auto& each) { return llvm::is_contained(each.second.types, Scalar::Ptr); };
+    const auto leadsToContainer = [&](const Value* value) {
+      return llvm::any_of(pointsTo.of(value), [](Place place) { return isContainer(place.object); });
+    };
+    return llvm::none_of(sites.lookup(adopt)->cells, holdsPointer) &&
+           llvm::none_of(markedLoops(pointsTo.functions()),
+                         [&](const auto& marked) { return llvm::any_of(marked.first->results, leadsToContainer); });
   }
 
   void writeShadow(Op* shadow, const Value* primal) {
     if (const Adopt* adopt = primal->definedBy<Adopt>())
       replace(shadow, RuntimeFunction::cotangents_beside,
-              {adopt->storage(), adopt->count(), b.size(adopt->size), b.boolean(holdsPointers(adopt))});
+              {adopt->storage(), adopt->count(), b.size(adopt->size), b.boolean(mayGetShadowLate(adopt))});
     else replace(shadow, RuntimeFunction::shadow_of_state, primal->op->result());
   }
 

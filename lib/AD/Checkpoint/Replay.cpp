@@ -1,8 +1,31 @@
 #include "AD/Checkpoint/Replay.h"
 
+#include "Analysis/ElementReads.h"
 #include "IR/Clone.h"
 
 namespace sgc {
+namespace {
+
+// On some way through the block.
+Op* lastToReadElements(const Block* block) {
+  const auto last = llvm::find_if(llvm::reverse(block->ops), mayReadElements);
+  if (last == block->ops.rend() || !(*last)->is<If>()) return last == block->ops.rend() ? nullptr : *last;
+  Op *first = lastToReadElements((*last)->blocks[0]), *second = lastToReadElements((*last)->blocks[1]);
+  return first ? first : second;
+}
+
+// A step with a stage is a run of its own, so nothing takes the state that it leaves. If its last stage only fills
+// that state, and the adjoint runs each element again, the stage need only leave a record.
+void skipLastStage(const Block* step) {
+  Op* last = lastToReadElements(step);
+  const Stage* stage = last ? last->as<Stage>() : nullptr;
+  if (!stage || stage->schedule != Schedule::chunks || stage->raised || stage->isNested() || stage->saves ||
+      stage->addsToTotals || !stage->sums().empty() || anyOp(stage->body(), mayThrow))
+    return;
+  stage->body()->ops.clear();
+}
+
+} // namespace
 
 Replay::Replay(Builder& b, Loop* loop, Value* count, const CheckpointPlanner::Plan& plan)
     : b(b), loop(loop), forward(b.module.addBlock(nullptr)) {
@@ -79,6 +102,7 @@ For* Replay::takeStep(Value* count) const {
     step->yields.erase(step->yields.begin());
   }
   run->location = loop->location;
+  skipLastStage(step);
   return run;
 }
 

@@ -1,6 +1,6 @@
 #include "Target/Cpp/RuleTypes.h"
 
-#include "Ops/Ops.h"
+#include "Analysis/ElementReads.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -13,19 +13,12 @@ std::string roleOf(const RuleParameter& parameter) {
   return parameter.written ? "Written<" + role + ">" : role;
 }
 
-// Outside a stage, lowered code reaches elements only through `varying`. A roll or a realignment waits by itself.
-bool mayReadElements(const Op* op) {
-  if (const LinearPrimitive* linear = op->as<LinearPrimitive>()) return !linear->mayShareElements();
-  if (const NativeCall* call = op->as<NativeCall>())
-    return !call->known.contained || call->known.collective || call->catches;
-  return op->is<Primitive, Stage, Call, Varying>() || isCallOf(op, {RuntimeFunction::own_elements}) ||
-         llvm::any_of(op->blocks, [](const Block* block) { return anyOp(block, mayReadElements); });
-}
-
-// Such a stage waits for the roll's edges, and can run its interior first.
+// Such a stage waits for the roll's edges, and can run its interior first. A roll or a realignment waits if it must.
 bool isFirstReadByStage(const Op* roll) {
   const std::vector<Op*>& ops = roll->parent->ops;
-  const auto reader = std::find_if(llvm::find(ops, roll), ops.end(), mayReadElements);
+  const auto reader = std::find_if(llvm::find(ops, roll), ops.end(), [](const Op* op) {
+    return !(op->is<LinearPrimitive>() && op->as<LinearPrimitive>()->mayShareElements()) && mayReadElements(op);
+  });
   const Stage* stage = reader == ops.end() ? nullptr : (*reader)->as<Stage>();
   return stage && stage->schedule == Schedule::chunks && !stage->raised && !stage->adjoint && !stage->isNested();
 }

@@ -441,7 +441,8 @@ private:
 
     const std::string index = variableOf(body->arguments[0]);
     std::string head = "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
-    if (keepsTape && stage->adjoint)
+    // Loops that go down through a row do best if the rows go down too.
+    if (stage->adjoint && (keepsTape || (containsOp<FetchBelow>(body) && !anyOp(body, mayThrow))))
       head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
     if (isTile)
       head = std::string("for (Tiles<N") + (keepsTape && stage->adjoint ? ", Order::backward" : "") +

@@ -301,6 +301,14 @@ private:
   llvm::DenseMap<const Value*, Value*> termsFor;
 };
 
+// Such a loop may as well count up, and g++ then makes a `memset` of it.
+bool onlyFills(const For* loop) {
+  const auto isImpure = [](const Op* op) { return !op->isPure(); };
+  const std::vector<Op*>& ops = loop->body()->ops;
+  const Store* store = llvm::count_if(ops, isImpure) == 1 ? (*llvm::find_if(ops, isImpure))->as<Store>() : nullptr;
+  return store && store->value()->isConstant() && loop->carriedCount() == 0;
+}
+
 } // namespace
 
 bool splitLoops(Module& module, Function& function) {
@@ -308,6 +316,7 @@ bool splitLoops(Module& module, Function& function) {
   bool changed = false;
   b.rewriteAll(function.body, [&](Op* op) {
     For* loop = op->as<For>();
+    if (loop && loop->reversed && onlyFills(loop)) loop->reversed = false, changed = true;
     const bool isSplittable = loop && std::exchange(loop->splittable, false);
     changed |= isSplittable;
     if (!isSplittable || !LoopSplitter(b, loop).run()) b.block->append(op);

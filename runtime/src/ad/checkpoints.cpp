@@ -49,10 +49,10 @@ public:
 
   void after_last_step() {
     steps_ = step_;
+    tape_.state_heap->end_plain_steps();
     at_the_ends_ = boundary();
     if (held_ > 0) at_the_ends_.blocks.insert(states_[0].snapshot.live().begin(), states_[0].snapshot.live().end());
     forget_plain_step();
-    tape_.state_heap->end_plain_steps();
     leave();
   }
 
@@ -89,9 +89,9 @@ public:
 
   // The shadows at a boundary hold cotangents, until the steps before it are reversed too.
   void before_saved_steps() {
+    tape_.state_heap->end_plain_steps();
     frontier_ = {boundary(), std::move(frontier_.first)};
     forget_plain_step();
-    tape_.state_heap->end_plain_steps();
     bytes_before_run_ = bytes_taken();
   }
 
@@ -139,7 +139,8 @@ private:
   Boundary boundary() const {
     Boundary boundary{tape_.state_heap->live, {}};
     for (const StateHeap::Companion& each : tape_.state_heap->companions)
-      if (each.number >= first_number_ && !each.owner.expired()) boundary.companions.push_back(each.thing);
+      if (each.number >= first_number_ && !each.owner.expired() && (!each.late || each.late->has_memory()))
+        boundary.companions.push_back(each.thing);
     return boundary;
   }
 

@@ -18,10 +18,6 @@ StateBlock::Memory allocate_block(const Tape& tape, std::size_t bytes, Fill fill
   return memory;
 }
 
-void clear_with_margins(void* shadow, std::size_t bytes) {
-  std::memset(as<std::byte>(shadow) - margin_for(bytes), 0, bytes + 2 * margin_for(bytes));
-}
-
 /// The tape keeps it too, until the adjoint of this step has run.
 std::shared_ptr<void> numbered(Tape& tape, unsigned site, std::size_t bytes,
                                FunctionRef<std::shared_ptr<void>()> make) {
@@ -66,15 +62,16 @@ StateHeap& StateHeap::of(Tape& tape) {
 
 void StateHeap::sweep_companions() {
   std::erase_if(companions, [](const Companion& each) { return each.owner.expired(); });
-  std::erase_if(uncleared, [](const auto& each) { return each.first.expired(); });
+  late_shadows.forget_dead();
   sweep_companions_at = companions.size() + companions.size() / 4 + 1;
 }
 
 void StateHeap::end_plain_steps() {
   is_in_plain_step = false;
-  if (uncleared.empty()) return;
+  if (late_shadows.empty()) return;
   sweep_companions();
-  for (const auto& [shadow, bytes] : std::exchange(uncleared, {})) clear_with_margins(shadow.lock().get(), bytes);
+  for (const auto& [memory, block] : live)
+    for (void* link : block->links) store(link, late_shadows.resolve(load<void*>(link)));
 }
 
 // Only an exception leaves objects behind.
@@ -151,17 +148,17 @@ void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t 
   return memory.get();
 }
 
-void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool holds_pointers) {
+void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool may_be_late) {
   const std::size_t bytes = byte_count(count, size);
-  const std::shared_ptr<void> memory = numbered(tape, no_site, bytes, [&]() -> std::shared_ptr<void> {
+  const std::shared_ptr<void> shadow = numbered(tape, no_site, bytes, [&]() -> std::shared_ptr<void> {
     if (tape.known) return allocate_block(tape, bytes, Fill::zeros);
-    std::shared_ptr<void> shadow = allocate_shards(bytes, 1);
-    if (holds_pointers || !tape.state_heap->is_in_plain_step) clear_with_margins(shadow.get(), bytes);
-    else tape.state_heap->uncleared.emplace_back(shadow, bytes);
-    return shadow;
+    return tape.state_heap->late_shadows.make(bytes);
   });
-  attach(tape, *as<Storage>(storage), memory);
-  return memory.get();
+  attach(tape, *as<Storage>(storage), shadow);
+  if (tape.known) return shadow.get();
+  LateShadow& late = *as<LateShadow>(shadow.get());
+  tape.state_heap->companions.back().late = &late;
+  return may_be_late && tape.state_heap->is_in_plain_step ? late.place() : late.memory();
 }
 
 } // namespace shardgrad::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ad/late_shadows.h"
 #include "ad/noted.h"
 
 #include <shardgrad/ad/state.h>
@@ -46,6 +47,7 @@ struct StateHeap {
     std::weak_ptr<const void> owner;
     std::shared_ptr<void> thing;
     std::size_t number;
+    const LateShadow* late = nullptr; // if that is the thing
   };
 
   StateBlocks live;
@@ -56,9 +58,9 @@ struct StateHeap {
 
   std::vector<Companion> companions;
   std::size_t sweep_companions_at = 1;
-  /// While steps run that save nothing, and the shadows that they have made and not cleared, with their sizes.
+  LateShadows late_shadows;
+  /// Whether the step that is running saves nothing.
   bool is_in_plain_step = false;
-  std::vector<std::pair<std::weak_ptr<void>, std::size_t>> uncleared;
   /// The owner of what accompanies borrowed elements.
   std::shared_ptr<const void> forever = std::make_shared<char>();
 
@@ -69,7 +71,7 @@ struct StateHeap {
   ~StateHeap();
 
   void sweep_companions();
-  /// Clears those of the shadows that are still needed.
+  /// Gives memory to the late shadows that the state points to.
   void end_plain_steps();
 };
 

@@ -6,12 +6,20 @@
 
 #include <algorithm>
 #include <mutex>
+#include <new>
 #include <vector>
 
 namespace shardgrad::detail {
 namespace {
 
 constexpr std::size_t shortest_cached = std::size_t{1} << 17, most_cached = std::size_t{1} << 28;
+
+// A stencil streams through several arrays at once, and on small pages it waits for their translations.
+std::align_val_t alignment_for(std::size_t bytes) {
+  return std::align_val_t{bytes < huge_page ? cache_line : huge_page};
+}
+
+void free_block(void* memory, std::size_t bytes) { ::operator delete(memory, alignment_for(bytes)); }
 
 class BlockCache {
 public:
@@ -43,7 +51,7 @@ private:
 
   void shrink_to(std::size_t bytes) {
     auto oldest = idle_.begin();
-    for (; held_ > bytes; held_ -= oldest++->bytes) free_aligned(oldest->memory);
+    for (; held_ > bytes; held_ -= oldest++->bytes) free_block(oldest->memory, oldest->bytes);
     idle_.erase(idle_.begin(), oldest);
   }
 
@@ -62,13 +70,13 @@ BlockCache& block_cache() {
 
 void* acquire_block(std::size_t bytes) {
   if (void* const cached = bytes < shortest_cached ? nullptr : block_cache().take(bytes)) return cached;
-  void* const memory = allocate_aligned(bytes, 1);
+  void* const memory = ::operator new(bytes, alignment_for(bytes));
   prefer_huge_pages(memory, bytes);
   return memory;
 }
 
 void release_block(void* memory, std::size_t bytes) noexcept {
-  if (bytes < shortest_cached || bytes > most_cached) free_aligned(memory);
+  if (bytes < shortest_cached || bytes > most_cached) free_block(memory, bytes);
   else block_cache().put(memory, bytes);
 }
 

@@ -43,8 +43,8 @@ inline void count_shard(Tape& tape, void* storage, std::size_t size) {
 
 // Zeroed memory that lives as long as the elements of `storage`.
 void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size);
-/// A step that saves nothing touches such memory only to store pointers. Without those it is cleared if it lasts.
-void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool holds_pointers);
+/// `may_be_late` says that a step which saves nothing never touches it, and hands it on only through `link_shadow`.
+void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool may_be_late);
 
 /// Visits the containers within a value that may have derivatives.
 template <class T, class F> void for_each_container(const T& x, const F& visit) {
