@@ -28,6 +28,11 @@ void report(Adjoints& d, const Stage* stage, const std::string& plan, const std:
   d.diagnostics.remark(stage->location, stage->raised ? plan : plan + ": " + traffic);
 }
 
+// One with nothing to sum need not hear from the other ranks, if its body cannot fail.
+std::string trafficOf(const Stage* stage) {
+  return std::string(stage->sums().empty() ? "at most " : "") + "one all-reduce forward and one backward";
+}
+
 void enterBody(Builder& b, Block* body, Values& seeds) {
   b.within(body, [&] {
     for (Value*& seed : seeds) seed = seed ? b.compute<Seed>(seed, seed->type) : nullptr;
@@ -67,7 +72,7 @@ void Stage::reverse(Adjoints& d) {
   saves = backward->saves = true;
   d.b.module.addArgument(d.b.module.addBlock(backward), Scalar::U64, body()->arguments[0]->name);
   sumOverElements(d, backward, d.reverseBlock(body(), backward->body(), seeds));
-  report(d, this, "keeps each element's intermediates on its rank", "one all-reduce forward and one backward");
+  report(d, this, "keeps each element's intermediates on its rank", trafficOf(this));
 }
 
 // The adjoint is linear in the cotangent of the one sum, so it can run before that is known.
@@ -104,7 +109,7 @@ void Stage::recomputeIn(Stage* again, Adjoints& d, Values seeds) {
   for (const Op* output : outputs) std::erase(output->parent->ops, output);
   original->yields.clear();
   sumOverElements(d, again, captured);
-  report(d, this, "runs each element again for its adjoint", "one all-reduce forward and one backward");
+  report(d, this, "runs each element again for its adjoint", trafficOf(this));
 }
 
 Stage* enclosingStage(const Block* block) {

@@ -5,7 +5,8 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   find_package(shardgrad REQUIRED)
   # g++ 12 warns about its own AVX-512 header when Eigen uses it.
   add_compile_options(-O3 -march=native -Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-  file(GLOB workloads CONFIGURE_DEPENDS kernels/*.h workloads/*.h loops/*.h wave.h clicks.h transformer.h)
+  file(GLOB workloads CONFIGURE_DEPENDS kernels/*.h workloads/*.h loops/*.h wave.h clicks.h transformer.h
+       neighbours/heat*.h neighbours/graph*.h)
 elseif(TARGET shardgrad::shardgrad AND SHARDGRAD_MPI)
   # In the tree, one workload is enough to keep the programs compiling and to let the linter see them.
   add_compile_options(-O0)
@@ -39,6 +40,9 @@ endif()
 
 add_executable(bench_overheads overheads.cpp)
 shardgrad_differentiate(bench_overheads overheads.h)
+
+add_executable(bench_lookup EXCLUDE_FROM_ALL neighbours/lookup.cpp)
+shardgrad_differentiate(bench_lookup neighbours/lookup.h)
 
 add_executable(bench_csv csv/csv_speed.cpp)
 target_link_libraries(bench_csv PRIVATE shardgrad::runtime)

@@ -21,6 +21,7 @@ KERNELS = ["logreg", "linreg_wide", "gmm", "mlp", "ode", "branchy"]
 SPECIAL = ["wave", "clicks", "transformer"]
 # Those in Eigen, each with the name of the same model in peers.py and, if it is there, in plain loops.
 IN_EIGEN = {"gaussian_process": "gaussian_process", "eigen_mlp": "mlp", "eigen_branchy": "branchy"}
+NEIGHBOURS = ["heat", "heat_unsplit", "graph", "graph_rows", "lookup"]
 OVERHEADS = ["latency", "tasks"]
 PEERS = {"JAX": "jax", "PyTorch": "torch"}
 CALLS_PER_ROUND = 5
@@ -54,6 +55,7 @@ def parse_options() -> argparse.Namespace:
         nargs="*",
         help=f"of the workloads {', '.join(WORKLOADS)} (the default); the kernels {', '.join(KERNELS)}, or 'kernels' "
         f"for all of those; {', '.join(IN_EIGEN)}, or 'eigen'; {', '.join(LOOPS)}, or 'loops'; "
+        f"{', '.join(NEIGHBOURS)}, or 'neighbours'; "
         f"and {', '.join([*SPECIAL, *OVERHEADS])}",
     )
     parser.add_argument("--tuned", action="store_true", help="compare the kernels with their hand-tuned gradients")
@@ -72,11 +74,14 @@ def parse_options() -> argparse.Namespace:
     names = options.names or (
         everything if options.switches else KERNELS if options.tuned or options.peers else WORKLOADS
     )
-    groups = {"kernels": KERNELS, "eigen": list(IN_EIGEN), "loops": LOOPS}
+    groups = {"kernels": KERNELS, "eigen": list(IN_EIGEN), "loops": LOOPS, "neighbours": NEIGHBOURS}
     options.names = [name for given in names for name in groups.get(given, [given])]
     options.eigen = all(name in IN_EIGEN for name in options.names)
-    options.tuned |= options.peers is not None and not options.eigen and options.names != ["transformer"]
+    options.neighbours = all(name in NEIGHBOURS for name in options.names)
+    has_own_report = options.eigen or options.neighbours or options.names == ["transformer"]
+    options.tuned |= options.peers is not None and not has_own_report
     known = KERNELS if options.tuned else [*everything, *OVERHEADS, *IN_EIGEN]
+    known = NEIGHBOURS if options.neighbours and not options.tuned else known
     if unknown := set(options.names).difference(known):
         parser.error(f"there is no {'hand-tuned ' if options.tuned else ''}{', '.join(sorted(unknown))}")
     if options.rounds is None:
@@ -238,6 +243,27 @@ def report_transformer(options: argparse.Namespace) -> None:
         print_row(f"batch of {4 * scale}", [f"{1e3 * seconds:.2f}" for seconds in best.values()])
 
 
+def report_neighbours(options: argparse.Namespace) -> None:
+    columns = ["Generated", "2 ranks", "2 threads", "Unsplit", "JAX"]
+    print_row("milliseconds", columns)
+    for name in (name for name in options.names if name not in ("heat_unsplit", "lookup")):
+        generated = timed_alone(name, options)
+        runs = {"Generated": (generated, SERIAL)} | {MODES[m].label: (generated, MODES[m]) for m in ("ranks", "threads")}
+        if f"{name}_unsplit" in options.names:
+            runs["Unsplit"] = (timed_alone(f"{name}_unsplit", options), SERIAL)
+        if options.peers:
+            runs["JAX"] = ([options.peers, str(HERE / "peers.py"), "jax", name], SERIAL)
+        best = best_medians(name, runs, options.rounds)
+        print_row(name, [f"{1e3 * best[label]:.1f}" if label in best else "" for label in columns])
+    if "heat" in options.names:
+        for ranks in (1, 2, 4):
+            result = json.loads(launch([str(options.build / "bench_heat"), "4", "1", "unchecked"], Mode("", ranks)))
+            print(f"four times the rows on {ranks} ranks: the gradient takes {result['extra_megabytes']:.0f} MB on each")
+    if "lookup" in options.names:
+        for mode in (SERIAL, MODES["ranks"]):
+            print(launch([str(options.build / "bench_lookup")], mode), end="", flush=True)
+
+
 def programs_with_switches(options: argparse.Namespace) -> dict[str, dict[str, Path]]:
     """For each workload, the programs that a switch changes."""
     programs: dict[str, dict[str, Path]] = {name: {} for name in options.names}
@@ -296,6 +322,9 @@ def main() -> None:
         return
     if options.peers and options.names == ["transformer"]:
         report_transformer(options)
+        return
+    if options.neighbours:
+        report_neighbours(options)
         return
     if options.eigen:
         report_eigen(options)

@@ -1,4 +1,4 @@
-"""The workloads of kernels/ in JAX and PyTorch: peers.py jax|torch NAME [--threads T].
+"""The workloads of kernels/ and neighbours/ in JAX and PyTorch: peers.py jax|torch NAME [--threads T].
 
 Prints one JSON line. `seconds` is the median wall time of one value and gradient, compilation excluded.
 """
@@ -232,7 +232,44 @@ def transformer(B, N=4, T=64, D=128, heads=4):
     return Model(params, [uniform(1, N, T, D).astype(np.float32)], batch)
 
 
+def heat(B, N=512, steps=100):
+    """JAX only. Running each step again is faster than saving it."""
+    xp = B.xp
+
+    def batch(k, start):
+        def step(u, _):
+            sides = xp.roll(u, 1, 0)[:, 1:-1] + xp.roll(u, -1, 0)[:, 1:-1] + u[:, :-2] + u[:, 2:]
+            return xp.pad(u[:, 1:-1] + k[:, 1:-1] * (sides - 4 * u[:, 1:-1]), ((0, 0), (1, 1))), None
+
+        end, _ = B.jax.lax.scan(B.jax.checkpoint(step, prevent_cse=False), start, length=steps)
+        return (end * end).sum()
+
+    return Model([0.15 + 0.05 * uniform(2, N, 512)], [uniform(1, N, 512)], batch)
+
+
+def message_passing(B, start, gains, rounds):
+    """JAX only."""
+    nodes, promise = len(start), {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+
+    def batch(h, gains, sources, targets):
+        for _ in range(rounds):
+            messages = B.xp.tanh(gains * (h.at[sources].get(**promise) - 0.5 * h.at[targets].get(**promise)))
+            h = h + 0.1 * B.xp.zeros_like(h).at[targets].add(messages, **promise)
+        return (h * h).sum()
+
+    return Model([start, gains], [index(1, 10 * nodes, nodes), index(2, 10 * nodes, nodes)], batch)
+
+
+def graph(B, N=100_000):
+    return message_passing(B, uniform(3, N), uniform(4, 10 * N), rounds=3)
+
+
+def graph_rows(B, N=100_000, D=8):
+    return message_passing(B, uniform(3, N, D), uniform(4, D), rounds=2)
+
+
 MODELS = {f.__name__: f for f in (logreg, linreg_wide, gmm, mlp, ode, branchy, gaussian_process, transformer)}
+MODELS |= {f.__name__: f for f in (heat, graph, graph_rows)}
 
 
 class Jax:

@@ -1,7 +1,7 @@
 // Three rounds of message passing on a random graph of 100,000 nodes and a million edges. Each edge has a weight.
 #pragma once
 
-#include "../draws.h"
+#include "noisy.h"
 
 namespace graph {
 
@@ -25,20 +25,13 @@ SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Da
   return sg::map_reduce(h, [](double value) { return value * value; });
 }
 
-inline sg::Sharded<double> uniform_shards(int seed, std::size_t size, double low, double high) {
-  return sg::map(uniform_rows(seed, size, 1, low, high), [](std::span<const double> row) { return row[0]; });
-}
-
 inline Data make_data(int scale) {
   const std::size_t nodes = 100'000 * scale;
-  const auto ends = [&](int seed) {
-    return sg::map(uniform_shards(seed, 10 * nodes, 0, nodes), [](double x) { return static_cast<int>(x); });
-  };
-  return {nodes, ends(1), ends(2)};
+  return {nodes, noisy_indices(1, 10 * nodes, nodes), noisy_indices(2, 10 * nodes, nodes)};
 }
 
 inline Parameters make_theta(const Data& data) {
-  return {uniform_shards(3, data.nodes, -1, 1), uniform_shards(4, data.from.size(), -1, 1)};
+  return {noisy_values(3, data.nodes), noisy_values(4, data.from.size())};
 }
 
 } // namespace graph

@@ -2,7 +2,7 @@
 // joined top to bottom, and its sides are cold.
 #pragma once
 
-#include "../draws.h"
+#include "noisy.h"
 
 namespace heat {
 
@@ -14,8 +14,6 @@ struct Data {
   sg::Rows<double> start;
   int steps;
 };
-
-using Row = std::span<const double>;
 
 SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Data& data) {
   const std::size_t n = data.start.cols();
@@ -34,8 +32,8 @@ SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Da
   });
 }
 
-inline Data make_data(int scale) { return {uniform_rows(1, 512 * scale, 512, 0, 1), 100}; }
+inline Data make_data(int scale) { return {noisy_rows(1, 512 * scale, 512), 100}; }
 
-inline Parameters make_theta(const Data& data) { return {uniform_rows(2, data.start.size(), 512, 0.1, 0.2)}; }
+inline Parameters make_theta(const Data& data) { return {noisy_rows(2, data.start.size(), 512, 0.15, 0.05)}; }
 
 } // namespace heat

@@ -1,7 +1,7 @@
 // The solver of heat.h in plain loops, with the whole plate on each rank.
 #pragma once
 
-#include "../draws.h"
+#include "noisy.h"
 
 namespace heat_unsplit {
 
@@ -34,10 +34,10 @@ SG_DIFFERENTIABLE inline double objective(const Parameters& p, SG_CONST const Da
   return squares;
 }
 
-inline Data make_data(int scale) { return {sg::gather(uniform_rows(1, 512 * scale, 512, 0, 1)), 512, 100}; }
+inline Data make_data(int scale) { return {sg::gather(noisy_rows(1, 512 * scale, 512)), 512, 100}; }
 
 inline Parameters make_theta(const Data& data) {
-  return {sg::gather(uniform_rows(2, data.start.size() / data.cols, data.cols, 0.1, 0.2))};
+  return {sg::gather(noisy_rows(2, data.start.size() / data.cols, data.cols, 0.15, 0.05))};
 }
 
 } // namespace heat_unsplit
