@@ -33,6 +33,7 @@ public:
 
   void before_step(std::initializer_list<std::uint64_t> carried) {
     forget_plain_step();
+    tape_.state_heap->is_in_plain_step = true;
     if (journal_mode(tape_) == Journal::Mode::recording) tape_.journal->end_step();
     if (step_ == due_) {
       if (end_ == 0) thin_out();
@@ -48,6 +49,7 @@ public:
 
   void after_last_step() {
     steps_ = step_;
+    tape_.state_heap->end_plain_steps();
     at_the_ends_ = boundary();
     if (held_ > 0) at_the_ends_.blocks.insert(states_[0].snapshot.live().begin(), states_[0].snapshot.live().end());
     forget_plain_step();
@@ -87,6 +89,7 @@ public:
 
   // The shadows at a boundary hold cotangents, until the steps before it are reversed too.
   void before_saved_steps() {
+    tape_.state_heap->end_plain_steps();
     frontier_ = {boundary(), std::move(frontier_.first)};
     forget_plain_step();
     bytes_before_run_ = bytes_taken();
@@ -136,7 +139,8 @@ private:
   Boundary boundary() const {
     Boundary boundary{tape_.state_heap->live, {}};
     for (const StateHeap::Companion& each : tape_.state_heap->companions)
-      if (each.number >= first_number_ && !each.owner.expired()) boundary.companions.push_back(each.thing);
+      if (each.number >= first_number_ && !each.owner.expired() && (!each.late || each.late->has_memory()))
+        boundary.companions.push_back(each.thing);
     return boundary;
   }
 

@@ -60,6 +60,20 @@ StateHeap& StateHeap::of(Tape& tape) {
   return *tape.state_heap;
 }
 
+void StateHeap::sweep_companions() {
+  std::erase_if(companions, [](const Companion& each) { return each.owner.expired(); });
+  late_shadows.forget_dead();
+  sweep_companions_at = companions.size() + companions.size() / 4 + 1;
+}
+
+void StateHeap::end_plain_steps() {
+  is_in_plain_step = false;
+  if (late_shadows.empty()) return;
+  sweep_companions();
+  for (const auto& [memory, block] : live)
+    for (void* link : block->links) store(link, late_shadows.resolve(load<void*>(link)));
+}
+
 // Only an exception leaves objects behind.
 StateHeap::~StateHeap() {
   for (const auto& [memory, block] : live) block->destroy_tracked();
@@ -120,10 +134,7 @@ void untrack_within(Tape& tape, void* object, std::size_t size) {
 void attach(Tape& tape, const Storage& storage, const std::shared_ptr<void>& companion) {
   if (!storage.owner && storage.layout.local_size() == 0) return;
   StateHeap& heap = StateHeap::of(tape);
-  if (heap.companions.size() >= heap.sweep_companions_at) {
-    std::erase_if(heap.companions, [](const StateHeap::Companion& each) { return each.owner.expired(); });
-    heap.sweep_companions_at = heap.companions.size() + heap.companions.size() / 4 + 1;
-  }
+  if (heap.companions.size() >= heap.sweep_companions_at) heap.sweep_companions();
   heap.companions.push_back({storage.owner ? storage.owner : heap.forever, companion, heap.next_number});
 }
 
@@ -137,12 +148,17 @@ void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t 
   return memory.get();
 }
 
-void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size) {
+void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool may_be_late) {
   const std::size_t bytes = byte_count(count, size);
-  const std::shared_ptr<void> memory = numbered(
-      tape, no_site, bytes, [&]() -> std::shared_ptr<void> { return allocate_block(tape, bytes, Fill::zeros); });
-  attach(tape, *as<Storage>(storage), memory);
-  return memory.get();
+  const std::shared_ptr<void> shadow = numbered(tape, no_site, bytes, [&]() -> std::shared_ptr<void> {
+    if (tape.known) return allocate_block(tape, bytes, Fill::zeros);
+    return tape.state_heap->late_shadows.make(bytes);
+  });
+  attach(tape, *as<Storage>(storage), shadow);
+  if (tape.known) return shadow.get();
+  LateShadow& late = *as<LateShadow>(shadow.get());
+  tape.state_heap->companions.back().late = &late;
+  return may_be_late && tape.state_heap->is_in_plain_step ? late.place() : late.memory();
 }
 
 } // namespace shardgrad::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ad/late_shadows.h"
 #include "ad/noted.h"
 
 #include <shardgrad/ad/state.h>
@@ -46,6 +47,7 @@ struct StateHeap {
     std::weak_ptr<const void> owner;
     std::shared_ptr<void> thing;
     std::size_t number;
+    const LateShadow* late = nullptr; // if that is the thing
   };
 
   StateBlocks live;
@@ -56,6 +58,9 @@ struct StateHeap {
 
   std::vector<Companion> companions;
   std::size_t sweep_companions_at = 1;
+  LateShadows late_shadows;
+  /// Whether the step that is running saves nothing.
+  bool is_in_plain_step = false;
   /// The owner of what accompanies borrowed elements.
   std::shared_ptr<const void> forever = std::make_shared<char>();
 
@@ -64,6 +69,10 @@ struct StateHeap {
 
   static StateHeap& of(Tape& tape);
   ~StateHeap();
+
+  void sweep_companions();
+  /// Gives memory to the late shadows that the state points to.
+  void end_plain_steps();
 };
 
 } // namespace shardgrad::detail
