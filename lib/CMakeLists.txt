@@ -19,7 +19,8 @@ set(SHARDGRAD_CLANG_RESOURCES "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}" 
 # The parser needs every op, even one that no pass names, so these are objects and not an archive.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS IR/*.cpp Ops/*.cpp Analysis/*.cpp Transforms/*.cpp Link/*.cpp AD/*.cpp
      Target/*.cpp)
-add_library(shardgrad_passes OBJECT ${sources} Driver/Passes.cpp Driver/Pipeline.cpp)
+add_library(shardgrad_passes OBJECT ${sources} Driver/InnerDerivatives.cpp Driver/Passes.cpp Driver/Pipeline.cpp
+            Driver/Preparation.cpp)
 target_include_directories(shardgrad_passes PUBLIC .)
 target_include_directories(shardgrad_passes SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_options(shardgrad_passes PUBLIC -Wno-missing-field-initializers)

@@ -1,5 +1,6 @@
 #include "Driver/Passes.h"
 
+#include "AD/DetachSolvers.h"
 #include "AD/Forward/Forward.h"
 #include "AD/Forward/TangentLifetimes.h"
 #include "AD/MarkLongLoops.h"
@@ -163,6 +164,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"copy-borrowed-locals", eachEntry(copyBorrowedLocals)},
       {"remove-keeps", eachEntry(removeIdleKeeps)},
       {"watch-unions", eachEntry(watchUnions)},
+      {"detach-solvers", eachEntry(detachSolvers)},
       {"use-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, true); })},
       {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},
       {"flatten-stages", flattenByOptions},
@@ -177,6 +179,7 @@ llvm::ArrayRef<Pass> allPasses() {
 
       {"forward", eachEntry(addTangents)},
       {"rewind-loops", eachEntry([](Module&, Function* entry) { rewindEachIteration(entry); })},
+      {"rewind-passive-loops", eachEntry([](Module&, Function* entry) { return rewindPassiveLoops(entry); })},
       {"mark-long-loops", markByOptions, &PipelineOptions::checkpoint},
       {"return-result", eachEntry(returnResult), &PipelineOptions::tune},
       {"reverse", reverse},

@@ -1,29 +1,12 @@
 #include "Driver/Pipeline.h"
 
+#include "AD/Reverse/JoinSweeps.h"
+#include "Driver/InnerDerivatives.h"
+#include "Driver/Preparation.h"
 #include "Target/Cpp/Statements.h"
 
 namespace sgc {
 namespace {
-
-void runAndOptimize(Job& job, llvm::ArrayRef<llvm::StringRef> names) {
-  if (runPasses(job, names)) runPasses(job, {"optimize"});
-}
-
-// Differentiation changes functions in place.
-Job copyOf(const Job& job, Function* entry) {
-  Job copy = job;
-  copy.roots = {cloneWithCallees(job.module, entry)};
-  return copy;
-}
-
-Job prepare(const Job& whole, const Entry& entry, llvm::StringRef mode) {
-  Job job = copyOf(whole, entry.function);
-  runAndOptimize(job, {mode, "flatten-stages"});
-  runPasses(job, {"hoist-checks-from-bodies"});
-  for (const llvm::StringRef name : {"remove-growth-marks", "raise-loops", "contract", "hoist-products", "copy-rows"})
-    runAndOptimize(job, name);
-  return job;
-}
 
 void lowerForTarget(Job& job) {
   runPasses(job, {"expand", "add-to-own-totals", "optimize", "make-kernels", "pool"});
@@ -37,7 +20,7 @@ void lowerForTarget(Job& job) {
 Job reverseOf(const Job& primal, bool mayReadData) {
   Job job = copyOf(primal, primal.roots[0]);
   job.readsData = mayReadData;
-  runPasses(job, {"lengthen-blocks", "mark-long-loops", "hoist-locals", "reverse"});
+  runPasses(job, {"lengthen-blocks", "mark-long-loops", "hoist-locals", "rewind-passive-loops", "reverse"});
   return job;
 }
 
@@ -55,7 +38,7 @@ Function* standaloneGradient(const Job& primal, const Entry& entry) {
   Job job = copyOf(primal, primal.roots[0]);
   if (!runPasses(job, {"return-result"})) return nullptr;
   runPasses(job, {"hoist-locals", "reverse"});
-  if (!runPasses(job, {"join-sweeps"})) return nullptr;
+  if (savesInLoops(job.roots[0]) || !runPasses(job, {"join-sweeps"})) return nullptr;
   lowerForTarget(job);
   Function* joined = job.roots[0];
   joined->name = entry.name + "_both_sweeps";
@@ -87,21 +70,17 @@ Function* valueAlone(const Job& primal, const Entry& entry) {
 }
 
 CompiledEntry compile(Job whole, const Entry& entry) {
-  // What follows decides by the whole call, so each entry point gets its own copies of what it calls.
-  entry.function->body = cloneWithCallees(whole.module, entry.function)->body;
-  whole.roots = {entry.function};
-  runPasses(whole, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
-                    "watch-unions"});
-
-  const Job primal = prepare(whole, entry, "ignore-pushforwards");
+  checkWholeCall(whole, entry.function);
+  const Job primal = prepare(whole, "ignore-pushforwards");
   CompiledEntry compiled{&entry};
   if (entry.wantsValue) compiled.value = valueAlone(primal, entry);
+  if (!entry.wantsVjp) return compiled;
   compileFirstOrder(primal, compiled);
   compiled.rereadsShards =
       anyReachableOp(primal.roots[0], [](const Op* op) { return op->is<Checkpoint, CustomRule>(); });
   if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
 
-  Job tangent = prepare(whole, entry, "use-pushforwards");
+  Job tangent = prepare(whole, "use-pushforwards");
   tangent.roots[0]->name = entry.name + "_tangent";
   runPasses(tangent, {"hoist-locals", "forward", "inline"});
   if (entry.wantsHvp) {
@@ -120,13 +99,19 @@ CompiledEntry compile(Job whole, const Entry& entry) {
 
 std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interface, Definitions& definitions,
                                        const PipelineOptions& options, Diagnostics& diagnostics) {
-  Job job{module, diagnostics, options, {}, &definitions};
-  for (const Entry& entry : interface.entries) job.roots.push_back(entry.function);
-  runPasses(job, {"verify", "inline"});
-  if (runPasses(job, {"link"})) runPasses(job, {"inline"});
+  InnerDerivatives inner(Job{module, diagnostics, options, {}, &definitions}, interface);
+  std::vector<const Entry*> entries;
+  for (const Entry& entry : llvm::concat<const Entry>(interface.entries, interface.gradients)) entries.push_back(&entry);
 
   std::vector<CompiledEntry> compiled;
-  for (const Entry& entry : interface.entries) compiled.push_back(compile(job, entry));
+  for (; !entries.empty(); entries = inner.takeResiduals()) {
+    Job job{module, diagnostics, options, {}, &inner};
+    for (const Entry* entry : entries) job.roots.push_back(entry->function);
+    for (Function* root : job.roots) inner.expandWithin(root);
+    job.hasFailed = inner.hasFailed();
+    linkRoots(job);
+    for (const Entry* entry : entries) compiled.push_back(compile(job, *entry));
+  }
   return diagnostics.hasErrors() ? std::vector<CompiledEntry>() : compiled;
 }
 

@@ -43,8 +43,10 @@ struct Entry {
   bool hasAux = false;
   bool isScalar = false; // its value, leaving out the aux, is one real
   bool takesShards = false;
-  bool wantsJvp = false, wantsHvp = false;
+  bool isInternal = false; // only the generated source declares its functions
+  bool wantsVjp = true, wantsJvp = false, wantsHvp = false, wantsJacobian = false, wantsHessian = false;
   bool wantsValue = false; // from generated code, for Python to call in place of the function itself
+  std::string gradArguments; // in angle brackets, if its value is that of `grad` for plain code
   // Takes a pointer to the place for the result, then a pointer to each argument.
   Function* function = nullptr;
 };
@@ -80,6 +82,7 @@ struct Bindings {
 
 struct Interface {
   std::vector<Entry> entries;
+  std::vector<Entry> gradients;       // one for each instantiation of `grad`
   std::vector<Record> differentiated; // each after those it holds
   std::vector<Record> compared;       // within replicated arguments, with the members that make up their values
   // Reports the types that cannot be bound, so it runs only on request. It works while the file is being compiled.

@@ -47,7 +47,14 @@ void LinearPrimitive::forward(Tangents& t) {
   Value* shadow = t.shadowOf(result());
   if (!shadow) return;
   Values tangents = operands;
-  tangents[0] = wholeTangent(t, 0);
+  if (rule == LinearRule::WholeTangent) {
+    // It is linear in the shadow, unless data stands in for that.
+    Value *null = t.b.zero(Scalar::Ptr), *second = t.shadowOf(operands[1]) ? t.shadowOf(operands[1]) : null;
+    Value* hasOne = t.b.both(t.b.ne(operands[0], operands[1]), t.b.ne(second, null));
+    tangents[1] = t.b.select(hasOne, second, operands[0]);
+  } else {
+    tangents[0] = wholeTangent(t, 0);
+  }
   shadow->replacement = t.b.createLike(this, tangents)->result();
 }
 

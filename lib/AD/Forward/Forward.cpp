@@ -66,6 +66,12 @@ void detachValue(Module& module, const Function& entry) {
 
 void addTangents(Module& module, Function* entry, Diagnostics& diagnostics) {
   const PointsTo pointsTo(entry);
+  // A container has room for one set of tangents beside it.
+  pointsTo.forEachOp([&](const Op* op) {
+    if (isCallOf(op, {RuntimeFunction::keep_tangents, RuntimeFunction::tangents_beside}))
+      diagnostics.error(op->location, "a loop within sg::grad carries a sharded container, so only reverse mode can "
+                                      "differentiate that gradient; take f_grad or f_vjp");
+  });
   const Activity activity(pointsTo);
   const Limits limits(pointsTo, activity, Limits::Forward);
   const Shadows shadows(module, pointsTo, activity, Shadows::ForTangents);

@@ -1,5 +1,6 @@
 #include "AD/Forward/TangentLifetimes.h"
 
+#include "AD/StagePlanner.h"
 #include "Analysis/LoopMemory.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -21,6 +22,20 @@ llvm::DenseSet<const Op*> sitesThatOutliveIterations(const PointsTo& pointsTo) {
       if (memory.outlivesIteration(&object) && memory.contents().makes(&object)) sites.insert(object.site);
   });
   return sites;
+}
+
+bool canRewind(const PointsTo& pointsTo, const Loop* loop, llvm::function_ref<bool(const Allocate*)> isOnTape) {
+  const auto takesTape = [&](const Op* op) { return op && op->is<Allocate>() && isOnTape(op->as<Allocate>()); };
+  if (!usesTape(loop) && !BodyContents(loop).anyOp(takesTape)) return false;
+  const LoopMemory memory(pointsTo, loop);
+  const auto endsWithTape = [&](const Object* object) {
+    return takesTape(object->site) || (object->site && allocatedIn(Region::tangents, object->site->result()));
+  };
+  const auto isLeftOnTape = [&](const Object& object) {
+    return memory.outlivesIteration(&object) && memory.contents().makes(&object) &&
+           takesTape(object.isAdopted() ? object.site->as<Adopt>()->data()->op : object.site);
+  };
+  return !memory.survivingNestedContainer(endsWithTape) && llvm::none_of(pointsTo.objects(), isLeftOnTape);
 }
 
 bool mayRepeat(const Object* object) {
@@ -67,21 +82,25 @@ void tieTangentsToValues(Module& module, const PointsTo& pointsTo, const Shadows
 
 void rewindEachIteration(Function* entry) {
   const PointsTo pointsTo(entry);
+  const auto isOnTape = [](const Allocate* site) { return site->region == Region::tape; };
+  pointsTo.forEach<Loop>([&](Loop* loop) { loop->rewindsTape |= canRewind(pointsTo, loop, isOnTape); });
+}
+
+bool rewindPassiveLoops(Function* entry) {
+  if (!anyReachableOp(entry, [](const Op* op) { return op->is<Loop>() && usesTape(op); }) ||
+      anyReachableOp(entry, [](const Op* op) { return op->is<Checkpoint>(); }))
+    return false;
+  const PointsTo pointsTo(entry);
+  const Activity activity(pointsTo);
+  // What the reverse sweep reads of the heap moves to the tape.
+  const auto mayGoOnTape = [](const Allocate* site) { return site->region != Region::block; };
+  bool changed = false;
   pointsTo.forEach<Loop>([&](Loop* loop) {
-    if (!usesTape(loop)) return;
-    const LoopMemory memory(pointsTo, loop);
-    const auto isOnTape = [](const Object* object) {
-      const Allocate* site = object->site ? object->site->as<Allocate>() : nullptr;
-      return site && (site->region == Region::tape || site->region == Region::tangents);
-    };
-    const auto isLeftOnTape = [&](const Object& object) {
-      if (!memory.outlivesIteration(&object) || !memory.contents().makes(&object)) return false;
-      return allocatedIn(Region::tape, object.isAdopted() ? object.site->as<Adopt>()->data() : object.site->result()) !=
-             nullptr;
-    };
-    if (!memory.survivingNestedContainer(isOnTape) && llvm::none_of(pointsTo.objects(), isLeftOnTape))
-      loop->rewindsTape = true;
+    if (usesTape(loop) && !BodyContents(loop).anyOp([&](const Op* op) { return touchesDerivative(op, activity); }) &&
+        canRewind(pointsTo, loop, mayGoOnTape))
+      changed = loop->rewindsTape = true;
   });
+  return changed;
 }
 
 } // namespace sgc

@@ -12,5 +12,7 @@ void tieTangentsToValues(Module& module, const PointsTo& pointsTo, const Shadows
 // Has each iteration of a loop take back what it put on the tape, unless a later one needs that. Only for code that has
 // no reverse sweep.
 void rewindEachIteration(Function* entry);
+// The same in front of a reverse sweep, for the loops of distributed operations that touch no derivative.
+bool rewindPassiveLoops(Function* entry);
 
 } // namespace sgc

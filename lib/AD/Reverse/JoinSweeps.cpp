@@ -1,5 +1,6 @@
 #include "AD/Reverse/JoinSweeps.h"
 
+#include "AD/Reverse/SaveInMemory.h"
 #include "IR/Clone.h"
 
 namespace sgc {
@@ -32,31 +33,23 @@ bool returnResult(Module& module, Function* entry) {
   return true;
 }
 
-bool joinSweeps(Module& module, Function* forward, const Function* backward) {
-  const auto staysOnTape = [&](const Op* op) {
+bool savesInLoops(const Function* forward) {
+  return anyOp(forward->body, [&](const Op* op) {
     if (op->is<Push>()) return isInLoop(op->parent);
     return op->is<Allocate>() && allocatedIn(Region::tape, op->result()) && op->parent != forward->body;
-  };
-  if (anyOp(forward->body, staysOnTape)) return false;
+  });
+}
 
+bool joinSweeps(Module& module, Function* forward, const Function* backward) {
+  const auto needsRuntime = [](const Op* op) {
+    return op->is<Stage, Call, RuntimeCall>() || (op->is<GeneratedOp>() && !op->is<Pop>());
+  };
+  if (anyOp(backward->body, needsRuntime)) return false;
   Builder b(module, forward->body);
   Cloner copies(module);
   for (const Value* seed : backward->body->arguments) copies.map(seed, b.real(seed->type, 1));
   copies.cloneOps(backward->body, forward->body);
-
-  Block variables;
-  llvm::DenseMap<std::int64_t, Values> places; // by pair
-  b.rewriteAll(forward->body, [&](Op* op) {
-    if (Allocate* memory = op->as<Allocate>(); memory && memory->region == Region::tape) memory->region = Region::block;
-    if (!op->is<TapeTransfer>()) return b.block->append(op);
-    Values& own = places[op->as<TapeTransfer>()->pair];
-    for (Value* value : op->operands) {
-      b.within(&variables, [&] { own.push_back(b.local(value->type.size())->result()); });
-      b.store(own.back(), value);
-    }
-    for (const auto [result, place] : llvm::zip(op->results, own)) result->replacement = b.load(place, result->type);
-  });
-  forward->body->take(forward->body->ops.begin(), variables);
+  saveInMemory(module, *forward);
   return true;
 }
 

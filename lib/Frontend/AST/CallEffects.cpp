@@ -84,7 +84,7 @@ bool mayAdopt(const FunctionDecl* callee) {
 bool isThreadSafe(const FunctionDecl* callee) { return isOutput(callee) || isListed(callee, Listed::Synchronizes); }
 
 bool isRuntimeValue(QualType type) {
-  return isShardedContainer(type) || llvm::any_of(std::array{"Storage", "Layout", "TaskPlan", "Range"},
+  return isShardedContainer(type) || llvm::any_of(std::array{"Storage", "Layout", "TaskPlan", "Range", "LinearSystem"},
                                                   [&](StringRef name) { return isRuntimeClass(type, name); });
 }
 

@@ -108,7 +108,8 @@ Treatment treatmentOf(const FunctionDecl* callee, const FunctionDecl* caller) {
 
 bool isPlainFunction(const FunctionDecl* function) {
   if (isStandard(function)) return llvm::none_of(classesOf(function), isNativeClass);
-  if (isRuntime(function)) return ownerOf(function) && isPlainClass(ownerOf(function));
+  if (isRuntime(function))
+    return ownerOf(function) ? isPlainClass(ownerOf(function)) : simpleName(function) == "struct_fields";
   return isInNamespace(function, "shardgrad::prelude") || isEigen(function) || !isLibrary(function);
 }
 

@@ -55,7 +55,9 @@ public:
                                             {"aux", aux},
                                             {"scalar", entry.isScalar},
                                             {"jvp", entry.wantsJvp},
-                                            {"hvp", entry.wantsHvp}});
+                                            {"hvp", entry.wantsHvp},
+{"jacobian", entry.wantsJacobian},
+{"hessian", entry.wantsHessian}});
   }
 
 private:

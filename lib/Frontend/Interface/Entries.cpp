@@ -5,6 +5,7 @@
 #include "Frontend/Interface/ComparedClasses.h"
 #include "Frontend/Interface/DefaultArguments.h"
 #include "Frontend/Lowering/EntryPoint.h"
+#include "Support/CppText.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
@@ -86,6 +87,13 @@ bool hasPublicDefault(Sema& sema, QualType type) {
   return constructor && !constructor->isDeleted() && constructor->getAccess() == AS_public;
 }
 
+llvm::SmallVector<const FunctionDecl*> instancesOfGrad(ASTContext& ast) {
+  const auto* runtime = ast.getTranslationUnitDecl()->lookup(&ast.Idents.get("shardgrad")).find_first<NamespaceDecl>();
+  const auto* pattern = runtime->lookup(&ast.Idents.get("grad")).find_first<FunctionTemplateDecl>();
+  return llvm::to_vector_of<const FunctionDecl*>(
+      llvm::make_filter_range(pattern->specializations(), [](const FunctionDecl* each) { return each->isUsed(); }));
+}
+
 class EntryFinder {
 public:
   explicit EntryFinder(Unit& unit) : unit(unit), sources(unit.ast.getSourceManager()) {}
@@ -101,6 +109,7 @@ public:
     if (interface.entries.empty() && !unit.diagnostics.hasErrors())
       unit.diagnostics.error(unit.locate(sources.getLocForStartOfFile(sources.getMainFileID()), nullptr),
                              "this file defines no entry point; mark a function SG_DIFFERENTIABLE");
+    for (const FunctionDecl* instance : instancesOfGrad(unit.ast)) addGradient(instance);
     unit.lowerPending();
     interface.differentiated = unit.boundary.records;
     interface.compared = std::move(compared.records);
@@ -318,10 +327,12 @@ private:
     Entry entry = nameEntry(declaration);
     bool wantsSelf = false;
     for (const StringRef word : wordsAfterWith(function)) {
-      if (!llvm::is_contained({"", "jvp", "hvp", "self"}, word))
-        return refuse(function, "SG_WITH takes jvp, hvp and self, not '" + word + "'");
-      entry.wantsJvp |= word == "jvp";
-      entry.wantsHvp |= word == "hvp";
+      if (!llvm::is_contained({"", "jvp", "hvp", "jacobian", "hessian", "self"}, word))
+        return refuse(function, "SG_WITH takes jvp, hvp, jacobian, hessian and self, not '" + word + "'");
+      entry.wantsJacobian |= word == "jacobian";
+      entry.wantsHessian |= word == "hessian";
+      entry.wantsJvp |= word == "jvp" || entry.wantsJacobian;
+      entry.wantsHvp |= word == "hvp" || entry.wantsHessian;
       wantsSelf |= word == "self";
     }
     if (wantsSelf && !hasThis(function)) return refuse(function, "SG_WITH(self) needs a member that is not static");
@@ -335,7 +346,8 @@ private:
     entry.isScalar = (entry.hasAux ? firstTemplateArgument(result) : result)->isRealFloatingType();
     if (!holdsReals(result) || result->isReferenceType())
       return refuse(function, "an entry point must return, by value, something that has a derivative");
-    if (entry.wantsHvp && !entry.isScalar) return refuse(function, "hvp needs a function that returns one real");
+    if (entry.wantsHvp && !entry.isScalar)
+      return refuse(function, llvm::Twine(entry.wantsHessian ? "hessian" : "hvp") + " needs a function that returns one real");
     Boundary::Problem problem{isStandardClass(result, "span") ? result : unit.boundary.describe(result)};
     if (problem && isEigenMapOrRef(problem.type)) problem.cause = Boundary::Problem::View;
     if (problem) refuseType(function, problem);
@@ -359,6 +371,34 @@ private:
     lowerEntry(unit, entry.function, declaration);
     interface.entries.push_back(std::move(entry));
     declarations.push_back(std::move(declaration));
+  }
+
+  void addGradient(const FunctionDecl* instance) {
+    const Location* use = unit.locate(instance->getPointOfInstantiation(), nullptr);
+    const ArrayRef<TemplateArgument> arguments = instance->getTemplateSpecializationArgs()->asArray();
+    if (arguments[0].getKind() != TemplateArgument::Declaration || !isNameable(arguments[0].getAsDecl()) ||
+        !llvm::all_of(instance->parameters(), [](const ParmVarDecl* each) { return isNameable(each->getType()); })) {
+      unit.diagnostics.error(use, "the generated file cannot name this function or the types of its arguments; "
+                                  "declare them at namespace scope, and pass no lambda");
+      return;
+    }
+    Entry entry{.isInternal = true, .wantsVjp = false, .wantsValue = true};
+    entry.gradArguments = unit.spell.templateArguments(arguments);
+    entry.name = simpleName(arguments[0].getAsDecl()).str() + "_" + shortHash(entry.gradArguments);
+    entry.namespaces = {{"shardgrad", false}, {"detail", false}, {"", false}};
+    entry.resultType = unit.spell.type(instance->getReturnType());
+    EntryDeclaration declaration{instance};
+    for (const ParmVarDecl* parameter : instance->parameters()) {
+      declaration.parameters.push_back(parameter);
+      addParameter(entry, parameter, false);
+      entry.parameters.back().name = "argument" + std::to_string(entry.parameters.size());
+    }
+    entry.function = unit.module.addFunction("grad.entry");
+    entry.function->isEntry = true;
+    entry.function->location = use;
+    entry.function->differentiable.resize(entry.parameters.size() + 1);
+    lowerEntry(unit, entry.function, declaration);
+    interface.gradients.push_back(std::move(entry));
   }
 
   Unit& unit;

@@ -1,8 +1,10 @@
 #include "Frontend/Lowering/Intrinsics.h"
 
 #include "Frontend/AST/CallEffects.h"
+#include "Frontend/Lowering/EntryPoint.h"
 #include "Frontend/Lowering/Heap.h"
 #include "Frontend/Lowering/NativeCalls.h"
+#include "Ops/InnerDerivative.h"
 
 namespace sgc {
 using namespace clang;
@@ -89,6 +91,29 @@ Value* lowerOriginalCall(FunctionBuilder& b, const CallSite& call) {
   return result;
 }
 
+// tangent<function>(x, closure, companion), and the other kinds
+Value* lowerInnerDerivative(FunctionBuilder& b, const CallSite& call, InnerKind kind) {
+  const auto* function = cast<FunctionDecl>(call.callee->getTemplateSpecializationArgs()->get(0).getAsDecl());
+  b.unit.requireDefinition(function);
+  auto* op = b.create<InnerDerivative>(call.arguments, {}, kind);
+  if (kind != InnerKind::linearize) {
+    op->callee = b.unit.functionFor(function);
+    return call.resultType->isVoidType() ? nullptr : b.module.addResult(op, b.typeOf(call.resultType));
+  }
+  const QualType type = function->getReturnType(), system = call.types[2].getNonReferenceType();
+  if (!isNameable(type) || !b.unit.boundary.describe(type).isNull())
+    b.unsupported("a solution of type '" + type.getAsString(b.ast.getPrintingPolicy()) + "'",
+                  "use numbers, vectors, matrices, a Sharded, or a plain struct at namespace scope");
+  op->type = b.module.keep(b.unit.spell.type(type));
+  op->system = {.bytes = b.unit.sizeOf(system), .type = b.module.keep(b.unit.spell.type(system)), .isRuntimeValue = true};
+  op->callee = b.module.addFunction("residual.entry");
+  op->callee->isEntry = true;
+  op->callee->differentiable = {false, true, false};
+  op->callee->location = op->location;
+  lowerEntry(b.unit, op->callee, {function, {function->getParamDecl(0), function->getParamDecl(1)}});
+  return nullptr;
+}
+
 } // namespace
 
 Value* lowerIntrinsic(FunctionBuilder& b, const CallSite& call) {
@@ -134,6 +159,8 @@ Value* lowerIntrinsic(FunctionBuilder& b, const CallSite& call) {
 
   if (name == "deallocate") return deallocate(b, arguments[0], call.types[0]->getPointeeType()), nullptr;
   if (name == "primitive") return lowerPrimitive(b, call);
+  if (const auto kind = enumNamed<InnerKind>(name)) return lowerInnerDerivative(b, call, *kind);
+  if (name == "solved") return b.create<Solved>({}), nullptr;
   // Any other is the op of its name.
   return b.create(*OpInfo::named(name), arguments, b.typeOf(call.resultType))->result();
 }

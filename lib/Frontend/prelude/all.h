@@ -3,6 +3,7 @@
 
 #include "blas.h"
 #include "containers.h"
+#include "derivatives.h"
 #include "lapack.h"
 #include "maths.h"
 #include "neighbours.h"

@@ -42,16 +42,15 @@ public:
     within([&] {
       withinInner([&] {
         if (entry.isScalar) declareStruct(type("gradient"), valueFields(), true);
-        declareStruct(type("cotangents"), "", true);
-        declareStruct(type("vjp_result"),
-                      formatv("{0}  std::shared_ptr<::shardgrad::detail::Recording> recording;\n\n  {1} pullback(const "
-                              "{2}& d_value) const;\n",
-                              valueFields(), type("cotangents"), valueType()),
-                      false);
+        if (entry.wantsVjp) declarePullback();
         if (entry.wantsJvp)
           declareStruct(type("jvp_result"), valueFields() + "  " + valueType() + " d_value{};\n", false);
         if (entry.wantsHvp)
           declareStruct(type("hvp_result"), valueFields() + derivativeFields("d_") + derivativeFields("h_"), false);
+        if (entry.wantsJacobian) declareStruct(dense("jacobian").result, valueFields() + jacobianFields(), false);
+        if (entry.wantsHessian)
+          declareStruct(dense("hessian").result,
+                        valueFields() + derivativeFields("d_") + "  ::shardgrad::Matrix hessian;\n", false);
         for (const Signature& each : signatures()) out << head(each, !entry.isOverloaded) << ";\n";
         if (entry.isScalar) defineShorthands();
       });
@@ -67,10 +66,12 @@ public:
     if (isCollective) globals = globalsReadBy(entry.function);
     within([&] {
       withinInner([&] {
-        defineVjp(compiled.pullback, compiled.rereadsShards, names);
+        if (entry.wantsVjp) defineVjp(compiled.pullback, compiled.rereadsShards, names);
         if (entry.wantsValue) defineValue(compiled.value, names);
         if (entry.wantsJvp) defineTangent(tangentSignature("jvp"), {compiled.jvp, nullptr}, names);
         if (entry.wantsHvp) defineTangent(tangentSignature("hvp"), compiled.hvp, names);
+        if (entry.wantsJacobian) defineJacobian();
+        if (entry.wantsHessian) defineHessian();
         if (!entry.isScalar) return;
         defineGradient(compiled.gradient, names);
         defineCheck();
@@ -111,13 +112,18 @@ private:
     return {type(kind + "_result"), type(kind), "", "", true};
   }
 
+  Signature dense(const std::string& kind) const { return {type(kind + "_result"), type(kind)}; }
+
   // The public functions that the generated source defines.
   std::vector<Signature> signatures() const {
-    std::vector<Signature> all{vjp()};
+    std::vector<Signature> all;
+    if (entry.wantsVjp) all.push_back(vjp());
     if (entry.wantsValue) all.push_back(value());
     if (entry.isScalar) all.push_back(gradInto());
     if (entry.wantsJvp) all.push_back(tangentSignature("jvp"));
     if (entry.wantsHvp) all.push_back(tangentSignature("hvp"));
+    if (entry.wantsJacobian) all.push_back(dense("jacobian"));
+    if (entry.wantsHessian) all.push_back(dense("hessian"));
     return all;
   }
 
@@ -157,6 +163,14 @@ private:
           return p.gradientType.empty()
                      ? ""
                      : formatv("  {0} {1}{2}{3};\n", p.gradientType, prefix, p.name, p.lacksDefault ? "" : "{}").str();
+        },
+        "");
+  }
+
+  std::string jacobianFields() const {
+    return each(
+        [&](const Parameter& p, std::size_t) {
+          return p.gradientType.empty() ? "" : formatv("  ::shardgrad::detail::JacobianOf<{0}, {1}> J_{2};\n", valueType(), p.gradientType, p.name).str();
         },
         "");
   }
@@ -206,6 +220,15 @@ private:
 
   void declareStruct(const std::string& name, const std::string& members, bool withDerivatives) {
     out << "struct " << name << " {\n" << members << (withDerivatives ? derivativeFields("d_") : "") << "};\n\n";
+  }
+
+  void declarePullback() {
+    declareStruct(type("cotangents"), "", true);
+    declareStruct(type("vjp_result"),
+                  formatv("{0}  std::shared_ptr<::shardgrad::detail::Recording> recording;\n\n  {1} pullback(const "
+                          "{2}& d_value) const;\n",
+                          valueFields(), type("cotangents"), valueType()),
+                  false);
   }
 
   // These are inline, so that only a program that checks its gradient has to compile the plain function for that.
@@ -415,10 +438,41 @@ private:
         << endCall(gradient);
   }
 
-  void defineCheck() {
-    const std::string passed = each([](const Parameter& p, std::size_t) {
+  std::string reusableArguments() const {
+    return each([](const Parameter& p, std::size_t) {
       return formatv("::shardgrad::detail::reusable_argument<{0}>({1})", p.declaredType, p.name).str();
     });
+  }
+
+  // A lambda that calls another generated function on the same arguments, and on any tangents that it is given.
+  std::string calling(const Signature& signature) const {
+    return formatv("[&](const auto&... {0}) {{ return {1}({2}); }", call, qualified(signature.name),
+                   after(reusableArguments(), call + "..."));
+  }
+
+  // A lambda that ties the fields of a result that have a prefix.
+  std::string tying(const std::string& prefix) const {
+    return formatv("[]([[maybe_unused]] auto& {0}) {{ return std::tie({1}); }", call,
+                   eachDifferentiable(("{3}." + prefix + "{0}").c_str()));
+  }
+
+  void defineJacobian() {
+    out << head(dense("jacobian"), false) << " {\n" << declareResult(dense("jacobian").result, {});
+    out << formatv("  ::shardgrad::detail::fill_jacobians({0}, std::tie({1}),\n    {2},\n    {3},\n    {4});\n", gradient,
+                   eachDifferentiable("{2}.J_{0}"), calling(tangentSignature("jvp")), calling(vjp()),
+                   after(tying("d_"), eachDifferentiable("{0}")))
+        << "  return " << gradient << ";\n}\n\n";
+  }
+
+  void defineHessian() {
+    out << head(dense("hessian"), false) << " {\n" << declareResult(dense("hessian").result);
+    out << formatv("  ::shardgrad::detail::fill_hessian({0},\n    {1},\n    {2},\n    {3});\n", gradient,
+                   calling(tangentSignature("hvp")), tying("d_"), after(tying("h_"), eachDifferentiable("{0}")))
+        << "  return " << gradient << ";\n}\n\n";
+  }
+
+  void defineCheck() {
+    const std::string passed = reusableArguments();
     const std::string varied =
         each([&](const Parameter& p, std::size_t) { return p.gradientType.empty() ? p.name : p.name + keptSuffix; });
     out << "SG_WRAPPER " << head(checkAgainst(), false) << " {\n";

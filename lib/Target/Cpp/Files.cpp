@@ -10,6 +10,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 
 namespace sgc {
@@ -27,6 +29,14 @@ void defineNotes(const std::string& scope, llvm::raw_ostream& out) {
       << "template <class T> void note_object(Tape& tape, T* x) { Walk<Fields>::note(tape, *x, Lasts::with_tape); }\n"
       << "template <class T> void note_shadow(Tape& tape, T* d) { Walk<Fields>::note(tape, *d, Lasts::with_tape, "
          "true); }\n\n";
+}
+
+void offerToPlainCode(const Entry& entry, llvm::raw_ostream& out) {
+  const auto types = llvm::map_range(entry.parameters, [](const Parameter& each) { return each.declaredType; });
+  out << llvm::formatv("\nnamespace shardgrad::detail {{\ntemplate <> struct PlainGradient{0} {{\n"
+                       "  static {1} run(const auto&... arguments) {{ return {2}_sg_value(arguments...); }\n};\n"
+                       "template auto generated_gradient{0}({3}) -> {1};\n} // namespace shardgrad::detail\n",
+                       entry.gradArguments, entry.resultType, entry.name, llvm::join(types, ", "));
 }
 
 } // namespace
@@ -81,8 +91,13 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   includeFor("linalg/matrix.h", [](const Op* op) { return op->is<MatrixOp>(); });
   includeFor("simd/multiply_matrices.h", [](const Op* op) { return op->is<MultiplyMatrices>(); });
   includeFor("simd/contract.h", [](const Op* op) { return op->is<Contract>(); });
+  if (llvm::any_of(interface.entries, [](const Entry& each) { return each.wantsJacobian || each.wantsHessian; }))
+    out << "#include <shardgrad/ad/dense.h>\n";
+  if (!interface.gradients.empty()) out << "#include <shardgrad/ad/plain_gradients.h>\n";
 
   emitGlobalDeclarations(functions, out);
+  for (const CompiledEntry& compiled : entries)
+    if (compiled.entry->isInternal) declareEntryPoint(*compiled.entry, out);
   out << "\nSG_BEGIN_GENERATED\nnamespace shardgrad::detail {\n\n";
   emitMembers(interface.differentiated, out);
   const std::string scope = scopeFor(names, entries);
@@ -93,6 +108,7 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   Names variables = emitFunctions(functions, {interface.isReserved, names.hasLineDirectives}, out);
   out << "\n} // namespace " << scope << "\n} // namespace\n} // namespace shardgrad::detail\nSG_END_GENERATED\n";
   for (const CompiledEntry& compiled : entries) defineEntryPoint(compiled, variables, scope, out);
+  for (const Entry& entry : interface.gradients) offerToPlainCode(entry, out);
   return text;
 }
 

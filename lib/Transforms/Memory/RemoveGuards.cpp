@@ -115,7 +115,7 @@ void trackHeapMemory(Module& module, Function* entry) {
     removeGuards(function->body, needless);
     bool changed = countOps(function->body) < size;
     walkEach<Allocate>(function->body, [&](Allocate* op) {
-      if (!op->isOnHeap()) return;
+      if (!op->isOnHeap() || op->region == Region::tangents) return;
       const Object* object = pointsTo.of(op->result()).front().object;
       op->region = shared.contains(object) ? Region::heap : Region::tracked;
       op->confined = !shared.contains(object) && !guarded.contains(object);

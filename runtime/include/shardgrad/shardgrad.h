@@ -7,6 +7,7 @@
 #include <shardgrad/data/containers.h>
 #include <shardgrad/data/create.h>
 #include <shardgrad/data/gather.h>
+#include <shardgrad/data/matrix.h>
 #include <shardgrad/data/random.h>
 #include <shardgrad/data/reshard.h>
 #include <shardgrad/data/roll.h>
@@ -18,6 +19,7 @@
 #include <shardgrad/io/csv.h>
 #include <shardgrad/io/npy.h>
 #include <shardgrad/ops/balance.h>
+#include <shardgrad/ops/derivatives.h>
 #include <shardgrad/ops/group_by.h>
 #include <shardgrad/ops/indexed.h>
 #include <shardgrad/ops/map.h>

@@ -16,7 +16,11 @@ _SUMMARIES = {
     "check_grad": "Compares the gradient of `{}` with finite differences.",
     "jvp": "The value of `{}`, and its derivative along the tangents.",
     "hvp": "The value and gradient of `{}`, and its Hessian times the tangents.",
+    "jacobian": "The value of `{}`, and its Jacobian by each differentiable argument.",
+    "hessian": "The value and gradient of `{}`, and its Hessian by all differentiable arguments.",
 }
+_DOUBLE = _kinds.Number("float64")
+_MATRIX = _kinds.Matrix(_DOUBLE, (None, None), (None, None), "C")
 
 
 def describe(module: str, texts: Iterable[str], evaluate: Evaluate) -> Description:
@@ -75,6 +79,16 @@ class _Entry:
         if self.entry["hvp"]:
             fields = self.outputs + derivatives + self._derivatives("h_")
             self._add_function("hvp", self._result("hvp_result", fields), with_tangents)
+        if self.entry["jacobian"]:
+            jacobians = [Field(each.name, self._jacobian_by(each.kind)) for each in self._derivatives("J_")]
+            self._add_function("jacobian", self._result("jacobian_result", self.outputs + jacobians))
+        if self.entry["hessian"]:
+            fields = [*self.outputs, *derivatives, Field("hessian", _MATRIX)]
+            self._add_function("hessian", self._result("hessian_result", fields))
+
+    def _jacobian_by(self, parameter: Kind) -> Kind:
+        stays_sharded = isinstance(self.value, _kinds.Sharded) and not isinstance(parameter, _kinds.Sharded)
+        return _kinds.Rows(_DOUBLE) if stays_sharded else _MATRIX
 
     def _unused(self, name: str) -> str:
         return python_name(name, [each.name for each in self.parameters])

@@ -1,6 +1,8 @@
 // What a generated header needs.
 #pragma once
 
+#include <shardgrad/data/containers.h>
+#include <shardgrad/data/matrix.h>
 #include <shardgrad/support/views.h>
 
 #include <iosfwd>
@@ -37,6 +39,10 @@ template <class T, std::size_t N> struct Tangent<std::span<T, N>> {
 };
 /// How the tangent of a parameter is passed.
 template <class Param> using TangentOf = typename Tangent<std::remove_cvref_t<Param>>::type;
+
+template <class Value, class Param>
+using JacobianOf =
+    std::conditional_t<Container<Value> && !Container<std::remove_cvref_t<Param>>, Rows<double>, Matrix>;
 
 /// An object that is fit to become the gradient of `x`.
 template <class D, class X> D blank_gradient([[maybe_unused]] const X& x) {

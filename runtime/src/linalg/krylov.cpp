@@ -1,0 +1,196 @@
+// Each method gives a correction for a residual, and may fail. The true residual decides whether it is kept. Every
+// decision rests on sums over all ranks, so that they take the same steps.
+#include "linalg/krylov.h"
+
+#include <shardgrad/exec/stage.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+namespace shardgrad::detail {
+namespace {
+
+class KrylovSolver {
+public:
+  using Numbers = LinearSystem::Numbers;
+
+  KrylovSolver(const LinearSystem::Product& times, bool is_sharded) : times_(times), is_sharded_(is_sharded) {}
+
+  Numbers solve(Numbers b, double epsilon) {
+    // A power of two near its size keeps the squares in range.
+    double size = 0;
+    for (const double entry : b) size += std::abs(entry);
+    size = total(size);
+    if (size == 0) return b;
+    if (!std::isfinite(size)) return Numbers(b.size(), std::numeric_limits<double>::quiet_NaN());
+    const double unit = std::ldexp(1.0, std::ilogb(size));
+    for (double& entry : b) entry /= unit;
+
+    const double start = norm(b);
+    goal_ = std::pow(epsilon, 0.7) * start;
+    patience_ = 50 + static_cast<std::size_t>(std::min(total(static_cast<double>(b.size())), 20'000.0));
+    Estimate best{Numbers(b.size()), b, start};
+    if (is_symmetric_along(b, epsilon)) refine(best, b, &KrylovSolver::conjugate_gradients, 0.5);
+    refine(best, b, &KrylovSolver::stabilized_biconjugate_gradients, 0.5);
+    if (best.error > std::sqrt(epsilon) * start) refine(best, b, &KrylovSolver::minimal_residual, 0.99);
+    if (best.error > std::sqrt(epsilon) * start)
+      throw std::runtime_error("shardgrad: the linear solve for the derivative of 'implicit' did not converge; the "
+                               "Jacobian of the residual is singular, or needs a preconditioner within the residual");
+    for (double& entry : best.x) entry *= unit;
+    return std::move(best.x);
+  }
+
+private:
+  struct Estimate {
+    Numbers x, residual;
+    double error;
+  };
+
+  // Tells a method to stop when it has arrived, has broken down, or has long made no headway.
+  class Progress {
+  public:
+    explicit Progress(const KrylovSolver& solver) : solver_(solver) {}
+    bool goes_on(double error) {
+      if (error < 0.5 * least_) least_ = error, idle_ = 0;
+      return std::isfinite(error) && error > 0.5 * solver_.goal_ && ++idle_ <= solver_.patience_;
+    }
+
+  private:
+    const KrylovSolver& solver_;
+    double least_ = std::numeric_limits<double>::infinity();
+    std::size_t idle_ = 0;
+  };
+
+  double total(double mine) const {
+    if (is_sharded_) all_reduce({&mine, 1});
+    return mine;
+  }
+
+  double dot(const Numbers& x, const Numbers& y) const {
+    std::array<double, 8> sums{}; // apart, so that they fill vectors
+    const std::size_t whole = x.size() - x.size() % sums.size();
+    for (std::size_t i = 0; i < whole; i += sums.size())
+      for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += x[i + k] * y[i + k];
+    double sum = 0;
+    for (std::size_t i = whole; i < x.size(); ++i) sum += x[i] * y[i];
+    for (const double part : sums) sum += part;
+    return total(sum);
+  }
+  double norm(const Numbers& x) const { return std::sqrt(dot(x, x)); }
+
+  // y = a x + c y
+  static void combine(double a, const Numbers& x, double c, Numbers& y) {
+    for (std::size_t i = 0; i < y.size(); ++i) y[i] = a * x[i] + c * y[i];
+  }
+
+  // Repeats a method while it shrinks the true residual by `least_gain`.
+  void refine(Estimate& best, const Numbers& b, Numbers (KrylovSolver::*method)(Numbers) const, double least_gain) {
+    for (bool gains = true; gains && best.error > goal_;) {
+      Numbers x = (this->*method)(best.residual);
+      combine(1, best.x, 1, x);
+      Numbers residual = times_(x);
+      combine(1, b, -1, residual);
+      const double error = norm(residual);
+      gains = error < least_gain * best.error;
+      if (error < best.error) best = {std::move(x), std::move(residual), error};
+    }
+  }
+
+  bool is_symmetric_along(const Numbers& b, double epsilon) const {
+    const Numbers once = times_(b);
+    const double square = dot(once, once);
+    return std::abs(dot(b, times_(once)) - square) <= std::pow(epsilon, 0.75) * square;
+  }
+
+  // It gives up as soon as the matrix shows that it is not definite, or not symmetric.
+  Numbers conjugate_gradients(Numbers r) const {
+    Numbers x(r.size()), direction = r;
+    Progress progress(*this);
+    for (double square = dot(r, r), last_step = 0; progress.goes_on(std::sqrt(square));) {
+      const Numbers image = times_(direction);
+      const double step = square / dot(direction, image);
+      if (!std::isfinite(step) || step * last_step < 0 || !(std::abs(step * dot(r, image) - square) < 1e-3 * square))
+        break;
+      combine(step, direction, 1, x);
+      combine(-step, image, 1, r);
+      const double next = dot(r, r);
+      combine(1, r, next / square, direction);
+      square = next, last_step = step;
+    }
+    return x;
+  }
+
+  // BiCGSTAB, after van der Vorst.
+  Numbers stabilized_biconjugate_gradients(Numbers r) const {
+    const Numbers shadow = r;
+    Numbers x(r.size()), direction = r;
+    Progress progress(*this);
+    for (double rho = dot(shadow, r); progress.goes_on(norm(r));) {
+      const Numbers image = times_(direction);
+      const double alpha = rho / dot(shadow, image);
+      if (!std::isfinite(alpha)) break;
+      combine(alpha, direction, 1, x);
+      combine(-alpha, image, 1, r);
+      const Numbers pushed = times_(r);
+      const double omega = dot(pushed, r) / dot(pushed, pushed);
+      if (!std::isnormal(omega)) break;
+      combine(omega, r, 1, x);
+      combine(-omega, pushed, 1, r);
+      const double next = dot(shadow, r);
+      combine(-omega, image, 1, direction);
+      combine(1, r, next / rho * alpha / omega, direction);
+      rho = next;
+    }
+    return x;
+  }
+
+  // One cycle of GMRES, after Saad and Schultz. It is the slowest, but never makes a residual larger.
+  Numbers minimal_residual(Numbers r) const {
+    constexpr std::size_t longest_cycle = 50;
+    std::vector<Numbers> basis, columns; // the latter of a triangle
+    Numbers cosines, sines, rest{norm(r)}, x(r.size());
+    for (double length = rest[0]; basis.size() < longest_cycle && std::abs(rest.back()) > 0.5 * goal_;) {
+      for (double& entry : r) entry /= length;
+      basis.push_back(std::move(r));
+      r = times_(basis.back());
+      Numbers column;
+      for (const Numbers& earlier : basis) combine(-column.emplace_back(dot(earlier, r)), earlier, 1, r);
+      length = norm(r);
+      for (std::size_t k = 0; k < cosines.size(); ++k) {
+        const double upper = cosines[k] * column[k] + sines[k] * column[k + 1];
+        column[k + 1] = cosines[k] * column[k + 1] - sines[k] * column[k];
+        column[k] = upper;
+      }
+      const double diagonal = std::hypot(column.back(), length);
+      if (!std::isnormal(diagonal)) break;
+      cosines.push_back(column.back() / diagonal), sines.push_back(length / diagonal);
+      column.back() = diagonal;
+      columns.push_back(std::move(column));
+      rest.push_back(-sines.back() * rest.back());
+      rest[rest.size() - 2] *= cosines.back();
+    }
+    for (std::size_t k = columns.size(); k-- > 0;) {
+      const double weight = rest[k] / columns[k][k];
+      for (std::size_t i = 0; i < k; ++i) rest[i] -= weight * columns[k][i];
+      combine(weight, basis[k], 1, x);
+    }
+    return x;
+  }
+
+  const LinearSystem::Product& times_;
+  bool is_sharded_;
+  double goal_ = 0;
+  std::size_t patience_ = 0;
+};
+
+} // namespace
+
+LinearSystem::Numbers solve_by_products(const LinearSystem::Product& times, LinearSystem::Numbers b, bool is_sharded,
+                                        double epsilon) {
+  return KrylovSolver(times, is_sharded).solve(std::move(b), epsilon);
+}
+
+} // namespace shardgrad::detail
