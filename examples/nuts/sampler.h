@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <random>
+#include <stdexcept>
 
 template <class Vector> struct Point {
   Vector position;
@@ -98,9 +100,18 @@ private:
     return 0.5 * sg::dot(state.momentum, state.velocity) - state.point.log_density;
   }
 
+  /// A step that is far too long can leave a distribution's domain, as when sigma overflows. That is a divergence.
+  Point<Vector> point_at(const Vector& position) const {
+    try {
+      return density_(position);
+    } catch (const std::domain_error&) {
+      return {position, -std::numeric_limits<double>::infinity(), sg::zeros_like(position)};
+    }
+  }
+
   Tree leapfrog(const State& from, double step) {
     const Vector halfway = moved(from.momentum, step / 2, from.point.gradient);
-    const Point<Vector> point = density_(moved(from.point.position, step, velocity_of(halfway)));
+    const Point<Vector> point = point_at(moved(from.point.position, step, velocity_of(halfway)));
     const State to = state_at(point, moved(halfway, step / 2, point.gradient));
 
     const double log_weight = start_energy_ - energy(to);
