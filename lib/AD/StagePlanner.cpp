@@ -75,9 +75,10 @@ bool isScaledByItself(const Stage* stage) {
 } // namespace
 
 bool touchesDerivative(const Op* op, const Activity& activity) {
-  const auto matters = [&](const Value* value) { return activity.isActive(value) || activity.hasShadow(value); };
   if (op->is<ForeignCall, Guard>()) return false;
-  return llvm::any_of(op->results, matters) || llvm::any_of(op->writtenPointers(), matters);
+  if (op->is<Allocation, Primitive>()) return activity.hasShadow(op->result());
+  return llvm::any_of(op->results, [&](const Value* result) { return activity.isActive(result); }) ||
+         llvm::any_of(op->writtenPointers(), [&](const Value* pointer) { return activity.hasShadow(pointer); });
 }
 
 StagePlanner::StagePlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, bool mayFuse)
@@ -122,9 +123,9 @@ bool StagePlanner::findReductions(const BodyContents& contents, StagePlan& plan)
 void StagePlanner::plan(const Stage* stage, bool mayFuse) {
   const BodyContents contents(stage);
   StagePlan& plan = plans[stage];
-  const bool usesShards = findReductions(contents, plan);
   const auto touches = [&](const Op* op) { return touchesDerivative(op, activity); };
   if (!touches(stage) && !contents.anyOp(touches)) return;
+  const bool usesShards = findReductions(contents, plan);
 
   const bool runsOnce = contents.anyOp([&](const Op* op) { return hasEffect(op, contents, pointsTo); });
   const bool hasFloats = contents.anyOp([&](const Op* op) {

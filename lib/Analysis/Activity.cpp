@@ -10,6 +10,7 @@ Activity::Activity(const PointsTo& pointsTo) : Flow(pointsTo) {
   pointsTo.forEachOp([&](const Op* op) {
     if (isNullable(op)) nullTangents.insert(op->operands[0]);
   });
+  findStoppedLoads();
   solve();
   for (bool grew = true; grew;) {
     grew = false;
@@ -42,7 +43,23 @@ bool Activity::canBeFilledNatively(const Object& object) const {
   return object.site && object.site->is<Allocate>() && llvm::none_of(object.cells, holdsShadowPointer);
 }
 
+void Activity::findStoppedLoads() {
+  pointsTo.forEach<StopGradient>([&](const StopGradient* op) {
+    if (const Load* load = op->input()->definedBy<Load>()) stoppedLoads.insert(load);
+  });
+  const auto noteUses = [&](llvm::ArrayRef<Value*> uses) {
+    for (const Value* use : uses) stoppedLoads.erase(use->op);
+  };
+  if (stoppedLoads.empty()) return;
+  for (const Function* function : pointsTo.functions()) noteUses(function->body->yields);
+  pointsTo.forEachOp([&](const Op* op) {
+    if (!op->is<StopGradient>()) noteUses(op->operands);
+    for (const Block* block : op->blocks) noteUses(block->yields);
+  });
+}
+
 void Activity::visit(const Op* op) {
+  if (stoppedLoads.contains(op)) return;
   followTransfers(op);
   if (ofInputs(op) || (pointsTo.mayYetBeLowered(op) && isGivenDerivative(op->as<ForeignCall>()))) markOutputs(op, op);
 }

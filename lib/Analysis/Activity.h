@@ -31,11 +31,13 @@ public:
   bool isFilledNatively(const Op* allocation) const { return filledNatively.contains(allocation); }
 
 private:
+  void findStoppedLoads();
   void visit(const Op* op) override;
 
   Varying parameter; // stands for the cause of a parameter's own activity
   llvm::DenseSet<const Object*> shadowed;
   llvm::DenseSet<const Op*> filledNatively;
+  llvm::DenseSet<const Op*> stoppedLoads; // whose results only `stop_gradient` takes
   llvm::DenseSet<const Value*> nullTangents; // pointers of forward mode that may be null
 };
 
