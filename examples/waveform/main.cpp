@@ -20,13 +20,16 @@ std::vector<double> hidden_speeds(std::size_t side) {
   return speeds;
 }
 
-std::vector<std::vector<double>> observe(const std::vector<double>& speeds, const Survey& survey) {
-  const std::vector<double> stiffness = stiffness_of(speeds, survey);
-  return sg::pmap(survey.sources.size(), [&](std::size_t shot) {
-    std::vector<double> samples;
-    propagate(stiffness, survey, shot, [&](std::size_t, double pressure) { samples.push_back(pressure); });
-    return samples;
+std::vector<Samples> observe(const std::vector<double>& speeds, const Survey& survey) {
+  std::vector<Samples> observed;
+  propagate(speeds, survey, [&](std::size_t /*step*/, const sg::Rows<double>& pressures) {
+    observed.push_back(sg::map(sg::zip(sg::range(pressures.size()), pressures), [&](std::size_t stacked, Row pressure) {
+      std::vector<double> heard;
+      for (const std::size_t col : survey.receivers_by_row[stacked % survey.size]) heard.push_back(pressure[col]);
+      return heard;
+    }));
   });
+  return observed;
 }
 
 double distance(std::vector<double> a, const std::vector<double>& b) {

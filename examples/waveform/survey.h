@@ -20,6 +20,8 @@ struct Survey {
   std::vector<double> wavelet;
   /// The part of the wave that each cell keeps in a step.
   std::vector<double> damping;
+  /// The columns of the receivers in each row.
+  std::vector<std::vector<std::size_t>> receivers_by_row;
 };
 
 inline std::vector<std::size_t> ring_of_cells(std::size_t count, std::size_t size) {
@@ -33,7 +35,9 @@ inline std::vector<std::size_t> ring_of_cells(std::size_t count, std::size_t siz
 }
 
 inline Survey make_survey(std::size_t size, std::size_t shots) {
-  Survey survey{size, size / 2, ring_of_cells(shots, size), ring_of_cells(size / 2, size), {}, {}};
+  Survey survey{size, size / 2, ring_of_cells(shots, size), ring_of_cells(size / 2, size), {}, {}, {}};
+  survey.receivers_by_row.resize(size);
+  for (const std::size_t cell : survey.receivers) survey.receivers_by_row[cell / size].push_back(cell % size);
 
   // A Ricker wavelet, and then the time that it takes to cross the ring.
   const double period = std::max(0.12 * size, 8.0);

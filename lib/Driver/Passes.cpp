@@ -83,6 +83,9 @@ bool raiseByOptions(Job& job) {
 // On a GPU, each block of a sum is a block of threads.
 bool lengthenByOptions(Job& job) { return !job.options.cuda && eachEntry(lengthenBlocks)(job); }
 
+// A kernel's threads would add to the same cotangents at once.
+bool fuseTakesByOptions(Job& job) { return !job.options.cuda && eachEntry(fuseTakes)(job); }
+
 bool markByOptions(Job& job) {
   return eachEntry([&](Module& module, Function* entry) {
     return markLongLoops(module, entry, {job.options.fuse, job.readsData}, job.options.eager, job.diagnostics);
@@ -171,6 +174,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"hoist-products", eachFunction(hoistProducts), &PipelineOptions::contract},
       {"copy-rows", eachFunction(copyReusedRows), &PipelineOptions::batch},
       {"hoist-locals", eachFunction(hoistLocals)},
+      {"fuse-takes", fuseTakesByOptions, &PipelineOptions::fuse},
       {"lengthen-blocks", lengthenByOptions},
 
       {"forward", eachEntry(addTangents)},

@@ -82,6 +82,7 @@ CompiledEntry compile(Job whole, const Entry& entry) {
   whole.roots = {entry.function};
   runPasses(whole, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
                     "watch-unions"});
+  runAndOptimize(whole, {"fuse-takes"});
 
   const Job primal = prepare(whole, entry, "ignore-pushforwards");
   CompiledEntry compiled{&entry};

@@ -18,8 +18,12 @@ protected:
   Value* wholeTangent(Tangents& t, unsigned position);
 };
 
-// <shardgrad/ad/...> has them: four in collectives.h, three in neighbours.h, and the last two in tangents.h.
-NAMED_ENUM(LinearRule, Realign, Gather, Sum, ShareResults, Roll, Take, ScatterAdd, Keep, WholeTangent);
+// Each line is a header in <shardgrad/ad/...>.
+NAMED_ENUM(LinearRule, Realign, Gather, Sum, ShareResults, // collectives.h
+           Roll,                                           // roll.h
+           Take, TakeGroups, ScatterAdd,                   // indexed.h
+           TakeLater, TakeDistinct, OffsetsOfTaken,        // fused_take.h
+           Keep, WholeTangent);                            // tangents.h
 
 // One that is linear in its first argument, and takes the rest as data.
 struct LinearPrimitive final : Primitive {

@@ -46,6 +46,8 @@ bool removeIdleKeeps(Module& module, Function* entry);
 bool watchUnions(Module& module, Function* entry, Diagnostics& diagnostics);
 // Has reproducible sums take longer blocks where their elements look up a few entries of long parameters.
 bool lengthenBlocks(Module& module, Function* entry);
+// Has a stage read the distinct elements of a `take` through their offsets, where nothing else needs the copies.
+bool fuseTakes(Module& module, Function* entry, Diagnostics& diagnostics);
 // Picks a form for each `accumulate`, after inlining.
 bool chooseTotals(Module& module, Function* entry);
 // After differentiation, turns a stage's additions to its totals into additions to the thread's copies.

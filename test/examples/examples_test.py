@@ -220,6 +220,13 @@ class Waveform(ExampleTest):
         self.assert_refuses("speeds.png: cannot write: No such file", "--size", 32, "--updates", 1, "--picture", path)
 
 
+class Recommender(ExampleTest):
+    def test_held_out_ratings_are_predicted_down_to_their_noise(self) -> None:
+        output = self.output("--users", 300, "--items", 100, "--factors", 3, "--batch", 256, "--steps", 400)
+        self.assertLess(number(output, "\nerror"), 0.12)
+        self.assertGreater(number(output, "\nerror"), 0.1)
+
+
 class Catchment(ExampleTest):
     NAMES = ("melt", "soil capacity", "evaporation", "aquifer days", "channel depth", "seepage")
 

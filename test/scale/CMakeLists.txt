@@ -2,4 +2,8 @@
 if(SHARDGRAD_MPI)
   add_executable(scale_simulate EXCLUDE_FROM_ALL simulate.cpp)
   target_link_libraries(scale_simulate PRIVATE shardgrad::runtime)
+  if(TARGET shardgrad::shardgrad)
+    add_executable(scale_solver EXCLUDE_FROM_ALL solver.cpp)
+    shardgrad_differentiate(scale_solver ../bench/neighbours/heat.h)
+  endif()
 endif()

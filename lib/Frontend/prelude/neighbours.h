@@ -9,6 +9,7 @@ namespace shardgrad::prelude {
 
 struct Roll;
 struct Take;
+struct TakeGroups;
 struct ScatterAdd;
 
 namespace operation {
@@ -18,7 +19,10 @@ template <detail::Container Xs> Xs roll(const Xs& xs, std::ptrdiff_t shift) {
 }
 
 template <detail::Container Xs, detail::IndexGroup Group> auto take(const Xs& xs, const Sharded<Group>& indices) {
-  return intrinsic::primitive<Take, detail::Taken<Xs, Group>>(xs, indices);
+  std::size_t width = 1; // for fuse-takes
+  if constexpr (detail::is_instance<Xs, Rows>) width = xs.cols();
+  if constexpr (detail::Index<Group>) return intrinsic::primitive<Take, Xs>(xs, indices, width);
+  else return intrinsic::primitive<TakeGroups, detail::Taken<Xs, Group>>(xs, indices);
 }
 
 template <detail::Container Xs, detail::Index I> auto take(const Xs& xs, const std::vector<I>& indices) {

@@ -24,8 +24,10 @@ bool isFirstReadByStage(const Op* roll) {
 }
 
 std::string ruleOf(const Primitive* op) {
-  if (const LinearPrimitive* linear = op->as<LinearPrimitive>())
+  if (const LinearPrimitive* linear = op->as<LinearPrimitive>()) {
+    if (linear->rule == LinearRule::TakeLater) return "TakeLater<" + op->resultType.str() + ">";
     return linear->rule == LinearRule::Roll && isFirstReadByStage(op) ? "RollForStage" : nameOf(linear->rule).str();
+  }
   if (const Deliver* delivery = op->as<Deliver>())
     return (delivery->copies ? "DeliverCopy<" : "Deliver<") + op->arguments[1].type.str() + ">";
   const CustomRule* rule = op->as<CustomRule>();

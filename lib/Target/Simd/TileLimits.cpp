@@ -18,8 +18,9 @@ constexpr double lightestRare = 1000;
 // In those units: what it takes to start a vector loop or a row of a product, and how much of their work must
 // make up for the rest.
 constexpr double loopOverhead = 40, rowOverhead = 8, vectorShare = 10;
-// In those units: what an entry of a row costs a tile, if the row is at least this long.
-constexpr double scatterCost = 6, shortestRow = 8;
+// In those units: what an entry of a row costs a tile, if the row is at least this long. Along a row, calls of
+// <cmath> need more entries to run in vectors.
+constexpr double scatterCost = 6, shortestRow = 8, shortestRowWithCalls = 24;
 
 bool isInAdjoint(const Op* op) {
   return op && ((op->is<For>() && op->as<For>()->reversed) || (!op->is<Stage>() && isInAdjoint(op->parent->parent)));
@@ -63,13 +64,14 @@ public:
       return llvm::any_of(op->writtenPointers(), [&](Value* pointer) { return walksRow(op, pointer); });
     };
     if (!anyOp(stage->body(), writesRow)) return b.boolean(false);
+    const bool hasCalls = anyOp(stage->body(), [&](const Op* op) { return op->is<Math>() && loopAround(op); });
+    const double shortest = hasCalls ? shortestRowWithCalls : shortestRow;
     Value* scattered = estimate.perRun(stage->body(), [&](const Op* op) -> Value* {
       const auto isInRow = [&](const Access& access) { return walksRow(op, access.pointer); };
       if (llvm::none_of(op->effects().accesses, isInRow)) return nullptr;
       const Contract* product = op->as<Contract>();
       Value* length = product ? entriesOf(product) : estimate.iterations(loopAround(op));
-      Value* cost =
-          b.select(b.lt(length, estimate.number(shortestRow)), estimate.number(0), estimate.number(scatterCost));
+      Value* cost = b.select(b.lt(length, estimate.number(shortest)), estimate.number(0), estimate.number(scatterCost));
       return product ? b.mul(cost, length) : cost;
     });
     return b.lt(work(false), scattered);

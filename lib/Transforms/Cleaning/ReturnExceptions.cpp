@@ -7,10 +7,27 @@
 namespace sgc {
 namespace {
 
+bool checksIndices(const Op* op) {
+  using enum LinearRule;
+  const LinearPrimitive* primitive = op->as<LinearPrimitive>();
+  return primitive && llvm::is_contained({Take, TakeGroups, ScatterAdd}, primitive->rule);
+}
+
+llvm::StringRef whyUncaught(const Op* op) {
+  if (op->is<Stage>())
+    return "cannot differentiate a try block around a distributed operation whose body may throw; catch the exception "
+           "in the body, or outside the entry point";
+  if (checksIndices(op))
+    return "cannot differentiate a try block around sg::take or sg::scatter_add; catch the exception outside the entry "
+           "point";
+  return "cannot differentiate a try block around a function with a custom rule; catch the exception within that "
+         "function";
+}
+
 // The tool's own errors, and running out of memory, pass every handler.
 bool throwsItself(const Op* op) {
   const NativeCall* call = op->as<NativeCall>();
-  return op->is<CustomRule>() || (call && op->effects().mayThrow && !call->known.neverThrows);
+  return op->is<CustomRule>() || checksIndices(op) || (call && op->effects().mayThrow && !call->known.neverThrows);
 }
 
 bool mayBeCaught(const Op* op) {
@@ -106,11 +123,7 @@ private:
         b.within(loop->body(), [&] { open->again() = b.both(open->again(), b.invert(thrown)); });
       return loop->results[k];
     }
-    b.create<NativeCall>({})->refusal = b.module.keep(
-        Refusal{op->is<Stage>() ? "cannot differentiate a try block around a distributed operation whose body may "
-                                  "throw; catch the exception in the body, or outside the entry point"
-                                : "cannot differentiate a try block around a function with a custom rule; catch the "
-                                  "exception within that function"});
+    b.create<NativeCall>({})->refusal = b.module.keep(Refusal{whyUncaught(op)});
     return b.boolean(false);
   }
 

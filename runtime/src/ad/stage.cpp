@@ -308,7 +308,7 @@ bool suits_persistent_copies(const Stage& stage, std::span<const ReducedShadow> 
 }
 
 Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body body, const TileBody* tile_body) {
-  if (!in_body() && !stage.saved.empty() && stage.cut != way_of_cutting(stage))
+  if (!in_body() && (!stage.saved.empty() || tape.depends_on_chunks) && stage.cut != way_of_cutting(stage))
     throw std::logic_error(
         "shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
   std::vector<ReducedShadow> dense = with_parameters(tape, stage);

@@ -1,3 +1,5 @@
+#include "data/plan_cache.h"
+
 #include <shardgrad/data/lookup.h>
 
 #include <algorithm>
@@ -10,38 +12,9 @@ namespace {
 
 using Indices = std::vector<std::size_t>;
 
-/// The plans of this thread's containers of indices.
-struct CachedLookup {
-  std::weak_ptr<const void> owner;
-  const void* place;
-  Layout table;
-  bool repeats;
-  std::shared_ptr<const Lookup> lookup;
-};
-thread_local std::vector<CachedLookup> cached_lookups;
 thread_local std::uint64_t lookups_planned = 0;
 
-/// These two return the wanted elements in the order of their owners, and replace each index with its place among them.
-Indices number_distinct(Indices& indices, std::size_t size) {
-  Indices wanted;
-  if (size / 4 <= indices.size()) {
-    Indices places(size);
-    for (const std::size_t index : indices) places[index] = 1;
-    for (std::size_t index = 0; index < size; ++index)
-      if (std::exchange(places[index], wanted.size()) != 0) wanted.push_back(index);
-    for (std::size_t& index : indices) index = places[index];
-    return wanted;
-  }
-  std::vector<std::pair<std::size_t, std::size_t>> sorted(indices.size());
-  for (std::size_t k = 0; k < indices.size(); ++k) sorted[k] = {indices[k], k};
-  std::ranges::sort(sorted);
-  for (const auto& [index, k] : sorted) {
-    if (wanted.empty() || wanted.back() != index) wanted.push_back(index);
-    indices[k] = wanted.size() - 1;
-  }
-  return wanted;
-}
-
+/// As `number_distinct`, but with repeats, and in the order of the owners and then of the indices.
 Indices number_each(Indices& indices, const Partition& owners) {
   Indices next(static_cast<std::size_t>(owners.parts) + 1), wanted(indices.size());
   for (const std::size_t index : indices) ++next[static_cast<std::size_t>(owners.owner(index)) + 1];
@@ -94,7 +67,7 @@ Lookup plan(const Layout& layout, const Layout& table, bool repeats, Indices ind
   if (lookup.route.is_collective) throw_if_any_failed(failure);
   else if (failure) std::rethrow_exception(failure);
   const Partition& owners = partition_of(table);
-  const Indices wanted = repeats ? number_each(indices, owners) : number_distinct(indices, table.size());
+  const Indices wanted = repeats ? number_each(indices, owners) : number_distinct(indices);
   lookup.places = std::move(indices);
   lookup.wanted = wanted.size();
   lookup.route.arriving = runs_by_owner(wanted, owners);
@@ -103,6 +76,27 @@ Lookup plan(const Layout& layout, const Layout& table, bool repeats, Indices ind
 }
 
 } // namespace
+
+Indices number_distinct(std::span<std::size_t> indices) {
+  Indices wanted;
+  const std::size_t largest = indices.empty() ? 0 : std::ranges::max(indices);
+  if (largest / 4 < indices.size()) {
+    Indices places(largest + 1);
+    for (const std::size_t index : indices) places[index] = 1;
+    for (std::size_t index = 0; index <= largest; ++index)
+      if (std::exchange(places[index], wanted.size()) != 0) wanted.push_back(index);
+    for (std::size_t& index : indices) index = places[index];
+    return wanted;
+  }
+  std::vector<std::pair<std::size_t, std::size_t>> sorted(indices.size());
+  for (std::size_t k = 0; k < indices.size(); ++k) sorted[k] = {indices[k], k};
+  std::ranges::sort(sorted);
+  for (const auto& [index, k] : sorted) {
+    if (wanted.empty() || wanted.back() != index) wanted.push_back(index);
+    indices[k] = wanted.size() - 1;
+  }
+  return wanted;
+}
 
 // A negative index has become a huge one.
 std::exception_ptr first_out_of_range(const Indices& indices, std::size_t size) {
@@ -132,18 +126,8 @@ std::shared_ptr<const Lookup> find_lookup(const Storage& indices, const void* pl
                                           Purpose purpose, FunctionRef<Indices()> list) {
   require_same_ranks(indices.layout, table);
   const bool repeats = purpose == Purpose::sum && !in_body() && reproducible();
-  std::erase_if(cached_lookups, [](const CachedLookup& each) { return each.owner.expired(); });
-  const auto found = std::ranges::find_if(cached_lookups, [&](const CachedLookup& each) {
-    return !each.owner.owner_before(indices.owner) && !indices.owner.owner_before(each.owner) && each.place == place &&
-           each.repeats == repeats && each.table == table;
-  });
-  // Ranks that pass different containers may differ in whether they have a plan.
-  CollectiveCall call("an exchange by indices", indices.layout.size() > 0 && partition_of(indices.layout).parts > 1);
-  call.compare("indices", found == cached_lookups.end() ? 0 : found->lookup->route.shape);
-  if (found != cached_lookups.end()) return found->lookup;
-  auto lookup = std::make_shared<const Lookup>(plan(indices.layout, table, repeats, list()));
-  cached_lookups.push_back({indices.owner, place, table, repeats, lookup});
-  return lookup;
+  thread_local PlanCache<std::pair<Layout, bool>, Lookup> cache;
+  return cache.find(indices, place, {table, repeats}, [&] { return plan(indices.layout, table, repeats, list()); });
 }
 
 } // namespace shardgrad::detail

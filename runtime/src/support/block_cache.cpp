@@ -3,6 +3,7 @@
 #include "support/huge_pages.h"
 
 #include <shardgrad/support/bytes.h>
+#include <shardgrad/support/memory_limit.h>
 
 #include <algorithm>
 #include <mutex>
@@ -12,7 +13,7 @@
 namespace shardgrad::detail {
 namespace {
 
-constexpr std::size_t shortest_cached = std::size_t{1} << 17, most_cached = std::size_t{1} << 28;
+constexpr std::size_t shortest_cached = std::size_t{1} << 17, usual_limit = std::size_t{1} << 28, most_blocks = 4096;
 
 // A stencil streams through several arrays at once, and on small pages it waits for their translations.
 std::align_val_t alignment_for(std::size_t bytes) {
@@ -23,13 +24,17 @@ void free_block(void* memory, std::size_t bytes) { ::operator delete(memory, ali
 
 class BlockCache {
 public:
-  BlockCache() { idle_.reserve(most_cached / shortest_cached); }
+  BlockCache() { idle_.reserve(most_blocks); }
 
   /// Null if there is none of this size. As much is then freed, so the cache never raises the containers' peak.
   void* take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     const auto newest = std::ranges::find(idle_.rbegin(), idle_.rend(), bytes, &Block::bytes);
-    if (newest == idle_.rend()) return shrink_to(held_ - std::min(held_, bytes)), nullptr;
+    if (newest == idle_.rend()) {
+      adapt_limit(bytes);
+      shrink_to(held_ - std::min(held_, bytes));
+      return nullptr;
+    }
     void* const memory = newest->memory;
     idle_.erase(newest.base() - 1);
     held_ -= bytes;
@@ -38,7 +43,9 @@ public:
 
   void put(void* memory, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    shrink_to(most_cached - bytes);
+    if (held_ + bytes > limit_) overflowed_ = bytes;
+    if (bytes > limit_ || idle_.size() == most_blocks) return free_block(memory, bytes);
+    shrink_to(limit_ - bytes);
     idle_.push_back({memory, bytes});
     held_ += bytes;
   }
@@ -49,6 +56,13 @@ private:
     std::size_t bytes;
   };
 
+  /// It grows while the program goes on asking for what did not fit, as far as the machine can spare the memory.
+  void adapt_limit(std::size_t missed) {
+    const std::size_t wanted = missed == overflowed_ ? std::min(limit_ + missed, tightest_memory_limit().free / 8)
+                                                     : limit_ - std::min(limit_, missed);
+    limit_ = std::max(wanted, usual_limit);
+  }
+
   void shrink_to(std::size_t bytes) {
     auto oldest = idle_.begin();
     for (; held_ > bytes; held_ -= oldest++->bytes) free_block(oldest->memory, oldest->bytes);
@@ -57,7 +71,8 @@ private:
 
   std::mutex mutex_;
   std::vector<Block> idle_;
-  std::size_t held_ = 0;
+  std::size_t held_ = 0, limit_ = usual_limit;
+  std::size_t overflowed_ = 0; // the size of the last block for which there was no room
 };
 
 /// Never destroyed: a container in a static variable may outlive it.
@@ -76,7 +91,7 @@ void* acquire_block(std::size_t bytes) {
 }
 
 void release_block(void* memory, std::size_t bytes) noexcept {
-  if (bytes < shortest_cached || bytes > most_cached) free_block(memory, bytes);
+  if (bytes < shortest_cached) free_block(memory, bytes);
   else block_cache().put(memory, bytes);
 }
 

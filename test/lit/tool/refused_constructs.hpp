@@ -17,6 +17,14 @@ SG_DIFFERENTIABLE inline double jumps_in(double x) {
   return x;
 }
 
+SG_DIFFERENTIABLE inline double catches_an_index(const shardgrad::Sharded<double>& xs, const shardgrad::Sharded<int>& at) {
+  try {
+    return shardgrad::sum(shardgrad::take(xs, at)); // error: {a try block around sg::take}
+  } catch (...) {
+    return 0;
+  }
+}
+
 SG_DIFFERENTIABLE inline double catches_from_a_body(double x) {
   try {
     return shardgrad::map_reduce(shardgrad::range(3), // error: {a try block around a distributed operation}

@@ -5,11 +5,12 @@
 #include <shardgrad/ad/blocks.h>
 #include <shardgrad/ad/checkpoints.h>
 #include <shardgrad/ad/custom_rules.h>
+#include <shardgrad/ad/fused_take.h>
 #include <shardgrad/ad/native.h>
-#include <shardgrad/ad/neighbours.h>
 #include <shardgrad/ad/outlined.h>
 #include <shardgrad/ad/pool.h>
 #include <shardgrad/ad/precompiled.h>
+#include <shardgrad/ad/roll.h>
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>

@@ -1,18 +1,11 @@
 // Whether more values can be saved. The system would sooner kill a process than refuse it memory, so this looks ahead.
 #pragma once
 
+#include <shardgrad/support/memory_limit.h>
+
 #include <cstddef>
-#include <string>
 
 namespace shardgrad::detail {
-
-/// The tightest of the machine's memory, the control groups' limits, and the process's own.
-struct MemoryLimit {
-  std::size_t total, free;
-};
-
-/// `root` is put before /proc and /sys.
-MemoryLimit tightest_memory_limit(const std::string& root = "");
 
 /// Keeps count of the memory that all tapes hold.
 void note_held(std::size_t bytes);

@@ -81,6 +81,12 @@ template <class T, class F> void for_each_real(const T& x, void* shadow, F visit
   for_each_run(x, shadow, each);
 }
 
+/// Adds the reals of `term` to those of something of its shape, which may be a bare shadow.
+template <class T> void add_cotangent(T* shadow, const T& term) {
+  if constexpr (std::is_floating_point_v<T>) *shadow += term;
+  else for_each_real(term, shadow, [](auto real, auto& total) { total += real; });
+}
+
 template <class T> void assign_reals(T& x, std::span<const double> reals) {
   for_each_real(x, std::addressof(x),
                 [next = reals.begin()]<class Real>(Real& real, Real&) mutable { real = static_cast<Real>(*next++); });

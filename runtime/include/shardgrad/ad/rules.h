@@ -69,6 +69,7 @@ public:
   RecordOf(Tape& tape, std::span<const ShadowRun> runs, Args&... arguments)
       : runs_(runs), rule_(arguments...), result_(run_rule<Rule>(tape, arguments...)) {
     shape_like(d_result_, result_);
+    if constexpr (requires { Rule::note(tape); }) Rule::note(tape);
   }
 
   std::tuple<void*, void*, void*> pointers() { return {&result_, &d_result_, static_cast<RuleRecord*>(this)}; }

@@ -38,6 +38,8 @@ public:
   Journal* journal = nullptr;
   /// The reverse sweep may run after the arguments are gone.
   bool outlives_arguments = false;
+  /// Adjoints must run in the same chunks as their stages, even where nothing was saved.
+  bool depends_on_chunks = false;
   /// How many elements away from its own an element's adjoint may add, through the shadows of rolled containers.
   std::size_t shadow_reach = 0;
   /// Only if stages have left the parameters' cotangents to be summed at the end of this reverse sweep.

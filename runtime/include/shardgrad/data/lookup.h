@@ -35,6 +35,8 @@ private:
   mutable std::vector<std::vector<std::size_t>> shares_;
 };
 
+/// Returns the distinct indices in ascending order, and replaces each index with its place among those.
+std::vector<std::size_t> number_distinct(std::span<std::size_t> indices);
 /// A std::out_of_range, or null if all are below `size`.
 std::exception_ptr first_out_of_range(const std::vector<std::size_t>& indices, std::size_t size);
 [[noreturn]] void throw_ragged_rows(std::size_t cols, std::size_t indices);
