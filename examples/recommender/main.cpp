@@ -29,10 +29,12 @@ sg::Rows<double> random_factors(std::size_t rows, std::size_t factors, double sc
 /// What random users think of random items.
 Ratings random_ratings(const Tables& tastes, std::size_t count, std::uint64_t seed) {
   const auto draw = [&](std::size_t size, std::uint64_t stream) {
-    return sg::map(sg::range(count), [&](std::size_t i) -> std::size_t { return sg::Rng(3 * seed + stream, i)() % size; });
+    return sg::map(sg::range(count),
+                   [&](std::size_t i) -> std::size_t { return sg::Rng(3 * seed + stream, i)() % size; });
   };
   Ratings ratings{draw(tastes.users.size(), 0), draw(tastes.items.size(), 1), {}};
-  const auto pairs = sg::zip(sg::range(count), sg::take(tastes.users, ratings.users), sg::take(tastes.items, ratings.items));
+  const auto pairs =
+      sg::zip(sg::range(count), sg::take(tastes.users, ratings.users), sg::take(tastes.items, ratings.items));
   ratings.values = sg::map(pairs, [&](std::size_t i, Row user, Row item) {
     sg::Rng rng(3 * seed + 2, i);
     return predict(user, item) + std::normal_distribution<double>(0, noise)(rng);
@@ -47,7 +49,8 @@ double typical_error(const Tables& tables, const Ratings& ratings) {
 }
 
 double descend(Tables& tables, const Ratings& batch) {
-  const auto g = squared_error_grad(sg::take(tables.users, batch.users), sg::take(tables.items, batch.items), batch.values);
+  const auto g =
+      squared_error_grad(sg::take(tables.users, batch.users), sg::take(tables.items, batch.items), batch.values);
   sg::axpy_at(-rate, g.d_users, batch.users, tables.users);
   sg::axpy_at(-rate, g.d_items, batch.items, tables.items);
   return g.value;
@@ -55,7 +58,8 @@ double descend(Tables& tables, const Ratings& batch) {
 
 void train(const Arguments& arguments) {
   const std::size_t users = arguments.count("users"), items = arguments.count("items");
-  const std::size_t factors = arguments.count("factors"), batch = arguments.count("batch"), steps = arguments.count("steps");
+  const std::size_t factors = arguments.count("factors"), batch = arguments.count("batch"),
+                    steps = arguments.count("steps");
   say("%zu users, %zu items, %zu factors, %s\n\n", users, items, factors, ranks_in_words().c_str());
   const Tables tastes{random_factors(users, factors, 1, 0), random_factors(items, factors, 1, 1)};
   Tables fitted{random_factors(users, factors, 0.3, 2), random_factors(items, factors, 0.3, 3)};

@@ -1,5 +1,5 @@
-// The grids of all shots are stacked, and the ranks share out the rows. So each rank has whole shots if there are enough,
-// and otherwise a strip of one. A grid's first and last rows stay zero, which keeps the shots apart.
+// The grids of all shots are stacked, and the ranks share out the rows. So each rank has whole shots if there are
+// enough, and otherwise a strip of one. A grid's first and last rows stay zero, which keeps the shots apart.
 #pragma once
 
 #include "survey.h"
@@ -28,7 +28,8 @@ inline sg::Rows<double> stiffness_of(const std::vector<double>& speeds, const Su
   });
 }
 
-/// Solves the acoustic wave equation, with second-order differences. It calls `listen(step, pressures)` after each step.
+/// Solves the acoustic wave equation, with second-order differences. It calls `listen(step, pressures)` after each
+/// step.
 template <class Listen> void propagate(const std::vector<double>& speeds, const Survey& survey, Listen listen) {
   const std::size_t n = survey.size, steps = survey.wavelet.size();
   const sg::Rows<double> stiffness = stiffness_of(speeds, survey);
@@ -46,7 +47,8 @@ template <class Listen> void propagate(const std::vector<double>& speeds, const 
       }
       if (source / n == row) out[source % n] += survey.wavelet[step];
     };
-    const auto next = sg::map_rows(sg::zip(rows, sg::roll(now, 1), now, sg::roll(now, -1), before, stiffness), n, advance);
+    const auto next =
+        sg::map_rows(sg::zip(rows, sg::roll(now, 1), now, sg::roll(now, -1), before, stiffness), n, advance);
     before = now;
     now = next;
     listen(step, now);

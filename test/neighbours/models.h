@@ -29,16 +29,20 @@ SG_DIFFERENTIABLE inline double plate(const Reals& x, std::size_t n, int k, std:
   return score(u);
 }
 
-/// The ends of an edge are a pair of indices, and the nodes are rows.
+/// The nodes are rows. The `take` of one end is fused, and that of both is not.
 SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double graph(const Reals& x, std::size_t n) {
   const auto ends = sg::map(sg::range(3 * n), [&](std::size_t e) { return std::array{pick(e, n), e % n}; });
   const auto targets = sg::map(ends, [](const std::array<std::size_t, 2>& e) { return static_cast<int>(e[0]); });
   auto h = initial_rows(x, n, 2);
-  for (int round = 0; round < 2; ++round)
-    h = sg::scatter_add(n, targets, sg::map_rows(sg::take(h, ends), 2, [&](std::span<double> out, Row both) {
-                          out[0] = 0.1 * mix(both[0], both[2], both[3]);
-                          out[1] = 0.1 * x[2] * both[1];
-                        }));
+  SG_CHECKPOINT()
+  for (int round = 0; round < 2; ++round) {
+    const auto messages = sg::map_rows(sg::zip(sg::take(h, ends), sg::take(h, targets)), 2,
+                                       [&](std::span<double> out, Row both, Row target) {
+                                         out[0] = 0.1 * mix(target[0], both[2], both[3]);
+                                         out[1] = 0.1 * x[2] * target[1] + 0.01 * both[1];
+                                       });
+    h = sg::scatter_add(n, targets, messages);
+  }
   return score(h) + sg::take(h, std::vector<std::size_t>(2, n - 1))[3];
 }
 

@@ -60,7 +60,7 @@ inline Dual graph(const Duals& x, std::size_t n) {
     for (std::size_t e = 0; e < 3 * n; ++e) {
       const std::size_t a = 2 * pick(e, n), b = 2 * (e % n);
       next[a] = next[a] + 0.1 * mix(h[a], h[b], h[b + 1]);
-      next[a + 1] = next[a + 1] + 0.1 * x[2] * h[a + 1];
+      next[a + 1] = next[a + 1] + (0.1 * x[2] + 0.01) * h[a + 1];
     }
     h = next;
   }

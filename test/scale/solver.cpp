@@ -19,7 +19,8 @@ int main(int argc, char** argv) {
   const std::size_t messages = sg::detail::traffic().messages;
   const double start = MPI_Wtime();
   heat::objective_grad(parameters, data);
-  double most[] = {(MPI_Wtime() - start) / steps, static_cast<double>(sg::detail::traffic().messages - messages) / steps};
+  double most[] = {(MPI_Wtime() - start) / steps,
+                   static_cast<double>(sg::detail::traffic().messages - messages) / steps};
   MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   if (sg::rank() == 0)
     std::printf("%5d ranks: efficiency %5.1f%%, %4.1f messages and %4.1f us a step\n", sg::ranks(),
