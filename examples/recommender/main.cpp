@@ -85,7 +85,7 @@ int main(int argc, char** argv) {
                        {"items", "5000", "rows of the items' table"},
                        {"factors", "8", "columns of both"},
                        {"batch", "1024", "ratings in a step"},
-                       {"steps", "5000", "steps of gradient descent"}},
+                       {"steps", "15000", "steps of gradient descent"}},
                       train},
                      argc, argv);
 }

@@ -23,6 +23,9 @@ public:
       : b(module, nullptr), pointsTo(pointsTo), shadows(shadows), reloading(reloading), restored(restored) {
     for (const Objects* objects : {&restored, &containers})
       for (const Object* object : *objects) sites[object->site] = object;
+    for (const auto& [loop, marker] : markedLoops(pointsTo.functions()))
+      for (const Value* carried : loop->results)
+        for (const Place place : pointsTo.of(carried)) loopCarriesElements |= isContainer(place.object);
   }
 
   void moveWithin(Block* block) {
@@ -66,12 +69,7 @@ private:
   // a loop carries.
   bool mayGetShadowLate(const Adopt* adopt) const {
     const auto holdsPointer = [](const auto& each) { return llvm::is_contained(each.second.types, Scalar::Ptr); };
-    const auto leadsToContainer = [&](const Value* value) {
-      return llvm::any_of(pointsTo.of(value), [](Place place) { return isContainer(place.object); });
-    };
-    return llvm::none_of(sites.lookup(adopt)->cells, holdsPointer) &&
-           llvm::none_of(markedLoops(pointsTo.functions()),
-                         [&](const auto& marked) { return llvm::any_of(marked.first->results, leadsToContainer); });
+    return !loopCarriesElements && llvm::none_of(sites.lookup(adopt)->cells, holdsPointer);
   }
 
   void writeShadow(Op* shadow, const Value* primal) {
@@ -124,6 +122,7 @@ private:
   const Objects& restored;
   llvm::DenseMap<const Op*, const Object*> sites;
   llvm::DenseMap<const Op*, const Value*> primalOfShadow;
+  bool loopCarriesElements = false;
 };
 
 // Restoring the shadow of a pointer would overwrite the cotangent of the real that shares its place.

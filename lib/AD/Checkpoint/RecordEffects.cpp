@@ -32,10 +32,8 @@ public:
     const LoopMemory memory(pointsTo, loop);
     if (const Op* nested =
             memory.survivingNestedContainer([&](const Object* each) { return activity.hasShadow(each); }))
-      return {
-          nested,
-          "the elements of this sharded state own memory, and their type is local or not plain; use numbers, standard "
-          "containers and plain structs of those, declared at namespace scope"};
+      return {nested, "the elements of this sharded state are of a class that owns memory; use numbers, standard "
+                      "containers and plain structs of those"};
     ReplayObstacle found;
     memory.contents().forEachOp([&](const Op* op) {
       if (const llvm::StringRef reason = unrestorable.isReplayed(op) ? against(op) : ""; !found.op && !reason.empty())

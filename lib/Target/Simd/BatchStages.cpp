@@ -75,6 +75,13 @@ void batchTogether(Module& module, const Stages& stages, Diagnostics& diagnostic
   for (const auto [stage, plain] : llvm::zip(stages, plainBodies)) stage->blocks.front() = plain;
 }
 
+BatchObstacle reasonAgainstTiles(Module& module, const Stages& stages) {
+  if (isTooLargeForTiles(module, stages.front(), vectorsPerTile(stages.back()->body())))
+    return {stages.front(), "its arrays are too large for a tile to hold"};
+  if (llvm::all_of(stages, isTooLightForTiles)) return {stages.front(), "so little work is faster in a plain loop"};
+  return findBatchObstacle(stages);
+}
+
 } // namespace
 
 bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostics& diagnostics) {
@@ -86,9 +93,7 @@ bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostic
   bool changed = false;
   for (const llvm::SmallVector<unsigned, 2>& group : groupByTape(all)) {
     const Stages stages = llvm::map_to_vector<2>(group, [&](unsigned k) { return all[k]; });
-    const BatchObstacle obstacle = isTooLargeForTiles(module, stages.front(), vectorsPerTile(stages.back()->body()))
-                                       ? BatchObstacle{stages.front(), "its arrays are too large for a tile to hold"}
-                                       : findBatchObstacle(stages);
+    const BatchObstacle obstacle = reasonAgainstTiles(module, stages);
     if (obstacle.op) diagnostics.remark(obstacle.op->location, "not batched: " + obstacle.reason.str());
     else batchTogether(module, stages, diagnostics);
     changed |= !obstacle.op;

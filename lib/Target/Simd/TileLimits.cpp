@@ -244,6 +244,24 @@ bool isTooLargeForTiles(Module& module, const Stage* stage, int vectors) {
   return bytes > cacheBudget && bytes > PlainWork(b, stage).budget()->integer().value_or(memoryBudget);
 }
 
+// A tile gathers what it reads and scatters what it writes, where the plain body goes along the arrays.
+bool isTooLightForTiles(const Stage* stage) {
+  double accesses = 0, work = 0;
+  bool writesElements = false;
+  for (const Op* op : stage->body()->ops) {
+    if (!op->blocks.empty() || !(op->isPure() || op->is<ScalarAccess>()) || op->is<Math, Special, ThreadCopy>())
+      return false;
+    const ScalarAccess* access = op->as<ScalarAccess>();
+    if (!access || isInside(rootOf(access->address()), stage)) {
+      work += costOf(op);
+    } else {
+      ++accesses;
+      writesElements |= op->is<ScalarWrite>();
+    }
+  }
+  return writesElements && work < accesses * scatterCost / 2;
+}
+
 void addTileChecks(Module& module, const Stage* stage) {
   if (!(stage->saves && stage->adjoint)) CheckWriter(module, stage).run();
 }

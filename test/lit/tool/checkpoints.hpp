@@ -18,13 +18,21 @@ SG_DIFFERENTIABLE inline double rule_on_data(double x, SG_CONST const Vector& da
   return x;
 }
 
-SG_DIFFERENTIABLE inline double sharded_vectors(double x, int steps) {
-  auto u = sg::map(sg::range(4), [&](std::size_t) { return Vector{x}; });
+class Cell {
+public:
+  explicit Cell(double x = 0) : values{x} {}
+
+private:
+  Vector values;
+};
+
+SG_DIFFERENTIABLE inline double shards_of_a_class(double x, int steps) {
+  sg::Sharded<Cell> u;
   SG_CHECKPOINT()
   // CHECK: checkpoints.hpp:[[@LINE+1]]:{{.*}} error: this loop cannot be run again
-  for (int step = 0; step < steps; ++step) u = sg::map(u, [](const Vector& v) { return Vector{v[0] * v[0]}; });
-  // CHECK: note: {{.*}}use numbers, std::array or plain structs
-  return sg::sum(u)[0];
+  for (int step = 0; step < steps; ++step) u = sg::map(sg::range(4), [&](std::size_t) { return Cell(x); });
+  // CHECK: note: {{.*}}containers and plain structs
+  return x * static_cast<double>(u.size());
 }
 
 SG_DIFFERENTIABLE inline double real_or_pointer(double x, int steps) {
