@@ -28,7 +28,10 @@ endif()
 function(add_example_minimiser)
   find_package(Eigen3 REQUIRED NO_MODULE)
   find_path(LBFGSPP_INCLUDE_DIR LBFGS.h REQUIRED)
-  add_library(example_minimiser STATIC "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/minimise.cpp")
+  add_library(example_minimiser STATIC "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/minimise.cpp"
+              "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/curvature.cpp")
+  # One unit parses Eigen once.
+  set_property(TARGET example_minimiser PROPERTY UNITY_BUILD ON)
   target_include_directories(example_minimiser SYSTEM PRIVATE "${LBFGSPP_INCLUDE_DIR}")
   target_link_libraries(example_minimiser PRIVATE example_common Eigen3::Eigen)
   set_property(TARGET example_minimiser PROPERTY SHARDGRAD_DATA_ONLY ON)

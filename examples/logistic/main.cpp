@@ -1,3 +1,4 @@
+#include "curvature.h"
 #include "dataset.h"
 #include "minimise.h"
 #include "model.sg.h"
@@ -63,6 +64,15 @@ std::size_t count_correct(const Data& data, const std::vector<double>& parameter
   });
 }
 
+// From the normal approximation to the posterior, whose prior is the penalty.
+void report_coefficients(const Data& data, const std::vector<double>& parameters) {
+  const std::vector<double> weights(parameters.begin(), parameters.end() - 1);
+  const auto errors = standard_errors(loss_hessian(weights, parameters.back(), data.features, data.labels).hessian);
+  say("\n%10s %10s %15s\n", "feature", "weight", "standard error");
+  for (std::size_t j = 0; j < parameters.size(); ++j)
+    say("%10s %10.5f %15.5f\n", j < weights.size() ? std::to_string(j + 1).c_str() : "intercept", parameters[j], errors[j]);
+}
+
 void train(const Arguments& arguments) {
   const Data data = arguments.file ? read_data(*arguments.file) : generate_data();
   const std::size_t rows = data.features.size(), cols = data.features.cols();
@@ -76,6 +86,7 @@ void train(const Arguments& arguments) {
   };
   const Minimum best = minimise(objective, std::vector<double>(cols + 1));
 
+  report_coefficients(data, best.point);
   const std::size_t correct = count_correct(data, best.point);
   say("\nobjective: %.6f after %d steps\n", best.value, best.steps);
   say("accuracy: %zu of %zu rows right (%.1f%%)\n", correct, rows, 100.0 * correct / rows);

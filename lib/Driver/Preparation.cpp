@@ -24,6 +24,7 @@ void checkWholeCall(Job& job, Function* entry) {
   job.roots = {entry};
   runPasses(job, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
                     "watch-unions"});
+  runAndOptimize(job, {"fuse-takes"});
   runPasses(job, {"detach-solvers"});
 }
 

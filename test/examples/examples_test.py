@@ -16,6 +16,22 @@ from numpy.testing import assert_allclose
 from running import LAUNCHER, RANKS, ExampleTest, number, numbers
 
 
+class Curve(ExampleTest):
+    def test_a_file_gives_the_least_squares_and_their_errors(self) -> None:
+        x = self.random.uniform(0, 10, 200)
+
+        def curve(p: np.ndarray) -> np.ndarray:
+            return p[3] + p[0] * np.exp(-(((x - p[1]) / p[2]) ** 2) / 2)
+
+        y = curve(np.array([3, 6, 0.8, -1])) + self.random.normal(0, 0.2, x.size)
+        output = self.output(self.text_file("x,y\n" + "".join(f"{a},{b}\n" for a, b in zip(x, y, strict=True))))
+        p = numbers(output, "(?:height|centre|width|background)")
+        jacobian = np.column_stack([curve(p + 1e-20j * unit).imag / 1e-20 for unit in np.eye(4)])
+        assert_allclose(np.linalg.lstsq(jacobian, y - curve(p), rcond=None)[0], 0, atol=2e-6)
+        variances = np.diag(np.linalg.inv(jacobian.T @ jacobian)) * np.sum((y - curve(p)) ** 2) / (x.size - 4)
+        assert_allclose(numbers(output, "standard error"), np.sqrt(variances), atol=2e-6)
+
+
 class Pharmacokinetics(ExampleTest):
     def fitted(self, output: str) -> list[float]:
         return [number(output, f"log {name}") for name in ("ke", "ka", "Cl")]
@@ -218,6 +234,13 @@ class Waveform(ExampleTest):
     def test_a_picture_that_cannot_be_written(self) -> None:
         path = self.work / "absent" / "speeds.png"
         self.assert_refuses("speeds.png: cannot write: No such file", "--size", 32, "--updates", 1, "--picture", path)
+
+
+class Recommender(ExampleTest):
+    def test_held_out_ratings_are_predicted_down_to_their_noise(self) -> None:
+        output = self.output("--users", 300, "--items", 100, "--factors", 3, "--batch", 256, "--steps", 400)
+        self.assertLess(number(output, "\nerror"), 0.12)
+        self.assertGreater(number(output, "\nerror"), 0.1)
 
 
 class Catchment(ExampleTest):
