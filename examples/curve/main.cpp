@@ -17,7 +17,8 @@ struct Samples {
 };
 
 Samples generate_samples(std::size_t count) {
-  const auto x = sg::map(sg::range(count), [&](std::size_t i) { return 10.0 * static_cast<double>(i) / static_cast<double>(count); });
+  const auto x = sg::map(sg::range(count),
+                         [&](std::size_t i) { return 10.0 * static_cast<double>(i) / static_cast<double>(count); });
   return {x, sg::map(sg::zip(sg::range(count), x), [](std::size_t i, double at) {
             sg::Rng rng(1, i);
             return std::normal_distribution(height_at({5, 4, 0.7, 1}, at), 0.2)(rng);
@@ -51,13 +52,14 @@ struct NormalEquations {
   NormalEquations(const Peak& peak, const Samples& samples) {
     const auto linear = residuals_jacobian(peak, samples.x, samples.y);
     squares = sum_of_squares(linear.value);
-    const auto sums = sg::accumulate(sg::zip(linear.J_peak, linear.value), std::vector<double>(unknowns * (unknowns + 1)),
-                                     [](std::vector<double>& total, Row row, double r) {
-      for (std::size_t i = 0; i < unknowns; ++i) {
-        for (std::size_t j = 0; j < unknowns; ++j) total[i * unknowns + j] += row[i] * row[j];
-        total[unknowns * unknowns + i] += row[i] * r;
-      }
-    });
+    const auto sums =
+        sg::accumulate(sg::zip(linear.J_peak, linear.value), std::vector<double>(unknowns * (unknowns + 1)),
+                       [](std::vector<double>& total, Row row, double r) {
+                         for (std::size_t i = 0; i < unknowns; ++i) {
+                           for (std::size_t j = 0; j < unknowns; ++j) total[i * unknowns + j] += row[i] * row[j];
+                           total[unknowns * unknowns + i] += row[i] * r;
+                         }
+                       });
     std::copy(sums.begin(), sums.end() - unknowns, curvature.data());
     gradient.assign(sums.end() - unknowns, sums.end());
   }
@@ -70,7 +72,8 @@ bool improve(Peak& peak, const NormalEquations& equations, const Samples& sample
   for (int halvings = 0; halvings < 20; ++halvings) {
     Peak trial = peak;
     sg::axpy(-std::ldexp(1.0, -halvings), step, trial);
-    if (sum_of_squares(residuals(trial, samples.x, samples.y)) < (1 - 1e-14) * equations.squares) return peak = trial, true;
+    if (sum_of_squares(residuals(trial, samples.x, samples.y)) < (1 - 1e-14) * equations.squares)
+      return peak = trial, true;
   }
   return false;
 }
@@ -102,5 +105,6 @@ void fit(const Arguments& arguments) {
 } // namespace
 
 int main(int argc, char** argv) {
-  return run_program({"curve", "the columns x and y", {{"samples", "100000", "how many to generate"}}, fit}, argc, argv);
+  return run_program({"curve", "the columns x and y", {{"samples", "100000", "how many to generate"}}, fit}, argc,
+                     argv);
 }

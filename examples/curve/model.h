@@ -16,7 +16,8 @@ inline double height_at(const Peak& peak, double x) {
   return peak.background + peak.height * std::exp(-distance * distance / 2);
 }
 
-SG_DIFFERENTIABLE SG_WITH(jacobian) inline sg::Sharded<double> residuals(const Peak& peak, SG_CONST const sg::Sharded<double>& x,
+SG_DIFFERENTIABLE SG_WITH(jacobian) inline sg::Sharded<double> residuals(const Peak& peak,
+                                                                         SG_CONST const sg::Sharded<double>& x,
                                                                          SG_CONST const sg::Sharded<double>& y) {
   return sg::map(sg::zip(x, y), [&](double at, double seen) { return height_at(peak, at) - seen; });
 }

@@ -70,7 +70,8 @@ void report_coefficients(const Data& data, const std::vector<double>& parameters
   const auto errors = standard_errors(loss_hessian(weights, parameters.back(), data.features, data.labels).hessian);
   say("\n%10s %10s %15s\n", "feature", "weight", "standard error");
   for (std::size_t j = 0; j < parameters.size(); ++j)
-    say("%10s %10.5f %15.5f\n", j < weights.size() ? std::to_string(j + 1).c_str() : "intercept", parameters[j], errors[j]);
+    say("%10s %10.5f %15.5f\n", j < weights.size() ? std::to_string(j + 1).c_str() : "intercept", parameters[j],
+        errors[j]);
 }
 
 void train(const Arguments& arguments) {

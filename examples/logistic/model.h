@@ -9,8 +9,9 @@
 namespace sg = shardgrad;
 
 /// The logistic loss summed over the rows, plus half the squared weights. Labels are -1 or 1.
-SG_DIFFERENTIABLE SG_WITH(hessian) inline double loss(const std::vector<double>& w, double b, SG_CONST const sg::Rows<double>& X,
-                                     SG_CONST const sg::Sharded<double>& y) {
+SG_DIFFERENTIABLE SG_WITH(hessian) inline double loss(const std::vector<double>& w, double b,
+                                                      SG_CONST const sg::Rows<double>& X,
+                                                      SG_CONST const sg::Sharded<double>& y) {
   double penalty = 0;
   for (std::size_t j = 0; j < w.size(); ++j) penalty += 0.5 * w[j] * w[j];
 

@@ -7,7 +7,7 @@
 
 namespace sgc {
 
-// Whether the op computes or moves anything that has a derivative. What it holds or calls does not count.
+// Whether the op computes, makes or writes anything that has a derivative. What it holds or calls does not count.
 bool touchesDerivative(const Op* op, const Activity& activity);
 
 class StagePlanner {

@@ -37,7 +37,7 @@ private:
   Varying parameter; // stands for the cause of a parameter's own activity
   llvm::DenseSet<const Object*> shadowed;
   llvm::DenseSet<const Op*> filledNatively;
-  llvm::DenseSet<const Op*> stoppedLoads; // whose results only `stop_gradient` takes
+  llvm::DenseSet<const Op*> stoppedLoads;    // whose results only `stop_gradient` takes
   llvm::DenseSet<const Value*> nullTangents; // pointers of forward mode that may be null
 };
 

@@ -84,12 +84,14 @@ void InnerDerivatives::expandWithin(Function* function) {
 
 void InnerDerivatives::expand(Builder& b, const InnerDerivative* op) {
   if (op->kind == InnerKind::linearize) return linearize(b, op);
-  if (op->kind == InnerKind::on_values) return void(b.create<Call>(op->operands, {}, readingValues(b.module, op->callee)));
+  if (op->kind == InnerKind::on_values)
+    return void(b.create<Call>(op->operands, {}, readingValues(b.module, op->callee)));
   Value*& result = op->result()->replacement;
   result = b.zero(op->result()->type);
   Job job = prepare(checked(op), op->kind == InnerKind::tangent ? "use-pushforwards" : "ignore-pushforwards");
   if (op->kind == InnerKind::add_gradient) {
-    if (Function* gradient = addReverseSweep(job)) b.create<Call>(op->operands, Type(Scalar::F64), gradient), result = b.boolean(true);
+    if (Function* gradient = addReverseSweep(job))
+      b.create<Call>(op->operands, Type(Scalar::F64), gradient), result = b.boolean(true);
   } else if (Function* tangent = addTangent(job)) {
     Values passed = op->operands;
     passed.push_back(b.zero(Scalar::Ptr)); // where an entry point would deliver
@@ -107,7 +109,9 @@ const Job& InnerDerivatives::checked(const InnerDerivative* op) {
   Function* entry = job.roots[0];
   entry->isEntry = true;
   entry->differentiable = {true, false};
-  const auto isUnfinished = [&] { return anyReachableOp(entry, [](const Op* each) { return each->is<InnerDerivative>(); }); };
+  const auto isUnfinished = [&] {
+    return anyReachableOp(entry, [](const Op* each) { return each->is<InnerDerivative>(); });
+  };
   if (!isUnfinished()) linkRoots(job);
   if (isUnfinished()) {
     refuseRecursion(outer.module, entry, outer.diagnostics);

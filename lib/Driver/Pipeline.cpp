@@ -101,7 +101,8 @@ std::vector<CompiledEntry> runPipeline(Module& module, const Interface& interfac
                                        const PipelineOptions& options, Diagnostics& diagnostics) {
   InnerDerivatives inner(Job{module, diagnostics, options, {}, &definitions}, interface);
   std::vector<const Entry*> entries;
-  for (const Entry& entry : llvm::concat<const Entry>(interface.entries, interface.gradients)) entries.push_back(&entry);
+  for (const Entry& entry : llvm::concat<const Entry>(interface.entries, interface.gradients))
+    entries.push_back(&entry);
 
   std::vector<CompiledEntry> compiled;
   for (; !entries.empty(); entries = inner.takeResiduals()) {

@@ -23,7 +23,7 @@ void checkWholeCall(Job& job, Function* entry) {
   entry->body = cloneWithCallees(job.module, entry)->body;
   job.roots = {entry};
   runPasses(job, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
-                    "watch-unions"});
+                  "watch-unions"});
   runAndOptimize(job, {"fuse-takes"});
   runPasses(job, {"detach-solvers"});
 }

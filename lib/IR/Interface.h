@@ -45,7 +45,7 @@ struct Entry {
   bool takesShards = false;
   bool isInternal = false; // only the generated source declares its functions
   bool wantsVjp = true, wantsJvp = false, wantsHvp = false, wantsJacobian = false, wantsHessian = false;
-  bool wantsValue = false; // from generated code, for Python to call in place of the function itself
+  bool wantsValue = false;   // from generated code, for Python to call in place of the function itself
   std::string gradArguments; // in angle brackets, if its value is that of `grad` for plain code
   // Takes a pointer to the place for the result, then a pointer to each argument.
   Function* function = nullptr;

@@ -19,7 +19,8 @@ const Reals point{0.7, -1.3, 0.375}, direction{0.5, 1, -2};
 void expect_close(const Reals& actual, const Reals& expected, double tolerance) {
   ASSERT_EQ(actual.size(), expected.size());
   const double scale = 1 + std::sqrt(sg::dot(expected, expected));
-  for (std::size_t i = 0; i < actual.size(); ++i) EXPECT_NEAR(actual[i], expected[i], tolerance * scale) << "number " << i;
+  for (std::size_t i = 0; i < actual.size(); ++i)
+    EXPECT_NEAR(actual[i], expected[i], tolerance * scale) << "number " << i;
 }
 
 /// By sixth-order differences.
@@ -56,12 +57,14 @@ void check_reverse(auto plain, auto grad, auto vjp) {
 #define AT(f, ...) [&](const Reals& x) { return f(x __VA_OPT__(, ) __VA_ARGS__); }
 #define CHECK_REVERSE(f, ...) check_reverse(AT(f, __VA_ARGS__), AT(f##_grad, __VA_ARGS__), AT(f##_vjp, __VA_ARGS__))
 #define CHECK_FORWARD(f, ...)                                                                                          \
-  expect_close({f##_jvp(point, __VA_ARGS__ __VA_OPT__(, ) direction).d_value}, {slope_along(point, direction, AT(f, __VA_ARGS__))}, 1e-8)
+  expect_close({f##_jvp(point, __VA_ARGS__ __VA_OPT__(, ) direction).d_value},                                         \
+               {slope_along(point, direction, AT(f, __VA_ARGS__))}, 1e-8)
 #define CHECK_ALL(f, ...)                                                                                              \
   CHECK_REVERSE(f, __VA_ARGS__);                                                                                       \
   CHECK_FORWARD(f, __VA_ARGS__);                                                                                       \
-  expect_close(f##_hvp(point, __VA_ARGS__ __VA_OPT__(, ) direction).h_p,                                               \
-               slope_along(point, direction, [&](const Reals& x) { return f##_grad(x __VA_OPT__(, ) __VA_ARGS__).d_p; }), 1e-8)
+  expect_close(                                                                                                        \
+      f##_hvp(point, __VA_ARGS__ __VA_OPT__(, ) direction).h_p,                                                        \
+      slope_along(point, direction, [&](const Reals& x) { return f##_grad(x __VA_OPT__(, ) __VA_ARGS__).d_p; }), 1e-8)
 
 TEST_P(Higher, GradPlainCodeGetsTheGradient) {
   const Reals at = nested::positions(0.2, point);
@@ -149,7 +152,8 @@ TEST_P(Higher, JacobianOfAShardedResultStaysShardedForAReplicatedParameter) {
   const auto j = dense::circles_jacobian(3, angles);
   EXPECT_TRUE(j.J_radius.layout() == angles.layout());
   expect_close(sg::flatten(j.J_radius), {std::cos(0.5), std::sin(0.5), std::cos(2), std::sin(2)}, 1e-14);
-  expect_close(entries_of(j.J_angles), {-3 * std::sin(0.5), 0, 3 * std::cos(0.5), 0, 0, -3 * std::sin(2), 0, 3 * std::cos(2)}, 1e-14);
+  expect_close(entries_of(j.J_angles),
+               {-3 * std::sin(0.5), 0, 3 * std::cos(0.5), 0, 0, -3 * std::sin(2), 0, 3 * std::cos(2)}, 1e-14);
 }
 
 // 10 scale w0 w1^2

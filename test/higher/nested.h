@@ -52,7 +52,8 @@ inline double settled(const Reals& at, const Reals& p) {
 
 inline double summed(const Reals& at, const Reals& p) {
   const auto spread = sg::map(sg::range(11), [&](std::size_t i) { return at[i % 5] * p[i % 3]; });
-  return std::log(sg::map_reduce(sg::zip(spread, sg::roll(spread, 1)), [](double a, double b) { return std::exp(a * b); }));
+  return std::log(
+      sg::map_reduce(sg::zip(spread, sg::roll(spread, 1)), [](double a, double b) { return std::exp(a * b); }));
 }
 
 /// The gradient of a function of a gradient.

@@ -14,7 +14,9 @@ using Reals = std::vector<double>;
 
 SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double roots(const Reals& p) {
   return sg::map_reduce(sg::range(19), [&](std::size_t k) {
-    const auto residual = [&](double y) { return y * y * y + p[0] * y + p[1] * std::sin(p[2] + static_cast<double>(k)); };
+    const auto residual = [&](double y) {
+      return y * y * y + p[0] * y + p[1] * std::sin(p[2] + static_cast<double>(k));
+    };
     double low = -10, high = 10;
     for (int step = 0; step < 60; ++step) (residual((low + high) / 2) > 0 ? high : low) = (low + high) / 2;
     return std::exp(sg::implicit(low, residual));
@@ -22,12 +24,14 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double roots(const Reals& p) {
 }
 
 /// `drift` of zero makes the Jacobian symmetric.
-SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double chain(const Reals& p, std::size_t n, SG_CONST double drift, int steps) {
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double chain(const Reals& p, std::size_t n, SG_CONST double drift,
+                                                        int steps) {
   const auto step = [&](const Reals& u) {
     Reals next(n);
     for (std::size_t i = 0; i < n; ++i) {
       const double left = u[(i + n - 1) % n], right = u[(i + 1) % n];
-      next[i] = 0.3 * p[0] * (left + right) + drift * left + 0.2 * std::tanh(p[1] * u[i]) + std::sin(p[2] * static_cast<double>(i % 7));
+      next[i] = 0.3 * p[0] * (left + right) + drift * left + 0.2 * std::tanh(p[1] * u[i]) +
+                std::sin(p[2] * static_cast<double>(i % 7));
     }
     return next;
   };

@@ -40,6 +40,13 @@ class Derivatives(unittest.TestCase):
         h = bound.loss_hvp(w, b, mine(X), mine(y), v, 3)
         assert_close([h.h_w, h.h_b], [(p - q) / (2 * step) for p, q in zip(ahead, behind, strict=True)], 1e-7)
 
+    def test_matrices_of_derivatives(self):
+        v, hessian = np.array([0.5, -1, 2]), bound.loss_hessian(w, b, mine(X), mine(y)).hessian
+        h = bound.loss_hvp(w, b, mine(X), mine(y), v, 3)
+        assert_close([hessian @ [*v, 3]], [[*h.h_w, h.h_b]])
+        j, slopes = bound.waves_jacobian(0.7, mine(phases), mine(times)), np.cos(0.7 * times + phases)
+        assert_close([j.J_rate, j.J_phases], [mine(times * slopes)[:, None], np.diag(slopes)])
+
     def test_check_is_true_and_printable(self):
         check = bound.loss_check_grad(w, b, mine(X), mine(y))
         self.assertTrue(check)

@@ -11,9 +11,9 @@ namespace sg = shardgrad;
 
 // The summed logistic loss.
 // It has "quotes", a \n backslash, ??/ and """ in its comment: é.
-SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double loss(const std::vector<double>& w, double b,
-                                                       SG_CONST const sg::Rows<double>& X,
-                                                       SG_CONST const sg::Sharded<double>& y) {
+SG_DIFFERENTIABLE SG_WITH(jvp, hessian) inline double loss(const std::vector<double>& w, double b,
+                                                           SG_CONST const sg::Rows<double>& X,
+                                                           SG_CONST const sg::Sharded<double>& y) {
   if (w.size() != X.cols()) throw std::invalid_argument("w does not fit X");
   return sg::map_reduce(sg::zip(X, y), [&](std::span<const double> x, double label) {
     if (label == 0) throw std::out_of_range("a label is zero");
@@ -27,8 +27,8 @@ SG_DIFFERENTIABLE inline double own_parts(double x, SG_LOCAL const std::vector<d
   return sg::map_reduce(sg::from_local(mine), [&](double value) { return x * value; });
 }
 
-SG_DIFFERENTIABLE inline sg::Sharded<double> waves(double rate, const sg::Sharded<double>& phases,
-                                                   SG_CONST const sg::Sharded<double>& times) {
+SG_DIFFERENTIABLE SG_WITH(jacobian) inline sg::Sharded<double> waves(double rate, const sg::Sharded<double>& phases,
+                                                                     SG_CONST const sg::Sharded<double>& times) {
   return sg::map(sg::zip(phases, times), [&](double phase, double time) { return std::sin(rate * time + phase); });
 }
 

@@ -46,7 +46,8 @@ private:
       for (const auto [k, value] : llvm::enumerate(push->operands)) b.store(placeOf(push, k), value);
     });
     before(pop, [&] {
-      for (const auto [k, value] : llvm::enumerate(pop->results)) value->replacement = b.load(placeOf(pop, k), value->type);
+      for (const auto [k, value] : llvm::enumerate(pop->results))
+        value->replacement = b.load(placeOf(pop, k), value->type);
     });
   }
 
@@ -74,14 +75,14 @@ private:
       arrays = b.create<Push>(llvm::map_to_vector(
           push->operands, [&](const Value* x) { return b.allocate(Region::tape, count, x->type.size())->result(); }));
     });
-    before(backward.back(), [&] {
-      arraysAgain = b.create<Pop>({}, llvm::SmallVector<Type>(push->operands.size(), Scalar::Ptr));
-    });
+    before(backward.back(),
+           [&] { arraysAgain = b.create<Pop>({}, llvm::SmallVector<Type>(push->operands.size(), Scalar::Ptr)); });
     transfer(push, pop, [&](const Op* op, unsigned k) {
       Value* position = b.size(0);
       for (const For* loop : llvm::reverse(op == push ? forward : backward))
         position = b.add(b.mul(position, resolved(loop->count())), loop->index());
-      return b.index((op == push ? arrays->operands : arraysAgain->results)[k], position, push->operands[k]->type.size());
+      return b.index((op == push ? arrays->operands : arraysAgain->results)[k], position,
+                     push->operands[k]->type.size());
     });
     save(arrays, arraysAgain);
   }

@@ -155,10 +155,10 @@ std::string Speller::templateArguments(ArrayRef<TemplateArgument> arguments) con
         out << "static_cast<" << type(each.getIntegralType()) << ">(" << each.getAsIntegral() << ')';
       else if (each.getKind() == TemplateArgument::Template)
         out << qualifiedName(each.getAsTemplate().getAsTemplateDecl());
-      else if (const auto* function = each.getKind() == TemplateArgument::Declaration
-                                          ? dyn_cast<FunctionDecl>(each.getAsDecl())
-                                          : nullptr;
-               function && each.getParamTypeForDecl()->isPointerType() && !function->getType()->castAs<FunctionProtoType>()->isNothrow())
+      else if (const auto* function =
+                   each.getKind() == TemplateArgument::Declaration ? dyn_cast<FunctionDecl>(each.getAsDecl()) : nullptr;
+               function && each.getParamTypeForDecl()->isPointerType() &&
+               !function->getType()->castAs<FunctionProtoType>()->isNothrow())
         out << functionAddress(function); // which tells overloads apart
       else each.print(policy, out, true);
     }

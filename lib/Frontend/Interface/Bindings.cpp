@@ -56,8 +56,8 @@ public:
                                             {"scalar", entry.isScalar},
                                             {"jvp", entry.wantsJvp},
                                             {"hvp", entry.wantsHvp},
-{"jacobian", entry.wantsJacobian},
-{"hessian", entry.wantsHessian}});
+                                            {"jacobian", entry.wantsJacobian},
+                                            {"hessian", entry.wantsHessian}});
   }
 
 private:

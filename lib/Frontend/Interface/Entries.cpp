@@ -347,7 +347,8 @@ private:
     if (!holdsReals(result) || result->isReferenceType())
       return refuse(function, "an entry point must return, by value, something that has a derivative");
     if (entry.wantsHvp && !entry.isScalar)
-      return refuse(function, llvm::Twine(entry.wantsHessian ? "hessian" : "hvp") + " needs a function that returns one real");
+      return refuse(function,
+                    llvm::Twine(entry.wantsHessian ? "hessian" : "hvp") + " needs a function that returns one real");
     Boundary::Problem problem{isStandardClass(result, "span") ? result : unit.boundary.describe(result)};
     if (problem && isEigenMapOrRef(problem.type)) problem.cause = Boundary::Problem::View;
     if (problem) refuseType(function, problem);

@@ -105,7 +105,8 @@ Value* lowerInnerDerivative(FunctionBuilder& b, const CallSite& call, InnerKind 
     b.unsupported("a solution of type '" + type.getAsString(b.ast.getPrintingPolicy()) + "'",
                   "use numbers, vectors, matrices, a Sharded, or a plain struct at namespace scope");
   op->type = b.module.keep(b.unit.spell.type(type));
-  op->system = {.bytes = b.unit.sizeOf(system), .type = b.module.keep(b.unit.spell.type(system)), .isRuntimeValue = true};
+  op->system = {
+      .bytes = b.unit.sizeOf(system), .type = b.module.keep(b.unit.spell.type(system)), .isRuntimeValue = true};
   op->callee = b.module.addFunction("residual.entry");
   op->callee->isEntry = true;
   op->callee->differentiable = {false, true, false};

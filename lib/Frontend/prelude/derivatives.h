@@ -11,8 +11,7 @@ namespace intrinsic {
 
 // Each is an `inner_derivative` op. The first three are of `function(x, closure)` by `x`.
 
-template <auto function, class X, class Closure>
-double tangent(const X& x, const Closure& closure, const X& direction);
+template <auto function, class X, class Closure> double tangent(const X& x, const Closure& closure, const X& direction);
 // Adds to `gradient` in one reverse sweep. False, with nothing done, if that sweep could not be differentiated again.
 template <auto function, class X, class Closure> bool add_gradient(const X& x, const Closure& closure, X& gradient);
 template <auto function, class X, class Closure>

@@ -170,7 +170,10 @@ private:
   std::string jacobianFields() const {
     return each(
         [&](const Parameter& p, std::size_t) {
-          return p.gradientType.empty() ? "" : formatv("  ::shardgrad::detail::JacobianOf<{0}, {1}> J_{2};\n", valueType(), p.gradientType, p.name).str();
+          return p.gradientType.empty() ? ""
+                                        : formatv("  ::shardgrad::detail::JacobianOf<{0}, {1}> J_{2};\n", valueType(),
+                                                  p.gradientType, p.name)
+                                              .str();
         },
         "");
   }
@@ -458,8 +461,8 @@ private:
 
   void defineJacobian() {
     out << head(dense("jacobian"), false) << " {\n" << declareResult(dense("jacobian").result, {});
-    out << formatv("  ::shardgrad::detail::fill_jacobians({0}, std::tie({1}),\n    {2},\n    {3},\n    {4});\n", gradient,
-                   eachDifferentiable("{2}.J_{0}"), calling(tangentSignature("jvp")), calling(vjp()),
+    out << formatv("  ::shardgrad::detail::fill_jacobians({0}, std::tie({1}),\n    {2},\n    {3},\n    {4});\n",
+                   gradient, eachDifferentiable("{2}.J_{0}"), calling(tangentSignature("jvp")), calling(vjp()),
                    after(tying("d_"), eachDifferentiable("{0}")))
         << "  return " << gradient << ";\n}\n\n";
   }

@@ -60,7 +60,8 @@ public:
     }
     if (entry.wantsHvp) row("hvp", withTangents, generated("hvp"), partsOf("r", plus(plus(value, "d_"), "h_")));
     if (entry.wantsJacobian) row("jacobian", types, generated("jacobian"), partsOf("r", plus(value, "J_")));
-    if (entry.wantsHessian) row("hessian", types, generated("hessian"), partsOf("r", plus(value, "d_")) + ", r.hessian");
+    if (entry.wantsHessian)
+      row("hessian", types, generated("hessian"), partsOf("r", plus(value, "d_")) + ", r.hessian");
     for (const auto [position, parameter] : llvm::enumerate(entry.parameters))
       if (!parameter.defaultValue.empty())
         out << formatv("    {{\"{0}.default.{1}\", [](Reader&, Writer& out) {{ {2}sg_default_{0}_{1}(out); }},\n",

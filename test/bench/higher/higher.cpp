@@ -10,7 +10,8 @@ using namespace higher;
 
 Reals wave(std::size_t n, double middle, double height) {
   Reals values(n);
-  for (std::size_t i = 0; i < n; ++i) values[i] = middle + height * std::sin(0.001 * static_cast<double>(i * i) + static_cast<double>(i));
+  for (std::size_t i = 0; i < n; ++i)
+    values[i] = middle + height * std::sin(0.001 * static_cast<double>(i * i) + static_cast<double>(i));
   return values;
 }
 
@@ -37,7 +38,9 @@ int main() {
   double time = best_milliseconds(5, [&] { gradient = steady_state_grad(absorption, source).d_absorption; });
   std::printf("steady state: %.1f ms, %.0f MB, norm %.9g\n", time, peak_megabytes() - before, norm(gradient));
 
-  const auto rows_of = [](std::size_t n, std::size_t cols, double height) { return sg::rows_from_local(wave(n * cols, 0, height), cols); };
+  const auto rows_of = [](std::size_t n, std::size_t cols, double height) {
+    return sg::rows_from_local(wave(n * cols, 0, height), cols);
+  };
   const auto positions = rows_of(256, 3 * atoms, 2), forces = rows_of(256, 3 * atoms, 1);
   const Reals network = wave(3 * hidden, 0.1, 0.5);
   time = best_milliseconds(30, [&] { gradient = force_error_grad(network, positions, forces).d_w; });
@@ -55,4 +58,6 @@ int main() {
   std::printf("Hessian: %.1f ms, or %.1f gradients\n", time, time / summed);
   time = best_milliseconds(5, [&] { gradient[0] = losses_jacobian(w, X).J_w.local()[0]; });
   std::printf("a gradient for each row: %.1f ms, or %.1f gradients\n", time, time / summed);
+  time = best_milliseconds(5, [&] { gradient[0] = row_gradients(w, X).local()[0]; });
+  std::printf("the same with sg::grad: %.1f ms, or %.1f gradients\n", time, time / summed);
 }

@@ -3,6 +3,7 @@
 
 #include <shardgrad/shardgrad.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
@@ -104,8 +105,14 @@ SG_DIFFERENTIABLE SG_WITH(hessian) inline double logistic(const Reals& w, SG_CON
   return sg::map_reduce(X, [&](Row x) { return row_loss(w, x); });
 }
 
-SG_DIFFERENTIABLE SG_WITH(jacobian) inline sg::Sharded<double> losses(const Reals& w, SG_CONST const sg::Rows<double>& X) {
+SG_DIFFERENTIABLE SG_WITH(jacobian) inline sg::Sharded<double> losses(const Reals& w,
+                                                                      SG_CONST const sg::Rows<double>& X) {
   return sg::map(X, [&](Row x) { return row_loss(w, x); });
+}
+
+inline sg::Rows<double> row_gradients(const Reals& w, const sg::Rows<double>& X) {
+  return sg::map_rows(X, w.size(),
+                      [&](std::span<double> out, Row x) { std::ranges::copy(sg::grad<row_loss>(w, x), out.begin()); });
 }
 
 } // namespace higher

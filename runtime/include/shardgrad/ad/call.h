@@ -235,7 +235,10 @@ template <class T> void append_seeds(std::vector<double>& seeds, const T& shape,
   const auto append_parts = [&](const T& aligned) {
     if constexpr (TraitsOf<T>::is_numeric)
       if (!have_same_shape(aligned, shape)) throw_other_shape();
-    for_each_active_part([&](const auto&... parts) { append_seeds(seeds, parts...); }, shape, aligned);
+    if constexpr (ArrayOfReals<T>)
+      for_each_span([&](const auto* reals, std::size_t count) { seeds.insert(seeds.end(), reals, reals + count); },
+                    aligned);
+    else for_each_active_part([&](const auto&... parts) { append_seeds(seeds, parts...); }, shape, aligned);
   };
   if constexpr (std::is_floating_point_v<T>) seeds.push_back(d);
   else if constexpr (Container<T> && holds_reals<T>()) append_parts(shardgrad::reshard(d, shape.layout()));

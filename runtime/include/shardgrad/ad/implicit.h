@@ -16,8 +16,15 @@ template <class T> std::vector<double> reals_of(const T& x, const T& shape) {
   append_seeds(reals, shape, x);
   return reals;
 }
+inline std::vector<double> reals_of(std::vector<double>&& x, const std::vector<double>& /*shape*/) {
+  return std::move(x);
+}
 
-template <class T> T from_reals(std::span<const double> reals, const T& shape) {
+inline const std::vector<double>& from_reals(const std::vector<double>& reals, const std::vector<double>& /*shape*/) {
+  return reals;
+}
+
+template <class T> T from_reals(const std::vector<double>& reals, const T& shape) {
   T x{};
   shape_like(x, shape);
   assign_reals(x, reals);
