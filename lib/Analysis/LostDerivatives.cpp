@@ -112,7 +112,8 @@ private:
         diagnostics.error(
             op->location,
             object->origin == Object::Data
-                ? "a value with a derivative is stored in an SG_CONST parameter; keep it in a local variable, "
+                ? "a value with a derivative is stored in an SG_CONST parameter, or outside a residual or the function "
+                  "of sg::grad; keep it in a local variable, "
                   "or store sg::stop_gradient of it"
                 : "a value with a derivative is stored in a global, a static, or memory from code that is not "
                   "differentiated; keep it in a local variable, or store sg::stop_gradient of it");

@@ -73,7 +73,12 @@ void InnerDerivatives::expandWithin(Function* function) {
   std::vector<Function*> named;
   walk(function->body, [&](const Op* op) { named.push_back(op->referencedFunction()); });
   for (Function* each : named) expandWithin(each);
-  if (!containsOp<InnerDerivative>(function->body)) return;
+  std::vector<const InnerDerivative*> ops;
+  walkEach<InnerDerivative>(function->body, [&](const InnerDerivative* op) { ops.push_back(op); });
+  // While the function is whole, since a callee may lead back to it.
+  for (const InnerDerivative* op : ops)
+    if (op->kind == InnerKind::tangent || op->kind == InnerKind::add_gradient) failed |= checked(op).hasFailed;
+  if (ops.empty() || failed) return;
 
   Builder b(outer.module, nullptr);
   b.rewriteAll(function->body, [&](Op* op) {

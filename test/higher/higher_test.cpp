@@ -4,6 +4,9 @@
 #include "solvers.sg.h"
 
 #include <shardgrad/ad/pullback.h>
+#if SHARDGRAD_TEST_MPI
+#include <shardgrad/mpi.h>
+#endif
 
 #include <complex>
 #include <numbers>
@@ -121,6 +124,25 @@ TEST_P(Higher, ImplicitSolvesASystemThatIsNearlySkew) {
     expect_close({solvers::skewed_grad(0, n, diagonal).d_b}, {expected.real()}, 1e-7);
   }
 }
+
+TEST_P(Higher, ImplicitDoesNotDependOnUnits) {
+  for (const double unknowns : {1.0, 1e4, 1e-9, 1e14})
+    for (const double equations : {1.0, 1e-4, 1e-12, 1e30}) {
+      SCOPED_TRACE(testing::Message() << unknowns << " and " << equations);
+      expect_close(solvers::in_units_grad(point, unknowns, equations).d_p, {7315, 7385, 7455}, 1e-7);
+      expect_close({solvers::in_units_jvp(point, unknowns, equations, direction).d_value}, {-3867.5}, 1e-7);
+    }
+}
+
+#if SHARDGRAD_TEST_MPI
+TEST_P(Higher, ImplicitIsReproducible) {
+  const auto gradient_on = [](MPI_Comm ranks) {
+    const sg::Context context(ranks, options_for(1, true));
+    return solvers::ring_grad(point, 70).d_p;
+  };
+  EXPECT_EQ(gradient_on(MPI_COMM_SELF), gradient_on(MPI_COMM_WORLD));
+}
+#endif
 
 TEST_P(Higher, ImplicitThrowsForASingularSystem) {
   EXPECT_THROW(solvers::skewed_grad(0, 9, 0), std::runtime_error);

@@ -89,6 +89,26 @@ SG_DIFFERENTIABLE inline double skewed(double b, std::size_t n, SG_CONST double 
   })[0];
 }
 
+/// Unknown i is `p[i % 3] * (i + 1)`, in its own unit. Every other unknown and every third equation has a far one.
+SG_DIFFERENTIABLE SG_WITH(jvp) inline double in_units(const Reals& p, SG_CONST double unknowns,
+                                                      SG_CONST double equations) {
+  constexpr std::size_t n = 210;
+  const auto unit = [&](std::size_t i) { return i % 2 == 0 ? 1 : unknowns; };
+  const auto wanted = [&](std::size_t i) { return p[i % 3] * static_cast<double>(i + 1); };
+  Reals guess(n);
+  for (std::size_t i = 0; i < n; ++i) guess[i] = wanted(i) * unit(i);
+  const Reals u = sg::implicit(guess, [&](const Reals& v) {
+    const auto error = [&](std::size_t i) { return v[i] / unit(i) - wanted(i); };
+    Reals residual(n);
+    for (std::size_t i = 0; i < n; ++i)
+      residual[i] = (i % 3 == 0 ? equations : 1) * (static_cast<double>(2 + i % 11) * error(i) - error((i + 2) % n));
+    return residual;
+  });
+  double total = 0;
+  for (std::size_t i = 0; i < n; ++i) total += u[i] / unit(i);
+  return total;
+}
+
 SG_DIFFERENTIABLE inline double square_root(double x) {
   return sg::implicit(std::sqrt(x), [&](double y) { return y * y - x; });
 }

@@ -2,13 +2,9 @@
 // decision rests on sums over all ranks, so that they take the same steps.
 #include "linalg/krylov.h"
 
-#include <shardgrad/exec/stage.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
-#include <stdexcept>
 
 namespace shardgrad::detail {
 namespace {
@@ -17,30 +13,41 @@ class KrylovSolver {
 public:
   using Numbers = LinearSystem::Numbers;
 
-  KrylovSolver(const LinearSystem::Product& times, bool is_sharded) : times_(times), is_sharded_(is_sharded) {}
+  KrylovSolver(const LinearSystem::Product& times, const VectorSpace& space, double epsilon)
+      : times_(times), space_(space), epsilon_(epsilon), patience_(50 + std::min<std::size_t>(space.size(), 20'000)) {}
 
-  Numbers solve(Numbers b, double epsilon) {
+  // To within a tolerance of the norm of `b`.
+  std::optional<Numbers> solve(Numbers b) {
     // A power of two near its size keeps the squares in range.
-    double size = 0;
-    for (const double entry : b) size += std::abs(entry);
-    size = total(size);
+    Numbers sizes = b;
+    for (double& entry : sizes) entry = std::abs(entry);
+    const double size = space_.sum(sizes);
     if (size == 0) return b;
     if (!std::isfinite(size)) return Numbers(b.size(), std::numeric_limits<double>::quiet_NaN());
     const double unit = std::ldexp(1.0, std::ilogb(size));
     for (double& entry : b) entry /= unit;
 
-    const double start = norm(b);
-    goal_ = std::pow(epsilon, 0.7) * start;
-    patience_ = 50 + static_cast<std::size_t>(std::min(total(static_cast<double>(b.size())), 20'000.0));
+    const double start = norm(b), acceptable = std::sqrt(epsilon_) * start;
+    goal_ = std::pow(epsilon_, 0.7) * start;
     Estimate best{Numbers(b.size()), b, start};
-    if (is_symmetric_along(b, epsilon)) refine(best, b, &KrylovSolver::conjugate_gradients, 0.5);
+    if (is_symmetric_along(b)) refine(best, b, &KrylovSolver::conjugate_gradients, 0.5);
     refine(best, b, &KrylovSolver::stabilized_biconjugate_gradients, 0.5);
-    if (best.error > std::sqrt(epsilon) * start) refine(best, b, &KrylovSolver::minimal_residual, 0.99);
-    if (best.error > std::sqrt(epsilon) * start)
-      throw std::runtime_error("shardgrad: the linear solve for the derivative of 'implicit' did not converge; the "
-                               "Jacobian of the residual is singular, or needs a preconditioner within the residual");
+    if (best.error > acceptable) refine(best, b, &KrylovSolver::minimal_residual, 0.99);
+    if (best.error > acceptable) return std::nullopt;
     for (double& entry : best.x) entry *= unit;
     return std::move(best.x);
+  }
+
+  // A norm overlooks the equations whose terms are all small, as they are in other units. This gives the residual of
+  // those that are not yet solved on their own scale, unless none of them has anything on its right-hand side.
+  std::optional<Numbers> overlooked(const Numbers& x, const Numbers& b) const {
+    Numbers residual = times_(x), counts(b.size());
+    combine(1, b, -1, residual);
+    const Numbers terms = space_.sizes_of_terms(times_, x, 2);
+    for (std::size_t i = 0; i < b.size(); ++i)
+      if (std::abs(residual[i]) > std::sqrt(epsilon_) * (terms[i] + std::abs(b[i]))) counts[i] = b[i] != 0 ? 1 : 0;
+      else residual[i] = 0;
+    return space_.sum(counts) > 0 ? std::optional(std::move(residual)) : std::nullopt;
   }
 
 private:
@@ -64,27 +71,8 @@ private:
     std::size_t idle_ = 0;
   };
 
-  double total(double mine) const {
-    if (is_sharded_) all_reduce({&mine, 1});
-    return mine;
-  }
-
-  double dot(const Numbers& x, const Numbers& y) const {
-    std::array<double, 8> sums{}; // apart, so that they fill vectors
-    const std::size_t whole = x.size() - x.size() % sums.size();
-    for (std::size_t i = 0; i < whole; i += sums.size())
-      for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += x[i + k] * y[i + k];
-    double sum = 0;
-    for (std::size_t i = whole; i < x.size(); ++i) sum += x[i] * y[i];
-    for (const double part : sums) sum += part;
-    return total(sum);
-  }
-  double norm(const Numbers& x) const { return std::sqrt(dot(x, x)); }
-
-  // y = a x + c y
-  static void combine(double a, const Numbers& x, double c, Numbers& y) {
-    for (std::size_t i = 0; i < y.size(); ++i) y[i] = a * x[i] + c * y[i];
-  }
+  double dot(const Numbers& x, const Numbers& y) const { return space_.dot(x, y); }
+  double norm(const Numbers& x) const { return space_.norm(x); }
 
   // Repeats a method while it shrinks the true residual by `least_gain`.
   void refine(Estimate& best, const Numbers& b, Numbers (KrylovSolver::*method)(Numbers) const, double least_gain) {
@@ -99,10 +87,10 @@ private:
     }
   }
 
-  bool is_symmetric_along(const Numbers& b, double epsilon) const {
+  bool is_symmetric_along(const Numbers& b) const {
     const Numbers once = times_(b);
     const double square = dot(once, once);
-    return std::abs(dot(b, times_(once)) - square) <= std::pow(epsilon, 0.75) * square;
+    return std::abs(dot(b, times_(once)) - square) <= std::pow(epsilon_, 0.75) * square;
   }
 
   // It gives up as soon as the matrix shows that it is not definite, or not symmetric.
@@ -181,16 +169,27 @@ private:
   }
 
   const LinearSystem::Product& times_;
-  bool is_sharded_;
-  double goal_ = 0;
-  std::size_t patience_ = 0;
+  const VectorSpace& space_;
+  double epsilon_, goal_ = 0;
+  std::size_t patience_;
 };
 
 } // namespace
 
-LinearSystem::Numbers solve_by_products(const LinearSystem::Product& times, LinearSystem::Numbers b, bool is_sharded,
-                                        double epsilon) {
-  return KrylovSolver(times, is_sharded).solve(std::move(b), epsilon);
+std::optional<LinearSystem::Numbers> solve_by_products(const LinearSystem::Product& times,
+                                                       const LinearSystem::Numbers& b, const VectorSpace& space,
+                                                       double epsilon) {
+  constexpr int most_scales = 4; // a right-hand side that tails off has no last one
+  KrylovSolver solver(times, space, epsilon);
+  std::optional<LinearSystem::Numbers> x = solver.solve(b);
+  for (int scale = 1; x && scale < most_scales; ++scale) {
+    const auto rest = solver.overlooked(*x, b);
+    if (!rest) break;
+    const auto correction = solver.solve(*rest);
+    if (!correction) return std::nullopt;
+    combine(1, *correction, 1, *x);
+  }
+  return x;
 }
 
 } // namespace shardgrad::detail

@@ -37,7 +37,9 @@ template <class T, class Vjp, class Jvp> LinearSystem linearize(const T& y, cons
   const auto point = std::make_shared<const T>(y);
   LinearSystem::Definition system;
   system.size = count_reals(y);
-  system.is_sharded = has_shards(y);
+  system.is_sharded = Container<T>;
+  if (has_shards(y) && !Container<T>)
+    throw_invalid_call("a solution that is given to 'implicit' may be a sharded container, but may not hold one");
   system.epsilon = std::numeric_limits<double>::epsilon();
   auto note_type = [&]<class Real>(const Real*, std::size_t, Real*) {
     system.epsilon = std::max<double>(system.epsilon, std::numeric_limits<Real>::epsilon());

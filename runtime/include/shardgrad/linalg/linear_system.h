@@ -8,6 +8,8 @@
 
 namespace shardgrad::detail {
 
+class LuFactors;
+
 /// A small one is factored at once, and keeps nothing else. Copies share their state.
 class LinearSystem {
 public:
@@ -30,8 +32,9 @@ public:
   Numbers solve_transposed(const Numbers& b) const;
 
 private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  class Iterated;
+  std::shared_ptr<const LuFactors> factors_;
+  std::shared_ptr<const Iterated> iterated_; // without those
 };
 
 } // namespace shardgrad::detail

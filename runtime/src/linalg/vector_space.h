@@ -1,0 +1,35 @@
+// The vectors of a linear system, of which each rank may hold a part. Sums then have the same bits on all ranks.
+#pragma once
+
+#include <shardgrad/linalg/linear_system.h>
+
+namespace shardgrad::detail {
+
+class VectorSpace {
+public:
+  using Numbers = LinearSystem::Numbers;
+
+  VectorSpace() = default;
+  /// Collective, if it is sharded.
+  VectorSpace(std::size_t local_size, bool is_sharded);
+
+  /// Of all ranks' parts.
+  std::size_t size() const { return size_; }
+  double sum(const Numbers& x) const;
+  double dot(const Numbers& x, const Numbers& y) const;
+  double norm(const Numbers& x) const;
+
+  /// About the size of each entry of the product with `x`, were nothing in it to cancel. It comes from products with
+  /// random multiples of the entries.
+  Numbers sizes_of_terms(const LinearSystem::Product& times, const Numbers& x, int probes) const;
+
+private:
+  std::size_t size_ = 0, first_ = 0;
+  bool is_sharded_ = false;
+};
+
+/// y = a x + c y
+void combine(double a, const LinearSystem::Numbers& x, double c, LinearSystem::Numbers& y);
+LinearSystem::Numbers entry_by_entry(LinearSystem::Numbers x, const LinearSystem::Numbers& factors);
+
+} // namespace shardgrad::detail
