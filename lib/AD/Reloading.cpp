@@ -13,6 +13,10 @@ bool shareLoop(const Op* one, const Op* other) {
   return false;
 }
 
+bool holdsOnlyReals(const Cell* cell) {
+  return cell && !cell->types.empty() && llvm::all_of(cell->types, [](Type type) { return type.isReal(); });
+}
+
 // Its steps are copied.
 bool isInMarkedLoop(const Op* op) {
   const Op* outer = op->parent->parent;
@@ -26,6 +30,9 @@ Reloading::Reloading(const PointsTo& pointsTo, bool mayReadData) : pointsTo(poin
   pointsTo.forEachOp([&](const Op* op) { noteWrites(op); });
   walk(pointsTo.functions().front()->body, [&](const Op* op) { noteFinalEntries(op); });
   noteKeepableHeap();
+  pointsTo.forEach<Deliver>([&](const Deliver* op) {
+    for (const Place place : pointsTo.of(op->object())) delivered.insert(place.object);
+  });
 }
 
 // As in a factorisation in place, which goes on to write other entries of the array.
@@ -95,6 +102,7 @@ bool Reloading::isUnchanged(const Op* reader, Place place, const Op* scope) cons
   if (object->origin == Object::Data) return fused || (mayReadData && !mayBeWritten(reader));
   // A body cannot change what it captures.
   if (fused && isCapturedBy(fused, object)) return true;
+  if (delivered.contains(object) && !holdsOnlyReals(PointsTo::cellAt(place))) return false;
   return livesThroughSweeps(reader, object) && !object->hasEscaped(place.offset) && isWrittenOnlyBefore(reader, place);
 }
 

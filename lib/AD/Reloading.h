@@ -53,6 +53,7 @@ private:
   llvm::DenseMap<const Op*, unsigned> order; // within the entry point
   llvm::DenseSet<const Block*> fusedBodies;
   llvm::DenseSet<const Op*> persistent;
+  llvm::DenseSet<const Object*> delivered; // moved to the caller, which clears its pointers and sizes
   llvm::DenseMap<const Op*, llvm::SmallVector<const Op*, 1>> keepable; // heap allocations, with their deletes
   llvm::DenseSet<std::pair<const Op*, const Cell*>> finalEntries;      // what the op reads there is never written again
 };

@@ -34,6 +34,31 @@ Function* addReverseSweep(Job& job) {
   return runPasses(job, {"join-sweeps"}) ? finish(job, "gradient") : nullptr;
 }
 
+bool hasEffect(const Op* op, const PointsTo& pointsTo) {
+  const auto leadsOutside = [&](const Value* pointer) { return pointsTo.leadsOutside(pointer); };
+  if (isOnWayToThrow(op)) return false;
+  if (const CustomRule* rule = op->as<CustomRule>()) return !rule->repeatable;
+  const NativeCall* call = op->as<NativeCall>();
+  if (!call) return !op->is<Delete>() && llvm::any_of(op->writtenPointers(), leadsOutside);
+  if (call->known.pure || call->known.observer) return false;
+  return !(call->known.contained || call->known.repeatable) ||
+         llvm::any_of(call->handed(),
+                      [&](const HandedArgument& each) { return each.isWritable() && leadsOutside(each.value); });
+}
+
+// Without a reverse sweep, the function runs once for each real.
+bool refuseEffects(const Job& job) {
+  const PointsTo pointsTo(job.roots[0]);
+  return anyReachableOp(job.roots[0], [&](const Op* op) {
+    if (!hasEffect(op, pointsTo)) return false;
+    job.diagnostics.error(op->location,
+                          "this may have an effect, but sg::grad must run its function once for each real here; "
+                          "move it out of that function, or declare it [[gnu::pure]] if it has none");
+    blameUsersCalls(job.module, job.roots[0], job.diagnostics);
+    return true;
+  });
+}
+
 Function* readingValues(Module& module, Function* function) {
   Function* copy = cloneWithCallees(module, function);
   Builder b(module, nullptr);
@@ -95,8 +120,10 @@ void InnerDerivatives::expand(Builder& b, const InnerDerivative* op) {
   result = b.zero(op->result()->type);
   Job job = prepare(checked(op), op->kind == InnerKind::tangent ? "use-pushforwards" : "ignore-pushforwards");
   if (op->kind == InnerKind::add_gradient) {
-    if (Function* gradient = addReverseSweep(job))
-      b.create<Call>(op->operands, Type(Scalar::F64), gradient), result = b.boolean(true);
+    Function* gradient = addReverseSweep(job);
+    if (gradient) b.create<Call>(op->operands, Type(Scalar::F64), gradient);
+    else failed |= refuseEffects(checked(op));
+    result = b.boolean(gradient != nullptr);
   } else if (Function* tangent = addTangent(job)) {
     Values passed = op->operands;
     passed.push_back(b.zero(Scalar::Ptr)); // where an entry point would deliver

@@ -80,6 +80,10 @@ TEST_P(Higher, GradPlainCodeGetsTheGradient) {
 TEST_P(Higher, GradWithinBodies) { CHECK_ALL(nested::in_bodies); }
 TEST_P(Higher, GradAroundDistributedOperations) { CHECK_ALL(nested::around_sums); }
 
+TEST_P(Higher, GradWithinTasks) { CHECK_REVERSE(nested::of_copies); }
+
+TEST_P(Higher, GradMayBeTheResult) { EXPECT_EQ(nested::slopes_vjp({1, 1}).pullback({1, 0}).d_y, (Reals{6, 3})); }
+
 TEST_P(Higher, GradOfAGradient) {
   CHECK_REVERSE(nested::twice);
   CHECK_FORWARD(nested::twice);

@@ -71,6 +71,29 @@ SG_DIFFERENTIABLE SG_WITH(jvp) inline double twice(const Reals& p) {
   return weighted(sg::grad<of_slopes>(positions(0, p), p));
 }
 
+struct Layer {
+  Reals inputs;
+  std::array<double, 3> gains;
+};
+inline double layered(const Layer& given, const Reals& p) {
+  Layer layer = given;
+  double total = 0;
+  for (std::size_t i = 0; i < layer.inputs.size(); ++i) total += std::sin(layer.inputs[i] * layer.gains[i % 3] * p[1]);
+  return total;
+}
+SG_DIFFERENTIABLE inline double of_copies(const Reals& p) {
+  const Reals terms = sg::pmap(2, [&](std::size_t k) {
+    const Layer slopes = sg::grad<layered>({positions(static_cast<double>(k), p), {p[0], p[1], p[2]}}, p);
+    return weighted(slopes.inputs) * slopes.gains[2] + slopes.gains[1];
+  });
+  return terms[0] * terms[1];
+}
+
+/// Recursion takes forward sweeps, whose loop reads the size of the very vector that is then moved to the caller.
+inline double power(double x, int n) { return n == 0 ? 1 : x * power(x, n - 1); }
+inline double monomial(const Reals& y) { return power(y[0], 3) * y[1]; }
+SG_DIFFERENTIABLE inline Reals slopes(const Reals& y) { return sg::grad<monomial>(y); }
+
 struct Phase {
   std::array<double, 2> at;
   float speed;

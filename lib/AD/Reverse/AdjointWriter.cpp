@@ -28,6 +28,7 @@ Adjoints::Cotangents AdjointWriter::reverseBlock(Block* forward, Block* reverse,
         }
       b.location = op->location;
       op->reverse(*this);
+      if (op->is<Allocate>()) plans.zeroed.clearCotangents(*this, op->as<Allocate>());
       if (const Allocate* memory = op->as<Allocate>(); memory && activity.isFilledNatively(op))
         callRuntime(b, RuntimeFunction::clear_bytes,
                     {shadowOf(op->result()), b.mul(memory->countOrOne(b), b.size(memory->size))})

@@ -4,6 +4,7 @@
 #include "AD/Checkpoint/LoopState.h"
 #include "AD/Differentiation.h"
 #include "AD/Reverse/SaveValues.h"
+#include "AD/Reverse/ZeroedMemory.h"
 #include "AD/StagePlanner.h"
 
 #include "Analysis/ValueNames.h"
@@ -16,6 +17,7 @@ struct ReversePlans {
   const CheckpointPlanner& checkpoints;
   Reloading& reloading;
   const Snapshots& snapshots;
+  const ZeroedMemory& zeroed;
   const Block* entryBody;
   const Pointees pointees;
   llvm::DenseMap<const Function*, Function*> backwardFunctions{}; // of those that touch a derivative

@@ -50,6 +50,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
   const CheckpointPlanner checkpoints(pointsTo, activity, reloading, diagnostics);
   const Snapshots snapshots(pointsTo);
+  const ZeroedMemory zeroed(pointsTo, activity);
   pointsTo.forEach<For>([&](For* loop) {
     loop->splittable = anyOp(loop->body(), [&](const Op* op) { return touchesDerivative(op, activity); });
   });
@@ -59,7 +60,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   stages.addReductions(module, shadows);
   checkpoints.moveStateToHeap(module, shadows);
 
-  ReversePlans plans{stages, checkpoints, reloading, snapshots, entry->body, Pointees(pointsTo.functions())};
+  ReversePlans plans{stages, checkpoints, reloading, snapshots, zeroed, entry->body, Pointees(pointsTo.functions())};
   Builder b(module, nullptr);
   AdjointWriter writer(b, diagnostics, activity, shadows, limits, plans);
   llvm::DenseSet<const Function*> active;

@@ -16,8 +16,8 @@ public:
   KrylovSolver(const LinearSystem::Product& times, const VectorSpace& space, double epsilon)
       : times_(times), space_(space), epsilon_(epsilon), patience_(50 + std::min<std::size_t>(space.size(), 20'000)) {}
 
-  // To within a tolerance of the norm of `b`.
-  std::optional<Numbers> solve(Numbers b) {
+  // Aims for a residual of `tolerance` times the norm of `b`, or for what rounding allows.
+  std::optional<Numbers> solve(Numbers b, double tolerance) {
     // A power of two near its size keeps the squares in range.
     Numbers sizes = b;
     for (double& entry : sizes) entry = std::abs(entry);
@@ -27,8 +27,8 @@ public:
     const double unit = std::ldexp(1.0, std::ilogb(size));
     for (double& entry : b) entry /= unit;
 
-    const double start = norm(b), acceptable = std::sqrt(epsilon_) * start;
-    goal_ = std::pow(epsilon_, 0.7) * start;
+    const double start = norm(b), acceptable = std::max(tolerance, std::sqrt(epsilon_)) * start;
+    goal_ = std::max(tolerance, std::pow(epsilon_, 0.7)) * start;
     Estimate best{Numbers(b.size()), b, start};
     if (is_symmetric_along(b)) refine(best, b, &KrylovSolver::conjugate_gradients, 0.5);
     refine(best, b, &KrylovSolver::stabilized_biconjugate_gradients, 0.5);
@@ -38,16 +38,24 @@ public:
     return std::move(best.x);
   }
 
-  // A norm overlooks the equations whose terms are all small, as they are in other units. This gives the residual of
-  // those that are not yet solved on their own scale, unless none of them has anything on its right-hand side.
-  std::optional<Numbers> overlooked(const Numbers& x, const Numbers& b) const {
-    Numbers residual = times_(x), counts(b.size());
+  struct Overlooked {
+    Numbers residual;
+    double excess; // how many times too large it is, at most. Zero if `b` has nothing in these equations
+  };
+
+  // A norm overlooks the equations whose terms are all small, as they are in other units. These are the ones that are
+  // not yet solved on their own scale.
+  Overlooked overlooked(const Numbers& x, const Numbers& b) const {
+    Numbers residual = times_(x), excesses(b.size());
     combine(1, b, -1, residual);
     const Numbers terms = space_.sizes_of_terms(times_, x, 2);
-    for (std::size_t i = 0; i < b.size(); ++i)
-      if (std::abs(residual[i]) > std::sqrt(epsilon_) * (terms[i] + std::abs(b[i]))) counts[i] = b[i] != 0 ? 1 : 0;
-      else residual[i] = 0;
-    return space_.sum(counts) > 0 ? std::optional(std::move(residual)) : std::nullopt;
+    const double tolerance = std::pow(epsilon_, 0.6);
+    for (std::size_t i = 0; i < b.size(); ++i) {
+      const double allowed = tolerance * (terms[i] + std::abs(b[i]));
+      if (std::abs(residual[i]) <= allowed) residual[i] = 0;
+      else if (b[i] != 0) excesses[i] = std::abs(residual[i]) / allowed;
+    }
+    return {std::move(residual), space_.sum(excesses)};
   }
 
 private:
@@ -181,11 +189,11 @@ std::optional<LinearSystem::Numbers> solve_by_products(const LinearSystem::Produ
                                                        double epsilon) {
   constexpr int most_scales = 4; // a right-hand side that tails off has no last one
   KrylovSolver solver(times, space, epsilon);
-  std::optional<LinearSystem::Numbers> x = solver.solve(b);
+  std::optional<LinearSystem::Numbers> x = solver.solve(b, 0);
   for (int scale = 1; x && scale < most_scales; ++scale) {
-    const auto rest = solver.overlooked(*x, b);
-    if (!rest) break;
-    const auto correction = solver.solve(*rest);
+    const auto [residual, excess] = solver.overlooked(*x, b);
+    if (!(excess > 0)) break;
+    const auto correction = solver.solve(residual, 0.01 / excess);
     if (!correction) return std::nullopt;
     combine(1, *correction, 1, *x);
   }

@@ -44,8 +44,8 @@ template <class To, class From> void move_value(To& to, From& from) {
   if constexpr (requires { to.aux; }) to.aux = std::move(from.aux);
 }
 
-inline void fill_columns(Matrix& jacobian, const auto& value, std::size_t count, const auto& next_column) {
-  jacobian = Matrix(count_numbers(value), count);
+inline void fill_columns(shardgrad::Matrix& jacobian, const auto& value, std::size_t count, const auto& next_column) {
+  jacobian = shardgrad::Matrix(count_numbers(value), count);
   for (std::size_t j = 0; j < count; ++j) {
     const std::vector<double> column = flatten(next_column());
     for (std::size_t i = 0; i < column.size(); ++i) jacobian(i, j) = column[i];
@@ -91,14 +91,14 @@ void fill_jacobians(Result& result, std::tuple<J&...> jacobians, const auto& jvp
   move_value(result, first);
   std::size_t part = 0;
 
-  if constexpr ((std::is_same_v<J, Matrix> && ...)) {
+  if constexpr ((std::is_same_v<J, shardgrad::Matrix> && ...)) {
     if (const std::size_t rows = count_numbers(result.value); rows + 1 < inputs.size()) {
       UnitVectors<decltype(result.value)> outputs(result.value);
-      for_each_tied([&](Matrix& jacobian) { jacobian = Matrix(rows, inputs.size_of(part++)); }, jacobians);
+      for_each_tied([&](shardgrad::Matrix& jacobian) { jacobian = shardgrad::Matrix(rows, inputs.size_of(part++)); }, jacobians);
       const auto recorded = vjp();
       for (std::size_t i = 0; i < rows; ++i) {
         const auto row = outputs.with(i, [&](const auto& seed) { return recorded.pullback(seed); });
-        for_each_tied([&](Matrix& jacobian,
+        for_each_tied([&](shardgrad::Matrix& jacobian,
                           const auto& d) { std::ranges::copy(flatten(d), jacobian.data() + i * jacobian.cols()); },
                       jacobians, cotangents(row));
       }
@@ -117,7 +117,7 @@ void fill_hessian(Result& result, const auto& hvp, const auto& gradients, const 
                   const X&... parameters) {
   UnitVectors<X...> inputs(parameters...);
   const std::size_t n = inputs.size();
-  Matrix& hessian = result.hessian = Matrix(n, n);
+  shardgrad::Matrix& hessian = result.hessian = shardgrad::Matrix(n, n);
   for (std::size_t i = 0; i < std::max<std::size_t>(n, 1); ++i) {
     auto row = inputs.with(i, hvp);
     double* next = hessian.data() + i * n;

@@ -210,7 +210,7 @@ template <class T> void write(Writer& out, const T& x) {
   else if constexpr (String<T>) out.add_array(x.data(), x.size());
   else if constexpr (is_instance<T, Rows>) {
     out.add_count(x.cols()), out.add_count(x.layout().local_size()), write_entries(out, x.local());
-  } else if constexpr (std::is_same_v<T, Matrix>) {
+  } else if constexpr (std::is_same_v<T, shardgrad::Matrix>) {
     out.add_count(x.rows()), out.add_count(x.cols()), out.add_array(x.data(), x.rows() * x.cols() * sizeof(double));
   } else if constexpr (Tuple<T>) {
     std::apply([&](const auto&... members) { write_all(out, members...); }, x);
