@@ -17,6 +17,8 @@ constexpr std::size_t largest_message = std::size_t{1} << 30;
 constexpr std::size_t smallest_message_limit = 64;
 /// Just under what MPI libraries send without a handshake.
 constexpr std::size_t envelope_capacity = 4000;
+/// A stencil waits for each edge in turn, so a copy costs less than a second message.
+constexpr std::size_t capacity_among_partners = 65000;
 /// In place of a digest, which is odd.
 constexpr std::uint64_t disagreement = 0;
 
@@ -49,7 +51,7 @@ Communicator::Communicator(std::unique_ptr<Transport> transport)
   if (!transport_) return;
   rank_ = transport_->rank();
   size_ = transport_->size();
-  incoming_.resize(envelope_capacity);
+  incoming_.resize(capacity_among_partners);
 }
 
 void Communicator::begin(Collective collective, std::uint64_t shape) {
@@ -91,7 +93,8 @@ void Communicator::begin_send(int to, std::span<const std::byte> bytes, Channel 
     pack_zero_runs(bytes, packed);
     bytes = packed.view();
   }
-  const bool enclosed = sizeof(Envelope) + bytes.size() <= std::min(envelope_capacity, message_limit_);
+  const std::size_t capacity = span_of(collective_) == Span::partners ? capacity_among_partners : envelope_capacity;
+  const bool enclosed = sizeof(Envelope) + bytes.size() <= std::min(capacity, message_limit_);
   Bytes& first = next_outgoing();
   encode(first, Envelope{bytes.size(), static_cast<std::uint32_t>(enclosed ? 0 : message_limit_), packs,
                          disagrees_ ? disagreement : digest_});
