@@ -248,7 +248,9 @@ def report_neighbours(options: argparse.Namespace) -> None:
     print_row("milliseconds", columns)
     for name in (name for name in options.names if name not in ("heat_unsplit", "lookup")):
         generated = timed_alone(name, options)
-        runs = {"Generated": (generated, SERIAL)} | {MODES[m].label: (generated, MODES[m]) for m in ("ranks", "threads")}
+        runs = {"Generated": (generated, SERIAL)} | {
+            MODES[m].label: (generated, MODES[m]) for m in ("ranks", "threads")
+        }
         if f"{name}_unsplit" in options.names:
             runs["Unsplit"] = (timed_alone(f"{name}_unsplit", options), SERIAL)
         if options.peers:
@@ -258,7 +260,9 @@ def report_neighbours(options: argparse.Namespace) -> None:
     if "heat" in options.names:
         for ranks in (1, 2, 4):
             result = json.loads(launch([str(options.build / "bench_heat"), "4", "1", "unchecked"], Mode("", ranks)))
-            print(f"four times the rows on {ranks} ranks: the gradient takes {result['extra_megabytes']:.0f} MB on each")
+            print(
+                f"four times the rows on {ranks} ranks: the gradient takes {result['extra_megabytes']:.0f} MB on each"
+            )
     if "lookup" in options.names:
         for mode in (SERIAL, MODES["ranks"]):
             print(launch([str(options.build / "bench_lookup")], mode), end="", flush=True)
