@@ -7,6 +7,7 @@
 #include "Target/Cpp/RuleTypes.h"
 #include "Target/Cuda/Launch.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
@@ -418,6 +419,21 @@ private:
            (op->is<Allocate>() && allocatedIn(Region::tape, op->result()));
   }
 
+  // Those in which each element has its own place, with the size of that, if there are many.
+  static llvm::MapVector<const Value*, std::int64_t> arraysToFetch(const Stage* stage) {
+    constexpr std::size_t fewest = 3;
+    llvm::MapVector<const Value*, std::int64_t> arrays;
+    for (const Op* op : stage->body()->ops) {
+      const Index* index = op->as<Index>();
+      if (!index || index->nullable || isInside(index->base(), stage)) continue;
+      const Cast* cast = index->position()->definedBy<Cast>();
+      if ((cast ? cast->operands[0] : index->position()) == stage->body()->arguments[0])
+        arrays.insert({index->base(), index->stride});
+    }
+    if (arrays.size() < fewest) arrays.clear();
+    return arrays;
+  }
+
   void writeBody(const Stage* stage, const Block* body) {
     const bool isTile = body != stage->body(), keepsTape = stage->saves;
     if (isTile) line("constexpr int N = " + llvm::Twine(stage->tileVectors) + " * native_lanes<double>;");
@@ -453,6 +469,8 @@ private:
       if (isTile) {
         define(body->arguments[0], "tiles.indices()");
         define(body->arguments[1], "tiles.valid()");
+        for (const auto& [array, size] : arraysToFetch(stage))
+          line("tiles.fetch_ahead(" + e.of(array) + ", " + llvm::Twine(size) + ");");
       }
 
       if (!keepsTape && anyOp(body, fillsTape)) line("const Rewind " + names.fresh("rewind") + "(tape);");

@@ -59,6 +59,15 @@ public:
   bool done() const { return done_ == length_; }
   void next() { done_ += step; }
 
+  /// Asks for the elements that later tiles will need. The processor cannot follow every stream of many arrays itself.
+  SG_SIMD_INLINE void fetch_ahead(const void* elements, std::int64_t size) const {
+    constexpr std::int64_t distance = 8 * step;
+    const std::int64_t first = begin_ + (order == Order::forward ? done_ + distance : length_ - done_ - distance);
+    for (std::int64_t stream = 0; stream < streams; ++stream)
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(elements) + (first + stream * length_) * size));
+  }
+
   /// Leaves this tile to the plain body. Nothing but the tile may be on the worker's tape.
   void defer(const Worker& worker) {
     worker.tape.resume_at(0);
