@@ -108,6 +108,9 @@ class Errors(unittest.TestCase):
             (TypeError, "'X' must hold float64, not complex128", {"X": 1j * mine(X)}),
             (ValueError, r"'X' must have shape \(any, any\), but has shape \(3,\)", {"X": w}),
             (ValueError, "'y' has masked entries", {"y": np.ma.masked_all(3)}),
+            (ValueError, "'X' has masked entries", {"X": list(np.ma.masked_all((2, 3)))}),
+            (ValueError, "'X' has masked entries", {"X": [(1.0, np.ma.masked, 3.0)]}),
+            (ValueError, "'y' has masked entries", {"y": np.array([1.0, np.ma.masked], object)}),
             (TypeError, "'b' must be float64, not NoneType", {"b": None}),
             (TypeError, "unexpected keyword argument 'c'", {"c": 1}),
         ]:
@@ -171,6 +174,17 @@ class Indices(unittest.TestCase):
 
     def test_a_loop_that_does_not_run_needs_no_entries(self):
         self.assertEqual([other.reach(way, w[:1], -1) for way in ("loop", "falling", "nested", "by_element")], [0] * 4)
+
+    def test_other_faults_of_a_shape_raise(self):
+        assert_close([other.cycles(w, 2, 0, 3)], [4 * w.sum()])
+        for error, message, arguments in [
+            (ValueError, "an integer is divided by zero", ([], 2, 0, 0)),
+            (ValueError, "'scale' has no value", (w, None, 0, 0)),
+            (IndexError, "a range of 'w' ends before it starts", (w, 2, 2, 1)),
+        ]:
+            for call in other.cycles, other.cycles_grad:
+                with self.assertRaisesRegex(error, rf"checks.h:\d+: {message}"):
+                    call(*arguments)
 
     def test_an_assertion_raises(self):
         with self.assertRaisesRegex(ValueError, r"checks.h:\d+: an assertion requires that x > 0"):

@@ -3,9 +3,12 @@
 
 #include <shardgrad/shardgrad.h>
 
+#include <algorithm>
 #include <cassert>
 #include <deque>
 #include <numeric>
+#include <optional>
+#include <string>
 
 enum class Way : char {
   subscript,
@@ -26,7 +29,14 @@ enum class Way : char {
   back,
   algorithm,
   address,
-  written
+  written,
+  text,
+  pair,
+  counted,
+  ranges,
+  largest,
+  found,
+  stepped
 };
 
 inline double caught(const std::vector<double>& w, int k) {
@@ -88,6 +98,24 @@ SG_DIFFERENTIABLE SG_WITH(jvp) inline double reach(Way way, const std::vector<do
     copy[k] = w[0];
     return copy[2];
   }
+  case Way::text: return w[0] * std::string("a")[k - 1];
+  case Way::pair: return std::vector<double>(w.begin(), w.begin() + k + 1).back();
+  case Way::counted: {
+    std::vector<double> copy(9);
+    std::copy_n(w.begin() + 1, k, copy.begin());
+    return copy[0];
+  }
+  case Way::ranges: {
+    std::vector<double> copy(5 - k);
+    std::ranges::copy(w, copy.begin());
+    return copy[0];
+  }
+  case Way::largest: {
+    const std::span<const double> rest = view.subspan(k);
+    return std::ranges::max(rest);
+  }
+  case Way::found: return *std::max_element(w.begin() + k, w.end());
+  case Way::stepped: return *std::prev(view.end(), k + 1);
   default: return in_loops(way, w, k);
   }
 }
@@ -95,4 +123,10 @@ SG_DIFFERENTIABLE SG_WITH(jvp) inline double reach(Way way, const std::vector<do
 SG_DIFFERENTIABLE inline double asserts(double x) {
   assert(x > 0);
   return x;
+}
+
+SG_DIFFERENTIABLE inline double cycles(const std::vector<double>& w, std::optional<double> scale, int from, int to) {
+  double total = 0;
+  for (int i = 0; i < 3; ++i) total += w[(i + from) % w.size()];
+  return *scale * std::accumulate(w.begin() + from, w.begin() + to, total);
 }

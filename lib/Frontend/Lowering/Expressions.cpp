@@ -8,6 +8,7 @@
 #include "Frontend/Lowering/EvaluationOrder.h"
 #include "Frontend/Lowering/Exceptions.h"
 #include "Frontend/Lowering/Heap.h"
+#include "Frontend/Lowering/IndexChecks.h"
 #include "Frontend/Lowering/Initialization.h"
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/NativeCalls.h"
@@ -124,6 +125,7 @@ Value* arithmetic(FunctionBuilder& b, BinaryOperatorKind opcode, Value* left, Qu
     return b.div(b.compute<Distance>({left, right}, Scalar::I64, b.unit.sizeOf(element)), b.cast(count, Scalar::I64));
   }
   right = b.cast(right, left->type.scalar);
+  if (opcode == BO_Div || opcode == BO_Rem) checkDivisor(b, right);
   switch (opcode) {
   case BO_Add: return b.add(left, right);
   case BO_Sub: return b.sub(left, right);

@@ -8,6 +8,7 @@
 #include "Frontend/Lowering/EvaluationOrder.h"
 #include "Frontend/Lowering/Expressions.h"
 #include "Frontend/Lowering/FunctionPointers.h"
+#include "Frontend/Lowering/IndexChecks.h"
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/StaticLocals.h"
 
@@ -198,6 +199,7 @@ void construct(FunctionBuilder& b, Value* place, const CXXConstructExpr* express
     addArguments(b, call, constructor->getType()->castAs<FunctionProtoType>(), arguments,
                  !expression->isListInitialization() && runsLastArgumentFirst(b, arguments));
     b.at(expression->getExprLoc());
+    checkArguments(b, arguments, call);
     emitCall(b, call);
   };
   if (!whole->isArrayType()) return constructOne(place);

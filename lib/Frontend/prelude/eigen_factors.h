@@ -23,7 +23,22 @@ template <class Matrix, class T> Matrix values_of(View<T> a) {
   return values;
 }
 
+// The real library's own assertions would end the process, where --check-indices makes these throw.
+template <class Solver> void assert_shape([[maybe_unused]] Index rows, [[maybe_unused]] Index columns) {
+  constexpr bool reveals_rank = requires(Solver s) { s.rank(); }, is_qr = requires(Solver s) { s.hCoeffs(); };
+  if constexpr (!reveals_rank && !is_qr) {
+    eigen_assert(rows == columns);
+  }
+  if constexpr (reveals_rank || requires(Solver s) { s.eigenvalues(); }) {
+    eigen_assert(columns > 0);
+  }
+  if constexpr (requires(Solver s) { s.singularValues(); }) {
+    eigen_assert(rows > 0);
+  }
+}
+
 template <class Solver, class T, class... Options> Solver decomposed(View<T> a, Options... options) {
+  assert_shape<Solver>(a.rows, a.columns);
   return detail::decompose<Solver>(values_of<typename Solver::MatrixType>(a), options...);
 }
 

@@ -1,5 +1,6 @@
 """Which Python values may stand for numbers and arrays of a C++ type, and at what cost."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -34,7 +35,7 @@ def conversion_cost(given: np.dtype[Any], wanted: np.dtype[Any]) -> int:
 
 def as_array(value: object, dtype: np.dtype[Any], shape: Shape, order: Order = "C") -> tuple[Array, int]:
     """A contiguous array and the cost of making it. It shares the value's memory if it can."""
-    array = value if type(value) is np.ndarray else to_ndarray(value)
+    array = value if type(value) is np.ndarray and not value.dtype.hasobject else to_ndarray(value)
     if array.size == 0 and array.ndim == 1 and len(shape) > 1 and shape[0] is None:
         array = array.reshape([length or 0 for length in shape])
     if array.size and array.dtype.kind not in _ACCEPTED[dtype.kind]:
@@ -50,7 +51,11 @@ def as_array(value: object, dtype: np.dtype[Any], shape: Shape, order: Order = "
         for extreme in int(array.min()), int(array.max()):
             if not np.iinfo(dtype).min <= extreme <= np.iinfo(dtype).max:
                 raise Refusal(ValueError, f"must fit in {dtype}, which {extreme} does not")
-    return array.astype(dtype, order=order), conversion_cost(array.dtype, dtype)
+    try:
+        with np.errstate(over="raise"):
+            return array.astype(dtype, order=order), conversion_cost(array.dtype, dtype)
+    except FloatingPointError:
+        raise Refusal(ValueError, f"must fit in {dtype}, but is too large") from None
 
 
 def _has_missing_entries(value: Any) -> bool:
@@ -69,17 +74,33 @@ def _has_missing_entries(value: Any) -> bool:
     return bool(nulls() if callable(nulls) else nulls)
 
 
+def _refuse_gaps(value: Any) -> None:
+    """NumPy drops the masks and nulls of a sequence's items too."""
+    if isinstance(value, np.ndarray):
+        if np.any(getattr(value, "mask", False)):
+            raise Refusal(ValueError, "has masked entries; fill them or leave them out")
+    elif isinstance(value, Sequence) and not isinstance(value, str | bytes | memoryview):
+        if not all(issubclass(each, int | float | complex | np.generic) for each in set(map(type, value))):
+            for item in value:
+                _refuse_gaps(item)
+    elif _has_missing_entries(value):
+        raise Refusal(ValueError, "has missing entries; fill them or leave them out")
+
+
 def to_ndarray(value: Any) -> Array:
     """It shares the value's memory if it can."""
-    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
-        raise Refusal(ValueError, "has masked entries; fill them or leave them out")
     try:
-        if not _has_missing_entries(value):
-            value = on_host(value)
-            has_only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
-            array = np.from_dlpack(value) if has_only_dlpack else np.asarray(value)
-            # That is what pandas makes of a table whose columns differ in type.
-            return np.array(array.tolist()) if array.dtype == object and hasattr(value, "isna") else array
+        _refuse_gaps(value)
+        value = on_host(value)
+        has_only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+        array = np.from_dlpack(value) if has_only_dlpack else np.asarray(value)
+        if array.dtype != object:
+            return array
+        # Such as a table whose columns differ in type, or a column of lists, whose own method keeps their nulls.
+        items = getattr(value, "to_pylist", getattr(value, "tolist", array.tolist))()
+        _refuse_gaps(items)
+        return np.array(items)
+    except Refusal:
+        raise
     except Exception as error:  # A value's own __array__ may raise anything.
         raise Refusal(TypeError, f"cannot be made an array: {error}") from error
-    raise Refusal(ValueError, "has missing entries; fill them or leave them out")

@@ -3,6 +3,7 @@
 
 #include <shardgrad/shardgrad.h>
 
+#include <Eigen/Cholesky>
 #include <Eigen/SparseCore>
 
 struct Layer {
@@ -23,3 +24,5 @@ SG_DIFFERENTIABLE inline Eigen::MatrixXd corners(const Layer& layer, const Eigen
   result(1, 2) = shardgrad::map_reduce(elements, [](const Eigen::Matrix2d& each) { return each(0, 1); });
   return result;
 }
+
+SG_DIFFERENTIABLE inline double first_root(const Eigen::MatrixXd& a) { return a.llt().matrixLLT()(0, 0); }

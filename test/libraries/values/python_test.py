@@ -42,13 +42,24 @@ class Matrices(unittest.TestCase):
 
     def test_an_index_outside_a_matrix_raises(self) -> None:
         layer, view, elements = arguments()
-        with self.assertRaisesRegex(IndexError, "matrices.h:22: an index is outside a matrix"):
+        with self.assertRaisesRegex(IndexError, "matrices.h:23: an index is outside a matrix"):
             matrices.corners(layer, np.asarray(view)[:, :1], elements)
+
+    def test_a_decomposition_refuses_a_wrong_shape(self) -> None:
+        self.assertEqual(matrices.first_root_grad([[4.0]]).d_a, 0.25)
+        with self.assertRaisesRegex(ValueError, r"matrices.h:\d+: .* rows == columns"):
+            matrices.first_root_grad(TABLE)
 
     def test_a_bad_argument_is_named(self) -> None:
         broken = sparse.csr_array(TABLE)
         broken.indices[0] = 99
-        for name, value in [("weights", [1]), ("fixed", TABLE.T), ("few", [1, 2, 3]), ("sparse", broken)]:
+        for name, value in [
+            ("weights", [1]),
+            ("fixed", TABLE.T),
+            ("few", [1, 2, 3]),
+            ("weights", [[1e300]]),
+            ("sparse", broken),
+        ]:
             with self.assertRaisesRegex(ValueError, f"layer.{name}"):
                 matrices.corners(*arguments(**{name: value}))
         with self.assertRaisesRegex(TypeError, "layer.sparse"):

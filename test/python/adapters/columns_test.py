@@ -14,6 +14,7 @@ class Columns(unittest.TestCase):
     def test_each_form_reads_as_the_array_does(self):
         cells = {str(j): mine(X[:, j]) for j in range(3)}
         tables = pd.DataFrame(cells), pd.DataFrame(cells).convert_dtypes(), pa.table(cells), pa.record_batch(cells)
+        tables += mine(X).astype(object), pa.array(mine(X).tolist())
         labels = mine(y)
         columns = [
             pd.Series(labels, dtype=dtype) for dtype in ("float64", "Int64", "Float32", "double[pyarrow]", "category")
@@ -33,8 +34,9 @@ class Columns(unittest.TestCase):
         for column in pd.Series([1, None, 3], dtype="Float64"), pa.array([1.0, None, 3]):
             with self.assertRaisesRegex(ValueError, "'w' has missing entries"):
                 bound.loss(column, b, mine(X), mine(y))
-        for table in pd.DataFrame({"a": pd.array([1, None])}), pa.table({"a": [1.0, None]}):
+        for table in pd.DataFrame({"a": pd.array([1, None])}), pa.table({"a": [1.0, None]}), [pa.array([1.0, None])]:
             with self.assertRaisesRegex(ValueError, "'X' has missing entries"):
                 bound.loss(w, b, table, mine(y))
-        with self.assertRaisesRegex(TypeError, "'X' must hold float64"):
-            bound.loss(w, b, pd.DataFrame({"a": [1.0], "b": ["text"]}), mine(y))
+        for table in pd.DataFrame({"a": [1.0], "b": ["text"]}), pa.array([[1.0, None, 3]]):
+            with self.assertRaisesRegex(TypeError, "'X' must hold float64"):
+                bound.loss(w, b, table, mine(y))
