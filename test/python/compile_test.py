@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import ctypes
 import io
 import os
 import pickle
@@ -17,7 +18,7 @@ from unittest import mock
 from launching import HERE, LAUNCHER, launch
 
 import shardgrad
-from shardgrad import _cache, _commands, _recipe
+from shardgrad import _cache, _commands, _compile, _recipe
 
 # A macro of the model's own leaves out the precompiled header, which the wheel's test covers.
 FLAGS = ["-O0", "-D", "OFFSET=10"]
@@ -71,6 +72,21 @@ class Models(unittest.TestCase):
         script = "import pickle, sys; f, g, p = pickle.load(open(sys.argv[1], 'rb'));"
         script += "print(f(p).value, g.value, type(f(p)) is type(g))"
         self.assertIn("12.0 26.0 True", launch(1, "-c", script, pickled))
+
+    def test_a_shared_library_that_cannot_be_loaded_again_is_refused(self):
+        def linked_to(folder, scale):
+            source = write(work / folder / "scale.c", f"double scale() {{ return {scale}; }}")
+            subprocess.run(["c++", "-shared", "-xc++", source, "-o", source.with_name("libscale.so")], check=True)
+            time.sleep(0.02)  # for the clock of the files
+            return source.with_name("libscale.so")
+
+        first = linked_to("one", 2)
+        ctypes.CDLL(str(first))
+        recipe = _recipe.Recipe(None, "", [], [], ["-lscale"], False)
+        _compile._refuse_stale_libraries(recipe, [str(first)])
+        for folder in "another", "one":
+            with self.assertRaisesRegex(shardgrad.CompileError, "another version of .*libscale.so"):
+                _compile._refuse_stale_libraries(recipe, [str(linked_to(folder, 3))])
 
     def test_a_stored_pickle_opens(self):
         model, gradient = pickle.loads((HERE / "stored.pickle").read_bytes())

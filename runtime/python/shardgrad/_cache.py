@@ -60,6 +60,10 @@ def _is_current(entry: Path) -> bool:
         return False
 
 
+def inputs_of(entry: Path) -> list[str]:
+    return [path for path, *_ in json.loads((entry / _RECORD).read_text())["inputs"]]
+
+
 def _find(recipe: Path) -> Path | None:
     found = next(filter(_is_current, recipe.glob("entry-*")), None)
     if found:

@@ -53,6 +53,26 @@ def _text_of(path: str) -> str:
     return Path(path).read_bytes().decode("latin-1")
 
 
+def _library_name(path: str) -> str:
+    return Path(path).name.partition(".so")[0]
+
+
+def _refuse_stale_libraries(recipe: Recipe, linked: Iterable[str]) -> None:
+    """The loader reuses a shared library of the same name, whatever file the model was linked to."""
+    named = {_library_name(re.sub(r"^-l:", "", re.sub(r"^-l(?!:)", "lib", flag))) for flag in recipe.flags}
+    shared = {
+        os.path.realpath(path) for path in linked if ".so" in Path(path).suffixes and _library_name(path) in named
+    }
+    # A file that has been replaced is listed as "PATH (deleted)".
+    mapped = set(re.findall(r" (/.*)", os.fsdecode(Path("/proc/self/maps").read_bytes())))
+    for path in shared - mapped:
+        if not path.startswith("/usr/lib") and _library_name(path) in map(_library_name, mapped):
+            raise CompileError(
+                f"this process has loaded another version of {path}, and cannot replace it; restart Python, give the "
+                "library a new name, or link it statically"
+            )
+
+
 def _load(recipe: Recipe) -> tuple[Model, _Files]:
     builder = Builder(recipe)
 
@@ -66,6 +86,7 @@ def _load(recipe: Recipe) -> tuple[Model, _Files]:
     with _loading:
         if entry not in _loaded:
             library = ctypes.CDLL(str(entry / Compiler.LIBRARY))
+            _refuse_stale_libraries(recipe, _cache.inputs_of(entry))
             library.shardgrad_directory.restype = ctypes.c_void_p
             model = Model(recipe, files)
             _modules.populate(model, toolchain().version, library.shardgrad_directory())
@@ -78,7 +99,7 @@ def _in_copy_of(files: _Files, recipe: Recipe) -> Recipe:
 
     def write(work: Work) -> None:
         for path, text in files.items():
-            copy = work.folder / "files" / Path(os.path.normpath(f"/{path}")).relative_to("/")
+            copy = work.folder / "files" / os.path.normpath(f"/{path}").lstrip("/")
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(text.encode("latin-1"))
             work.keep(str(copy.relative_to(work.folder)))
