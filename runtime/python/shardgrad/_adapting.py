@@ -1,6 +1,7 @@
 """What the PyTorch and JAX adapters share: a call whose arrays are named by their paths."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -16,6 +17,22 @@ from shardgrad._trees import Path, map_leaves
 Arguments = Mapping[int | str, object]
 # Arrays within the arguments, or within the value and the aux.
 Shapes = Mapping[Path, tuple[int, ...]]
+
+
+class Adapted:
+    """What `adapter(entry, *options)` gives. It pickles as that call."""
+
+    def __init__(
+        self, run: Callable[..., Any], adapter: Callable[..., object], entry: Callable[..., object], *options: object
+    ) -> None:
+        functools.update_wrapper(self, entry, updated=())
+        self._run, self._origin = run, (adapter, (entry, *options))
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        return self._run(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._origin
 
 
 def arguments_of(args: Iterable[object], kwargs: Mapping[str, object]) -> Arguments:

@@ -1,14 +1,15 @@
 """One JAX primitive for all the roles of a site, with rules that lead from each role to others."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax._src import callback, dispatch, effects, xla_bridge
-from jax._src.core import abstract_token
+from jax._src import callback, dispatch, effects, util, xla_bridge
+from jax._src.core import abstract_token, jaxprs_in_params
+from jax._src.interpreters import partial_eval
 from jax.extend import core
 from jax.interpreters import ad, batching, mlir
 
@@ -23,7 +24,13 @@ class _InOrder(core.Effect):
 
 
 _IN_ORDER = _InOrder()
-for _allowed in effects.lowerable_effects, effects.control_flow_allowed_effects, effects.ordered_effects:
+for _allowed in (
+    effects.lowerable_effects,
+    effects.control_flow_allowed_effects,
+    effects.custom_derivatives_allowed_effects,
+    effects.remat_allowed_effects,
+    effects.ordered_effects,
+):
     _allowed.add_type(_InOrder)
 
 # A compiled function would return before it has run, when the script could refill its data. JAX reads this setting only
@@ -53,9 +60,13 @@ def _wait_for_calls_in_order() -> None:
 _wait_for_calls_in_order()
 
 
+def _may_be_refilled(site: Site) -> bool:
+    return bool(find_leaves(site.constants, _xla.may_change))
+
+
 def is_ordered(site: Site) -> bool:
     runs_at_once = _IS_SYNCHRONOUS and jax.default_backend() == "cpu"
-    return _adapting.ranks_call_together() or (not runs_at_once and bool(find_leaves(site.constants, _xla.may_change)))
+    return _adapting.ranks_call_together() or (not runs_at_once and _may_be_refilled(site))
 
 
 # ---- A product that is zero where either factor is, so that an infinite slope of an unused value adds nothing.
@@ -207,6 +218,7 @@ def _transpose(cotangents: Sequence[Any], *operands: Any, site: Site, role: str,
     ]
 
 
+util.weakref_cache_key_types.add(Site)  # or JAX's caches would keep each site, and its data
 _call.def_impl(_run_now)
 _call.def_effectful_abstract_eval(_describe)
 mlir.register_lowering(_call, _lower, platform="cpu", cacheable=False)
@@ -214,3 +226,44 @@ mlir.register_lowering(_call, _lower_for_accelerator, cacheable=False)
 batching.primitive_batchers[_call] = _batch
 ad.primitive_jvps[_call] = _jvp
 ad.primitive_transposes[_call] = _transpose
+
+# ---- jax.checkpoint, whose backward pass must not repeat a call that could see other data, or that other ranks join.
+
+
+def _must_run_once(primitive: core.Primitive, parameters: Mapping[str, Any]) -> bool:
+    if primitive is _call:
+        return parameters["is_ordered"] or _may_be_refilled(parameters["site"])
+    return any(_must_run_once(x.primitive, x.params) for inner in jaxprs_in_params(parameters) for x in inner.eqns)
+
+
+class _SavingCalls(NamedTuple):
+    policy: Any
+
+    def __call__(self, primitive: core.Primitive, /, *operands: Any, **parameters: Any) -> Any:
+        return _must_run_once(primitive, parameters) or self.policy(primitive, *operands, **parameters)
+
+
+def _save_calls_under_checkpoints() -> None:
+    """A rule for the call alone would miss those that JAX repeats as a whole, as in a custom_vjp or a while_loop."""
+    split, rules = partial_eval.partial_eval_jaxpr_custom, partial_eval.partial_eval_jaxpr_custom_rules
+    split_loop = rules[jax.lax.while_p]
+
+    def split_and_save(
+        jaxpr: Any, in_unknowns: Any, in_inst: Any, ensure_out_unknowns: Any, ensure_out_inst: Any, saveable: Any
+    ) -> Any:
+        return split(jaxpr, in_unknowns, in_inst, ensure_out_unknowns, ensure_out_inst, _SavingCalls(saveable))
+
+    def split_or_save_loop(policy: Any, are_unknown: Any, are_at_hand: Any, loop: Any) -> Any:
+        if not _must_run_once(loop.primitive, loop.params):
+            return split_loop(policy, are_unknown, are_at_hand, loop)
+        if any(are_unknown):
+            raise NotImplementedError(
+                "jax.checkpoint cannot differentiate a while_loop that calls shardgrad; use scan, or stop the "
+                "gradients that enter the loop"
+            )
+        return loop, None, [False] * len(loop.outvars), [False] * len(loop.outvars), []
+
+    partial_eval.partial_eval_jaxpr_custom, rules[jax.lax.while_p] = split_and_save, split_or_save_loop
+
+
+_save_calls_under_checkpoints()

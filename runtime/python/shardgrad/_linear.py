@@ -29,7 +29,9 @@ def _placed(whole: Any, path: Path, part: Array) -> Any:
     step, rest = path[0], path[1:]
     changed = list(whole) if isinstance(whole, tuple) else copy.copy(whole)
     inner = _placed(_adapting.follow(whole, (step,)), rest, part)
-    if isinstance(step, str):
+    if isinstance(changed, dict):
+        changed[step] = inner
+    elif isinstance(step, str):
         setattr(changed, step if hasattr(whole, step) else f"{step}_", inner)
     elif step < len(changed):
         changed[step] = inner

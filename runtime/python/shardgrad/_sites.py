@@ -131,6 +131,10 @@ class Site:
             exact = np.zeros(spec.shape, spec.dtype) if each is None else np.asarray(each)
             if exact.shape != spec.shape:
                 raise self._not_as_expected(f"an array of shape {exact.shape}", spec.shape)
+            if exact.dtype.kind == "c" and spec.dtype.kind != "c":
+                if any(spec is output for output in self.outputs.values()):
+                    raise self._not_as_expected(exact.dtype, spec.dtype)
+                exact = exact.real  # the derivative by a real that was given for a complex parameter
             arrays.append(exact.astype(spec.dtype, copy=False))
         return arrays
 

@@ -21,7 +21,7 @@ from shardgrad._trees import Path, find_leaves, map_leaves, with_leaves
 _Tensors = Sequence[torch.Tensor]
 
 
-def _is_transformed() -> bool:
+def is_transformed() -> bool:
     """Under torch.func, a tensor does not tell whether it has a derivative."""
     return bool(torch._C._are_functorch_transforms_active())
 
@@ -49,7 +49,7 @@ class _Invocation:
         may_move = {path: x for path, x in operands.items() if x.is_floating_point() or x.is_complex()}
         self.inputs = {path: tuple(x.shape) for path, x in may_move.items() if not _adapting.is_data(overloads, path)}
         self.input_devices = [operands[path].device for path in self.inputs]
-        self.gives_integers = _is_transformed()  # as tensors, since they may differ within a batch
+        self.gives_integers = is_transformed()  # as tensors, since they may differ within a batch
         self.recordings: list[Linearisation] = []
         self.outputs: list[Path] = []
 
@@ -85,6 +85,7 @@ class _Derivative(NamedTuple):
     ticket: torch.Tensor
     inputs: _Tensors
 
+    @torch.compiler.disable  # A backward pass may run within a compiled function.
     def values(self, vectors: _Tensors) -> tuple[torch.Tensor, ...]:
         recording = self.invocation.recordings[int(self.ticket)]
         arrays = getattr(recording, self.name)([each.numpy(force=True) for each in vectors])
@@ -189,7 +190,7 @@ class _Call(_Function):
         wanted = [path for path, is_needed in zip(invocation.paths, ctx.needs_input_grad[2:], strict=True) if is_needed]
         _adapting.refuse_derivatives_of_data(invocation.overloads, wanted)
         cotangents = _or_zeros(invocation.among_results(given), ctx.result_specs)
-        if torch.is_grad_enabled() or ctx.has_tangents or _is_transformed() or any(map(_has_tangent, cotangents)):
+        if torch.is_grad_enabled() or ctx.has_tangents or is_transformed() or any(map(_has_tangent, cotangents)):
             found = _Derivative(invocation, "pull", ctx.ticket, ctx.saved_tensors)(cotangents)
         else:  # The inputs are not read, so they may have changed in place since.
             found = _Linear.apply(_Derivative(invocation, "pull", ctx.ticket, ()), *cotangents)
@@ -208,7 +209,7 @@ class _Call(_Function):
 def outputs_of(overloads: list[Overload], arguments: _adapting.Arguments) -> tuple[Any, ...]:
     operands = tensors = find_leaves(arguments, torch.is_tensor)
     device, has_tangents = device_of(tensors.values()), False
-    if not _is_transformed():
+    if not is_transformed():
         has_tangents = any(map(_has_tangent, tensors.values()))
         operands = {
             path: x for path, x in tensors.items() if (x.requires_grad and torch.is_grad_enabled()) or _has_tangent(x)

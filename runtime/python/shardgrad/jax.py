@@ -2,7 +2,6 @@
 
 import dataclasses
 import enum
-import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -91,7 +90,6 @@ def _adapt(entry: Callable[..., object], result: Any, rejects: bool) -> Callable
         _register_structs(overload)
     has_aux, has_doubles = _adapting.has_aux(overloads[0]), all(map(_takes_or_gives_doubles, overloads))
 
-    @functools.wraps(entry, updated=())
     def adapted(*args: object, **kwargs: object) -> Any:
         has_x64 = jax.dtypes.canonicalize_dtype(np.float64) == np.float64
         if has_doubles and not has_x64:
@@ -110,7 +108,7 @@ def _adapt(entry: Callable[..., object], result: Any, rejects: bool) -> Callable
         filled = with_leaves(template, dict(zip(site.outputs, found, strict=True)))
         return filled if has_aux else filled[0]
 
-    return adapted
+    return _adapting.Adapted(adapted, log_density if rejects else function, entry, result)
 
 
 def function(entry: Callable[..., object], result: Any = None) -> Callable[..., Any]:

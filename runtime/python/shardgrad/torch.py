@@ -1,11 +1,12 @@
 """Makes an entry point a PyTorch function."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch._C._dynamo.eval_frame import set_eval_frame
 from torch._guards import detect_fake_mode
+from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from shardgrad import _adapting, _shapes, _torch_eager, _torch_graphs
@@ -31,8 +32,18 @@ def function(entry: Callable[..., object]) -> Callable[..., Any]:
             outputs = _torch_eager.outputs_of(overloads, arguments)
         return outputs if outputs[1:] else outputs[0]
 
-    @functools.wraps(entry, updated=())
-    def adapted(*args: object, **kwargs: object) -> Any:
+    def run_in_graph(*args: object, **kwargs: object) -> Any:
         return run(*args, **kwargs)
 
-    return torch.compiler.allow_in_graph(adapted) if joins_graphs else adapted  # type: ignore[no-any-return]
+    def adapted(*args: object, **kwargs: object) -> Any:
+        # The graph's operator has only a backward pass. The compiler traces this test, and so guards its outcome.
+        if joins_graphs and forward_ad._current_level < 0 and not _torch_eager.is_transformed():
+            return run_in_graph(*args, **kwargs)
+        if _torch_eager.is_transformed() and not torch.compiler.is_compiling():
+            # After a break in its graph, the compiler makes zeros of func.vjp's pullback. This stops it until the
+            # compiled function returns.
+            set_eval_frame(None)
+        return run(*args, **kwargs)
+
+    torch.compiler.allow_in_graph(run_in_graph)
+    return _adapting.Adapted(adapted, function, entry)

@@ -4,6 +4,7 @@
 #include <shardgrad/shardgrad.h>
 
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -54,4 +55,8 @@ SG_DIFFERENTIABLE inline double dot(std::span<const double> a, std::span<const d
 
 SG_DIFFERENTIABLE inline std::array<double, 2> polar(double radius, double angle) {
   return {radius * std::cos(angle), radius * std::sin(angle)};
+}
+
+SG_DIFFERENTIABLE SG_WITH(hvp) inline double by_name(const std::map<std::string, double>& p) {
+  return p.at("a") * p.at("b") * p.at("b");
 }

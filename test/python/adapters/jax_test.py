@@ -1,8 +1,13 @@
 """The JAX adapter, against the same models in JAX, with every rank running these tests."""
 
+import functools
+import gc
+import pickle
 import subprocess
 import sys
 import unittest
+import warnings
+import weakref
 from pathlib import Path
 from unittest import mock
 
@@ -90,6 +95,43 @@ class Jax(unittest.TestCase):
         with self.assertRaisesRegex(Exception, "the data has been refilled"):
             pullback(mine(seeds))
 
+    def test_a_checkpoint_does_not_see_refilled_data(self):
+        batch, labels = mine(times).copy(), mine(y).copy()
+
+        def both(rate, b):
+            return waves(rate, jnp.asarray(mine(phases)), batch), adapted(w, b, mine(X), labels)
+
+        for transform in jax.checkpoint, lambda f: jax.jit(jax.checkpoint(jax.jit(f))):
+            batch[:], labels[:] = mine(times), mine(y)
+            _, pullback = jax.vjp(transform(both), 0.7, b)
+            batch[:], labels[:] = 10, 1
+            assert_close(pullback((mine(seeds), 1.0)), [reference.waves(0.7)[1], reference.loss(w, b)[2]])
+
+    def test_a_checkpoint_does_not_repeat_what_holds_a_call(self):
+        labels = mine(y).copy()
+
+        def value(b):
+            return adapted(w, b, mine(X), labels)
+
+        custom = jax.custom_jvp(value)
+        custom.defjvp(functools.partial(jax.jvp, value))
+        for holder in custom, lambda b: jax.lax.while_loop(lambda x: x == 0, lambda _: value(b), 0.0):
+            labels[:] = mine(y)
+            _, pullback = jax.vjp(jax.checkpoint(lambda b, f=holder: b * f(jax.lax.stop_gradient(b))), b)
+            labels[:] = 1
+            assert_close(pullback(1.0), reference.loss(w, b)[:1])
+
+    def test_a_gradient_does_not_keep_its_data(self):
+        batch = mine(times).copy()
+        jax.grad(lambda rate, batch: waves(rate, jnp.asarray(mine(phases)), batch).sum())(0.7, batch)
+        kept = weakref.ref(batch)
+        del batch
+        gc.collect()
+        self.assertIsNone(kept())
+
+    def test_a_function_can_be_pickled(self):
+        self.assertEqual(pickle.loads(pickle.dumps(shardgrad.jax.log_density(higher.log_scale)))(-1.0), -np.inf)
+
     def test_backward_passes_use_the_recordings_or_make_them_again(self):
         for steps, forward_passes in (10, 10), (70, 76):
             with mock.patch.object(_sites, "Linearisation", wraps=_sites.Linearisation) as recorded:
@@ -131,6 +173,8 @@ class Jax(unittest.TestCase):
         mixed = shardgrad.jax.function(bound.mixed, result)
         d_z, (_, letters) = jax.grad(lambda z: mixed([], z, 2.0, bound.Tree([], [])), has_aux=True)(5 + 6j)
         assert_close([d_z, letters], [jax.grad(lambda z: 2 * z.real * z.imag)(5 + 6j), 4])
+        with warnings.catch_warnings(action="error"):
+            self.assertEqual(jax.grad(lambda x: mixed([], x, 2.0, bound.Tree([], []))[0])(5.0), 0)
 
     def test_refusals(self):
         with self.assertRaisesRegex(TypeError, "'X' is data, but was given a value with a derivative"):
@@ -199,6 +243,14 @@ class Transforms(unittest.TestCase):
             found = transform(jax.grad(lambda *at: jax.jvp(ours, at, parts[1])[1], (0, 1, 2)))(*parts[0])
             assert_close(found, [*expected, mine(by_loads)], 1e-10)
 
+    def test_hessian_by_a_map(self):
+        found = jax.hessian(shardgrad.jax.function(higher.by_name))({"a": 2.0, "b": 3.0})
+        self.assertEqual(found, {"a": {"a": 0, "b": 6}, "b": {"a": 6, "b": 4}})
+
+    def test_a_checkpoint_repeats_a_call_on_arrays_of_jax(self):
+        dot = shardgrad.jax.function(higher.dot)
+        assert_close([jax.grad(jax.checkpoint(lambda u: dot(u, jnp.sin(u))))(w)], [np.sin(w) + w * np.cos(w)])
+
     def test_shapes_are_inferred(self):
         bent = shardgrad.jax.function(higher.bent)
         for transform in lambda f: f, jax.jit:
@@ -266,6 +318,6 @@ class WithoutPython(unittest.TestCase):
         assert_close([dot(u, u), dot(u, 2 * u), dot(3 * u, u)], [w @ w, 2 * w @ w, 3 * w @ w])
 
     def test_data_is_read_in_time_if_jax_started_first(self):
-        test = "Jax.test_data_is_read_before_the_call_returns"
-        script = f"import jax; jax.devices(); import unittest; unittest.main('jax_test', '{test}')"
+        tests = "Jax.test_data_is_read_before_the_call_returns", "Jax.test_a_checkpoint_does_not_see_refilled_data"
+        script = f"import jax; jax.devices(); import unittest; unittest.main('jax_test', {tests})"
         subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True, capture_output=True)

@@ -1,5 +1,6 @@
 """The PyTorch adapter, against the same models in PyTorch, with every rank running these tests."""
 
+import pickle
 import unittest
 from pathlib import Path
 
@@ -178,6 +179,9 @@ class Torch(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "is not an entry point"):
             shardgrad.torch.function(bound.loss_grad)
 
+    def test_a_function_can_be_pickled(self):
+        self.assertEqual(pickle.loads(pickle.dumps(shardgrad.torch.function(higher.dot)))([2], [3]), 6)
+
     def test_aux_of_a_batch(self):
         counted = func.vmap(
             func.grad(
@@ -212,6 +216,28 @@ class Graphs(unittest.TestCase):
                 assert_same_gradients(compiled(*arguments), theirs(*arguments), [w, b])
             with torch.no_grad():
                 assert_close([compiled(*arguments)], [theirs(*arguments)])
+
+    def test_tangents_and_transforms_run_between_graphs(self):
+        x, v = HigherOrders.x, HigherOrders.v
+
+        def ours(u):
+            return loss(u[:-1].sin(), u[-1], X, y) ** 2 + (u**3).sum()
+
+        for name, use in {
+            "forward": lambda f: lambda u: tangent(f, u, v),
+            "jacfwd": func.jacfwd,
+            "jacrev": func.jacrev,
+            "vjp": lambda f: lambda u: func.vjp(f, u)[1](v[0] ** 2)[0],
+            "hessian": func.hessian,
+            "grad of grad": lambda f: func.grad(lambda u: func.grad(f)(u).sum()),
+            "vmap": lambda f: lambda u: func.vmap(f)(torch.stack([u, v])),
+        }.items():
+            with self.subTest(name):
+                torch.compiler.reset()
+                assert_close([torch.compile(use(ours), backend="aot_eager")(x)], [use(HigherOrders.theirs)(x)], 1e-10)
+        compiled = torch.compile(ours, backend="aot_eager")
+        compiled(x)  # Its graph must not be used for a tangent.
+        assert_close([tangent(compiled, x, v)], [tangent(HigherOrders.theirs, x, v)], 1e-10)
 
     def test_other_calls_run_between_graphs(self):
         strain = shardgrad.torch.function(higher.strain)
