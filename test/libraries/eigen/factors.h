@@ -147,3 +147,9 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double spectral(const Eigen::MatrixXd
     return modes.eigenvectors()(i, k) * (form == Form::one_set_of_vectors ? 1 : modes.eigenvectors()(j, k));
   });
 }
+
+// 1 / x. The rule for its slope adds to memory that starts as zeros.
+inline double reciprocal(double x) {
+  return Eigen::LLT<Eigen::MatrixXd>(Eigen::MatrixXd::Constant(1, 1, x)).solve(Eigen::VectorXd::Ones(1))[0];
+}
+SG_DIFFERENTIABLE inline double slope_of_reciprocal(double x) { return shardgrad::grad<reciprocal>(x); }

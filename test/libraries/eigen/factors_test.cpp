@@ -119,6 +119,11 @@ TEST(Factors, EqualValuesLeaveThresholdsAndTheLibrarysVectors) {
   expect_slopes(scaled_identity(1e-4), w, Of::sqrt, Form::one_set_of_vectors, 1e-4, false);
 }
 
+TEST(Factors, AnInnerGradientCanBePulledBackAgain) {
+  const auto recorded = slope_of_reciprocal_vjp(2);
+  for (int run = 0; run < 3; ++run) EXPECT_NEAR(recorded.pullback(1).d_x, 0.25, 1e-14);
+}
+
 TEST(Factors, WhatRoundingSwampsIsNaN) {
   const MatrixXd w = wavy(scaled_identity(1), 1);
   const auto is_loud = [&](const MatrixXd& a, Of f, Form form) { return !is_finite(spectral_grad(a, w, f, form).d_a); };

@@ -94,7 +94,8 @@ void fill_jacobians(Result& result, std::tuple<J&...> jacobians, const auto& jvp
   if constexpr ((std::is_same_v<J, shardgrad::Matrix> && ...)) {
     if (const std::size_t rows = count_numbers(result.value); rows + 1 < inputs.size()) {
       UnitVectors<decltype(result.value)> outputs(result.value);
-      for_each_tied([&](shardgrad::Matrix& jacobian) { jacobian = shardgrad::Matrix(rows, inputs.size_of(part++)); }, jacobians);
+      for_each_tied([&](shardgrad::Matrix& jacobian) { jacobian = shardgrad::Matrix(rows, inputs.size_of(part++)); },
+                    jacobians);
       const auto recorded = vjp();
       for (std::size_t i = 0; i < rows; ++i) {
         const auto row = outputs.with(i, [&](const auto& seed) { return recorded.pullback(seed); });

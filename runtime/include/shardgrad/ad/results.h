@@ -41,7 +41,8 @@ template <class T, std::size_t N> struct Tangent<std::span<T, N>> {
 template <class Param> using TangentOf = typename Tangent<std::remove_cvref_t<Param>>::type;
 
 template <class Value, class Param>
-using JacobianOf = std::conditional_t<Container<Value> && !Container<std::remove_cvref_t<Param>>, Rows<double>, shardgrad::Matrix>;
+using JacobianOf =
+    std::conditional_t<Container<Value> && !Container<std::remove_cvref_t<Param>>, Rows<double>, shardgrad::Matrix>;
 
 /// An object that is fit to become the gradient of `x`.
 template <class D, class X> D blank_gradient([[maybe_unused]] const X& x) {
