@@ -5,8 +5,6 @@ endif()
 add_executable(distributions_evaluate evaluate.cpp)
 shardgrad_differentiate(distributions_evaluate functions.h)
 target_compile_options(distributions_evaluate PRIVATE -O0 -Wall -Wextra -Werror)
-# Most of the compiler's time would go to the tape's accessors, which are otherwise inlined even at -O0.
-target_compile_definitions(distributions_evaluate PRIVATE always_inline=unused)
 set_target_properties(distributions_evaluate PROPERTIES UNITY_BUILD ON)
 
 set(environment "EVALUATE=$<TARGET_FILE:distributions_evaluate>" "SHARDGRAD_TOOL=$<TARGET_FILE:shardgrad>")

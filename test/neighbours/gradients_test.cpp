@@ -133,6 +133,7 @@ TEST(ReproducibleGradients, HaveTheBitsOfOneRankAndOneThread) {
     append(model::ring_grad(point, n, 1)), append(model::plate_grad(point, n, 1, 9));
     append(model::graph_grad(point, n)), append(model::particles_grad(point, n, 1));
     append(model::ragged_grad(point, n, 1)), append(model::recurrence_grad(point, n));
+    for (const double slope : sg::gather(model::swayed_grad(sg::shard(wavy(400))).d_start)) numbers.push_back(slope);
     return numbers;
   };
   const auto in_context = [&](MPI_Comm ranks, int threads) {

@@ -114,6 +114,13 @@ SG_DIFFERENTIABLE inline sg::Sharded<double> smoothed(const sg::Sharded<double>&
   return sg::roll(u, 1);
 }
 
+SG_DIFFERENTIABLE inline double swayed(const sg::Sharded<double>& start) {
+  auto u = start;
+  for (int step = 0; step < 2; ++step)
+    u = sg::map(sg::zip(u, sg::roll(u, 1)), [](double a, double b) { return 0.5 * a + 0.7 * std::sin(b); });
+  return sg::map_reduce(u, [](double v) { return v * v; });
+}
+
 SG_DIFFERENTIABLE inline double looked_up(const sg::Sharded<double>& table, const Reals& replicated,
                                           SG_CONST const sg::Sharded<int>& keys) {
   return sg::map_reduce(sg::zip(sg::take(table, keys), keys), [&](double v, int key) { return v * replicated[key]; });

@@ -116,6 +116,16 @@ TEST_P(Neighbours, ALookUpIsPlannedOnceAndSendsEachElementOnce) {
   EXPECT_LE(second, sg::ranks() == 1 ? 0 : std::min<std::size_t>(first - 1, 50 * sg::ranks()));
 }
 
+TEST_P(Neighbours, RefilledIndicesArePlannedAgain) {
+  const auto table = sg::shard(counting(9));
+  std::vector<int> buffer{2};
+  const auto indices = sg::borrow(buffer);
+  for (const int index : {2, 7}) {
+    buffer[0] = index;
+    EXPECT_EQ(sg::take(table, indices).local()[0], counting(9)[static_cast<std::size_t>(index)]);
+  }
+}
+
 TEST_P(Neighbours, ScanKeepsTheOrder) {
   for (const std::size_t n : {0, 1, 2, 300}) {
     std::vector<std::string> letters, prefixes;

@@ -46,7 +46,7 @@ std::shared_ptr<const Distinct> find_distinct(const Storage& indices, const void
                                               std::size_t width, FunctionRef<Indices()> list) {
   const std::size_t threads = partition_of(layout).rank_local ? 1 : session().threads();
   thread_local PlanCache<std::tuple<Layout, std::size_t, std::size_t>, Distinct> cache;
-  return cache.find(indices, place, {layout, width, reproducible() ? 0 : threads},
+  return cache.find(indices, place, {layout, width, reproducible() ? 0 : threads}, list,
                     [&] { return plan_distinct(layout, width, list()); });
 }
 

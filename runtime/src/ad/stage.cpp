@@ -181,9 +181,10 @@ struct StageRun {
 };
 
 /// How many elements at each end of this rank's part the stage leaves until the edges of rolled containers have come.
-/// Zero if it must wait for them first.
+/// Zero if it must wait for them first. A cut changes which elements share a vector, and so how they round.
 std::size_t depth_to_overlap(const StageRun& run) {
-  if (session().comm().is_settled() || !run.stage.totals.empty() || !run.stage.saved.empty()) return 0;
+  if (reproducible() || session().comm().is_settled() || !run.stage.totals.empty() || !run.stage.saved.empty())
+    return 0;
   const auto& [layout, depth] = session().late_edges();
   const bool are_thin = 8 * depth * session().threads() <= layout.local_size(); // One thread runs them.
   return are_thin && layout == run.stage.layout ? depth : 0;

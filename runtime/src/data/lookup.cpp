@@ -127,7 +127,8 @@ std::shared_ptr<const Lookup> find_lookup(const Storage& indices, const void* pl
   require_same_ranks(indices.layout, table);
   const bool repeats = purpose == Purpose::sum && !in_body() && reproducible();
   thread_local PlanCache<std::pair<Layout, bool>, Lookup> cache;
-  return cache.find(indices, place, {table, repeats}, [&] { return plan(indices.layout, table, repeats, list()); });
+  return cache.find(indices, place, {table, repeats}, list,
+                    [&] { return plan(indices.layout, table, repeats, list()); });
 }
 
 } // namespace shardgrad::detail

@@ -9,8 +9,9 @@
 #include <new>
 #include <type_traits>
 
-// Inlined into a tile's body, which is not instrumented, checked code would leave the stack poisoned.
-#ifdef __SANITIZE_ADDRESS__
+// Inlined into a tile's body, which is not instrumented, checked code would leave the stack poisoned. Without
+// optimisation, inlining only takes the compiler's time.
+#if defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
 #define SG_ALWAYS_INLINE
 #else
 #define SG_ALWAYS_INLINE [[gnu::always_inline]]

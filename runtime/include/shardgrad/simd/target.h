@@ -32,10 +32,11 @@
 
 // Forced inlining keeps tiles in registers. Under the address sanitizer the operations stay calls instead: they are
 // then still checked when a long body opts out with no_sanitize_address, as it must to compile quickly under GCC.
+// So they do without optimisation, where inlining only takes the compiler's time.
 #if defined(__CUDACC__)
 #define SG_SIMD_INLINE SG_HOST_DEVICE inline
 #define SG_SIMD_LAMBDA
-#elif defined(__SANITIZE_ADDRESS__)
+#elif defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
 #define SG_SIMD_INLINE inline
 #define SG_SIMD_LAMBDA
 #else
