@@ -30,7 +30,7 @@ void expect_close(const Reals& actual, const Reals& expected, double tolerance) 
 template <class F> auto slope_along(const Reals& x, const Reals& along, F f) {
   constexpr double step = 1e-3;
   auto slope = sg::zeros_like(f(x));
-  for (const auto [distance, weight] : {std::pair{1, 45}, {2, -9}, {3, 1}})
+  for (const auto& [distance, weight] : {std::pair{1, 45}, {2, -9}, {3, 1}})
     for (const int side : {-1, 1}) {
       Reals moved = x;
       sg::axpy(side * distance * step, along, moved);
