@@ -41,10 +41,10 @@ endif()
 add_executable(bench_overheads overheads.cpp)
 shardgrad_differentiate(bench_overheads overheads.h)
 
-add_executable(bench_lookup EXCLUDE_FROM_ALL neighbours/lookup.cpp)
+add_executable(bench_lookup neighbours/lookup.cpp)
 shardgrad_differentiate(bench_lookup neighbours/lookup.h)
 
-add_executable(bench_higher EXCLUDE_FROM_ALL higher/higher.cpp)
+add_executable(bench_higher higher/higher.cpp)
 shardgrad_differentiate(bench_higher higher/models.h)
 
 add_executable(bench_csv csv/csv_speed.cpp)

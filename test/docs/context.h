@@ -1,6 +1,7 @@
 // What the manual's fragments of code may use without declaring it.
 #pragma once
 
+#include <shardgrad/distributions.h>
 #include <shardgrad/shardgrad.h>
 
 #include <cmath>

@@ -77,6 +77,7 @@ struct Layer {
 };
 inline double layered(const Layer& given, const Reals& p) {
   Layer layer = given;
+  layer.gains[0] *= 2;
   double total = 0;
   for (std::size_t i = 0; i < layer.inputs.size(); ++i) total += std::sin(layer.inputs[i] * layer.gains[i % 3] * p[1]);
   return total;

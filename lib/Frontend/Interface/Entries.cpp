@@ -89,7 +89,8 @@ bool hasPublicDefault(Sema& sema, QualType type) {
 
 llvm::SmallVector<const FunctionDecl*> instancesOfGrad(ASTContext& ast) {
   const auto* runtime = ast.getTranslationUnitDecl()->lookup(&ast.Idents.get("shardgrad")).find_first<NamespaceDecl>();
-  const auto* pattern = runtime->lookup(&ast.Idents.get("grad")).find_first<FunctionTemplateDecl>();
+  const auto* pattern = runtime ? runtime->lookup(&ast.Idents.get("grad")).find_first<FunctionTemplateDecl>() : nullptr;
+  if (!pattern) return {};
   return llvm::to_vector_of<const FunctionDecl*>(
       llvm::make_filter_range(pattern->specializations(), [](const FunctionDecl* each) { return each->isUsed(); }));
 }
