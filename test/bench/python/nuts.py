@@ -94,8 +94,8 @@ def compare(rows, draws, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=int, nargs="*", default=[10_000, 1_000_000])
-    parser.add_argument("--draws", type=int, default=200)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     numpyro.enable_x64()
     print("| Rows | Likelihood | Seconds to compile | Milliseconds a gradient | Effective samples a second |")
