@@ -82,8 +82,8 @@ void refuseRecursion(Module& module, Function* entry, Diagnostics& diagnostics) 
 
 } // namespace
 
-InnerDerivatives::InnerDerivatives(const Job& job, const Interface& interface)
-    : outer(job), options(job.options), tag(shortHash(interface.entries.front().callee)) {
+InnerDerivatives::InnerDerivatives(const Job& job, const Interface& interface) : outer(job), options(job.options) {
+  for (const Entry& entry : interface.entries) tag = shortHash(tag + entry.callee);
   options.raise = false; // the outer job raises loops, once it has both sweeps
 }
 
