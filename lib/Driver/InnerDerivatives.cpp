@@ -30,6 +30,7 @@ Function* addTangent(Job& job) {
 // Null where the sweep would keep records in the runtime, which nothing can differentiate.
 Function* addReverseSweep(Job& job) {
   if (containsOp<Stage, Primitive, Call, Checkpoint, Factors>(job.roots[0]->body)) return nullptr;
+  job.reversesOnce = true;
   runPasses(job, {"hoist-locals", "reverse"});
   return runPasses(job, {"join-sweeps"}) ? finish(job, "gradient") : nullptr;
 }

@@ -64,7 +64,7 @@ bool link(Job& job) {
 }
 
 bool reverse(Job& job) {
-  const ReverseOptions options{job.options.fuse, std::exchange(job.readsData, false)};
+  const ReverseOptions options{job.options.fuse, std::exchange(job.readsData, false), !job.reversesOnce};
   for (Function* entry : std::vector(job.roots)) {
     if (!entry->isEntry) continue;
     const Derivative derivative = differentiate(job.module, entry, options, job.diagnostics);

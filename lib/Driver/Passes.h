@@ -27,6 +27,7 @@ struct Job {
   Definitions* definitions = nullptr;
   // Whether a reverse sweep may read the caller's data. `reverse` leaves it true only if one does.
   bool readsData = true;
+  bool reversesOnce = false;
   std::string title = "this"; // of the generated functions, for remarks
   bool hasFailed = false;     // other jobs go on, so that one run reports their errors too
 

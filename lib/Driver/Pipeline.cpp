@@ -85,6 +85,7 @@ CompiledEntry compile(Job whole, const Entry& entry) {
   runPasses(tangent, {"hoist-locals", "forward", "inline"});
   if (entry.wantsHvp) {
     runPasses(tangent, {"check"}); // now with the pushforward rules
+    tangent.reversesOnce = true;
     compiled.hvp = finish(reverseOf(tangent, true), entry.name + "_hvp");
   }
   if (entry.wantsJvp) {

@@ -15,6 +15,11 @@ add_test(NAME random COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/programs"
          --compiler "'${CMAKE_CXX_COMPILER}' '-I${PROJECT_SOURCE_DIR}/runtime/include'" --libraries "'${libraries}'"
          --count 20 --second-order)
+# Among them is a Hessian-vector product through an object whose reals cannot be told from its pointers.
+add_test(NAME random.indices COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
+         --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/indices"
+         --compiler "'${SHARDGRAD_LLVM_PREFIX}/bin/clang++' '-I${PROJECT_SOURCE_DIR}/runtime/include'"
+         --libraries "'${libraries}'" --seed 7147 --count 3 --second-order --options=--check-indices)
 add_test(NAME random.arrays COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/arrays"
          --compiler "'${SHARDGRAD_LLVM_PREFIX}/bin/clang++' '-I${PROJECT_SOURCE_DIR}/runtime/include'"

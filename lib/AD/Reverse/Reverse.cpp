@@ -50,7 +50,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
   const CheckpointPlanner checkpoints(pointsTo, activity, reloading, diagnostics);
   const Snapshots snapshots(pointsTo);
-  const ZeroedMemory zeroed(pointsTo, activity);
+  const ZeroedMemory zeroed = options.mayRunAgain ? ZeroedMemory(pointsTo, activity) : ZeroedMemory();
   pointsTo.forEach<For>([&](For* loop) {
     loop->splittable = anyOp(loop->body(), [&](const Op* op) { return touchesDerivative(op, activity); });
   });

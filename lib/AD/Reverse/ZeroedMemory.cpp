@@ -51,9 +51,8 @@ void ZeroedMemory::clearCotangents(Adjoints& d, const Allocate* memory) const {
   Value* shadow = d.shadowOf(memory->result());
   for (const Run& run : runs.lookup(memory)) {
     if (!run.isCertain)
-      d.diagnostics.error(
-          memory->location,
-          "within sg::grad, this cannot hold an array of structs beside a vector; make the array a vector too");
+      d.diagnostics.error(memory->location, "a second pullback could not tell the reals of this object from its "
+                                            "pointers; keep them in a vector or an array of their own");
     if (!run.type) {
       callRuntime(b, RuntimeFunction::clear_bytes, {shadow, b.mul(memory->countOrOne(b), b.size(memory->size))})
           ->arguments = {{.bytes = memory->size}};

@@ -8,6 +8,7 @@ namespace sgc {
 
 class ZeroedMemory {
 public:
+  ZeroedMemory() = default;
   // Call before shadows are added.
   ZeroedMemory(const PointsTo& pointsTo, const Activity& activity);
 
