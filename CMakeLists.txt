@@ -22,9 +22,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(ShardgradDifferentiate)
+include(ShardgradGloo)
 include(ShardgradPython)
 
 add_subdirectory(runtime)
+add_subdirectory(runtime/launcher)
 find_package(ZLIB REQUIRED)
 target_link_libraries(shardgrad_runtime PRIVATE ZLIB::ZLIB)
 _shardgrad_describe_for_python("${PROJECT_SOURCE_DIR}/runtime/python" ${PROJECT_VERSION} "${SHARDGRAD_MPI}"

@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/shardgrad")
 install(TARGETS shardgrad_runtime EXPORT shardgrad INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS shardgrad-run EXPORT shardgrad)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 if(TARGET shardgrad)
   install(TARGETS shardgrad EXPORT shardgrad)

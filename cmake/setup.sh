@@ -10,10 +10,10 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # Debian 12 packages, by what they are needed for.
 declare -A packages=(
   [build]="g++ cmake ninja-build clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev libomp-19-dev
-           libopenmpi-dev openmpi-bin zlib1g-dev libeigen3-dev liblbfgspp-dev"
+           libopenmpi-dev openmpi-bin libgloo-dev libevent-dev zlib1g-dev libeigen3-dev liblbfgspp-dev"
   [test]="libgtest-dev libgmock-dev llvm-19-tools libclang-rt-19-dev python3 python3-numpy git make pkgconf
           dpkg-dev file python3-dev python3-venv python3-scipy python3-mpi4py mypy
-          libopenblas-dev liblapacke-dev libboost-dev libglm-dev"
+          libopenblas-dev liblapacke-dev libboost-dev libglm-dev iproute2"
   [lint]="clang-format-19 clang-tidy-22 mypy python3-numpy shellcheck"
 )
 

@@ -4,6 +4,11 @@ if(SHARDGRAD_MPI)
 else()
   list(FILTER sources EXCLUDE REGEX "/transport/mpi\\.cpp$")
 endif()
+if(SHARDGRAD_HAS_GLOO)
+  file(GLOB gloo_sources CONFIGURE_DEPENDS src/transport/gloo/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/transport/no_gloo\\.cpp$")
+  list(APPEND sources ${gloo_sources})
+endif()
 
 add_library(shardgrad_runtime STATIC ${sources})
 add_library(shardgrad::runtime ALIAS shardgrad_runtime)
@@ -19,8 +24,8 @@ foreach(source IN LISTS sources)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
-# Apart, so that the wheel can link the MPI that it finds in its place.
-set_source_files_properties(src/transport/no_mpi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Apart, so that the wheel can link the MPI or the Gloo that it finds in their place.
+set_source_files_properties(src/transport/no_mpi.cpp src/transport/no_gloo.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(shardgrad_runtime PRIVATE SHARDGRAD_VERSION="${PROJECT_VERSION}")
 
 # The library calls the OpenMP runtime of the compiler that built it, whichever compiler the program uses.
@@ -41,6 +46,11 @@ if(SHARDGRAD_MPI)
   # Public only for the sake of <shardgrad/mpi.h>.
   target_link_libraries(shardgrad_runtime PUBLIC MPI::MPI_CXX)
   target_compile_definitions(shardgrad_runtime PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()
+
+if(SHARDGRAD_HAS_GLOO)
+  target_include_directories(shardgrad_runtime SYSTEM PRIVATE "${SHARDGRAD_GLOO_INCLUDE_DIR}" "${SHARDGRAD_EVENT_INCLUDE_DIR}")
+  target_link_libraries(shardgrad_runtime PRIVATE ${SHARDGRAD_GLOO_LIBRARIES})
 endif()
 
 find_library(SHARDGRAD_MVEC_LIBRARY mvec)

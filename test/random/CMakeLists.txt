@@ -5,7 +5,7 @@ find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # check.py compiles for itself, so that it can split a batch that fails.
-set(libraries $<TARGET_FILE:shardgrad_runtime> ${OpenMP_CXX_LIBRARIES} ${MPI_CXX_LIBRARIES})
+set(libraries $<TARGET_FILE:shardgrad_runtime> ${OpenMP_CXX_LIBRARIES} ${MPI_CXX_LIBRARIES} ${SHARDGRAD_GLOO_LIBRARIES})
 if(SHARDGRAD_MVEC_LIBRARY)
   list(APPEND libraries "${SHARDGRAD_MVEC_LIBRARY}")
 endif()

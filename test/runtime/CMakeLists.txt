@@ -3,7 +3,6 @@ find_package(GTest REQUIRED)
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(runtime_test main.cpp ${tests})
 target_link_libraries(runtime_test PRIVATE shardgrad::runtime GTest::gtest)
-target_compile_definitions(runtime_test PRIVATE SHARDGRAD_TEST_MPI=$<BOOL:${SHARDGRAD_MPI}>)
 # Optimising the tests would take far longer than it saves.
 target_compile_options(runtime_test PRIVATE -O0)
 set_target_properties(runtime_test PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY})

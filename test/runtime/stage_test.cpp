@@ -1,10 +1,6 @@
 // The functions that generated code calls, and the guarantees that rest on them.
 #include "modes.h"
 
-#if SHARDGRAD_TEST_MPI
-#include <shardgrad/mpi.h>
-#endif
-
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -122,14 +118,22 @@ Doubles sensitive_results() {
   return results;
 }
 
+/// A context of this rank alone, whatever joins the others.
+sg::Context lone_context(const sg::Options& options) {
+  const char* const chosen = std::getenv("SG_TRANSPORT");
+  struct Restore {
+    std::string transport;
+    ~Restore() { setenv("SG_TRANSPORT", transport.c_str(), 1); }
+  } const restore{chosen ? chosen : ""};
+  setenv("SG_TRANSPORT", "none", 1);
+  return {0, nullptr, options};
+}
+
 TEST(Reproducible, BitsDependOnNeitherRanksNorThreads) {
   Doubles alone;
   {
-#if SHARDGRAD_TEST_MPI
-    const sg::Context context(MPI_COMM_SELF, options_for(1, true));
-#else
-    const sg::Context context(0, nullptr, options_for(1, true));
-#endif
+    const sg::Context context = lone_context(options_for(1, true));
+    EXPECT_EQ(sg::ranks(), 1);
     alone = sensitive_results();
   }
   for (const int threads : {1, 2, 5}) {
@@ -176,8 +180,6 @@ TEST(Options, ComeFromTheEnvironment) {
   EXPECT_THROW(sg::Context(0, nullptr, options_for(-1)), std::invalid_argument);
 }
 
-#if SHARDGRAD_TEST_MPI
-
 TEST(Messages, ASumIsOneAllReduce) {
   const Traffic before = traffic();
   Doubles sums(10);
@@ -186,6 +188,18 @@ TEST(Messages, ASumIsOneAllReduce) {
   run_chunks(sg::range(100).layout, sums, [](const Chunk&, double*) {});
   EXPECT_EQ(traffic().messages - before.messages, 2 * per_all_reduce);
   EXPECT_LE(per_all_reduce, std::ceil(std::log2(sg::ranks())));
+}
+
+TEST(Messages, SumsOfEveryLengthAreWhole) {
+  // Either side of halving, of a meeting in front, and of segments.
+  for (const size_t length : {4095, 4097, 8192 * sg::ranks() - 1, 8192 * sg::ranks() + 5, 65536 * sg::ranks() + 3}) {
+    Doubles sums(length);
+    for (size_t i = 0; i < length; ++i) sums[i] = static_cast<double>((i + 1) << sg::rank());
+    all_reduce(sums);
+    size_t wrong = 0;
+    for (size_t i = 0; i < length; ++i) wrong += sums[i] != static_cast<double>((i + 1) * ((1U << sg::ranks()) - 1));
+    EXPECT_EQ(wrong, 0U) << length;
+  }
 }
 
 TEST(Messages, AreSplitAtTheLimit) {
@@ -204,10 +218,8 @@ TEST(Messages, AreSplitAtTheLimit) {
 TEST(Contexts, RefuseEachOthersContainers) {
   if (sg::ranks() == 1) GTEST_SKIP();
   const auto values = sg::shard(counting(5));
-  const sg::Context alone(MPI_COMM_SELF, options_for(1));
+  const sg::Context alone = lone_context(options_for(1));
   EXPECT_THROW(sg::sum(values), std::logic_error);
 }
-
-#endif
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "exec/session.h"
 #include "support/environment.h"
 #include "transport/collectives.h"
+#include "transport/connect.h"
 
 #include <shardgrad/exec/context.h>
 
@@ -25,7 +26,7 @@ std::vector<Session*>& open_sessions() {
 
 Session* newest_session() { return open_sessions().empty() ? nullptr : open_sessions().back(); }
 
-/// MPI would wait for ever for a rank that has gone to an operation instead.
+/// The new context would wait for ever for a rank that has gone to an operation instead.
 void announce_to_earlier_world() {
   const std::vector<Session*>& open = open_sessions();
   const auto world = std::find_if(open.rbegin(), open.rend(), [](const Session* each) { return each->has_all_ranks; });
@@ -40,12 +41,7 @@ void announce_to_earlier_world() {
 
 Session* open_world(int argc, char** argv, const Options& options) {
   announce_to_earlier_world();
-  std::unique_ptr<Transport> transport = connect_world(argc, argv);
-  if (const std::size_t launched = launched_ranks(); launched > 1 && (!transport || transport->size() == 1))
-    throw std::runtime_error("shardgrad: the launcher started " + std::to_string(launched) + " ranks, but " +
-                             (transport ? "MPI sees only one; use the launcher of the MPI this program was built with"
-                                        : "this build has no MPI; configure it with -DSHARDGRAD_MPI=ON"));
-  auto* const world = new Session(std::move(transport), options);
+  auto* const world = new Session(connect_world(argc, argv, options.check), options);
   world->has_all_ranks = true;
   return world;
 }

@@ -82,7 +82,7 @@ private:
   }
 
   bool serve_one() {
-    const std::optional<int> client = comm_.poll(Channel::task_request);
+    const std::optional<int> client = comm_.poll_task_requests();
     if (!client) return false;
     bool failed = false;
     comm_.receive_exactly(*client, std::as_writable_bytes(std::span(&failed, 1)), Channel::task_request);

@@ -1,5 +1,6 @@
 #include "exec/session.h"
 
+#include "exec/survey.h"
 #include "exec/threads.h"
 #include "support/process.h"
 #include "transport/collectives.h"
@@ -45,12 +46,14 @@ void require_one_platform(Communicator& comm) {
 
 } // namespace
 
-Session::Session(std::unique_ptr<Transport> transport, const Options& requested)
-    : comm_(std::move(transport)), options_(agreed(comm_, requested)), devices_(options_.device) {
+Session::Session(Membership::Handle membership, const Options& requested)
+    : comm_(std::move(membership)), options_(agreed(comm_, requested)), devices_(options_.device) {
   if (options_.threads < 0) throw std::invalid_argument("shardgrad: Options::threads must not be negative");
   if (options_.check) require_one_platform(comm_);
+  const Survey survey(comm_);
+  comm_.set_placement(Placement(comm_.rank(), survey.hosts()));
   if (options_.threads == 0) {
-    options_.threads = default_threads(comm_.ranks_sharing_cores());
+    options_.threads = default_threads(survey.ranks_sharing_cores());
     options_ = agreed(comm_, options_);
   }
   workspace_.workers.resize(threads());

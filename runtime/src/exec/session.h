@@ -41,7 +41,7 @@ public:
   bool has_all_ranks = false;
 
   /// Collective: the ranks agree on the options.
-  Session(std::unique_ptr<Transport> transport, const Options& requested);
+  Session(Membership::Handle membership, const Options& requested);
 
   Communicator& comm() { return comm_; }
   const Options& options() const { return options_; }

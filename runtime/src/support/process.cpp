@@ -4,11 +4,14 @@
 
 #include <link.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #ifdef __GLIBC__
 #include <gnu/libc-version.h>
 #endif
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <span>
 #include <sstream>
@@ -80,6 +83,25 @@ std::uint64_t maths_fingerprint() {
   hash.add(__builtin_cpu_supports("fma") && __builtin_cpu_supports("avx2"));
   hash.add(__builtin_cpu_supports("fma4") != 0);
 #endif
+  return hash.value();
+}
+
+std::uint64_t machine_fingerprint() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  std::string boot;
+  std::getline(std::ifstream("/proc/sys/kernel/random/boot_id"), boot);
+  Hash hash;
+  hash.add_text(name.data() + boot);
+  return hash.value();
+}
+
+std::uint64_t host_fingerprint() {
+  struct stat network{};
+  stat("/proc/self/ns/net", &network);
+  Hash hash;
+  hash.add(machine_fingerprint());
+  hash.add(network.st_ino);
   return hash.value();
 }
 

@@ -19,4 +19,9 @@ std::uint64_t binary_fingerprint();
 /// Of the C library's version, and of the processor features by which it chooses its maths functions.
 std::uint64_t maths_fingerprint();
 
+/// Equal for processes that share memory and cores.
+std::uint64_t machine_fingerprint();
+/// Equal for those of them that also reach each other without a network.
+std::uint64_t host_fingerprint();
+
 } // namespace shardgrad::detail

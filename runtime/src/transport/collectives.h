@@ -1,4 +1,4 @@
-// Collectives built from messages between pairs of ranks. MPI's own do not promise the same bits on every rank,
+// Collectives built from messages between pairs of ranks. A library's own do not promise the same bits on every rank,
 // cannot be interrupted when a rank has left, and take neither long nor variable lengths.
 //
 // Every collective starts with the same log(ranks) rounds between the same partners. So ranks at different collectives

@@ -1,4 +1,4 @@
-// A message starts with an envelope. Short contents share its MPI message, and long ones follow in pieces.
+// A message starts with an envelope. Short contents share its message, and long ones follow in pieces.
 #include "transport/communicator.h"
 
 #include "support/environment.h"
@@ -12,17 +12,15 @@
 namespace shardgrad::detail {
 namespace {
 
-/// MPI counts are `int`.
-constexpr std::size_t largest_message = std::size_t{1} << 30;
 constexpr std::size_t smallest_message_limit = 64;
-/// Just under what MPI libraries send without a handshake.
-constexpr std::size_t envelope_capacity = 4000;
+/// Shorter messages are not searched for zeros.
+constexpr std::size_t packing_threshold = 4000;
 /// A stencil waits for each edge in turn, so a copy costs less than a second message.
 constexpr std::size_t capacity_among_partners = 65000;
 /// In place of a digest, which is odd.
 constexpr std::uint64_t disagreement = 0;
 
-std::size_t message_limit() {
+std::size_t message_limit(std::size_t largest_message) {
   const std::size_t chosen = count_from_environment("SG_MESSAGE_LIMIT");
   return chosen == 0 ? largest_message : std::clamp(chosen, smallest_message_limit, largest_message);
 }
@@ -46,12 +44,13 @@ struct Communicator::Envelope {
   std::uint64_t digest;
 };
 
-Communicator::Communicator(std::unique_ptr<Transport> transport)
-    : transport_(std::move(transport)), message_limit_(message_limit()) {
-  if (!transport_) return;
-  rank_ = transport_->rank();
-  size_ = transport_->size();
-  incoming_.resize(capacity_among_partners);
+Communicator::Communicator(Membership::Handle membership)
+    : membership_(std::move(membership)), rank_(membership_ ? membership_->rank() : 0),
+      size_(membership_ ? membership_->size() : 1), placement_(rank_, size_) {
+  if (!membership_) return;
+  sizes_ = membership_->message_sizes();
+  sizes_.largest = message_limit(sizes_.largest);
+  incoming_.resize(std::max(capacity_among_partners, sizes_.short_message));
 }
 
 void Communicator::begin(Collective collective, std::uint64_t shape) {
@@ -64,18 +63,18 @@ void Communicator::begin(Collective collective, std::uint64_t shape) {
   collective_ = collective;
   digest_ = hash.value() | 1;
   disagrees_ = false;
-  if (size_ > 1) transport_->begin_collective(calls_.outermost(), span_of(collective));
+  if (size_ > 1) membership_->begin_collective(calls_.outermost(), span_of(collective));
 }
 
 void Communicator::post(int to, Channel channel, std::span<const std::byte> bytes) {
   ++counters_.messages;
   counters_.bytes += bytes.size();
   counters_.largest_message = std::max(counters_.largest_message, bytes.size());
-  transport_->begin_send(to, channel, bytes);
+  membership_->begin_send(to, channel, bytes);
 }
 
 void Communicator::await(int from, Channel channel, std::span<std::byte> bytes) {
-  timed(measures_waiting_, counters_.waiting, [&] { transport_->receive(from, channel, bytes); });
+  timed(measures_waiting_, counters_.waiting, [&] { membership_->receive(from, channel, bytes); });
 }
 
 Bytes& Communicator::next_outgoing() {
@@ -87,27 +86,27 @@ Bytes& Communicator::next_outgoing() {
 
 void Communicator::begin_send(int to, std::span<const std::byte> bytes, Channel channel) {
   if (disagrees_) bytes = {};
-  const bool packs = collective_ <= Collective::combine && bytes.size() > envelope_capacity && is_mostly_zeros(bytes);
+  const bool packs = collective_ <= Collective::combine && bytes.size() > packing_threshold && is_mostly_zeros(bytes);
   if (packs) {
     Bytes& packed = next_outgoing();
     pack_zero_runs(bytes, packed);
     bytes = packed.view();
   }
-  const std::size_t capacity = span_of(collective_) == Span::partners ? capacity_among_partners : envelope_capacity;
-  const bool enclosed = sizeof(Envelope) + bytes.size() <= std::min(capacity, message_limit_);
+  const std::size_t capacity = span_of(collective_) == Span::partners ? incoming_.size() : sizes_.short_message;
+  const bool enclosed = sizeof(Envelope) + bytes.size() <= std::min(capacity, sizes_.largest);
   Bytes& first = next_outgoing();
-  encode(first, Envelope{bytes.size(), static_cast<std::uint32_t>(enclosed ? 0 : message_limit_), packs,
+  encode(first, Envelope{bytes.size(), static_cast<std::uint32_t>(enclosed ? 0 : sizes_.largest), packs,
                          disagrees_ ? disagreement : digest_});
   if (enclosed) first.append(bytes.data(), bytes.size());
   post(to, channel, first.view());
   if (enclosed) return;
-  for (std::size_t done = 0; done < bytes.size(); done += message_limit_)
-    post(to, channel, bytes.subspan(done, std::min(message_limit_, bytes.size() - done)));
+  for (std::size_t done = 0; done < bytes.size(); done += sizes_.largest)
+    post(to, channel, bytes.subspan(done, std::min(sizes_.largest, bytes.size() - done)));
 }
 
 void Communicator::finish_sends() {
   if (outgoing_in_use_ == 0) return;
-  timed(measures_waiting_, counters_.waiting, [&] { transport_->finish_sends(); });
+  timed(measures_waiting_, counters_.waiting, [&] { membership_->finish_sends(); });
   outgoing_in_use_ = 0;
 }
 
@@ -117,9 +116,8 @@ std::optional<Communicator::Envelope> Communicator::receive_envelope(int from, C
   disagrees_ |= envelope.digest != digest_;
   if (!disagrees_) return envelope;
   if (span_of(collective_) == Span::partners) // The other ranks cannot be told.
-    transport_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
-                      " reached different operations, or different sizes, within " + calls_.outermost() +
-                      "; ending the job");
+    membership_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
+                       " reached different operations, or different sizes, within " + calls_.outermost());
   Bytes dropped;
   dropped.resize(std::min<std::size_t>(envelope.size, envelope.piece));
   for (std::size_t done = 0; envelope.piece != 0 && done < envelope.size; done += envelope.piece)
@@ -157,8 +155,8 @@ void Communicator::receive(int from, Bytes& bytes) {
 void Communicator::receive_exactly(int from, std::span<std::byte> bytes, Channel channel) {
   receive_into(from, channel, [&](std::size_t size) {
     if (size != bytes.size())
-      transport_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
-                        " expected messages of different lengths in " + calls_.outermost() + "; ending the job");
+      membership_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +
+                         " expected messages of different lengths in " + calls_.outermost());
     return bytes;
   });
 }

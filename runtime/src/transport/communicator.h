@@ -1,7 +1,8 @@
 #pragma once
 
+#include "transport/membership.h"
 #include "transport/open_calls.h"
-#include "transport/transport.h"
+#include "transport/placement.h"
 
 #include <shardgrad/exec/context.h>
 #include <shardgrad/support/bytes.h>
@@ -30,18 +31,20 @@ enum class Collective : std::uint8_t {
   shift
 };
 
-/// Messages of any length between the ranks of a context. With no transport there is one rank.
+/// Messages of any length between the ranks of a context. With no membership there is one rank.
 class Communicator {
 public:
   struct Counters : Traffic {
     std::chrono::steady_clock::duration waiting{};
   };
 
-  explicit Communicator(std::unique_ptr<Transport> transport);
+  explicit Communicator(Membership::Handle membership);
 
   int rank() const { return rank_; }
   int size() const { return size_; }
-  int ranks_sharing_cores() { return transport_ ? transport_->ranks_sharing_cores() : 1; }
+  /// Until it is told otherwise, it takes each rank to have a host of its own.
+  const Placement& placement() const { return placement_; }
+  void set_placement(Placement placement) { placement_ = std::move(placement); }
 
   const Counters& counters() const { return counters_; }
   void measure_waiting() { measures_waiting_ = true; }
@@ -70,7 +73,7 @@ public:
   bool is_settled() const { return expected_.empty() && kept_.empty(); }
   /// Receives what is expected, and finishes the sends.
   void settle();
-  std::optional<int> poll(Channel channel) { return transport_->poll(channel); }
+  std::optional<int> poll_task_requests() { return membership_->poll_task_requests(); }
 
   /// Space for a collective's incoming data, kept so that the next one need not allocate.
   Bytes& scratch() { return scratch_; }
@@ -92,10 +95,11 @@ private:
   /// `place(size)` gives the memory for the message.
   void receive_into(int from, Channel channel, FunctionRef<std::span<std::byte>(std::size_t)> place);
 
-  std::unique_ptr<Transport> transport_;
-  int rank_ = 0;
-  int size_ = 1;
-  std::size_t message_limit_;
+  Membership::Handle membership_;
+  int rank_;
+  int size_;
+  Placement placement_;
+  MessageSizes sizes_{};
 
   Collective collective_ = Collective::sum;
   OpenCalls calls_;

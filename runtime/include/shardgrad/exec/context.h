@@ -35,7 +35,7 @@ struct Options {
 /// While it lives, operations run across its ranks. Where several live, the newest is used.
 class Context {
 public:
-  /// Starts MPI if nobody has, and then also finalises it.
+  /// Joins the ranks that a launcher started. Under MPI it starts that if nobody has, and then also finalises it.
   Context(int argc, char** argv, const Options& options = {});
 
   /// Joins an application through a duplicate of its MPI_Comm. Include <shardgrad/mpi.h> for this.

@@ -1,0 +1,27 @@
+# Looks for Gloo, and for libevent, through whose HTTP server the ranks find each other.
+find_path(SHARDGRAD_GLOO_INCLUDE_DIR gloo/transport/tcp/device.h)
+find_path(SHARDGRAD_EVENT_INCLUDE_DIR event2/http.h)
+find_library(SHARDGRAD_GLOO_LIBRARY gloo)
+find_library(SHARDGRAD_EVENT_LIBRARY event)
+
+set(gloo_missing "")
+foreach(part GLOO_INCLUDE_DIR GLOO_LIBRARY EVENT_INCLUDE_DIR EVENT_LIBRARY)
+  mark_as_advanced(SHARDGRAD_${part})
+  if(NOT SHARDGRAD_${part})
+    list(APPEND gloo_missing SHARDGRAD_${part})
+  endif()
+endforeach()
+
+set(SHARDGRAD_GLOO AUTO CACHE STRING "Run on ranks without MPI too, through Gloo: ON, OFF, or AUTO if it is installed")
+set_property(CACHE SHARDGRAD_GLOO PROPERTY STRINGS AUTO ON OFF)
+if(NOT SHARDGRAD_GLOO OR (SHARDGRAD_GLOO STREQUAL "AUTO" AND gloo_missing))
+  set(SHARDGRAD_HAS_GLOO OFF)
+  message(STATUS "shardgrad: building without Gloo, so programs cannot run under shardgrad-run or torchrun")
+elseif(gloo_missing)
+  list(JOIN gloo_missing ", " gloo_missing)
+  message(FATAL_ERROR "SHARDGRAD_GLOO needs Gloo and libevent, which on Debian are libgloo-dev and libevent-dev. "
+                      "Install them, or set ${gloo_missing}.")
+else()
+  set(SHARDGRAD_HAS_GLOO ON)
+  set(SHARDGRAD_GLOO_LIBRARIES "${SHARDGRAD_GLOO_LIBRARY}" "${SHARDGRAD_EVENT_LIBRARY}")
+endif()
