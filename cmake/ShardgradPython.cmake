@@ -44,14 +44,14 @@ function(_shardgrad_add_python_core)
 endfunction()
 
 # Writes the file from which the package learns how to build models. Relative paths start at the package.
-function(_shardgrad_write_toolchain file tool include sources runtime adds_mpi)
+function(_shardgrad_write_toolchain file tool include sources runtime adds_transports)
   get_property(version GLOBAL PROPERTY SHARDGRAD_PYTHON_VERSION)
   get_property(libraries GLOBAL PROPERTY SHARDGRAD_PYTHON_LIBRARIES)
   set(text "{\n")
   foreach(name version tool include sources runtime libraries)
     string(APPEND text "  \"${name}\": \"${${name}}\",\n")
   endforeach()
-  file(GENERATE OUTPUT "${file}" CONTENT "${text}  \"adds_mpi\": ${adds_mpi}\n}\n")
+  file(GENERATE OUTPUT "${file}" CONTENT "${text}  \"adds_transports\": ${adds_transports}\n}\n")
 endfunction()
 
 # Gives the target that puts the `shardgrad` package in `folder`, and the package's files.

@@ -18,7 +18,9 @@ _shardgrad_write_toolchain("${PROJECT_BINARY_DIR}/toolchain.json" toolchain/bin/
                            toolchain/lib/$<TARGET_FILE_NAME:shardgrad_runtime> true)
 install(FILES "${PROJECT_BINARY_DIR}/toolchain.json" runtime/include/shardgrad/python/interface.h DESTINATION .)
 
-# The core is built again with the machine's own MPI.
+# The core is built again with the machine's own MPI or Gloo.
 install(FILES runtime/python/core.cpp DESTINATION toolchain/src)
 install(DIRECTORY runtime/src/support runtime/src/transport DESTINATION toolchain/src
         FILES_MATCHING PATTERN "*.h" PATTERN mpi.cpp)
+install(DIRECTORY runtime/src/transport/gloo DESTINATION toolchain/src/transport)
+install(TARGETS shardgrad-run DESTINATION "${SKBUILD_SCRIPTS_DIR}")

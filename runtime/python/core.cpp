@@ -3,6 +3,7 @@
 #include <shardgrad/exec/collectives.h>
 #include <shardgrad/io/csv.h>
 #include <shardgrad/python/module.h>
+#include <shardgrad/transport/choice.h>
 
 #ifdef SHARDGRAD_MPI
 #include <mpi.h>
@@ -15,6 +16,7 @@
 namespace shardgrad::detail {
 Session& session();
 bool is_forked();
+std::size_t launched_ranks();
 } // namespace shardgrad::detail
 
 namespace shardgrad::detail::python {
@@ -31,7 +33,7 @@ bool started_mpi = false;
 void start_mpi() {
   int was_started = 0, provided = 0;
   MPI_Initialized(&was_started);
-  if (was_started || is_forked()) return;
+  if (was_started || is_forked() || choose_transport(true, has_gloo()) != TransportKind::mpi) return;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   started_mpi = true;
 }
@@ -97,6 +99,16 @@ Error kind_of(const std::exception& error) {
 using namespace shardgrad::detail::python;
 
 SG_EXPORT const Function* shardgrad_directory() { return directory(); }
+
+/// The transport that the job needs and this library lacks, or an empty string.
+SG_EXPORT const char* shardgrad_missing_transport() try {
+  using namespace shardgrad::detail;
+  if (launched_ranks() == 1) return "";
+  if (choose_transport(true, true) == TransportKind::mpi) return has_mpi() ? "" : "mpi";
+  return has_gloo() ? "" : "gloo";
+} catch (const std::invalid_argument&) { // Starting the job reports it.
+  return "";
+}
 
 SG_EXPORT void shardgrad_end() {
   delete context;

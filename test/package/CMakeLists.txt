@@ -19,7 +19,7 @@ set_tests_properties(package.Siblings PROPERTIES PASS_REGULAR_EXPRESSION "^18.5 
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment ${SHARDGRAD_MPI_ENVIRONMENT} "SHARDGRAD_BUILD=${PROJECT_BINARY_DIR}" "CXX=${CMAKE_CXX_COMPILER}"
-                "SHARDGRAD_TOOL=$<TARGET_FILE:shardgrad>")
+                "SHARDGRAD_TOOL=$<TARGET_FILE:shardgrad>" "SHARDGRAD_GLOO=${SHARDGRAD_HAS_GLOO}")
 foreach(case Makefiles Prefix Tarball Debian Subproject Wheel)
   add_test(NAME package.${case} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/package_test.py" ${case})
   # Installing and packing write their manifests into the build folder.

@@ -12,6 +12,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILD = Path(os.environ["SHARDGRAD_BUILD"])
+HAS_GLOO = os.environ["SHARDGRAD_GLOO"] == "ON"
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> str:
@@ -38,8 +39,11 @@ class PackageTest(unittest.TestCase):
         (package,) = (self.work / "packed").glob(pattern)
         return package
 
-    def check_simple(self, program: Path) -> None:
+    def check_simple(self, prefix: Path, program: Path) -> None:
         self.assertEqual(run("mpirun", "-n", "2", program, cwd=self.work / "simple"), "21 -14\n")
+        if HAS_GLOO:
+            launcher = prefix / "bin" / "shardgrad-run"
+            self.assertEqual(run(launcher, "-n", "2", program, cwd=self.work / "simple"), "[0] 21 -14\n")
 
     def check_awkward(self, prefix: Path, generator: str) -> None:
         source, build = self.copy("awkward", "my project"), self.work / "my build"
@@ -76,7 +80,7 @@ class Prefix(PackageTest):
         source = self.copy("simple", "simple")
         run("cmake", "-S", source, "-B", source / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
         run("cmake", "--build", source / "build")
-        self.check_simple(source / "build" / "simple")
+        self.check_simple(prefix, source / "build" / "simple")
         # Only configured: the examples' own tests compile them. Each folder has the same form as one of these.
         for name in ("logistic", "network"):
             run("cmake", "-S", ROOT / "examples" / name, "-B", self.work / name, f"-DCMAKE_PREFIX_PATH={prefix}")
@@ -133,7 +137,7 @@ class Debian(PackageTest):
         (description,) = (root / "usr").rglob("shardgrad.pc")
         source = self.copy("simple", "simple")
         run("env", f"PKG_CONFIG_PATH={description.parent}", "make", cwd=source)
-        self.check_simple(source / "simple")
+        self.check_simple(root / "usr", source / "simple")
         run(*dpkg, "--purge", "shardgrad")
         self.assertFalse((root / "usr").exists() and any(path.is_file() for path in (root / "usr").rglob("*")))
 
@@ -167,10 +171,11 @@ class Wheel(PackageTest):
         (tool,) = self.work.glob("venv/lib/*/site-packages/shardgrad/toolchain/bin/shardgrad")
         used = run("ldd", tool, *self.work.rglob("library.so"), tool.parents[2] / "libshardgrad_core.so")
         used += "".join(path.read_text() for path in self.work.rglob("inputs.json"))
-        self.assertNotRegex(used.replace(str(self.work), ""), r"libLLVM|libclang|/llvm-|libmpi")
+        self.assertNotRegex(used.replace(str(self.work), ""), r"libLLVM|libclang|/llvm-|libmpi|libgloo")
 
         launch = "env", "-u", "CXX", "-u", "XDG_CACHE_HOME", home, "mpirun", "-n", "2", python, "-c", example
         self.assertEqual(run(*launch, cwd=self.work).count("loss_gradient(value=20.0, d_w=-16.0)"), 2)
+        self.assertRegex(run(python.with_name("shardgrad-run"), "--version"), "^shardgrad-run ")
 
 
 class Subproject(PackageTest):
@@ -196,12 +201,15 @@ class Subproject(PackageTest):
         self.assertFalse((self.work / "prefix").exists())
         self.assertFalse((self.build / "CPackConfig.cmake").exists())
 
-    def test_runtime_needs_neither_llvm_nor_mpi(self) -> None:
+    def test_runtime_needs_neither_llvm_nor_a_transport(self) -> None:
         absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Clang", "LLVM", "MPI", "GTest")]
         tool = f"-DPREBUILT_TOOL={os.environ['SHARDGRAD_TOOL']}"
-        run(*self.configure, self.repository, tool, "-DSHARDGRAD_TOOL=OFF", "-DSHARDGRAD_MPI=OFF", *absent)
+        without = [f"-DSHARDGRAD_{part}=OFF" for part in ("TOOL", "MPI", "GLOO")]
+        run(*self.configure, self.repository, tool, *without, *absent)
         run("cmake", "--build", self.build)
         self.assertEqual(run(self.build / "simple" / "simple", cwd=self.work / "simple"), "21 -14\n")
+        with self.assertRaisesRegex(AssertionError, "the launcher started 2 ranks, but this build has no Gloo"):
+            run("env", "RANK=0", "WORLD_SIZE=2", self.build / "simple" / "simple", cwd=self.work / "simple")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,10 @@ foreach(name compile forms jobs)
   add_test(NAME python.${name} COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 300)
 endforeach()
+if(SHARDGRAD_HAS_GLOO)
+  add_test(NAME python.gloo COMMAND "${CMAKE_COMMAND}" -E env ${environment} "LAUNCHER=$<TARGET_FILE:shardgrad-run> -n"
+                                    "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/jobs_test.py" Driver Forks)
+endif()
 add_test(NAME python.scipy COMMAND "${CMAKE_COMMAND}" -E env ${environment} "PYTHONPATH=${built}" "${Python_EXECUTABLE}"
                                    "${CMAKE_CURRENT_SOURCE_DIR}/scipy_test.py")
 set_tests_properties(python.scipy PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" FIXTURES_REQUIRED python_module)

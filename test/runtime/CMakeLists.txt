@@ -8,14 +8,24 @@ target_compile_options(runtime_test PRIVATE -O0)
 set_target_properties(runtime_test PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY})
 shardgrad_add_rank_tests(runtime $<TARGET_FILE:runtime_test> --gtest_brief=1)
 
+if(SHARDGRAD_MPI)
+  set(launcher "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG})
+elseif(SHARDGRAD_HAS_GLOO)
+  # Only a build without MPI spends the time. test/transports tries Gloo in the other.
+  set(launcher $<TARGET_FILE:shardgrad-run> -n)
+  add_test(NAME runtime.gloo COMMAND ${launcher} 3 $<TARGET_FILE:runtime_test> --gtest_brief=1
+                                     --gtest_filter=-*Fuzzed*:*Damage*:Linalg.*:Maths.*:Contract.*)
+  set_tests_properties(runtime.gloo PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 900)
+endif()
+
 # The program must fail, promptly, and print what `pattern` matches.
 function(add_fault_test fault ranks pattern)
-  set(launcher "")
-  if(SHARDGRAD_MPI AND ranks GREATER 1)
-    set(launcher "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks})
+  set(start "")
+  if(ranks GREATER 1)
+    set(start ${launcher} ${ranks})
   endif()
   add_test(NAME fault.${fault} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect_failure" "${pattern}"
-                                       ${ARGN} ${launcher} $<TARGET_FILE:runtime_faults> ${fault})
+                                       ${ARGN} ${start} $<TARGET_FILE:runtime_faults> ${fault})
   set_tests_properties(fault.${fault} PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 60)
 endfunction()
 
@@ -26,7 +36,7 @@ target_compile_options(runtime_faults_code PRIVATE -O0)
 add_executable(runtime_faults)
 target_link_libraries(runtime_faults PRIVATE runtime_faults_code)
 add_fault_test(other_launcher 1 "the launcher started 2 ranks, but (MPI sees only one|this build has no MPI)" env PMI_SIZE=2)
-if(SHARDGRAD_MPI)
+if(launcher)
   add_fault_test(no_context 2 "the launcher started 2 ranks, but there is no Context")
   add_fault_test(returns_early 3 "rank 1 left its context while rank 2 went on to map_reduce")
   add_fault_test(root_returns_before_tasks 3 "rank 0 left its context while rank 1 went on to pmap_reduce")
@@ -41,8 +51,12 @@ if(SHARDGRAD_MPI)
   endforeach()
   add_fault_test(exits_early 3 "rank 1 called exit while rank 2 went on to map_reduce")
   add_fault_test(exits_in_a_task 2 "called exit in a body")
+  add_test(NAME fault.all_exit COMMAND ${launcher} 2 $<TARGET_FILE:runtime_faults> all_exit)
+  set_tests_properties(fault.all_exit PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 60)
+endif()
+
+if(SHARDGRAD_MPI)
   add_fault_test(throws_when_embedded 2 "caught: the disk is on fire")
-  add_test(NAME fault.all_exit COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:runtime_faults> all_exit)
   # The same program, but for its build ID.
   add_executable(runtime_other_build $<TARGET_OBJECTS:runtime_faults_code>)
   target_link_libraries(runtime_other_build PRIVATE shardgrad::runtime)
@@ -50,7 +64,7 @@ if(SHARDGRAD_MPI)
   add_test(NAME fault.other_binary
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect_failure" "ranks 0 and 1 run different binaries" "${MPIEXEC_EXECUTABLE}"
                    ${MPIEXEC_NUMPROC_FLAG} 1 $<TARGET_FILE:runtime_faults> : ${MPIEXEC_NUMPROC_FLAG} 1 $<TARGET_FILE:runtime_other_build>)
-  set_tests_properties(fault.all_exit fault.other_binary PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 60)
+  set_tests_properties(fault.other_binary PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 60)
 
   add_executable(runtime_embedded embedded.cpp)
   target_link_libraries(runtime_embedded PRIVATE shardgrad::runtime)

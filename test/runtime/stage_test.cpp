@@ -192,7 +192,7 @@ TEST(Messages, ASumIsOneAllReduce) {
 
 TEST(Messages, SumsOfEveryLengthAreWhole) {
   // Either side of halving, of a meeting in front, and of segments.
-  for (const size_t length : {4095, 4097, 8192 * sg::ranks() - 1, 8192 * sg::ranks() + 5, 65536 * sg::ranks() + 3}) {
+  for (const size_t length : {4095, 4097, 8192 * sg::ranks() - 1, 8192 * sg::ranks() + 5, 262144 * sg::ranks() + 3}) {
     Doubles sums(length);
     for (size_t i = 0; i < length; ++i) sums[i] = static_cast<double>((i + 1) << sg::rank());
     all_reduce(sums);

@@ -70,10 +70,10 @@ int main(int argc, char** argv) {
     microseconds(sums[1], values, 1);
     const int repeats = static_cast<int>(std::clamp(20'000 / microseconds(sums[0], values, 2), 1.0, 400.0));
     // In turns, so that both meet the same noise.
-    std::array<std::array<double, 5>, 2> times{};
+    std::array<std::array<double, 7>, 2> times{};
     for (std::size_t turn = 0; turn < times[0].size(); ++turn)
       for (const int which : {0, 1}) times[which][turn] = microseconds(sums[which], values, repeats);
     for (auto& each : times) std::ranges::sort(each);
-    if (sg::rank() == 0) std::printf("%s %f %f\n", argv[argument], times[0][2], times[1][2]);
+    if (sg::rank() == 0) std::printf("%s %f %f\n", argv[argument], times[0][3], times[1][3]);
   }
 }

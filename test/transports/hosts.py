@@ -22,7 +22,7 @@ def enter_own_namespaces() -> None:
         ip("link set lo up")
         return
     os.environ["PATH"] += ":/usr/sbin:/sbin"
-    unshare = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--net", "--mount", "--uts"]
+    unshare = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--net", "--mount", "--propagation=private"]
     unshare += ["--pid", "--mount-proc", "--kill-child"]
     trial = "ip link add type veth && ip link add type bridge"
     if not shutil.which("unshare") or subprocess.run([*unshare, "sh", "-c", trial]).returncode != 0:
@@ -36,10 +36,13 @@ def ip(command: str) -> str:
 
 
 class Hosts:
-    """Each namespace is named by its address."""
+    """They are host1, host2 and so on. Each namespace is named by its address."""
 
     def __init__(self, count: int) -> None:
         self.addresses = [f"10.77.0.{host + 1}" for host in range(count)]
+        names = Path("/run/hosts")
+        names.write_text("127.0.0.1 localhost\n" + "".join(f"{a} host{k + 1}\n" for k, a in enumerate(self.addresses)))
+        subprocess.run(["mount", "--bind", names, "/etc/hosts"], check=True)
         ip("link add switch up type bridge")
         for host, address in enumerate(self.addresses):
             ip(f"netns add {address}")

@@ -39,7 +39,7 @@ class Transport:
             job = self.launch([0, 0, 1, 1, 2, 2], *train, 12, SG_REPRODUCIBLE=1)
             self.await_ranks(job, 6)
             hosts.kill(2)
-            self.assert_fails(job[0], r"ranks? [45].* on 10.77.0.3 died|10.77.0.3")
+            self.assert_fails(job[0], r"on 10.77.0.3 died|on node (10.77.0.3|host3)")
             resumed = self.output_of(self.launch([0, 0, 1, 1], *train, SG_REPRODUCIBLE=1))
             self.assertIn("starting at step 10", resumed)
             alone = self.start(WORKER, "train", self.work / "other", SG_REPRODUCIBLE=1, SG_TRANSPORT="none")
@@ -93,7 +93,7 @@ class Mpi(Transport.Tests):
         job = self.launch([0, 0, 1, 1], WORKER, "talk", **keepalive)
         self.await_ranks(job, 4)
         hosts.cut(1)
-        self.assert_fails(job[0], "(?s)lost communication with a remote daemon.*on node 10.77.0.2")
+        self.assert_fails(job[0], "(?s)lost communication with a remote daemon.*on node (10.77.0.2|host2)")
 
 
 if __name__ == "__main__":

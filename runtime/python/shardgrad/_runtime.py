@@ -2,19 +2,16 @@
 
 import ctypes
 import functools
-import os
-import shutil
 import threading
 import weakref
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from shardgrad import _cache, _commands
+from shardgrad import _transports
 from shardgrad._numbers import Array
-from shardgrad._toolchain import PACKAGE, Compiler, toolchain
+from shardgrad._toolchain import PACKAGE, toolchain
 from shardgrad._wire import Parts, Reply
 
 _T = TypeVar("_T")
@@ -22,35 +19,12 @@ _T = TypeVar("_T")
 Directory = dict[str, dict[str, "Native"]]
 
 
-def _launched_ranks() -> int:
-    """As the runtime counts them."""
-    names = "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"
-    return next((int(os.environ[name]) for name in names if os.environ.get(name, "").isdigit()), 1)
-
-
-def _core_with_mpi() -> Path:
-    """MPI libraries differ in their binary interfaces, so a wheel has this part as source."""
-    command = os.environ.get("MPICXX", "mpicxx")
-    if not shutil.which(command):
-        raise RuntimeError(
-            f"the launcher started {_launched_ranks()} ranks, but there is no '{command}' to join them with; install "
-            "your MPI's development package, or name its C++ compiler in MPICXX"
-        )
-    tools = toolchain()
-    compiler = Compiler([command], ["-std=c++20", "-O1", "-fPIC", "-DSHARDGRAD_MPI", "-DOMPI_SKIP_MPICXX"])
-    flags = [f"-I{tools.include}", f"-I{tools.sources}"]
-
-    def build(work: _commands.Work) -> None:
-        sources = [tools.sources / "core.cpp", tools.sources / "transport" / "mpi.cpp"]
-        compiler.link(work, compiler.compile(work, {each: flags for each in sources}), tools.link_flags)
-
-    return _cache.built("the link to MPI", [compiler.identity, flags], build) / Compiler.LIBRARY
-
-
 @functools.cache
 def library() -> ctypes.CDLL:
-    needs_mpi = _launched_ranks() > 1 and toolchain().adds_mpi
-    core = ctypes.CDLL(str(_core_with_mpi() if needs_mpi else PACKAGE / "libshardgrad_core.so"))
+    core = ctypes.CDLL(str(PACKAGE / "libshardgrad_core.so"))
+    core.shardgrad_missing_transport.restype = ctypes.c_char_p
+    if toolchain().adds_transports and (missing := core.shardgrad_missing_transport()):
+        core = ctypes.CDLL(str(_transports.core_with_mpi() if missing == b"mpi" else _transports.core_with_gloo()))
     core.shardgrad_directory.restype = core.shardgrad_call.restype = ctypes.c_void_p
     core.shardgrad_call.argtypes = [ctypes.c_void_p, ctypes.c_void_p]
     core.shardgrad_free_reply.argtypes = core.shardgrad_free_function.argtypes = [ctypes.c_void_p]
@@ -98,7 +72,7 @@ _starting = threading.Lock()
 
 
 def job() -> Job:
-    """Starts MPI, or joins it, when first called."""
+    """Joins the other ranks when first called."""
     global _job
     if _job:
         return _job

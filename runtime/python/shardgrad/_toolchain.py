@@ -23,7 +23,7 @@ class Toolchain:
     include: Path
     sources: Path  # of the core library
     link_flags: list[str]
-    adds_mpi: bool  # when it is launched on several ranks, since its runtime has none
+    adds_transports: bool  # when it is launched on several ranks, since its runtime has none
 
 
 @functools.cache
@@ -32,7 +32,7 @@ def toolchain() -> Toolchain:
     found = json.loads((PACKAGE / "toolchain.json").read_text(encoding="utf-8"))
     tool, include, sources, runtime = (PACKAGE / found[name] for name in ("tool", "include", "sources", "runtime"))
     link_flags = [str(runtime), *found["libraries"].split(";"), "-Wl,--exclude-libs,ALL"]
-    return Toolchain(found["version"], tool if found["tool"] else None, include, sources, link_flags, found["adds_mpi"])
+    return Toolchain(found["version"], tool if found["tool"] else None, include, sources, link_flags, found["adds_transports"])
 
 
 def prerequisites(depfile: Path) -> list[str]:

@@ -65,13 +65,16 @@ void meet(Communicator& comm, Collective collective, std::uint64_t shape) {
 
 void all_sum(Communicator& comm, std::span<double> values) {
   if (comm.size() == 1) return;
-  if (is_long_sum(comm, values.size())) {
-    meet(comm, Collective::sum, values.size());
-    return sum_long(comm, values);
-  }
   comm.begin(Collective::sum, values.size());
-  sum_in_first_rounds(comm, values);
+  if (!is_long_sum(comm, values.size())) {
+    sum_in_first_rounds(comm, values);
+    return require_agreement(comm);
+  }
+  double ranks_needing_envelopes = needs_envelopes(comm, values);
+  sum_in_first_rounds(comm, {&ranks_needing_envelopes, 1});
   require_agreement(comm);
+  if (ranks_needing_envelopes == 0) comm.omit_envelopes();
+  sum_long(comm, values);
 }
 
 void all_combine(Communicator& comm, Bytes& value, FunctionRef<void(Bytes& left, const Bytes& right)> merge) {

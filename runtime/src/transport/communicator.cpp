@@ -62,11 +62,12 @@ void Communicator::begin(Collective collective, std::uint64_t shape) {
   if (collective != Collective::explain) hash.add(calls_.digest());
   collective_ = collective;
   digest_ = hash.value() | 1;
-  disagrees_ = false;
+  disagrees_ = is_bare_ = false;
   if (size_ > 1) membership_->begin_collective(calls_.outermost(), span_of(collective));
 }
 
 void Communicator::post(int to, Channel channel, std::span<const std::byte> bytes) {
+  is_sending_ = true;
   ++counters_.messages;
   counters_.bytes += bytes.size();
   counters_.largest_message = std::max(counters_.largest_message, bytes.size());
@@ -77,6 +78,16 @@ void Communicator::await(int from, Channel channel, std::span<std::byte> bytes) 
   timed(measures_waiting_, counters_.waiting, [&] { membership_->receive(from, channel, bytes); });
 }
 
+void Communicator::post_in_pieces(int to, Channel channel, std::span<const std::byte> bytes) {
+  for (std::size_t done = 0; done < bytes.size(); done += sizes_.largest)
+    post(to, channel, bytes.subspan(done, std::min(sizes_.largest, bytes.size() - done)));
+}
+
+void Communicator::await_in_pieces(int from, Channel channel, std::span<std::byte> bytes, std::size_t piece) {
+  for (std::size_t done = 0; done < bytes.size(); done += piece)
+    await(from, channel, bytes.subspan(done, std::min(piece, bytes.size() - done)));
+}
+
 Bytes& Communicator::next_outgoing() {
   if (outgoing_in_use_ == outgoing_.size()) outgoing_.emplace_back();
   Bytes& buffer = outgoing_[outgoing_in_use_++];
@@ -85,6 +96,7 @@ Bytes& Communicator::next_outgoing() {
 }
 
 void Communicator::begin_send(int to, std::span<const std::byte> bytes, Channel channel) {
+  if (is_bare_) return post_in_pieces(to, channel, bytes);
   if (disagrees_) bytes = {};
   const bool packs = collective_ <= Collective::combine && bytes.size() > packing_threshold && is_mostly_zeros(bytes);
   if (packs) {
@@ -99,13 +111,11 @@ void Communicator::begin_send(int to, std::span<const std::byte> bytes, Channel 
                          disagrees_ ? disagreement : digest_});
   if (enclosed) first.append(bytes.data(), bytes.size());
   post(to, channel, first.view());
-  if (enclosed) return;
-  for (std::size_t done = 0; done < bytes.size(); done += sizes_.largest)
-    post(to, channel, bytes.subspan(done, std::min(sizes_.largest, bytes.size() - done)));
+  if (!enclosed) post_in_pieces(to, channel, bytes);
 }
 
 void Communicator::finish_sends() {
-  if (outgoing_in_use_ == 0) return;
+  if (!std::exchange(is_sending_, false)) return;
   timed(measures_waiting_, counters_.waiting, [&] { membership_->finish_sends(); });
   outgoing_in_use_ = 0;
 }
@@ -126,12 +136,8 @@ std::optional<Communicator::Envelope> Communicator::receive_envelope(int from, C
 }
 
 void Communicator::receive_contents(int from, Channel channel, const Envelope& envelope, std::span<std::byte> bytes) {
-  if (envelope.piece == 0) {
-    std::copy_n(incoming_.data() + sizeof(Envelope), bytes.size(), bytes.data());
-    return;
-  }
-  for (std::size_t done = 0; done < bytes.size(); done += envelope.piece)
-    await(from, channel, bytes.subspan(done, std::min<std::size_t>(envelope.piece, bytes.size() - done)));
+  if (envelope.piece == 0) std::copy_n(incoming_.data() + sizeof(Envelope), bytes.size(), bytes.data());
+  else await_in_pieces(from, channel, bytes, envelope.piece);
 }
 
 void Communicator::receive_into(int from, Channel channel, FunctionRef<std::span<std::byte>(std::size_t)> place) {
@@ -153,6 +159,7 @@ void Communicator::receive(int from, Bytes& bytes) {
 }
 
 void Communicator::receive_exactly(int from, std::span<std::byte> bytes, Channel channel) {
+  if (is_bare_) return await_in_pieces(from, channel, bytes, sizes_.largest);
   receive_into(from, channel, [&](std::size_t size) {
     if (size != bytes.size())
       membership_->abort("ranks " + std::to_string(from) + " and " + std::to_string(rank_) +

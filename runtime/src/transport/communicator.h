@@ -61,6 +61,11 @@ public:
   /// sends only pass that on, and what is received is dropped.
   bool disagrees() const { return disagrees_; }
 
+  /// For the rest of the collective, messages go as they are, for `receive_exactly`. All ranks must have agreed on
+  /// that, and none may have a limit of its own.
+  void omit_envelopes() { is_bare_ = true; }
+  bool has_own_message_limit() const { return sizes_.largest != membership_->message_sizes().largest; }
+
   /// `bytes` must not change until `finish_sends` returns.
   void begin_send(int to, std::span<const std::byte> bytes, Channel channel = Channel::collective);
   void finish_sends();
@@ -88,6 +93,8 @@ private:
   };
 
   void post(int to, Channel channel, std::span<const std::byte> bytes);
+  void post_in_pieces(int to, Channel channel, std::span<const std::byte> bytes);
+  void await_in_pieces(int from, Channel channel, std::span<std::byte> bytes, std::size_t piece);
   void await(int from, Channel channel, std::span<std::byte> bytes);
   Bytes& next_outgoing();
   std::optional<Envelope> receive_envelope(int from, Channel channel);
@@ -105,8 +112,10 @@ private:
   OpenCalls calls_;
   std::uint64_t digest_ = 0;
   bool disagrees_ = false;
+  bool is_bare_ = false;
   std::vector<Bytes> outgoing_;
   std::size_t outgoing_in_use_ = 0;
+  bool is_sending_ = false;
   std::vector<Expected> expected_;
   std::vector<std::shared_ptr<const void>> kept_;
   Bytes incoming_;

@@ -2,6 +2,7 @@
 
 #include "support/doubles.h"
 #include "transport/patterns.h"
+#include "transport/zero_runs.h"
 
 #include <algorithm>
 
@@ -14,7 +15,7 @@ constexpr std::size_t halving_threshold = 4096;
 /// The least that is worth a message to each of the other ranks.
 constexpr std::size_t least_share = 8192;
 /// A long sum goes in segments with shares of this size, so that what arrives is still in the cache when it is added.
-constexpr std::size_t segment_share = 65536;
+constexpr std::size_t segment_share = 262144;
 
 class Sum {
 public:
@@ -116,6 +117,10 @@ private:
 
 bool is_long_sum(const Communicator& comm, std::size_t length) {
   return length >= (comm.placement().is_scattered ? halving_threshold : least_share * comm.size());
+}
+
+bool needs_envelopes(const Communicator& comm, std::span<const double> values) {
+  return comm.has_own_message_limit() || !seems_dense(std::as_bytes(values));
 }
 
 void sum_in_first_rounds(Communicator& comm, std::span<double> values) { through_leaders(comm, Sum(comm, values)); }

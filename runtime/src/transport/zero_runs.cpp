@@ -22,15 +22,15 @@ public:
 
   std::size_t size() const { return message_.size() / word_size; }
   const std::byte* at(std::size_t k) const { return message_.data() + k * word_size; }
+  bool is_zero(std::size_t k) const { return std::memcmp(at(k), zeros, word_size) == 0; }
 
   /// The end of the words from `first` on that are all zero, or of which none is.
   std::size_t end_of_run(std::size_t first, bool of_zeros) const {
-    static constexpr std::uint64_t zeros[32]{};
     std::size_t end = first;
     while (of_zeros && end + std::size(zeros) <= size() && std::memcmp(at(end), zeros, sizeof zeros) == 0)
       end += std::size(zeros);
     const std::size_t limit = of_zeros ? size() : std::min(size(), first + 4096);
-    while (end < limit && (std::memcmp(at(end), zeros, word_size) == 0) == of_zeros) ++end;
+    while (end < limit && is_zero(end) == of_zeros) ++end;
     return end;
   }
 
@@ -44,14 +44,30 @@ public:
   }
 
 private:
+  static constexpr std::uint64_t zeros[32]{};
+
   std::span<const std::byte> message_;
 };
 
 } // namespace
 
+bool seems_dense(std::span<const std::byte> message) {
+  constexpr std::size_t samples = 32;
+  // The golden ratio spreads them evenly, and out of step with the rows of any table.
+  constexpr std::uint32_t step = 0x9E3779B9;
+  const Words words(message);
+  std::size_t zeros = 0;
+  std::uint32_t fraction = 0;
+  for (std::size_t sample = 0; sample < samples && words.size() > 0; ++sample) {
+    fraction += step;
+    zeros += words.is_zero(static_cast<std::size_t>(static_cast<__uint128_t>(fraction) * words.size() >> 32));
+  }
+  return zeros < samples / 4;
+}
+
 bool is_mostly_zeros(std::span<const std::byte> message) {
   const Words words(message);
-  if (message.size() % word_size != 0 || words.size() > UINT32_MAX) return false;
+  if (message.size() % word_size != 0 || words.size() > UINT32_MAX || seems_dense(message)) return false;
   std::size_t packed = 0;
   return words.for_each_run([&](std::size_t /*gap*/, std::size_t first, std::size_t end) {
     packed += 1 + end - first;

@@ -5,6 +5,8 @@
 
 namespace shardgrad::detail {
 
+/// Whether a few of its words, from all over it, are nearly all not zero.
+bool seems_dense(std::span<const std::byte> message);
 /// Whether packing would at least halve it. Little of a dense message is read to learn that.
 bool is_mostly_zeros(std::span<const std::byte> message);
 void pack_zero_runs(std::span<const std::byte> message, Bytes& packed);
