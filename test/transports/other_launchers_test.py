@@ -52,10 +52,12 @@ class Slurm(LauncherTest):
     def test_srun_with_no_plug_in(self) -> None:
         configuration = self.work / "slurm.conf"
         configuration.write_text(SLURM_CONFIGURATION.format(work=self.work))
+        # Naming one keeps slurmd from looking for control groups, which it does not use here.
+        (self.work / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         os.environ["SLURM_CONF"] = str(configuration)
         self.start(*hosts.on(0, "slurmctld", "-D", "-i")).await_output("Running as primary controller")
         for host in range(3):
-            self.start(*hosts.on(host, "slurmd", "-D")).await_output("slurmd started")
+            self.start(*hosts.on(host, "slurmd", "-D")).await_output("slurmd started on")
 
         srun = hosts.on(0, "srun", "--mpi=none", "--ntasks-per-node=2")
         self.assert_all_agree(6, self.start(*srun, "--nodes=3", WORKER))
