@@ -1,5 +1,5 @@
 // all_reduce FOLDER BYTES...: times the runtime's sum beside that of the library that it runs on, in microseconds.
-// Gloo's own context meets in FOLDER, which must be empty.
+// Gloo's own context meets in FOLDER, which must be empty, and uses the network interface that INTERFACE names.
 #include <shardgrad/data/gather.h>
 #include <shardgrad/exec/collectives.h>
 #include <shardgrad/transport/choice.h>

@@ -37,8 +37,8 @@ def main() -> None:
         if any(process.returncode != 0 for process in job):
             sys.exit(f"{setting} failed")
         times = [(float(ours), float(theirs)) for _, ours, theirs in map(str.split, output.splitlines())]
-        cells = [f"{float(f'{ours:.2g}'):,g} ({ours / theirs:.2f})" for ours, theirs in times]
-        print("|", " | ".join([library, f"{count} × {each}", *cells]), "|", flush=True)
+        cells = [f"{float(f'{ours:.2g}'):,.10g} ({ours / theirs:.2f})" for ours, theirs in times]
+        print("|", " | ".join([{"mpi": "MPI", "gloo": "Gloo"}[library], f"{count} × {each}", *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":

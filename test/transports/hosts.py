@@ -17,7 +17,7 @@ ON_HOST = Path(__file__).with_name("on_host.sh")
 
 def enter_own_namespaces() -> None:
     """Runs this script again where nothing that it makes or starts can outlive it, or reach the machine's network."""
-    if os.getpid() == 1:
+    if os.environ.pop("IN_OWN_NAMESPACES", None):
         subprocess.run(["mount", "-t", "tmpfs", "none", "/run"], check=True)
         ip("link set lo up")
         return
@@ -28,6 +28,7 @@ def enter_own_namespaces() -> None:
     if not shutil.which("unshare") or subprocess.run([*unshare, "sh", "-c", trial]).returncode != 0:
         print("Skipped: this needs iproute2, and the right to make network namespaces.")
         sys.exit(SKIPPED)
+    os.environ["IN_OWN_NAMESPACES"] = "1"
     os.execvp("unshare", [*unshare, sys.executable, *sys.orig_argv[1:]])
 
 

@@ -30,11 +30,11 @@ Launcher find_launcher();
 
 /// How many ranks a launcher started: 1 if there was none, or if SG_TRANSPORT is none.
 std::size_t launched_ranks();
-/// Whether WORLD_SIZE names several.
-bool has_ranks_for_gloo();
 /// How many of them it started on this machine, or 0 if it does not say.
 std::size_t launched_on_this_machine();
 /// Which of those this process is, if the launcher says.
 std::optional<std::size_t> rank_on_machine();
+/// Whether WORLD_SIZE names several ranks, whichever launcher set it.
+bool has_ranks_for_gloo();
 
 } // namespace shardgrad::detail

@@ -1,8 +1,9 @@
 // Collectives built from messages between pairs of ranks. A library's own do not promise the same bits on every rank,
 // cannot be interrupted when a rank has left, and take neither long nor variable lengths.
 //
-// Every collective starts with the same log(ranks) rounds between the same partners. So ranks at different collectives
-// still meet, all of them learn of it in those rounds, and all throw std::logic_error with no message left behind.
+// Every collective starts with the same rounds between the same partners, which patterns.h has. So ranks at different
+// collectives still meet, all of them learn of it in those rounds, and all throw std::logic_error with no message left
+// behind.
 #pragma once
 
 #include "transport/communicator.h"

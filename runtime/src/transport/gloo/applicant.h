@@ -8,7 +8,7 @@
 
 namespace shardgrad::detail {
 
-/// In each round, every rank posts a record for every other, and gets those that were meant for it.
+/// In each round, every rank posts a record for each rank, and gets those that were meant for it.
 enum class Round : std::uint8_t { hosts, addresses };
 
 /// No record is longer, and all that a rank posts in a round are equally long.

@@ -2,6 +2,9 @@
 
 #include "transport/gloo/rank_names.h"
 
+#include <cstdio>
+#include <utility>
+
 namespace shardgrad::detail {
 namespace {
 
@@ -66,10 +69,15 @@ void Master::finish_round() {
 }
 
 void Master::tick() {
-  if (!round_ || !failure_.empty() || std::chrono::steady_clock::now() < round_start_ + patience_) return;
+  if (!round_ || !failure_.empty()) return;
   std::vector<int> absent;
   for (int rank = 0; rank < own_.ranks; ++rank)
     if (!seats_[rank].request) absent.push_back(rank);
+  const auto waited = std::chrono::steady_clock::now() - round_start_;
+  if (waited > quiet_wait && !std::exchange(has_spoken_, true))
+    std::fprintf(stderr, "shardgrad: rank 0 is waiting for %s%s\n", name_ranks(absent).c_str(),
+                 last_turned_away_.c_str());
+  if (waited < patience_) return;
   const std::string seconds = std::to_string(patience_.count()) + " s";
   fail(name_ranks(absent) + (round_ == Round::hosts
                                  ? " did not join within " + seconds + " (SG_JOIN_TIMEOUT)" + last_turned_away_

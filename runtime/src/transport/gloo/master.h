@@ -8,6 +8,9 @@
 
 namespace shardgrad::detail {
 
+/// After this, a rank says what it is waiting for.
+inline constexpr std::chrono::seconds quiet_wait{10};
+
 /// Holds each round's requests until all ranks have made one. It answers `forbidden` to a process that is no part of
 /// the job, and `gone` to all if the job cannot start.
 class Master final : public http::Handler {
@@ -36,6 +39,7 @@ private:
   std::chrono::seconds patience_, silence_timeout_;
   std::chrono::steady_clock::time_point round_start_ = std::chrono::steady_clock::now();
   std::string last_turned_away_, failure_;
+  bool has_spoken_ = false;
 };
 
 } // namespace shardgrad::detail

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 namespace shardgrad::detail {
 namespace {
@@ -20,8 +21,6 @@ constexpr auto time_for_verdict = 2s;
 /// How long a master that has failed stays, to tell the ranks that are on their way.
 constexpr auto time_for_latecomers = 1s;
 constexpr auto first_pause = 2ms, longest_pause = 250ms;
-/// After this, a rank says what it is waiting for.
-constexpr auto quiet_wait = 10s;
 /// The longest IPv6 address, with a zone.
 constexpr std::size_t host_record = 64;
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <tuple>
 
 namespace shardgrad::detail {
 namespace {
@@ -177,8 +178,9 @@ void Watch::keep_watch() {
     reason = has_reason() ? reason_heard_ : fault();
   }
   lock.unlock();
-  // Not through stdio, whose lock the main thread may hold.
-  if (!is_ending_) dprintf(STDERR_FILENO, "shardgrad: %s; ending the job\n", reason.c_str());
+  // Not through stdio, whose locks the main thread may hold.
+  const std::string line = "shardgrad: " + reason + "; ending the job\n";
+  if (!is_ending_) std::ignore = write(STDERR_FILENO, line.data(), line.size());
   end_job(reason);
 }
 
