@@ -31,7 +31,9 @@ public:
 
   /// Each of two partners sums one half with the ranks further away, and then they swap the finished halves.
   void double_up(const Hypercube& cube, int bit = 1) {
-    if (values_.size() < halving_threshold || bit == cube.size()) return exchange_whole(cube, bit);
+    // With the last partner it saves no bytes, only additions.
+    const std::size_t threshold = 2 * bit == cube.size() ? 2 * least_share : halving_threshold;
+    if (values_.size() < threshold || bit == cube.size()) return exchange_whole(cube, bit);
     const std::size_t half = values_.size() / 2;
     Sum first(comm_, values_.first(half)), second(comm_, values_.subspan(half));
     Sum &kept = cube.is_left(bit) ? first : second, &given = cube.is_left(bit) ? second : first;
