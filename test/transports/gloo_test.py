@@ -91,7 +91,11 @@ class Starting(GlooTest):
 
         def intrude() -> None:
             self.connect()  # It stays open, and silent.
-            for text in b"\x00\xff" * 50 + b"\r\n\r\n", b"GET / HTTP/1.0\r\n\r\n", b"POST /shardgrad/0/9 HTTP/1.0\r\n\r\n":
+            for text in (
+                b"\x00\xff" * 50 + b"\r\n\r\n",
+                b"GET / HTTP/1.0\r\n\r\n",
+                b"POST /shardgrad/0/9 HTTP/1.0\r\n\r\n",
+            ):
                 stray = self.connect()
                 stray.sendall(text)
                 self.assertRegex(stray.recv(100), rb"^HTTP/1.. [45]")

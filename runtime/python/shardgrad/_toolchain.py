@@ -32,7 +32,9 @@ def toolchain() -> Toolchain:
     found = json.loads((PACKAGE / "toolchain.json").read_text(encoding="utf-8"))
     tool, include, sources, runtime = (PACKAGE / found[name] for name in ("tool", "include", "sources", "runtime"))
     link_flags = [str(runtime), *found["libraries"].split(";"), "-Wl,--exclude-libs,ALL"]
-    return Toolchain(found["version"], tool if found["tool"] else None, include, sources, link_flags, found["adds_transports"])
+    return Toolchain(
+        found["version"], tool if found["tool"] else None, include, sources, link_flags, found["adds_transports"]
+    )
 
 
 def prerequisites(depfile: Path) -> list[str]:
