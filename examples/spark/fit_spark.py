@@ -1,4 +1,4 @@
-"""Logistic regression on a DataFrame. Spark's workers compute each gradient, and SciPy takes the steps on the driver."""
+"""Logistic regression on a DataFrame. Spark's workers compute each gradient, and the driver takes the steps."""
 
 import argparse
 from pathlib import Path

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <csignal>
 #include <cstdio>
@@ -51,6 +52,7 @@ public:
   /// A job that has failed leaves nothing running.
   ~Job() {
     if (status_ != 0 || !running_.empty()) signal_all(SIGKILL);
+    for (const Rank& rank : ranks_) waitpid(rank.process(), nullptr, 0);
   }
 
   int run(const Plan& plan) {

@@ -23,7 +23,7 @@ void describe_job(const Plan& plan, int rank, int place_on_host) {
                                                  {"MASTER_PORT", plan.master_port}};
   for (const auto& [name, value] : numbers) setenv(name, std::to_string(value).c_str(), 1);
   setenv("MASTER_ADDR", plan.master_address.c_str(), 1);
-  setenv("SG_TRANSPORT", "gloo", 1);
+  if (const char* const asked = getenv("SG_TRANSPORT"); !asked || !*asked) setenv("SG_TRANSPORT", "gloo", 1);
   if (!plan.job.empty()) setenv("SG_JOB", plan.job.c_str(), 1);
   unsetenv("TORCHELASTIC_RUN_ID"); // That of an outer launcher would move the port.
 }

@@ -25,7 +25,7 @@ public:
   std::array<Relay, 2>& outputs() { return outputs_; }
 
   void signal(int number) const;
-  /// Nothing while it runs. The process is never reaped, so its ID cannot pass to another.
+  /// Nothing while it runs. It does not reap the process, so that its ID cannot pass to another.
   std::optional<Ending> ending() const;
 
 private:

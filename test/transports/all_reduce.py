@@ -15,7 +15,7 @@ SETTINGS = [f"{library}:{shape}" for library in ("mpi", "gloo") for shape in ("1
 def commands(hosts: Hosts, library: str, count: int, each: int, *program: object) -> list[list[str]]:
     if library == "mpi":
         # Ranks that have a core each need not yield it.
-        os.environ["OMPI_MCA_mpi_yield_when_idle"] = str(int(count * each > len(os.sched_getaffinity(0))))
+        os.environ.update(OMPI_MCA_mpi_yield_when_idle=str(int(count * each > len(os.sched_getaffinity(0)))))
         return [hosts.mpirun([host for host in range(count) for _ in range(each)], *program)]
     options = "--no-prefix", "-n", each, "--hosts", count, "--master", f"{hosts.addresses[0]}:29500"
     return [hosts.on(host, sys.argv[2], *options, "--host-rank", host, *program) for host in range(count)]

@@ -13,8 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t watch_slot = 0;
-/// A rank says why it closes its connections before it does. This lets the listener read that.
-constexpr auto time_to_hear = 200ms;
+
 /// For the reason to reach the ranks that can still be reached.
 constexpr auto time_to_tell = 2s;
 /// Lets the rank that failed be the first that its launcher sees end.
@@ -80,12 +79,14 @@ void Watch::announce_task_request(int to, std::uint64_t context) {
   send(to, {Message::Kind::task_request, context, {}, {}});
 }
 
+/// It goes twice. A listener takes the second only after it has acted on the first, so this rank may then exit.
 void Watch::tell_all(const Message& message, std::chrono::milliseconds patience) {
   std::vector<Mesh::Buffer> buffers;
   for (int peer = 0; peer < mesh_.size(); ++peer) {
-    if (peer == mesh_.rank() || is_silent(peer)) continue;
-    try_sending(*buffers.emplace_back(mesh_.buffer(&message, sizeof message)), peer);
-    if (peers_[peer].is_closed) buffers.pop_back();
+    for (int copy = 0; copy < 2 && peer != mesh_.rank() && !is_silent(peer); ++copy) {
+      try_sending(*buffers.emplace_back(mesh_.buffer(&message, sizeof message)), peer);
+      if (peers_[peer].is_closed) buffers.pop_back();
+    }
   }
   const auto deadline = std::chrono::steady_clock::now() + patience;
   for (const Mesh::Buffer& buffer : buffers) {
@@ -150,8 +151,9 @@ std::string Watch::fault() const {
   if (contexts_ == 0) return "";
   std::vector<int> dead, silent;
   for (int peer = 0; peer < mesh_.size(); ++peer) {
+    const bool is_closed = peers_[peer].is_closed; // First, since a goodbye comes before it.
     if (peers_[peer].said_goodbye) continue;
-    if (peers_[peer].is_closed) dead.push_back(peer);
+    if (is_closed) dead.push_back(peer);
     // The ranks of one host fall silent within a beat or two of each other.
     else if (peers_[peer].beats_missed + 2 > beats_allowed_) silent.push_back(peer);
   }
@@ -173,8 +175,6 @@ void Watch::keep_watch() {
     if (said_goodbye_) return;
     for (int peer = 0; peer < mesh_.size(); ++peer) peers_[peer].beats_missed += is_there(peer);
     beat();
-    if (!fault().empty()) changed_.wait_for(lock, time_to_hear, has_reason);
-    else if (!has_reason()) continue;
     reason = has_reason() ? reason_heard_ : fault();
   }
   lock.unlock();
