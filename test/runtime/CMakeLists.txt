@@ -17,9 +17,9 @@ if(SHARDGRAD_MPI)
 endif()
 if(SHARDGRAD_HAS_GLOO)
   list(APPEND transports gloo)
-  # Without the slowest, which send nothing that the others do not. test/transports/run has them all.
+  # Without the slowest. test/transports/run has them all.
   add_test(NAME runtime.gloo COMMAND ${gloo_launcher} 3 $<TARGET_FILE:runtime_test> --gtest_brief=1
-                                     --gtest_filter=-*Fuzzed*:*Damage*:Linalg.*:Maths.*:Contract.*)
+                                     --gtest_filter=-*Fuzzed*:*Damage*:Csv.*:Linalg.*:Maths.*:Contract.*)
   set_tests_properties(runtime.gloo PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 900 LABELS gloo)
 endif()
 
@@ -59,7 +59,9 @@ endforeach()
 add_fault_test(exits_early 3 "rank 1 called exit while rank 2 went on to map_reduce")
 add_fault_test(exits_in_a_task 2 "called exit in a body")
 foreach(transport IN LISTS transports)
-  add_test(NAME fault.${transport}.all_exit COMMAND ${${transport}_launcher} 2 $<TARGET_FILE:runtime_faults> all_exit)
+  # Variables that are left over from another launcher must not mislead it.
+  add_test(NAME fault.${transport}.all_exit
+           COMMAND env RANK=7 WORLD_SIZE=5 ${${transport}_launcher} 2 $<TARGET_FILE:runtime_faults> all_exit)
   set_tests_properties(fault.${transport}.all_exit PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}" TIMEOUT 60)
 endforeach()
 

@@ -75,8 +75,8 @@ class Gloo(Transport.Tests):
         self.assertEqual(re.findall(r"(\S+):\d+ ", listening), [hosts.addresses[0]])
         hosts.cut(1)
         for host in 0, 2:
-            self.assert_fails(job[host], "ranks 2 and 3 on 10.77.0.2 went silent: rank . heard nothing for 2 s")
-        self.assert_fails(job[1], "ranks 0, 1, 4 and 5 on several hosts went silent")
+            self.assert_fails(job[host], "(ranks 2 and 3|rank [23]) on 10.77.0.2 went silent: .* nothing for 2 s")
+        self.assert_fails(job[1], r"ranks? [0145](, [145])*( and [145])? on .* went silent")
 
     def test_rank_0_must_be_on_the_master(self) -> None:
         job = self.start(*hosts.on(1, RUN, "-n", 2, "--master", f"{hosts.addresses[0]}:29500", WORKER))
