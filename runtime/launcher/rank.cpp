@@ -1,6 +1,7 @@
 #include "rank.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -54,6 +55,7 @@ Rank::Rank(const Plan& plan, int place_on_host)
     detach_from(launcher);
     describe_job(plan, number_, place_on_host);
     if (number_ != 0) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    ioctl(out.get(), TIOCSCTTY, 0); // So a wrapper's children get SIGHUP when it is killed.
     dup2(out.get(), STDOUT_FILENO);
     dup2(err.get(), STDERR_FILENO);
     execvp(plan.command[0], plan.command);

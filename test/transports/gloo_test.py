@@ -56,6 +56,8 @@ class Starting(GlooTest):
             ("RANK", "", "RANK is not set"),
             ("RANK", 2, "RANK is '2'; it must be a whole number from 0 to 1"),
             ("WORLD_SIZE", "two", "WORLD_SIZE is 'two'"),
+            ("WORLD_SIZE", "", "WORLD_SIZE is not set"),
+            ("WORLD_SIZE", 1, "RANK is '1'; it must be a whole number from 0 to 0"),
             ("MASTER_ADDR", "", "MASTER_ADDR is not set"),
             ("MASTER_PORT", "", "MASTER_PORT is not set"),
             ("MASTER_PORT", 70000, "MASTER_PORT is '70000'"),
@@ -86,6 +88,17 @@ class Starting(GlooTest):
             for rank in ranks:
                 self.assert_fails(rank, f"cannot start: two processes are rank {twice}")
 
+    def test_a_rank_waits_while_the_master_is_in_its_last_program(self) -> None:
+        earlier = [self.rank(rank, 2, "wait_for_input") for rank in range(2)]
+        earlier[0].await_ranks(1)
+        eager = self.rank(1, 2)
+        time.sleep(0.2)
+        for rank in earlier:
+            rank.popen.stdin.close()
+        for rank in earlier:
+            rank.popen.wait(PATIENCE)
+        self.assert_all_agree(self.rank(0, 2), eager)
+
     def test_strangers_are_turned_away(self) -> None:
         master = self.rank(0, 2, "wait_for_input", SG_JOB="ours")
 
@@ -99,17 +112,17 @@ class Starting(GlooTest):
                 stray = self.connect()
                 stray.sendall(text)
                 self.assertRegex(stray.recv(100), rb"^HTTP/1.. [45]")
-            away = "rank 1 was turned away at .*, because "
-            self.assert_fails(self.rank(1, 2, SG_JOB="theirs"), away + "it belongs to another job")
-            self.assert_fails(self.rank(1, 3, SG_JOB="ours"), away + "it is one of 3 ranks, and the job there has 2")
-            other_build = self.rank(1, 2, program=os.environ["OTHER_BUILD"], SG_JOB="ours")
-            self.assert_fails(other_build, away + "it and rank 0 run different binaries")
 
         intrude()
+        away = "rank 1 was turned away at .*, because "
+        self.assert_fails(self.rank(1, 2, SG_JOB="theirs"), away + "it belongs to another job")
+        self.assert_fails(self.rank(1, 3, SG_JOB="ours"), away + "it is one of 3 ranks, and the job there has 2")
+        other_build = self.rank(1, 2, program=os.environ["OTHER_BUILD"], SG_JOB="ours")
+        self.assert_fails(other_build, away + "it and rank 0 run different binaries")
         second = self.rank(1, 2, "wait_for_input", SG_JOB="ours")
         master.await_ranks(1)
         intrude()
-        self.assert_fails(self.rank(1, 2, SG_JOB="ours"), "the job there already has all its ranks")
+        self.assert_fails(self.rank(1, 2, SG_JOB="ours", SG_JOIN_TIMEOUT=1), "the job there already has all its ranks")
         self.assert_all_agree(master, second)
 
 

@@ -60,7 +60,7 @@ class Launcher(ProcessTest):
         self.assertEqual(self.assert_fails(self.shell("kill -9 $$"), "rank 0 was killed by signal 9"), 137)
 
     def test_ranks_do_not_outlive_it(self) -> None:
-        job = self.shell('echo "process $$"; exec sleep 600')
+        job = self.shell("""sh -c 'echo "process $$"; exec sleep 600'; echo done""")
         (rank,) = job.await_output(r"process (\d+)\n")
         os.kill(job.popen.pid, signal.SIGKILL)
         self.assert_ends(int(rank))

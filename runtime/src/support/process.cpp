@@ -34,7 +34,18 @@ bool kernel_saw_fork() {
   return (flags & forked_without_exec) != 0;
 }
 
-/// The linker's notes hold the build ID. The sizes of the segments tell most builds apart where there is none.
+/// Each note is a header, a name and a description, padded to the alignment.
+bool has_build_id(const char* notes, std::size_t size, std::size_t alignment) {
+  const auto padded = [&](std::size_t offset) { return (offset + alignment - 1) / alignment * alignment; };
+  for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+    const auto* const note = reinterpret_cast<const ElfW(Nhdr)*>(notes + at);
+    if (note->n_type == NT_GNU_BUILD_ID) return true;
+    at = padded(padded(at + sizeof *note + note->n_namesz) + note->n_descsz);
+  }
+  return false;
+}
+
+/// The build ID if there is one, since a debugger changes the code. Otherwise all the code and constants.
 int hash_object_if_ours(dl_phdr_info* object, std::size_t /*size*/, void* hash) {
   const std::span segments(object->dlpi_phdr, object->dlpi_phnum);
   const auto here = reinterpret_cast<std::uintptr_t>(&hash_object_if_ours) - object->dlpi_addr;
@@ -42,12 +53,17 @@ int hash_object_if_ours(dl_phdr_info* object, std::size_t /*size*/, void* hash) 
     return segment.p_type == PT_LOAD && here - segment.p_vaddr < segment.p_memsz;
   };
   if (std::ranges::none_of(segments, holds_this_function)) return 0;
-  for (const auto& segment : segments) {
+  const auto start_of = [&](const ElfW(Phdr) & segment) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-    const auto* const start = reinterpret_cast<const void*>(object->dlpi_addr + segment.p_vaddr);
-    if (segment.p_type == PT_NOTE) static_cast<Hash*>(hash)->add_bytes(start, segment.p_filesz);
-    if (segment.p_type == PT_LOAD) static_cast<Hash*>(hash)->add(segment.p_memsz);
-  }
+    return reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
+  };
+  const auto holds_id = [&](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_NOTE && has_build_id(start_of(segment), segment.p_filesz, segment.p_align == 8 ? 8 : 4);
+  };
+  const bool has_id = std::ranges::any_of(segments, holds_id);
+  for (const auto& segment : segments)
+    if (has_id ? holds_id(segment) : segment.p_type == PT_LOAD && (segment.p_flags & (PF_R | PF_W)) == PF_R)
+      static_cast<Hash*>(hash)->add_bytes(start_of(segment), segment.p_filesz);
   return 1;
 }
 

@@ -25,13 +25,15 @@ std::string Master::objection_to(const Applicant& applicant) const {
   if (applicant.version != own_.version) return "it was built with another version of shardgrad";
   if (applicant.binary != own_.binary && applicant.binary != 0 && own_.binary != 0)
     return "it and rank 0 run different binaries";
-  if (failure_.empty() && round_ != applicant.round) return "the job there already has all its ranks";
   return "";
 }
 
 void Master::handle(http::Request request) {
   const std::optional<Applicant> applicant = Applicant::from_path(request.path());
   if (!applicant) return request.answer(http::Status::not_found, "");
+  // It may be the next program of a script, whose rank 0 is still in this one.
+  if (failure_.empty() && round_ != applicant->round)
+    return greet(request, http::Status::not_found, "the job there already has all its ranks");
   if (const std::string objection = objection_to(*applicant); !objection.empty()) {
     last_turned_away_ = "; a rank " + std::to_string(applicant->rank) + " was turned away, because " + objection;
     return greet(request, http::Status::forbidden, objection);

@@ -111,6 +111,10 @@ std::optional<std::vector<std::string>> Rendezvous::ask(const std::vector<std::s
     return std::nullopt;
   }
   const std::string answer = response.body.substr(master_greeting.size());
+  if (response.status == http::Status::not_found) {
+    problem = answer;
+    return std::nullopt;
+  }
   if (response.status == http::Status::forbidden)
     throw std::runtime_error("shardgrad: rank " + std::to_string(launch_.rank) + " was turned away at " +
                              master_name() + ", because " + answer);

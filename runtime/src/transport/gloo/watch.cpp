@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <future>
 #include <tuple>
 
 namespace shardgrad::detail {
@@ -81,18 +82,28 @@ void Watch::announce_task_request(int to, std::uint64_t context) {
 
 /// It goes twice. A listener takes the second only after it has acted on the first, so this rank may then exit.
 void Watch::tell_all(const Message& message, std::chrono::milliseconds patience) {
-  std::vector<Mesh::Buffer> buffers;
+  std::vector<std::pair<int, Mesh::Buffer>> buffers;
   for (int peer = 0; peer < mesh_.size(); ++peer) {
     for (int copy = 0; copy < 2 && peer != mesh_.rank() && !is_silent(peer); ++copy) {
-      try_sending(*buffers.emplace_back(mesh_.buffer(&message, sizeof message)), peer);
+      try_sending(*buffers.emplace_back(peer, mesh_.buffer(&message, sizeof message)).second, peer);
       if (peers_[peer].is_closed) buffers.pop_back();
     }
   }
+  // Gloo does not wake a sender whose connection closed in the middle of the send.
+  std::promise<void> told;
+  const std::jthread waker([&, has_told = told.get_future()] {
+    while (has_told.wait_for(interval_) == std::future_status::timeout)
+      for (const auto& [peer, buffer] : buffers) {
+        try_sending(*peers_[peer].heartbeats, peer);
+        if (peers_[peer].is_closed) buffer->abortWaitSend();
+      }
+  });
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  for (const Mesh::Buffer& buffer : buffers) {
+  for (const auto& [peer, buffer] : buffers) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
     finish_sending(*buffer, std::max(left, 1ms));
   }
+  told.set_value();
 }
 
 void Watch::say_goodbye() {
