@@ -12,6 +12,7 @@
 #include "Target/Simd/Passes.h"
 #include "Transforms/Loops/LoopNest.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
@@ -62,7 +63,9 @@ public:
         !carriesOnlySums())
       return false;
     chooseDeferred();
-    Value* isSafe = keptTerms() <= mostKeptTerms ? checkOverlaps() : nullptr;
+    if (keptTerms() > mostKeptTerms) return false;
+    Value* isSafe = checkOverlaps(false);
+    if (!isSafe) isSafe = checkOverlaps(true);
     if (!isSafe) return false;
     isSafe->nameIfUnnamed("are_apart");
 
@@ -136,15 +139,36 @@ private:
     return address->result();
   }
 
-  // Null if it would take too many comparisons.
-  Value* checkOverlaps() {
-    const auto extentOf = [&](const Stream& stream, Value* iterations) {
-      std::array ends{stream.base, at(stream, b.sub(iterations, b.size(1)))};
-      if (stream.stride < 0) std::swap(ends[0], ends[1]);
-      return std::array{ends[0], b.index(ends[1], b.size(1), stream.type.size())};
-    };
+  using Extent = std::array<Value*, 2>;
+
+  Extent extentOf(const Stream& stream, Value* iterations) {
+    Extent ends{stream.base, at(stream, b.sub(iterations, b.size(1)))};
+    if (stream.stride < 0) std::swap(ends[0], ends[1]);
+    return {ends[0], b.index(ends[1], b.size(1), stream.type.size())};
+  }
+
+  // Of all the streams in one array.
+  Extent extentOf(const Value* root) {
+    Extent whole{};
+    for (const auto& [address, stream] : streams) {
+      if (rootOf(address) != root) continue;
+      const auto [first, end] = extentOf(stream, count);
+      whole = whole[0] ? Extent{b.select(b.le(first, whole[0]), first, whole[0]),
+                                b.select(b.le(end, whole[1]), whole[1], end)}
+                       : Extent{first, end};
+    }
+    return whole;
+  }
+
+  // Null if it would take too many comparisons. Whole arrays take fewer, but more often seem to overlap.
+  Value* checkOverlaps(bool byArrays) {
     Value* isSafe = b.le(b.size(fewestIterations), count);
     std::size_t checks = 0;
+    const auto require = [&](const Extent& one, const Extent& other) {
+      isSafe = b.both(isSafe, b.either(b.le(one[1], other[0]), b.le(other[1], one[0])));
+      ++checks;
+    };
+    llvm::DenseSet<std::pair<const Value*, const Value*>> compared;
     for (auto x = streams.begin(); x != streams.end(); ++x)
       for (auto y = streams.begin(); y != x; ++y) {
         const Stream &first = x->second, &second = y->second;
@@ -152,13 +176,14 @@ private:
         if ((!first.writes() && !second.writes()) || (commute && (first.isDeferred || second.isDeferred)) ||
             areApart(*x, *y))
           continue;
-        if (++checks > mostChecks) return nullptr;
         // Additions that move together need only keep apart within a block.
         Value* iterations = commute && isAdjoint() && first.stride == second.stride && first.type == second.type
                                 ? b.size(blockLength)
                                 : count;
-        const std::array one = extentOf(first, iterations), other = extentOf(second, iterations);
-        isSafe = b.both(isSafe, b.either(b.le(one[1], other[0]), b.le(other[1], one[0])));
+        const Value *xRoot = rootOf(x->first), *yRoot = rootOf(y->first);
+        if (!byArrays || xRoot == yRoot) require(extentOf(first, iterations), extentOf(second, iterations));
+        else if (compared.insert(std::minmax(xRoot, yRoot)).second) require(extentOf(xRoot), extentOf(yRoot));
+        if (checks > mostChecks) return nullptr;
       }
     return isSafe;
   }
