@@ -22,6 +22,7 @@ public:
     return llvm::any_of(pointsTo.of(pointer), [&](Place place) { return cells.contains(PointsTo::cellAt(place)); });
   }
   bool ofOutputs(const Op* op) const {
+    if (op->is<Message>()) return true;
     if (op->is<Primitive>()) return op->is<Deliver>() || at(op->result());
     return llvm::any_of(op->results, [&](const Value* result) { return of(result); }) ||
            llvm::any_of(op->writtenPointers(), [&](const Value* pointer) { return at(pointer); });

@@ -6,6 +6,7 @@
 #include "AD/Reverse/Reverse.h"
 #include "AD/Reverse/SavedBytes.h"
 #include "Analysis/LoopMemory.h"
+#include "Analysis/Polynomial.h"
 #include "IR/Clone.h"
 #include "Transforms/Loops/LoopCost.h"
 #include "Transforms/Loops/LoopNest.h"
@@ -36,6 +37,7 @@ bool mayBeLong(const For* loop) {
 bool isPlainStep(const For* loop) {
   return countOps(loop->body()) <= largestStep && !BodyContents(loop).anyOp([](const Op* op) {
     if (isOnWayToThrow(op)) return false;
+    if (isCallOf(op, {RuntimeFunction::plan_team, RuntimeFunction::note_arguments})) return false;
     if (op->is<ForeignCall>()) return !traitsOf(op).pure || !traitsOf(op).contained;
     return op->is<Primitive, Checkpoint, Elements, Adopt>() || op->effects().isCollective;
   });
@@ -44,7 +46,9 @@ bool isPlainStep(const For* loop) {
 std::vector<For*> findCandidates(const Block* block, bool isEager) {
   std::vector<For*> found;
   for (Op* op : endsInThrow(block) ? std::vector<Op*>() : block->ops) {
-    if (isAlternativeToStage(op) || (op->is<Loop>() && containsOp<Checkpoint>(op->body()))) continue;
+    // A block's loops change memory from outside it, which no checkpoint of its own tape could hold.
+    const bool isInBlocks = op->is<Stage>() && op->as<Stage>()->schedule == Schedule::blocks;
+    if (isInBlocks || isAlternativeToStage(op) || (op->is<Loop>() && containsOp<Checkpoint>(op->body()))) continue;
     For* loop = op->as<For>();
     // What an inner loop changes would come from the checkpoints' heap in every iteration of the outer one.
     const bool repeatsOften = op->is<Loop>() && likelyRuns(op) >= fewestSteps;
@@ -96,6 +100,18 @@ bool fillsContainer(const PointsTo& pointsTo, const For* loop) {
   });
 }
 
+// Then a checkpoint could fall between a receive and its wait.
+bool keepsRequests(const PointsTo& pointsTo, const For* loop) {
+  const LoopMemory memory(pointsTo, loop);
+  return memory.contents().anyOp([&](const Op* op) {
+    return isCallOf(op, {RuntimeFunction::note_arguments}) &&
+           llvm::any_of(op->writtenPointers(), [&](const Value* pointer) {
+             return llvm::any_of(pointsTo.of(pointer),
+                                 [&](Place place) { return memory.outlivesIteration(place.object); });
+           });
+  });
+}
+
 // What stands for a value in front of the loop.
 using Known = std::function<Value*(Value*)>;
 
@@ -142,17 +158,29 @@ Forecast buildForecast(Builder& b, const PointsTo& pointsTo, const For* loop, co
   return {isLarge, b.le(steps, b.mul(states, states))};
 }
 
+// A message may change any memory, so a step reads the grid's size again. That can be read in front of the loop too.
+const Load* readOfParameter(const Value* value, const For* loop) {
+  const Load* load = value->type.isInteger() ? value->definedBy<Load>() : nullptr;
+  if (!load || !precedes(load->address(), loop) || !Polynomial::offsetOf(load->address()).constant()) return nullptr;
+  const Value* root = rootOf(load->address());
+  if (root->definedBy<Varying>()) root = root->op->operands[0];
+  return root->owner && !root->owner->parent ? load : nullptr;
+}
+
 // A loop that fills a table gains at no size, which a trial with some large size shows.
 Value* buildIsWorthIt(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial) {
   const Forecast example = buildForecast(b, pointsTo, loop, trial, [&](Value* value) -> Value* {
     const bool isInput =
         value->type.isInteger() && (!value->op || !value->op->isPure() || value->definedBy<Distance>() ||
                                     llvm::any_of(value->op->operands, [](Value* x) { return x->type.isReal(); }));
-    return isInput && precedes(value, loop) ? b.integer(value->type, 1024) : nullptr;
+    return isInput && (precedes(value, loop) || readOfParameter(value, loop)) ? b.integer(value->type, 1024) : nullptr;
   });
   if (example.statesAreSmaller->integer() == 0) return example.statesAreSmaller;
-  const Forecast actual =
-      buildForecast(b, pointsTo, loop, trial, [&](Value* value) { return precedes(value, loop) ? value : nullptr; });
+  const Forecast actual = buildForecast(b, pointsTo, loop, trial, [&](Value* value) -> Value* {
+    if (precedes(value, loop)) return value;
+    const Load* load = readOfParameter(value, loop);
+    return load ? b.load(load->address(), value->type) : nullptr;
+  });
   return b.both(actual.isLarge, actual.statesAreSmaller);
 }
 
@@ -180,7 +208,7 @@ bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool
   Builder b(module, nullptr);
   std::vector<std::tuple<For*, Block*, Value*>> chosen;
   for (For* loop : findCandidates(marked->body, isEager)) {
-    if (fillsContainer(pointsTo, loop)) continue;
+    if (fillsContainer(pointsTo, loop) || keepsRequests(pointsTo, loop)) continue;
     b.block = module.addBlock(nullptr);
     b.location = loop->location;
     Value* condition = isEager ? b.boolean(true) : buildIsWorthIt(b, pointsTo, loop, unmarked);
@@ -193,11 +221,14 @@ bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool
   optimize(module, *marked);
 
   const Trial replayed(module, marked, options);
-  const auto countDrawbacks = [](const Trial& trial) {
+  // Messages always need the journal, and cost much more than it does.
+  const bool mindsJournal = llvm::none_of(findCandidates(entry->body, isEager),
+                                          [](const For* loop) { return containsOp<Message>(loop->body()); });
+  const auto countDrawbacks = [&](const Trial& trial) {
     auto count =
         llvm::count_if(trial.diagnostics.all, [](const Diagnostic& x) { return x.level != Diagnostic::Remark; });
     for (const Function* function : reachableFrom(trial.forward))
-      walk(function->body, [&](const Op* op) { count += isRecall(op) || runsOnlyOnce(op) ? 1 : 0; });
+      walk(function->body, [&](const Op* op) { count += mindsJournal && (isRecall(op) || runsOnlyOnce(op)) ? 1 : 0; });
     return count;
   };
   if (countDrawbacks(replayed) > countDrawbacks(unmarked)) return false;

@@ -1,6 +1,7 @@
 #include "AD/StagePlanner.h"
 
 #include "Analysis/Aliasing.h"
+#include "Analysis/Placement.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -76,13 +77,15 @@ bool isScaledByItself(const Stage* stage) {
 
 bool touchesDerivative(const Op* op, const Activity& activity) {
   if (op->is<ForeignCall, Guard>()) return false;
+  if (op->is<Message>()) return true; // it may on the other rank
   if (op->is<Allocation, Primitive>()) return activity.hasShadow(op->result());
   return llvm::any_of(op->results, [&](const Value* result) { return activity.isActive(result); }) ||
          llvm::any_of(op->writtenPointers(), [&](const Value* pointer) { return activity.hasShadow(pointer); });
 }
 
-StagePlanner::StagePlanner(const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, bool mayFuse)
-    : pointsTo(pointsTo), activity(activity), reloading(reloading),
+StagePlanner::StagePlanner(Module& module, const PointsTo& pointsTo, const Activity& activity, Reloading& reloading,
+                           bool mayFuse)
+    : module(module), pointsTo(pointsTo), activity(activity), reloading(reloading),
       parameters(pointsTo.functions().front()->body->arguments) {
   pointsTo.forEach<Stage>([&](const Stage* stage) { plan(stage, mayFuse); });
 }
@@ -108,8 +111,9 @@ bool StagePlanner::findReductions(const BodyContents& contents, StagePlan& plan)
   };
   contents.forEachOp([&](const Op* op) {
     for (const Access& access : op->effects().accesses)
-      for (const Place place :
-           access.type.isReal() && activity.at(access.pointer) ? pointsTo.of(access.pointer) : Places())
+      for (const Place place : access.type.isReal() && activity.at(access.pointer) && !addsDirectly(op, access.pointer)
+                                   ? pointsTo.of(access.pointer)
+                                   : Places())
         if (access.mode == Access::Read) reads(place.object, realsOf(access.type));
         else usesShards |= !contents.makes(place.object);
     if (const Primitive* primitive = op->as<Primitive>())
@@ -125,7 +129,9 @@ void StagePlanner::plan(const Stage* stage, bool mayFuse) {
   StagePlan& plan = plans[stage];
   const auto touches = [&](const Op* op) { return touchesDerivative(op, activity); };
   if (!touches(stage) && !contents.anyOp(touches)) return;
+  if (stage->schedule == Schedule::blocks) return planBlocks(stage, plan);
   const bool usesShards = findReductions(contents, plan);
+  plan.joinsSeeds = !stage->raised && keepsOwnCotangents(pointsTo.functions().front());
 
   const bool runsOnce = contents.anyOp([&](const Op* op) { return hasEffect(op, contents, pointsTo); });
   const bool hasFloats = contents.anyOp([&](const Op* op) {
@@ -137,7 +143,8 @@ void StagePlanner::plan(const Stage* stage, bool mayFuse) {
   // copies of its own to scale.
   const bool hasRule =
       contents.anyOp([&](const Op* op) { return op->is<CustomRule>() && activity.hasShadow(op->result()); });
-  const bool needsTrueSeed = usesShards || hasRule || stage->isNested() || (runsOnce && isScaledByItself(stage));
+  const bool needsTrueSeed =
+      usesShards || hasRule || stage->isNested() || plan.joinsSeeds || (runsOnce && isScaledByItself(stage));
   const bool keepsCopyEachIteration = !plan.sites.empty() && isInLoop(stage->parent);
   if (mayFuse && countSeededSums(stage, activity) == 1 && !needsTrueSeed && !keepsCopyEachIteration) {
     plan.kind = StagePlan::Fuse;
@@ -151,6 +158,17 @@ void StagePlanner::plan(const Stage* stage, bool mayFuse) {
     plan.kind = StagePlan::Save;
   }
   if (plan.kind != StagePlan::Save) reloading.fuse(stage->body());
+}
+
+void StagePlanner::planBlocks(const Stage* stage, StagePlan& plan) {
+  plan.kind = StagePlan::Save;
+  const SharedReads& reads = sharedReads.emplace_back(module, pointsTo, activity, stage, isReplicated);
+  directReads.insert(reads.direct().begin(), reads.direct().end());
+  if (!reads.obstacle()) findReductions(BodyContents(stage), plan);
+}
+
+void StagePlanner::addSchedules(Diagnostics& diagnostics) const {
+  for (const SharedReads& reads : sharedReads) reads.addSchedule(diagnostics);
 }
 
 bool StagePlanner::canRecompute(const Stage* stage) const {
@@ -182,7 +200,7 @@ bool StagePlanner::isReduced(const Value* pointer) const {
   return llvm::any_of(pointsTo.of(pointer), [&](Place place) { return reduced.contains(place.object); });
 }
 
-void StagePlanner::addReductions(Module& module, const Shadows& shadows) const {
+void StagePlanner::addReductions(const Shadows& shadows) const {
   if (reduced.empty()) return;
   llvm::DenseMap<const Value*, const Object*> objects; // by shadow
   for (const auto& [object, reals] : reduced)

@@ -9,6 +9,7 @@ Activity::Activity(const PointsTo& pointsTo) : Flow(pointsTo) {
     if (object.origin == Object::Parameter || object.origin == Object::Shards) mark(&object.cells.at(0), &parameter);
   pointsTo.forEachOp([&](const Op* op) {
     if (isNullable(op)) nullTangents.insert(op->operands[0]);
+    if (const Message* message = op->as<Message>()) messages.push_back(message);
   });
   findStoppedLoads();
   solve();
@@ -60,8 +61,17 @@ void Activity::findStoppedLoads() {
 
 void Activity::visit(const Op* op) {
   if (stoppedLoads.contains(op)) return;
+  if (const Message* message = op->as<Message>()) return markOutputs(op, mayReceiveDerivative(message) ? op : nullptr);
   followTransfers(op);
   if (ofInputs(op) || (pointsTo.mayYetBeLowered(op) && isGivenDerivative(op->as<ForeignCall>()))) markOutputs(op, op);
+}
+
+bool Activity::sendsDerivative() const {
+  return llvm::any_of(messages, [&](const Message* sender) { return ofInputs(sender) != nullptr; });
+}
+
+bool Activity::mayReceiveDerivative(const Message* message) const {
+  return llvm::any_of(messages, [&](const Message* sender) { return sender->mayReach(*message) && ofInputs(sender); });
 }
 
 bool Activity::hasShadow(const Value* pointer) const {

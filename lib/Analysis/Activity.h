@@ -25,6 +25,10 @@ public:
   // Whether a derivative is among what the call can read.
   bool isGivenDerivative(const ForeignCall* call) const;
 
+  bool sendsDerivative() const;
+  // Whether some rank may send a derivative to this message.
+  bool mayReceiveDerivative(const Message* message) const;
+
   // Whether native code may write reals in an object that holds derivatives at another time. No op's adjoint then
   // clears their cotangents, so that of the allocation clears its whole shadow.
   bool canBeFilledNatively(const Object& object) const;
@@ -35,6 +39,7 @@ private:
   void visit(const Op* op) override;
 
   Varying parameter; // stands for the cause of a parameter's own activity
+  std::vector<const Message*> messages;
   llvm::DenseSet<const Object*> shadowed;
   llvm::DenseSet<const Op*> filledNatively;
   llvm::DenseSet<const Op*> stoppedLoads;    // whose results only `stop_gradient` takes

@@ -222,9 +222,11 @@ void ActivityInOrder::runOp(const Op* op, State& state) {
     return llvm::any_of(pointsTo.of(pointer),
                         [&](Place place) { return state.active.contains(PointsTo::cellAt(place)); });
   };
-  if (op->isPassive() || (llvm::none_of(op->operands, [&](const Value* x) { return values.contains(x); }) &&
-                          llvm::none_of(op->readPointers(), isActive)))
-    return;
+  const bool isGiven = op->is<Message>()
+                           ? activity.mayReceiveDerivative(op->as<Message>())
+                           : llvm::any_of(op->operands, [&](const Value* x) { return values.contains(x); }) ||
+                                 llvm::any_of(op->readPointers(), isActive);
+  if (op->isPassive() || !isGiven) return;
   reached.insert(op);
   for (const Value* result : op->results)
     if (result->type.isReal()) mark(result);

@@ -10,6 +10,10 @@ namespace {
 
 bool isCollective(const Op* op) { return op->effects().isCollective; }
 
+bool containsCall(const Function* entry, RuntimeFunction function) {
+  return llvm::any_of(entry->body->ops, [&](const Op* op) { return isCallOf(op, {function}); });
+}
+
 bool anyVaries(const PointsTo& pointsTo) {
   bool varies = false;
   pointsTo.forEachOp([&](const Op* op) { varies |= op->effects().varies; });
@@ -53,8 +57,10 @@ public:
   }
 
   void check(Diagnostics& diagnostics) const {
+    // Messages may make a result the same on all ranks, which only the run can check.
+    const bool checksResult = !containsCall(pointsTo.functions().front(), RuntimeFunction::track_messages);
     pointsTo.forEachOp([&](const Op* op) {
-      if (const Op* cause = op->is<Deliver>() ? withinReplicated(op->as<Deliver>()) : nullptr)
+      if (const Op* cause = op->is<Deliver>() && checksResult ? withinReplicated(op->as<Deliver>()) : nullptr)
         diagnostics.error(
             cause->location,
             "this value differs between ranks, but reaches the result; use a distributed operation, such as sg::sum");
@@ -177,6 +183,8 @@ void checkBody(const Stage* stage, const PointsTo& pointsTo, Diagnostics& diagno
       diagnostics.error(
           op->location,
           "a body may not use a sharded value from outside it; zip it with the elements, or gather it first");
+    if (op->is<Message>())
+      diagnostics.error(op->location, "a body may not call MPI, because it runs on several threads; call it outside");
     if (op->is<Stage>() && !isInside(op->parent, stage))
       diagnostics.error(
           op->location,
@@ -198,8 +206,11 @@ bool mayRunOperations(Function* entry, bool takesShards) {
   const auto isUnseen = [](const Op* op) {
     return op->is<CustomRule>() || (op->is<ForeignCall>() && !traitsOf(op).contained);
   };
-  return anyReachableOp(entry, [&](const Op* op) { return isCollective(op) || (takesShards && isUnseen(op)); });
+  return keepsOwnCotangents(entry) ||
+         anyReachableOp(entry, [&](const Op* op) { return isCollective(op) || (takesShards && isUnseen(op)); });
 }
+
+bool keepsOwnCotangents(const Function* entry) { return containsCall(entry, RuntimeFunction::keep_own_cotangents); }
 
 void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics) {
   pointsTo.forEach<Stage>([&](const Stage* stage) {
@@ -207,7 +218,8 @@ void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics) {
   });
   if (!anyVaries(pointsTo)) return;
   const Variance variance(pointsTo, Operations::HideVariance);
-  if (!variance.reachesDerivativeOutsideBodies(Activity(pointsTo))) variance.check(diagnostics);
+  if (keepsOwnCotangents(pointsTo.functions().front()) || !variance.reachesDerivativeOutsideBodies(Activity(pointsTo)))
+    variance.check(diagnostics);
   else Variance(pointsTo, Operations::PassVarianceOn).check(diagnostics);
 }
 

@@ -14,6 +14,9 @@ bool anyDiffersBetweenRanks(const PointsTo& pointsTo, llvm::function_ref<bool(co
 // Whether all ranks must call the entry. Code that the tool cannot see is taken to run operations on its shards.
 bool mayRunOperations(Function* entry, bool takesShards);
 
+// Whether each rank has only its own share of a cotangent, and the shares add up to it. Otherwise all have all of it.
+bool keepsOwnCotangents(const Function* entry);
+
 void checkPlacement(const PointsTo& pointsTo, Diagnostics& diagnostics);
 
 } // namespace sgc

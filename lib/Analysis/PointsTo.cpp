@@ -338,7 +338,8 @@ void PointsTo::visitPart(const Op* op) {
   if (const Push* push = op->as<Push>(); push && scope == Scope::Bodies)
     for (const Pop* pop : popsOf(push))
       for (const auto [from, to] : llvm::zip(push->values(), pop->results)) copy(from, to);
-  if (!effects.accesses.empty() || comparesAddresses(op) || (op->is<TapeTransfer>() && scope == Scope::Bodies)) return;
+  const bool listsAll = !effects.accesses.empty() && !effects.writesUnlisted;
+  if (listsAll || comparesAddresses(op) || (op->is<TapeTransfer>() && scope == Scope::Bodies)) return;
   for (const Value* operand : op->operands) escapeAll(operand);
   for (const Value* result : op->results) point(result, {{unknown, 0}});
 }

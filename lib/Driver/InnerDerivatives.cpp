@@ -140,7 +140,7 @@ const Job& InnerDerivatives::checked(const InnerDerivative* op) {
   if (const auto found = checkedJobs.find(op->callee); found != checkedJobs.end()) return found->second;
   Job job{outer.module, outer.diagnostics, options, {cloneWithCallees(outer.module, op->callee)}, this};
   Function* entry = job.roots[0];
-  entry->isEntry = true;
+  entry->isEntry = entry->isInner = true;
   entry->differentiable = {true, false};
   const auto isUnfinished = [&] {
     return anyReachableOp(entry, [](const Op* each) { return each->is<InnerDerivative>(); });

@@ -162,6 +162,8 @@ llvm::ArrayRef<Pass> allPasses() {
       {"scope-allocations", eachFunction(scopeAllocations)},
       {"optimize", eachFunction(optimize)},
 
+      {"open-teams", eachFunction(openTeams)},
+      {"choose-messages", eachEntry(chooseMessages)},
       {"track-heap", eachEntry(trackHeapMemory)},
       {"choose-totals", eachEntry(chooseTotals)},
       {"copy-borrowed-locals", eachEntry(copyBorrowedLocals)},

@@ -22,6 +22,7 @@ void linkRoots(Job& job) {
 void checkWholeCall(Job& job, Function* entry) {
   entry->body = cloneWithCallees(job.module, entry)->body;
   job.roots = {entry};
+  runAndOptimize(job, {"open-teams", "choose-messages"});
   runPasses(job, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
                   "watch-unions"});
   runAndOptimize(job, {"fuse-takes"});

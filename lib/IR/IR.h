@@ -37,6 +37,7 @@ struct Function {
   const Location* location = nullptr;
   // An entry point takes a pointer to each argument; these are the ones with a derivative.
   bool isEntry = false;
+  bool isInner = false; // it is an entry point only for a derivative that another takes
   std::vector<bool> differentiable;
   bool takesTape = true;
 };

@@ -12,6 +12,16 @@ Value* wholeSubjectOf(const NativeCall* call) {
   return narrow && narrow->identity.empty() && narrow->keepsForeign ? narrow->base() : subject;
 }
 
+Demand::Demand(Function* entry) : pointsTo(entry, PointsTo::Purpose::Linking), activity(pointsTo) {
+  int teams = 0;
+  pointsTo.forEachOp([&](const Op* op) {
+    if ((teams += nestingOfTeams(op)) == 0) return;
+    inTeams.insert(op);
+    for (const Function* callee : op->is<Call>() ? reachableFrom(op->referencedFunction()) : std::vector<Function*>())
+      walk(callee->body, [&](const Op* inner) { inTeams.insert(inner); });
+  });
+}
+
 void Demand::forEachCall(llvm::function_ref<void(NativeCall*)> visit) const {
   pointsTo.forEach<NativeCall>([&](NativeCall* call) {
     if (call->symbol) visit(call);

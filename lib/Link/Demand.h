@@ -17,17 +17,20 @@ Value* wholeSubjectOf(const NativeCall* call);
 
 class Demand {
 public:
-  explicit Demand(Function* entry) : pointsTo(entry, PointsTo::Purpose::Linking), activity(pointsTo) {}
+  explicit Demand(Function* entry);
 
   // Visits the calls that have symbols.
   void forEachCall(llvm::function_ref<void(NativeCall*)> visit) const;
   bool needsSource(const NativeCall* call) const;
+  bool mayBeInTeam(const NativeCall* call) const { return inTeams.contains(call); }
+  bool sendsDerivative() const { return activity.sendsDerivative(); }
   Targets targetsOf(const NativeCall* call) const;
   const std::vector<Function*>& functions() const { return pointsTo.functions(); }
 
 private:
   PointsTo pointsTo;
   Activity activity;
+  llvm::DenseSet<const Op*> inTeams;
 };
 
 } // namespace sgc

@@ -52,7 +52,8 @@ public:
     const Demand demand(entry);
     replacements.clear();
     hasChanged = false;
-    for (const auto step : {&Linker::followKnownTargets, &Linker::followForeignTargets, &Linker::lowerForSpeed})
+    for (const auto step :
+         {&Linker::followKnownTargets, &Linker::followForeignTargets, &Linker::followPartners, &Linker::lowerForSpeed})
       if (replacements.empty() && !hasChanged)
         demand.forEachCall([&](NativeCall* call) { (this->*step)(call, demand); });
     std::vector<Function*> changed;
@@ -147,6 +148,30 @@ private:
     for (const Definition& each : definitions.find(*call->symbol, Definitions::InAllFiles))
       if (each.test && (call->binds(Symbol::Virtual) || !llvm::is_contained(call->ruledOut, each.identity)))
         replacements[call].arms.push_back({each});
+  }
+
+  // Code that is given only data may still share a team's work, or receive a derivative from another rank.
+  void followPartners(NativeCall* call, const Demand& demand) {
+    const auto usesTeam = [](const Op* op) {
+      return op->is<TeamOp>() || traitsOf(op).usesTeam || traitsOf(op).mayUseTeam;
+    };
+    const auto isMessage = [](const Op* op) { return op->is<Message>(); };
+    if ((demand.mayBeInTeam(call) && leadsTo(call, usesTeam, usersOfTeams)) ||
+        (demand.sendsDerivative() && leadsTo(call, isMessage, passersOfMessages)))
+      lowerDirect(call);
+    else if (demand.mayBeInTeam(call) && call->binds(Symbol::Direct) &&
+             !definitions.find(*call->symbol, Definitions::InAllFiles).empty())
+      call->known.mayUseTeam = false;
+  }
+
+  bool leadsTo(const NativeCall* call, llvm::function_ref<bool(const Op*)> test, llvm::StringMap<bool>& answers) {
+    if (!call || !call->binds(Symbol::Direct)) return false;
+    if (const auto [known, isNew] = answers.try_emplace(call->symbol->key); !isNew) return known->second;
+    const std::vector<Definition> found = definitions.find(*call->symbol, Definitions::InAllFiles);
+    const bool answer = !found.empty() && anyReachableOp(found.front().function, [&](const Op* op) {
+      return test(op) || leadsTo(op->as<NativeCall>(), test, answers);
+    });
+    return answers[call->symbol->key] = answer;
   }
 
   // A native call keeps its loop or body from being batched, however little it does.
@@ -248,6 +273,7 @@ private:
   llvm::MapVector<const Op*, Replacement> replacements;
   bool hasChanged = false;
   llvm::StringMap<Function*> readers;
+  llvm::StringMap<bool> usersOfTeams, passersOfMessages;
   std::set<std::tuple<llvm::StringRef, unsigned, unsigned, llvm::StringRef>> sites; // of the calls that were lowered
 };
 

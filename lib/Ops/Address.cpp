@@ -9,6 +9,7 @@ DEFINE_OP(Adjacent, "adjacent");
 DEFINE_OP(DataOnly, "data_only");
 DEFINE_OP(Narrow, "narrow");
 DEFINE_OP(Retype, "retype");
+DEFINE_OP(Sentinel, "sentinel");
 DEFINE_OP(Distance, "distance");
 DEFINE_OP(GlobalVariable, "global");
 DEFINE_OP(Text, "text");

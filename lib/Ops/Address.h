@@ -87,6 +87,12 @@ struct Distance final : PassiveOp {
   Value* fold(Builder& b) const override;
 };
 
+// A constant that is cast to a pointer, to stand for something other than an object.
+struct Sentinel final : PassiveOp {
+  DECLARE_OP;
+  OPERAND(0, Offset, number);
+};
+
 // The address of something that has static storage.
 struct Global : PassiveOp {
   virtual bool isConstant() const { return true; }

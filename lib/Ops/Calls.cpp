@@ -93,6 +93,7 @@ Function* cloneWithCallees(Module& module, Function* root) {
     Function* copy = copies[original] = module.addFunction(original->name);
     copy->location = original->location;
     copy->isEntry = original->isEntry;
+    copy->isInner = original->isInner;
     copy->differentiable = original->differentiable;
     Cloner(module).cloneBlock(original->body, copy->body);
   }

@@ -29,9 +29,14 @@ struct If final : BlockOp {
   bool isWellFormed() const override;
 };
 
+// The program's promise that no iteration touches what another writes, but under a lock.
+NAMED_ENUM(Parallel, no, iterations,
+           threads); // each iteration is all that one thread of a team does between two meetings
+
 // A loop carries values. Their initial ones are its last operands, and their final ones its results.
 struct Loop : BlockOp {
   bool rewindsTape = false; // each iteration takes back what it put on the tape
+  Parallel parallel = {};
 
   unsigned carriedCount() const { return results.size(); }
   Value*& initial(unsigned k) { return operands[operands.size() - carriedCount() + k]; }
@@ -56,7 +61,7 @@ struct For final : Loop {
   bool splittable = false;         // a derivative passes through it, so its rounding may change
   bool independent = false;        // no iteration depends on another
   std::vector<std::int64_t> pairs; // of the pushes or pops that each iteration makes, as its adjoint or original does
-  ATTRIBUTES(reversed, splittable, independent, rewindsTape, pairs);
+  ATTRIBUTES(reversed, splittable, independent, rewindsTape, pairs, parallel);
 
   Value* index() const { return body()->arguments[0]; }
   Value* decision() const override { return count(); }
@@ -67,7 +72,7 @@ struct For final : Loop {
 struct While final : Loop {
   DECLARE_OP;
   OPERANDS(0, Any, initials);
-  ATTRIBUTES(rewindsTape);
+  ATTRIBUTES(rewindsTape, parallel);
 
   Value*& again() const { return body()->yields[0]; }
   Value* decision() const override { return again(); }

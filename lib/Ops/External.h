@@ -27,7 +27,8 @@ struct Argument {
   bool isRuntimeValue = false; // a container, or one of the runtime's parts of one, which the runtime can copy
   bool isOpaque = false; // as a string is: whatever shares its bytes, it holds no derivative and no pointer of ours
   bool keepsPointers = false; // it is a constant vector of numbers
-  ATTRIBUTES(bytes, readOnly, type, isRuntimeValue, isOpaque, keepsPointers);
+  bool holdsShards = false;
+  ATTRIBUTES(bytes, readOnly, type, isRuntimeValue, isOpaque, keepsPointers, holdsShards);
 
   bool isWritable() const { return bytes != 0 && !readOnly; }
   bool operator==(const Argument&) const = default;
@@ -68,8 +69,11 @@ struct CallTraits {
   bool throwsReals = false; // as an observer, it puts them in an exception
   bool isConstant = false;  // it gives one value throughout the program
   bool findsStatic = false; // it gives the address of a static variable
+  bool usesTeam = false;    // it depends on which of OpenMP's threads makes it, or has constructs for their team
+  bool mayUseTeam = false;  // nothing shows that it does not
   ATTRIBUTES(pure, contained, repeatable, observer, threadSafe, noReturn, collective, varies, adopts, constructs,
-             destroys, borrows, shares, usesTape, neverThrows, throwsReals, isConstant, findsStatic);
+             destroys, borrows, shares, usesTape, neverThrows, throwsReals, isConstant, findsStatic, usesTeam,
+             mayUseTeam);
 
   bool operator==(const CallTraits&) const = default;
   // Whether it does the same each time that it is handed the same, and nothing else.

@@ -76,7 +76,8 @@ struct ScalarAccess : Op {
   bool nullable = false;    // a null address stands for data, and is passed over
   bool interleaved = false; // each scalar there is widened to a whole tile
   bool untyped = false;     // it copies raw storage, which may hold a scalar of another type
-  ATTRIBUTES(nullable, interleaved, untyped);
+  bool locked = false;      // it is a write that OpenMP's threads make one at a time
+  ATTRIBUTES(nullable, interleaved, untyped, locked);
 
   Value* scalar() const { return results.empty() ? operands[1] : result(); }
   Type type() const { return scalar()->type; }

@@ -2,6 +2,7 @@
 
 #include "IR/Clone.h"
 #include "Ops/Builder.h"
+#include "Ops/External.h"
 #include "Ops/Tape.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -61,13 +62,17 @@ bool Stage::isWellFormed() const {
 void Stage::reverse(Adjoints& d) {
   const StagePlan& plan = d.planFor(*this);
   if (plan.kind == StagePlan::Passive) return;
-  const Values seeds = llvm::map_to_vector<4>(sums(), [&](Value* sum) { return d.of(sum); });
+  const Values seeds = llvm::map_to_vector<4>(sums(), [&](Value* sum) {
+    Value* seed = d.of(sum);
+    return seed && plan.joinsSeeds ? callRuntime(d.b, RuntimeFunction::whole_cotangent, seed)->result() : seed;
+  });
   sites = plan.sites;
   if (plan.kind == StagePlan::Fuse) return fuseWithAdjoint(d, seeds);
 
   Stage* backward = d.b.create<Stage>({record(), size()}, Type(Scalar::Ptr), schedule);
   backward->adjoint = true;
   backward->raised = raised;
+  backward->threaded = threaded;
   if (plan.kind == StagePlan::Recompute) return recomputeIn(backward, d, seeds);
   saves = backward->saves = true;
   d.b.module.addArgument(d.b.module.addBlock(backward), Scalar::U64, body()->arguments[0]->name);

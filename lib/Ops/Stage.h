@@ -6,7 +6,8 @@
 
 namespace sgc {
 
-NAMED_ENUM(Schedule, chunks, tasks, branches);
+NAMED_ENUM(Schedule, chunks, tasks, branches,
+           blocks); // each element is a part of a parallel loop, and may change what it captures as that loop did
 
 // Runs its block, which takes an index, for this rank's elements, and sums what it yields over all ranks. Result 0 is
 // the record of the run. A second block, if any, is the same body for a tile; it takes the indices and the valid lanes.
@@ -23,8 +24,9 @@ struct Stage final : BlockOp {
   bool sparse = false;             // some of the copies that it adds to may be
   std::vector<std::int64_t> sites; // of the reductions that it adds to
   std::int64_t tileVectors = 0;    // how many SIMD vectors of elements make a tile
-  bool raised = false;             // from a plain loop: one thread runs all of it, and it has no placement
-  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, raised);
+  bool raised = false;             // from a loop, so it runs on this rank alone
+  bool threaded = false;           // from a parallel loop, with a plan for its placement. Otherwise one thread runs it
+  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, raised, threaded);
 
   Value* record() const { return results.front(); }
   llvm::ArrayRef<Value*> sums() const { return llvm::ArrayRef(results).drop_front(); }

@@ -26,6 +26,10 @@ void optimize(Module& module, Function& function);
 
 // Inlines calls from the leaves up, under a budget, and optimises each function on the way.
 void inlineCalls(Module& module, llvm::ArrayRef<Function*> roots, Diagnostics& diagnostics);
+// Replaces OpenMP's constructs with loops, of which those that may run on threads are marked.
+bool openTeams(Module& module, Function& function, Diagnostics& diagnostics);
+// Decides whether an entry point's calls of MPI are native, and whether its ranks have cotangents of their own.
+bool chooseMessages(Module& module, Function* entry, Diagnostics& diagnostics);
 // Has the tape free heap memory when an exception comes, in place of guards. No other entry may share the callees.
 void trackHeapMemory(Module& module, Function* entry);
 // A stage within a body runs on that rank alone, so it becomes a loop. For a GPU, those within tasks stay.

@@ -97,7 +97,7 @@ SG_DIFFERENTIABLE inline double alone(double x, SG_CONST const std::vector<doubl
   return x * x * sg::dot(data, data);
 }
 
-SG_DIFFERENTIABLE inline double own_parts(double x, SG_LOCAL const std::vector<double>& mine) {
+SG_DIFFERENTIABLE inline double own_parts(double x, SG_CONST SG_LOCAL const std::vector<double>& mine) {
   if (mine.empty()) throw std::domain_error("no data");
   return sg::map_reduce(sg::from_local(mine), [&](double value) { return x * value; });
 }

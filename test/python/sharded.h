@@ -23,7 +23,7 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hessian) inline double loss(const std::vector<dou
   });
 }
 
-SG_DIFFERENTIABLE inline double own_parts(double x, SG_LOCAL const std::vector<double>& mine) {
+SG_DIFFERENTIABLE inline double own_parts(double x, SG_CONST SG_LOCAL const std::vector<double>& mine) {
   return sg::map_reduce(sg::from_local(mine), [&](double value) { return x * value; });
 }
 

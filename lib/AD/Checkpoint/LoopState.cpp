@@ -169,7 +169,7 @@ CheckpointPlanner::CheckpointPlanner(const PointsTo& pointsTo, const Activity& a
       if (isOnWayToThrow(op)) return;
       const bool usesJournal = runsOnlyOnce(op) || isRecall(op);
       plan.keepsJournal |= usesJournal || (op->is<CustomRule>() && op->as<CustomRule>()->stream != 0);
-      plan.savesRuns &= !op->is<Stage, Primitive>() && !op->is<Elements, Adopt>();
+      plan.savesRuns &= op->is<Stage>() ? op->as<Stage>()->threaded : !op->is<Primitive, Elements, Adopt>();
       if (!usesJournal) addState(op, loop, memory, state);
     });
     if (const Op* op = useOfMixedState(memory, state, pointsTo, activity))

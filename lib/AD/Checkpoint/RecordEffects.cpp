@@ -83,8 +83,8 @@ public:
 
 private:
   struct Decision {
-    bool runsOnce = false, recallsResult = false, journalsRule = false;
-    llvm::SmallVector<unsigned, 2> recalledOperands;
+    bool runsOnce = false, recallsResult = false, hasStream = false, receivesOnce = false;
+    llvm::SmallVector<unsigned, 2> recalledOperands = {};
   };
 
   // A local has another address when its step runs again, unlike a pointer to it that the journal holds.
@@ -109,12 +109,17 @@ private:
     if (op->is<Call>())
       usedInEveryRun.insert(op->referencedFunction()->body->yields.begin(),
                             op->referencedFunction()->body->yields.end());
-    if (!unrestorable.isReplayed(op) || !unrestorable.runsOnce(op))
+    if (!unrestorable.isReplayed(op) || !unrestorable.runsOnce(op) || op->is<Message>())
       usedInEveryRun.insert(op->operands.begin(), op->operands.end());
     if (!unrestorable.isReplayed(op)) return;
     Decision& decision = decisions[op];
+    // It repeats itself from its own records, and must be there for the reverse sweep.
+    if (op->is<Message>()) {
+      decision = {.hasStream = true, .receivesOnce = unrestorable.runsOnce(op)};
+      return;
+    }
     decision.runsOnce = unrestorable.runsOnce(op);
-    decision.journalsRule = op->is<CustomRule>() && !op->as<CustomRule>()->repeatable;
+    decision.hasStream = op->is<CustomRule>() && !op->as<CustomRule>()->repeatable;
     decision.recallsResult = decision.runsOnce || comparesAddressesOfTwoRuns(op);
     for (unsigned k = 0; k < op->operands.size() && !decision.runsOnce; ++k)
       if (recallsOperand(op, k)) decision.recalledOperands.push_back(k);
@@ -163,7 +168,8 @@ private:
   void rewrite(Op* op) {
     const Decision decision = decisions.lookup(op);
     for (const unsigned k : decision.recalledOperands) op->operands[k] = recallOperand(op, k);
-    if (decision.journalsRule) op->as<CustomRule>()->stream = ++streams;
+    if (decision.hasStream) (op->is<Message>() ? op->as<Message>()->stream : op->as<CustomRule>()->stream) = ++streams;
+    if (decision.receivesOnce) op->operands[1] = b.select(isFirstRun(), op->operands[1], b.zero(Scalar::Ptr));
     If* branch = decision.runsOnce ? b.createIf(isFirstRun()) : nullptr;
     (branch ? branch->body() : b.block)->append(op);
     if (!decision.recallsResult || op->results.empty()) return;
@@ -209,7 +215,7 @@ void recordEffects(Module& module, Function* entry, ReverseOptions options, Diag
   for (bool mayReadData = true;; mayReadData = false) {
     const auto marked = markedLoops(pointsTo.functions());
     Reloading reloading(pointsTo, mayReadData);
-    const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
+    const StagePlanner stages(module, pointsTo, activity, reloading, options.fuse);
     const UnrestorableMemory unrestorable(pointsTo, reloading, llvm::to_vector(llvm::make_first_range(marked)));
     bool isClear = true;
     for (const auto& [loop, marker] : marked) {

@@ -46,8 +46,9 @@ Value* AdjointWriter::targetFor(const Op& reader, Value* pointer, Type type) {
   while (outermost->parent) outermost = outermost->outer();
   const bool mayBeInBody = enclosingStage(reader.parent) || outermost != plans.entryBody;
   Value* shadow = shadowOf(pointer);
-  return mayBeInBody && plans.stages.isReduced(pointer) ? b.compute<ThreadCopy>(shadow, Scalar::Ptr, type.size())
-                                                        : shadow;
+  return mayBeInBody && plans.stages.isReduced(pointer) && !plans.stages.addsDirectly(&reader, pointer)
+             ? b.compute<ThreadCopy>(shadow, Scalar::Ptr, type.size())
+             : shadow;
 }
 
 MatrixRef AdjointWriter::saved(Op& reader, const MatrixRef& matrix) {

@@ -47,7 +47,7 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   const Limits limits(pointsTo, activity, Limits::Reverse);
   Reloading reloading(pointsTo, options.mayReadData);
   keepRuleArguments(pointsTo, activity, reloading, options.mayReadData, diagnostics);
-  const StagePlanner stages(pointsTo, activity, reloading, options.fuse);
+  const StagePlanner stages(module, pointsTo, activity, reloading, options.fuse);
   const CheckpointPlanner checkpoints(pointsTo, activity, reloading, diagnostics);
   const Snapshots snapshots(pointsTo);
   const ZeroedMemory zeroed = options.mayRunAgain ? ZeroedMemory(pointsTo, activity) : ZeroedMemory();
@@ -57,7 +57,8 @@ Derivative differentiate(Module& module, Function* entry, ReverseOptions options
   const bool sharesOutOfMemory = savesInStep(pointsTo, activity);
   const Shadows shadows(module, pointsTo, activity);
   if (sharesOutOfMemory) shareOutOfMemory(module, pointsTo, shadows);
-  stages.addReductions(module, shadows);
+  stages.addReductions(shadows);
+  stages.addSchedules(diagnostics);
   checkpoints.moveStateToHeap(module, shadows);
 
   ReversePlans plans{stages, checkpoints, reloading, snapshots, zeroed, entry->body, Pointees(pointsTo.functions())};

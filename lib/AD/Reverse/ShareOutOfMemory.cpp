@@ -9,7 +9,8 @@ namespace sgc {
 bool savesInStep(const PointsTo& pointsTo, const Activity& activity) {
   bool isCollective = false;
   pointsTo.forEachOp([&](const Op* op) { isCollective |= op->effects().isCollective; });
-  return isCollective && !anyDiffersBetweenRanks(pointsTo, [&](const Op* op) {
+  return isCollective && !keepsOwnCotangents(pointsTo.functions().front()) &&
+         !anyDiffersBetweenRanks(pointsTo, [&](const Op* op) {
            if (op->is<Allocation>()) return !op->is<Adopt>() && activity.hasShadow(op->result());
            if (op->effect() == Effect::Write)
              return llvm::any_of(op->writtenPointers(), [&](const Value* x) { return activity.hasShadow(x); });

@@ -61,6 +61,7 @@ bool isPure(const FunctionDecl* callee) {
 
 // Other libraries keep pointers from one call to the next, as FFTW's plans do, and a callback may touch anything.
 bool touchesOnlyArguments(const FunctionDecl* callee) {
+  if (isListed(callee, Listed::Queries)) return true;
   if (!isStandard(callee) && !isInNamespace(callee, "shardgrad") && callee->getBuiltinID() == 0)
     return isLibrary(callee) && isPure(callee);
   if (isa<CXXDestructorDecl>(callee)) return true;

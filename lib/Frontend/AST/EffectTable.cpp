@@ -25,9 +25,14 @@ constexpr EffectRow effectTable[] = {
      "__snprintf_chk __asprintf_chk __wprintf_chk __fwprintf_chk __swprintf_chk"},
     {Origin::C, Listed::HandlesBytes, "memcpy memccpy mempcpy memmove memset memcmp memchr memrchr memmem"},
     {Origin::C, Listed::AsksThread,
-     "omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_in_parallel omp_get_level omp_get_active_level "
+     "omp_get_thread_num omp_get_num_threads omp_in_parallel omp_get_level omp_get_active_level "
      "omp_get_ancestor_thread_num omp_get_team_size omp_get_place_num omp_get_partition_num_places "
      "omp_get_partition_place_nums"},
+    {Origin::C, Listed::Queries,
+     "omp_get_max_threads omp_get_num_procs omp_get_wtime MPI_Wtime MPI_Comm_rank MPI_Comm_size MPI_Comm_dup "
+     "MPI_Comm_split MPI_Comm_free MPI_Dims_create MPI_Cart_create MPI_Cart_get MPI_Cart_coords MPI_Cart_rank "
+     "MPI_Cart_shift MPI_Type_contiguous MPI_Type_vector MPI_Type_create_subarray MPI_Type_create_resized "
+     "MPI_Type_commit MPI_Type_free MPI_Get_count MPI_Probe MPI_Iprobe MPI_Barrier"},
     {Origin::C, Listed::Varies, // clocks and entropy
      "time clock times clock_gettime gettimeofday timespec_get getrusage omp_get_wtime MPI_Wtime __rdtsc __rdtscp "
      "ia32_rdtsc readcyclecounter getrandom getentropy arc4random arc4random_buf arc4random_uniform"},

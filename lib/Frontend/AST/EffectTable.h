@@ -13,6 +13,7 @@ enum class Listed : std::uint8_t {
   UsesSystem,      // depends on a file, a clock or a device
   Varies,          // may give different ranks different results for the same arguments
   AsksThread,      // depends on which of OpenMP's threads calls it
+  Queries,         // touches nothing of the program's but what it is handed
   HandlesBytes,    // works on the bytes of an object, whatever its type
   NotSmooth,       // its source would give a derivative that misleads, as that of a draw that jumps
   Special,         // a special function, whose source would give the derivative of an approximation

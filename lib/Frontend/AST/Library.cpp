@@ -72,7 +72,10 @@ std::optional<StringRef> annotation(const Decl* decl, StringRef prefix) {
   return std::nullopt;
 }
 
-bool isMarkedConst(const Decl* decl) { return isMarked(decl, "const"); }
+// A gradient is summed over the ranks as a whole or not at all, so a field that differs between them is data.
+bool isMarkedConst(const Decl* decl) {
+  return isMarked(decl, "const") || (isa<FieldDecl>(decl) && isMarkedLocal(decl));
+}
 bool isMarkedLocal(const Decl* decl) { return isMarked(decl, "local"); }
 
 StringRef simpleName(const NamedDecl* decl) { return decl->getIdentifier() ? decl->getName() : ""; }

@@ -6,6 +6,7 @@
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtOpenMP.h>
 
 namespace sgc {
 using namespace clang;
@@ -109,6 +110,7 @@ SourceFacts::Facts SourceFacts::within(const Stmt* statement, const FunctionDecl
   if (const auto* e = dyn_cast<CastExpr>(statement); e && isUsers && e->getCastKind() == CK_BaseToDerived)
     facts = CastsDown;
   if (const auto* e = dyn_cast<CXXDefaultArgExpr>(statement)) facts = within(e->getExpr(), owner);
+  if (isa<OMPExecutableDirective>(statement)) facts = AsksThread;
   if (const auto* e = dyn_cast<CapturedStmt>(statement)) facts = within(e->getCapturedStmt(), owner);
   if (const auto* e = dyn_cast<DeclRefExpr>(statement); e && isUsers)
     if (const auto* global = dyn_cast<VarDecl>(e->getDecl()); global && global->hasGlobalStorage()) {

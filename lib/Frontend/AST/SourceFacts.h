@@ -11,7 +11,7 @@ public:
   enum Fact : std::uint8_t {
     Writes = 1,      // changes something that it did not make itself
     UsesOutside = 2, // uses a global that can change, or code that the tool cannot see
-    AsksThread = 4,  // depends on which of OpenMP's threads runs it
+    AsksThread = 4,  // depends on which of OpenMP's threads runs it, or has a directive
     CastsDown = 8,   // casts a base class to a derived one
   };
   using Facts = unsigned;

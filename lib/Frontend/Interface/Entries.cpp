@@ -359,6 +359,11 @@ private:
       differentiable.push_back(hasThis(function) && entry.parameters.empty() ? wantsSelf : wantsGradient(parameter));
       isValid &= addParameter(entry, parameter, differentiable.back());
     }
+    const auto differs = [](const Parameter& each) { return each.isLocal && !each.gradientType.empty(); };
+    if ((entry.wantsJacobian || entry.wantsHessian) && llvm::any_of(entry.parameters, differs))
+      return refuse(function,
+                    "jacobian and hessian need the same parameters on all ranks; mark those that are SG_LOCAL "
+                    "SG_CONST too, or use jvp and hvp");
     if (!isValid) return;
     refuseIfAmbiguous(declaration);
     compared.add(entry.hasAux ? firstTemplateArgument(result) : result); // for its cotangent

@@ -65,7 +65,8 @@ bool listRun(QualType type, std::int64_t offset, QualType real, llvm::SmallVecto
 // As a call, the address cannot be moved out of a body, to another thread.
 Value* threadLocal(FunctionBuilder& b, const std::string& text) {
   return b
-      .native(b.unit.isC() ? "(void*)&" + text : "address_of(" + text + ")", {.contained = true}, {}, Type(Scalar::Ptr))
+      .native(b.unit.isC() ? "(void*)&" + text : "address_of(" + text + ")", {.contained = true, .usesTeam = true}, {},
+              Type(Scalar::Ptr))
       ->result();
 }
 

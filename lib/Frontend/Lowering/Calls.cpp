@@ -10,7 +10,9 @@
 #include "Frontend/Lowering/Intrinsics.h"
 #include "Frontend/Lowering/Members.h"
 #include "Frontend/Lowering/MemoryFunctions.h"
+#include "Frontend/Lowering/Messages.h"
 #include "Frontend/Lowering/NativeCalls.h"
+#include "Frontend/Lowering/OpenMP.h"
 #include "Frontend/Lowering/SpecialFunctions.h"
 
 #include <clang/Basic/Builtins.h>
@@ -36,6 +38,7 @@ Value* emitPlainCall(FunctionBuilder& b, const CallSite& call) {
     return b.math(*name, call.arguments);
   if (isInNamespace(callee, "shardgrad::prelude::intrinsic")) return lowerIntrinsic(b, call);
   if (Value* result = lowerSpecialFunction(b, call)) return result;
+  if (Value* result = lowerQuestion(b, callee)) return result;
   if (isRuntime(callee) && simpleName(callee) == "stop_gradient" && call.resultType->isRealFloatingType()) {
     const Type type = b.typeOf(call.resultType);
     return b.compute<StopGradient>(
@@ -118,6 +121,7 @@ Value* lowerCall(FunctionBuilder& b, const CallExpr* expression, Value* destinat
   b.at(expression->getExprLoc());
   refuseTimesWithDerivatives(b, call);
   checkArguments(b, expression, object, call);
+  if (Value* result = lowerMessage(b, expression, call)) return result;
   return guardAgainstShortcuts(b, call, emitCall(b, call));
 }
 

@@ -130,6 +130,10 @@ Value* castPointer(FunctionBuilder& b, Value* pointer, const CastExpr* cast) {
   return result;
 }
 
+Value* viewAsReals(FunctionBuilder& b, Value* pointer, QualType real) {
+  return b.compute<Retype>(pointer, Scalar::Ptr, Retype::Side(), describe(b.unit, real, false));
+}
+
 const Expr* beforeErasure(const Expr* argument) {
   const auto* cast = dyn_cast<CastExpr>(argument->IgnoreParens());
   const bool erases = cast && cast->getType()->isVoidPointerType() && cast->getSubExpr()->getType()->isPointerType() &&

@@ -34,6 +34,9 @@ Value* lowerCast(FunctionBuilder& b, const CastExpr* cast) {
   case CK_ArrayToPointerDecay:
   case CK_FunctionToPointerDecay: return lowerAddress(b, operand);
   case CK_NullToPointer: lowerDiscarded(b, operand); return b.zero(Scalar::Ptr);
+  case CK_IntegralToPointer: // as MPI_IN_PLACE is
+    if (Value* number = foldConstant(b, operand)) return b.compute<Sentinel>(b.cast(number, Scalar::I64), Scalar::Ptr);
+    break;
   case CK_PointerToBoolean: return lowerCondition(b, operand);
   case CK_MemberPointerToBoolean:
     if (livesInMemory(operand->getType()))

@@ -108,7 +108,7 @@ Value* lowerInnerDerivative(FunctionBuilder& b, const CallSite& call, InnerKind 
   op->system = {
       .bytes = b.unit.sizeOf(system), .type = b.module.keep(b.unit.spell.type(system)), .isRuntimeValue = true};
   op->callee = b.module.addFunction("residual.entry");
-  op->callee->isEntry = true;
+  op->callee->isEntry = op->callee->isInner = true;
   op->callee->differentiable = {false, true, false};
   op->callee->location = op->location;
   lowerEntry(b.unit, op->callee, {function, {function->getParamDecl(0), function->getParamDecl(1)}});
@@ -171,6 +171,7 @@ void describeArguments(FunctionBuilder& b, Primitive* op, ArrayRef<QualType> typ
   for (const QualType type : types) {
     if (isNameable(type)) op->arguments.push_back({b.unit.sizeOf(type), true, spell(type), isRuntimeValue(type)});
     else op->arguments.emplace_back();
+    op->arguments.back().holdsShards = holdsShards(type);
   }
   if (const QualType* local = llvm::find_if_not(types, [](QualType type) { return isNameable(type); });
       local != types.end())

@@ -109,6 +109,10 @@ Value* emitNativeCall(FunctionBuilder& b, const CallSite& call, const Refusal* r
   op->castsDown = !callee || b.unit.facts.mayCastDown(callee);
   if (callee && !refusal && b.unit.treatmentOf(callee) != Treatment::Lowered) op->known = traitsOfCall(call);
   op->known.adopts = mayAdopt(callee);
+  op->known.usesTeam = callee && b.ast.getLangOpts().OpenMP && (!isLibrary(callee) || !callee->hasBody()) &&
+                       (b.unit.facts.of(callee) & SourceFacts::AsksThread) != 0;
+  op->known.mayUseTeam =
+      b.ast.getLangOpts().OpenMP && (!callee || (!isLibrary(callee) && (call.isVirtual || !callee->hasBody())));
   op->symbol = refusal ? nullptr : symbolFor(b.unit, call);
   op->subject = call.isVirtual && call.destination ? 1 : 0;
   if (canBeNative(call)) {
@@ -155,6 +159,11 @@ std::string refusalFor(const FunctionDecl* callee, bool isVirtual) {
            "the key";
   if (isVirtual)
     return "cannot differentiate the virtual call of " + name + ", because no class in sight overrides it; " + addIt;
+  if (callee->isExternC() && simpleName(callee).starts_with("MPI_"))
+    return "cannot differentiate this call of " + name +
+           ", which is given a value with a derivative; use a send, a "
+           "receive or a common collective on a double* or a float*, with MPI_SUM, MPI_MAX or MPI_MIN, outside "
+           "sg::grad and sg::implicit";
   if (isListed(callee, Listed::HandlesBytes))
     return name + " reads or writes the bits of a value that has a derivative; use assignment or std::copy instead";
   if (owner && isListed(owner, Listed::NotSmooth))

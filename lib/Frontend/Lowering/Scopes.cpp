@@ -1,7 +1,5 @@
 #include "Frontend/Lowering/Scopes.h"
 
-#include "Frontend/Lowering/OpenMP.h"
-
 namespace sgc {
 using namespace clang;
 

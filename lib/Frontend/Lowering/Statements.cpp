@@ -42,7 +42,8 @@ using Exits = unsigned;
 
 class StatementLowering {
 public:
-  StatementLowering(FunctionBuilder& b, const ReturnSlot& slot) : b(b), slot(slot), openMP(b), jumps(b) {}
+  StatementLowering(FunctionBuilder& b, const ReturnSlot& slot)
+      : b(b), slot(slot), openMP(b, [this](const Stmt* part) { lowerStatement(part); }), jumps(b) {}
 
   Exits lowerScoped(const Stmt* statement);
   Exits lowerStatement(const Stmt* statement);
@@ -105,7 +106,7 @@ Exits StatementLowering::lowerStatement(const Stmt* statement) {
     return 0;
   }
   if (const auto* directive = dyn_cast<OMPExecutableDirective>(statement)) {
-    b.scopes.inBlock([&] { openMP.lower(directive, [&](const Stmt* part) { lowerScoped(part); }); });
+    openMP.lower(directive);
     return 0;
   }
   Exits exits = 0;
@@ -288,6 +289,7 @@ Exits StatementLowering::lowerLoop(const Stmt* statement, Value* checkpointBudge
   for (const Stmt* each : parts.setUp) lowerStatement(each);
   b.at(statement->getBeginLoc());
   While* loop = b.create<While>({});
+  openMP.markLoop(statement, loop);
   Exits exits = 0;
   const auto lowerIteration = [&] {
     const llvm::SaveAndRestore breakFlag(broke, b.scopes.makeFlag("broke")),
@@ -295,7 +297,7 @@ Exits StatementLowering::lowerLoop(const Stmt* statement, Value* checkpointBudge
     const auto goesOn = [&] { return b.invert(hasLeft(exits & (Breaks | Returns | Goes))); };
     const auto lowerBody = [&] {
       if (checkpointBudget) b.create<Checkpoint>(checkpointBudget)->location = loop->location;
-      exits = lowerScoped(parts.body);
+      openMP.lowerIteration(statement, [&] { exits = lowerScoped(parts.body); });
     };
     if (isa<DoStmt>(statement)) {
       lowerBody();

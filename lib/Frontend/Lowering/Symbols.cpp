@@ -18,6 +18,13 @@ bool mayPassDerivative(const CallSite& call) {
          (call.self && (!call.callee || mayCarryDerivative(recordType(ownerOf(call.callee)))));
 }
 
+// Whatever it is given, it may wait for a message that has a derivative, or share the work of a team.
+bool mayHavePartners(const Unit& unit, const CallSite& call) {
+  const auto namesRequest = [](QualType type) { return StringRef(type.getAsString()).contains("MPI_Request"); };
+  return call.callee && !isLibrary(call.callee) &&
+         (unit.ast.getLangOpts().OpenMP || llvm::any_of(call.types, namesRequest));
+}
+
 bool mayBeDefinedElsewhere(const Unit& unit, const FunctionDecl* callee) {
   // A file in C has no prelude, so the entry point's file has the models of its maths functions.
   return !isStandard(callee) && !isRuntime(callee) && !callee->isVariadic() &&
@@ -44,7 +51,8 @@ void offerFunction(Unit& unit, const FunctionDecl* function) {
 const Symbol* symbolFor(Unit& unit, const CallSite& call) {
   const FunctionDecl* callee = call.callee;
   const bool hasSource = callee && unit.treatmentOf(callee) != Treatment::Native;
-  if ((callee && isObserver(callee) && canBeNative(call)) || (canBeNative(call) && !mayPassDerivative(call)))
+  if ((callee && isObserver(callee) && canBeNative(call)) ||
+      (canBeNative(call) && !mayPassDerivative(call) && !mayHavePartners(unit, call)))
     return nullptr;
   if (!callee) return symbolOfPointer(unit, call);
   if (call.isVirtual) return symbolOfVirtual(unit, cast<CXXMethodDecl>(callee));

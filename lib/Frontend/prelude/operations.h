@@ -209,6 +209,20 @@ template <class T> Sharded<T> shard(const std::vector<T>& values) {
   return operation::map(range(values.size()), [&](std::size_t i) -> T { return values[i]; });
 }
 
+// Bytes in place of the reals give the layout.
+template <std::floating_point T> Sharded<T> from_local(std::vector<T>&& mine) {
+  const Layout layout = shardgrad::from_local(std::vector<char>(mine.size())).layout();
+  return generate<T>(layout, [&](std::size_t i) { return mine[i]; });
+}
+
+template <std::floating_point T> Rows<T> rows_from_local(std::vector<T>&& mine, std::size_t cols) {
+  const Rows<char> shape = shardgrad::rows_from_local(std::vector<char>(mine.size()), cols);
+  const Layout layout = shape.layout();
+  return fill_rows<T>(layout, shape.cols(), [&](std::size_t i, std::span<T> row) {
+    for (std::size_t j = 0; j < row.size(); ++j) row[j] = mine[i * row.size() + j];
+  });
+}
+
 // Each chunk is folded where it lies, and every rank folds the chunks' results.
 template <class Xs, class F, class Identity, class Op>
 auto fold_chunks(const Xs& xs, F&& f, Identity&& identity, Op&& op) {

@@ -63,6 +63,7 @@ public:
   void define(const CompiledEntry& compiled, Names& names, llvm::StringRef scope) {
     sweeps = formatv("::shardgrad::detail::{0}::", scope);
     isCollective = mayRunOperations(entry.function, entry.takesShards);
+    hasOwnCotangents = keepsOwnCotangents(entry.function);
     if (isCollective) globals = globalsReadBy(entry.function);
     within([&] {
       withinInner([&] {
@@ -146,16 +147,18 @@ private:
 
   // {0} is its name, {1} its position, {2} the gradient, {3} the call, {4} its gradient's type, and {5}{0} its tangent.
   // {6} after a name gives the copy that is kept of it.
-  std::string eachDifferentiable(const char* format, llvm::StringRef separator = ", ") const {
+  std::string eachDifferentiable(const char* format, llvm::StringRef separator = ", ", bool withLocal = true) const {
     return each(
         [&](const Parameter& p, std::size_t position) {
-          return p.gradientType.empty()
+          return p.gradientType.empty() || (p.isLocal && !withLocal)
                      ? ""
                      : formatv(format, p.name, position, gradient, call, p.gradientType, tangentPrefix, keptSuffix)
                            .str();
         },
         separator);
   }
+
+  std::string eachReplicated(const char* format) const { return eachDifferentiable(format, ", ", false); }
 
   std::string derivativeFields(llvm::StringRef prefix) const {
     return each(
@@ -305,7 +308,8 @@ private:
     });
     out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward),
                    after(after(call + ".tape(), " + call + ".place()", arguments),
-                         keepsArguments ? ownShadows : shadowsInGradient("d_")));
+                         keepsArguments ? ownShadows : shadowsInGradient("d_")))
+        << agreeOn("result");
   }
 
   std::string moveResultInto(const std::string& target, llvm::StringRef source = "result") const {
@@ -339,7 +343,7 @@ private:
         formatv("  ::shardgrad::detail::CollectiveCall {0}({1});\n", together, stringLiteral(callName(signature)));
     for (const Parameter& p : entry.parameters) {
       if (p.isCompared) text += compare(p.name);
-      if (signature.takesTangents && !p.gradientType.empty()) text += compare(tangentPrefix + p.name);
+      if (signature.takesTangents && !p.gradientType.empty() && !p.isLocal) text += compare(tangentPrefix + p.name);
     }
     return text + "  try {\n";
   }
@@ -350,6 +354,20 @@ private:
     return formatv(
         "  {0}.compare<::shardgrad::detail::DifferentiableMembers>({1}, std::tie({2})).confirm();\n", together,
         stringLiteral("the global '" + llvm::join(globals, "' or '") + "', to judge by the result,"), results);
+  }
+
+  // After the forward sweep. `source` is the member of the call that gives the result.
+  std::string agreeOn(llvm::StringRef source) const {
+    if (!hasOwnCotangents) return "";
+    return formatv("  ::shardgrad::detail::require_one_result({0}.tape(), {1}, {0}.{2}(){3});\n", call,
+                   stringLiteral(entry.name), source, entry.hasAux ? ".value" : "");
+  }
+
+  // After the reverse sweep.
+  std::string addShares(const std::string& gradients) const {
+    return hasOwnCotangents
+               ? formatv("  ::shardgrad::detail::add_shares({0});\n", after(call + ".tape()", gradients)).str()
+               : "";
   }
 
   std::string endCall(const std::string& result = "") const {
@@ -366,7 +384,7 @@ private:
     chooseDevice({sweep, nullptr});
     const std::string arguments = each([&](const Parameter& p, std::size_t) { return argument(p, packed(p)); });
     out << formatv("  {0}({1});\n", sweeps + names.of(sweep), after(call + ".tape(), " + call + ".place()", arguments))
-        << compareResults(call + ".result()" + (entry.hasAux ? ".value" : ""))
+        << agreeOn("result") << compareResults(call + ".result()" + (entry.hasAux ? ".value" : ""))
         << endCall("std::move(" + call + ".result())");
   }
 
@@ -381,7 +399,8 @@ private:
                      sweeps + names.of(functions.backward));
       writeForward(functions, names, false);
       // Only then the result, since the reverse sweep may read an argument that is the last call's.
-      out << "  " << call << ".pull_back_one();\n" << moveResultInto(gradient);
+      out << "  " << call << ".pull_back_one();\n"
+          << addShares(eachReplicated("{2}.d_{0}")) << moveResultInto(gradient);
     } else {
       const std::string passed = each(
           [](const Parameter& p, std::size_t) { return "::shardgrad::detail::CallBase::argument(" + p.name + ")"; });
@@ -389,7 +408,7 @@ private:
                      after(after("nullptr", passed),
                            eachDifferentiable("::shardgrad::detail::ShadowFor({0}, {2}.d_{0}).argument()")));
     }
-    out << compareResults(after(gradient + ".value", eachDifferentiable("{2}.d_{0}"))) << endCall();
+    out << compareResults(after(gradient + ".value", eachReplicated("{2}.d_{0}"))) << endCall();
   }
 
   void defineVjp(const CompiledEntry::Pair& functions, bool ownsShards, Names& names) {
@@ -412,7 +431,8 @@ private:
                      "  {0}.compare(\"the call that it pulls back\", {2}.digest).confirm();\n",
                      together, stringLiteral("the pullback of " + callName(vjp())), call, compare("d_value"));
     out << formatv("  {0}.pull_back(d_value);\n{1}  return {{{2}};\n}\n\n", call,
-                   compareResults(eachDifferentiable("{3}.cotangent<{4}>({1})")),
+                   addShares(eachReplicated("{3}.cotangent<{4}>({1})")) +
+                       compareResults(eachReplicated("{3}.cotangent<{4}>({1})")),
                    eachDifferentiable("{3}.take_cotangent<{4}>({1})"));
   }
 
@@ -432,12 +452,13 @@ private:
     arguments = after(after(arguments, tangents), call + ".place()");
     if (functions.backward)
       arguments = after(after(arguments, shadowsInGradient("h_")), shadowsInGradient("d_", entry.parameters.size()));
-    out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward), arguments)
+    out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward), arguments) << agreeOn("value")
         << moveResultInto(gradient, "value");
-    if (functions.backward) out << "  " << call << ".pull_back_one();\n";
+    if (functions.backward)
+      out << "  " << call << ".pull_back_one();\n" << addShares(eachReplicated("{2}.d_{0}, {2}.h_{0}"));
     else out << formatv("  {0}.d_value = std::move({1}.result(){2});\n", gradient, call, entry.hasAux ? ".value" : "");
-    out << compareResults(after(gradient + ".value", functions.backward ? eachDifferentiable("{2}.d_{0}, {2}.h_{0}")
-                                                                        : gradient + ".d_value"))
+    out << compareResults(after(gradient + ".value",
+                                functions.backward ? eachReplicated("{2}.d_{0}, {2}.h_{0}") : gradient + ".d_value"))
         << endCall(gradient);
   }
 
@@ -481,8 +502,11 @@ private:
     out << "SG_WRAPPER " << head(checkAgainst(), false) << " {\n";
     out << declareResult(grad().result)
         << formatv("  {0}({1});\n", qualified(gradInto().name), after(gradient, passed));
-    out << "  ::shardgrad::detail::FiniteDifferences " << call << ";\n"
-        << eachDifferentiable("  auto& {0}{6} = {3}.vary({0}, {2}.d_{0});\n", "");
+    out << "  ::shardgrad::detail::FiniteDifferences " << call << ";\n";
+    for (const Parameter& p : entry.parameters)
+      if (!p.gradientType.empty())
+        out << formatv("  auto& {0}{1} = {2}.vary({0}, {3}.d_{0}, {4});\n", p.name, keptSuffix, call, gradient,
+                       p.isLocal);
     out << formatv("  return {0}.compare({1}, {2});\n}\n", call, isCollective, after(function, varied));
   }
 
@@ -492,7 +516,7 @@ private:
   std::string inner, gradient, call, together, function, device, sweeps, tangentPrefix = "tangent_",
                                                                          keptSuffix = "_kept";
   std::vector<std::string> globals;
-  bool isCollective = false, usesDevice = false;
+  bool isCollective = false, hasOwnCotangents = false, usesDevice = false;
 };
 
 } // namespace

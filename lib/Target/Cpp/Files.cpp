@@ -87,6 +87,8 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
       out << "#include <shardgrad/" << header << ">\n";
   };
   includeFor("ad/notes.h", [](const Op* op) { return op->is<Launch>(); });
+  includeFor("ad/messages.h", [](const Op* op) { return isCallOf(op, {RuntimeFunction::track_messages}); });
+  includeFor("ad/own_cotangents.h", [](const Op* op) { return isCallOf(op, {RuntimeFunction::keep_own_cotangents}); });
   includeFor("ad/tiles.h", [](const Op* op) { return op->is<Stage>() && op->blocks.size() > 1; });
   includeFor("linalg/matrix.h", [](const Op* op) { return op->is<MatrixOp>(); });
   includeFor("simd/multiply_matrices.h", [](const Op* op) { return op->is<MultiplyMatrices>(); });

@@ -11,6 +11,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 
 namespace sgc {
@@ -214,6 +215,7 @@ private:
     if (const Primitive* primitive = op->as<Primitive>())
       return defineAll(op, (primitive->recorded ? "record_rule<" : "apply_rule<") + ruleAndArguments(primitive) +
                                ">(tape, {" + e.typedList(op->operands) + "})");
+    if (const Message* message = op->as<Message>()) return writeMessage(message);
     if (op->is<Push>()) return line("tape.push(" + e.typedList(op->operands) + ");");
     if (op->is<Pop>()) {
       for (const Value* result : op->results)
@@ -240,6 +242,12 @@ private:
       return line(bail->defers ? "goto next_tile;" : "return false;");
     }
     op->results.empty() ? line(e.compute(op).text + ";") : assign(op->result(), op, e.compute(op).text, true);
+  }
+
+  void writeMessage(const Message* op) {
+    const std::string shadows = op->recorded ? ", {" + e.list(op->buffers().take_back(op->layers().size())) + "}" : "";
+    defineAll(op, llvm::formatv("pass_message(tape, {{Routine::{0}, {1}, {2}, {3}}, {{{4}}{5})", op->routine,
+                                locatedLiteral(op, ""), op->size, op->stream, e.list(op->layers()), shadows));
   }
 
   void writeRun(const AdjacentAccess* op) {
@@ -515,7 +523,9 @@ private:
   void writeStage(const Stage* stage) {
     std::string options = ".sums = " + std::to_string(stage->sums().size());
     if (!stage->adjoint) {
-      options += ", .schedule = Schedule::" + (stage->raised ? "loop" : nameOf(stage->schedule).str());
+      options += ", .schedule = Schedule::" + (stage->threaded ? "team"
+                                               : stage->raised ? "loop"
+                                                               : nameOf(stage->schedule).str());
       if (stage->fused || stage->saves) options += stage->fused ? ", .fused = true" : ", .saves = true";
       if (!stage->sites.empty())
         options +=

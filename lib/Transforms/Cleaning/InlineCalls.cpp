@@ -10,7 +10,7 @@ namespace {
 
 // In ops. Inlining stops at sizes that do not depend on the program's, so output grows linearly with input.
 constexpr std::size_t tinyCallee = 40, largeCallee = 1500, largeCaller = 3000;
-// Functions with distributed operations are always inlined, so they need a limit of their own.
+// Functions with distributed operations or OpenMP are always inlined, so they need a limit of their own.
 constexpr std::size_t largestFunction = 200'000;
 constexpr unsigned deepestNesting = 200;
 
@@ -47,7 +47,7 @@ void Inliner::accept(Function* function) {
   Summary& summary = summaries[function];
   summary.isFinished = true;
   summary.size = countOps(function->body);
-  summary.hasStage = containsOp<Stage>(function->body);
+  summary.mustBeInlined = containsOp<Stage, TeamOp>(function->body);
   walkEach<Call>(function->body, [&](const Call* call) { declined.insert(call); });
 }
 
@@ -71,7 +71,7 @@ void Inliner::replaceInvokes(Function* function) {
 bool Inliner::shouldInline(const Call* call, const Function* caller, std::size_t callerSize) {
   const Summary callee = summaries[call->callee];
   if (callee.isRecursive || !callee.isFinished) return false;
-  if (callee.hasStage || callee.size <= tinyCallee || caller->isEntry) return true;
+  if (callee.mustBeInlined || callee.size <= tinyCallee || caller->isEntry) return true;
   // The prelude's wrappers hand a body on, once.
   const bool isWrapped = !userLocation(call->location) && callee.size <= 2 * largeCaller;
   return isWrapped || (callee.size <= largeCallee && callerSize + callee.size <= largeCaller);

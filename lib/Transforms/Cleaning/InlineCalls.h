@@ -21,7 +21,7 @@ public:
 
 private:
   struct Summary {
-    bool isFinished = false, isRecursive = false, hasStage = false;
+    bool isFinished = false, isRecursive = false, mustBeInlined = false;
     std::size_t size = 0;
   };
 

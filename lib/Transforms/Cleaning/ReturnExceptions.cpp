@@ -54,10 +54,12 @@ private:
   using Guards = llvm::SmallVector<const Guard*>;
 
   Value* append(llvm::ArrayRef<Op*> ops, Values& yields, Guards guards) {
-    for (; !ops.empty(); ops = ops.drop_front()) {
+    for (int teams = 0; !ops.empty(); ops = ops.drop_front()) {
       Op* op = ops.front();
       b.location = op->location;
-      if (const Guard* guard = op->as<Guard>()) guards.push_back(guard);
+      teams += nestingOfTeams(op);
+      if (teams > 0) b.block->append(op); // no exception leaves a parallel region
+      else if (const Guard* guard = op->as<Guard>()) guards.push_back(guard);
       else if (const Dismiss* end = op->as<Dismiss>()) llvm::erase(guards, end->guard()->op);
       else if (mayBeCaught(op)) return appendUnless(appendCatching(op), ops.drop_front(), yields, guards);
       else b.block->append(op);

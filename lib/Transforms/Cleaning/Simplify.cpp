@@ -168,7 +168,8 @@ private:
       return false;
     const Load* old = sum->left()->definedBy<Load>();
     if (!old || old->address() != store->address() || old->mask() || !llvm::is_contained(accesses, old)) return false;
-    Op* addition = b.accumulate(store->address(), sum->is<Add>() ? sum->right() : b.neg(sum->right()));
+    Accumulate* addition = b.accumulate(store->address(), sum->is<Add>() ? sum->right() : b.neg(sum->right()));
+    addition->locked = store->locked;
     if (store->mask()) addition->operands.push_back(store->mask());
     return changed = true;
   }

@@ -159,6 +159,7 @@ bool makeCounted(Builder& b, While* loop) {
   if (!count) return false;
 
   For* counted = b.createFor(count);
+  counted->parallel = loop->parallel;
   for (unsigned k = 0; k < nexts.size(); ++k) {
     counted->addCarried(b.module, loop->initial(k), loop->carried(k)->name);
     counted->next(k) = nexts[k];

@@ -19,7 +19,8 @@ bool hoistLocals(Module& module, Function& function) {
   Builder b(module, function.body);
   const Aliasing aliasing(function);
   b.rewriteAll(function.body, [&](Op* op) {
-    const For* loop = op->as<For>();
+    For* loop = op->as<For>();
+    if (loop) loop->parallel = Parallel::no; // its iterations are about to share their locals
     const bool mayBeFilled = llvm::any_of(op->blocks, [](const Block* block) { return anyOp(block, writesNatively); });
     const auto hoists = [&](Op* inner) {
       Allocate* memory = inner->as<Allocate>();

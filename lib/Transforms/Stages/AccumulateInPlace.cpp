@@ -2,6 +2,7 @@
 // the total, and the runtime gives each thread a copy of that, as it does for cotangents. It suits a body that does
 // nothing to the total but add reals to arrays that are in plain sight. The second keeps a total for each chunk.
 #include "Analysis/BodyContents.h"
+#include "Analysis/Placement.h"
 #include "Transforms/Passes.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -65,7 +66,8 @@ bool chooseTotals(Module& module, Function* entry) {
     if (choice->condition()->replacement) continue;
     const auto found = llvm::find_if(choice->body()->ops, [](const Op* op) { return op->is<Stage>(); });
     Stage* stage = found == choice->body()->ops.end() ? nullptr : (*found)->as<Stage>();
-    const auto totals = stage ? findTotals(choice, stage, pointsTo) : std::nullopt;
+    // Only a primitive can join the ranks' shares of the total's cotangent.
+    const auto totals = stage && !keepsOwnCotangents(entry) ? findTotals(choice, stage, pointsTo) : std::nullopt;
     choice->condition()->replacement = module.constant(Scalar::Bool, totals ? 1 : 0);
     if (!totals) continue;
     stage->addsToTotals = true;

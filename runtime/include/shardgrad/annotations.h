@@ -5,7 +5,7 @@
 #define SG_DIFFERENTIABLE [[clang::annotate("shardgrad.differentiable")]]
 #define SG_WITH(...) [[clang::annotate("shardgrad.with:" #__VA_ARGS__)]]
 #define SG_CONST [[clang::annotate("shardgrad.const")]]
-#define SG_LOCAL [[clang::annotate("shardgrad.const"), clang::annotate("shardgrad.local")]]
+#define SG_LOCAL [[clang::annotate("shardgrad.local")]]
 #define SG_PULLBACK_OF(...) [[clang::annotate("shardgrad.pullback:" #__VA_ARGS__)]]
 #define SG_PUSHFORWARD_OF(...) [[clang::annotate("shardgrad.pushforward:" #__VA_ARGS__)]]
 // An attribute may not stand before a statement, but a switch with one label can.

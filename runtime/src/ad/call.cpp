@@ -1,3 +1,5 @@
+#include "ad/own_cotangents.h"
+
 #include <shardgrad/ad/call.h>
 #include <shardgrad/exec/context.h>
 
@@ -30,11 +32,15 @@ void CallBase::run_reverse_sweep(std::span<const double> seeds) {
   // What ran on this rank alone has its reverse sweep there too, wherever that is asked for.
   std::optional<BodyScope> alone;
   if (began_in_body_) alone.emplace();
-  seeds_ = seeds;
+  const OwnCotangents* const own = tape_->own_cotangents;
+  MessageLog* const messages = own ? own->messages : nullptr;
+  seeds_ = !own || own->starts_sweep ? seeds : std::span<const double>();
   const std::size_t end = tape_->position();
   tape_->seek(end);
   try {
+    if (messages) messages->begin_reverse_sweep();
     sweep_(*tape_);
+    if (messages) messages->end_reverse_sweep();
     finish_deferred(*tape_);
   } catch (...) {
     keys_.restore();

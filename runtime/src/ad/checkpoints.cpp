@@ -144,7 +144,9 @@ private:
     return boundary;
   }
 
-  std::size_t bytes_taken() const { return saves_runs_ ? tape_.bytes_used() + tape_.state_heap->bytes_handed_out : 0; }
+  std::size_t bytes_taken() const {
+    return saves_runs_ ? tape_.bytes_used() + tape_.bytes_elsewhere() + tape_.state_heap->bytes_handed_out : 0;
+  }
 
   std::size_t budget_for(std::size_t steps) const {
     if (budget_ > 0) return budget_;

@@ -152,7 +152,7 @@ void DeviceStage::run(std::span<double> totals, std::size_t reduced, ChunkBody o
   }
 
   // The host's round comes first in any case. It tells all ranks of an exception, or of a rank that is elsewhere.
-  const bool uses_nccl = sums_between_devices(layout, totals.size());
+  const bool uses_nccl = !is_unsummed && sums_between_devices(layout, totals.size());
   const auto from_device = [&](const Chunk& chunk, double* partial) {
     if (failure) std::rethrow_exception(failure);
     if (!uses_nccl) hand_over(*result, layout, chunk, {partial, totals.size()});

@@ -19,6 +19,8 @@ struct DeviceStage {
   bool is_adjoint, has_tapes;
   /// What the forward run left on the device, if it saves and ran there.
   std::optional<SavedRun>& saved;
+  /// Whether each rank keeps its own totals.
+  bool is_unsummed;
 
   /// The same on every rank.
   static bool is_possible(const Tape& tape, const StageOptions& options) { return tape.known && options.on_device; }

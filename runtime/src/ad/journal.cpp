@@ -55,6 +55,7 @@ Stream& Journal::stream(std::size_t number) {
 Journal& Journal::of_chunk(std::size_t ordinal) { return *chunks_[ordinal]; }
 
 void Journal::end_step() {
+  ++steps_ended_;
   for (const auto& each : streams_) each->end_step();
   for (const auto& chunk : chunks_) chunk->end_step();
 }

@@ -4,6 +4,7 @@
 #include "ad/noted.h"
 #include "ad/seams.h"
 #include "ad/sparse_reduction.h"
+#include "ad/team_plan.h"
 #include "exec/session.h"
 
 #include <shardgrad/ad/headroom.h>
@@ -28,6 +29,7 @@ struct Stage {
   Schedule schedule = Schedule::chunks;
   Layout layout;
   TaskPlan plan;
+  TeamPlan* team = nullptr;
   std::vector<int> sites;
   std::vector<ReducedShadow> shadows; // the locals at those sites, or if it is fused, all that are dense
   SparseReduction huge;
@@ -42,10 +44,12 @@ struct Stage {
 
 namespace {
 
+bool stays_on_rank(Schedule schedule) { return schedule == Schedule::loop || schedule == Schedule::team; }
+
 /// Whether its sums must be dense, and complete when it ends. Reproducible ones need a fixed tree, and those over a
 /// container that came out of a body must not join the sums over all ranks.
 bool sums_at_once(const Stage& stage) {
-  if (stage.schedule == Schedule::loop) return true;
+  if (stays_on_rank(stage.schedule)) return true;
   return !in_body() &&
          (reproducible() || (stage.schedule == Schedule::chunks && partition_of(stage.layout).rank_local));
 }
@@ -69,7 +73,8 @@ bool may_launch(const Tape& tape, const Stage& stage, const StageOptions& option
 
 SparseReduction set_huge_aside(const Tape& tape, std::vector<ReducedShadow>& shadows, const Stage& stage,
                                const StageOptions& options) {
-  const bool may_be_sparse = options.sparse && !sums_at_once(stage) && !may_launch(tape, stage, options);
+  const bool may_be_sparse =
+      options.sparse && !tape.own_cotangents && !sums_at_once(stage) && !may_launch(tape, stage, options);
   return may_be_sparse ? SparseReduction(shadows, stage.layout) : SparseReduction();
 }
 
@@ -81,7 +86,7 @@ struct StageRun {
   Body body;
   const TileBody* tile_body;
   bool is_adjoint;
-  const Tape& tape;
+  Tape& tape;
   Deferred* persistent = nullptr;
   Journal* journal = nullptr;
   Seams* seams = nullptr;
@@ -208,8 +213,15 @@ void run_elements(StageRun run, std::size_t reduced) {
   Stage& stage = run.stage;
   if (DeviceStage::is_possible(tape, run.options)) {
     await_edges();
-    return DeviceStage{*tape.known, run.options,    stage.layout,         run.shadows,
-                       stage.seed,  run.is_adjoint, !stage.saved.empty(), stage.saved_on_device}
+    return DeviceStage{*tape.known,
+                       run.options,
+                       stage.layout,
+                       run.shadows,
+                       stage.seed,
+                       run.is_adjoint,
+                       !stage.saved.empty(),
+                       stage.saved_on_device,
+                       run.is_adjoint && tape.own_cotangents}
         .run(stage.totals, reduced, run);
   }
   fetch_all();
@@ -230,11 +242,15 @@ void run_elements(StageRun run, std::size_t reduced) {
 }
 
 void run_loop(const StageRun& run) {
-  if (run.stage.layout.size() > 0) run({0, run.stage.layout.size(), 0}, run.stage.totals.data());
+  Stage& stage = run.stage;
+  const std::size_t size = stage.layout.size();
+  if (stage.team && run.is_adjoint) stage.team->run_backward(run.tape, size, stage.totals, run);
+  else if (stage.team) stage.team->run_forward(run.tape, size, stage.totals, run);
+  else if (size > 0) run({0, size, 0}, stage.totals.data());
 }
 
 void rerun_elements_or_tasks(const StageRun& run, std::size_t reduced) {
-  if (run.stage.schedule == Schedule::loop) return run_loop(run);
+  if (stays_on_rank(run.stage.schedule)) return run_loop(run);
   if (run.stage.schedule == Schedule::chunks) return run_elements(run, reduced);
   fetch_all();
   rerun_tasks(run.stage.plan, run.stage.totals, reduced, run);
@@ -268,8 +284,10 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   Stage& stage = tape.make<Stage>();
   stage.schedule = options.schedule;
   if (options.schedule == Schedule::chunks) stage.layout = *as<Layout>(where);
-  if (options.schedule == Schedule::loop) stage.layout = layout_on_this_rank(size);
-  const std::size_t chunks = options.schedule == Schedule::loop     ? 1
+  if (stays_on_rank(options.schedule)) stage.layout = layout_on_this_rank(size);
+  if (options.schedule == Schedule::team) stage.team = as<TeamPlan>(where);
+  const std::size_t chunks = stage.team                             ? stage.team->chunks()
+                             : options.schedule == Schedule::loop   ? 1
                              : options.schedule == Schedule::chunks ? chunk_count(stage.layout)
                                                                     : size;
   stage.sites = options.sites;
@@ -286,14 +304,16 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   const std::span<const ReducedShadow> shadows = options.fused ? stage.shadows : totals;
   stage.sums = options.sums;
   stage.totals.resize(options.sums + total_count(shadows));
-  if (options.schedule != Schedule::loop) tape.count_on_all_ranks(sizeof stage);
+  if (!stays_on_rank(options.schedule)) tape.count_on_all_ranks(sizeof stage);
 
   StageRun run{stage, options, shadows, body, tile_body, false, tape};
   if (journal_mode(tape) != Journal::Mode::idle) (run.journal = tape.journal)->open_chunks(chunks);
-  if (options.schedule == Schedule::loop) run_loop(run);
+  if (stays_on_rank(options.schedule)) run_loop(run);
   else if (options.schedule == Schedule::chunks) run_elements(run, stage.totals.size());
   else *as<TaskPlan>(where) = stage.plan = run_or_repeat_tasks(tape, size, run);
   if (options.lowest_exponent != 0) rerun_if_out_of_range(run);
+  for (const Stage::Saved& each : stage.saved)
+    if (stage.team && each.tape) tape.count_elsewhere(each.tape->bytes_used());
   add_totals(totals, stage.totals.data() + options.sums, 1);
   if (!options.fused) stage.totals = {stage.totals.data(), stage.totals.data() + options.sums};
   return stage;
@@ -316,12 +336,12 @@ Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body 
   stage.huge = set_huge_aside(tape, dense, stage, options);
   const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &ReducedShadow::owner));
   const bool on_device = DeviceStage::is_possible(tape, options);
-  const bool persists =
-      !may_launch(tape, stage, options) && suits_persistent_copies(stage, std::span(dense).subspan(locals));
+  const bool persists = !tape.own_cotangents && !may_launch(tape, stage, options) &&
+                        suits_persistent_copies(stage, std::span(dense).subspan(locals));
   if (persists) dense.resize(locals);
   const bool has_parameters = dense.size() > locals || stage.huge.has_parameters();
   const bool is_complete =
-      sums_at_once(stage) ||
+      tape.own_cotangents || sums_at_once(stage) ||
       (on_device && DeviceStage::sums_between_devices(stage.layout, options.sums + total_count(dense)));
   const bool defers = persists || (has_parameters && peer_count() > 1 && !is_complete);
   Deferred* const deferred = defers ? &Deferred::of(tape, stage.sites) : nullptr;
@@ -329,7 +349,7 @@ Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body 
   const auto now = std::span(dense).first(defers ? locals : dense.size());
   stage.sums = options.sums;
   stage.totals.assign(options.sums + total_count(dense), 0);
-  const std::size_t reduced = options.sums + total_count(now);
+  const std::size_t reduced = tape.own_cotangents ? 0 : options.sums + total_count(now);
   const StageRun run{stage, options, dense, body, tile_body, true, tape, persists ? deferred : nullptr};
   rerun_elements_or_tasks(run, reduced);
 

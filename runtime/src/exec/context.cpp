@@ -24,8 +24,6 @@ std::vector<Session*>& open_sessions() {
   return *sessions;
 }
 
-Session* newest_session() { return open_sessions().empty() ? nullptr : open_sessions().back(); }
-
 /// The new context would wait for ever for a rank that has gone to an operation instead.
 void announce_to_earlier_world() {
   const std::vector<Session*>& open = open_sessions();
@@ -54,6 +52,8 @@ std::unique_ptr<Session> open_lone_session() {
 }
 
 } // namespace
+
+Session* newest_session() { return open_sessions().empty() ? nullptr : open_sessions().back(); }
 
 Session& session() {
   if (Session* const newest = newest_session()) return *newest;

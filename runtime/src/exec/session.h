@@ -65,6 +65,8 @@ private:
   std::chrono::steady_clock::time_point start_;
 };
 
+/// Null if there is no context.
+Session* newest_session();
 /// The newest context's session. With no context, a one-rank session of the calling thread's own, which is refused
 /// with std::logic_error if a launcher started several ranks.
 Session& session();

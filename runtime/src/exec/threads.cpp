@@ -4,6 +4,8 @@
 #include "support/environment.h"
 #include "support/process.h"
 
+#include <shardgrad/exec/openmp.h>
+
 #include <omp.h>
 
 #include <algorithm>
@@ -47,6 +49,16 @@ void run_team(std::size_t wanted, FunctionRef<void(std::size_t thread, std::size
 #pragma omp parallel num_threads(static_cast<int>(wanted))
   if (omp_get_thread_num() != 0 || std::this_thread::get_id() == caller)
     work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
+}
+
+std::size_t number_of_thread() { return static_cast<std::size_t>(omp_get_thread_num()); }
+std::size_t size_of_team() { return static_cast<std::size_t>(omp_get_num_threads()); }
+bool is_in_team() { return omp_in_parallel() != 0; }
+
+std::size_t size_of_new_team(std::size_t requested) {
+  if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
+  return std::min(requested > 0 ? requested : static_cast<std::size_t>(omp_get_max_threads()),
+                  static_cast<std::size_t>(omp_get_thread_limit()));
 }
 
 void run_each(std::size_t count, std::size_t threads, FunctionRef<void(std::size_t index)> work) {

@@ -3,28 +3,55 @@
 #include <shardgrad/annotations.h>
 
 #include <cmath>
-#include <omp.h>
 
-inline int thread() { return omp_get_thread_num(); }
+SG_DIFFERENTIABLE inline double in_task(double x) {
+  double result = 0;
+#pragma omp task shared(result) // error: {this OpenMP directive}
+  result = x;
+  return result;
+}
 
-SG_DIFFERENTIABLE inline double by_thread(double x) {
+SG_DIFFERENTIABLE inline double handed_round(double x) {
   double total = 0;
-#pragma omp parallel for reduction(+ : total) // error: {depends on its thread}
-  for (int i = 0; i < 4; ++i) total += x * thread();
+#pragma omp parallel reduction(+ : total)
+  {
+    double own = 0;
+#pragma omp single copyprivate(own) // error: {this OpenMP clause}
+    own = x;
+    total += own;
+  }
   return total;
 }
 
-SG_DIFFERENTIABLE inline double region(double x) {
+int share_of_thread();
+
+SG_DIFFERENTIABLE inline double by_library(double x) {
   double total = 0;
-#pragma omp parallel reduction(+ : total) // error: {this OpenMP directive}
+#pragma omp parallel reduction(+ : total)
+  total += x * share_of_thread(); // error: {depends on its thread}
+  return total;
+}
+
+SG_DIFFERENTIABLE inline double spinning(double x) {
+  int is_ready = 0;
+#pragma omp parallel sections
+  {
+    for (int seen = 0; seen == 0;) { // error: {waits for another thread}
+#pragma omp atomic read
+      seen = is_ready;
+    }
+#pragma omp section
+#pragma omp atomic write
+    is_ready = 1;
+  }
+  return x * is_ready;
+}
+
+SG_DIFFERENTIABLE inline double nested(double x) {
+  double total = 0;
+#pragma omp parallel if (false)
+#pragma omp parallel num_threads(2) reduction(+ : total) // error: {a nested region}
   total += x;
-  return total;
-}
-
-SG_DIFFERENTIABLE inline double carried(double x) {
-  double total = 0, running = 0;
-#pragma omp parallel for firstprivate(running) reduction(+ : total) // error: {this OpenMP clause}
-  for (int i = 0; i < 4; ++i) total += running += x;
   return total;
 }
 

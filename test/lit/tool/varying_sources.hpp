@@ -26,7 +26,7 @@ SG_DIFFERENTIABLE inline double local_size(double x, SG_LOCAL int n) { // note: 
   return sg::map_reduce(sg::range(n), [&](std::size_t) { return x; }); // error: {the size of this distributed operation}
 }
 
-SG_DIFFERENTIABLE inline double captured(double x, SG_LOCAL double weight) { // error: {differs between ranks}
+SG_DIFFERENTIABLE inline double captured(double x, SG_CONST SG_LOCAL double weight) { // error: {differs between ranks}
   const double mine = x * weight;
   return sg::map_reduce(sg::range(8), [&](std::size_t) { return mine; });
 }

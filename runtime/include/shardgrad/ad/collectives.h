@@ -1,5 +1,5 @@
 // The primitives that move values between ranks. A replicated cotangent is complete on every rank, so only moving
-// shards needs to communicate backward.
+// shards needs to communicate backward. If the ranks have only shares of it, those are added first.
 #pragma once
 
 #include <shardgrad/ad/rules.h>
@@ -12,6 +12,10 @@ namespace shardgrad::detail {
 /// Only the first argument has a derivative.
 struct LinearRule {
   static constexpr bool is_differentiable(std::size_t k) { return k == 0; }
+};
+
+struct ReplicatingRule : LinearRule {
+  static constexpr bool replicates = true;
 };
 
 /// Backward, the cotangent moves to where the elements came from.
@@ -28,7 +32,7 @@ private:
 };
 
 /// Backward, each rank takes its own slice.
-class Gather : public LinearRule {
+class Gather : public ReplicatingRule {
 public:
   static auto forward(const auto& xs) { return shardgrad::gather(xs); }
 
@@ -42,7 +46,7 @@ private:
 };
 
 /// Backward, each term gets the whole cotangent.
-class Sum : public LinearRule {
+class Sum : public ReplicatingRule {
 public:
   static auto forward(const auto& xs) { return shardgrad::sum(xs); }
 
@@ -56,7 +60,7 @@ private:
 };
 
 /// Backward, a task's cotangent is used only where the task ran. Elsewhere its slot was never filled.
-class ShareResults : public LinearRule {
+class ShareResults : public ReplicatingRule {
 public:
   static auto forward(const auto& slots, const TaskPlan& plan) {
     return share_results(plan, slots.size(), slots.local().data());

@@ -14,6 +14,7 @@
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
+#include <shardgrad/ad/team.h>
 #include <shardgrad/ad/warnings.h>
 #include <shardgrad/ad/wide_limits.h>
 #include <shardgrad/linalg/iterative.h>

@@ -21,7 +21,7 @@ public:
   ~FiniteDifferences();
 
   /// Returns a copy of `x`, which `compare` will move. `derivative` must last until then.
-  template <class X, class D> [[gnu::noinline]] D& vary(const X& x, const D& derivative);
+  template <class X, class D> [[gnu::noinline]] D& vary(const X& x, const D& derivative, bool is_local);
 
   /// The arguments are those copies, and the data.
   template <class R, class... Params, class... X>
@@ -53,9 +53,9 @@ private:
   std::vector<double> originals_;
 };
 
-template <class X, class D> D& FiniteDifferences::vary(const X& x, const D& derivative) {
+template <class X, class D> D& FiniteDifferences::vary(const X& x, const D& derivative, bool is_local) {
   D& copy = tape_->make<D>(owned_copy(x));
-  add(copy, derivative, false);
+  add(copy, derivative, is_local);
   return copy;
 }
 

@@ -59,6 +59,7 @@ public:
 
   Stream& stream(std::size_t number);
   void end_step();
+  std::size_t steps_ended() const { return steps_ended_; }
   Position position() const;
   void seek(const Position& position);
 
@@ -69,6 +70,7 @@ public:
 private:
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<std::unique_ptr<Journal>> chunks_;
+  std::size_t steps_ended_ = 0;
 };
 
 inline Journal::Mode journal_mode(const Tape& tape) { return tape.journal ? tape.journal->mode : Journal::Mode::idle; }

@@ -30,6 +30,8 @@
 
 namespace shardgrad::detail {
 
+inline void* sentinel(std::intptr_t number) { return std::bit_cast<void*>(number); }
+
 /// Stands for a function that generated code cannot name, or for a class's table of virtual functions.
 inline void* token(std::uint64_t number) { return std::bit_cast<void*>(number); }
 

@@ -14,7 +14,7 @@
   SG_PRECOMPILED const T& Pullback<double>::keep(const T&);                                                            \
   SG_PRECOMPILED T& Pullback<double>::cotangent<T>(std::size_t);                                                       \
   SG_PRECOMPILED T Pullback<double>::take_cotangent<T>(std::size_t);                                                   \
-  SG_PRECOMPILED T& FiniteDifferences::vary(const T&, const T&);
+  SG_PRECOMPILED T& FiniteDifferences::vary(const T&, const T&, bool);
 
 #define SG_PRECOMPILE_DATA(Xs) SG_PRECOMPILED void* apply_rule<Realign, Xs, Layout>(Tape&, const std::array<void*, 2>&);
 

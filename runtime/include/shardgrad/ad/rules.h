@@ -45,6 +45,15 @@ private:
   std::size_t done_ = 0; // of the first run
 };
 
+/// Takes a real, and gives what is to replace it.
+using RealVisitor = FunctionRef<double(double)>;
+template <class Real> void visit_real(RealVisitor visit, Real& real) {
+  real = static_cast<Real>(visit(static_cast<double>(real)));
+}
+/// Collective: replaces each real that `traverse` visits with its sum over the ranks. Only if `counts` does this one
+/// add.
+void add_over_ranks(FunctionRef<void(RealVisitor)> traverse, bool counts = true);
+
 struct RuleRecord {
   virtual void transpose() = 0;
 
@@ -67,7 +76,8 @@ template <class Rule, class Result> class RecordOf final : public RuleRecord {
 public:
   template <class... Args>
   RecordOf(Tape& tape, std::span<const ShadowRun> runs, Args&... arguments)
-      : runs_(runs), rule_(arguments...), result_(run_rule<Rule>(tape, arguments...)) {
+      : is_in_shares_(tape.own_cotangents != nullptr), runs_(runs), rule_(arguments...),
+        result_(run_rule<Rule>(tape, arguments...)) {
     shape_like(d_result_, result_);
     if constexpr (requires { Rule::note(tape); }) Rule::note(tape);
   }
@@ -75,6 +85,11 @@ public:
   std::tuple<void*, void*, void*> pointers() { return {&result_, &d_result_, static_cast<RuleRecord*>(this)}; }
 
   void transpose() override {
+    if constexpr (requires { Rule::replicates; })
+      if (is_in_shares_)
+        add_over_ranks([&](RealVisitor visit) {
+          for_each_real(d_result_, &d_result_, [&](auto& real, auto&) { visit_real(visit, real); });
+        });
     Sink sink(runs_);
     rule_.backward(std::as_const(d_result_), sink);
     sink.finish();
@@ -82,6 +97,7 @@ public:
   }
 
 private:
+  bool is_in_shares_;
   std::span<const ShadowRun> runs_;
   Rule rule_;
   Result result_, d_result_{};

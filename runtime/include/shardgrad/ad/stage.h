@@ -47,8 +47,8 @@ template <class T> std::uint64_t word(T value) {
   return bits;
 }
 
-/// A `loop` is one chunk, which the calling thread runs. It has no layout, and involves no other rank.
-enum class Schedule : unsigned char { chunks, tasks, branches, loop };
+/// The last two have no layout, and involve no other rank. A `loop` is one chunk, which the calling thread runs.
+enum class Schedule : unsigned char { chunks, tasks, branches, loop, team };
 
 struct StageOptions {
   std::size_t sums = 0;
@@ -81,7 +81,7 @@ using TileBody = FunctionRef<bool(Worker&)>;
 /// The record of a run. It lives as long as the tape.
 struct Stage;
 
-/// `where` is the Layout for chunks, and otherwise a TaskPlan to fill in.
+/// `where` is the Layout for chunks, what `plan_team` gave for a team, and for tasks a TaskPlan to fill in.
 Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body);
 Stage& run_stage(Tape& tape, void* where, std::size_t size, const StageOptions& options, Body body, TileBody tile_body);
 /// Runs each element's adjoint on the rank that ran it forward. The totals replace those of the forward run.

@@ -13,6 +13,7 @@ namespace shardgrad::detail {
 class Deferred;
 class Journal;
 struct KnownMemory;
+struct OwnCotangents;
 struct StateHeap;
 
 class Tape {
@@ -23,7 +24,7 @@ public:
   using Handle = std::unique_ptr<Tape, Release>;
   struct Mark {
     Arena::Mark memory;
-    std::size_t objects, counted;
+    std::size_t objects, counted, elsewhere;
   };
 
   ReducedShadows reduced;
@@ -36,6 +37,8 @@ public:
   std::vector<std::vector<std::byte>> spare_states;
   /// Only if a checkpointed loop has effects, or reads what may change.
   Journal* journal = nullptr;
+  /// Only if each rank has its own share of every cotangent.
+  OwnCotangents* own_cotangents = nullptr;
   /// The reverse sweep may run after the arguments are gone.
   bool outlives_arguments = false;
   /// Adjoints must run in the same chunks as their stages, even where nothing was saved.
@@ -103,13 +106,17 @@ public:
     return *object;
   }
 
-  Mark mark() const { return {kept_.mark(), objects_.size(), counted_}; }
+  Mark mark() const { return {kept_.mark(), objects_.size(), counted_, elsewhere_}; }
   void rewind(const Mark& mark) {
     for (; objects_.size() > mark.objects; objects_.pop_back()) objects_.back().destroy(objects_.back().object);
     kept_.rewind(mark.memory);
     counted_ = mark.counted;
+    elsewhere_ = mark.elsewhere;
   }
   std::size_t bytes_used() const { return position() + kept_.used(); }
+  /// Notes bytes on the tapes of its objects, for a checkpointed loop to weigh.
+  void count_elsewhere(std::size_t bytes) { elsewhere_ += bytes; }
+  std::size_t bytes_elsewhere() const { return elsewhere_; }
   /// With scratch memory. It is the same in every run.
   std::size_t bytes_taken() const { return position() + kept_.mark().taken + scratch.mark().taken; }
   std::size_t parameter_reals() const { return reduced.parameter_reals(); }
@@ -135,7 +142,7 @@ private:
   void move_to_huge_pages();
   std::size_t agree_on_room(std::size_t total, std::size_t more);
 
-  std::size_t saved_ = 0, capacity_ = 0, counted_ = 0;
+  std::size_t saved_ = 0, capacity_ = 0, counted_ = 0, elsewhere_ = 0;
   /// How far the stack and the count may go before the ranks check their room again.
   std::size_t agreed_position_ = unlimited, agreed_count_ = unlimited;
   void* allocation_ = nullptr;
