@@ -304,5 +304,33 @@ class Catchment(ExampleTest):
         self.assert_refuses("a day has negative precipitation", self.text_file(header + "a,1,2,3\na,-1,2,3\n"))
 
 
+class ShallowWater(ExampleTest):
+    @staticmethod
+    def energy(height: complex, drag: complex, side: int, steps: int) -> complex:
+        y, x = np.meshgrid(np.arange(1, side + 1) / side, np.arange(side) / side, indexing="ij")
+        bed = height * np.exp(-60 * ((x - 0.6) ** 2 + (y - 0.45) ** 2))
+        state = np.zeros((3, side, side), complex)
+        state[0] = 1 + 0.2 * np.exp(-100 * ((x - 0.45) ** 2 + (y - 0.5) ** 2)) - bed
+
+        def across(field: np.ndarray, axis: int, sign: int = -1) -> np.ndarray:
+            return np.roll(field, -1, axis) + sign * np.roll(field, 1, axis)
+
+        for _ in range(steps):
+            h, p, q = state
+            levels = np.array([h + bed, p, q])
+            change = (across(state * p / h, -1) + across(state * q / h, -2)) / 2
+            friction = drag * np.sqrt(p**2 + q**2 + 1e-8) / h**2
+            change[1:] += [h * across(levels[0], axis) / 2 + friction * flow for axis, flow in ((-1, p), (-2, q))]
+            change[0] += bed / 0.4
+            state[..., 1:-1] = ((across(levels, -1, 1) + across(levels, -2, 1)) / 4 - 0.4 * change)[..., 1:-1]
+        h, p, q = state[..., side // 2 :]
+        return np.sum((p**2 + q**2) / (2 * h))
+
+    def test_the_slopes_are_those_of_a_numpy_model(self) -> None:
+        output = self.output("--side", 64, "--steps", 12, "--runs", 1)
+        assert_allclose(number(output, "height"), self.energy(0.4 + 1e-20j, 0.05, 64, 12).imag / 1e-20, rtol=1e-7)
+        assert_allclose(number(output, "drag"), self.energy(0.4, 0.05 + 1e-20j, 64, 12).imag / 1e-20, rtol=1e-7)
+
+
 if __name__ == "__main__":
     unittest.main()
