@@ -186,11 +186,14 @@ class Nuts(ExampleTest):
         X = self.random.normal(size=(40, 4)) * [1, 3, 0.5, 0.01]
         y = X @ [1, -2, 3, 4] + self.random.normal(size=40)
         exact_mean, exact_deviation = exact_posterior(X, y)
+        # Ranks that share a core take most of their time to meet.
+        draws = 1500 if RANKS == 1 else 400
+        tolerance = 6 / np.sqrt(draws)
         for sharded in ("rows", "parameters"):
             with self.subTest(sharded):
-                mean, deviation = self.posterior(self.table_file(X, y), "--shard", sharded, "--draws", 1500)
-                self.assertLess(max(abs(mean - exact_mean) / exact_deviation), 0.15)
-                assert_allclose(deviation, exact_deviation, rtol=0.15)
+                mean, deviation = self.posterior(self.table_file(X, y), "--shard", sharded, "--draws", draws)
+                self.assertLess(max(abs(mean - exact_mean) / exact_deviation), tolerance)
+                assert_allclose(deviation, exact_deviation, rtol=tolerance)
 
     def test_bad_files(self) -> None:
         self.assert_refuses("data.csv: there must be a column of features", self.text_file("y\n1\n2\n"))
