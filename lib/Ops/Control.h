@@ -32,6 +32,7 @@ struct If final : BlockOp {
 // The program's promise that no iteration touches what another writes, but under a lock.
 NAMED_ENUM(Parallel, no, iterations,
            threads); // each iteration is all that one thread of a team does between two meetings
+inline bool isSet(Parallel parallel) { return parallel != Parallel::no; }
 
 // A loop carries values. Their initial ones are its last operands, and their final ones its results.
 struct Loop : BlockOp {

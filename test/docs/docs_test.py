@@ -83,7 +83,7 @@ def split_fragment(block: Block) -> tuple[str, str]:
 
 class Fragments(DocsTest):
     def test_they_pass_the_tool_and_the_compiler(self) -> None:
-        header = f'#pragma once\n#include <Eigen/Cholesky>\n#include "{HERE / "context.h"}"\n'
+        header = f'#pragma once\n#include <Eigen/Cholesky>\n#include <mpi.h>\n#include "{HERE / "context.h"}"\n'
         source = '#include "fragments.sg.h"\n#include "fragments.sg.cpp"\n'
         for number, block in enumerate(cpp_blocks(with_main=False)):
             declarations, statements = split_fragment(block)
@@ -93,10 +93,11 @@ class Fragments(DocsTest):
             source += f"{scope} {{\nvoid statements{number}() {{\n{statements}}}\n}}\n"
         (self.work / "fragments.h").write_text(header)
         (self.work / "statements.cpp").write_text(source)
-        eigen = "-isystem$(pkg-config --variable=prefix eigen3)/include/eigen3"
-        self.shell(f'"$SHARDGRAD_TOOL" fragments.h -- {eigen}')
+        libraries = "-isystem$(pkg-config --variable=prefix eigen3)/include/eigen3"
+        libraries += " -DOMPI_SKIP_MPICXX $(pkg-config --cflags mpi)"
+        self.shell(f'"$SHARDGRAD_TOOL" fragments.h -- {libraries}')
         self.assertIn("loss_grad", (self.work / "fragments.sg.h").read_text())
-        flags = f'-std=c++20 -Wall -Wextra -Wno-unused -Werror -fsyntax-only -I"$HEADERS" {eigen}'
+        flags = f'-std=c++20 -Wall -Wextra -Wno-unused -Werror -fsyntax-only -I"$HEADERS" {libraries}'
         self.shell(f'"$CXX" {flags} statements.cpp')
 
     def test_the_ir_is_what_the_tool_prints(self) -> None:
