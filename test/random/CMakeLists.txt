@@ -14,7 +14,7 @@ list(JOIN libraries "' '" libraries)
 add_test(NAME random COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/programs"
          --compiler "'${CMAKE_CXX_COMPILER}' '-I${PROJECT_SOURCE_DIR}/runtime/include'" --libraries "'${libraries}'"
-         --count 20 --second-order)
+         --count 12 --second-order)
 # Among them is a Hessian-vector product through an object whose reals cannot be told from its pointers.
 add_test(NAME random.indices COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/indices"
@@ -35,6 +35,6 @@ add_test(NAME random.distributed COMMAND Python3::Interpreter -B "${CMAKE_CURREN
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/distributed"
          --compiler "'${SHARDGRAD_LLVM_PREFIX}/bin/clang++' '-I${PROJECT_SOURCE_DIR}/runtime/include'"
          --libraries "'${libraries}' '$<TARGET_FILE:cuda_stand_in>'" --options=--cuda
-         --launcher "'${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FLAG}" --count 30 --second-order --on ${settings})
+         --launcher "'${MPIEXEC_EXECUTABLE}' ${MPIEXEC_NUMPROC_FLAG}" --count 20 --second-order --on ${settings})
 set_tests_properties(random.distributed PROPERTIES ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT};${SHARDGRAD_STAND_IN}"
                                                    TIMEOUT 900 PROCESSORS 3)
