@@ -330,9 +330,10 @@ class ShallowWater(ExampleTest):
         return np.sum((p**2 + q**2) / (2 * h))
 
     def test_the_slopes_are_those_of_a_numpy_model(self) -> None:
-        output = self.output("--side", 64, "--steps", 12, "--runs", 1)
-        assert_allclose(number(output, "height"), self.energy(0.4 + 1e-20j, 0.05, 64, 12).imag / 1e-20, rtol=1e-7)
-        assert_allclose(number(output, "drag"), self.energy(0.4, 0.05 + 1e-20j, 64, 12).imag / 1e-20, rtol=1e-7)
+        # So large that one rank checkpoints the loop, and three do not.
+        output = self.output("--side", 256, "--steps", 20, "--runs", 1)
+        assert_allclose(number(output, "height"), self.energy(0.4 + 1e-20j, 0.05, 256, 20).imag / 1e-20, rtol=1e-7)
+        assert_allclose(number(output, "drag"), self.energy(0.4, 0.05 + 1e-20j, 256, 20).imag / 1e-20, rtol=1e-7)
 
 
 if __name__ == "__main__":
