@@ -16,9 +16,28 @@ bool isMath(const Op* op, std::initializer_list<MathFunction> functions) {
 
 bool hasShape(const Op* op, MathShape shape) { return op->is<Math>() && op->as<Math>()->shape() == shape; }
 
+enum class Sign : std::uint8_t { Unknown, NotNegative, Positive };
+
+// As of x * x + 1e-8. Only a sum keeps a value positive, since anything else may underflow.
+Sign signOf(const Value* x, int depth = 0) {
+  constexpr int deepest = 8;
+  if (const auto number = x->real())
+    return *number > 0 ? Sign::Positive : *number == 0 ? Sign::NotNegative : Sign::Unknown;
+  const Op* op = x->op;
+  if (!op || depth == deepest) return Sign::Unknown;
+  if (isMath(op, {MathFunction::exp, MathFunction::fabs}) || (op->is<Mul>() && op->operands[0] == op->operands[1]))
+    return Sign::NotNegative;
+  if (isMath(op, {MathFunction::sqrt})) return std::max(Sign::NotNegative, signOf(op->operands[0], depth + 1));
+  if (!op->is<Add, Mul>()) return Sign::Unknown;
+  const auto [least, most] = std::minmax({signOf(op->operands[0], depth + 1), signOf(op->operands[1], depth + 1)});
+  return least == Sign::Unknown ? least : op->is<Add>() ? most : Sign::NotNegative;
+}
+
 bool isSingular(const Op* op, unsigned position) {
-  if (op->is<Div>()) return position == 1;
-  return position == 0 && (hasShape(op, MathShape::Root) || hasShape(op, MathShape::Pole));
+  if (op->is<Div>()) return position == 1 && signOf(op->operands[1]) != Sign::Positive;
+  if (position != 0 || !(hasShape(op, MathShape::Root) || hasShape(op, MathShape::Pole))) return false;
+  using enum MathFunction;
+  return !isMath(op, {sqrt, cbrt, pow, log, log2, log10, log1p}) || signOf(op->operands[0]) != Sign::Positive;
 }
 
 // The values with a derivative that the results of some ops reach.

@@ -16,6 +16,7 @@ namespace sgc {
 namespace {
 
 constexpr double largestTape = 128e6, fewestSteps = 16;
+constexpr double largestTapeOfDirection = 16e6;
 constexpr std::size_t largestStep = 3000; // in ops, of which there will be four more copies
 
 bool isAlternativeToStage(const Op* loop) {
@@ -147,11 +148,12 @@ struct Forecast {
 };
 
 // The states and the longest run of steps must together take much less than the tape would.
-Forecast buildForecast(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial, const Known& known) {
+Forecast buildForecast(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial, const Known& known,
+                       double largest = largestTape) {
   Precomputer before(b, [&](Value* copy) { return trial.originalOf(copy) ? known(trial.originalOf(copy)) : nullptr; });
   Estimator estimate(before);
   Value *tape = buildSavedBytes(estimate, b, trial.copyOf(loop)), *steps = estimate.iterations(trial.copyOf(loop));
-  Value* isLarge = b.both(b.le(estimate.number(largestTape), tape), b.le(estimate.number(fewestSteps), steps));
+  Value* isLarge = b.both(b.le(estimate.number(largest), tape), b.le(estimate.number(fewestSteps), steps));
   Value* state = buildStateBytes(b, pointsTo, loop, known);
   if (!state) return {isLarge, b.boolean(false)};
   Value* states = b.div(tape, b.mul(state, estimate.number(3)));
@@ -167,6 +169,14 @@ const Load* readOfParameter(const Value* value, const For* loop) {
   return root->owner && !root->owner->parent ? load : nullptr;
 }
 
+Known knownBefore(Builder& b, const For* loop) {
+  return [&b, loop](Value* value) -> Value* {
+    if (precedes(value, loop)) return value;
+    const Load* load = readOfParameter(value, loop);
+    return load ? b.load(load->address(), value->type) : nullptr;
+  };
+}
+
 // A loop that fills a table gains at no size, which a trial with some large size shows.
 Value* buildIsWorthIt(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial) {
   const Forecast example = buildForecast(b, pointsTo, loop, trial, [&](Value* value) -> Value* {
@@ -176,11 +186,7 @@ Value* buildIsWorthIt(Builder& b, const PointsTo& pointsTo, const For* loop, con
     return isInput && (precedes(value, loop) || readOfParameter(value, loop)) ? b.integer(value->type, 1024) : nullptr;
   });
   if (example.statesAreSmaller->integer() == 0) return example.statesAreSmaller;
-  const Forecast actual = buildForecast(b, pointsTo, loop, trial, [&](Value* value) -> Value* {
-    if (precedes(value, loop)) return value;
-    const Load* load = readOfParameter(value, loop);
-    return load ? b.load(load->address(), value->type) : nullptr;
-  });
+  const Forecast actual = buildForecast(b, pointsTo, loop, trial, knownBefore(b, loop));
   return b.both(actual.isLarge, actual.statesAreSmaller);
 }
 
@@ -236,6 +242,25 @@ bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool
     diagnostics.remark(loop->location, std::string("this loop is checkpointed ") +
                                            (condition->isConstant() ? "because" : "if") + " it would save over 128 MB");
   entry->body = marked->body;
+  return true;
+}
+
+bool declineLongLoops(Module& module, Function* entry, ReverseOptions options) {
+  std::vector<For*> loops = findCandidates(entry->body, false);
+  // Other ranks would not give up.
+  std::erase_if(loops, [](const For* loop) { return enclosingStage(loop->parent); });
+  if (loops.empty()) return false;
+  const Trial trial(module, entry, options);
+  if (trial.diagnostics.hasErrors()) return false;
+  const PointsTo pointsTo(entry);
+  std::vector<Block*> checks;
+  for (const For* loop : loops) {
+    Builder b(module, checks.emplace_back(module.addBlock(nullptr)), loop->location);
+    b.onlyIf(buildForecast(b, pointsTo, loop, trial, knownBefore(b, loop), largestTapeOfDirection).isLarge,
+             [&] { callRuntime(b, RuntimeFunction::decline_directions); });
+  }
+  for (const auto [loop, check] : llvm::zip(loops, checks))
+    loop->parent->take(llvm::find(loop->parent->ops, loop), *check);
   return true;
 }
 

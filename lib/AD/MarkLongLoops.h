@@ -9,4 +9,7 @@ namespace sgc {
 // stays as the alternative, unless the sizes are known. It only takes loops whose steps can run again with no record.
 bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool isEager, Diagnostics& diagnostics);
 
+// A sweep with many directions has no checkpoints. This has it give up in front of a loop that would save a great deal.
+bool declineLongLoops(Module& module, Function* entry, ReverseOptions options);
+
 } // namespace sgc

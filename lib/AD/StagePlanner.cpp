@@ -44,6 +44,35 @@ bool hasEffect(const Op* op, const BodyContents& contents, const PointsTo& point
   });
 }
 
+// The elements of the entry point's result, if they can be no others.
+const Object* elementsOfResult(const PointsTo& pointsTo) {
+  const std::vector<Op*>& ops = pointsTo.functions().front()->body->ops;
+  const auto delivery = llvm::find_if(ops, [](const Op* op) { return op->is<Deliver>(); });
+  const Places result = delivery == ops.end() ? Places() : pointsTo.of((*delivery)->as<Deliver>()->object());
+  const Cell* first = result.size() == 1 && !result[0].object->isRepointed(0) ? PointsTo::cellAt(result[0]) : nullptr;
+  return first && first->targets.size() == 1 && first->targets[0].object->isAdopted() ? first->targets[0].object
+                                                                                      : nullptr;
+}
+
+bool givesResult(const Stage* stage, const BodyContents& contents, const PointsTo& pointsTo, const Activity& activity) {
+  const Object* result = elementsOfResult(pointsTo);
+  if (!result || stage->parent != pointsTo.functions().front()->body || stage->raised ||
+      stage->schedule != Schedule::chunks)
+    return false;
+  const auto isWrittenByIt = [&](const auto& cell) {
+    return llvm::all_of(cell.second.writers, [&](const Op* writer) { return isInside(writer->parent, stage); });
+  };
+  const auto readsOtherShards = [&](const Access& access) {
+    return activity.at(access.pointer) && llvm::any_of(pointsTo.of(access.pointer), [&](Place place) {
+             const Object* object = place.object;
+             return object != result && activity.hasShadow(object) && !isReplicated(object) && !contents.makes(object);
+           });
+  };
+  return !result->cells.empty() && llvm::all_of(result->cells, isWrittenByIt) && !contents.anyOp([&](const Op* op) {
+    return op->is<Primitive>() || llvm::any_of(op->effects().accesses, readsOtherShards);
+  });
+}
+
 // A function that needs a rule may be dear, so it runs twice only to spare a loop from saving. Its arguments must be
 // made anew or never change, and not be on the heap, which a tile can hand on only if it saves.
 bool isWorthRepeating(const CustomRule* rule, const Stage* stage, const PointsTo& pointsTo) {
@@ -131,6 +160,7 @@ void StagePlanner::plan(const Stage* stage, bool mayFuse) {
   if (!touches(stage) && !contents.anyOp(touches)) return;
   if (stage->schedule == Schedule::blocks) return planBlocks(stage, plan);
   const bool usesShards = findReductions(contents, plan);
+  plan.givesResult = givesResult(stage, contents, pointsTo, activity);
   plan.joinsSeeds = !stage->raised && keepsOwnCotangents(pointsTo.functions().front());
 
   const bool runsOnce = contents.anyOp([&](const Op* op) { return hasEffect(op, contents, pointsTo); });

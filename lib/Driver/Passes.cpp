@@ -1,6 +1,8 @@
 #include "Driver/Passes.h"
 
 #include "AD/DetachSolvers.h"
+#include "AD/Directions/ManyDirections.h"
+#include "AD/Directions/UnguardProducts.h"
 #include "AD/Forward/Forward.h"
 #include "AD/Forward/TangentLifetimes.h"
 #include "AD/MarkLongLoops.h"
@@ -93,6 +95,12 @@ bool markByOptions(Job& job) {
   })(job);
 }
 
+bool declineByOptions(Job& job) {
+  return eachEntry([&](Module& module, Function* entry) {
+    return declineLongLoops(module, entry, {job.options.fuse, job.readsData});
+  })(job);
+}
+
 bool joinRoots(Job& job) {
   if (!joinSweeps(job.module, job.roots.front(), job.roots.back())) return false;
   job.roots.pop_back();
@@ -107,6 +115,10 @@ bool reportSaved(Job& job) {
 bool flattenByOptions(Job& job) {
   return eachFunction([&](Module& module, Function& f) { return flattenNestedStages(module, f, job.options.cuda); })(
       job);
+}
+
+bool splitByOptions(Job& job) {
+  return eachFunction([&](Module& module, Function& f) { return splitLoops(module, f, job.options.batch); })(job);
 }
 
 bool outlineByOptions(Job& job) {
@@ -187,8 +199,12 @@ llvm::ArrayRef<Pass> allPasses() {
       {"rewind-loops", eachEntry([](Module&, Function* entry) { rewindEachIteration(entry); })},
       {"rewind-passive-loops", eachEntry([](Module&, Function* entry) { return rewindPassiveLoops(entry); })},
       {"mark-long-loops", markByOptions, &PipelineOptions::checkpoint},
+      {"decline-long-loops", declineByOptions},
       {"return-result", eachEntry(returnResult), &PipelineOptions::tune},
       {"reverse", reverse},
+      {"widen-tangents", [](Job& job) { return apply(widenTangents, job, job.roots); }},
+      {"widen-cotangents", [](Job& job) { return apply(widenCotangents, job, job.roots); }},
+      {"unguard-products", eachFunction(unguardProducts), &PipelineOptions::tune},
       {"report-saved", reportSaved},
       {"join-sweeps", joinRoots},
       {"save-in-arrays", allTogether(saveInArrays), &PipelineOptions::tune},
@@ -197,7 +213,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"add-to-own-totals", eachFunction(addToOwnTotals)},
       {"make-kernels", allTogether(makeKernels), &PipelineOptions::cuda},
       {"join-products", eachFunction(joinProducts), &PipelineOptions::contract},
-      {"split-loops", eachFunction(splitLoops), &PipelineOptions::tune},
+      {"split-loops", splitByOptions, &PipelineOptions::tune},
       {"vectorize-math", eachFunction(vectorizeMath), &PipelineOptions::batch},
       {"pool", eachFunction(poolAllocations), &PipelineOptions::tune},
       {"batch", allTogether(batchStages), &PipelineOptions::batch},

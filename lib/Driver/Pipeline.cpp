@@ -1,6 +1,7 @@
 #include "Driver/Pipeline.h"
 
 #include "AD/Reverse/JoinSweeps.h"
+#include "Analysis/Placement.h"
 #include "Driver/InnerDerivatives.h"
 #include "Driver/Preparation.h"
 #include "Target/Cpp/Statements.h"
@@ -69,6 +70,27 @@ Function* valueAlone(const Job& primal, const Entry& entry) {
   return job.roots[0];
 }
 
+// Sweeps that carry many directions, or none if that cannot be done. `widening` is the pass for it.
+CompiledEntry::Pair wideSweeps(const Job& narrow, const std::string& name, bool reverses, llvm::StringRef widening) {
+  Function* entry = narrow.roots[0];
+  if (narrow.hasFailed || narrow.options.cuda || !narrow.options.batch || keepsOwnCotangents(entry)) return {};
+  Diagnostics said; // most of it repeats what was said of the narrow sweeps
+  Job job{narrow.module, said, narrow.options, {cloneWithCallees(narrow.module, entry)}};
+  job.roots[0]->name = name;
+  job.reversesOnce = true;
+  if (!reverses) runPasses(job, {"rewind-loops"});
+  else runPasses(job, {"lengthen-blocks", "decline-long-loops", "hoist-locals", "rewind-passive-loops", "reverse"});
+  std::erase_if(said.all, [](const Diagnostic& each) { return each.level != Diagnostic::Error; });
+  const bool isWide = runPasses(job, {widening});
+  if (isWide) {
+    runPasses(job, {"optimize", "unguard-products"});
+    lowerForTarget(job);
+  }
+  for (const Diagnostic& each : said.all)
+    if (!isWide || each.level == Diagnostic::Error) narrow.diagnostics.all.push_back(each);
+  return isWide ? CompiledEntry::Pair{job.roots[0], reverses ? job.roots[1] : nullptr} : CompiledEntry::Pair();
+}
+
 CompiledEntry compile(Job whole, const Entry& entry) {
   checkWholeCall(whole, entry.function);
   const Job primal = prepare(whole, "ignore-pushforwards");
@@ -78,6 +100,8 @@ CompiledEntry compile(Job whole, const Entry& entry) {
   compileFirstOrder(primal, compiled);
   compiled.rereadsShards =
       anyReachableOp(primal.roots[0], [](const Op* op) { return op->is<Checkpoint, CustomRule>(); });
+  if (entry.wantsJacobian && !entry.isScalar && !entry.givesShards)
+    compiled.wideVjp = wideSweeps(primal, entry.name + "_rows", true, "widen-cotangents");
   if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
 
   Job tangent = prepare(whole, "use-pushforwards");
@@ -88,6 +112,9 @@ CompiledEntry compile(Job whole, const Entry& entry) {
     tangent.reversesOnce = true;
     compiled.hvp = finish(reverseOf(tangent, true), entry.name + "_hvp");
   }
+  if (entry.wantsHessian) compiled.wideHvp = wideSweeps(tangent, entry.name + "_curvature", true, "widen-tangents");
+  if (entry.wantsJacobian && !entry.isScalar)
+    compiled.wideJvp = wideSweeps(tangent, entry.name + "_columns", false, "widen-tangents");
   if (entry.wantsJvp) {
     runPasses(tangent, {"rewind-loops"});
     lowerForTarget(tangent);

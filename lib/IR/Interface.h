@@ -42,7 +42,7 @@ struct Entry {
   std::string resultType;
   bool hasAux = false;
   bool isScalar = false; // its value, leaving out the aux, is one real
-  bool takesShards = false;
+  bool takesShards = false, givesShards = false;
   bool isInternal = false; // only the generated source declares its functions
   bool wantsVjp = true, wantsJvp = false, wantsHvp = false, wantsJacobian = false, wantsHessian = false;
   bool wantsValue = false;   // from generated code, for Python to call in place of the function itself

@@ -82,7 +82,8 @@ struct StagePlan {
   // A fused stage runs again with another seed if its totals overflow, or are all below this power of two.
   // Zero if the body has effects, so that it must run only once.
   int lowestExponent = 0;
-  bool joinsSeeds = false; // each rank has only its own share of the cotangents of its sums
+  bool givesResult = false; // it fills the entry point's result, and reads no other shards that have derivatives
+  bool joinsSeeds = false;  // each rank has only its own share of the cotangents of its sums
 };
 
 // The cotangents of values are values, and those of memory are in its shadow. A rule may use any value of the forward

@@ -10,6 +10,8 @@
 namespace sgc {
 
 DEFINE_OP(Stage, "stage");
+DEFINE_OP(AddToSpareSum, "add_to_spare_sum");
+DEFINE_OP(SpareSum, "spare_sum");
 DEFINE_OP(Elements, "elements");
 DEFINE_OP(Adopt, "adopt");
 
@@ -73,6 +75,7 @@ void Stage::reverse(Adjoints& d) {
   backward->adjoint = true;
   backward->raised = raised;
   backward->threaded = threaded;
+  backward->givesResult = plan.givesResult;
   if (plan.kind == StagePlan::Recompute) return recomputeIn(backward, d, seeds);
   saves = backward->saves = true;
   d.b.module.addArgument(d.b.module.addBlock(backward), Scalar::U64, body()->arguments[0]->name);

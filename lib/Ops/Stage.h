@@ -26,7 +26,10 @@ struct Stage final : BlockOp {
   std::int64_t tileVectors = 0;    // how many SIMD vectors of elements make a tile
   bool raised = false;             // from a loop, so it runs on this rank alone
   bool threaded = false;           // from a parallel loop, with a plan for its placement. Otherwise one thread runs it
-  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, raised, threaded);
+  bool givesResult = false;        // it is the adjoint of a stage whose plan says so
+  std::int64_t spareSums = 0;      // besides those that it yields
+  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, raised, threaded, givesResult,
+             spareSums);
 
   Value* record() const { return results.front(); }
   llvm::ArrayRef<Value*> sums() const { return llvm::ArrayRef(results).drop_front(); }
@@ -41,6 +44,22 @@ struct Stage final : BlockOp {
 private:
   void fuseWithAdjoint(Adjoints& d, Values seeds);
   void recomputeIn(Stage* again, Adjoints& d, Values seeds);
+};
+
+// Adds to a sum of the stage around it, which is chosen at run time.
+struct AddToSpareSum final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Size, position);
+  OPERAND(1, Real, term);
+  void declareEffects(Effects& e) const override { e.isOrdered(); }
+};
+
+// The total of such a sum.
+struct SpareSum final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Pointer, record);
+  OPERAND(1, Size, position);
+  void declareEffects(Effects& e) const override { e.readsUnlisted(); }
 };
 
 Stage* enclosingStage(const Block* block);

@@ -6,7 +6,7 @@ find_package(GTest REQUIRED)
 add_compile_options(-O0 -Wall -Wextra -Werror)
 
 add_executable(higher_test ../distributed/main.cpp higher_test.cpp)
-shardgrad_differentiate(higher_test dense.h nested.h solvers.h)
+shardgrad_differentiate(higher_test dense.h directions.h nested.h solvers.h)
 target_link_libraries(higher_test PRIVATE GTest::gtest)
 target_compile_definitions(higher_test PRIVATE SHARDGRAD_TEST_MPI=$<BOOL:${SHARDGRAD_MPI}>)
 

@@ -1,5 +1,6 @@
 #include "../distributed/fixtures.h"
 #include "dense.sg.h"
+#include "directions.sg.h"
 #include "nested.sg.h"
 #include "solvers.sg.h"
 
@@ -180,6 +181,81 @@ TEST_P(Higher, JacobianOfAShardedResultStaysShardedForAReplicatedParameter) {
   expect_close(sg::flatten(j.J_radius), {std::cos(0.5), std::sin(0.5), std::cos(2), std::sin(2)}, 1e-14);
   expect_close(entries_of(j.J_angles),
                {-3 * std::sin(0.5), 0, 3 * std::cos(0.5), 0, 0, -3 * std::sin(2), 0, 3 * std::cos(2)}, 1e-14);
+}
+
+/// Row after row.
+template <class F> Reals jacobian_at(const Reals& x, F f) {
+  Reals entries(f(x).size() * x.size());
+  for (std::size_t j = 0; j < x.size(); ++j) {
+    Reals unit(x.size());
+    unit[j] = 1;
+    const Reals column = slope_along(x, unit, f);
+    for (std::size_t i = 0; i < column.size(); ++i) entries[i * x.size() + j] = column[i];
+  }
+  return entries;
+}
+
+TEST_P(Higher, JacobianCarriesColumnsOrRowsTogether) {
+  for (const auto& [inputs, outputs] : {std::pair{2, 3}, {7, 1}, {35, 36}, {37, 3}, {37, 34}}) {
+    const Reals p = wavy(inputs);
+    const auto j = directions::course_jacobian(p, outputs);
+    expect_close(j.value, directions::course(p, outputs), 1e-13);
+    expect_close(entries_of(j.J_p), jacobian_at(p, AT(directions::course, outputs)), 1e-7);
+  }
+  EXPECT_THROW(directions::course_jacobian({1, HUGE_VAL}, 2), std::domain_error);
+}
+
+TEST_P(Higher, JacobianFollowsPointersInParametersAndResults) {
+  const auto j = directions::squared_jacobian({2, 9, {{3, 5}}, {7, 11}});
+  EXPECT_EQ(sg::flatten(j.value), (Reals{22, 3, 30, 7, 11}));
+  EXPECT_EQ(entries_of(j.J_layer),
+            (Reals{11, 0, 0, 0, 2, 0, 1, 0, 0, 0, 15, 10, 6, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1}));
+}
+
+TEST_P(Higher, EachElementGetsItsGradientFromOnePass) {
+  for (const std::size_t n : {3, 34}) {
+    const Reals p = wavy(n);
+    const auto X = rows_of(wavy(150 * n, 2), n);
+    const auto j = directions::scores_jacobian(p, X);
+    expect_close(sg::flatten(j.J_p),
+                 jacobian_at(p, [&](const Reals& x) { return sg::flatten(directions::scores(x, X)); }), 1e-7);
+  }
+  constexpr std::size_t n = 5, columns = 18;
+  const Reals w = wavy(16);
+  Reals expected(n * 2 * columns);
+  for (std::size_t i = 0; i < n; ++i) {
+    double* const first = &expected[2 * i * columns + 2];
+    first[i] = w[i + 1], first[i + 1] = w[i];
+    first[columns - 1] = w[i] * w[i + 1], first[columns + i] = 3 * w[i + 1], first[columns + i + 1] = 3 * w[i];
+  }
+  expect_close(sg::flatten(directions::pairs_jacobian({{7}, 3, w}, n).J_model), expected, 1e-7);
+}
+
+TEST_P(Higher, ArraysOfDataHaveColumnsOfZeros) {
+  const directions::Model model{{7}, 0, {2, 3}};
+  EXPECT_EQ(entries_of(directions::product_jacobian(model).J_model), (Reals{0, 0, 21, 14}));
+  EXPECT_EQ(entries_of(directions::product_hessian(model).hessian),
+            (Reals{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 7, 0, 0, 7, 0}));
+}
+
+TEST_P(Higher, HessianCarriesItsDirectionsTogether) {
+  const auto check = [](const Reals& p, const auto& h, auto gradient) {
+    expect_close(h.d_p, gradient(p).d_p, 1e-12);
+    expect_close(entries_of(h.hessian), jacobian_at(p, [&](const Reals& x) { return gradient(x).d_p; }), 1e-7);
+  };
+  for (const std::size_t n : {3, 34}) {
+    const Reals p = wavy(n);
+    const auto X = rows_of(wavy(300 * n, 2), n);
+    check(p, directions::fit_hessian(p, X), AT(directions::fit_grad, X));
+    check(p, directions::ending_hessian(p), AT(directions::ending_grad));
+  }
+}
+
+// The steps approach 1 / ((1 + p0) (1 + p1)).
+TEST_P(Higher, HessianOfALongLoopTakesOneDirectionAtATime) {
+  for (const int steps : {2'000, 300'000})
+    expect_close(entries_of(directions::decay_hessian({1, 3}, steps).hessian), {1. / 16, 1. / 64, 1. / 64, 1. / 64},
+                 1. / steps);
 }
 
 // 10 scale w0 w1^2

@@ -61,6 +61,16 @@ TEST(Loops, EntriesThatAreFinalOrOverwritten) {
   }
 }
 
+TEST(Loops, AStencilInVectorsThatSometimesNeedTheirGuards) {
+  for (const std::size_t side : {3, 21, 300})
+    for (const bool has_dry_cells : {false, true}) {
+      const Reals p = wavy(5 * side);
+      Reals dry(p.size());
+      for (std::size_t i = 0; has_dry_cells && i < dry.size(); i += 37) dry[i] = 1;
+      expect_matches(flow_grad(p, dry, side), p, [&](const auto& q) { return flow_of(q, dry, side); });
+    }
+}
+
 TEST(Loops, CandidatesThatAreNotChosen) {
   const Reals p = wavy(24);
   for (const std::size_t count : {12, 2004}) {

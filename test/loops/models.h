@@ -130,4 +130,29 @@ SG_DIFFERENTIABLE inline double all_series(const Reals& p, const std::vector<std
 }
 SG_DIFFERENTIABLE inline double formula(const Reals& p) { return formula_of(p); }
 
+template <class T> T root(const T& x) {
+  if constexpr (std::is_same_v<T, double>) return sqrt(x);
+  else return x > 0 ? sqrt(x) : T(0);
+}
+
+/// Steps of a stencil with many products, on a grid that `p` fills. Where `dry` is 1, a zero cancels an infinite slope.
+template <class T> T flow_of(const std::vector<T>& p, const Reals& dry, std::size_t side) {
+  std::vector<T> now = p, next = p;
+  for (int step = 0; step < 3; ++step) {
+    for (std::size_t row = 1; row + 1 < p.size() / side; ++row)
+      for (std::size_t i = row * side + 1; i + 1 < (row + 1) * side; ++i) {
+        const T across = now[i - 1] * now[i + 1] / (2 + now[i] * now[i]), along = now[i - side] * now[i + side];
+        next[i] = 0.5 * sin(across * along) + root((1 + along * along) * (1 - dry[i]));
+      }
+    std::swap(now, next);
+  }
+  T total = 0;
+  for (const T& cell : now) total = total + cell * cell;
+  return total;
+}
+
+SG_DIFFERENTIABLE inline double flow(const Reals& p, SG_CONST const Reals& dry, std::size_t side) {
+  return flow_of(p, dry, side);
+}
+
 } // namespace model

@@ -1,6 +1,7 @@
 #include "AD/Reverse/SaveValues.h"
 
 #include "AD/Reverse/MinCut.h"
+#include "Analysis/Sums.h"
 #include "IR/Clone.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -13,7 +14,7 @@ namespace {
 constexpr std::size_t mostInOnePush = 16;
 
 // Saving a byte costs as much as one op on reals. A snapshot takes a loop of its own, unless it serves many reads.
-constexpr std::int64_t perByte = 4, perOp = 4, perCopiedByte = 5, perReusedValue = 2;
+constexpr std::int64_t perByte = 4, perOp = 4, perQuotient = 16, perCopiedByte = 5, perReusedValue = 2;
 
 class BlockSaver {
 public:
@@ -46,8 +47,20 @@ private:
       return isInLoop(op->parent) && reloading.isUnchanged(load, load->address());
     }
     if (!op->isPure() || op->is<Elements, Varying>()) return false;
-    if (op->result()->type.isReal()) return isInLoop(op->parent) && !op->is<Math, Special, Div>();
+    if (op->is<Div>() && op->result()->type.isReal()) return recomputesQuotients;
+    if (op->result()->type.isReal()) return isInLoop(op->parent) && !op->is<Math, Special>();
     return llvm::none_of(op->operands, [](const Value* operand) { return operand->type.isReal(); });
+  }
+
+  // As the innermost loop of a nest does, unless it is part of an element, whose tape stays in the cache. Its
+  // iterations overlap, so even a division then costs less than the traffic.
+  bool savesToMemory() const {
+    const For* loop = forward->parent ? forward->parent->as<For>() : nullptr;
+    const Stage* stage = enclosingStage(forward);
+    return loop && isInLoop(loop->parent) && (!stage || stage->schedule == Schedule::blocks) &&
+           !loop->count()->isConstant() &&
+           llvm::all_of(llvm::seq(loop->carriedCount()), [&](unsigned k) { return isOnlyAddedTo(loop, k); }) &&
+           llvm::all_of(forward->ops, [](const Op* op) { return op->blocks.empty(); });
   }
 
   // A value enters a node if it is recomputed, and leaves it if it is there in the reverse sweep. So it is saved if the
@@ -61,7 +74,7 @@ private:
   };
   struct Member {
     Group* group;
-    std::int64_t distance;
+    Polynomial distance;
   };
 
   Node addNode(std::int64_t costToSave, std::int64_t costToCompute) {
@@ -72,8 +85,23 @@ private:
   }
   bool isCut(Node node) const { return !graph.isOnSinkSide(node.in) && graph.isOnSinkSide(node.out); }
 
+  // One copy of a whole array serves the reads of several rows. Otherwise each row is best copied as it is read.
+  void findWholeSnapshots() {
+    std::vector<std::pair<const Op*, Snapshot>> all;
+    for (Op* op : forward->ops)
+      if (const auto whole = op->is<Load>() ? snapshots.wholeOf(op->as<Load>()) : std::nullopt)
+        all.emplace_back(op, *whole);
+    for (const auto& [load, snapshot] : all)
+      for (const auto& [other, beside] : all) {
+        const auto distance = snapshot.distanceTo(beside);
+        if (distance && std::abs(distance->constant().value_or(INT64_MAX)) > farthestNeighbour)
+          wholeSnapshots.try_emplace(load, snapshot);
+      }
+  }
+
   std::optional<Member> joinSnapshot(Op* op) {
-    const auto snapshot = op->is<Load>() ? snapshots.of(op->as<Load>()) : std::nullopt;
+    if (!op->is<Load>()) return std::nullopt;
+    const auto snapshot = wholeSnapshots.contains(op) ? wholeSnapshots.at(op) : snapshots.of(op->as<Load>());
     if (!snapshot) return std::nullopt;
     for (Group& group : groups)
       if (const auto distance = group.snapshot.distanceTo(*snapshot)) return Member{&group, *distance};
@@ -93,9 +121,10 @@ private:
       members[value] = *member;
       inputs.push_back(member->group->node);
     }
-    const std::int64_t costToCompute = inputs.empty()                       ? MinCut::unlimited
-                                       : canCompute && value->type.isReal() ? perOp
-                                                                            : 1;
+    const std::int64_t costToCompute = inputs.empty() ? MinCut::unlimited
+                                       : canCompute && value->type.isReal()
+                                           ? (value->definedBy<Div>() ? perQuotient : perOp)
+                                           : 1;
     const Node node = nodes[value] = addNode(costToSave, costToCompute);
     for (const Node input : inputs) graph.addEdge(input.out, node.in);
     if (needed.contains(value)) graph.addEdge(node.out, MinCut::sink);
@@ -106,6 +135,7 @@ private:
     if (hasIndex) copies.map(forward->arguments[0], reverse->arguments[0]);
     Values values(llvm::drop_begin(forward->arguments, hasIndex ? 1 : 0));
     for (const Op* op : forward->ops) llvm::append_range(values, op->results);
+    findWholeSnapshots();
     for (Value* value : values) addToGraph(value);
     graph.solve();
 
@@ -113,9 +143,7 @@ private:
       if (!nodes.contains(value)) continue;
       if (isCut(nodes[value])) saved.push_back(value);
       if (!members.contains(value) || !graph.isOnSinkSide(nodes[value].in)) continue;
-      Snapshot& snapshot = members[value].group->snapshot;
-      snapshot.before = std::max(snapshot.before, -members[value].distance);
-      snapshot.after = std::max(snapshot.after, members[value].distance);
+      members[value].group->snapshot.neighbours.push_back(members[value].distance);
     }
     // Reals first, which keeps them aligned once they are tiles.
     llvm::stable_sort(saved, [](const Value* x, const Value* y) { return x->type.isReal() && !y->type.isReal(); });
@@ -164,9 +192,11 @@ private:
   llvm::DenseSet<const Value*> needed;
   MinCut graph;
   llvm::DenseMap<const Value*, Node> nodes;
+  llvm::DenseMap<const Op*, Snapshot> wholeSnapshots;
   std::deque<Group> groups;
   llvm::DenseMap<const Value*, Member> members; // of the loads that a snapshot could serve
   Values saved;
+  const bool recomputesQuotients = savesToMemory();
 };
 
 } // namespace

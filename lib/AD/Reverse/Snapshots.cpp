@@ -9,8 +9,6 @@ namespace {
 
 using Atom = Polynomial::Atom;
 
-constexpr std::int64_t farthestNeighbour = 8;
-
 // A checkpointed loop keeps nothing for all its steps.
 bool runsToItsEnd(const Op* loop) {
   return loop->is<For>() && !mayThrow(loop) && !containsOp<Checkpoint>(loop->body());
@@ -26,17 +24,36 @@ bool isKnownBefore(const Snapshot& snapshot, const Op* loop) {
                       [&](const Snapshot::Axis& axis) { return !isInside(axis.count, loop) && isKnown(axis.stride); });
 }
 
+std::size_t degreeOf(const Polynomial& x) {
+  std::size_t degree = 0;
+  for (const Polynomial::Term& term : x.terms()) degree = std::max(degree, term.atoms.size());
+  return degree;
+}
+
+// Whether a step of `stride` goes about as far as all the steps along the inner axis.
+bool follows(const Polynomial& stride, const Snapshot::Axis& inner) {
+  const Polynomial gap = stride - inner.stride * Footprint::Axis{inner.index, inner.count}.bound();
+  if (const auto whole = stride.constant()) return gap.constant() && 4 * std::abs(*gap.constant()) <= *whole;
+  return degreeOf(gap) < degreeOf(stride);
+}
+
+Value* leastOf(Builder& b, Value* x, Value* y) { return b.select(b.lt(y, x), y, x); }
+Value* greatestOf(Builder& b, Value* x, Value* y) { return b.select(b.lt(x, y), y, x); }
+
 } // namespace
 
-std::optional<std::int64_t> Snapshot::distanceTo(const Snapshot& other) const {
+std::optional<Polynomial> Snapshot::distanceTo(const Snapshot& other) const {
   const auto isSame = [](const Axis& x, const Axis& y) { return x.index == y.index && x.stride == y.stride; };
-  const auto bytes = (other.start - start).constant();
-  if (first != other.first || root != other.root || type != other.type || !bytes || *bytes % type.size() != 0 ||
+  const auto distance = (other.start - start).exactQuotient(type.size());
+  if (first != other.first || root != other.root || type != other.type || isWhole != other.isWhole || !distance ||
       !std::ranges::equal(axes, other.axes, isSame))
     return std::nullopt;
-  const bool areNeighbours =
-      !axes.empty() && axes[0].stride == 1 && std::abs(*bytes / type.size()) <= farthestNeighbour;
-  return *bytes == 0 || areNeighbours ? std::optional(*bytes / type.size()) : std::nullopt;
+  Polynomial rest = *distance;
+  for (const Axis& axis : llvm::reverse(llvm::ArrayRef(axes).take_front(isWhole ? axes.size() : 1))) {
+    const auto count = isWhole || axis.stride == 1 ? rest.roundedQuotient(axis.stride).constant() : 0;
+    if (count && std::abs(*count) <= farthestNeighbour) rest = rest - axis.stride * *count;
+  }
+  return rest == 0 ? distance : std::nullopt;
 }
 
 void Snapshot::take(Module& module) {
@@ -47,13 +64,22 @@ void Snapshot::take(Module& module) {
   for (Value* count : repeats) isRead = b.both(isRead, b.isPositive(count));
   for (const Axis& axis : axes) isRead = b.both(isRead, b.isPositive(axis.count));
 
-  Values counts;
+  Value *zero = b.zero(Scalar::I64), *lowest = zero, *highest = zero;
+  for (const Polynomial& distance : neighbours)
+    lowest = leastOf(b, lowest, valueOf(distance)), highest = greatestOf(b, highest, valueOf(distance));
+  Values counts; // of the loops that copy
   Value* entries = b.size(1);
   for (const Axis& axis : axes) {
-    steps.push_back(b.cast(entries, Scalar::I64));
-    counts.push_back(counts.empty() ? b.add(axis.count, b.size(before + after)) : axis.count);
-    entries = b.mul(entries, counts.back());
+    steps.push_back(isWhole ? valueOf(axis.stride) : b.cast(entries, Scalar::I64));
+    if (isWhole) {
+      Value* reach = b.mul(b.cast(b.sub(axis.count, b.size(1)), Scalar::I64), steps.back());
+      lowest = b.add(lowest, leastOf(b, zero, reach)), highest = b.add(highest, greatestOf(b, zero, reach));
+    }
+    Value* spread = b.cast(b.sub(highest, lowest), Scalar::U64);
+    if (isWhole) counts = {entries = b.add(spread, b.size(1))};
+    else entries = b.mul(entries, counts.emplace_back(counts.empty() ? b.add(axis.count, spread) : axis.count));
   }
+  origin = b.neg(lowest);
   copy = b.allocate(Region::tape, b.select(isRead, entries, b.size(0)), type.size())->result();
   copy->definedBy<Allocate>()->isCopy = true;
   copy->name = module.keep("saved_" + (root->name.empty() ? "values" : root->name).str());
@@ -67,15 +93,15 @@ void Snapshot::take(Module& module) {
     });
   };
   b.onlyIf(isRead, [&] {
-    const Polynomial bytes = start - before * type.size();
-    const auto whole = bytes.exactQuotient(type.size());
-    copyWithin(copyWithin, axes.size(), b.index(root, valueOf(whole.value_or(bytes)), whole ? type.size() : 1), copy);
+    const auto whole = start.exactQuotient(type.size());
+    Value* from = b.index(root, valueOf(whole.value_or(start)), whole ? type.size() : 1);
+    copyWithin(copyWithin, counts.size(), b.index(from, lowest, type.size()), copy);
   });
   first->parent->take(llvm::find(first->parent->ops, first) + (first->is<For>() ? 0 : 1), copying);
 }
 
-Value* Snapshot::address(Builder& b, llvm::function_ref<Value*(Value*)> indexFor, std::int64_t distance) const {
-  Value* position = b.integer(Scalar::I64, before + distance);
+Value* Snapshot::address(Builder& b, llvm::function_ref<Value*(Value*)> indexFor, const Polynomial& distance) const {
+  Value* position = b.add(origin, distance.build(b, std::identity()));
   for (const auto [axis, step] : llvm::zip(axes, steps))
     if (Value* index = indexFor(axis.index)) position = b.add(b.mul(b.cast(index, Scalar::I64), step), position);
   return b.index(copy, position, type.size());
@@ -111,7 +137,7 @@ Snapshots::Snapshots(const PointsTo& pointsTo) {
   }
 }
 
-Snapshot Snapshots::describe(Op* reader, const Access& access) const {
+Snapshot Snapshots::describe(Op* reader, const Access& access, bool isWhole) const {
   const Footprint footprint(reader, access);
   Snapshot best{reader, access.pointer, 0, access.type}, wider{reader, footprint.root, footprint.offset, access.type};
   const auto widen = [&](Value* index, Value* count) {
@@ -142,7 +168,14 @@ Snapshot Snapshots::describe(Op* reader, const Access& access) const {
     const std::size_t repeats = wider.repeats.size();
     wider.first = const_cast<Op*>(axis.loop);
     if (!widen(axis.index, axis.count) || !isKnownBefore(wider, axis.loop)) break;
-    if (access.matrix || best.first == reader || wider.repeats.size() > repeats) best = wider;
+    if (isWhole) {
+      const std::size_t depth = wider.axes.size();
+      if (!wider.repeats.empty() ||
+          !(depth == 1 ? wider.axes[0].stride == 1 : follows(wider.axes[depth - 1].stride, wider.axes[depth - 2])))
+        break;
+      wider.isWhole = depth > 1;
+    }
+    if (isWhole || access.matrix || best.first == reader || wider.repeats.size() > repeats) best = wider;
   }
   return best;
 }
@@ -153,6 +186,12 @@ std::optional<Snapshot> Snapshots::of(Load* load) const {
     return std::nullopt;
   const Snapshot snapshot = describe(load, load->effects().accesses[0]);
   return snapshot.first != load ? std::optional(snapshot) : std::nullopt;
+}
+
+std::optional<Snapshot> Snapshots::wholeOf(Load* load) const {
+  if (!of(load)) return std::nullopt;
+  const Snapshot snapshot = describe(load, load->effects().accesses[0], true);
+  return snapshot.isWhole ? std::optional(snapshot) : std::nullopt;
 }
 
 MatrixRef Snapshots::take(Builder& b, Op& reader, const MatrixRef& matrix) const {

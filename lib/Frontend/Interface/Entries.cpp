@@ -344,6 +344,7 @@ private:
     const QualType result = deliveredType(unit, function);
     entry.resultType = unit.spell.type(result);
     entry.hasAux = isRuntimeClass(result, "WithAux");
+    entry.givesShards = holdsShards(result);
     entry.isScalar = (entry.hasAux ? firstTemplateArgument(result) : result)->isRealFloatingType();
     if (!holdsReals(result) || result->isReferenceType())
       return refuse(function, "an entry point must return, by value, something that has a derivative");

@@ -32,6 +32,7 @@ public:
     together = unused("together");
     function = unused("function");
     device = unused("device");
+    directions = unused("directions");
     while (llvm::any_of(entry.parameters, [&](const Parameter& p) { return taken.contains(tangentPrefix + p.name); }))
       tangentPrefix += '_';
     while (llvm::any_of(taken.keys(), [&](llvm::StringRef name) { return name.ends_with(keptSuffix); }))
@@ -71,8 +72,8 @@ public:
         if (entry.wantsValue) defineValue(compiled.value, names);
         if (entry.wantsJvp) defineTangent(tangentSignature("jvp"), {compiled.jvp, nullptr}, names);
         if (entry.wantsHvp) defineTangent(tangentSignature("hvp"), compiled.hvp, names);
-        if (entry.wantsJacobian) defineJacobian();
-        if (entry.wantsHessian) defineHessian();
+        if (entry.wantsJacobian) defineJacobian(compiled, names);
+        if (entry.wantsHessian) defineHessian(compiled, names);
         if (!entry.isScalar) return;
         defineGradient(compiled.gradient, names);
         defineCheck();
@@ -480,18 +481,53 @@ private:
                    eachDifferentiable(("{3}." + prefix + "{0}").c_str()));
   }
 
-  void defineJacobian() {
+  // Defines a function that makes one pass of wide sweeps, and gives a lambda that calls it.
+  std::string defineWide(const std::string& kind, const std::string& name, const CompiledEntry::Pair& functions,
+                         bool hasTangents, Names& names) {
+    if (!functions.forward) return "nullptr";
+    const Signature signature{dense(kind).result, type(name), "::shardgrad::detail::Directions&", directions};
+    const auto eachShadow = [&](const char* format) {
+      std::size_t k = 0;
+      return each([&](const Parameter& p, std::size_t position) {
+        return p.gradientType.empty() ? "" : formatv(format, directions, k++, call, position).str();
+      });
+    };
+    usesDevice = false;
+    std::string arguments = after(call + ".tape(), " + call + (hasTangents ? ".value_place()" : ".place()"),
+                                  each([&](const Parameter& p, std::size_t) { return argument(p, packed(p)); }));
+    if (hasTangents) arguments = after(after(arguments, eachShadow("{0}.tangents[{1}].root()")), call + ".place()");
+    if (functions.backward) arguments = after(arguments, eachShadow("{0}.cotangents[{1}].reduced_in({2}.tape(), {3})"));
+    if (functions.backward && hasTangents)
+      arguments = after(arguments, shadowsInGradient("d_", entry.parameters.size()));
+
+    out << "SG_WRAPPER static " << head(signature, false) << " {\n" << beginCall(dense(kind));
+    out << (kind == "hessian" ? declareResult(signature.result) : declareResult(signature.result, {}));
+    out << formatv(
+        "  {0}.attempt([&] {{\n  ::shardgrad::detail::TangentCall<{1}> {2}({3});\n  {4}({5}, {0}.count, &{0});\n",
+        directions, entry.resultType, call, functions.backward ? sweeps + names.of(functions.backward) : "nullptr",
+        sweeps + names.of(functions.forward), arguments);
+    if (functions.backward) out << "  " << call << (hasTangents ? ".pull_back_one();\n" : ".run_reverse_sweep({});\n");
+    out << moveResultInto(gradient, hasTangents ? "value" : "result") << "  });\n"
+        << compareResults(gradient + ".value") << endCall(gradient);
+    return formatv("[&](auto& {0}) {{ return {1}({2}); }", directions, qualified(signature.name),
+                   after(directions, reusableArguments()));
+  }
+
+  void defineJacobian(const CompiledEntry& compiled, Names& names) {
+    const std::string columns = defineWide("jacobian", "sg_columns", compiled.wideJvp, true, names),
+                      rows = defineWide("jacobian", "sg_rows", compiled.wideVjp, false, names);
     out << head(dense("jacobian"), false) << " {\n" << declareResult(dense("jacobian").result, {});
-    out << formatv("  ::shardgrad::detail::fill_jacobians({0}, std::tie({1}),\n    {2},\n    {3},\n    {4});\n",
-                   gradient, eachDifferentiable("{2}.J_{0}"), calling(tangentSignature("jvp")), calling(vjp()),
-                   after(tying("d_"), eachDifferentiable("{0}")))
+    out << formatv("  ::shardgrad::detail::Jacobians({0}).fill(\n    {1},\n    {2},\n    {3},\n    {4},\n    {5});\n",
+                   after(gradient + ", std::tie(" + eachDifferentiable("{2}.J_{0}") + ")", eachDifferentiable("{0}")),
+                   calling(tangentSignature("jvp")), calling(vjp()), tying("d_"), columns, rows)
         << "  return " << gradient << ";\n}\n\n";
   }
 
-  void defineHessian() {
+  void defineHessian(const CompiledEntry& compiled, Names& names) {
+    const std::string rows = defineWide("hessian", "sg_curvature", compiled.wideHvp, true, names);
     out << head(dense("hessian"), false) << " {\n" << declareResult(dense("hessian").result);
-    out << formatv("  ::shardgrad::detail::fill_hessian({0},\n    {1},\n    {2},\n    {3});\n", gradient,
-                   calling(tangentSignature("hvp")), tying("d_"), after(tying("h_"), eachDifferentiable("{0}")))
+    out << formatv("  ::shardgrad::detail::fill_hessian({0},\n    {1},\n    {2},\n    {3},\n    {4});\n", gradient,
+                   calling(tangentSignature("hvp")), tying("d_"), tying("h_"), after(rows, eachDifferentiable("{0}")))
         << "  return " << gradient << ";\n}\n\n";
   }
 
@@ -513,8 +549,8 @@ private:
   const Entry& entry;
   llvm::raw_ostream& out;
   llvm::StringSet<> taken;
-  std::string inner, gradient, call, together, function, device, sweeps, tangentPrefix = "tangent_",
-                                                                         keptSuffix = "_kept";
+  std::string inner, gradient, call, together, function, device, directions, sweeps, tangentPrefix = "tangent_",
+                                                                                     keptSuffix = "_kept";
   std::vector<std::string> globals;
   bool isCollective = false, hasOwnCotangents = false, usesDevice = false;
 };

@@ -326,6 +326,8 @@ Term Expressions::compute(const Op* op) {
   if (op->is<FusedSeed>()) return {"fused_seed(worker, " + list(op->operands) + ")"};
   if (op->is<Splat>()) return {typeOf(result) + "(" + alike(0).text + ")"};
   if (op->is<Insert>()) return {"insert(" + alike(0).text + ", " + of(op->operands[1]) + ", " + alike(2).text + ")"};
+  if (op->is<VectorWidth>()) return {"std::size_t{N}"};
+  if (op->is<LoadVector>()) return call("load<" + spell(result->type) + ">", op);
   if (op->is<SumArray>()) return call("sum_of_terms<" + spell(result->type) + ">", op);
   // Any other op is the runtime's function of the same name.
   const Term called = call(op->info().name, op);

@@ -51,7 +51,8 @@ std::vector<Function*> functionsOf(llvm::ArrayRef<CompiledEntry> entries) {
   for (const CompiledEntry& compiled : entries)
     for (Function* root :
          {compiled.gradient.forward, compiled.gradient.backward, compiled.pullback.forward, compiled.pullback.backward,
-          compiled.value, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward})
+          compiled.value, compiled.jvp, compiled.hvp.forward, compiled.hvp.backward, compiled.wideJvp.forward,
+          compiled.wideVjp.forward, compiled.wideVjp.backward, compiled.wideHvp.forward, compiled.wideHvp.backward})
       if (root) functions.set_union(reachableFrom(root));
   return functions.takeVector();
 }
@@ -89,7 +90,8 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   includeFor("ad/notes.h", [](const Op* op) { return op->is<Launch>(); });
   includeFor("ad/messages.h", [](const Op* op) { return isCallOf(op, {RuntimeFunction::track_messages}); });
   includeFor("ad/own_cotangents.h", [](const Op* op) { return isCallOf(op, {RuntimeFunction::keep_own_cotangents}); });
-  includeFor("ad/tiles.h", [](const Op* op) { return op->is<Stage>() && op->blocks.size() > 1; });
+  includeFor("ad/tiles.h",
+             [](const Op* op) { return op->is<VectorWidth>() || (op->is<Stage>() && op->blocks.size() > 1); });
   includeFor("linalg/matrix.h", [](const Op* op) { return op->is<MatrixOp>(); });
   includeFor("simd/multiply_matrices.h", [](const Op* op) { return op->is<MultiplyMatrices>(); });
   includeFor("simd/contract.h", [](const Op* op) { return op->is<Contract>(); });
@@ -105,6 +107,8 @@ std::string emitSource(const OutputNames& names, llvm::ArrayRef<CompiledEntry> e
   const std::string scope = scopeFor(names, entries);
   if (!launches.empty()) declareKernels(launches, scope, out);
   out << "namespace {\nnamespace " << scope << " {\n\ntemplate <class T> struct Fields;\n\n";
+  if (llvm::any_of(functions, [](const Function* each) { return containsOp<VectorWidth>(each->body); }))
+    out << "constexpr int N = native_lanes<double>; // outside tiles\n\n";
   emitFields(interface.compared, out);
   if (!launches.empty()) defineNotes(scope, out);
   Names variables = emitFunctions(functions, {interface.isReserved, names.hasLineDirectives}, out);

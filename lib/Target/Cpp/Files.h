@@ -16,7 +16,8 @@ struct CompiledEntry {
   Pair pullback; // which may outlive the caller's data; often the same functions
   Function *value = nullptr, *jvp = nullptr;
   Pair hvp = {};
-  bool rereadsShards = false; // in the pullback: a step that runs again does, and a custom rule may
+  Pair wideJvp = {}, wideVjp = {}, wideHvp = {}; // for many directions at once, where that is possible
+  bool rereadsShards = false;                    // in the pullback: a step that runs again does, and a custom rule may
 };
 
 // Each path is as an #include in the output folder would spell it.

@@ -39,7 +39,7 @@ bool Inlining::shouldInline(const Op* op) const {
   if (!isIdentity(op) && (!(op->isPure() || op->is<Load>()) || op->is<Elements>())) return false;
   const Value* result = op->result();
   const llvm::ArrayRef<Use> all = usesOf(result);
-  if (all.empty() || (onlyAddsOffset(op) && result->type.isPointer())) return true;
+  if (all.empty() || op->is<VectorWidth>() || (onlyAddsOffset(op) && result->type.isPointer())) return true;
   if (!result->name.empty() || op->is<ThreadCopy, SparseCopy, Splat>()) return false;
   const bool onlyChangesSign = op->is<Cast>() && result->type == Scalar::I64 && op->operands[0]->type == Scalar::U64;
   const bool isFixedElement = op->is<Index>() && op->as<Index>()->isPlain() && op->operands[1]->isConstant();

@@ -27,7 +27,7 @@ bool isLong(const Block* block, std::size_t longest) {
 
 // Whether it lasts to the end of its block, or leaves the function that it is in.
 bool cannotBeOutlined(const Op* op) {
-  if (endsWithBlock(op) || op->is<Guard, Bail, Launch>() || op->effects().neverReturns) return true;
+  if (endsWithBlock(op) || op->is<Guard, Bail, Launch, VectorWidth>() || op->effects().neverReturns) return true;
   return !op->is<Stage>() && llvm::any_of(op->blocks, containsOp<Bail>);
 }
 

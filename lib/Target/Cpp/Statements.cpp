@@ -56,6 +56,8 @@ struct Draft {
 
 constexpr std::size_t mostSums = 64;
 
+std::int64_t sumCount(const Stage* stage) { return std::ssize(stage->sums()) + stage->spareSums; }
+
 class StatementWriter {
 public:
   StatementWriter(const Function& function, Draft& draft)
@@ -216,6 +218,9 @@ private:
       return defineAll(op, (primitive->recorded ? "record_rule<" : "apply_rule<") + ruleAndArguments(primitive) +
                                ">(tape, {" + e.typedList(op->operands) + "})");
     if (const Message* message = op->as<Message>()) return writeMessage(message);
+    if (const AddToSpareSum* addition = op->as<AddToSpareSum>())
+      return line("worker.sums[" + llvm::Twine(sumCount(enclosingStage(op->parent)) - 1) + " - " +
+                  e.term(addition->position()).within(Term::Multiplicative) + "] += " + e.of(addition->term()) + ";");
     if (op->is<Push>()) return line("tape.push(" + e.typedList(op->operands) + ");");
     if (op->is<Pop>()) {
       for (const Value* result : op->results)
@@ -521,7 +526,7 @@ private:
   }
 
   void writeStage(const Stage* stage) {
-    std::string options = ".sums = " + std::to_string(stage->sums().size());
+    std::string options = ".sums = " + std::to_string(sumCount(stage));
     if (!stage->adjoint) {
       options += ", .schedule = Schedule::" + (stage->threaded ? "team"
                                                : stage->raised ? "loop"
@@ -539,6 +544,7 @@ private:
     if (stage->sparse) options += ", .sparse = true";
     if (stage->isNested()) options += ", .is_nested = true";
     if (!stage->raised && !anyOp(stage->body(), mayFail)) options += ", .never_fails = true";
+    if (stage->givesResult) options += ", .gives_result = true";
     for (const Op* op : stage->body()->ops)
       if (op->is<FusedSeed>()) options += ", .lowest_exponent = " + std::to_string(op->as<FusedSeed>()->lowestExponent);
     if (stage->kernel()) options += ", .on_device = as<KernelCall>(" + e.of(stage->kernel()) + ")";
@@ -595,7 +601,7 @@ bool needsTape(const Function& function) {
              (op->is<RuntimeCall>() && op->as<RuntimeCall>()->context() != RuntimeContext::Nothing);
     if (op->is<Loop>()) return op->as<Loop>()->rewindsTape;
     return op->is<Elements, ThreadCopy, Delete>() ||
-           (op->effect() == Effect::Ordered && !op->is<Fail, MapArray, FetchBelow, RequireData>());
+           (op->effect() == Effect::Ordered && !op->is<Fail, MapArray, FetchBelow, StoreVector, RequireData>());
   });
 }
 

@@ -1,4 +1,4 @@
-// The ops that only a tile has. The C++ target calls the runtime function of each one's name.
+// The ops that only tiles and vector loops have. The C++ target calls the runtime function of each one's name.
 #pragma once
 
 #include "Ops/Ops.h"
@@ -44,6 +44,25 @@ struct LaneMax final : GeneratedOp {
 struct LaneSum final : GeneratedOp {
   DECLARE_OP;
   OPERAND(0, Real, tile);
+};
+
+// The lanes of values outside tiles, which are those of one vector of doubles.
+struct VectorWidth final : GeneratedOp {
+  DECLARE_OP;
+};
+
+// Each moves consecutive scalars, one for each of those lanes.
+struct LoadVector final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Pointer, address);
+  void declareEffects(Effects& e) const override { e.readsUnlisted(); }
+};
+
+struct StoreVector final : GeneratedOp {
+  DECLARE_OP;
+  OPERAND(0, Pointer, address);
+  OPERAND(1, Any, vector);
+  void declareEffects(Effects& e) const override { e.isOrdered(), e.writesUnlisted = true; }
 };
 
 // Reads or adds to some adjacent reals for each lane.
@@ -109,7 +128,7 @@ struct MultiplyMatrices final : GeneratedOp {
 // Its input, in a variable that is made just here. A lambda's captures are in memory, which any store might change.
 struct OwnCopy final : GeneratedOp {
   DECLARE_OP;
-  OPERAND(0, Real, input);
+  OPERAND(0, Any, input);
   void declareEffects(Effects& e) const override { e.readsUnlisted(); }
 };
 

@@ -16,7 +16,7 @@ void saveInArrays(Module& module, llvm::ArrayRef<Function*> functions);
 // Turns each loop of products of a matrix and a vector, outside the tiles, into products of two matrices.
 bool joinProducts(Module& module, Function& function, Diagnostics& diagnostics);
 // Splits each splittable loop into loops whose iterations are independent, for when its arrays do not overlap.
-bool splitLoops(Module& module, Function& function);
+bool splitLoops(Module& module, Function& function, bool mayUseLanes);
 // Has each independent loop compute its <cmath> calls ahead, for a segment of its iterations at a time.
 bool vectorizeMath(Module& module, Function& function);
 // Whether that would leave no call in this loop.

@@ -10,6 +10,7 @@
 #include "Analysis/Sums.h"
 #include "IR/Clone.h"
 #include "Target/Simd/Passes.h"
+#include "Target/Simd/UnguardedVectors.h"
 #include "Transforms/Loops/LoopNest.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -25,7 +26,7 @@ namespace {
 constexpr std::int64_t segmentLength = 256, fewestIterations = 12;
 // An adjoint goes down through memory, as the processor can foresee, in blocks of iterations that go up, as vectors do.
 // Saved values come from far away, so they are fetched ahead.
-constexpr std::int64_t blockLength = 16, fetchAhead = 2048, cacheLine = 64;
+constexpr std::int64_t blockLength = 16, fetchAhead = 2048, fetchAheadOfMany = 512, cacheLine = 64;
 constexpr std::size_t mostChecks = 256, mostKeptTerms = 32;
 
 // All that an iteration does at one address.
@@ -55,7 +56,8 @@ bool isSaved(const Stream& stream) {
 class LoopSplitter {
 public:
   // The builder is in front of the loop, which is in no block.
-  LoopSplitter(Builder& b, For* loop) : b(b), loop(loop), count(loop->count()) {}
+  LoopSplitter(Builder& b, For* loop, bool mayUseLanes)
+      : b(b), loop(loop), count(loop->count()), usesLanes(mayUseLanes) {}
 
   // Appends what replaces the loop and returns true, or leaves only dead code.
   bool run() {
@@ -68,6 +70,8 @@ public:
     if (!isSafe) isSafe = checkOverlaps(true);
     if (!isSafe) return false;
     isSafe->nameIfUnnamed("are_apart");
+    const auto isConsecutive = [](const auto& each) { return each.second.stride == 0 || each.second.stride == 1; };
+    usesLanes = usesLanes && llvm::all_of(streams, isConsecutive) && gainsFromUnguardedVectors(loop);
 
     b.within(b.createAlternative(isSafe, loop), [&] { b.block->yields = writeSegments(); });
     return true;
@@ -195,19 +199,44 @@ private:
     return b.mul(isAdjoint() ? b.sub(b.sub(pieces->count(), b.size(1)), turn) : turn, b.size(length));
   }
 
+  // Whole vectors run until one needs its guards. The loop's own body takes the iterations that are then left.
+  Values writeVectors(Value* first, Value* length) {
+    Value* width = b.compute<VectorWidth>({}, Scalar::U64);
+    If* hasOne = b.createIf(b.le(width, length));
+    hasOne->blocks[1]->yields = {length};
+    b.within(hasOne->body(), [&] {
+      While* vectors = b.create<While>({});
+      b.module.addBlock(vectors)->yields = {nullptr};
+      Value* left = vectors->carried(vectors->addCarried(b.module, length, "left"));
+      b.within(vectors->body(), [&] {
+        Value *fewer = b.sub(left, width), *start = isAdjoint() ? fewer : b.sub(length, left);
+        if (isAdjoint()) fetchAllStreams(first, start);
+        writeIterations(first, start, width);
+        Value* succeeds = replaceWithVector(b, b.block->ops.back()->as<For>());
+        b.block->yields = {b.both(succeeds, b.le(width, fewer)), b.select(succeeds, fewer, left)};
+      });
+      b.block->yields = vectors->results;
+    });
+    Value* left = b.module.addResult(hasOne, Scalar::U64, "left");
+    const Values sums = writeIterations(first, isAdjoint() ? b.size(0) : b.sub(length, left), left);
+    b.block->ops.back()->as<For>()->independent = false;
+    return sums;
+  }
+
   // Returns the terms of each carried sum.
   Values writeBlocks(Value* first, Value* length) {
+    if (usesLanes) return writeVectors(first, length);
     if (!isAdjoint()) return writeIterations(first, b.size(0), length);
     Value *whole = b.div(length, b.size(blockLength)), *rest = b.mul(whole, b.size(blockLength));
-    fetchSavedValues(b.add(first, rest));
-    Values sums = writeIterations(b.add(first, rest), rest, b.sub(length, rest));
+    fetchSavedValues(first, rest);
+    Values sums = writeIterations(first, rest, b.sub(length, rest));
     const For* blocks = b.createFor(whole, "block");
     b.within(blocks->body(), [&] {
       Value* start = startOfPiece(blocks, blockLength);
       start->nameIfUnnamed("block_offset");
       whole->nameIfUnnamed("blocks");
-      fetchSavedValues(b.add(first, start));
-      writeIterations(b.add(first, start), start, b.size(blockLength));
+      fetchSavedValues(first, start);
+      writeIterations(first, start, b.size(blockLength));
     });
     return sums;
   }
@@ -218,7 +247,7 @@ private:
       if (use->type.isReal() && !use->isConstant() && !isInside(use, loop) && invariants[use] == use)
         invariants.map(use, b.create<OwnCopy>(use, use->type)->result());
     });
-    if (!isAdjoint() && keptTerms() == 0) return writeIterations(b.size(0), b.size(0), count);
+    if (!isAdjoint() && keptTerms() == 0) return writeBlocks(b.size(0), count);
     For* segments = b.createFor(b.div(b.add(count, b.size(segmentLength - 1)), b.size(segmentLength)), "segment");
     b.within(segments->body(), [&] {
       Value *first = startOfPiece(segments, segmentLength), *rest = b.sub(count, first);
@@ -238,14 +267,27 @@ private:
     return segments->results;
   }
 
-  void fetchSavedValues(Value* iteration) {
+  void fetchSavedValues(Value* first, Value* start) {
     llvm::SmallPtrSet<const Value*, 4> fetched;
     for (const auto& [address, stream] : streams) {
       const Value* root = rootOf(address);
       const bool isInArray = isCallOf(root->op, {RuntimeFunction::push_array, RuntimeFunction::pop_array});
       if (!isInArray && !(isSaved(stream) && fetched.insert(root).second)) continue;
       for (std::int64_t offset = 0; offset < blockLength * stream.step(); offset += cacheLine)
-        b.create<FetchBelow>({at(stream, iteration), b.size(fetchAhead - offset)});
+        b.create<FetchBelow>({within(stream, first, start), b.size(fetchAhead - offset)});
+    }
+  }
+
+  // The processor follows only so many by itself.
+  void fetchAllStreams(Value* first, Value* start) {
+    Values fetched;
+    for (const auto& [address, stream] : streams) {
+      const auto isNear = [&](Value* other) {
+        return std::abs(distanceBetween(other, stream.base).value_or(cacheLine)) < cacheLine;
+      };
+      if (stream.stride == 0 || llvm::any_of(fetched, isNear)) continue;
+      b.create<FetchBelow>({within(stream, first, start), b.size(fetchAheadOfMany)});
+      fetched.push_back(stream.base);
     }
   }
 
@@ -267,10 +309,15 @@ private:
   }
 
   // Each address is read at most once, and written once at the end. Returns the terms of each carried sum.
-  Values writeIterations(Value* first, Value* firstInSegment, Value* length) {
+  // They begin `start` into the segment that begins at `first`.
+  Values writeIterations(Value* first, Value* start, Value* length) {
     Values sums;
     kept.clear();
-    writeIndependent(length, [&](Value* position) {
+    // g++ vectorises best from an address for each block. Otherwise those cost more than the work.
+    Value *origin = usesLanes ? b.size(0) : start, *shift = usesLanes ? start : b.size(0);
+    first = b.add(first, origin);
+    writeIndependent(length, [&](Value* index) {
+      Value* position = b.add(shift, index);
       Value* iteration = b.add(first, position);
       Cloner copies = invariants;
       copies.map(loop->index(), iteration);
@@ -294,10 +341,10 @@ private:
         }
       }
       for (const auto& [address, stream] : streams) {
-        if (stream.isDeferred) termsFor[address] = keep(contents[address], firstInSegment, position);
+        if (stream.isDeferred) termsFor[address] = keep(contents[address], origin, position);
         else if (stream.writes()) b.store(within(stream, first, position), contents[address]);
       }
-      for (Value* sum : loop->body()->yields) sums.push_back(keep(copies[sum], firstInSegment, position));
+      for (Value* sum : loop->body()->yields) sums.push_back(keep(copies[sum], origin, position));
     });
     return sums;
   }
@@ -318,6 +365,7 @@ private:
   Builder& b;
   For* loop;
   Value* count;
+  bool usesLanes;
   Cloner invariants{b.module};
   llvm::MapVector<Value*, Stream> streams;
   Block termStorage; // until it goes to the start of the block
@@ -336,7 +384,7 @@ bool onlyFills(const For* loop) {
 
 } // namespace
 
-bool splitLoops(Module& module, Function& function) {
+bool splitLoops(Module& module, Function& function, bool mayUseLanes) {
   Builder b(module, function.body);
   bool changed = false;
   b.rewriteAll(function.body, [&](Op* op) {
@@ -344,7 +392,7 @@ bool splitLoops(Module& module, Function& function) {
     if (loop && loop->reversed && onlyFills(loop)) loop->reversed = false, changed = true;
     const bool isSplittable = loop && std::exchange(loop->splittable, false);
     changed |= isSplittable;
-    if (!isSplittable || !LoopSplitter(b, loop).run()) b.block->append(op);
+    if (!isSplittable || !LoopSplitter(b, loop, mayUseLanes).run()) b.block->append(op);
   });
   return changed;
 }

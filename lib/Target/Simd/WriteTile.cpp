@@ -138,6 +138,7 @@ private:
     if (const Push* push = op->as<Push>(); push && !memory.pointsTo.popsOf(push).empty())
       for (const auto [operand, result] : llvm::zip(operands, memory.pointsTo.popsOf(push).front()->results))
         operand = uniformity.varies(result) ? splat(operand) : operand;
+    if (op->is<AddToSpareSum>()) operands[1] = b.compute<LaneSum>(orZero(valid, splat(operands[1])), Scalar::F64);
     Contract* product = copyWith(op, operands)->as<Contract>();
     if (!product) return;
     for (const Contract::Role role : Contract::roles)
@@ -299,6 +300,7 @@ private:
     for (Value* initial : initials) wideInitials.push_back(diverges ? splat(initial) : nullptr);
     Loop* loop = b.createLike(op, counted ? Values{diverges ? largest(count) : count} : Values());
     loop->results.clear();
+    if (counted) loop->as<For>()->independent = false; // its values are vectors already
     b.module.addBlock(loop);
     if (counted) copies.map(counted->index(), b.module.addArgument(loop->body(), Scalar::U64, counted->index()->name));
     else loop->body()->yields = {nullptr};

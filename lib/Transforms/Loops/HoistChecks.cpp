@@ -1,6 +1,7 @@
 // A check that each iteration makes is made in front of the loop, for the first and the last. That is the same if the
 // iterations that pass it are consecutive, as they are for an index that moves in equal steps.
 #include "Analysis/Precomputer.h"
+#include "Transforms/Loops/InspectNests.h"
 #include "Transforms/Passes.h"
 
 #include <set>
@@ -16,13 +17,18 @@ public:
   LoopChecks(Builder& b, const BlockOp* loop)
       : b(b), loop(loop), index(loop->is<For>() ? loop->as<For>()->index() : nullptr) {}
 
-  bool hoistAll() {
+  // With `aliasing`, it also inspects nests.
+  bool hoistAll(Aliasing* aliasing) {
     bool isReached = true; // in every iteration, unless the call fails anyway
-    return std::erase_if(loop->body()->ops, [&](const Op* op) {
-             if (failureOf(op)) return isLoopsOwnTest(op->as<If>()) || (isReached && hoist(op->as<If>()));
-             isReached = isReached && !throwsOtherwise(op);
-             return false;
-           }) > 0;
+    bool hasInspected = false;
+    return std::erase_if(loop->body()->ops,
+                         [&](Op* op) {
+                           if (failureOf(op)) return isLoopsOwnTest(op->as<If>()) || (isReached && hoist(op->as<If>()));
+                           isReached = isReached && !throwsOtherwise(op);
+                           hasInspected |= isReached && aliasing && inspectInFront(b, loop, op, *aliasing);
+                           return false;
+                         }) > 0 ||
+           hasInspected;
   }
 
 private:
@@ -109,12 +115,13 @@ bool removeRepeated(Block* block, Outcomes passed) {
   return changed;
 }
 
-bool hoistFromLoops(Module& module, Function& function, bool leavesBodies) {
+bool hoistFromLoops(Module& module, Function& function, bool leavesBodies, Aliasing* aliasing = nullptr) {
   if (!containsOp<Fail>(function.body)) return false;
   bool changed = removeRepeated(function.body, {});
   Builder b(module, nullptr);
   b.rewriteAll(function.body, [&](Op* op) {
-    if (op->is<Loop>() || (leavesBodies && op->is<Stage>())) changed |= LoopChecks(b, op->as<BlockOp>()).hoistAll();
+    if (op->is<Loop>() || (leavesBodies && op->is<Stage>()))
+      changed |= LoopChecks(b, op->as<BlockOp>()).hoistAll(aliasing);
     b.block->append(op);
   });
   return changed;
@@ -126,9 +133,15 @@ bool hoistChecks(Module& module, Function& function) { return hoistFromLoops(mod
 
 bool hoistChecksFromBodies(Module& module, Function* entry) {
   // What a body throws reaches all ranks. Outside one, all must find it for themselves.
-  if (anyReachableOp(entry, [](const Op* op) { return op->effects().varies; })) return false;
+  const bool leavesBodies = !anyReachableOp(entry, [](const Op* op) { return op->effects().varies; });
+  // Nests are inspected only once all that can be is checked by its ends.
+  const auto inspect = [&] {
+    Aliasing aliasing(*entry);
+    return hoistFromLoops(module, *entry, leavesBodies, &aliasing);
+  };
   bool changed = false;
-  for (; hoistFromLoops(module, *entry, true); changed = true) optimize(module, *entry);
+  for (; containsOp<Fail>(entry->body) && (hoistFromLoops(module, *entry, leavesBodies) || inspect()); changed = true)
+    optimize(module, *entry);
   return changed;
 }
 

@@ -2,6 +2,7 @@
 // array with a place for each. A branch or a loop that holds a barrier is taken alike by all, so it stays outside.
 #include "Transforms/Teams/SpreadTeam.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/MathExtras.h>
 
 namespace sgc {

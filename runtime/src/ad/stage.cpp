@@ -4,6 +4,7 @@
 #include "ad/noted.h"
 #include "ad/seams.h"
 #include "ad/sparse_reduction.h"
+#include "ad/stage_tap.h"
 #include "ad/team_plan.h"
 #include "exec/session.h"
 
@@ -328,10 +329,32 @@ bool suits_persistent_copies(const Stage& stage, std::span<const ReducedShadow> 
          (stage.schedule != Schedule::chunks || count >= reals_that_outweigh(stage.layout));
 }
 
+Stage& run_tapped(Tape& tape, Stage& stage, const StageOptions& options, Body body) {
+  const std::vector<ReducedShadow> shadows = with_parameters(tape, stage);
+  stage.sums = options.sums;
+  stage.totals.assign(options.sums + total_count(shadows), 0);
+  const auto run_each_alone = [&](Worker& worker) {
+    for (Worker alone = worker; alone.end > worker.begin; --alone.end) {
+      alone.begin = alone.end - 1;
+      body(alone);
+      worker.copies.flush();
+      tape.tap->take(alone.begin, worker.sums);
+      std::fill_n(worker.sums, stage.totals.size(), 0);
+    }
+  };
+  if (tape.tap->begin(options.sums, shadows, stage.totals))
+    run_elements({stage, options, shadows, run_each_alone, nullptr, true, tape}, 0);
+  add_totals(shadows, stage.totals.data() + options.sums, 1);
+  return stage;
+}
+
 Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body body, const TileBody* tile_body) {
   if (!in_body() && (!stage.saved.empty() || tape.depends_on_chunks) && stage.cut != way_of_cutting(stage))
     throw std::logic_error(
         "shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
+  // What tiles have saved cannot be read an element at a time.
+  if (tape.tap && options.gives_result && (stage.saved.empty() || !tile_body))
+    return run_tapped(tape, stage, options, body);
   std::vector<ReducedShadow> dense = with_parameters(tape, stage);
   stage.huge = set_huge_aside(tape, dense, stage, options);
   const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &ReducedShadow::owner));
@@ -389,6 +412,10 @@ void defer_elements(const Worker& worker, std::size_t begin, std::size_t end) {
 }
 
 double total_of(const Stage& stage, std::size_t sum) { return stage.totals[sum]; }
+
+double spare_sum(const void* stage, std::size_t position) {
+  return as<Stage>(stage)->totals[as<Stage>(stage)->sums - 1 - position];
+}
 
 double seed_of(const void* stage) { return as<Stage>(stage)->seed; }
 

@@ -67,7 +67,7 @@ template <class T> constexpr unsigned reals_within() {
 
 /// Lists the storage of each vector or matrix and each node of a map within a parameter's gradient. Shards are not
 /// replicated, so they stay out.
-template <class T> void reduce_storage(ReducedShadows& shadows, int site, const T& d) {
+template <class T> void reduce_storage(auto& shadows, int site, const T& d) {
   if constexpr (OwnsArray<T> && holds_reals<T>())
     shadows.add(site, address(origin_of(d)), array_of(d).size_bytes(), reals_within<ItemOf<T>>(),
                 Owner::storage_in_parameter);
@@ -189,12 +189,12 @@ public:
 
   /// Runs the reverse sweep of a scalar, with a cotangent of 1.
   void pull_back_one();
+  /// `seeds` has a cotangent for each of this rank's reals of the result, or none.
+  void run_reverse_sweep(std::span<const double> seeds);
 
 protected:
   explicit CallBase(ReverseSweep sweep);
   ~CallBase();
-
-  void run_reverse_sweep(std::span<const double> seeds);
 
   /// `owner`, or a view of it that lasts as long as the call.
   template <class X> X& passed_for(Owned<X>& owner) {

@@ -12,6 +12,9 @@ class Recording {
 public:
   /// Of the call and its arguments, or 0 if it ran on one rank alone.
   std::uint64_t digest = 0;
+  CallBase* call = nullptr;
+  /// The shadow of each parameter, by its position. Null for data.
+  std::vector<void*> cotangents;
 };
 
 template <class R> class Pullback : public Recording, public Call<R> {
@@ -48,7 +51,7 @@ public:
 
   /// Makes the shadow of the parameter at `position`, which is zero between runs.
   template <class X> [[gnu::noinline]] Argument own_shadow(int position, const X& x);
-  template <class D> D& cotangent(std::size_t position) { return *as<D>(cotangents_[position]); }
+  template <class D> D& cotangent(std::size_t position) { return *as<D>(cotangents[position]); }
   /// Returns that shadow's value, and clears it.
   template <class D> [[gnu::noinline]] D take_cotangent(std::size_t position);
 
@@ -56,16 +59,16 @@ public:
   [[gnu::noinline]] void pull_back(const Value& d_value);
 
 private:
-  std::vector<void*> cotangents_;
   Value shape_{};
   bool is_running_ = false;
 };
 
 template <class R> Pullback<R>& Pullback<R>::start(std::shared_ptr<Recording>& owner, ReverseSweep sweep) {
-  const auto call = std::make_shared<Pullback>(sweep);
-  call->tape().outlives_arguments = true;
-  owner = call;
-  return *call;
+  const auto made = std::make_shared<Pullback>(sweep);
+  made->tape().outlives_arguments = true;
+  made->call = made.get();
+  owner = made;
+  return *made;
 }
 
 template <class R> template <class X> const X& Pullback<R>::keep(const X& x) {
@@ -76,8 +79,8 @@ template <class R> template <class X> const X& Pullback<R>::keep(const X& x) {
 template <class R> template <class X> Argument Pullback<R>::own_shadow(int position, const X& x) {
   auto& d = this->tape().template make<Owned<X>>(blank_gradient<Owned<X>>(x));
   const auto index = static_cast<std::size_t>(position);
-  if (cotangents_.size() <= index) cotangents_.resize(index + 1);
-  cotangents_[index] = std::addressof(d);
+  if (cotangents.size() <= index) cotangents.resize(index + 1);
+  cotangents[index] = std::addressof(d);
   return this->shadow(position, x, d);
 }
 

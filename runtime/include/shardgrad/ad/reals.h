@@ -49,7 +49,10 @@ void for_each_active_part([[maybe_unused]] F&& visit, [[maybe_unused]] T& x, [[m
 
 /// Calls `visit(reals, count, shadows)` for each run of reals in `x`, in order. `shadow` has the layout of `x`, but
 /// may hold only its reals and pointers. Where it has no such place, `shadows` is null. To read either, `fetch` it.
-template <class T, class F> void for_each_run(const T& x, [[maybe_unused]] void* shadow, [[maybe_unused]] F& visit) {
+/// A wide shadow has its offsets multiplied by `width`.
+template <class T, class F>
+void for_each_run(const T& x, [[maybe_unused]] void* shadow, [[maybe_unused]] F& visit,
+                  [[maybe_unused]] std::size_t width = 1) {
   if constexpr (std::is_floating_point_v<T>) {
     visit(&x, std::size_t{1}, as<T>(shadow));
   } else if constexpr (Container<T> && ArrayOfReals<T>) {
@@ -59,16 +62,17 @@ template <class T, class F> void for_each_run(const T& x, [[maybe_unused]] void*
     const void* origin = std::addressof(x);
     if constexpr (Traits::is_numeric)
       if (Traits::extent(x) == 0) return;
-    if constexpr (requires { Traits::pointer_to_items(x); })
-      shadow = displace(shadow, bytes_between(origin, Traits::pointer_to_items(x)));
-    if constexpr (Traits::is_indirect) origin = origin_of(x), shadow = load_if<void*>(shadow);
     const auto shadow_of = [&](const void* part) {
-      return displace(shadow, as<std::byte>(part) - as<std::byte>(origin));
+      return displace(shadow, bytes_between(origin, part) * static_cast<std::ptrdiff_t>(width));
     };
+    if constexpr (requires { Traits::pointer_to_items(x); }) shadow = shadow_of(Traits::pointer_to_items(x));
+    if constexpr (Traits::is_indirect) origin = origin_of(x), shadow = load_if<void*>(shadow);
     if constexpr (ArrayOfReals<T>)
       for_each_span(
           [&](const ItemOf<T>* reals, std::size_t count) { visit(reals, count, as<ItemOf<T>>(shadow_of(reals))); }, x);
-    else for_each_active_part([&](const auto& part) { for_each_run(part, shadow_of(std::addressof(part)), visit); }, x);
+    else
+      for_each_active_part([&](const auto& part) { for_each_run(part, shadow_of(std::addressof(part)), visit, width); },
+                           x);
   }
 }
 

@@ -69,6 +69,8 @@ struct StageOptions {
   bool is_nested = false;
   /// Its body throws nothing and asks for no memory, so no rank need hear that the others have finished.
   bool never_fails = false;
+  /// It is the adjoint of the stage that fills the call's result, and adds to no other shards.
+  bool gives_result = false;
   /// Unless this is zero, a fused body runs again with another seed if its totals overflow or are all below 2 to this.
   int lowest_exponent = 0;
   const KernelCall* on_device = nullptr;
@@ -90,6 +92,8 @@ Stage& run_adjoint(Tape& tape, void* stage, std::size_t size, const StageOptions
                    TileBody tile_body);
 
 double total_of(const Stage& stage, std::size_t sum);
+/// These count down from the last sum.
+double spare_sum(const void* stage, std::size_t position);
 double seed_of(const void* stage);
 void apply_fused(void* stage, double cotangent);
 /// Collective: sums the deferred cotangents over threads and ranks, and adds them to the parameters' shadows.

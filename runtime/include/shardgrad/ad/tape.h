@@ -14,6 +14,7 @@ class Deferred;
 class Journal;
 struct KnownMemory;
 struct OwnCotangents;
+class StageTap;
 struct StateHeap;
 
 class Tape {
@@ -39,6 +40,8 @@ public:
   Journal* journal = nullptr;
   /// Only if each rank has its own share of every cotangent.
   OwnCotangents* own_cotangents = nullptr;
+  /// Only while the elements of a sharded result each get their own gradient.
+  StageTap* tap = nullptr;
   /// The reverse sweep may run after the arguments are gone.
   bool outlives_arguments = false;
   /// Adjoints must run in the same chunks as their stages, even where nothing was saved.

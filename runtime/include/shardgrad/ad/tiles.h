@@ -100,6 +100,10 @@ private:
   Indices offsets_; // from lane 0
 };
 
+template <class T, int N> SG_SIMD_INLINE void store_vector(void* place, const Lanes<T, N>& value) {
+  store(place, value);
+}
+
 template <class T, int N> SG_SIMD_INLINE void add_to(void* place, const Lanes<T, N>& value) {
   store(place, load<Lanes<T, N>>(place) + value);
 }

@@ -18,5 +18,6 @@
 #endif
 #define SG_BEGIN_GENERATED                                                                                             \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wformat-security\"")                               \
-      _Pragma("GCC diagnostic ignored \"-Wunused-result\"") SG_QUIET_GENERATED
+      _Pragma("GCC diagnostic ignored \"-Wunused-result\"") _Pragma("GCC diagnostic ignored \"-Wshadow\"")             \
+          SG_QUIET_GENERATED
 #define SG_END_GENERATED _Pragma("GCC diagnostic pop")

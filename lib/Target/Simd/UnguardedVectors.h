@@ -1,0 +1,18 @@
+// The guards of `mul_or_zero` and of limits cost several times the products that they guard, and a C++ compiler may
+// not vectorise a loop that has many. But they matter only where a plain product is not finite. So a vector of
+// iterations can run without them, if it stores nothing until that is known.
+#pragma once
+
+#include "Target/Simd/LaneOps.h"
+
+namespace sgc {
+
+// Whether the loop has many guards, and nothing that lacks a form for lanes. Its accesses must each stay in place or go
+// up by one scalar, which is for the caller to check.
+bool gainsFromUnguardedVectors(const For* loop);
+
+// `loop` is the last op of the builder's block. Its iterations are independent, fill one vector, and store only after
+// all else. Returns whether the vector succeeds. If not, it has done nothing.
+Value* replaceWithVector(Builder& b, const For* loop);
+
+} // namespace sgc
