@@ -65,13 +65,15 @@ struct Record {
     std::string name; // a field's path from the object, or else a type
     bool isAccessible = true;
     bool isDifferentiable = false, hasDefault = false;
-    bool hasMaps = false; // of reals, which have derivatives only in a parameter
+    bool hasMaps = false;          // of reals, which have derivatives only in a parameter
+    std::string gradientType = {}; // if it has a derivative and the record holds views
   };
 
   std::string type;
   bool isAccessible = true;
   std::vector<Member> members;
-  bool isClass = false; // and not a plain struct
+  bool isClass = false;    // and not a plain struct
+  bool holdsViews = false; // so its gradient is of another type, which owns their entries
 };
 
 // What a Python module needs to know of the entry points.

@@ -104,6 +104,13 @@ SG_DIFFERENTIABLE SG_WITH(jacobian) inline sg::Sharded<double> scores(const Real
   });
 }
 
+/// Its body must save what it reads.
+SG_DIFFERENTIABLE SG_WITH(jacobian) inline sg::Sharded<double> rescaled(Reals p, SG_CONST const sg::Rows<double>& X) {
+  auto products = sg::map(X, [&](std::span<const double> x) { return p[0] * p[1] * x[0]; });
+  for (double& each : p) each *= 3;
+  return products;
+}
+
 /// With enough steps it would save too much for many directions.
 SG_DIFFERENTIABLE SG_WITH(hessian) inline double decay(const Reals& p, int steps) {
   Reals x(p.size(), 1);

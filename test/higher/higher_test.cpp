@@ -220,6 +220,12 @@ TEST_P(Higher, EachElementGetsItsGradientFromOnePass) {
     expect_close(sg::flatten(j.J_p),
                  jacobian_at(p, [&](const Reals& x) { return sg::flatten(directions::scores(x, X)); }), 1e-7);
   }
+  // Other ranks have no element, and must take the same way.
+  const Reals start = wavy(9);
+  const auto one_row = rows_of(wavy(9, 2), 9);
+  expect_close(sg::flatten(directions::rescaled_jacobian(start, one_row).J_p),
+               jacobian_at(start, [&](const Reals& x) { return sg::flatten(directions::rescaled(x, one_row)); }), 1e-7);
+
   constexpr std::size_t n = 5, columns = 18;
   const Reals w = wavy(16);
   Reals expected(n * 2 * columns);

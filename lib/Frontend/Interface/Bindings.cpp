@@ -2,6 +2,7 @@
 
 #include "Frontend/AST/EigenTypes.h"
 #include "Frontend/Interface/Comments.h"
+#include "Frontend/Lowering/Boundary.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -35,6 +36,9 @@ public:
       if (declared.gradientType.empty() && letsCalleeWrite(parameter))
         unit.diagnostics.error(locate(parameter), "Python would not see what is written to " + subject +
                                                       "; make it const, and return results in an sg::WithAux");
+      if (!declared.gradientType.empty() && holdsViews(type.getNonReferenceType()))
+        unit.diagnostics.error(locate(parameter), "cannot bind " + subject +
+                                                      " for Python: it holds a Map or a Ref; use plain matrices there");
       parameters.push_back(json::Object{{"name", declared.name},
                                         {"type", describeOrReport(type.getNonReferenceType(), parameter, subject)},
                                         {"differentiable", !declared.gradientType.empty()},

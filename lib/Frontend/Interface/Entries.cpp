@@ -198,10 +198,10 @@ private:
             " starts as a copy of it, but it cannot be copied; keep its reals in a struct, or "
             "leave it as data",
         "a member of type " + type + " may lead to reals that the gradient has no place for; mark it SG_CONST",
-        isEigenView(problem.type)
-            ? "the gradient of a Map or a Ref is a plain matrix, which has no place here; pass the view, or a Sharded "
-              "of "
-              "views, as a parameter of its own, or hold a plain matrix, or mark it SG_CONST"
+        isEigenView(problem.type) || !isEigenMapOrRef(problem.type)
+            ? "the gradient of a Map or a Ref is a plain matrix, which has no place in " + type +
+                  "; pass the view as a parameter of its own, or in a std::vector or a simple struct, or mark it "
+                  "SG_CONST"
             : "a Map or a Ref has a derivative only if it could view a plain dense matrix, with no fixed stride; use "
               "dynamic strides or a plain matrix, or mark it SG_CONST"};
     Diagnostic& error = unit.diagnostics.error(unit.locate(where->getLocation(), nullptr), messages[problem.cause]);
@@ -308,8 +308,11 @@ private:
                                 unit.spell.declaredType(parameter->getType()),
                                 hasGradient ? unit.boundary.gradientType(type) : "", given, isMarkedLocal(parameter),
                                 !isMarkedLocal(parameter) && isComparable(type),
-                                hasGradient && !problem && !hasPublicDefault(unit.sema, type),
-                                hasGradient && (isEigenView(type) || isShardedViews(type))});
+                                hasGradient && !problem && !holdsViews(type) && !hasPublicDefault(unit.sema, type),
+                                hasGradient && (isEigenView(type) || isShardedViews(type) || holdsViews(type))});
+    if (hasGradient && holdsViews(type) && (entry.wantsJacobian || entry.wantsHessian))
+      refuse(parameter, "jacobian and hessian cannot take a Map or a Ref within a struct or a vector; pass the view as "
+                        "a parameter of its own, or use jvp and hvp");
     if (entry.parameters.back().isCompared) compared.add(type);
     entry.takesShards |= holdsShards(type);
     return !problem;

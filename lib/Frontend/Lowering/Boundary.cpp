@@ -64,6 +64,22 @@ bool mayPointToReals(QualType whole) {
   return false;
 }
 
+bool isOrHoldsView(QualType type) { return isEigenView(type) || holdsViews(type); }
+
+// Whether a struct can stand for its gradient, with a public field for each of its own that has a derivative.
+bool canBeMirrored(QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const auto hasMirror = [](const FieldDecl* field) {
+    const QualType held = field->getType();
+    if (isMarkedConst(field) || !holdsReals(held)) return true;
+    const CXXRecordDecl* inner = elementOf(held)->getAsCXXRecordDecl();
+    return isNameable(held) && (isOrHoldsView(held) || !inner || inner->hasDefaultConstructor());
+  };
+  return isNameable(type) && !record->isDynamicClass() && !holdsShards(type) && !holdsMapOfReals(type) &&
+         llvm::all_of(record->fields(), hasMirror) &&
+         llvm::none_of(record->bases(), [](const CXXBaseSpecifier& base) { return holdsReals(base.getType()); });
+}
+
 bool isPlainStruct(const CXXRecordDecl* record) {
   return !record->isDynamicClass() && record->hasDefaultConstructor() && llvm::all_of(record->fields(), isSettable) &&
          llvm::all_of(record->bases(), [](const CXXBaseSpecifier& base) {
@@ -124,12 +140,22 @@ bool holdsMapOfReals(QualType whole, MemberAccess access) {
   return false;
 }
 
+bool holdsViews(QualType whole) {
+  return !isEigenView(whole) && anyType(whole, [](QualType type, Types& next) {
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (isStandardClass(type, "vector")) next.push_back(firstTemplateArgument(type));
+    else if (record && record->hasDefinition() && !isLibrary(record)) next.append(memberTypes(record, false));
+    return isEigenView(type);
+  });
+}
+
 QualType Boundary::describe(QualType type) {
   return type->isArrayType() && holdsReals(type) ? type : describe(withoutView(type), Role::Value).type;
 }
 
 Boundary::Problem Boundary::describeParameter(QualType type) {
   if (isShardedViews(type)) return describe(withoutView(firstTemplateArgument(type)), Role::Value);
+  if (isStandardClass(type, "span") && isOrHoldsView(withoutView(type))) return {type, Problem::View};
   return type->isArrayType() ? Problem{type} : describe(withoutView(type), Role::Parameter);
 }
 
@@ -143,7 +169,9 @@ Boundary::Problem Boundary::describe(QualType type, Role role) {
     return !isCleared && mayPointToReals(type) ? Problem{type, Problem::Pointer} : Problem();
   }
   if (type->isSpecificBuiltinType(BuiltinType::Double) || type->isSpecificBuiltinType(BuiltinType::Float)) return {};
-  if (type->isConstantArrayType()) return describe(elementOf(type), role);
+  if (type->isConstantArrayType())
+    return isOrHoldsView(type) ? Problem{type, Problem::View} : describe(elementOf(type), role);
+  if (role != Role::Value && isEigenView(type)) return describe(withoutView(type), role);
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record || !isNameable(type, role == Role::Value ? MemberAccess::Public : MemberAccess::Any)) return {type};
   if (isMap(type)) return describeMap(type, role);
@@ -160,8 +188,10 @@ Boundary::Problem Boundary::describeLibraryClass(QualType type, Role role) {
     const Problem problem = describe(type, Role::Value);
     return problem ? problem : Problem{findContainerOfReals(type)};
   }
-  for (const QualType item : items)
+  for (const QualType item : items) {
+    if (isOrHoldsView(item) && !isStandardClass(type, "vector")) return {type, Problem::View};
     if (const Problem problem = describe(item, role)) return problem;
+  }
   return {};
 }
 
@@ -176,18 +206,21 @@ Boundary::Problem Boundary::describeMap(QualType type, Role role) {
   if (const CXXRecordDecl* record = elementOf(value)->getAsCXXRecordDecl();
       record && !isLibrary(record) && !canBeCopied(record))
     return {value, Problem::NoCopy};
-  return describe(value, role);
+  return isOrHoldsView(value) ? Problem{type, Problem::View} : describe(value, role);
 }
 
 Boundary::Problem Boundary::describeRecord(QualType type, Role role) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (const auto [entry, isNew] = known.try_emplace({record, role}); !isNew) return entry->second;
   Record described{spell.type(type.getUnqualifiedType()), isNameable(type)};
-  described.isClass = !isPlainStruct(record);
+  described.holdsViews = holdsViews(type);
+  const bool isCopied = described.holdsViews || !isPlainStruct(record);
+  described.isClass = isCopied && !described.holdsViews;
   Problem problem;
-  if (record->isUnion() || (described.isClass && (role == Role::Value || record->getNumVBases() > 0))) problem = {type};
-  else if (described.isClass && role == Role::Parameter && !canBeCopied(record)) problem = {type, Problem::NoCopy};
-  else problem = describeMembers(record, described.isClass ? Role::Copied : role, described);
+  if (described.holdsViews && (role == Role::Value || !canBeMirrored(type))) problem = {type, Problem::View};
+  else if (record->isUnion() || (isCopied && (role == Role::Value || record->getNumVBases() > 0))) problem = {type};
+  else if (isCopied && role == Role::Parameter && !canBeCopied(record)) problem = {type, Problem::NoCopy};
+  else problem = describeMembers(record, isCopied ? Role::Copied : role, described);
   if (!problem && listed.insert(record).second) records.push_back(std::move(described));
   return known[{record, role}] = problem;
 }
@@ -197,6 +230,7 @@ Boundary::Problem Boundary::describeMembers(const CXXRecordDecl* record, Role ro
   const auto add = [&](Record::Member member, QualType type, bool isMarked, bool isReachable) {
     member.isDifferentiable = !isMarked && holdsReals(type);
     member.hasMaps = !isMarked && !member.isDifferentiable && holdsMapOfReals(type);
+    if (described.holdsViews && member.isDifferentiable) member.gradientType = gradientType(type);
     if (!isReachable && (member.isDifferentiable || member.hasMaps)) return Problem{type};
     if (isReachable) described.members.push_back(std::move(member));
     return isMarked ? Problem() : describe(type, role);
@@ -220,6 +254,7 @@ Boundary::Problem Boundary::describeMembers(const CXXRecordDecl* record, Role ro
 
 std::string Boundary::gradientType(QualType type) const {
   if (isShardedViews(type)) return "::shardgrad::Sharded<" + gradientType(firstTemplateArgument(type)) + ">";
+  if (holdsViews(type)) return "::shardgrad::detail::Owned<" + spell.type(type.getUnqualifiedType()) + ">";
   if (!isStandardClass(type, "span")) return spell.type(withoutView(type).getUnqualifiedType());
   return "std::vector<" + spell.type(firstTemplateArgument(type).getUnqualifiedType()) + ">";
 }

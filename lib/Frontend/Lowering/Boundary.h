@@ -13,6 +13,8 @@ bool isSettable(const clang::FieldDecl* field);
 bool isMap(clang::QualType type);
 // Whether it keeps reals in the values of maps. Those have derivatives only in the parameter of an entry point.
 bool holdsMapOfReals(clang::QualType type, MemberAccess access = MemberAccess::Any);
+// Whether it keeps one of Eigen's views, with a derivative, in the user's structs or in vectors.
+bool holdsViews(clang::QualType type);
 
 class Boundary {
 public:

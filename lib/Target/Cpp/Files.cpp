@@ -70,6 +70,7 @@ std::string emitHeader(const OutputNames& names, const Interface& interface) {
   out << "#pragma once\n\n";
   for (const std::string& header : names.declarations) out << "#include \"" << header << "\"\n";
   out << "\n#include <shardgrad/ad/results.h>\n";
+  emitOwners(interface.differentiated, out);
   for (const Entry& entry : interface.entries) declareEntryPoint(entry, out);
   return text;
 }

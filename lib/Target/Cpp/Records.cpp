@@ -73,7 +73,28 @@ void emitMembers(llvm::ArrayRef<Record> records, llvm::raw_ostream& out) {
     tie("differentiable", differentiable);
     tie("data", data);
     if (!withMaps.empty()) tie("with_maps", withMaps);
-    out << "};\n#endif\n\n";
+    out << "};\n";
+    if (record.holdsViews) {
+      out << "template <> struct Members<Owned<" << type << ">> {\n";
+      std::vector<std::string> owned;
+      for (const Record::Member& member : record.members)
+        if (member.isDifferentiable) owned.push_back("x." + member.name);
+      tie("differentiable", owned);
+      tie("data", {});
+      out << "};\n";
+    }
+    out << "#endif\n\n";
+  }
+}
+
+void emitOwners(llvm::ArrayRef<Record> records, llvm::raw_ostream& out) {
+  for (const Record& record : llvm::make_filter_range(records, std::mem_fn(&Record::holdsViews))) {
+    out << formatv("\n#ifndef SG_OWNING_{0}\n#define SG_OWNING_{0}\n", shortHash(record.type))
+        << "template <> struct shardgrad::detail::Owning<" << record.type << "> : OwningParts {\n  struct type {\n";
+    for (const Record::Member& member : record.members)
+      if (member.isDifferentiable)
+        out << formatv("    std::type_identity_t<{0}> {1}{{};\n", member.gradientType, member.name);
+    out << "  };\n};\n#endif\n";
   }
 }
 

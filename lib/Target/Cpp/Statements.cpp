@@ -407,7 +407,8 @@ private:
              (counted->reversed ? " = " + count + "; " + index + "-- > 0;)"
                                 : " = 0; " + index + " < " + count + "; ++" + index + ")");
     }
-    if (counted && counted->independent) line("SG_INDEPENDENT_ITERATIONS");
+    if (counted && counted->independent)
+      line(counted->count()->isConstant() ? "SG_FIXED_INDEPENDENT_ITERATIONS" : "SG_INDEPENDENT_ITERATIONS");
     braces(head, [&] {
       if (op->rewindsTape) line("const Rewind " + names.fresh("rewind") + "(tape);");
       writeOps(op->body()->ops);

@@ -47,6 +47,7 @@ void CallBase::run_reverse_sweep(std::span<const double> seeds) {
     throw;
   }
   keys_.restore();
+  for (const StandIn& each : stand_ins_) each.hand_back(each.shadow, each.owner);
   tape_->seek(end);
 }
 

@@ -34,7 +34,8 @@ struct Stage {
   std::vector<int> sites;
   std::vector<ReducedShadow> shadows; // the locals at those sites, or if it is fused, all that are dense
   SparseReduction huge;
-  std::vector<Saved> saved; // by chunk or task, if it saves
+  bool saves = false;
+  std::vector<Saved> saved; // then by chunk or task, of which this rank may have none
   std::optional<SavedRun> saved_on_device;
   std::size_t cut = 0;        // see way_of_cutting
   std::size_t head = 0;       // of each chunk, if they have seams
@@ -293,7 +294,8 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
                                                                     : size;
   stage.sites = options.sites;
   stage.shadows = tape.reduced.locals(options.sites);
-  if (options.saves) stage.saved.resize(chunks);
+  stage.saves = options.saves;
+  if (stage.saves) stage.saved.resize(chunks);
   stage.cut = way_of_cutting(stage);
   if (options.schedule == Schedule::chunks) stage.head = 2 * tape.shadow_reach;
   if (options.fused) {
@@ -353,8 +355,7 @@ Stage& run_backward(Tape& tape, Stage& stage, const StageOptions& options, Body 
     throw std::logic_error(
         "shardgrad: a pullback needs a Context with the same threads and reproducible setting as its vjp had");
   // What tiles have saved cannot be read an element at a time.
-  if (tape.tap && options.gives_result && (stage.saved.empty() || !tile_body))
-    return run_tapped(tape, stage, options, body);
+  if (tape.tap && options.gives_result && (!stage.saves || !tile_body)) return run_tapped(tape, stage, options, body);
   std::vector<ReducedShadow> dense = with_parameters(tape, stage);
   stage.huge = set_huge_aside(tape, dense, stage, options);
   const auto locals = static_cast<std::size_t>(std::ranges::count(dense, Owner::local, &ReducedShadow::owner));

@@ -1,5 +1,7 @@
 #include <shardgrad/data/random.h>
 
+#include "support/scramble.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -18,13 +20,6 @@ std::array<std::uint32_t, 4> philox(std::array<std::uint32_t, 4> counter, std::a
     key = {key[0] + 0x9E3779B9, key[1] + 0xBB67AE85};
   }
   return counter;
-}
-
-/// The finaliser of SplitMix64.
-std::uint64_t mix(std::uint64_t x) {
-  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
-  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
-  return x ^ (x >> 31);
 }
 
 } // namespace
@@ -51,7 +46,7 @@ std::size_t Permutation::operator()(std::size_t index) const {
   do {
     std::uint64_t left = index >> half_bits_, right = index & mask;
     for (const std::uint64_t key : keys_) {
-      left = (left + mix(right ^ key)) & mask;
+      left = (left + detail::scramble(right ^ key)) & mask;
       std::swap(left, right);
     }
     index = left << half_bits_ | right;

@@ -107,13 +107,15 @@ private:
     Progress progress(*this);
     for (double square = dot(r, r), last_step = 0; progress.goes_on(std::sqrt(square));) {
       const Numbers image = times_(direction);
-      const double step = square / dot(direction, image);
-      if (!std::isfinite(step) || step * last_step < 0 || !(std::abs(step * dot(r, image) - square) < 1e-3 * square))
+      const auto [curvature, along_residual] = space_.dots(image, direction, r);
+      const double step = square / curvature;
+      if (!std::isfinite(step) || step * last_step < 0 || !(std::abs(step * along_residual - square) < 1e-3 * square))
         break;
-      combine(step, direction, 1, x);
-      combine(-step, image, 1, r);
-      const double next = dot(r, r);
-      combine(1, r, next / square, direction);
+      const double next = space_.add_and_square(-step, image, r), ratio = next / square;
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        x[i] += step * direction[i];
+        direction[i] = r[i] + ratio * direction[i];
+      }
       square = next, last_step = step;
     }
     return x;

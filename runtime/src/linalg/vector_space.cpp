@@ -1,9 +1,10 @@
 #include "linalg/vector_space.h"
 
-#include <shardgrad/data/random.h>
+#include "support/scramble.h"
+
 #include <shardgrad/exec/stage.h>
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -37,21 +38,45 @@ VectorSpace::VectorSpace(std::size_t local_size, bool is_sharded) : size_(local_
   size_ = layout.size(), first_ = layout.offset();
 }
 
+template <std::size_t N> std::array<double, N> VectorSpace::sums(std::size_t count, auto terms) const {
+  std::array<double, N> totals{};
+  if (is_sharded_ && reproducible()) {
+    std::array<Numbers, N> kept;
+    for (std::size_t i = 0; i < count; ++i)
+      for (std::size_t k = 0; const double term : terms(i)) kept[k++].push_back(term);
+    std::ranges::transform(kept, totals.begin(), exact_sum_over_ranks);
+    return totals;
+  }
+  constexpr std::size_t lanes = 64; // sums of their own, so that the inner loop fills vectors
+  std::array<std::array<double, lanes>, N> parts{};
+  for (std::size_t first = 0; first < count; first += lanes)
+    for (std::size_t lane = 0; lane < std::min(lanes, count - first); ++lane) {
+      const std::array<double, N> each = terms(first + lane);
+      for (std::size_t k = 0; k < N; ++k) parts[k][lane] += each[k];
+    }
+  for (std::size_t k = 0; k < N; ++k) totals[k] = std::reduce(parts[k].begin(), parts[k].end());
+  if (is_sharded_) all_reduce(totals);
+  return totals;
+}
+
 double VectorSpace::sum(const Numbers& x) const {
-  if (is_sharded_ && reproducible()) return exact_sum_over_ranks(x);
-  double sum = std::reduce(x.begin(), x.end());
-  if (is_sharded_) all_reduce({&sum, 1});
-  return sum;
+  return sums<1>(x.size(), [&](std::size_t i) { return std::array{x[i]}; })[0];
 }
 
 double VectorSpace::dot(const Numbers& x, const Numbers& y) const {
-  if (is_sharded_ && reproducible()) return sum(entry_by_entry(x, y));
-  std::array<double, 16> sums{}; // apart, so that they fill vectors
-  const std::size_t whole = x.size() - x.size() % sums.size();
-  for (std::size_t i = 0; i < whole; i += sums.size())
-    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += x[i + k] * y[i + k];
-  for (std::size_t i = whole; i < x.size(); ++i) sums[i - whole] += x[i] * y[i];
-  return sum(Numbers(sums.begin(), sums.end()));
+  return sums<1>(x.size(), [&](std::size_t i) { return std::array{x[i] * y[i]}; })[0];
+}
+
+std::array<double, 2> VectorSpace::dots(const Numbers& x, const Numbers& y, const Numbers& z) const {
+  return sums<2>(x.size(), [&](std::size_t i) { return std::array{x[i] * y[i], x[i] * z[i]}; });
+}
+
+double VectorSpace::add_and_square(double a, const Numbers& x, Numbers& y) const {
+  const auto update = [a, from = x.data(), to = y.data()](std::size_t i) {
+    const double entry = to[i] += a * from[i];
+    return std::array{entry * entry};
+  };
+  return sums<1>(x.size(), update)[0];
 }
 
 double VectorSpace::norm(const Numbers& x) const { return std::sqrt(dot(x, x)); }
@@ -60,9 +85,11 @@ VectorSpace::Numbers VectorSpace::sizes_of_terms(const LinearSystem::Product& ti
                                                  int probes) const {
   Numbers sizes(x.size()), probe(x.size());
   for (int k = 0; k < probes; ++k) {
+    const std::uint64_t start = scramble(static_cast<std::uint64_t>(k) + 1) + first_;
     for (std::size_t i = 0; i < x.size(); ++i) {
-      const std::uint64_t bits = Rng(static_cast<std::uint64_t>(k), first_ + i)();
-      probe[i] = (bits % 2 == 0 ? x[i] : -x[i]) * (0.75 + 0x1p-65 * static_cast<double>(bits));
+      // A factor of either sign, between 0.75 and 1.25 in size.
+      const double random = 0x1p-64 * static_cast<double>(static_cast<std::int64_t>(scramble(start + i)));
+      probe[i] = x[i] * (std::copysign(0.75, random) + random);
     }
     const Numbers image = times(probe);
     for (std::size_t i = 0; i < x.size(); ++i) sizes[i] += std::abs(image[i]) / probes;

@@ -3,6 +3,8 @@
 
 #include <shardgrad/linalg/linear_system.h>
 
+#include <array>
+
 namespace shardgrad::detail {
 
 class VectorSpace {
@@ -18,12 +20,19 @@ public:
   double sum(const Numbers& x) const;
   double dot(const Numbers& x, const Numbers& y) const;
   double norm(const Numbers& x) const;
+  /// Those of `x` with two others, in one pass.
+  std::array<double, 2> dots(const Numbers& x, const Numbers& y, const Numbers& z) const;
+  /// Adds a x to y, and returns its squared norm.
+  double add_and_square(double a, const Numbers& x, Numbers& y) const;
 
   /// About the size of each entry of the product with `x`, were nothing in it to cancel. It comes from products with
   /// random multiples of the entries.
   Numbers sizes_of_terms(const LinearSystem::Product& times, const Numbers& x, int probes) const;
 
 private:
+  /// The sums of the `N` terms that `terms(i)` gives for each of this rank's `count` entries.
+  template <std::size_t N> std::array<double, N> sums(std::size_t count, auto terms) const;
+
   std::size_t size_ = 0, first_ = 0;
   bool is_sharded_ = false;
 };

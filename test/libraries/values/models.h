@@ -78,6 +78,31 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_elements(const sg::Sharded<
   return weighted(sg::sum(scaled)) + sg::gather(points).back().prod();
 }
 
+class Layer {
+public:
+  Layer(const Eigen::Ref<const Eigen::MatrixXd>& matrix, double scale) : matrix_(matrix), scale_(scale) {}
+  double value() const { return scale_ * weighted(matrix_) * repeats_; }
+
+private:
+  const Eigen::Ref<const Eigen::MatrixXd> matrix_;
+  double scale_;
+  int repeats_ = 2;
+};
+
+struct Network {
+  std::vector<Layer> layers;
+  Eigen::Map<const Eigen::Vector3d> fixed;
+  Eigen::VectorXd plain;
+  SG_CONST Eigen::Map<const Eigen::Vector3d> data;
+};
+
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_held_views(const Network& net,
+                                                                const std::vector<AnyStrides>& listed) {
+  return weighted(net.fixed) + sg::map_reduce(sg::range(net.layers.size()), [&](std::size_t i) {
+           return net.layers[i].value() + net.data[1] * weighted(net.plain) + weighted(listed[i]);
+         });
+}
+
 using Viewed = Eigen::Map<const Eigen::VectorXd, 0, Eigen::InnerStride<>>;
 
 SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_viewed_elements(const sg::Sharded<Viewed>& xs,

@@ -3,21 +3,21 @@
 
 #include <Eigen/Core>
 
+#include <array>
 #include <vector>
 
 using Eigen::Map, Eigen::VectorXd;
 
 struct Holder {
-  Map<const VectorXd> view; // note: {because of this field}
+  std::array<Map<const VectorXd>, 2> views; // note: {because of this field}
 };
-SG_DIFFERENTIABLE inline double field(const Holder& x) { return x.view[0]; } // error: {as a parameter of its own}
+SG_DIFFERENTIABLE inline double field(const Holder& x) { return x.views[0][0]; } // error: {as a parameter of its own}
 
 using Alternate = Map<const VectorXd, 0, Eigen::InnerStride<2>>;
 SG_DIFFERENTIABLE inline double strided(Alternate x) { return x[0]; } // error: {no fixed stride}
 
-SG_DIFFERENTIABLE inline double listed(const std::vector<Map<VectorXd>>& x) { // error: {as a parameter of its own}
-  return x[0][0];
-}
+using Listed = std::vector<Map<VectorXd>>;
+SG_DIFFERENTIABLE SG_WITH(hessian) inline double listed(const Listed& x) { return x[0][0]; } // error: {use jvp and hvp}
 
 using Base = Eigen::MatrixBase<VectorXd>;
 SG_DIFFERENTIABLE inline double base(const Base& x) { return x[0]; } // error: {take a matrix or an Eigen::Ref}

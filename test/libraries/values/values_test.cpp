@@ -109,6 +109,38 @@ TEST_F(Matrices, ViewsHavePlainGradientsWhateverTheirStrides) {
   EXPECT_THROW(of_views_grad_into(gradient, gradient.d_block.rightCols(1), strided, fixed), std::invalid_argument);
 }
 
+TEST_F(Matrices, AreViewedByFieldsAndItems) {
+  const MatrixXd a = wavy(4, 3), b = wavy(2, 2, 1);
+  const Eigen::Vector3d c = wavy(3, 1, 2), data(0, 5, 0);
+  const Network net{{{a.topRows(2), 3}, {b, 4}}, Eigen::Vector3d::Map(c.data()), c, Eigen::Vector3d::Map(data.data())};
+  const std::vector<AnyStrides> listed{{a.data(), 2, 2, {4, 2}}, {b.data(), 2, 2, {2, 1}}};
+  const auto expect = [&](const auto& d_net, const std::vector<MatrixXd>& d_listed) {
+    EXPECT_TRUE(near(d_net.layers[0].matrix_, 6 * slopes(a.topRows(2))));
+    EXPECT_TRUE(near(d_net.layers[1].matrix_, 8 * slopes(b)));
+    EXPECT_NEAR(d_net.layers[1].scale_, 2 * weighted(b), 1e-12);
+    EXPECT_TRUE(near(d_net.fixed, slopes(c)) && near(d_net.plain, 10 * slopes(c)));
+    EXPECT_TRUE(near(d_listed[0], slopes(listed[0])) && near(d_listed[1], slopes(b)));
+  };
+  auto gradient = of_held_views_grad(net, listed);
+  of_held_views_grad_into(gradient, net, listed);
+  expect(gradient.d_net, gradient.d_listed);
+  const auto recorded = of_held_views_vjp(net, listed);
+  for (int run = 0; run < 2; ++run) {
+    const auto d = recorded.pullback(1);
+    expect(d.d_net, d.d_listed);
+  }
+  EXPECT_TRUE(of_held_views_check_grad(net, listed));
+
+  auto tangent = sg::zeros_like(gradient.d_net);
+  tangent.layers[1].scale_ = 1;
+  const auto product = of_held_views_hvp(net, listed, tangent, sg::zeros_like(gradient.d_listed));
+  expect(product.d_net, product.d_listed);
+  EXPECT_TRUE(near(product.h_net.layers[1].matrix_, 2 * slopes(b)));
+
+  const std::vector<AnyStrides> of_gradient(2, {gradient.d_listed[1].data(), 2, 2, {2, 1}});
+  EXPECT_THROW(of_held_views_grad_into(gradient, net, of_gradient), std::invalid_argument);
+}
+
 TEST_F(Matrices, AreWithinEigensOtherClasses) {
   const Eigen::AngleAxisd d = of_class_grad({2, Eigen::Vector3d::UnitY()}).d_turn;
   EXPECT_EQ(d.angle(), 1);

@@ -8,10 +8,13 @@
 
 // Before a loop whose iterations do not depend on one another. Clang's own hint draws a warning wherever it then does
 // not vectorise, so Clang is left to check for itself.
+// GCC would unroll a loop of fixed length whole, and forget the hint before it vectorises.
 #ifdef __clang__
 #define SG_INDEPENDENT_ITERATIONS
+#define SG_FIXED_INDEPENDENT_ITERATIONS
 #else
 #define SG_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#define SG_FIXED_INDEPENDENT_ITERATIONS SG_INDEPENDENT_ITERATIONS _Pragma("GCC unroll 4")
 #endif
 
 namespace shardgrad::detail {

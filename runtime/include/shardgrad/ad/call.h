@@ -2,7 +2,7 @@
 // Generated code repeats these steps for every entry point, so each is compiled once for a type, and never inlined.
 #pragma once
 
-#include <shardgrad/ad/parameters.h>
+#include <shardgrad/ad/held_views.h>
 #include <shardgrad/ad/rules.h>
 #include <shardgrad/ad/stage.h>
 
@@ -71,7 +71,11 @@ template <class T> void reduce_storage(auto& shadows, int site, const T& d) {
   if constexpr (OwnsArray<T> && holds_reals<T>())
     shadows.add(site, address(origin_of(d)), array_of(d).size_bytes(), reals_within<ItemOf<T>>(),
                 Owner::storage_in_parameter);
-  if constexpr (MapOfReals<T>) {
+  if constexpr (MatrixView<T>) {
+    using Item = ItemOf<T>;
+    shadows.add(site, address(d.data()), TraitsOf<T>::extent(d) * sizeof(Item), reals_within<Item>(),
+                Owner::storage_in_parameter);
+  } else if constexpr (MapOfReals<T>) {
     for (const auto entry : entries_in_order(d)) {
       // A body may reach the value from the start of its node, which is all that an iterator holds.
       static_assert(sizeof entry == sizeof(void*));
@@ -112,8 +116,28 @@ template <class T> const void* viewed_by(const T& x) {
 
 /// A gradient is cleared before the arguments are read, so none may be a part of it, or a view of one.
 template <class D, class... X> void require_apart(const D& d, const X&... arguments) {
-  for (const void* place : {static_cast<const void*>(address_of(arguments))..., viewed_by(arguments)...})
-    if (contains(d, place)) throw_invalid_call("an argument is part of the gradient that is being written");
+  const auto views_part = [&](const auto& x) { return contains(d, viewed_by(x)); };
+  if (((contains(d, address_of(arguments)) || views_part(arguments) || any_view(arguments, views_part)) || ...))
+    throw_invalid_call("an argument is part of the gradient that is being written");
+}
+
+/// A copy of `x` that owns its reals, and lasts as long as the tape.
+template <class X> Owned<X>& owner_on(Tape& tape, const X& x) {
+  if constexpr (HoldsViews<X>) return tape.make<Owned<X>>(owned_reals(x));
+  else return tape.make<Owned<X>>(owned_copy(x));
+}
+
+/// `owner`, which has the shape of `x`, or what stands for it as an `X`.
+template <class X> X& passed_for([[maybe_unused]] Tape& tape, [[maybe_unused]] const X& x, Owned<X>& owner) {
+  if constexpr (View<X>) {
+    return tape.make<X>(Owning<X>::view(owner));
+  } else if constexpr (HoldsViews<X>) {
+    X& copy = tape.make<X>(x);
+    stand_in(copy, owner);
+    return copy;
+  } else {
+    return owner;
+  }
 }
 
 /// For a forward sweep, which takes a reference wherever it can name the user's type.
@@ -181,7 +205,7 @@ public:
 
   /// Generated code walks a view in step with its shadow, which is a plain matrix. So it gets a copy of one with gaps.
   template <class X> const X& without_gaps(const X& x) {
-    return has_gaps(x) ? passed_for<X>(tape_->make<Owned<X>>(owned_copy(x))) : x;
+    return has_gaps(x) || any_view(x, [](const auto& view) { return has_gaps(view); }) ? copy_on_tape(x) : x;
   }
 
   /// Makes `d` a zero gradient for `x`, and returns it as the shadow of the parameter at `position`.
@@ -196,16 +220,18 @@ protected:
   explicit CallBase(ReverseSweep sweep);
   ~CallBase();
 
-  /// `owner`, or a view of it that lasts as long as the call.
-  template <class X> X& passed_for(Owned<X>& owner) {
-    if constexpr (View<X>) return tape_->make<X>(Owning<X>::view(owner));
-    else return owner;
-  }
+  template <class X> X& copy_on_tape(const X& x) { return passed_for(*tape_, x, owner_on(*tape_, x)); }
 
   std::span<const double> seeds_;
 
 private:
+  struct StandIn {
+    const void *shadow, *owner;
+    void (*hand_back)(const void* shadow, const void* owner);
+  };
+
   KeyReals keys_;
+  std::vector<StandIn> stand_ins_;
   Tape::Handle tape_;
   ReverseSweep sweep_;
   bool began_in_body_;
@@ -214,9 +240,20 @@ private:
 template <class X, class D> Argument CallBase::shadow(int position, const X& x, D& d) {
   shape_gradient(d, x);
   keys_.note(d);
-  tape_->reduced.add(position, std::addressof(d), sizeof d, reals_within<D>(), Owner::parameter);
-  reduce_storage(tape_->reduced, position, d);
-  return argument(passed_for<X>(d));
+  const auto reduce = [&]<class T>(T& shadow) {
+    tape_->reduced.add(position, std::addressof(shadow), sizeof shadow, reals_within<T>(), Owner::parameter);
+    reduce_storage(tape_->reduced, position, shadow);
+  };
+  X& passed = passed_for(*tape_, x, d);
+  if constexpr (HoldsViews<X>) {
+    reduce(passed);
+    stand_ins_.push_back({std::addressof(passed), std::addressof(d), [](const void* shadow, const void* owner) {
+                            hand_back(*as<const X>(shadow), *as<const D>(owner));
+                          }});
+  } else {
+    reduce(d);
+  }
+  return argument(passed);
 }
 
 template <class R> class Call : public CallBase {

@@ -1,8 +1,7 @@
 // What a generated `f_check_grad` runs.
 #pragma once
 
-#include <shardgrad/ad/parameters.h>
-#include <shardgrad/ad/tape.h>
+#include <shardgrad/ad/call.h>
 #include <shardgrad/support/function_ref.h>
 
 namespace shardgrad::detail {
@@ -14,6 +13,8 @@ template <class Param, class T> decltype(auto) reusable_argument(T& x) {
   else return Plain(x);
 }
 
+template <class X> using Varied = std::conditional_t<HoldsViews<X>, X, Owned<X>>;
+
 /// Moves copies of a function's differentiable arguments along random directions.
 class FiniteDifferences {
 public:
@@ -21,7 +22,7 @@ public:
   ~FiniteDifferences();
 
   /// Returns a copy of `x`, which `compare` will move. `derivative` must last until then.
-  template <class X, class D> [[gnu::noinline]] D& vary(const X& x, const D& derivative, bool is_local);
+  template <class X, class D> [[gnu::noinline]] Varied<X>& vary(const X& x, const D& derivative, bool is_local);
 
   /// The arguments are those copies, and the data.
   template <class R, class... Params, class... X>
@@ -38,7 +39,7 @@ private:
     bool of_floats, is_sharded;
   };
 
-  template <class D> void add(D& copy, const D& derivative, bool is_sharded) {
+  template <class X, class D> void add(X& copy, const D& derivative, bool is_sharded) {
     if constexpr (std::is_floating_point_v<D>) add_real(&copy, &derivative, std::is_same_v<D, float>, is_sharded);
     if constexpr (Container<D> && holds_reals<D>()) copy = with_own_elements(copy);
     for_each_parameter_part(
@@ -53,10 +54,12 @@ private:
   std::vector<double> originals_;
 };
 
-template <class X, class D> D& FiniteDifferences::vary(const X& x, const D& derivative, bool is_local) {
-  D& copy = tape_->make<D>(owned_copy(x));
-  add(copy, derivative, is_local);
-  return copy;
+template <class X, class D> Varied<X>& FiniteDifferences::vary(const X& x, const D& derivative, bool is_local) {
+  Varied<X>* copy = nullptr;
+  if constexpr (HoldsViews<X>) copy = std::addressof(passed_for(*tape_, x, owner_on(*tape_, x)));
+  else copy = std::addressof(owner_on(*tape_, x));
+  add(*copy, derivative, is_local);
+  return *copy;
 }
 
 } // namespace shardgrad::detail

@@ -139,6 +139,15 @@ template <class To, class From> void copy_reals(To& to, const From& from) {
   }
 }
 
+/// A gradient for `x` that has its reals.
+template <class X> Owned<X> owned_reals(const X& x) {
+  if constexpr (Vector<X> && ArrayOfReals<X>) return x;
+  Owned<X> owner = blank_gradient<Owned<X>>(x);
+  shape_gradient(owner, x);
+  copy_reals(owner, x);
+  return owner;
+}
+
 /// Calls `visit(real)` for each real that has a derivative.
 template <class F, class T> void for_each_gradient_real(const F& visit, T& d) {
   if constexpr (std::is_floating_point_v<T>) visit(d);

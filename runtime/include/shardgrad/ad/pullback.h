@@ -73,7 +73,7 @@ template <class R> Pullback<R>& Pullback<R>::start(std::shared_ptr<Recording>& o
 
 template <class R> template <class X> const X& Pullback<R>::keep(const X& x) {
   require_whole_object(x);
-  return this->template passed_for<X>(this->tape().template make<Owned<X>>(owned_copy(x)));
+  return this->copy_on_tape(x);
 }
 
 template <class R> template <class X> Argument Pullback<R>::own_shadow(int position, const X& x) {
@@ -86,9 +86,7 @@ template <class R> template <class X> Argument Pullback<R>::own_shadow(int posit
 
 template <class R> template <class D> D Pullback<R>::take_cotangent(std::size_t position) {
   D& shadow = cotangent<D>(position);
-  D gradient = blank_gradient<D>(shadow);
-  shape_gradient(gradient, shadow);
-  copy_reals(gradient, shadow);
+  D gradient = owned_reals(shadow);
   for_each_gradient_real([](auto& real) { real = 0; }, shadow);
   return gradient;
 }
@@ -99,8 +97,15 @@ template <class R> void Pullback<R>::end_forward_sweep() {
 }
 
 template <class R> void Pullback<R>::pull_back(const Value& d_value) {
-  std::vector<double> seeds;
-  append_seeds(seeds, shape_, d_value);
+  std::vector<double> flattened;
+  std::span<const double> seeds;
+  if constexpr (std::is_same_v<Value, std::vector<double>>) {
+    if (d_value.size() != shape_.size()) throw_other_shape();
+    seeds = d_value;
+  } else {
+    append_seeds(flattened, shape_, d_value);
+    seeds = flattened;
+  }
   if (std::exchange(is_running_, true))
     throw_invalid_call("an earlier pullback of this call threw, so it cannot run again");
   this->run_reverse_sweep(seeds);

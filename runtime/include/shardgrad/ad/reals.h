@@ -43,7 +43,7 @@ template <class F, class T, class... Others>
 void for_each_active_part([[maybe_unused]] F&& visit, [[maybe_unused]] T& x, [[maybe_unused]] const Others&... others) {
   using Plain = std::remove_const_t<T>;
   if constexpr (HasMembers<Plain>)
-    for_each_tied(visit, Members<Plain>::differentiable(x), Members<Plain>::differentiable(others)...);
+    for_each_tied(visit, Members<Plain>::differentiable(x), Members<Others>::differentiable(others)...);
   else if constexpr (TraitsOf<T>::is_numeric && holds_reals<Plain>()) for_each_item(visit, x, others...);
 }
 
@@ -127,7 +127,7 @@ template <class D, class X> void shape_outermost([[maybe_unused]] D& d, [[maybe_
   // With room to spare, no allocator can put the next shadow right behind this one. Those that touch cost more.
   if constexpr (Vector<D>)
     if (d.capacity() < x.size()) d.reserve(x.size() + 1);
-  if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<X>::data(d));
+  if constexpr (HasMembers<X>) for_each_tied([](auto& member) { clear_value(member); }, Members<D>::data(d));
   else if constexpr (Container<X>) clear_margins(Access::storage(d = fresh_container<D>(x.layout(), width_of(x))));
   else if constexpr (SparseMatrix<X>) TraitsOf<X>::lay_out_like(d, x);
   else if constexpr (Refillable<D>) TraitsOf<D>::refill(d, shape_of(x), [](void*, std::size_t) {});

@@ -64,7 +64,7 @@ public:
     shape_gradient(copy, x);
     copy_reals(copy, given);
     for_each_key_real([](auto& key) { key = 0; }, copy); // nothing looks them up again
-    return this->template passed_for<X>(copy);
+    return passed_for(this->tape(), x, copy);
   }
 
 private:

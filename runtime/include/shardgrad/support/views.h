@@ -58,11 +58,23 @@ struct Owning<Kind<Viewed, alignment, Stride>> {
 /// The type of a gradient, and of a copy that owns its elements.
 template <class T> using Owned = typename Owning<T>::type;
 
+/// The base of `Owning` for a value with views among its parts. Generated code specialises that for the user's structs.
+struct OwningParts {};
+
 template <class T>
-concept View = !std::is_same_v<T, Owned<T>>;
+concept HoldsViews = std::is_base_of_v<OwningParts, Owning<T>>;
+
+template <class T>
+concept View = !std::is_same_v<T, Owned<T>> && !HoldsViews<T>;
 
 template <class T>
 concept MatrixView = View<T> && DenseMatrix<Owned<T>>;
+
+template <class Item, class Allocator>
+  requires MatrixView<Item> || HoldsViews<Item>
+struct Owning<std::vector<Item, Allocator>> : OwningParts {
+  using type = std::vector<Owned<Item>>;
+};
 
 /// Whether its entries lie otherwise than those of its copy.
 template <class T> bool has_gaps([[maybe_unused]] const T& x) {
