@@ -111,11 +111,8 @@ private:
       const double step = square / curvature;
       if (!std::isfinite(step) || step * last_step < 0 || !(std::abs(step * along_residual - square) < 1e-3 * square))
         break;
-      const double next = space_.add_and_square(-step, image, r), ratio = next / square;
-      for (std::size_t i = 0; i < x.size(); ++i) {
-        x[i] += step * direction[i];
-        direction[i] = r[i] + ratio * direction[i];
-      }
+      const double next = space_.add_and_square(-step, image, r);
+      step_and_turn(step, x, r, next / square, direction);
       square = next, last_step = step;
     }
     return x;

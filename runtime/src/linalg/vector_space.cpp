@@ -8,6 +8,13 @@
 #include <cmath>
 #include <numeric>
 
+// The library is built for any processor. These loops are a quarter of a solve, and their bits are the same either way.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define SG_IN_WIDE_VECTORS [[gnu::flatten, gnu::target_clones("avx2", "default")]]
+#else
+#define SG_IN_WIDE_VECTORS
+#endif
+
 namespace shardgrad::detail {
 namespace {
 
@@ -63,15 +70,15 @@ double VectorSpace::sum(const Numbers& x) const {
   return sums<1>(x.size(), [&](std::size_t i) { return std::array{x[i]}; })[0];
 }
 
-double VectorSpace::dot(const Numbers& x, const Numbers& y) const {
+SG_IN_WIDE_VECTORS double VectorSpace::dot(const Numbers& x, const Numbers& y) const {
   return sums<1>(x.size(), [&](std::size_t i) { return std::array{x[i] * y[i]}; })[0];
 }
 
-std::array<double, 2> VectorSpace::dots(const Numbers& x, const Numbers& y, const Numbers& z) const {
+SG_IN_WIDE_VECTORS std::array<double, 2> VectorSpace::dots(const Numbers& x, const Numbers& y, const Numbers& z) const {
   return sums<2>(x.size(), [&](std::size_t i) { return std::array{x[i] * y[i], x[i] * z[i]}; });
 }
 
-double VectorSpace::add_and_square(double a, const Numbers& x, Numbers& y) const {
+SG_IN_WIDE_VECTORS double VectorSpace::add_and_square(double a, const Numbers& x, Numbers& y) const {
   const auto update = [a, from = x.data(), to = y.data()](std::size_t i) {
     const double entry = to[i] += a * from[i];
     return std::array{entry * entry};
@@ -97,7 +104,16 @@ VectorSpace::Numbers VectorSpace::sizes_of_terms(const LinearSystem::Product& ti
   return sizes;
 }
 
-void combine(double a, const LinearSystem::Numbers& x, double c, LinearSystem::Numbers& y) {
+SG_IN_WIDE_VECTORS void step_and_turn(double step, LinearSystem::Numbers& x, const LinearSystem::Numbers& r,
+                                      double ratio, LinearSystem::Numbers& direction) {
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const double old = direction[i];
+    x[i] += step * old;
+    direction[i] = r[i] + ratio * old;
+  }
+}
+
+SG_IN_WIDE_VECTORS void combine(double a, const LinearSystem::Numbers& x, double c, LinearSystem::Numbers& y) {
   for (std::size_t i = 0; i < y.size(); ++i) y[i] = a * x[i] + c * y[i];
 }
 

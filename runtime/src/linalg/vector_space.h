@@ -37,6 +37,9 @@ private:
   bool is_sharded_ = false;
 };
 
+/// x += step direction, and then direction = r + ratio direction.
+void step_and_turn(double step, LinearSystem::Numbers& x, const LinearSystem::Numbers& r, double ratio,
+                   LinearSystem::Numbers& direction);
 /// y = a x + c y
 void combine(double a, const LinearSystem::Numbers& x, double c, LinearSystem::Numbers& y);
 LinearSystem::Numbers entry_by_entry(LinearSystem::Numbers x, const LinearSystem::Numbers& factors);
