@@ -52,7 +52,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 
 # Most of the time goes to parsing LLVM's and Clang's headers.
-set_target_properties(shardgrad_passes shardgrad_frontend PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY} UNITY_BUILD_BATCH_SIZE 14)
+set_target_properties(shardgrad_passes shardgrad_frontend PROPERTIES UNITY_BUILD ${SHARDGRAD_UNITY} UNITY_BUILD_BATCH_SIZE 28)
 if(NOT SHARDGRAD_UNITY)
   target_precompile_headers(shardgrad_frontend PRIVATE <clang/Sema/Sema.h> <clang/AST/ExprCXX.h>)
   target_precompile_headers(shardgrad_passes PRIVATE <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/StringSet.h> <deque>)

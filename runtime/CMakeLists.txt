@@ -24,8 +24,9 @@ foreach(source IN LISTS sources)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
-# Apart, so that the wheel can link the MPI or the Gloo that it finds in their place.
-set_source_files_properties(src/transport/no_mpi.cpp src/transport/no_gloo.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Apart, so that the linker can take another in place of one, as when the wheel finds MPI or Gloo.
+set_source_files_properties(src/transport/mpi.cpp src/transport/no_mpi.cpp src/transport/no_gloo.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(shardgrad_runtime PRIVATE SHARDGRAD_VERSION="${PROJECT_VERSION}")
 
 # The library calls the OpenMP runtime of the compiler that built it, whichever compiler the program uses.

@@ -1,4 +1,4 @@
-if(NOT TARGET shardgrad)
+if(NOT TARGET shardgrad::shardgrad)
   return()
 endif()
 find_package(GTest REQUIRED)

@@ -3,6 +3,7 @@ if(NOT TARGET shardgrad OR NOT SHARDGRAD_INSTALL OR NOT SHARDGRAD_MPI)
 endif()
 
 # Also built here, with the tool that is not installed yet. That lets the linter see them too.
+add_compile_options(-O0)
 add_subdirectory(simple)
 add_subdirectory(awkward)
 add_test(NAME package.InTree COMMAND first)
@@ -19,7 +20,8 @@ set_tests_properties(package.Siblings PROPERTIES PASS_REGULAR_EXPRESSION "^18.5 
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment ${SHARDGRAD_MPI_ENVIRONMENT} "SHARDGRAD_BUILD=${PROJECT_BINARY_DIR}" "CXX=${CMAKE_CXX_COMPILER}"
-                "SHARDGRAD_TOOL=$<TARGET_FILE:shardgrad>" "SHARDGRAD_GLOO=${SHARDGRAD_HAS_GLOO}")
+                "SHARDGRAD_TOOL=$<TARGET_FILE:shardgrad>" "SHARDGRAD_GLOO=${SHARDGRAD_HAS_GLOO}"
+                "CLANG=${SHARDGRAD_LLVM_PREFIX}/bin/clang++")
 foreach(case Makefiles Prefix Tarball Debian Subproject Wheel)
   add_test(NAME package.${case} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/package_test.py" ${case})
   # Installing and packing write their manifests into the build folder.

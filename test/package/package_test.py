@@ -205,7 +205,9 @@ class Subproject(PackageTest):
         absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Clang", "LLVM", "MPI", "GTest")]
         tool = f"-DPREBUILT_TOOL={os.environ['SHARDGRAD_TOOL']}"
         without = [f"-DSHARDGRAD_{part}=OFF" for part in ("TOOL", "MPI", "GLOO")]
-        run(*self.configure, self.repository, tool, *without, *absent)
+        # No other test has Clang compile the runtime.
+        compiler = f"-DCMAKE_CXX_COMPILER={os.environ['CLANG']}", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
+        run(*self.configure, self.repository, tool, *compiler, *without, *absent)
         run("cmake", "--build", self.build)
         self.assertEqual(run(self.build / "simple" / "simple", cwd=self.work / "simple"), "21 -14\n")
         with self.assertRaisesRegex(AssertionError, "the launcher started 2 ranks, but this build has no Gloo"):

@@ -20,7 +20,7 @@ if(SHARDGRAD_HAS_GLOO)
   # Without the slowest. test/transports/run has them all.
   add_test(NAME runtime.gloo COMMAND ${gloo_launcher} 3 $<TARGET_FILE:runtime_test> --gtest_brief=1
                                      --gtest_filter=-*Fuzzed*:*Damage*:Csv.*:Linalg.*:Maths.*:Contract.*)
-  set_tests_properties(runtime.gloo PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 900 LABELS gloo)
+  set_tests_properties(runtime.gloo PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 900)
 endif()
 
 # The command must fail, promptly, and print what `pattern` matches.
@@ -32,7 +32,6 @@ endfunction()
 function(add_fault_test fault ranks pattern)
   foreach(transport IN LISTS transports)
     add_failing_test(${transport}.${fault} "${pattern}" ${${transport}_launcher} ${ranks} $<TARGET_FILE:runtime_faults> ${fault})
-    set_tests_properties(fault.${transport}.${fault} PROPERTIES LABELS ${transport})
   endforeach()
 endfunction()
 

@@ -9,6 +9,13 @@ foreach(program worker other_build)
 endforeach()
 target_link_options(transports_other_build PRIVATE -Wl,--build-id=0x0123456789abcdef)
 
+# What a build without a transport has in its place. Linked first, it keeps the real one out.
+foreach(transport mpi gloo)
+  add_executable(transports_without_${transport} "${PROJECT_SOURCE_DIR}/runtime/src/transport/no_${transport}.cpp")
+  target_include_directories(transports_without_${transport} PRIVATE "${PROJECT_SOURCE_DIR}/runtime/src")
+  target_link_libraries(transports_without_${transport} PRIVATE transports_worker_code)
+endforeach()
+
 set(environment ${SHARDGRAD_MPI_ENVIRONMENT} "SHARDGRAD_RUN=$<TARGET_FILE:shardgrad-run>"
                 "WORKER=$<TARGET_FILE:transports_worker>" "OTHER_BUILD=$<TARGET_FILE:transports_other_build>")
 function(add_job_test name script)
@@ -19,6 +26,14 @@ endfunction()
 add_job_test(launcher launcher_test.py)
 if(SHARDGRAD_HAS_GLOO)
   add_job_test(gloo gloo_test.py)
+  add_test(NAME transports.without_mpi COMMAND shardgrad-run -n 2 $<TARGET_FILE:transports_without_mpi>)
+  set_tests_properties(transports.without_mpi PROPERTIES PASS_REGULAR_EXPRESSION "rank 1 of 2 got 4950")
+endif()
+if(SHARDGRAD_MPI)
+  add_test(NAME transports.without_gloo COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 2
+                                                $<TARGET_FILE:transports_without_gloo>)
+  set_tests_properties(transports.without_gloo PROPERTIES PASS_REGULAR_EXPRESSION "rank 1 of 2 got 4950"
+                                                          ENVIRONMENT "${SHARDGRAD_MPI_ENVIRONMENT}")
 endif()
 if(TARGET runtime_test)
   list(APPEND environment "RUNTIME_TEST=$<TARGET_FILE:runtime_test>")

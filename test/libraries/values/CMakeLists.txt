@@ -1,4 +1,4 @@
-if(NOT TARGET shardgrad)
+if(NOT TARGET shardgrad::shardgrad)
   return()
 endif()
 find_package(GTest REQUIRED)
@@ -13,9 +13,9 @@ shardgrad_add_rank_tests(eigen_values env OMP_WAIT_POLICY=passive $<TARGET_FILE:
 
 set(Python_EXECUTABLE "${SHARDGRAD_NUMPY_PYTHON}")
 add_test(NAME eigen_values.refusals
-         COMMAND sh -c [["$0" "$1" -o refused -- -I "$4" 2>&1 | "$2" "$3" "$1"]] $<TARGET_FILE:shardgrad>
+         COMMAND sh -c [["$0" "$1" -o refused -- -I "$4" 2>&1 | "$2" "$3" "$1"]] $<TARGET_FILE:shardgrad::shardgrad>
                  "${CMAKE_CURRENT_SOURCE_DIR}/refused.hpp" "${Python_EXECUTABLE}"
-                 "${PROJECT_SOURCE_DIR}/test/lit/expect_diagnostics.py" "${EIGEN3_INCLUDE_DIR}")
+                 "${CMAKE_CURRENT_SOURCE_DIR}/../../lit/expect_diagnostics.py" "${EIGEN3_INCLUDE_DIR}")
 
 shardgrad_add_python_module(matrices matrices.h)
 target_link_libraries(matrices PRIVATE Eigen3::Eigen)
