@@ -117,6 +117,16 @@ TEST_P(Data, DotTakesIntegersOnEitherSide) {
   EXPECT_EQ(sg::dot(std::pair(3, 2.0), std::pair(3, 2.0)), 4);
 }
 
+// Memory that goes back to the system loses its mark.
+TEST(Shards, OfTwoSizesDoNotDriveEachOtherOutOfTheCache) {
+  const auto exchange_mark = [](size_t count, int mark) {
+    const auto memory = sg::detail::allocate_shards(count, sizeof mark);
+    return std::exchange(static_cast<int*>(memory.get())[count / 2], mark);
+  };
+  for (const size_t count : {20'000'000, 1'000'000}) exchange_mark(count, 7);
+  for (const size_t count : {20'000'000, 1'000'000}) EXPECT_EQ(exchange_mark(count, 0), 7);
+}
+
 TEST(Rng, IsPhiloxAndWorksWithDistributions) {
   sg::Rng zero(0, 0);
   EXPECT_EQ(zero(), 0xe169c58d6627e8d5U); // Philox4x32-10 of a zero counter and key.

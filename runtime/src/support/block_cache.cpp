@@ -20,29 +20,41 @@ std::align_val_t alignment_for(std::size_t bytes) {
   return std::align_val_t{bytes < huge_page ? cache_line : huge_page};
 }
 
+void* new_block(std::size_t bytes) {
+  void* const memory = ::operator new(bytes, alignment_for(bytes));
+  prefer_huge_pages(memory, bytes);
+  return memory;
+}
+
 void free_block(void* memory, std::size_t bytes) { ::operator delete(memory, alignment_for(bytes)); }
 
 class BlockCache {
 public:
   BlockCache() { idle_.reserve(most_blocks); }
 
-  /// Null if there is none of this size. As much is then freed, so the cache never raises the containers' peak.
+  /// If it has none of this size it frees others, so that it adds at most a quarter to the containers' peak. With no
+  /// such slack, blocks of two sizes would drive each other out in every call.
   void* take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    const auto newest = std::ranges::find(idle_.rbegin(), idle_.rend(), bytes, &Block::bytes);
-    if (newest == idle_.rend()) {
+    const std::size_t in_use = in_use_ + bytes, peak = std::max(peak_, in_use);
+    void* memory = nullptr;
+    if (const auto newest = std::ranges::find(idle_.rbegin(), idle_.rend(), bytes, &Block::bytes);
+        newest != idle_.rend()) {
+      memory = newest->memory;
+      idle_.erase(newest.base() - 1);
+      held_ -= bytes;
+    } else {
       adapt_limit(bytes);
-      shrink_to(held_ - std::min(held_, bytes));
-      return nullptr;
+      shrink_to(peak + peak / 4 - in_use);
+      memory = new_block(bytes);
     }
-    void* const memory = newest->memory;
-    idle_.erase(newest.base() - 1);
-    held_ -= bytes;
+    in_use_ = in_use, peak_ = peak;
     return memory;
   }
 
   void put(void* memory, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
+    in_use_ -= bytes;
     if (held_ + bytes > limit_) overflowed_ = bytes;
     if (bytes > limit_ || idle_.size() == most_blocks) return free_block(memory, bytes);
     shrink_to(limit_ - bytes);
@@ -72,6 +84,7 @@ private:
   std::mutex mutex_;
   std::vector<Block> idle_;
   std::size_t held_ = 0, limit_ = usual_limit;
+  std::size_t in_use_ = 0, peak_ = 0;
   std::size_t overflowed_ = 0; // the size of the last block for which there was no room
 };
 
@@ -84,10 +97,7 @@ BlockCache& block_cache() {
 } // namespace
 
 void* acquire_block(std::size_t bytes) {
-  if (void* const cached = bytes < shortest_cached ? nullptr : block_cache().take(bytes)) return cached;
-  void* const memory = ::operator new(bytes, alignment_for(bytes));
-  prefer_huge_pages(memory, bytes);
-  return memory;
+  return bytes < shortest_cached ? new_block(bytes) : block_cache().take(bytes);
 }
 
 void release_block(void* memory, std::size_t bytes) noexcept {
