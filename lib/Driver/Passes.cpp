@@ -220,6 +220,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"remove-seeds", eachFunction(removeSeeds)},
       {"join-adjacent", eachFunction(joinAdjacentAccesses)},
       {"locate-sparse", eachFunction(locateSparseAdditions), &PipelineOptions::tune},
+      {"join-elements", allTogether(joinElements)},
       {"note-memory", allTogether(noteMemory), &PipelineOptions::cuda},
       {"outline-long-blocks", outlineByOptions},
   };

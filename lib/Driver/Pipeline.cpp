@@ -15,7 +15,9 @@ void lowerForTarget(Job& job) {
   runAndOptimize(job, {"join-products", "save-in-arrays", "split-loops"});
   runAndOptimize(job, {"vectorize-math"});
   if (runPasses(job, {"join-adjacent"})) runPasses(job, {"remove-dead-code"});
-  runPasses(job, {"locate-sparse", "note-memory", "outline-long-blocks"});
+  runPasses(job, {"locate-sparse"});
+  if (runPasses(job, {"join-elements"})) runPasses(job, {"remove-dead-code"});
+  runPasses(job, {"note-memory", "outline-long-blocks"});
 }
 
 Job reverseOf(const Job& primal, bool mayReadData) {

@@ -24,12 +24,13 @@ struct Stage final : BlockOp {
   bool sparse = false;             // some of the copies that it adds to may be
   std::vector<std::int64_t> sites; // of the reductions that it adds to
   std::int64_t tileVectors = 0;    // how many SIMD vectors of elements make a tile
+  bool consecutive = false;        // a tile's elements follow one another
   bool raised = false;             // from a loop, so it runs on this rank alone
   bool threaded = false;           // from a parallel loop, with a plan for its placement. Otherwise one thread runs it
   bool givesResult = false;        // it is the adjoint of a stage whose plan says so
   std::int64_t spareSums = 0;      // besides those that it yields
-  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, raised, threaded, givesResult,
-             spareSums);
+  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, consecutive, raised, threaded,
+             givesResult, spareSums);
 
   Value* record() const { return results.front(); }
   llvm::ArrayRef<Value*> sums() const { return llvm::ArrayRef(results).drop_front(); }

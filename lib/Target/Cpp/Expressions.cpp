@@ -316,6 +316,11 @@ Term Expressions::compute(const Op* op) {
         op->is<NativeCall>() ? nativeCall(op->as<NativeCall>()) : runtimeCall(op->as<RuntimeCall>());
     return op->results.empty() ? Term{text} : converted(op->result(), text);
   }
+  if (const ElementsAccess* access = op->as<ElementsAccess>()) {
+    const Value* tile = op->results.empty() ? op->operands[1] : op->result();
+    return {"tiles." + op->info().name.str() + "(" + exactly(spell(tile->type.scalar), access->array()).text +
+            (op->results.empty() ? ", " + of(tile) : "") + ")"};
+  }
   if (op->results.empty()) return call(op->info().name, op);
   const Value* result = op->result();
   const auto alike = [&](int k) { return exactly(lvalues.pointeeOf(result), op->operands[k]); };

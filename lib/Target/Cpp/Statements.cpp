@@ -445,7 +445,7 @@ private:
       if ((cast ? cast->operands[0] : index->position()) == stage->body()->arguments[0])
         arrays.insert({index->base(), index->stride});
     }
-    if (arrays.size() < fewest) arrays.clear();
+    if (arrays.size() < fewest || stage->consecutive) arrays.clear();
     return arrays;
   }
 
@@ -476,7 +476,8 @@ private:
     if (stage->adjoint && (keepsTape || (containsOp<FetchBelow>(body) && !anyOp(body, mayThrow))))
       head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
     if (isTile)
-      head = std::string("for (Tiles<N") + (keepsTape && stage->adjoint ? ", Order::backward" : "") +
+      head = std::string(stage->consecutive ? "for (ConsecutiveTiles<N" : "for (Tiles<N") +
+             (keepsTape && stage->adjoint ? ", Order::backward" : "") +
              "> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
     const bool usesPool = anyOp(body, isPooled);
     if (usesPool && keepsTape) line("Pool pool(tape);");

@@ -15,8 +15,8 @@ namespace {
 
 using Stages = llvm::SmallVector<Stage*, 2>;
 
-// Matrix products want many columns, and loops want independent work to hide their latency. Otherwise a wide tile
-// only spills registers.
+// Matrix products want many columns. Loops, and short bodies that call <cmath>, want independent work to hide their
+// latency. Otherwise a wide tile only spills registers.
 int vectorsPerTile(const Block* body) {
   if (anyOp(body, [](const Op* op) { return op->is<Contract>() && op->as<Contract>()->rows()->integer() != 1; }))
     return 8;
@@ -30,7 +30,8 @@ int vectorsPerTile(const Block* body) {
     return !op->is<Cast, Seed>() && !op->results.empty() && op->result()->type == Scalar::F64;
   };
   if (!anyOp(body, computesDouble)) return hasLoops ? 8 : 4;
-  return hasLoops ? 4 : 2;
+  constexpr std::size_t longestChain = 50;
+  return hasLoops || (containsOp<Math>(body) && countOps(body) <= longestChain) ? 4 : 2;
 }
 
 // An addition that may go either to the element's result or to its own memory becomes a load and a store, which the

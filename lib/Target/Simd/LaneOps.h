@@ -81,6 +81,27 @@ struct ScatterAddAdjacent final : AdjacentAccess {
   OPERANDS(2, Real, values);
 };
 
+// Moves one number for each of a tile's consecutive elements, in an array that has one for each.
+struct ElementsAccess : GeneratedOp {
+  OPERAND(0, Pointer, array);
+  void declareEffects(Effects& e) const override { e.isOrdered(), e.writesUnlisted = true; }
+};
+
+struct LoadElements final : ElementsAccess {
+  DECLARE_OP;
+  void declareEffects(Effects& e) const override { e.isOrdered(); }
+};
+
+struct StoreElements final : ElementsAccess {
+  DECLARE_OP;
+  OPERAND(1, Any, tile);
+};
+
+struct AddToElements final : ElementsAccess {
+  DECLARE_OP;
+  OPERAND(1, Any, tile);
+};
+
 // Replaces the first `count` reals of an array with a function of them. The array has room to pad the last vector.
 struct MapArray final : GeneratedOp {
   DECLARE_OP;

@@ -30,7 +30,7 @@ private:
   template <std::floating_point Real> void add_up(const Real* terms, Sink& sink) const {
     const auto add_up_in = [&]<class Total>(Total* totals) {
       for_each_sum<double>(
-          *lookup_, width_, false, [terms](double& sum, std::size_t item) { sum += terms[item]; },
+          *lookup_, width_, false, [terms](double& sum, std::size_t item) { sum += streamed(terms, item); },
           [totals](std::size_t item, double sum) {
             if (totals) totals[item] += static_cast<Total>(sum);
           });
@@ -79,7 +79,7 @@ public:
       if (is_flat_)
         return for_each_taken(*lookup_, Access::data(d_result), width,
                               [d_values = sink.next_array<T>(count)](std::size_t item, T cotangent) {
-                                if (d_values) d_values[item] += cotangent;
+                                if (d_values) streamed(d_values, item) += cotangent;
                               });
     }
     const Sharded<T> taken = local_array<T>(count);

@@ -45,9 +45,9 @@ namespace shardgrad::detail::inline SG_SIMD_TARGET {
 enum class Order : bool { forward, backward };
 
 /// Deals a run of elements into tiles.
-template <int N, Order order = Order::forward> class Tiles {
+template <int N, Order order = Order::forward, int streams = simd::tile_streams> class Tiles {
   using Indices = Lanes<std::int64_t, N>; // signed, which every target can compare
-  static constexpr int streams = simd::tile_streams, step = N / streams;
+  static constexpr int step = N / streams;
 
 public:
   SG_SIMD_INLINE Tiles(std::size_t begin, std::size_t end)
@@ -84,6 +84,13 @@ public:
   }
   SG_SIMD_INLINE Lanes<bool, N> valid() const { return first() + offsets_ < Indices(end_); }
 
+protected:
+  /// The element in lane 0, and how many follow from there.
+  SG_SIMD_INLINE std::int64_t start() const {
+    return begin_ + (order == Order::forward ? done_ : length_ - step - done_);
+  }
+  SG_SIMD_INLINE std::int64_t remaining() const { return end_ - start(); }
+
 private:
   void hand_over(const Worker& worker) const {
     for (int stream = 0; stream < streams; ++stream) {
@@ -92,12 +99,51 @@ private:
     }
   }
   SG_SIMD_INLINE static Indices numbered(auto number) { return simd::from_lanes<std::int64_t, N>(number); }
-  SG_SIMD_INLINE Indices first() const {
-    return Indices(begin_ + (order == Order::forward ? done_ : length_ - step - done_));
-  }
+  SG_SIMD_INLINE Indices first() const { return Indices(start()); }
 
   std::int64_t length_, begin_, end_, done_ = 0, next_tried_ = 0, streak_ = 0;
   Indices offsets_; // from lane 0
+};
+
+/// Its functions take an array with a number for each element.
+template <int N, Order order = Order::forward> class ConsecutiveTiles : public Tiles<N, order, 1> {
+public:
+  using Tiles<N, order, 1>::Tiles;
+
+  template <class T> SG_SIMD_INLINE Lanes<T, N> load_elements(const T* array) const {
+    const T* const own = find(array);
+    if (this->remaining() >= N) [[likely]]
+      return load<Lanes<T, N>>(own);
+    T padded[N];
+    pad(padded, own, this->remaining());
+    return load<Lanes<T, N>>(padded);
+  }
+
+  template <class T> SG_SIMD_INLINE void store_elements(T* array, const Lanes<T, N>& tile) const {
+    T* const own = find(array);
+    if (this->remaining() >= N) [[likely]]
+      return store(own, tile);
+    T padded[N];
+    store(padded, tile);
+    std::memcpy(own, padded, static_cast<std::size_t>(this->remaining()) * sizeof(T));
+  }
+
+  template <class T> SG_SIMD_INLINE void add_to_elements(T* array, const Lanes<T, N>& tile) const {
+    store_elements(array, load_elements(array) + tile);
+  }
+
+private:
+  /// It also asks for what a later tile will need. Among scattered accesses, the processor loses track of an array.
+  template <class T> SG_SIMD_INLINE T* find(T* array) const {
+    constexpr int line = 64, lines = (N * sizeof(T) + line - 1) / line, ahead = order == Order::forward ? 2048 : -2048;
+    T* const own = simd::displaced<T>(array, this->start() * std::ptrdiff_t{sizeof(T)});
+    simd::unroll<lines>([&](int k) SG_SIMD_LAMBDA { __builtin_prefetch(simd::displaced<T>(own, ahead + k * line)); });
+    return own;
+  }
+
+  template <class T> [[gnu::noinline, gnu::cold]] static void pad(T* padded, const T* own, std::int64_t count) {
+    for (int l = 0; l < N; ++l) padded[l] = load<T>(own + (l < count ? l : 0));
+  }
 };
 
 template <class T, int N> SG_SIMD_INLINE void store_vector(void* place, const Lanes<T, N>& value) {

@@ -70,6 +70,14 @@ template <class T> Sharded<T> local_array(std::size_t count) {
   return fresh_container<Sharded<T>>(layout_on_this_rank(count));
 }
 
+/// `array[k]`, in a loop that goes up the array. Among scattered accesses, the processor stops fetching ahead by
+/// itself.
+template <class T> inline T& streamed(T* array, std::size_t k) {
+  constexpr std::uintptr_t ahead = 2048;
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(array + k) + ahead));
+  return array[k];
+}
+
 /// Pairs the items of element `to` with those of element `from`.
 template <class Visit> inline void for_each_column(std::size_t to, std::size_t from, std::size_t width, Visit& visit) {
   if (width == 1) return visit(to, from);
@@ -96,7 +104,7 @@ template <class T, class Use> void for_each_taken(const Lookup& lookup, const T*
   run_shares(shares, [=, places = lookup.places.data()](std::size_t share) {
     const auto visit = [&](std::size_t item, std::size_t from) { use(item, wanted[from]); };
     for (std::size_t k = count * share / shares, end = count * (share + 1) / shares; k < end; ++k)
-      for_each_column(k, places[k], width, visit);
+      for_each_column(k, streamed(places, k), width, visit);
   });
 }
 
@@ -122,10 +130,10 @@ void for_each_sum(const Lookup& lookup, std::size_t width, bool may_fail, Add ad
   guarded([&] {
     const std::size_t count = lookup.places.size(), shares = share_count(count * width);
     if (shares == 1) {
-      for (std::size_t k = 0; k < count; ++k) for_each_column(places[k], k, width, add_term);
+      for (std::size_t k = 0; k < count; ++k) for_each_column(streamed(places, k), k, width, add_term);
     } else {
       run_shares(shares, [&, &lists = lookup.shares(shares)](std::size_t share) {
-        for (const std::size_t k : lists[share]) for_each_column(places[k], k, width, add_term);
+        for (const std::size_t k : lists[share]) for_each_column(streamed(places, k), k, width, add_term);
       });
     }
   });

@@ -98,7 +98,7 @@ public:
   template <class Arrive> void add_up(const Lookup& lookup, Arrive arrive) const {
     for_each_sum<PartialSum<T>>(
         lookup, width(), !has_one_shape<T>(),
-        [terms = items_.data()](PartialSum<T>& sum, std::size_t item) { add_term(sum, terms[item]); },
+        [terms = items_.data()](PartialSum<T>& sum, std::size_t item) { add_term(sum, streamed(terms, item)); },
         [&](std::size_t item, const PartialSum<T>& sum) { arrive(item, value_of_sum(sum)); });
   }
 
@@ -153,7 +153,7 @@ detail::Taken<Xs, Group> take(const Xs& xs, const Sharded<Group>& indices) {
   const std::size_t width = detail::width_of(xs);
   const auto take_into = [&](T* items) {
     detail::for_each_taken(*lookup, detail::Access::data(xs), width,
-                           [items](std::size_t item, const T& value) { items[item] = value; });
+                           [items](std::size_t item, const T& value) { detail::streamed(items, item) = value; });
   };
   auto taken = detail::fresh_container<Result>(
       indices.layout(), detail::is_instance<Result, Rows> ? width * detail::indices_in<Group> : 1);
