@@ -16,7 +16,7 @@ namespace sgc {
 namespace {
 
 constexpr double largestTape = 128e6, fewestSteps = 16;
-constexpr double largestTapeOfDirection = 16e6;
+constexpr double largestTapeOfDirection = 16e6, largestTapeBeforeMark = 96e6;
 constexpr std::size_t largestStep = 3000; // in ops, of which there will be four more copies
 
 bool isAlternativeToStage(const Op* loop) {
@@ -25,8 +25,26 @@ bool isAlternativeToStage(const Op* loop) {
          llvm::any_of(choice->body()->ops, [](const Op* op) { return op->is<Stage>() && op->as<Stage>()->raised; });
 }
 
+bool isEndedByReal(const Loop* loop) {
+  llvm::SetVector<const Value*> causes;
+  causes.insert(loop->decision());
+  for (std::size_t k = 0; k < causes.size(); ++k) {
+    const Value* cause = causes[k];
+    if (cause->type.isReal()) return true;
+    if (!cause->type.isBool() || !cause->op || !isInside(cause, loop)) continue;
+    causes.insert(cause->op->operands.begin(), cause->op->operands.end());
+    for (const Block* block : cause->op->blocks)
+      for (const Value* yielded : block->yields)
+        if (yielded->type.isBool()) causes.insert(yielded);
+  }
+  return false;
+}
+
 // A loop with no others in it, that goes through an array, saves about as much as the array holds.
-bool mayBeLong(const For* loop) {
+// One with no count is likely to be long if it is the user's and a real ends it, as a time or a tolerance does.
+bool mayBeLong(const Loop* any) {
+  const For* loop = any->as<For>();
+  if (!loop) return userLocation(any->location) == any->location && isEndedByReal(any);
   if (anyOp(loop->body(), [](const Op* op) { return repeats(op) || op->is<Contract, MatrixOp>(); }))
     return likelyRuns(loop) >= fewestSteps;
   if (loop->count()->isConstant())
@@ -35,7 +53,7 @@ bool mayBeLong(const For* loop) {
                 [&](const Op* op) { return op->is<ScalarAccess>() && dependsOnIndex(op->operands[0], loop); });
 }
 
-bool isPlainStep(const For* loop) {
+bool isPlainStep(const Loop* loop) {
   return countOps(loop->body()) <= largestStep && !BodyContents(loop).anyOp([](const Op* op) {
     if (isOnWayToThrow(op)) return false;
     if (isCallOf(op, {RuntimeFunction::plan_team, RuntimeFunction::note_arguments})) return false;
@@ -44,13 +62,13 @@ bool isPlainStep(const For* loop) {
   });
 }
 
-std::vector<For*> findCandidates(const Block* block, bool isEager) {
-  std::vector<For*> found;
+std::vector<Loop*> findCandidates(const Block* block, bool isEager) {
+  std::vector<Loop*> found;
   for (Op* op : endsInThrow(block) ? std::vector<Op*>() : block->ops) {
     // A block's loops change memory from outside it, which no checkpoint of its own tape could hold.
     const bool isInBlocks = op->is<Stage>() && op->as<Stage>()->schedule == Schedule::blocks;
     if (isInBlocks || isAlternativeToStage(op) || (op->is<Loop>() && containsOp<Checkpoint>(op->body()))) continue;
-    For* loop = op->as<For>();
+    Loop* loop = op->as<Loop>();
     // What an inner loop changes would come from the checkpoints' heap in every iteration of the outer one.
     const bool repeatsOften = op->is<Loop>() && likelyRuns(op) >= fewestSteps;
     if (loop && (isEager || mayBeLong(loop)) && isPlainStep(loop)) found.push_back(loop);
@@ -85,7 +103,7 @@ public:
   }
 
   Value* originalOf(const Value* value) const { return originals.lookup(value); }
-  const Op* copyOf(const For* loop) const { return loops.lookup(loop); }
+  const Op* copyOf(const Loop* loop) const { return loops.lookup(loop); }
 
 private:
   llvm::DenseMap<const Value*, Value*> originals;
@@ -93,7 +111,7 @@ private:
 };
 
 // A nested operation has become such a loop. A container is no part of a state, and may be gone when a step runs again.
-bool fillsContainer(const PointsTo& pointsTo, const For* loop) {
+bool fillsContainer(const PointsTo& pointsTo, const Loop* loop) {
   return BodyContents(loop).anyOp([&](const Op* op) {
     return llvm::any_of(op->writtenPointers(), [&](const Value* pointer) {
       return llvm::any_of(pointsTo.of(pointer), [](Place place) { return place.object->isAdopted(); });
@@ -102,7 +120,7 @@ bool fillsContainer(const PointsTo& pointsTo, const For* loop) {
 }
 
 // Then a checkpoint could fall between a receive and its wait.
-bool keepsRequests(const PointsTo& pointsTo, const For* loop) {
+bool keepsRequests(const PointsTo& pointsTo, const Loop* loop) {
   const LoopMemory memory(pointsTo, loop);
   return memory.contents().anyOp([&](const Op* op) {
     return isCallOf(op, {RuntimeFunction::note_arguments}) &&
@@ -117,7 +135,7 @@ bool keepsRequests(const PointsTo& pointsTo, const For* loop) {
 using Known = std::function<Value*(Value*)>;
 
 // Of the memory that a state would hold. Null if that cannot be foreseen.
-Value* buildStateBytes(Builder& b, const PointsTo& pointsTo, const For* loop, const Known& known) {
+Value* buildStateBytes(Builder& b, const PointsTo& pointsTo, const Loop* loop, const Known& known) {
   const LoopMemory memory(pointsTo, loop);
   llvm::SetVector<const Object*> changed;
   llvm::DenseSet<const Object*> freed;
@@ -143,14 +161,18 @@ Value* buildStateBytes(Builder& b, const PointsTo& pointsTo, const For* loop, co
   return estimate.hasGuessed ? nullptr : bytes;
 }
 
+Known inTrial(const Trial& trial, const Known& known) {
+  return [&](Value* copy) { return trial.originalOf(copy) ? known(trial.originalOf(copy)) : nullptr; };
+}
+
 struct Forecast {
   Value *isLarge, *statesAreSmaller;
 };
 
 // The states and the longest run of steps must together take much less than the tape would.
-Forecast buildForecast(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial, const Known& known,
+Forecast buildForecast(Builder& b, const PointsTo& pointsTo, const Loop* loop, const Trial& trial, const Known& known,
                        double largest = largestTape) {
-  Precomputer before(b, [&](Value* copy) { return trial.originalOf(copy) ? known(trial.originalOf(copy)) : nullptr; });
+  Precomputer before(b, inTrial(trial, known));
   Estimator estimate(before);
   Value *tape = buildSavedBytes(estimate, b, trial.copyOf(loop)), *steps = estimate.iterations(trial.copyOf(loop));
   Value* isLarge = b.both(b.le(estimate.number(largest), tape), b.le(estimate.number(fewestSteps), steps));
@@ -161,7 +183,7 @@ Forecast buildForecast(Builder& b, const PointsTo& pointsTo, const For* loop, co
 }
 
 // A message may change any memory, so a step reads the grid's size again. That can be read in front of the loop too.
-const Load* readOfParameter(const Value* value, const For* loop) {
+const Load* readOfParameter(const Value* value, const Loop* loop) {
   const Load* load = value->type.isInteger() ? value->definedBy<Load>() : nullptr;
   if (!load || !precedes(load->address(), loop) || !Polynomial::offsetOf(load->address()).constant()) return nullptr;
   const Value* root = rootOf(load->address());
@@ -169,7 +191,7 @@ const Load* readOfParameter(const Value* value, const For* loop) {
   return root->owner && !root->owner->parent ? load : nullptr;
 }
 
-Known knownBefore(Builder& b, const For* loop) {
+Known knownBefore(Builder& b, const Loop* loop) {
   return [&b, loop](Value* value) -> Value* {
     if (precedes(value, loop)) return value;
     const Load* load = readOfParameter(value, loop);
@@ -178,58 +200,100 @@ Known knownBefore(Builder& b, const For* loop) {
 }
 
 // A loop that fills a table gains at no size, which a trial with some large size shows.
-Value* buildIsWorthIt(Builder& b, const PointsTo& pointsTo, const For* loop, const Trial& trial) {
+Value* buildIsWorthIt(Builder& b, const PointsTo& pointsTo, const Loop* loop, const Trial& trial) {
+  constexpr int largeSize = 1024;
   const Forecast example = buildForecast(b, pointsTo, loop, trial, [&](Value* value) -> Value* {
+    if (value == loop->decision() && !value->isConstant()) return b.size(largeSize);
     const bool isInput =
         value->type.isInteger() && (!value->op || !value->op->isPure() || value->definedBy<Distance>() ||
                                     llvm::any_of(value->op->operands, [](Value* x) { return x->type.isReal(); }));
-    return isInput && (precedes(value, loop) || readOfParameter(value, loop)) ? b.integer(value->type, 1024) : nullptr;
+    return isInput && (precedes(value, loop) || readOfParameter(value, loop)) ? b.integer(value->type, largeSize)
+                                                                              : nullptr;
   });
   if (example.statesAreSmaller->integer() == 0) return example.statesAreSmaller;
   const Forecast actual = buildForecast(b, pointsTo, loop, trial, knownBefore(b, loop));
   return b.both(actual.isLarge, actual.statesAreSmaller);
 }
 
-void markIf(Builder& b, For* loop, Block* preparation, Value* condition) {
+// How many steps of a loop with no count run before it is checkpointed. Zero is for a loop that never should be.
+Value* buildPlainSteps(Builder& b, const PointsTo& pointsTo, const Loop* loop, const Trial& trial) {
+  const Known known = knownBefore(b, loop);
+  Value* state = buildStateBytes(b, pointsTo, loop, known);
+  Precomputer before(b, inTrial(trial, known));
+  Estimator estimate(before);
+  Value* step = b.div(buildSavedBytes(estimate, b, trial.copyOf(loop)), estimate.iterations(trial.copyOf(loop)));
+  if (!state || step->real() == 0.0) return b.size(0);
+  Value* largest = estimate.number(largestTapeBeforeMark);
+  Value* statesAreSmall = b.both(b.le(b.mul(state, estimate.number(fewestSteps)), largest),
+                                 b.le(state, b.mul(step, estimate.number(fewestSteps))));
+  Value* steps = b.div(largest, b.add(step, estimate.number(1)));
+  return b.select(statesAreSmall, b.add(b.cast(steps, Scalar::U64), b.size(1)), b.size(0));
+}
+
+Loop* appendMarkedCopy(Builder& b, const Loop* loop) {
+  Loop* marked = Cloner(b.module).clone(loop, b.block);
+  b.atStartOf(marked->body(), [&] { b.create<Checkpoint>(b.size(-1)); });
+  b.block->yields = marked->results;
+  return marked;
+}
+
+void appendMarkedAfter(Builder& b, While* loop, Value* plainSteps) {
+  While* plain = Cloner(b.module).clone(loop, b.block);
+  const Values state = plain->results;
+  const unsigned goesOn = plain->addCarried(b.module, b.boolean(true), "goes_on"),
+                 steps = plain->addCarried(b.module, b.size(0), "steps");
+  b.within(plain->body(), [&] {
+    Value *again = plain->again(), *count = b.add(plain->carried(steps), b.size(1));
+    plain->next(goesOn) = again;
+    plain->next(steps) = count;
+    plain->again() = b.both(again, b.invert(b.eq(count, plainSteps)));
+  });
+  If* rest = b.createIf(plain->results[goesOn]);
+  rest->blocks[1]->yields = state;
+  b.within(rest->body(), [&] { appendMarkedCopy(b, loop)->operands = state; });
+  b.module.handOverResults(loop, rest);
+}
+
+// `choice` is whether to checkpoint a counted loop, or after how many steps to checkpoint another.
+void mark(Builder& b, Loop* loop, Block* preparation, Value* choice) {
   b.rewrite(loop->parent, [&](Op* op) {
     if (op != loop) return b.block->append(op);
     b.block->take(b.block->ops.end(), *preparation);
-    b.within(b.createAlternative(condition, loop), [&] {
-      const For* marked = Cloner(b.module).clone(loop, b.block);
-      b.block->yields = marked->results;
-      b.atStartOf(marked->body(), [&] { b.create<Checkpoint>(b.size(-1)); });
-    });
+    if (While* uncounted = loop->as<While>()) appendMarkedAfter(b, uncounted, choice);
+    else b.within(b.createAlternative(choice, loop), [&] { appendMarkedCopy(b, loop); });
   });
 }
 
 } // namespace
 
 bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool isEager, Diagnostics& diagnostics) {
-  if (findCandidates(entry->body, isEager).empty()) return false;
+  const std::vector<Loop*> candidates = findCandidates(entry->body, isEager);
+  if (candidates.empty()) return false;
   Function* marked = cloneWithCallees(module, entry);
   const Trial unmarked(module, marked, options);
   if (unmarked.diagnostics.hasErrors()) return false;
 
   const PointsTo pointsTo(marked);
   Builder b(module, nullptr);
-  std::vector<std::tuple<For*, Block*, Value*>> chosen;
-  for (For* loop : findCandidates(marked->body, isEager)) {
+  std::vector<std::tuple<Loop*, Block*, Value*>> chosen;
+  for (Loop* loop : findCandidates(marked->body, isEager)) {
     if (fillsContainer(pointsTo, loop) || keepsRequests(pointsTo, loop)) continue;
     b.block = module.addBlock(nullptr);
     b.location = loop->location;
-    Value* condition = isEager ? b.boolean(true) : buildIsWorthIt(b, pointsTo, loop, unmarked);
+    Value* choice = loop->is<For>() ? (isEager ? b.boolean(true) : buildIsWorthIt(b, pointsTo, loop, unmarked))
+                                    : (isEager ? b.size(2) : buildPlainSteps(b, pointsTo, loop, unmarked));
     // A mark keeps a body out of tiles, so it must be sure to matter.
-    if (enclosingStage(loop->parent) ? condition->integer() == 1 : condition->integer() != 0)
-      chosen.emplace_back(loop, b.block, condition);
+    const bool isSure = isEager || (loop->is<For>() && choice->integer() == 1);
+    if (isSure || (!enclosingStage(loop->parent) && choice->integer() != 0)) chosen.emplace_back(loop, b.block, choice);
   }
   if (chosen.empty()) return false;
-  for (const auto& [loop, preparation, condition] : chosen) markIf(b, loop, preparation, condition);
+  for (const auto& [loop, preparation, choice] : chosen) mark(b, loop, preparation, choice);
   optimize(module, *marked);
 
   const Trial replayed(module, marked, options);
   // Messages always need the journal, and cost much more than it does.
-  const bool mindsJournal = llvm::none_of(findCandidates(entry->body, isEager),
-                                          [](const For* loop) { return containsOp<Message>(loop->body()); });
+  const bool mindsJournal =
+      llvm::none_of(candidates, [](const Loop* loop) { return containsOp<Message>(loop->body()); });
   const auto countDrawbacks = [&](const Trial& trial) {
     auto count =
         llvm::count_if(trial.diagnostics.all, [](const Diagnostic& x) { return x.level != Diagnostic::Remark; });
@@ -238,23 +302,25 @@ bool markLongLoops(Module& module, Function* entry, ReverseOptions options, bool
     return count;
   };
   if (countDrawbacks(replayed) > countDrawbacks(unmarked)) return false;
-  for (const auto& [loop, preparation, condition] : chosen)
+  for (const auto& [loop, preparation, choice] : chosen)
     diagnostics.remark(loop->location, std::string("this loop is checkpointed ") +
-                                           (condition->isConstant() ? "because" : "if") + " it would save over 128 MB");
+                                           (loop->is<While>()      ? "once it has saved 96 MB"
+                                            : choice->isConstant() ? "because it would save over 128 MB"
+                                                                   : "if it would save over 128 MB"));
   entry->body = marked->body;
   return true;
 }
 
 bool declineLongLoops(Module& module, Function* entry, ReverseOptions options) {
-  std::vector<For*> loops = findCandidates(entry->body, false);
+  std::vector<Loop*> loops = findCandidates(entry->body, false);
   // Other ranks would not give up.
-  std::erase_if(loops, [](const For* loop) { return enclosingStage(loop->parent); });
+  std::erase_if(loops, [](const Loop* loop) { return enclosingStage(loop->parent); });
   if (loops.empty()) return false;
   const Trial trial(module, entry, options);
   if (trial.diagnostics.hasErrors()) return false;
   const PointsTo pointsTo(entry);
   std::vector<Block*> checks;
-  for (const For* loop : loops) {
+  for (const Loop* loop : loops) {
     Builder b(module, checks.emplace_back(module.addBlock(nullptr)), loop->location);
     b.onlyIf(buildForecast(b, pointsTo, loop, trial, knownBefore(b, loop), largestTapeOfDirection).isLarge,
              [&] { callRuntime(b, RuntimeFunction::decline_directions); });
