@@ -10,6 +10,7 @@ struct Dual {
 
   Dual(double value = 0, double slope = 0) : value(value), slope(slope) {}
 
+  friend Dual operator-(Dual x, Dual y) { return {x.value - y.value, x.slope - y.slope}; }
   friend Dual operator-(Dual x) { return {-x.value, -x.slope}; }
   friend Dual operator+(Dual x, Dual y) { return {x.value + y.value, x.slope + y.slope}; }
   friend Dual operator*(Dual x, Dual y) { return {x.value * y.value, x.slope * y.value + x.value * y.slope}; }

@@ -71,6 +71,11 @@ TEST(Loops, AStencilInVectorsThatSometimesNeedTheirGuards) {
     }
 }
 
+TEST(Loops, NeighboursWithGapsAcrossSegments) {
+  for (const std::size_t n : {14, 25, 268, 269, 600})
+    expect_matches(ripples_grad(wavy(n)), wavy(n), [](const auto& q) { return ripples_of(q); });
+}
+
 TEST(Loops, CandidatesThatAreNotChosen) {
   const Reals p = wavy(24);
   for (const std::size_t count : {12, 2004}) {
@@ -90,6 +95,12 @@ TEST(Loops, ALongIntegrationKeepsLittle) {
   for (const std::size_t steps : {10, 90'000})
     expect_matches(integration_grad(p, 100, steps), p, [&](const auto& q) { return integration_of(q, 100, steps); });
   EXPECT_LT(peak_kilobytes() - before, 50'000);
+}
+
+TEST(Loops, OneWithNoCountGoesOnWithCheckpoints) {
+  const Reals p{0.5, 0.8, 0.25};
+  for (const double horizon : {0.0, 3.1, 4500.1})
+    expect_matches(until_grad(p, horizon), p, [&](const auto& q) { return until_of(q, horizon); });
 }
 
 TEST(Loops, ProductsOfEveryRemainder) {

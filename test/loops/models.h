@@ -155,4 +155,33 @@ SG_DIFFERENTIABLE inline double flow(const Reals& p, SG_CONST const Reals& dry, 
   return flow_of(p, dry, side);
 }
 
+/// Two stencils whose neighbours have gaps between them. Only the first has products enough for explicit vectors.
+template <class T> T ripples_of(const std::vector<T>& p) {
+  const T gain = p[0], damping = p[1];
+  std::vector<T> now = p, next = p;
+  for (int step = 0; step < 2; ++step) {
+    for (std::size_t i = 3; i + 9 < p.size(); ++i)
+      next[i] = gain * now[i - 3] * now[i + 5] - damping * now[i] * now[i + 1] * now[i + 9];
+    for (std::size_t i = 2; i + 1 < p.size(); ++i) now[i] = gain * (next[i - 2] + next[i + 1]) - next[i];
+  }
+  T total = 0;
+  for (const T& cell : now) total = total + cell * cell;
+  return total;
+}
+
+SG_DIFFERENTIABLE inline double ripples(const Reals& p) { return ripples_of(p); }
+
+/// A step saves about 6 kB.
+template <class T> T until_of(const std::vector<T>& p, double horizon) {
+  std::vector<T> state(400, p[0]);
+  T time = 0;
+  while (time < horizon) {
+    for (T& x : state) x = 0.999 * x + 0.001 * (p[1] - x * x * x) / (2 + x * x);
+    time = time + p[2];
+  }
+  return state[7] * time;
+}
+
+SG_DIFFERENTIABLE inline double until(const Reals& p, SG_CONST double horizon) { return until_of(p, horizon); }
+
 } // namespace model

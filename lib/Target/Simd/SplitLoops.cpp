@@ -1,8 +1,8 @@
 // Lets the C++ compiler vectorise the innermost loops of both sweeps.
 //
 // A stencil reads u[i - 1] and u[i + 1], so its adjoint adds to du[i - 1] and du[i + 1], and each iteration depends on
-// the last. But additions may be reordered. So a segment of iterations keeps the terms for such neighbours, and a loop
-// for each adds them afterwards. A sum over all iterations is deferred in the same way. What is left has no dependence
+// the last. But additions may be reordered. So a segment of iterations keeps the terms for such neighbours, and one
+// loop adds them afterwards. A sum over all iterations is deferred in the same way. What is left has no dependence
 // between nearby iterations, provided that the arrays which it writes overlap no others. That is checked at run time,
 // and otherwise the loop runs as it was.
 #include "Analysis/Aliasing.h"
@@ -17,6 +17,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallPtrSet.h>
 
 namespace sgc {
@@ -27,6 +28,8 @@ constexpr std::int64_t segmentLength = 256, fewestIterations = 12;
 // An adjoint goes down through memory, as the processor can foresee, in blocks of iterations that go up, as vectors do.
 // Saved values come from far away, so they are fetched ahead.
 constexpr std::int64_t blockLength = 16, fetchAhead = 2048, fetchAheadOfMany = 512, cacheLine = 64;
+// Neighbours that are added to together are at most this many apart, so a loop touches all that lie between them.
+constexpr std::int64_t widestGroup = 8;
 constexpr std::size_t mostChecks = 256, mostKeptTerms = 32;
 
 // All that an iteration does at one address.
@@ -103,16 +106,15 @@ private:
     return llvm::all_of(llvm::seq(loop->carriedCount()), [&](unsigned k) { return isOnlyAddedTo(loop, k); });
   }
 
-  // Of neighbours, the first is added to at once.
   void chooseDeferred() {
-    for (auto each = streams.begin(); each != streams.end(); ++each) {
-      const auto isNeighbour = [&](const auto& earlier) {
-        const auto distance = distanceBetween(earlier.second.base, each->second.base);
-        return !earlier.second.isDeferred && earlier.second.writes() && distance && !areApart(earlier, *each) &&
-               std::abs(*distance) < blockLength * each->second.step();
+    for (auto& each : streams) {
+      const auto isNeighbour = [&](const auto& other) {
+        const auto distance = distanceBetween(other.second.base, each.second.base);
+        return &other != &each && other.second.writes() && distance && !areApart(other, each) &&
+               std::abs(*distance) < blockLength * each.second.step();
       };
-      each->second.isDeferred =
-          each->second.onlyAdds() && (each->second.stride == 0 || std::any_of(streams.begin(), each, isNeighbour));
+      each.second.isDeferred =
+          each.second.onlyAdds() && (each.second.stride == 0 || llvm::any_of(streams, isNeighbour));
     }
   }
 
@@ -204,32 +206,49 @@ private:
     Value* width = b.compute<VectorWidth>({}, Scalar::U64);
     If* hasOne = b.createIf(b.le(width, length));
     hasOne->blocks[1]->yields = {length};
-    b.within(hasOne->body(), [&] {
-      While* vectors = b.create<While>({});
-      b.module.addBlock(vectors)->yields = {nullptr};
-      Value* left = vectors->carried(vectors->addCarried(b.module, length, "left"));
-      b.within(vectors->body(), [&] {
-        Value *fewer = b.sub(left, width), *start = isAdjoint() ? fewer : b.sub(length, left);
-        if (isAdjoint()) fetchAllStreams(first, start);
-        writeIterations(first, start, width);
-        Value* succeeds = replaceWithVector(b, b.block->ops.back()->as<For>());
-        b.block->yields = {b.both(succeeds, b.le(width, fewer)), b.select(succeeds, fewer, left)};
-      });
-      b.block->yields = vectors->results;
-    });
+    for (const Value* sum : loop->results) hasOne->blocks[1]->yields.push_back(b.real(sum->type, -0.0));
+    b.within(hasOne->body(), [&] { b.block->yields = writeWholeVectors(first, length, width); });
     Value* left = b.module.addResult(hasOne, Scalar::U64, "left");
-    const Values sums = writeIterations(first, isAdjoint() ? b.size(0) : b.sub(length, left), left);
-    b.block->ops.back()->as<For>()->independent = false;
-    return sums;
+    For* rest = writeIterations(first, isAdjoint() ? b.size(0) : b.sub(length, left), left);
+    rest->independent = false;
+    for (const auto [k, sum] : llvm::enumerate(loop->results))
+      rest->initial(k) = b.module.addResult(hasOne, sum->type, sum->name);
+    return rest->results;
   }
 
-  // Returns the terms of each carried sum.
+  // Returns how many iterations are left, and then the sums.
+  Values writeWholeVectors(Value* first, Value* length, Value* width) {
+    While* vectors = b.create<While>({});
+    b.module.addBlock(vectors)->yields = {nullptr};
+    Value* left = vectors->carried(vectors->addCarried(b.module, length, "left"));
+    Values sums;
+    for (const Value* sum : loop->results)
+      sums.push_back(
+          vectors->carried(vectors->addCarried(b.module, b.real({sum->type.scalar, true}, -0.0), sum->name)));
+    b.within(vectors->body(), [&] {
+      Value *fewer = b.sub(left, width), *start = isAdjoint() ? fewer : b.sub(length, left);
+      if (isAdjoint()) fetchAllStreams(first, start);
+      const Values outcome = replaceWithVector(b, writeIterations(first, start, width), sums);
+      b.block->yields = {b.both(outcome[0], b.le(width, fewer)), b.select(outcome[0], fewer, left)};
+      llvm::append_range(b.block->yields, llvm::drop_begin(outcome));
+    });
+    Values results = vectors->results;
+    for (Value*& sum : llvm::drop_begin(results)) sum = b.cast(b.compute<LaneSum>(sum, Scalar::F64), sum->type.scalar);
+    return results;
+  }
+
+  // Returns what the iterations add to each carried sum.
   Values writeBlocks(Value* first, Value* length) {
     if (usesLanes) return writeVectors(first, length);
-    if (!isAdjoint()) return writeIterations(first, b.size(0), length);
+    if (isAdjoint()) writeBlocksDownward(first, length);
+    else writeIterations(first, b.size(0), length);
+    return llvm::map_to_vector<4>(loop->results, [&](Value* sum) { return sumOf(termsFor[sum], length, sum->type); });
+  }
+
+  void writeBlocksDownward(Value* first, Value* length) {
     Value *whole = b.div(length, b.size(blockLength)), *rest = b.mul(whole, b.size(blockLength));
     fetchSavedValues(first, rest);
-    Values sums = writeIterations(first, rest, b.sub(length, rest));
+    writeIterations(first, rest, b.sub(length, rest));
     const For* blocks = b.createFor(whole, "block");
     b.within(blocks->body(), [&] {
       Value* start = startOfPiece(blocks, blockLength);
@@ -238,7 +257,6 @@ private:
       fetchSavedValues(first, start);
       writeIterations(first, start, b.size(blockLength));
     });
-    return sums;
   }
 
   // Returns the loop's results.
@@ -256,14 +274,13 @@ private:
       first->nameIfUnnamed("start");
       length->nameIfUnnamed("length");
       const Values sums = writeBlocks(first, length);
-      for (const auto& [address, stream] : streams)
-        if (stream.isDeferred) addTerms(stream, termsFor[address], first, length);
+      addDeferredTerms(first, length);
       for (const auto [k, result] : llvm::enumerate(loop->results)) {
         segments->addCarried(b.module, loop->initial(k), result->name);
-        segments->next(k) = b.add(segments->carried(k), sumOf(sums[k], length, result->type));
+        segments->next(k) = b.add(segments->carried(k), sums[k]);
       }
     });
-    for (const Value* array : termArrays) b.block->prepend(array->op);
+    b.block->take(b.block->ops.begin(), termStorage);
     return segments->results;
   }
 
@@ -291,32 +308,40 @@ private:
     }
   }
 
+  Value* after(Value* array, std::int64_t elements, Type type) {
+    return b.index(array, b.integer(Scalar::I64, elements), type.size());
+  }
+
   // Returns the array that it goes to, which equal terms share.
   Value* keep(Value* term, Value* start, Value* position) {
     Value*& array = kept[term];
     if (array) return array;
     if (termArrays.size() < kept.size()) {
-      b.within(&termStorage,
-               [&] { termArrays.emplace_back(b.local(segmentLength * term->type.size())->result())->name = "terms"; });
+      b.within(&termStorage, [&] {
+        Value* memory = b.local((segmentLength + 2 * widestGroup) * term->type.size())->result();
+        memory->name = "terms";
+        termArrays.push_back(after(memory, widestGroup, term->type)); // with room for zeros at each end
+      });
     }
     array = termArrays[kept.size() - 1];
     b.store(within({array, 1, term->type}, start, position), term);
     return array;
   }
 
-  void writeIndependent(Value* length, llvm::function_ref<void(Value*)> fill) {
-    b.forEach(length, fill)->independent = true;
+  For* writeIndependent(Value* length, llvm::function_ref<void(Value*)> fill) {
+    For* written = b.forEach(length, fill);
+    written->independent = true;
+    return written;
   }
 
-  // Each address is read at most once, and written once at the end. Returns the terms of each carried sum.
-  // They begin `start` into the segment that begins at `first`.
-  Values writeIterations(Value* first, Value* start, Value* length) {
-    Values sums;
+  // Each address is read at most once, and written once at the end. They begin `start` into the segment that begins at
+  // `first`. A C++ compiler would not vectorise a sum, so the loop carries those only for explicit vectors.
+  For* writeIterations(Value* first, Value* start, Value* length) {
     kept.clear();
     // g++ vectorises best from an address for each block. Otherwise those cost more than the work.
     Value *origin = usesLanes ? b.size(0) : start, *shift = usesLanes ? start : b.size(0);
     first = b.add(first, origin);
-    writeIndependent(length, [&](Value* index) {
+    return writeIndependent(length, [&](Value* index) {
       Value* position = b.add(shift, index);
       Value* iteration = b.add(first, position);
       Cloner copies = invariants;
@@ -344,21 +369,63 @@ private:
         if (stream.isDeferred) termsFor[address] = keep(contents[address], origin, position);
         else if (stream.writes()) b.store(within(stream, first, position), contents[address]);
       }
-      for (Value* sum : loop->body()->yields) sums.push_back(keep(copies[sum], origin, position));
+      For* written = b.block->parent->as<For>();
+      for (const auto [k, sum] : llvm::enumerate(loop->results)) {
+        Value* term = copies[loop->next(k)];
+        if (!usesLanes) termsFor[sum] = keep(term, origin, position);
+        if (!usesLanes) continue;
+        written->addCarried(b.module, b.zero(sum->type), sum->name);
+        written->next(k) = b.add(written->carried(k), term);
+      }
     });
-    return sums;
   }
 
   Value* sumOf(Value* terms, Value* length, Type type) { return b.create<SumArray>({terms, length}, type)->result(); }
 
-  void addTerms(const Stream& stream, Value* terms, Value* first, Value* length) {
-    if (stream.stride == 0) {
-      b.accumulate(stream.base, sumOf(terms, length, stream.type));
-      return;
+  // An array of terms, and how many elements above the lowest of its group they go.
+  using Member = std::pair<Value*, std::int64_t>;
+
+  void addDeferredTerms(Value* first, Value* length) {
+    auto pending = llvm::to_vector(llvm::make_filter_range(streams, [](auto& each) { return each.second.isDeferred; }));
+    while (!pending.empty()) {
+      auto lowest = pending.front();
+      for (const auto& each : pending)
+        if (elementsAbove(lowest.second, each.second).value_or(0) < 0) lowest = each;
+      llvm::SmallVector<Member> group;
+      llvm::erase_if(pending, [&](const auto& each) {
+        const auto above = each.first == lowest.first ? 0 : elementsAbove(lowest.second, each.second);
+        if (above && *above <= widestGroup) group.emplace_back(termsFor[each.first], *above);
+        return above && *above <= widestGroup;
+      });
+      addGroup(lowest.second, group, first, length);
     }
-    writeIndependent(length, [&](Value* position) {
-      Value* term = b.load(b.index(terms, position, stream.type.size()), stream.type);
-      b.accumulate(within(stream, first, position), term);
+  }
+
+  // Only for streams that go up one array, an element at a time.
+  static std::optional<std::int64_t> elementsAbove(const Stream& low, const Stream& high) {
+    const auto distance = distanceBetween(low.base, high.base);
+    if (!distance || low.stride != 1 || high.stride != 1 || low.type != high.type || *distance % low.step() != 0)
+      return std::nullopt;
+    return *distance / low.step();
+  }
+
+  void addGroup(const Stream& lowest, llvm::ArrayRef<Member> group, Value* first, Value* length) {
+    const Type type = lowest.type;
+    if (lowest.stride == 0) return void(b.accumulate(lowest.base, sumOf(group[0].first, length, type)));
+    const std::int64_t reach = *llvm::max_element(llvm::make_second_range(group));
+    for (Value* terms :
+         llvm::SetVector<Value*>(llvm::make_first_range(group).begin(), llvm::make_first_range(group).end()))
+      for (const std::int64_t k : llvm::seq(reach)) {
+        b.store(after(terms, -k - 1, type), b.zero(type));
+        b.store(after(b.index(terms, length, type.size()), k, type), b.zero(type));
+      }
+    writeIndependent(b.add(length, b.size(reach)), [&](Value* position) {
+      Value* sum = nullptr;
+      for (const auto& [terms, above] : group) {
+        Value* term = b.load(b.index(after(terms, -above, type), position, type.size()), type);
+        sum = sum ? b.add(sum, term) : term;
+      }
+      b.accumulate(within(lowest, first, position), sum);
     });
   }
 
@@ -370,8 +437,8 @@ private:
   llvm::MapVector<Value*, Stream> streams;
   Block termStorage; // until it goes to the start of the block
   Values termArrays;
-  llvm::DenseMap<const Value*, Value*> kept; // in the iterations being written
-  llvm::DenseMap<const Value*, Value*> termsFor;
+  llvm::DenseMap<const Value*, Value*> kept;     // in the iterations being written
+  llvm::DenseMap<const Value*, Value*> termsFor; // by address or by sum
 };
 
 // Such a loop may as well count up, and g++ then makes a `memset` of it.

@@ -24,7 +24,13 @@ public:
     firstIteration.map(loop->index(), b.size(0));
   }
 
-  Value* write() {
+  Values write(llvm::ArrayRef<Value*> sums) {
+    Values nextSums;
+    for (const auto [k, sum] : llvm::enumerate(sums)) {
+      vectors[loop->carried(k)] = sum;
+      nextSums.push_back(wide(loop->next(k)));
+      if (unguarded.contains(loop->next(k))) checked.insert(nextSums.back());
+    }
     llvm::SmallVector<std::pair<Value*, Value*>> stores;
     walkEach<Store>(loop->body(), [&](const Store* op) {
       stores.emplace_back(scalar(op->address()), wide(op->value()));
@@ -35,10 +41,15 @@ public:
     Value* lanes = b.either(meetsLimit, b.invert(isFinite));
     Value* succeeds =
         b.invert(lanes->isConstant() ? b.boolean(lanes->bits != 0) : b.compute<AnyLane>(lanes, Scalar::Bool));
-    b.onlyIf(succeeds, [&] {
+    If* commit = b.createIf(succeeds);
+    b.within(commit->body(), [&] {
       for (const auto& [address, value] : stores) b.create<StoreVector>({address, value});
     });
-    return succeeds;
+    commit->body()->yields = nextSums;
+    commit->blocks[1]->yields.assign(sums.begin(), sums.end());
+    Values results{succeeds};
+    for (const Value* sum : sums) results.push_back(b.module.addResult(commit, sum->type, sum->name));
+    return results;
   }
 
 private:
@@ -134,9 +145,9 @@ bool gainsFromUnguardedVectors(const For* loop) {
   return llvm::count_if(loop->body()->ops, guardsDouble) >= fewestGuards && !anyOp(loop->body(), lacksForm);
 }
 
-Value* replaceWithVector(Builder& b, const For* loop) {
+Values replaceWithVector(Builder& b, const For* loop, llvm::ArrayRef<Value*> sums) {
   b.block->ops.pop_back();
-  return VectorWriter(b, loop).write();
+  return VectorWriter(b, loop).write(sums);
 }
 
 } // namespace sgc

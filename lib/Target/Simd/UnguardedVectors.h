@@ -12,7 +12,8 @@ namespace sgc {
 bool gainsFromUnguardedVectors(const For* loop);
 
 // `loop` is the last op of the builder's block. Its iterations are independent, fill one vector, and store only after
-// all else. Returns whether the vector succeeds. If not, it has done nothing.
-Value* replaceWithVector(Builder& b, const For* loop);
+// all else. `sums` has a vector for each that it carries. Returns whether the vector succeeds, and then the sums after
+// it. One that fails has done nothing.
+Values replaceWithVector(Builder& b, const For* loop, llvm::ArrayRef<Value*> sums);
 
 } // namespace sgc

@@ -113,6 +113,12 @@ template <class V> SG_SIMD_INLINE std::uint64_t mask_bits(V mask) {
   } else if constexpr (sizeof(V) == 32) {
     return static_cast<std::uint64_t>(__builtin_ia32_movmskpd256(bits_as<Vector<double, width<V>>>(mask)));
 #endif
+#if defined(__AVX512F__)
+  } else if constexpr (sizeof(V) == 64) {
+    constexpr int less = 1;
+    using Words = Vector<long long, width<V>>;
+    return __builtin_ia32_cmpq512_mask(bits_as<Words>(mask), Words{}, less, 0xff);
+#endif
   } else {
     return mask_bits(low_half(mask)) | (mask_bits(high_half(mask)) << (width<V> / 2));
   }
