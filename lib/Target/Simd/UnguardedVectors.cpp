@@ -142,7 +142,8 @@ bool gainsFromUnguardedVectors(const For* loop) {
   };
   // Floats alone would fill half of each vector.
   const auto guardsDouble = [](const Op* op) { return op->is<MulOrZero>() && op->result()->type == Scalar::F64; };
-  return llvm::count_if(loop->body()->ops, guardsDouble) >= fewestGuards && !anyOp(loop->body(), lacksForm);
+  const std::ptrdiff_t fewest = loop->carriedCount() > 0 ? 1 : fewestGuards;
+  return llvm::count_if(loop->body()->ops, guardsDouble) >= fewest && !anyOp(loop->body(), lacksForm);
 }
 
 Values replaceWithVector(Builder& b, const For* loop, llvm::ArrayRef<Value*> sums) {

@@ -7,7 +7,7 @@
 
 namespace sgc {
 
-// Whether the loop has many guards, and nothing that lacks a form for lanes. Its accesses must each stay in place or go
+// Whether the loop has many guards, or a guard and a sum, which these vectors keep in a register. It must have nothing that lacks a form for lanes. Its accesses must each stay in place or go
 // up by one scalar, which is for the caller to check.
 bool gainsFromUnguardedVectors(const For* loop);
 
