@@ -6,10 +6,10 @@
 // between nearby iterations, provided that the arrays which it writes overlap no others. That is checked at run time,
 // and otherwise the loop runs as it was.
 #include "Analysis/Aliasing.h"
-#include "Analysis/Polynomial.h"
 #include "Analysis/Sums.h"
 #include "IR/Clone.h"
 #include "Target/Simd/Passes.h"
+#include "Target/Simd/SegmentTerms.h"
 #include "Target/Simd/UnguardedVectors.h"
 #include "Transforms/Loops/LoopNest.h"
 
@@ -17,38 +17,18 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallPtrSet.h>
 
 namespace sgc {
 namespace {
 
-// A segment's terms should stay in the first-level cache, and a short loop should not pay for the checks.
-constexpr std::int64_t segmentLength = 256, fewestIterations = 12;
+// A short loop should not pay for the checks.
+constexpr std::int64_t fewestIterations = 12;
+static_assert(fewestIterations > widestGroup);
 // An adjoint goes down through memory, as the processor can foresee, in blocks of iterations that go up, as vectors do.
 // Saved values come from far away, so they are fetched ahead.
 constexpr std::int64_t blockLength = 16, fetchAhead = 2048, fetchAheadOfMany = 512, cacheLine = 64;
-// Neighbours that are added to together are at most this many apart, so a loop touches all that lie between them.
-constexpr std::int64_t widestGroup = 8;
 constexpr std::size_t mostChecks = 256, mostKeptTerms = 32;
-
-// All that an iteration does at one address.
-struct Stream {
-  Value* base = nullptr;   // the address in iteration 0
-  std::int64_t stride = 0; // in elements
-  Type type;
-  bool isLoaded = false, isStored = false, isAddedTo = false;
-  bool isDeferred = false;
-
-  std::int64_t step() const { return std::abs(stride) * type.size(); }
-  bool writes() const { return isStored || isAddedTo; }
-  bool onlyAdds() const { return !isLoaded && !isStored; }
-};
-
-// In bytes, if it is the same in every iteration and every run.
-std::optional<std::int64_t> distanceBetween(Value* x, Value* y) {
-  return rootOf(x) == rootOf(y) ? (Polynomial::offsetOf(y) - Polynomial::offsetOf(x)).constant() : std::nullopt;
-}
 
 // The reverse sweep reads, and never writes, what it has a pointer to on the tape. Most of that are saved copies.
 bool isSaved(const Stream& stream) {
@@ -109,7 +89,7 @@ private:
   void chooseDeferred() {
     for (auto& each : streams) {
       const auto isNeighbour = [&](const auto& other) {
-        const auto distance = distanceBetween(other.second.base, each.second.base);
+        const auto distance = other.second.bytesTo(each.second);
         return &other != &each && other.second.writes() && distance && !areApart(other, each) &&
                std::abs(*distance) < blockLength * each.second.step();
       };
@@ -126,29 +106,16 @@ private:
   static bool areApart(const std::pair<Value*, Stream>& x, const std::pair<Value*, Stream>& y) {
     const Value *xRoot = rootOf(x.first), *yRoot = rootOf(y.first);
     if (xRoot != yRoot) return isAllocation(xRoot) && isAllocation(yRoot);
-    const auto distance = distanceBetween(x.second.base, y.second.base);
+    const auto distance = x.second.bytesTo(y.second);
     const std::int64_t step = x.second.step();
     if (!distance || x.second.stride != y.second.stride || x.second.type != y.second.type || step == 0) return false;
     return *distance % step != 0;
   }
 
-  Value* at(const Stream& stream, Value* iteration) {
-    return b.index(stream.base, b.mul(b.cast(iteration, Scalar::I64), b.integer(Scalar::I64, stream.stride)),
-                   stream.type.size());
-  }
-
-  // Folded into one index, the two steps would be too much for g++ to see through.
-  Value* within(const Stream& stream, Value* first, Value* position) {
-    Value* offset = b.mul(b.cast(position, Scalar::I64), b.integer(Scalar::I64, stream.stride));
-    Index* address = b.create<Index>({at(stream, first), offset}, Type(Scalar::Ptr), stream.type.size());
-    address->pinned = true;
-    return address->result();
-  }
-
   using Extent = std::array<Value*, 2>;
 
   Extent extentOf(const Stream& stream, Value* iterations) {
-    Extent ends{stream.base, at(stream, b.sub(iterations, b.size(1)))};
+    Extent ends{stream.base, stream.at(b, b.sub(iterations, b.size(1)))};
     if (stream.stride < 0) std::swap(ends[0], ends[1]);
     return {ends[0], b.index(ends[1], b.size(1), stream.type.size())};
   }
@@ -242,7 +209,7 @@ private:
     if (usesLanes) return writeVectors(first, length);
     if (isAdjoint()) writeBlocksDownward(first, length);
     else writeIterations(first, b.size(0), length);
-    return llvm::map_to_vector<4>(loop->results, [&](Value* sum) { return sumOf(termsFor[sum], length, sum->type); });
+    return llvm::map_to_vector<4>(loop->results, [&](Value* sum) { return terms.sumFor(sum, sum->type, length); });
   }
 
   void writeBlocksDownward(Value* first, Value* length) {
@@ -274,13 +241,13 @@ private:
       first->nameIfUnnamed("start");
       length->nameIfUnnamed("length");
       const Values sums = writeBlocks(first, length);
-      addDeferredTerms(first, length);
+      terms.addToDeferred(streams, first, length);
       for (const auto [k, result] : llvm::enumerate(loop->results)) {
         segments->addCarried(b.module, loop->initial(k), result->name);
         segments->next(k) = b.add(segments->carried(k), sums[k]);
       }
     });
-    b.block->take(b.block->ops.begin(), termStorage);
+    terms.declareArrays();
     return segments->results;
   }
 
@@ -291,58 +258,34 @@ private:
       const bool isInArray = isCallOf(root->op, {RuntimeFunction::push_array, RuntimeFunction::pop_array});
       if (!isInArray && !(isSaved(stream) && fetched.insert(root).second)) continue;
       for (std::int64_t offset = 0; offset < blockLength * stream.step(); offset += cacheLine)
-        b.create<FetchBelow>({within(stream, first, start), b.size(fetchAhead - offset)});
+        b.create<FetchBelow>({stream.at(b, first, start), b.size(fetchAhead - offset)});
     }
   }
 
   // The processor follows only so many by itself.
   void fetchAllStreams(Value* first, Value* start) {
-    Values fetched;
-    for (const auto& [address, stream] : streams) {
-      const auto isNear = [&](Value* other) {
-        return std::abs(distanceBetween(other, stream.base).value_or(cacheLine)) < cacheLine;
+    llvm::SmallVector<Stream> fetched;
+    for (const Stream& stream : llvm::make_second_range(streams)) {
+      const auto isNear = [&](const Stream& other) {
+        return std::abs(other.bytesTo(stream).value_or(cacheLine)) < cacheLine;
       };
       if (stream.stride == 0 || llvm::any_of(fetched, isNear)) continue;
-      b.create<FetchBelow>({within(stream, first, start), b.size(fetchAheadOfMany)});
-      fetched.push_back(stream.base);
+      b.create<FetchBelow>({stream.at(b, first, start), b.size(fetchAheadOfMany)});
+      fetched.push_back(stream);
     }
-  }
-
-  Value* after(Value* array, std::int64_t elements, Type type) {
-    return b.index(array, b.integer(Scalar::I64, elements), type.size());
-  }
-
-  // Returns the array that it goes to, which equal terms share.
-  Value* keep(Value* term, Value* start, Value* position) {
-    Value*& array = kept[term];
-    if (array) return array;
-    if (termArrays.size() < kept.size()) {
-      b.within(&termStorage, [&] {
-        Value* memory = b.local((segmentLength + 2 * widestGroup) * term->type.size())->result();
-        memory->name = "terms";
-        termArrays.push_back(after(memory, widestGroup, term->type)); // with room for zeros at each end
-      });
-    }
-    array = termArrays[kept.size() - 1];
-    b.store(within({array, 1, term->type}, start, position), term);
-    return array;
-  }
-
-  For* writeIndependent(Value* length, llvm::function_ref<void(Value*)> fill) {
-    For* written = b.forEach(length, fill);
-    written->independent = true;
-    return written;
   }
 
   // Each address is read at most once, and written once at the end. They begin `start` into the segment that begins at
   // `first`. A C++ compiler would not vectorise a sum, so the loop carries those only for explicit vectors.
   For* writeIterations(Value* first, Value* start, Value* length) {
-    kept.clear();
+    terms.beginCopy();
     // g++ vectorises best from an address for each block. Otherwise those cost more than the work.
     Value *origin = usesLanes ? b.size(0) : start, *shift = usesLanes ? start : b.size(0);
     first = b.add(first, origin);
-    return writeIndependent(length, [&](Value* index) {
-      Value* position = b.add(shift, index);
+    For* written = b.createFor(length);
+    written->independent = true;
+    b.within(written->body(), [&] {
+      Value* position = b.add(shift, written->index());
       Value* iteration = b.add(first, position);
       Cloner copies = invariants;
       copies.map(loop->index(), iteration);
@@ -350,7 +293,7 @@ private:
       llvm::DenseMap<const Value*, Value*> contents; // or, if it is deferred, the term
       const auto read = [&](Value* address) {
         Value*& value = contents[address];
-        return value = value ? value : b.load(within(streams[address], first, position), streams[address].type);
+        return value = value ? value : b.load(streams[address].at(b, first, position), streams[address].type);
       };
       for (const Op* op : loop->body()->ops) {
         b.location = op->location;
@@ -366,67 +309,20 @@ private:
         }
       }
       for (const auto& [address, stream] : streams) {
-        if (stream.isDeferred) termsFor[address] = keep(contents[address], origin, position);
-        else if (stream.writes()) b.store(within(stream, first, position), contents[address]);
+        if (stream.isDeferred) terms.keep(address, contents[address], origin, position);
+        else if (stream.writes()) b.store(stream.at(b, first, position), contents[address]);
       }
-      For* written = b.block->parent->as<For>();
       for (const auto [k, sum] : llvm::enumerate(loop->results)) {
         Value* term = copies[loop->next(k)];
-        if (!usesLanes) termsFor[sum] = keep(term, origin, position);
-        if (!usesLanes) continue;
-        written->addCarried(b.module, b.zero(sum->type), sum->name);
-        written->next(k) = b.add(written->carried(k), term);
+        if (usesLanes) {
+          written->addCarried(b.module, b.zero(sum->type), sum->name);
+          written->next(k) = b.add(written->carried(k), term);
+        } else {
+          terms.keep(sum, term, origin, position);
+        }
       }
     });
-  }
-
-  Value* sumOf(Value* terms, Value* length, Type type) { return b.create<SumArray>({terms, length}, type)->result(); }
-
-  // An array of terms, and how many elements above the lowest of its group they go.
-  using Member = std::pair<Value*, std::int64_t>;
-
-  void addDeferredTerms(Value* first, Value* length) {
-    auto pending = llvm::to_vector(llvm::make_filter_range(streams, [](auto& each) { return each.second.isDeferred; }));
-    while (!pending.empty()) {
-      auto lowest = pending.front();
-      for (const auto& each : pending)
-        if (elementsAbove(lowest.second, each.second).value_or(0) < 0) lowest = each;
-      llvm::SmallVector<Member> group;
-      llvm::erase_if(pending, [&](const auto& each) {
-        const auto above = each.first == lowest.first ? 0 : elementsAbove(lowest.second, each.second);
-        if (above && *above <= widestGroup) group.emplace_back(termsFor[each.first], *above);
-        return above && *above <= widestGroup;
-      });
-      addGroup(lowest.second, group, first, length);
-    }
-  }
-
-  // Only for streams that go up one array, an element at a time.
-  static std::optional<std::int64_t> elementsAbove(const Stream& low, const Stream& high) {
-    const auto distance = distanceBetween(low.base, high.base);
-    if (!distance || low.stride != 1 || high.stride != 1 || low.type != high.type || *distance % low.step() != 0)
-      return std::nullopt;
-    return *distance / low.step();
-  }
-
-  void addGroup(const Stream& lowest, llvm::ArrayRef<Member> group, Value* first, Value* length) {
-    const Type type = lowest.type;
-    if (lowest.stride == 0) return void(b.accumulate(lowest.base, sumOf(group[0].first, length, type)));
-    const std::int64_t reach = *llvm::max_element(llvm::make_second_range(group));
-    for (Value* terms :
-         llvm::SetVector<Value*>(llvm::make_first_range(group).begin(), llvm::make_first_range(group).end()))
-      for (const std::int64_t k : llvm::seq(reach)) {
-        b.store(after(terms, -k - 1, type), b.zero(type));
-        b.store(after(b.index(terms, length, type.size()), k, type), b.zero(type));
-      }
-    writeIndependent(b.add(length, b.size(reach)), [&](Value* position) {
-      Value* sum = nullptr;
-      for (const auto& [terms, above] : group) {
-        Value* term = b.load(b.index(after(terms, -above, type), position, type.size()), type);
-        sum = sum ? b.add(sum, term) : term;
-      }
-      b.accumulate(within(lowest, first, position), sum);
-    });
+    return written;
   }
 
   Builder& b;
@@ -435,10 +331,7 @@ private:
   bool usesLanes;
   Cloner invariants{b.module};
   llvm::MapVector<Value*, Stream> streams;
-  Block termStorage; // until it goes to the start of the block
-  Values termArrays;
-  llvm::DenseMap<const Value*, Value*> kept;     // in the iterations being written
-  llvm::DenseMap<const Value*, Value*> termsFor; // by address or by sum
+  SegmentTerms terms{b};
 };
 
 // Such a loop may as well count up, and g++ then makes a `memset` of it.

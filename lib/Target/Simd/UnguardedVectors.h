@@ -7,8 +7,8 @@
 
 namespace sgc {
 
-// Whether the loop has many guards, or a guard and a sum, which these vectors keep in a register. It must have nothing that lacks a form for lanes. Its accesses must each stay in place or go
-// up by one scalar, which is for the caller to check.
+// Whether the loop has many guards, or a guard and a sum, which these vectors keep in a register. It must have nothing
+// that lacks a form for lanes. Its accesses must each stay in place or go up by one scalar, which the caller checks.
 bool gainsFromUnguardedVectors(const For* loop);
 
 // `loop` is the last op of the builder's block. Its iterations are independent, fill one vector, and store only after
