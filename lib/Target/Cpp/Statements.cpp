@@ -5,9 +5,9 @@
 #include "Support/CppText.h"
 #include "Target/Cpp/Expressions.h"
 #include "Target/Cpp/RuleTypes.h"
+#include "Target/Cpp/StageText.h"
 #include "Target/Cuda/Launch.h"
 
-#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
@@ -55,8 +55,6 @@ struct Draft {
 };
 
 constexpr std::size_t mostSums = 64;
-
-std::int64_t sumCount(const Stage* stage) { return std::ssize(stage->sums()) + stage->spareSums; }
 
 class StatementWriter {
 public:
@@ -434,21 +432,6 @@ private:
            (op->is<Allocate>() && allocatedIn(Region::tape, op->result()));
   }
 
-  // Those in which each element has its own place, with the size of that, if there are many.
-  static llvm::MapVector<const Value*, std::int64_t> arraysToFetch(const Stage* stage) {
-    constexpr std::size_t fewest = 3;
-    llvm::MapVector<const Value*, std::int64_t> arrays;
-    for (const Op* op : stage->body()->ops) {
-      const Index* index = op->as<Index>();
-      if (!index || index->nullable || isInside(index->base(), stage)) continue;
-      const Cast* cast = index->position()->definedBy<Cast>();
-      if ((cast ? cast->operands[0] : index->position()) == stage->body()->arguments[0])
-        arrays.insert({index->base(), index->stride});
-    }
-    if (arrays.size() < fewest || stage->consecutive) arrays.clear();
-    return arrays;
-  }
-
   void writeBody(const Stage* stage, const Block* body) {
     const bool isTile = body != stage->body(), keepsTape = stage->saves;
     if (isTile) line("constexpr int N = " + llvm::Twine(stage->tileVectors) + " * native_lanes<double>;");
@@ -470,15 +453,6 @@ private:
         line(spell(term->type) + " " + sums.emplace_back(names.fresh(describeValue(result, e.pointees) + "_part")) +
              "{};");
 
-    const std::string index = variableOf(body->arguments[0]);
-    std::string head = "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
-    // Loops that go down through a row do best if the rows go down too.
-    if (stage->adjoint && (keepsTape || (containsOp<FetchBelow>(body) && !anyOp(body, mayThrow))))
-      head = "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
-    if (isTile)
-      head = std::string(stage->consecutive ? "for (ConsecutiveTiles<N" : "for (Tiles<N") +
-             (keepsTape && stage->adjoint ? ", Order::backward" : "") +
-             "> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
     const bool usesPool = anyOp(body, isPooled);
     if (usesPool && keepsTape) line("Pool pool(tape);");
     const auto writeElement = [&] {
@@ -499,7 +473,7 @@ private:
       }
     };
     const bool defers = anyOp(body, [](const Op* op) { return op->is<Bail>() && op->as<Bail>()->defers; });
-    braces(head, [&] {
+    braces(isTile ? loopOverTiles(stage) : loopOverElements(stage, variableOf(body->arguments[0])), [&] {
       if (!defers) return writeElement();
       braces("if (!tiles.passes_over(worker))", writeElement);
       line("next_tile:;");
@@ -522,33 +496,8 @@ private:
     define(op->result(), "&" + call);
   }
 
-  // By an exception, or for want of memory.
-  static bool mayFail(const Op* op) {
-    return op->effects().mayThrow || op->is<Push>() || (op->is<Allocate>() && !isOnStack(op->as<Allocate>()));
-  }
-
   void writeStage(const Stage* stage) {
-    std::string options = ".sums = " + std::to_string(sumCount(stage));
-    if (!stage->adjoint) {
-      options += ", .schedule = Schedule::" + (stage->threaded ? "team"
-                                               : stage->raised ? "loop"
-                                                               : nameOf(stage->schedule).str());
-      if (stage->fused || stage->saves) options += stage->fused ? ", .fused = true" : ", .saves = true";
-      if (!stage->sites.empty())
-        options +=
-            ", .sites = {" +
-            llvm::join(llvm::map_range(stage->sites, [](std::int64_t site) { return std::to_string(site); }), ", ") +
-            "}";
-    }
-    if (stage->blocks.size() > 1)
-      options += ", .tile = " + std::to_string(stage->tileVectors) + " * native_lanes<double>";
-    if (stage->addsToTotals) options += ", .adds_to_totals = true";
-    if (stage->sparse) options += ", .sparse = true";
-    if (stage->isNested()) options += ", .is_nested = true";
-    if (!stage->raised && !anyOp(stage->body(), mayFail)) options += ", .never_fails = true";
-    if (stage->givesResult) options += ", .gives_result = true";
-    for (const Op* op : stage->body()->ops)
-      if (op->is<FusedSeed>()) options += ", .lowest_exponent = " + std::to_string(op->as<FusedSeed>()->lowestExponent);
+    std::string options = optionsOf(stage);
     if (stage->kernel()) options += ", .on_device = as<KernelCall>(" + e.of(stage->kernel()) + ")";
     const std::vector<std::string> outerObjects = objects;
     line(declaration(stage->record(), "Stage&") + " = " + (stage->adjoint ? "run_adjoint" : "run_stage") + "(tape, " +
