@@ -185,13 +185,20 @@ template <detail::Container Xs> Xs reshard(const Xs& xs, const Layout& layout) {
   return intrinsic::primitive<Realign, Xs>(xs, layout);
 }
 
-template <detail::Container Xs> auto gather(const Xs& xs) {
-  return intrinsic::primitive<Gather, std::vector<typename Xs::value_type>>(xs);
-}
-
 template <class Xs, class F> auto map(const Xs& xs, F&& f) {
   const Layout layout = layout_for(xs);
   return generate<detail::BodyResult<Xs, F>>(layout, bind_body(xs, layout, f));
+}
+
+inline constexpr auto copy_element = []<class T>(const T& element) {
+  if constexpr (detail::is_span<T>) return std::vector(element.begin(), element.end());
+  else if constexpr (detail::MatrixView<T>) return detail::Owned<T>(element);
+  else return element;
+};
+
+template <detail::Container Xs> auto gather(const Xs& xs) {
+  if constexpr (detail::ShardedViews<Xs>) return operation::gather(operation::map(xs, copy_element));
+  else return intrinsic::primitive<Gather, std::vector<typename Xs::value_type>>(xs);
 }
 
 template <class Xs, class F> Rows<double> map_rows(const Xs& xs, std::size_t cols, F&& f) {
@@ -239,11 +246,6 @@ auto fold_chunks(const Xs& xs, F&& f, Identity&& identity, Op&& op) {
   for (const U& partial : intrinsic::primitive<Gather, std::vector<U>>(partials)) merge(result, partial);
   return result;
 }
-
-inline constexpr auto copy_element = []<class T>(const T& element) {
-  if constexpr (detail::is_span<T>) return std::vector(element.begin(), element.end());
-  else return element;
-};
 
 // A fold takes one element at a time, but a stage of its own lets the body run in tiles.
 template <class Xs, class F, class Identity, class Op>

@@ -110,6 +110,10 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_viewed_elements(const sg::S
   return sg::map_reduce(sg::zip(data, xs), [](const Viewed& scale, const Viewed& x) { return scale[0] * weighted(x); });
 }
 
+SG_DIFFERENTIABLE inline double of_collected_views(const sg::Sharded<Viewed>& xs) {
+  return sg::sum(xs).squaredNorm() + sg::gather(xs).back()[1];
+}
+
 /// x[i] = sin(x[i]), and returns `by` times the old x.
 inline Eigen::VectorXd bend(Eigen::Ref<Eigen::VectorXd, 0, Eigen::InnerStride<>> x,
                             const Eigen::Ref<const Eigen::MatrixXd>& by) {

@@ -203,6 +203,20 @@ TEST_F(Matrices, ShardedViewsHavePlainGradients) {
   EXPECT_TRUE(of_viewed_elements_check_grad(xs, data));
 }
 
+TEST_F(Matrices, ShardedViewsAreSummedAndGatheredAsPlainOnes) {
+  const MatrixXd whole = wavy(7, 2);
+  std::vector<Viewed> mine;
+  const auto indices = sg::map(sg::range(7), [](int i) { return i; });
+  for (const int i : indices.local()) mine.emplace_back(&whole(i, 0), 2, Eigen::InnerStride<>(7));
+  const Eigen::VectorXd total = whole.colwise().sum();
+  const auto gradient = of_collected_views_grad(sg::borrow(mine));
+  EXPECT_NEAR(of_collected_views(sg::borrow(mine)), total.squaredNorm() + whole(6, 1), 1e-12);
+  EXPECT_NEAR(gradient.value, total.squaredNorm() + whole(6, 1), 1e-12);
+  const auto d_rows = sg::gather(gradient.d_xs);
+  EXPECT_TRUE(near(d_rows[0], 2 * total));
+  EXPECT_TRUE(near(d_rows[6], 2 * total + Eigen::Vector2d(0, 1)));
+}
+
 TEST_F(Matrices, PassThroughRulesAndCheckpointedLoops) {
   const MatrixXd start = wavy(3, 3), direction = wavy(3, 3, 1);
   EXPECT_TRUE(in_steps_check_grad(start));

@@ -3,6 +3,7 @@
 
 #include <shardgrad/data/create.h>
 #include <shardgrad/data/sequences.h>
+#include <shardgrad/data/sharded_views.h>
 #include <shardgrad/exec/collectives.h>
 
 #include <memory>
@@ -27,7 +28,9 @@ template <class T, class Fill> std::vector<T> filled_vector(std::size_t size, Fi
 } // namespace detail
 
 /// Every element, on every rank.
-template <detail::Container Xs> std::vector<typename Xs::value_type> gather(const Xs& xs) {
+template <detail::Container Xs>
+  requires(!detail::ShardedViews<Xs>)
+std::vector<typename Xs::value_type> gather(const Xs& xs) {
   using T = typename Xs::value_type;
   detail::CollectiveCall call("gather");
   call.compare_sequence(xs);
@@ -41,6 +44,12 @@ template <detail::Container Xs> std::vector<typename Xs::value_type> gather(cons
   detail::Reader in(bytes.view());
   const std::size_t count = xs.size() * detail::width_of(xs);
   return detail::filled_vector<T>(count, [&](T* all) { detail::decode_each(in, all, count); });
+}
+
+template <detail::Container Xs>
+  requires detail::ShardedViews<Xs>
+std::vector<detail::Owned<typename Xs::value_type>> gather(const Xs& xs) {
+  return gather(detail::owned_copy(xs));
 }
 
 std::vector<std::size_t> gather(const std::same_as<detail::Range> auto& indices) {

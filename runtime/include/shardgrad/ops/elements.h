@@ -57,10 +57,9 @@ template <class Xs, class F>
 using BodyResult =
     typename Evaluated<decltype(std::declval<const Elements<Xs>&>().call(std::declval<F&>(), std::size_t{}))>::type;
 
-/// The body of an operation that takes none. A row becomes a vector.
+/// The body of an operation that takes none. A row becomes a vector, and a view of a matrix a plain one.
 struct CopyElement {
-  template <class T> T operator()(const T& value) const { return value; }
-  template <class T> std::vector<T> operator()(std::span<const T> row) const { return {row.begin(), row.end()}; }
+  template <class T> Owned<T> operator()(const T& value) const { return owned_copy(value); }
 };
 
 template <class Xs> using ElementValue = BodyResult<Xs, CopyElement>;
