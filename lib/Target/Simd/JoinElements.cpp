@@ -42,7 +42,7 @@ Value* startOf(Builder& b, Value* address) {
   return b.index(base, position->type.lanes ? inOneLane(position) : position, index->stride);
 }
 
-bool mayJoin(const Op* op, const Block* tile) {
+bool movesOneNumber(const Op* op, const Block* tile) {
   const ScalarAccess* access = op->as<ScalarAccess>();
   return access && access->isPlain() && access->address()->type.lanes && !access->type().isPointer() &&
          (!access->mask() || access->mask() == tile->arguments[1]) &&
@@ -55,9 +55,9 @@ bool findsRow(const Op* op, const Block* tile) {
          llvm::any_of(op->operands, [&](const Value* factor) { return isElement(factor, tile); });
 }
 
-void joinWithin(Builder& b, Block* tile) {
+void moveWholeVectors(Builder& b, Block* tile) {
   b.rewriteAll(tile, [&](Op* op) {
-    if (!mayJoin(op, tile)) return b.block->append(op);
+    if (!movesOneNumber(op, tile)) return b.block->append(op);
     const ScalarAccess* access = op->as<ScalarAccess>();
     Value* start = startOf(b, access->address());
     if (op->is<Store>()) b.create<StoreElements>({start, access->scalar()});
@@ -85,10 +85,10 @@ bool joinElements(Module& module, llvm::ArrayRef<Function*> functions) {
         return anyOp(tile, [&](const Op* op) { return test(op, tile); });
       });
     };
-    if (!anyInTiles(mayJoin) || anyInTiles(findsRow)) continue;
+    if (!anyInTiles(movesOneNumber) || anyInTiles(findsRow)) continue;
     for (const unsigned k : group) {
       batched[k]->consecutive = changed = true;
-      joinWithin(b, tileOf(batched[k]));
+      moveWholeVectors(b, tileOf(batched[k]));
     }
   }
   return changed;
