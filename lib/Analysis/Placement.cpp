@@ -167,16 +167,19 @@ void checkBody(const Stage* stage, const PointsTo& pointsTo, Diagnostics& diagno
   };
   contents.forEachOp([&](const Op* op) {
     // The writes of a stage that adds to totals have been checked.
-    bool writes = !stage->addsToTotals && llvm::any_of(op->effects().accesses, [&](const Access& access) {
+    const bool writes = !stage->addsToTotals && llvm::any_of(op->effects().accesses, [&](const Access& access) {
       return access.modifies() && isCaptured(access.pointer, rootOf(access.pointer)->definedBy<Global>() != nullptr);
     });
-    if (const ForeignCall* call = op->as<ForeignCall>(); call && !call->traits().threadSafe && !call->traits().pure)
-      for (const HandedArgument& argument : call->handed())
-        writes |= argument.isWritable() && isCaptured(argument.value, false);
-    if (writes)
+    const ForeignCall* call = op->as<ForeignCall>();
+    const bool mayWrite = call && !call->traits().threadSafe && !call->traits().pure &&
+                          llvm::any_of(call->handed(), [&](const HandedArgument& argument) {
+                            return argument.isWritable() && isCaptured(argument.value, false);
+                          });
+    if (writes || mayWrite)
       diagnostics.error(op->location,
-                        "a body may not change what it captures, because its elements run on different ranks and "
-                        "threads; return the value, or use sg::accumulate");
+                        std::string("a body may not change what it captures, because its elements run on different "
+                                    "ranks and threads; return the value, or use sg::accumulate") +
+                            (mayWrite ? "; if this call only reads, give it a const reference" : ""));
     const bool usesShards =
         traitsOf(op).shares || op->is<Elements>() || (op->is<Primitive>() && op->effects().isCollective);
     if (usesShards && isCaptured(op->operands[op->is<Primitive>() ? 0 : 1], false))

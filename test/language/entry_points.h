@@ -50,6 +50,20 @@ SG_DIFFERENTIABLE inline double scales_data(double scale, SG_CONST const Vector&
   return scale * scale * data[0] * data[1];
 }
 
+struct Picks {
+  Vector values;
+  const int* pointed;
+  SG_CONST const std::vector<int>& referred;
+  std::pair<double, const int*> paired;
+  std::vector<const int*> listed;
+};
+SG_DIFFERENTIABLE inline double picks(const Picks& p) {
+  double total = 0;
+  for (std::size_t k = 0; k < p.referred.size(); ++k)
+    total += p.values[p.pointed[k]] + p.values[p.referred[k]] + p.values[p.paired.second[k]] + p.values[p.listed[0][k]];
+  return total;
+}
+
 SG_DIFFERENTIABLE inline double stops(const Vector& x) {
   const Vector frozen = sg::stop_gradient(x);
   return x[0] * sg::stop_gradient(x[0] * x[1]) + frozen[1] * x[1];

@@ -77,6 +77,13 @@ TEST(EntryPoints, PullbackOutlivesItsArguments) {
   EXPECT_EQ(of_span.pullback(2).d_stretch, (Vector{30, 20}));
 }
 
+TEST(EntryPoints, PullbackOutlivesTheIntegersThatAParameterPointsTo) {
+  std::vector<int> indices{1, 2, 2};
+  const auto recorded = picks_vjp({{5, 6, 7}, indices.data(), indices, {0, indices.data()}, {indices.data()}});
+  std::ranges::fill(indices, 0);
+  EXPECT_EQ(recorded.pullback(1).d_p.values, (Vector{0, 4, 8}));
+}
+
 TEST(EntryPoints, GradIntoOverwritesAndReusesItsStorage) {
   stops_gradient g;
   stops_grad_into(g, {7, 8, 9});

@@ -56,6 +56,7 @@
   CASE(Regressions, text_shorter_than_its_array, double) \
   CASE(Regressions, constant_view_of_what_changes, double) \
   CASE(Regressions, member_made_private_by_using, double) \
+  CASE(Regressions, fixed_entry_of_long_doubles, double) \
   CASE(Regressions, batched_histogram, double) \
   CASE(Regressions, batched_branches_that_both_save, double)
 // clang-format on

@@ -163,3 +163,10 @@ inline Vector constant_view_of_what_changes(const Vector& x) {
   }
   return {total};
 }
+
+inline Vector fixed_entry_of_long_doubles(const Vector& x) {
+  const std::vector<long double> wide(x.begin(), x.end());
+  long double total = 0;
+  for (std::size_t i = 1; i < wide.size(); ++i) total += wide[0] * wide[i];
+  return {static_cast<double>(total)};
+}

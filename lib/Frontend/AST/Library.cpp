@@ -254,6 +254,15 @@ bool isOwningContainer(const CXXRecordDecl* record) {
                             simpleName(record));
 }
 
+bool refersElsewhere(QualType whole) {
+  return anyType(whole, [](QualType type, Types& next) {
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (record && record->hasDefinition() && !isRuntime(record) && !isEigenValue(type))
+      next.append(isOwningContainer(record) ? typeArguments(record) : memberTypes(record, true));
+    return type->isObjectPointerType() || type->isReferenceType();
+  });
+}
+
 bool hidesPointer(QualType whole, bool toMutable) {
   llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
   for (llvm::SmallVector<std::pair<QualType, bool>> work{{whole, false}}; !work.empty();) {

@@ -63,6 +63,8 @@ bool holdsReals(clang::QualType type);
 bool mayCarryDerivative(clang::QualType type);
 // The standard classes whose copies have elements of their own.
 bool isOwningContainer(const clang::CXXRecordDecl* record);
+// Whether a copy may share any memory with the original.
+bool refersElsewhere(clang::QualType type);
 // Whether a copy shares memory with the original through a pointer that only a library's native code handles, as a
 // shared_ptr, an atomic_ref or a string_view does. The pointer analysis cannot tell where such a pointer leads.
 bool hidesPointer(clang::QualType type, bool toMutable = false);

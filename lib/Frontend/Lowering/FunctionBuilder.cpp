@@ -28,7 +28,7 @@ Type FunctionBuilder::typeOf(QualType type) {
     return *scalar;
   }
   const bool isReal = type->isRealFloatingType();
-  unsupported("code that uses the type '" + type.getAsString() + "'",
+  unsupported("code that uses the type '" + type.getCanonicalType().getUnqualifiedType().getAsString() + "'",
               isReal ? "use double or float" : "move it into a function that is given only data");
   return unit.passedAs(type);
 }

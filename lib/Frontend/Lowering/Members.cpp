@@ -8,16 +8,31 @@
 namespace sgc {
 using namespace clang;
 
+namespace {
+
+// A gradient has no place for what the runtime cannot take apart, and a pullback's copy of a parameter has only the
+// memory which that owns.
+bool isDataInParameter(const FieldDecl* field) {
+  const QualType type = field->getType();
+  const RecordDecl* owner = field->getParent();
+  if (simpleName(field).empty()) return false;
+  if (mayCarryDerivative(type))
+    return !isMarkedConst(field) && !isLibrary(field) && !type->isReferenceType() && !holdsReals(type) &&
+           !holdsMapOfReals(type);
+  const bool isInTuple = isStandard(owner) && llvm::is_contained({"pair", "_Head_base"}, simpleName(owner));
+  return (!isLibrary(field) || isInTuple) && refersElsewhere(type);
+}
+
+} // namespace
+
 Value* fieldAddress(FunctionBuilder& b, Value* object, const FieldDecl* field) {
   if (field->isBitField()) return b.unsupported("a bit-field", "use an ordinary integer");
   if (field->getParent()->isUnion()) object = unionMember(b, object, field);
   b.unit.offsetsUsed.insert(field->getParent());
   Value* place = b.field(object, offsetOf(field));
   const QualType type = field->getType();
-  // A parameter's gradient has no place for what the runtime cannot take apart, so there it is data.
-  if (!isMarkedConst(field) && !isLibrary(field) && !simpleName(field).empty() && !type->isReferenceType() &&
-      mayCarryDerivative(type) && !holdsReals(type) && !holdsMapOfReals(type))
-    place = b.compute<DataOnly>(place, Scalar::Ptr, b.unit.sizeOf(type));
+  if (isDataInParameter(field))
+    place = b.compute<DataOnly>(place, Scalar::Ptr, b.unit.sizeOf(type->isReferenceType() ? b.ast.VoidPtrTy : type));
   if (isMarkedConst(field) && mayCarryDerivative(type))
     place = b.compute<DataOnly>(place, Scalar::Ptr, b.unit.sizeOf(field->getType()),
                                 b.module.keep("a value with a derivative reaches the SG_CONST field '" +

@@ -174,7 +174,9 @@ Term Expressions::read(const Load* op) {
   if (!loaded) loaded = {(op->nullable ? "load_if<" : "load<") + type + ">(" + of(pointer) + ")"};
   if (!mask) return *loaded;
   return {term(mask).within(Relational) + " ? " + loaded->text + " : " +
-              (op->type() == Scalar::Ptr ? "nullptr" : type + "{}"),
+              (op->type() == Scalar::Ptr   ? "nullptr"
+               : op->type() == Scalar::F80 ? "0.0L"
+                                           : type + "{}"),
           Loosest};
 }
 
