@@ -23,15 +23,18 @@ template <int N, class T> SG_SIMD_INLINE void prefetch_rows(T* const* rows, std:
 // With rows as short as this, a tile does too much else between them for the hardware to keep fetching.
 template <class T> inline constexpr std::ptrdiff_t short_row = 512 / sizeof(T);
 
-// If the rows follow each other in their streams, asks for those of a later tile.
-template <int N, class T> SG_SIMD_INLINE void prefetch_streams(const T* const* rows, std::ptrdiff_t n) {
-  constexpr std::ptrdiff_t line = 64, ahead = 2048;
-  if constexpr (N > tile_streams) {
-    if (n > short_row<T> || rows[tile_streams] != rows[0] + n) return;
-    for (std::ptrdiff_t bytes = 0; bytes < n * std::ptrdiff_t{sizeof(T) * N / tile_streams}; bytes += line)
-      unroll<tile_streams>([&](int s)
-                               SG_SIMD_LAMBDA { __builtin_prefetch(displaced<const T>(rows[s], ahead + bytes)); });
-  }
+// In bytes: how far ahead to fetch such rows, in a tile's first pass over them and in its second.
+inline constexpr std::ptrdiff_t ahead_of_dots = 3072, ahead_of_additions = 4096;
+
+template <int N, class T> SG_SIMD_INLINE bool follow_in_streams(const T* const* rows, std::ptrdiff_t n) {
+  if constexpr (N > tile_streams) return rows[tile_streams] == rows[0] + n;
+  else return false;
+}
+
+// Loads row[j], and asks for what is `ahead` bytes further on. Requests that came in bursts would leave memory idle.
+template <class V, class T, class Ahead> SG_SIMD_INLINE V load_and_fetch(const T* row, std::ptrdiff_t j, Ahead ahead) {
+  if constexpr (!IsZero<Ahead>) __builtin_prefetch(displaced<const T>(row + j, ahead));
+  return load<V>(row + j);
 }
 
 // The sum of a[j] * b[j].
@@ -58,14 +61,16 @@ template <class P> SG_SIMD_INLINE const NumberOf<P>* row_of_lane(const P& pointe
 }
 
 // sums[r] = the dot product of rows[r] with the row of lane `first + r` of x, added in the same order for every r.
-template <Guard G, int Count, class T, class P>
-SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const P& x, int first = 0) {
+template <Guard G, int Count, class T, class P, class Ahead = Zero>
+SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const P& x, int first = 0,
+                             Ahead ahead = {}) {
   using V = Native<T>;
   constexpr std::ptrdiff_t step = width<V>;
   V partial[Count] = {};
   const auto add = [&](std::ptrdiff_t j, auto keep) SG_SIMD_LAMBDA {
     unroll<Count>([&](int r) SG_SIMD_LAMBDA {
-      partial[r] = add_product<G>(partial[r], keep(load<V>(rows[r] + j)), keep(load<V>(row_of_lane(x, first + r) + j)));
+      partial[r] = add_product<G>(partial[r], keep(load_and_fetch<V>(rows[r], j, ahead)),
+                                  keep(load<V>(row_of_lane(x, first + r) + j)));
     });
   };
   for (std::ptrdiff_t j = 0; j + step <= n; j += step) add(j, [](V v) SG_SIMD_LAMBDA { return v; });
@@ -78,8 +83,8 @@ SG_SIMD_INLINE void dot_rows(std::ptrdiff_t n, T* sums, const T* const* rows, co
 }
 
 // c[j] += the sum over r of scales[r] * rows[r][j].
-template <Guard G, int Count, class C, class T>
-SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows) {
+template <Guard G, int Count, class C, class T, class Ahead = Zero>
+SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows, Ahead ahead = {}) {
   using V = Native<T>;
   constexpr std::ptrdiff_t step = width<V>;
   V scale[Count];
@@ -92,7 +97,7 @@ SG_SIMD_INLINE void add_scaled_rows(std::ptrdiff_t n, C* c, const T* scales, con
     constexpr int chains = (Count + 7) / 8;
     V sums[chains] = {};
     unroll<Count>([&](int r) SG_SIMD_LAMBDA {
-      sums[r % chains] = add_product<G>(sums[r % chains], scale[r], load<V>(row[r] + j));
+      sums[r % chains] = add_product<G>(sums[r % chains], scale[r], load_and_fetch<V>(row[r], j, ahead));
     });
     unroll<chains - 1>([&](int k) SG_SIMD_LAMBDA { sums[0] += sums[k + 1]; });
     return sums[0];
@@ -180,13 +185,16 @@ template <Guard G, class C, class T>
 template <Guard G, int N, class T, class P>
 SG_SIMD_INLINE void dot_tile_rows(std::ptrdiff_t n, T* sums, const T* const* rows, const P& x) {
   constexpr int most = Rows<P> ? native_lanes<T> : rows_at_once, count = N < most ? N : most;
+  const auto run = [&](auto ahead) SG_SIMD_LAMBDA {
+    for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x, first, ahead);
+  };
   if constexpr (Rows<P>) {
     prefetch_rows<N>(rows, n);
     prefetch_rows<N>(x.part, n);
-  } else {
-    prefetch_streams<N>(rows, n);
+  } else if (n <= short_row<T> && follow_in_streams<N>(rows, n)) {
+    return run(ahead_of_dots);
   }
-  for (int first = 0; first < N; first += count) dot_rows<G, count>(n, sums + first, rows + first, x, first);
+  run(Zero{});
 }
 
 // c[j] += the sum over the N lanes of a tile of scales[l] * rows[l][j].
@@ -194,7 +202,8 @@ template <Guard G, int N, class C, class T>
 SG_SIMD_INLINE void add_scaled_tile_rows(std::ptrdiff_t n, C* c, const T* scales, const T* const* rows) {
   constexpr int count = N < rows_at_once ? N : rows_at_once;
   // A second pass over a short row would wait for the stores of the first.
-  if (n <= short_row<T>) return add_scaled_rows<G, N>(n, c, scales, rows);
+  if (n <= short_row<T>)
+    return add_scaled_rows<G, N>(n, c, scales, rows, follow_in_streams<N>(rows, n) ? ahead_of_additions : 0);
   for (int first = 0; first < N; first += count) add_scaled_rows<G, count>(n, c, scales + first, rows + first);
 }
 
