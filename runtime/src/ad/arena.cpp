@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <malloc.h>
 #include <stdexcept>
 
 namespace shardgrad::detail {
@@ -45,6 +46,7 @@ void Arena::move_to_huge_pages() {
   if (!memory) return;
   prefer_huge_pages(memory, size);
   for (const Block& block : blocks_) std::free(block.memory);
+  malloc_trim(0); // or the old blocks' pages would stay beside the new ones
   blocks_ = {{as<std::byte>(memory), size}};
   note_held(size - held);
 }
