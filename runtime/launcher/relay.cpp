@@ -43,7 +43,7 @@ bool Relay::pump() {
   char buffer[16384];
   const ssize_t count = read(source(), buffer, sizeof buffer);
   if (count <= 0) {
-    if (count == 0 || errno != EAGAIN) source_ = Descriptor();
+    if (count == 0 || errno != EAGAIN) has_ended_ = true;
     return false;
   }
   pending_.append(buffer, count);

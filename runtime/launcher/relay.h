@@ -15,7 +15,7 @@ public:
   /// The end for the rank to write to.
   Descriptor take_input() { return std::move(input_); }
   /// To poll. It is -1 once the rank has closed its end.
-  int source() const { return source_.get(); }
+  int source() const { return has_ended_ ? -1 : source_.get(); }
 
   /// Passes on some of what has come, and returns whether any had. Throws std::system_error if that cannot be written.
   bool pump();
@@ -28,6 +28,7 @@ private:
   int destination_;
   std::string prefix_;
   Descriptor source_, input_;
+  bool has_ended_ = false; // The source stays open, since closing a terminal would hang up on the rank.
   std::string pending_;
 };
 

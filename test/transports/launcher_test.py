@@ -36,6 +36,10 @@ class Launcher(ProcessTest):
         self.assertEqual(sorted(done.stdout.splitlines()), ["[0] 00"] * 300 + ["[1] 11"] * 300)
         self.assertEqual(sorted(done.stderr.splitlines()), ["[0] end", "[1] end"])
 
+    def test_a_rank_may_send_its_output_elsewhere(self) -> None:
+        job = self.shell("exec >/dev/null; sleep 0.2; echo alive >&2")
+        self.assertEqual(self.assert_succeeds(job), "[0] alive\n")
+
     def test_only_rank_0_gets_the_input(self) -> None:
         job = self.shell("cat", "-n", 3)
         self.assertEqual((job.finish("one\ntwo\n"), job.output), (0, "[0] one\n[0] two\n"))
