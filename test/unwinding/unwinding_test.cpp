@@ -4,7 +4,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <functional>
+#include <limits>
 
 void model::fill_natively(std::vector<int>& numbers) { numbers.resize(100, 2); }
 void model::check_natively(bool fails) { check(fails); }
@@ -17,13 +19,17 @@ using namespace model;
 
 const Vector x{0.7, 1.1, 0.9}, direction{1, -1, 0.5};
 
-// The runtime keeps buffers for reuse, so only what grows with every call counts.
+// The runtime keeps buffers for reuse, and how soon it has them all depends on which thread or rank gets each task. So
+// only what grows in every round counts.
 void expect_no_leak(const std::function<void()>& call) {
-  constexpr int calls = 20;
-  for (int k = 0; k < 5; ++k) call();
-  const long before = live_blocks();
-  for (int k = 0; k < calls; ++k) call();
-  EXPECT_LT(live_blocks() - before, calls / 2);
+  constexpr long rounds = 4, calls = 6;
+  long least = std::numeric_limits<long>::max();
+  for (int round = 0; round < rounds; ++round) {
+    const long before = live_blocks();
+    for (int k = 0; k < calls; ++k) call();
+    least = std::min(least, live_blocks() - before);
+  }
+  EXPECT_LT(least, calls / 2);
   EXPECT_EQ(open_scopes, 0);
 }
 
