@@ -157,4 +157,10 @@ SG_DIFFERENTIABLE inline double through_views(double scale, const sg::Sharded<do
   return total;
 }
 
+SG_DIFFERENTIABLE inline double resharded_data(const sg::Sharded<double>& xs, bool takes_xs) {
+  sg::Sharded<double> chosen = sg::map(sg::range(xs.size()), [](std::size_t i) { return i + 1.0; });
+  if (takes_xs) chosen = xs;
+  return sg::gather(sg::reshard(chosen, xs.layout()))[0] * sg::sum(xs);
+}
+
 } // namespace model

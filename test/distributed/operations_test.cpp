@@ -28,6 +28,13 @@ TEST_P(Operations, SumOverAnyNumberOfElements) {
   }
 }
 
+TEST_P(Operations, DataOnAnEqualLayoutWithEmptyRanks) {
+  const auto even = sg::shard(Reals{5});
+  const auto xs = sg::from_local(Reals(even.local().begin(), even.local().end()));
+  EXPECT_EQ(sg::gather(model::resharded_data_grad(xs, false).d_xs), Reals{1});
+  EXPECT_EQ(sg::gather(model::resharded_data_grad(xs, true).d_xs), Reals{10});
+}
+
 TEST_P(Operations, LowestIndexWinsAmongTiedExtremes) {
   Reals xs = wavy(90);
   xs[41] = xs[42] = xs[89] = 3;

@@ -22,10 +22,14 @@ struct ReplicatingRule : LinearRule {
 class Realign : public LinearRule {
 public:
   static bool is_identity(const auto& xs, const Layout& layout) { return xs.layout() == layout; }
-  static auto forward(const auto& xs, const Layout& layout) { return shardgrad::reshard(xs, layout); }
+  /// A rank with no elements skips the record of an identity. So the others, too, must keep the layout of `xs`: an
+  /// equal one may have another fingerprint.
+  template <class Xs> static Xs forward(const Xs& xs, const Layout& layout) {
+    return is_identity(xs, layout) ? xs : shardgrad::reshard(xs, layout);
+  }
 
   Realign(const auto& xs, const Layout& /*layout*/) : from_(xs.layout()) {}
-  void backward(const auto& d_result, Sink& sink) const { sink.add(shardgrad::reshard(d_result, from_)); }
+  void backward(const auto& d_result, Sink& sink) const { sink.add(forward(d_result, from_)); }
 
 private:
   Layout from_;
