@@ -1,6 +1,7 @@
 #include "Driver/Pipeline.h"
 
 #include "AD/Reverse/JoinSweeps.h"
+#include "Analysis/OutsideWrites.h"
 #include "Analysis/Placement.h"
 #include "Driver/InnerDerivatives.h"
 #include "Driver/Preparation.h"
@@ -52,7 +53,7 @@ Function* standaloneGradient(const Job& primal, const Entry& entry) {
 void compileFirstOrder(const Job& primal, CompiledEntry& compiled) {
   const Entry& entry = *compiled.entry;
   const std::string grad = entry.name + "_grad", vjp = entry.name + "_vjp";
-  if (Function* standalone = standaloneGradient(primal, entry)) {
+  if (Function* standalone = compiled.mayChangeArguments ? nullptr : standaloneGradient(primal, entry)) {
     compiled.gradient = {standalone, nullptr};
   } else if (entry.isScalar) {
     const Job gradient = reverseOf(primal, true);
@@ -97,12 +98,14 @@ CompiledEntry compile(Job whole, const Entry& entry) {
   checkWholeCall(whole, entry.function);
   const Job primal = prepare(whole, "ignore-pushforwards");
   CompiledEntry compiled{&entry};
+  compiled.mayChangeArguments = !whole.hasFailed && mayWriteCallersReals(entry.function);
   if (entry.wantsValue) compiled.value = valueAlone(primal, entry);
   if (!entry.wantsVjp) return compiled;
   compileFirstOrder(primal, compiled);
   compiled.rereadsShards =
       anyReachableOp(primal.roots[0], [](const Op* op) { return op->is<Checkpoint, CustomRule>(); });
-  if (entry.wantsJacobian && !entry.isScalar && !entry.givesShards)
+  const bool mayBeWide = llvm::none_of(entry.parameters, std::mem_fn(&Parameter::holdsViews));
+  if (mayBeWide && entry.wantsJacobian && !entry.isScalar && !entry.givesShards)
     compiled.wideVjp = wideSweeps(primal, entry.name + "_rows", true, "widen-cotangents");
   if (!entry.wantsJvp && !entry.wantsHvp) return compiled;
 
@@ -114,8 +117,9 @@ CompiledEntry compile(Job whole, const Entry& entry) {
     tangent.reversesOnce = true;
     compiled.hvp = finish(reverseOf(tangent, true), entry.name + "_hvp");
   }
-  if (entry.wantsHessian) compiled.wideHvp = wideSweeps(tangent, entry.name + "_curvature", true, "widen-tangents");
-  if (entry.wantsJacobian && !entry.isScalar)
+  if (mayBeWide && entry.wantsHessian)
+    compiled.wideHvp = wideSweeps(tangent, entry.name + "_curvature", true, "widen-tangents");
+  if (mayBeWide && entry.wantsJacobian && !entry.isScalar)
     compiled.wideJvp = wideSweeps(tangent, entry.name + "_columns", false, "widen-tangents");
   if (entry.wantsJvp) {
     runPasses(tangent, {"rewind-loops"});

@@ -19,6 +19,7 @@ struct Parameter {
   bool isCompared = false;   // between ranks, if the entry is collective
   bool lacksDefault = false; // a default constructor, so its gradient starts as a copy
   bool mayHaveGaps = false;  // between its entries, unlike its gradient
+  bool holdsViews = false;   // among its parts, so its gradient has another layout
 };
 
 struct Entry {

@@ -64,4 +64,14 @@ TEST(Rules, APullbackReadsThroughAPointerOnlyWhileThatLasts) {
   EXPECT_THROW(through_pointers_vjp(2, &by), std::logic_error);
 }
 
+TEST(Arguments, MayNotChangeByAnotherWayToThem) {
+  Vector x{1, 2}, log{1, 2};
+  EXPECT_EQ(logged_grad(x, log).d_x, (Vector{2, 0}));
+  EXPECT_THROW(logged_grad(x, x), std::invalid_argument);
+  EXPECT_THROW(logged_vjp(x = {1, 2}, x), std::invalid_argument);
+  EXPECT_THROW(logged_jvp(x = {1, 2}, x, log), std::invalid_argument);
+  EXPECT_EQ(published_grad(x = {3, 2}, latest = {1, 2}).d_own, (Vector{6, 0}));
+  EXPECT_THROW(published_grad(latest = {1, 2}, x), std::invalid_argument);
+}
+
 } // namespace

@@ -184,6 +184,17 @@ SG_PULLBACK_OF(scaled) inline void scaled_pullback(double, const double* by, con
   d_x += d_result * *by;
 }
 
+inline Vector latest;
+SG_DIFFERENTIABLE SG_WITH(jvp) inline double logged(std::span<const double> x, SG_CONST Vector& log) {
+  log[0] = 5;
+  return x[0] * x[0];
+}
+SG_DIFFERENTIABLE inline double published(const Vector& x, Vector own) {
+  latest.assign(2, 5);
+  own[0] *= 2;
+  return x[0] * own[0];
+}
+
 SG_DIFFERENTIABLE inline double through_pointers(double x, SG_CONST const double* x_kept) {
   const double local[] = {5};
   return scaled(scaled(x, x_kept), local);

@@ -36,7 +36,7 @@ public:
       if (declared.gradientType.empty() && letsCalleeWrite(parameter))
         unit.diagnostics.error(locate(parameter), "Python would not see what is written to " + subject +
                                                       "; make it const, and return results in an sg::WithAux");
-      if (!declared.gradientType.empty() && holdsViews(type.getNonReferenceType()))
+      if (declared.holdsViews)
         unit.diagnostics.error(locate(parameter), "cannot bind " + subject +
                                                       " for Python: it holds a Map or a Ref; use plain matrices there");
       parameters.push_back(json::Object{{"name", declared.name},

@@ -309,10 +309,8 @@ private:
                                 hasGradient ? unit.boundary.gradientType(type) : "", given, isMarkedLocal(parameter),
                                 !isMarkedLocal(parameter) && isComparable(type),
                                 hasGradient && !problem && !holdsViews(type) && !hasPublicDefault(unit.sema, type),
-                                hasGradient && (isEigenView(type) || isShardedViews(type) || holdsViews(type))});
-    if (hasGradient && holdsViews(type) && (entry.wantsJacobian || entry.wantsHessian))
-      refuse(parameter, "jacobian and hessian cannot take a Map or a Ref within a struct or a vector; pass the view as "
-                        "a parameter of its own, or use jvp and hvp");
+                                hasGradient && (isEigenView(type) || isShardedViews(type) || holdsViews(type)),
+                                hasGradient && holdsViews(type)});
     if (entry.parameters.back().isCompared) compared.add(type);
     entry.takesShards |= holdsShards(type);
     return !problem;

@@ -18,6 +18,7 @@ struct CompiledEntry {
   Pair hvp = {};
   Pair wideJvp = {}, wideVjp = {}, wideHvp = {}; // for many directions at once, where that is possible
   bool rereadsShards = false;                    // in the pullback: a step that runs again does, and a custom rule may
+  bool mayChangeArguments = false;               // by another way to their memory
 };
 
 // Each path is as an #include in the output folder would spell it.

@@ -19,6 +19,11 @@ void throw_out_of_range(const char* message, std::int64_t index, std::uint64_t s
 
 void throw_other_shape() { throw_invalid_call("a tangent or cotangent does not have the shape of its value"); }
 
+void throw_changed_argument(const char* name) {
+  throw std::invalid_argument(std::string("shardgrad: the function changed its differentiable argument '") + name +
+                              "', through another argument or a global; pass it a copy");
+}
+
 CallBase::CallBase(ReverseSweep sweep) : tape_(Tape::acquire()), sweep_(sweep), began_in_body_(in_body()) {}
 CallBase::~CallBase() = default;
 

@@ -96,8 +96,8 @@ struct Network {
   SG_CONST Eigen::Map<const Eigen::Vector3d> data;
 };
 
-SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_held_views(const Network& net,
-                                                                const std::vector<AnyStrides>& listed) {
+SG_DIFFERENTIABLE SG_WITH(jacobian, hessian) inline double of_held_views(const Network& net,
+                                                                         const std::vector<AnyStrides>& listed) {
   return weighted(net.fixed) + sg::map_reduce(sg::range(net.layers.size()), [&](std::size_t i) {
            return net.layers[i].value() + net.data[1] * weighted(net.plain) + weighted(listed[i]);
          });

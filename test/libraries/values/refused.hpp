@@ -4,7 +4,6 @@
 #include <Eigen/Core>
 
 #include <array>
-#include <vector>
 
 using Eigen::Map, Eigen::VectorXd;
 
@@ -15,9 +14,6 @@ SG_DIFFERENTIABLE inline double field(const Holder& x) { return x.views[0][0]; }
 
 using Alternate = Map<const VectorXd, 0, Eigen::InnerStride<2>>;
 SG_DIFFERENTIABLE inline double strided(Alternate x) { return x[0]; } // error: {no fixed stride}
-
-using Listed = std::vector<Map<VectorXd>>;
-SG_DIFFERENTIABLE SG_WITH(hessian) inline double listed(const Listed& x) { return x[0][0]; } // error: {use jvp and hvp}
 
 using Base = Eigen::MatrixBase<VectorXd>;
 SG_DIFFERENTIABLE inline double base(const Base& x) { return x[0]; } // error: {take a matrix or an Eigen::Ref}

@@ -136,6 +136,16 @@ TEST_F(Matrices, AreViewedByFieldsAndItems) {
   const auto product = of_held_views_hvp(net, listed, tangent, sg::zeros_like(gradient.d_listed));
   expect(product.d_net, product.d_listed);
   EXPECT_TRUE(near(product.h_net.layers[1].matrix_, 2 * slopes(b)));
+  const auto numbers = sg::flatten(std::tuple(product.d_net, product.d_listed));
+  const auto products = sg::flatten(std::tuple(product.h_net, product.h_listed));
+  const sg::Matrix row = [&] {
+    const auto jacobian = of_held_views_jacobian(net, listed);
+    EXPECT_EQ(jacobian.J_net.cols() + jacobian.J_listed.cols(), numbers.size());
+    return jacobian.J_net;
+  }();
+  const sg::Matrix hessian = of_held_views_hessian(net, listed).hessian;
+  for (std::size_t k = 0; k < row.cols(); ++k) EXPECT_NEAR(row(0, k), numbers[k], 1e-12);
+  for (std::size_t k = 0; k < products.size(); ++k) EXPECT_NEAR(hessian(11, k), products[k], 1e-12);
 
   const std::vector<AnyStrides> of_gradient(2, {gradient.d_listed[1].data(), 2, 2, {2, 1}});
   EXPECT_THROW(of_held_views_grad_into(gradient, net, of_gradient), std::invalid_argument);

@@ -12,12 +12,30 @@
 
 namespace shardgrad::detail {
 
+/// Zeros, whose `flatten` has a number for each column. Only the gradient of what holds views can be flattened.
+template <class X> Owned<X> zero_direction(const X& x) {
+  if constexpr (HoldsViews<X>) {
+    Owned<X> zeros;
+    shape_gradient(zeros, x);
+    return zeros;
+  } else {
+    return zeros_like(x);
+  }
+}
+
 /// A value of each of some shapes, all zero but for one number at most.
 template <class... X> class UnitVectors {
+  using Sizes = std::array<std::size_t, sizeof...(X)>;
+
 public:
-  explicit UnitVectors(const X&... shapes) : parts_(zeros_like(shapes)...), sizes_{count_numbers(shapes)...} {}
+  explicit UnitVectors(const X&... shapes)
+      : parts_(zero_direction(shapes)...),
+        sizes_(std::apply([](const auto&... each) { return Sizes{count_numbers(each)...}; }, parts_)) {}
 
   std::size_t size() const { return std::accumulate(sizes_.begin(), sizes_.end(), std::size_t{0}); }
+  bool has_shards() const {
+    return std::apply([](const auto&... each) { return (detail::has_shards(each) || ...); }, parts_);
+  }
   std::size_t size_of(std::size_t part) const { return sizes_[part]; }
 
   /// Gives `f` those in which number `k` of them all is one. Past the last, none is.
@@ -36,7 +54,7 @@ public:
 
 private:
   std::tuple<Owned<X>...> parts_;
-  std::array<std::size_t, sizeof...(X)> sizes_;
+  Sizes sizes_;
   std::size_t last_ = 0;
 };
 
@@ -47,7 +65,7 @@ template <class To, class From> void move_value(To& to, From& from) {
 
 /// As `flatten(x)` has them. A gradient lacks the arrays that are data.
 template <class X, class D> std::vector<double> numbers_of_gradient(const X& x, const D& gradient) {
-  Owned<X> whole = zeros_like(x);
+  Owned<X> whole = zero_direction(x);
   copy_reals(whole, gradient);
   return flatten(whole);
 }
@@ -115,7 +133,7 @@ public:
   /// `jacobians` refers to the fields of `result`, one for each of `parameters`.
   Jacobians(Result& result, Ties jacobians, const X&... parameters)
       : result_(result), jacobians_(jacobians), parameters_(parameters...), inputs_(parameters...),
-        has_shards_((has_shards(parameters) || ...)) {}
+        has_shards_(inputs_.has_shards()) {}
 
   /// `jvp` takes the parameters' tangents. `vjp` gives the result of `f_vjp`, and `cotangents` a tuple from the result
   /// of its pullback. The last two take `Directions` and give a `Result`, or are null.
@@ -143,7 +161,7 @@ private:
   static constexpr std::size_t fewest_for_pullbacks = 8;
 
   static constexpr bool has_rows_of_reals() {
-    if constexpr (!Container<Value> || sizeof...(X) == 0 || (Container<X> || ...)) return false;
+    if constexpr (!Container<Value> || sizeof...(X) == 0 || ((Container<X> || HoldsViews<X>) || ...)) return false;
     else return ArrayOfReals<Value> || ArrayOfReals<ItemOf<Value>>;
   }
 
@@ -282,7 +300,7 @@ void fill_hessian(Result& result, const auto& hvp, const auto& gradients, const 
   };
   bool is_filled = false;
   if constexpr (!std::is_null_pointer_v<Wide>)
-    is_filled = !(has_shards(parameters) || ...) && n > 1 && in_passes(n, [&](Directions& directions, Arena& memory) {
+    is_filled = !inputs.has_shards() && n > 1 && in_passes(n, [&](Directions& directions, Arena& memory) {
       add_unit_tangents(directions, memory, parameters...);
       directions.cotangents = {WideShadow(parameters, directions.count, memory)...};
       Result pass = wide_hvp(directions);

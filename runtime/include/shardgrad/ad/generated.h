@@ -15,6 +15,7 @@
 #include <shardgrad/ad/support.h>
 #include <shardgrad/ad/tangents.h>
 #include <shardgrad/ad/team.h>
+#include <shardgrad/ad/unchanged.h>
 #include <shardgrad/ad/warnings.h>
 #include <shardgrad/ad/wide_limits.h>
 #include <shardgrad/linalg/iterative.h>

@@ -15,6 +15,7 @@ namespace shardgrad::detail {
 [[noreturn]] void throw_out_of_range(const char* message);
 [[noreturn]] void throw_out_of_range(const char* message, std::int64_t index, std::uint64_t size);
 [[noreturn]] void throw_other_shape();
+[[noreturn]] void throw_changed_argument(const char* name);
 
 /// Its data may be needed to make sense of its reals, so its gradient starts as a copy.
 template <class T>

@@ -1,70 +1,21 @@
-#include "Target/Cpp/EntryPoints.h"
-
 #include "Analysis/GlobalsRead.h"
 #include "Analysis/Placement.h"
-#include "Support/CppText.h"
+#include "Target/Cpp/EntryPointText.h"
+#include "Target/Cpp/EntryPoints.h"
 #include "Target/Cuda/Launch.h"
-
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FormatVariadic.h>
 
 namespace sgc {
 namespace {
 
-using llvm::formatv;
-
-// One of the functions generated for an entry point.
-struct Signature {
-  std::string result, name;
-  std::string firstType, first; // a parameter before the entry point's own
-  bool takesTangents = false;
-};
-
-class EntryPointWriter {
+class EntryPointDefiner : EntryPointText {
 public:
-  // Overloads and members keep their types apart in namespaces of their own. A member's is inline if it can be.
-  EntryPointWriter(const Entry& entry, llvm::raw_ostream& out) : entry(entry), out(out) {
-    if (entry.isOverloaded || entry.isMember) inner = formatv("{0}_detail_{1}", entry.name, shortHash(entry.callee));
-    for (const Parameter& parameter : entry.parameters) taken.insert(parameter.name);
-    gradient = unused("gradient");
-    call = unused("call");
-    together = unused("together");
-    function = unused("function");
-    device = unused("device");
-    directions = unused("directions");
-    while (llvm::any_of(entry.parameters, [&](const Parameter& p) { return taken.contains(tangentPrefix + p.name); }))
-      tangentPrefix += '_';
-    while (llvm::any_of(taken.keys(), [&](llvm::StringRef name) { return name.ends_with(keptSuffix); }))
-      keptSuffix += '_';
-  }
-
-  void declare() {
-    within([&] {
-      withinInner([&] {
-        if (entry.isScalar) declareStruct(type("gradient"), valueFields(), true);
-        if (entry.wantsVjp) declarePullback();
-        if (entry.wantsJvp)
-          declareStruct(type("jvp_result"), valueFields() + "  " + valueType() + " d_value{};\n", false);
-        if (entry.wantsHvp)
-          declareStruct(type("hvp_result"), valueFields() + derivativeFields("d_") + derivativeFields("h_"), false);
-        if (entry.wantsJacobian) declareStruct(dense("jacobian").result, valueFields() + jacobianFields(), false);
-        if (entry.wantsHessian)
-          declareStruct(dense("hessian").result,
-                        valueFields() + derivativeFields("d_") + "  ::shardgrad::Matrix hessian;\n", false);
-        for (const Signature& each : signatures()) out << head(each, !entry.isOverloaded) << ";\n";
-        if (entry.isScalar) defineShorthands();
-      });
-      if (!entry.isOverloaded) return;
-      for (const Signature& each : signatures()) forward(each);
-      if (entry.isScalar) forward(grad()), forward(checkGrad());
-    });
-  }
+  EntryPointDefiner(const Entry& entry, llvm::raw_ostream& out) : EntryPointText(entry, out) {}
 
   void define(const CompiledEntry& compiled, Names& names, llvm::StringRef scope) {
     sweeps = formatv("::shardgrad::detail::{0}::", scope);
     isCollective = mayRunOperations(entry.function, entry.takesShards);
     hasOwnCotangents = keepsOwnCotangents(entry.function);
+    watchesArguments = compiled.mayChangeArguments;
     if (isCollective) globals = globalsReadBy(entry.function);
     within([&] {
       withinInner([&] {
@@ -82,189 +33,7 @@ public:
   }
 
 private:
-  std::string unused(std::string name) const {
-    while (taken.contains(name)) name += '_';
-    return name;
-  }
-
-  std::string type(llvm::StringRef suffix) const { return entry.name + "_" + suffix.str(); }
-  // For use in a body, where a parameter may have the same name.
-  std::string qualified(const std::string& name) const {
-    std::string scope = "::";
-    for (const Entry::Namespace& space : entry.namespaces) scope += space.name.empty() ? "" : space.name + "::";
-    return scope + (inner.empty() ? "" : inner + "::") + name;
-  }
-  std::string valueType() const {
-    return entry.hasAux ? "decltype(" + entry.resultType + "::value)" : entry.resultType;
-  }
-  std::string valueFields() const {
-    return "  " + valueType() + " value{};\n" +
-           (entry.hasAux ? "  decltype(" + entry.resultType + "::aux) aux{};\n" : "");
-  }
-
-  Signature value() const { return {entry.resultType, type("sg_value")}; }
-  Signature vjp() const { return {type("vjp_result"), type("vjp")}; }
-  Signature grad() const { return {type("gradient"), type("grad")}; }
-  Signature gradInto() const { return {"void", type("grad_into"), type("gradient") + "&", gradient}; }
-  Signature checkGrad() const { return {"::shardgrad::GradientCheck", type("check_grad")}; }
-  Signature checkAgainst() const {
-    return {checkGrad().result, type("check_grad_against"), "decltype(" + entry.callee + ")", function};
-  }
-  Signature tangentSignature(const std::string& kind) const {
-    return {type(kind + "_result"), type(kind), "", "", true};
-  }
-
-  Signature dense(const std::string& kind) const { return {type(kind + "_result"), type(kind)}; }
-
-  // The public functions that the generated source defines.
-  std::vector<Signature> signatures() const {
-    std::vector<Signature> all;
-    if (entry.wantsVjp) all.push_back(vjp());
-    if (entry.wantsValue) all.push_back(value());
-    if (entry.isScalar) all.push_back(gradInto());
-    if (entry.wantsJvp) all.push_back(tangentSignature("jvp"));
-    if (entry.wantsHvp) all.push_back(tangentSignature("hvp"));
-    if (entry.wantsJacobian) all.push_back(dense("jacobian"));
-    if (entry.wantsHessian) all.push_back(dense("hessian"));
-    return all;
-  }
-
-  std::string tangentParameters() const {
-    return each([&](const Parameter& p, std::size_t) {
-      return p.gradientType.empty()
-                 ? ""
-                 : formatv("::shardgrad::detail::TangentOf<{0}> {1}{2}", p.declaredType, tangentPrefix, p.name).str();
-    });
-  }
-
-  // Joins what `text` gives for each parameter, leaving out empty ones.
-  std::string each(llvm::function_ref<std::string(const Parameter&, std::size_t)> text,
-                   llvm::StringRef separator = ", ") const {
-    llvm::SmallVector<std::string> parts;
-    for (const auto [position, parameter] : llvm::enumerate(entry.parameters))
-      if (std::string part = text(parameter, position + 1); !part.empty()) parts.push_back(std::move(part));
-    return llvm::join(parts, separator);
-  }
-
-  // {0} is its name, {1} its position, {2} the gradient, {3} the call, {4} its gradient's type, and {5}{0} its tangent.
-  // {6} after a name gives the copy that is kept of it.
-  std::string eachDifferentiable(const char* format, llvm::StringRef separator = ", ", bool withLocal = true) const {
-    return each(
-        [&](const Parameter& p, std::size_t position) {
-          return p.gradientType.empty() || (p.isLocal && !withLocal)
-                     ? ""
-                     : formatv(format, p.name, position, gradient, call, p.gradientType, tangentPrefix, keptSuffix)
-                           .str();
-        },
-        separator);
-  }
-
   std::string eachReplicated(const char* format) const { return eachDifferentiable(format, ", ", false); }
-
-  std::string derivativeFields(llvm::StringRef prefix) const {
-    return each(
-        [&](const Parameter& p, std::size_t) {
-          return p.gradientType.empty()
-                     ? ""
-                     : formatv("  {0} {1}{2}{3};\n", p.gradientType, prefix, p.name, p.lacksDefault ? "" : "{}").str();
-        },
-        "");
-  }
-
-  std::string jacobianFields() const {
-    return each(
-        [&](const Parameter& p, std::size_t) {
-          return p.gradientType.empty() ? ""
-                                        : formatv("  ::shardgrad::detail::JacobianOf<{0}, {1}> J_{2};\n", valueType(),
-                                                  p.gradientType, p.name)
-                                              .str();
-        },
-        "");
-  }
-
-  // Declares the variable for a result, which has a field with each of these prefixes for each derivative.
-  std::string declareResult(const std::string& type, llvm::ArrayRef<llvm::StringRef> prefixes = {"d_"}) const {
-    std::string copies;
-    for (const llvm::StringRef prefix : prefixes)
-      for (const Parameter& p : entry.parameters)
-        if (p.lacksDefault) copies = after(copies, formatv(".{0}{1} = {1}", prefix, p.name));
-    return formatv("  {0} {1}{2};\n", qualified(type), gradient, copies.empty() ? "" : "{" + copies + "}");
-  }
-
-  static std::string after(const std::string& first, const std::string& rest) {
-    return rest.empty() || first.empty() ? first + rest : first + ", " + rest;
-  }
-
-  std::string forwardedArguments() const {
-    return each(
-        [](const Parameter& p, std::size_t) { return formatv("std::forward<decltype({0})>({0})", p.name).str(); });
-  }
-
-  std::string head(const Signature& signature, bool withDefaults, const std::string& scope = "") const {
-    const std::string parameters = each([&](const Parameter& p, std::size_t) {
-      return p.declaredType + " " + p.name +
-             (withDefaults && !signature.takesTangents && !p.defaultValue.empty() ? " = " + p.defaultValue : "");
-    });
-    const std::string first = signature.first.empty() ? "" : scope + signature.firstType + " " + signature.first;
-    return formatv("{0} {1}({2})", scope.empty() ? signature.result : "auto", signature.name,
-                   after(after(first, parameters), signature.takesTangents ? tangentParameters() : ""));
-  }
-
-  void within(llvm::function_ref<void()> body) {
-    out << '\n';
-    for (const Entry::Namespace& space : entry.namespaces)
-      out << (space.isInline ? "inline " : "") << "namespace " << space.name << " {\n";
-    body();
-    for (const Entry::Namespace& space : llvm::reverse(entry.namespaces))
-      out << "} // namespace " << space.name << '\n';
-  }
-
-  void withinInner(llvm::function_ref<void()> body) {
-    if (!inner.empty()) out << (entry.isOverloaded ? "" : "inline ") << "namespace " << inner << " {\n";
-    body();
-    if (!inner.empty()) out << "} // namespace " << inner << '\n';
-  }
-
-  void declareStruct(const std::string& name, const std::string& members, bool withDerivatives) {
-    out << "struct " << name << " {\n" << members << (withDerivatives ? derivativeFields("d_") : "") << "};\n\n";
-  }
-
-  void declarePullback() {
-    declareStruct(type("cotangents"), "", true);
-    declareStruct(type("vjp_result"),
-                  formatv("{0}  std::shared_ptr<::shardgrad::detail::Recording> recording;\n\n  {1} pullback(const "
-                          "{2}& d_value) const;\n",
-                          valueFields(), type("cotangents"), valueType()),
-                  false);
-  }
-
-  // These are inline, so that only a program that checks its gradient has to compile the plain function for that.
-  void defineShorthands() {
-    out << formatv("inline {0} {{\n{1}  {3}({4});\n  return {2};\n}\n", head(grad(), !entry.isOverloaded),
-                   declareResult(grad().result), gradient, qualified(gradInto().name),
-                   after(gradient, forwardedArguments()));
-    out << formatv("{0};\ninline {1} {{\n  return {2}({3});\n}\n", head(checkAgainst(), false),
-                   head(checkGrad(), !entry.isOverloaded), qualified(checkAgainst().name),
-                   after(entry.callee, forwardedArguments()));
-  }
-
-  // An instantiation's functions are templates that accept only its arguments, and default to them.
-  void forward(const Signature& signature) {
-    llvm::SmallVector<std::string> parameters, conditions;
-    for (const auto [k, parameter] : llvm::enumerate(entry.templateParameters)) {
-      parameters.push_back(
-          formatv("{0} SgArgument{1} = {2}", parameter.isType ? "class" : "auto", k, parameter.argument));
-      conditions.push_back(formatv(parameter.isType ? "std::is_same_v<SgArgument{0}, {1}>" : "SgArgument{0} == {1}", k,
-                                   parameter.argument));
-    }
-    if (!parameters.empty())
-      out << "template <" << llvm::join(parameters, ", ") << ">\n  requires(" << llvm::join(conditions, " && ")
-          << ")\n";
-    out << formatv("inline {0} {{\n  return {1}::{2}({3});\n}\n", head(signature, true, inner + "::"), inner,
-                   signature.name,
-                   after(after(signature.first, forwardedArguments()),
-                         signature.takesTangents ? eachDifferentiable("{5}{0}") : ""));
-  }
 
   std::string packed(const Parameter& p) const {
     return p.mayHaveGaps ? call + ".without_gaps(" + p.name + ")" : p.name;
@@ -307,10 +76,9 @@ private:
       const std::string kept = p.name + keptSuffix;
       return p.gradientType.empty() ? "" : shadow(kept, formatv("{0}.own_shadow({1}, {2})", call, position, kept));
     });
-    out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward),
-                   after(after(call + ".tape(), " + call + ".place()", arguments),
-                         keepsArguments ? ownShadows : shadowsInGradient("d_")))
-        << agreeOn("result");
+    writeSweep(names.of(functions.forward), after(after(call + ".tape(), " + call + ".place()", arguments),
+                                                  keepsArguments ? ownShadows : shadowsInGradient("d_")));
+    out << agreeOn("result");
   }
 
   std::string moveResultInto(const std::string& target, llvm::StringRef source = "result") const {
@@ -357,6 +125,12 @@ private:
         stringLiteral("the global '" + llvm::join(globals, "' or '") + "', to judge by the result,"), results);
   }
 
+  void writeSweep(const std::string& sweep, const std::string& arguments) {
+    const auto ifWatching = [&](const char* format) { return watchesArguments ? eachDifferentiable(format, "") : ""; };
+    out << ifWatching("  const ::shardgrad::detail::Unchanged<decltype({0})> {3}_{1}{6}({0}, \"{0}\");\n")
+        << formatv("  {0}({1});\n", sweeps + sweep, arguments) << ifWatching("  {3}_{1}{6}.confirm();\n");
+  }
+
   // After the forward sweep. `source` is the member of the call that gives the result.
   std::string agreeOn(llvm::StringRef source) const {
     if (!hasOwnCotangents) return "";
@@ -384,8 +158,8 @@ private:
     out << formatv("  ::shardgrad::detail::Call<{0}> {1}(nullptr);\n", entry.resultType, call);
     chooseDevice({sweep, nullptr});
     const std::string arguments = each([&](const Parameter& p, std::size_t) { return argument(p, packed(p)); });
-    out << formatv("  {0}({1});\n", sweeps + names.of(sweep), after(call + ".tape(), " + call + ".place()", arguments))
-        << agreeOn("result") << compareResults(call + ".result()" + (entry.hasAux ? ".value" : ""))
+    writeSweep(names.of(sweep), after(call + ".tape(), " + call + ".place()", arguments));
+    out << agreeOn("result") << compareResults(call + ".result()" + (entry.hasAux ? ".value" : ""))
         << endCall("std::move(" + call + ".result())");
   }
 
@@ -453,8 +227,8 @@ private:
     arguments = after(after(arguments, tangents), call + ".place()");
     if (functions.backward)
       arguments = after(after(arguments, shadowsInGradient("h_")), shadowsInGradient("d_", entry.parameters.size()));
-    out << formatv("  {0}({1});\n", sweeps + names.of(functions.forward), arguments) << agreeOn("value")
-        << moveResultInto(gradient, "value");
+    writeSweep(names.of(functions.forward), arguments);
+    out << agreeOn("value") << moveResultInto(gradient, "value");
     if (functions.backward)
       out << "  " << call << ".pull_back_one();\n" << addShares(eachReplicated("{2}.d_{0}, {2}.h_{0}"));
     else out << formatv("  {0}.d_value = std::move({1}.result(){2});\n", gradient, call, entry.hasAux ? ".value" : "");
@@ -502,10 +276,9 @@ private:
 
     out << "SG_WRAPPER static " << head(signature, false) << " {\n" << beginCall(dense(kind));
     out << (kind == "hessian" ? declareResult(signature.result) : declareResult(signature.result, {}));
-    out << formatv(
-        "  {0}.attempt([&] {{\n  ::shardgrad::detail::TangentCall<{1}> {2}({3});\n  {4}({5}, {0}.count, &{0});\n",
-        directions, entry.resultType, call, functions.backward ? sweeps + names.of(functions.backward) : "nullptr",
-        sweeps + names.of(functions.forward), arguments);
+    out << formatv("  {0}.attempt([&] {{\n  ::shardgrad::detail::TangentCall<{1}> {2}({3});\n", directions,
+                   entry.resultType, call, functions.backward ? sweeps + names.of(functions.backward) : "nullptr");
+    writeSweep(names.of(functions.forward), formatv("{0}, {1}.count, &{1}", arguments, directions));
     if (functions.backward) out << "  " << call << (hasTangents ? ".pull_back_one();\n" : ".run_reverse_sweep({});\n");
     out << moveResultInto(gradient, hasTangents ? "value" : "result") << "  });\n"
         << compareResults(gradient + ".value") << endCall(gradient);
@@ -546,21 +319,16 @@ private:
     out << formatv("  return {0}.compare({1}, {2});\n}\n", call, isCollective, after(function, varied));
   }
 
-  const Entry& entry;
-  llvm::raw_ostream& out;
-  llvm::StringSet<> taken;
-  std::string inner, gradient, call, together, function, device, directions, sweeps, tangentPrefix = "tangent_",
-                                                                                     keptSuffix = "_kept";
+  const std::string together = unused("together"), device = unused("device"), directions = unused("directions");
+  std::string sweeps;
   std::vector<std::string> globals;
-  bool isCollective = false, hasOwnCotangents = false, usesDevice = false;
+  bool isCollective = false, hasOwnCotangents = false, usesDevice = false, watchesArguments = false;
 };
 
 } // namespace
 
-void declareEntryPoint(const Entry& entry, llvm::raw_ostream& out) { EntryPointWriter(entry, out).declare(); }
-
 void defineEntryPoint(const CompiledEntry& compiled, Names& names, llvm::StringRef scope, llvm::raw_ostream& out) {
-  EntryPointWriter(*compiled.entry, out).define(compiled, names, scope);
+  EntryPointDefiner(*compiled.entry, out).define(compiled, names, scope);
 }
 
 } // namespace sgc
