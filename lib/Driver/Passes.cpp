@@ -9,6 +9,7 @@
 #include "AD/Reverse/JoinSweeps.h"
 #include "AD/Reverse/Reverse.h"
 #include "AD/Reverse/SavedBytes.h"
+#include "AD/WatchZeroValues.h"
 #include "Analysis/Blame.h"
 #include "Analysis/LostDerivatives.h"
 #include "Analysis/Placement.h"
@@ -182,6 +183,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"remove-keeps", eachEntry(removeIdleKeeps)},
       {"watch-unions", eachEntry(watchUnions)},
       {"detach-solvers", eachEntry(detachSolvers)},
+      {"watch-zero-values", eachEntry(watchZeroValues)},
       {"use-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, true); })},
       {"ignore-pushforwards", eachFunction([](Module& module, Function& f) { return chooseMode(module, f, false); })},
       {"flatten-stages", flattenByOptions},

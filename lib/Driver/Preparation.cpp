@@ -26,7 +26,7 @@ void checkWholeCall(Job& job, Function* entry) {
   runPasses(job, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
                   "watch-unions"});
   runAndOptimize(job, {"fuse-takes"});
-  runPasses(job, {"detach-solvers"});
+  runPasses(job, {"detach-solvers", "watch-zero-values"});
 }
 
 Job prepare(const Job& checked, llvm::StringRef mode) {

@@ -235,11 +235,12 @@ void Factors::reverse(Adjoints& d) {
 
 std::optional<Values> Factors::expand(Builder& b) const {
   const bool isSvd = kind == FactorKind::svd, isSecond = hasTangents && hasCotangents;
-  if ((!isSvd && kind != FactorKind::eigenpairs) || (!hasTangents && !hasCotangents)) return Values();
-  const Matrix values = matrix(isSvd ? 1 : 0), a = matrix(outputCount());
+  if (!hasSpectrum() || (!hasTangents && !hasCotangents)) return Values();
+  const Matrix values = this->values(), a = matrix(outputCount());
   b.onlyIf(isSecond ? b.boolean(true) : hasVectors(), [&] {
     callWithSpectrum(b, RuntimeFunction::separate_values, values,
-                     {b.size(isSecond ? 2 : 1), b.boolean(isSvd), b.eq(a.rows, a.columns)});
+                     {b.size(isSecond ? 2 : 1), b.boolean(isSvd), b.eq(a.rows, a.columns),
+                      b.boolean(isUsedSmoothly && !hasTangents)});
     for (unsigned k = isSvd ? 0 : 1; k < outputCount() && !hasTangents; k += 2) {
       const Matrix v = matrix(k);
       callWithSpectrum(b, RuntimeFunction::tilt_vectors, values, {v.pointer, v.rows, v.rowStep, v.columnStep});

@@ -42,14 +42,14 @@ void LinearMap::scale(const Linear& x, const Weight& weight) {
 
 void LinearMap::addProduct(const Linear& to, Value* factor, const Matrix& left, const Linear& right) {
   addStep(right, [=, this](bool isTransposed) {
-    if (isTransposed) MatrixProduct::create(b, right.matrix, factor, left.t(), to.matrix);
-    else MatrixProduct::create(b, to.matrix, factor, left, right.matrix);
+    if (isTransposed) MatrixProduct::create(b, right.matrix, factor, left.t(), to.matrix)->orZero = true;
+    else MatrixProduct::create(b, to.matrix, factor, left, right.matrix)->orZero = true;
   });
 }
 
 void LinearMap::solve(const Matrix& triangle, const Linear& x) {
   addStep(x, [=, this](bool isTransposed) {
-    TriangularSolve::create(b, x.matrix, isTransposed ? triangle.t() : triangle);
+    TriangularSolve::create(b, x.matrix, isTransposed ? triangle.t() : triangle)->orZero = true;
   });
 }
 

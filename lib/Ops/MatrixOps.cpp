@@ -39,9 +39,11 @@ void MatrixOp::appendRule(Derivatives& rules, Adjoints* adjoints, unsigned outpu
   }
 }
 
-void MatrixProduct::create(Builder& b, const Matrix& target, Value* factor, const Matrix& left, const Matrix& right) {
-  b.create<MatrixProduct>(Matrix::operandsOf({target, left, right}), {}, target.type.size())
-      ->operands.push_back(factor);
+MatrixProduct* MatrixProduct::create(Builder& b, const Matrix& target, Value* factor, const Matrix& left,
+                                     const Matrix& right) {
+  auto* product = b.create<MatrixProduct>(Matrix::operandsOf({target, left, right}), {}, target.type.size());
+  product->operands.push_back(factor);
+  return product;
 }
 
 void MatrixProduct::linearize(LinearMap& map) const {
@@ -53,8 +55,9 @@ void MatrixProduct::linearize(LinearMap& map) const {
 void MatrixProduct::forward(Tangents& t) {
   MatrixOp::forward(t);
   if (!t.isNonZero(factor())) return;
-  t.ifShadowed(target().pointer,
-               [&] { create(t.b, target().at(t.shadowOf(target().pointer)), t.of(factor()), left(), right()); });
+  t.ifShadowed(target().pointer, [&] {
+    create(t.b, target().at(t.shadowOf(target().pointer)), t.of(factor()), left(), right())->orZero = true;
+  });
 }
 
 // The factor gets the sum of the entries of left * right, each times the target's cotangent.
@@ -76,8 +79,8 @@ void MatrixProduct::reverse(Adjoints& d) {
   d.add(factor(), b.load(sum.pointer, c.type));
 }
 
-void TriangularSolve::create(Builder& b, const Matrix& x, const Matrix& triangle) {
-  b.create<TriangularSolve>(Matrix::operandsOf({x, triangle}), {}, x.type.size());
+TriangularSolve* TriangularSolve::create(Builder& b, const Matrix& x, const Matrix& triangle) {
+  return b.create<TriangularSolve>(Matrix::operandsOf({x, triangle}), {}, x.type.size());
 }
 
 // t x = b  gives  t dx = db - dt x.

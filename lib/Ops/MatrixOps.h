@@ -26,12 +26,18 @@ private:
   void appendRule(Derivatives& rules, Adjoints* adjoints, unsigned output = 0);
 };
 
-// target += factor * left * right.
-struct MatrixProduct final : MatrixOp {
-  DECLARE_OP;
-  ATTRIBUTES(size);
+// One that is also a step of rules. There a zero cancels what is not finite, as in `mul_or_zero`.
+struct MatrixStep : MatrixOp {
+  bool orZero = false;
+  ATTRIBUTES(size, orZero);
+};
 
-  static void create(Builder& b, const Matrix& target, Value* factor, const Matrix& left, const Matrix& right);
+// target += factor * left * right.
+struct MatrixProduct final : MatrixStep {
+  DECLARE_OP;
+
+  static MatrixProduct* create(Builder& b, const Matrix& target, Value* factor, const Matrix& left,
+                               const Matrix& right);
   Matrix target() const { return matrix(0); }
   Matrix left() const { return matrix(1); }
   Matrix right() const { return matrix(2); }
@@ -43,11 +49,10 @@ struct MatrixProduct final : MatrixOp {
 };
 
 // x = inverse(triangle) * x. If the diagonal is no part of the triangle, it is taken as ones.
-struct TriangularSolve final : MatrixOp {
+struct TriangularSolve final : MatrixStep {
   DECLARE_OP;
-  ATTRIBUTES(size);
 
-  static void create(Builder& b, const Matrix& x, const Matrix& triangle);
+  static TriangularSolve* create(Builder& b, const Matrix& x, const Matrix& triangle);
   Matrix x() const { return matrix(0); }
   Matrix triangle() const { return matrix(1); }
 
@@ -69,8 +74,14 @@ struct Factors final : MatrixOp {
   DECLARE_OP;
   FactorKind kind = {};
   bool hasTangents = false, hasCotangents = false; // so equal values must be told apart
-  ATTRIBUTES(size, kind, hasTangents, hasCotangents);
+  bool isUsedSmoothly = false;                     // so the program cannot tell a tiny value from zero
+  ATTRIBUTES(size, kind, hasTangents, hasCotangents, isUsedSmoothly);
 
+  // As in runtime/src/linalg/spectra.cpp.
+  static double liftedZero(Type type) { return type == Scalar::F32 ? 0x1p-60 : 0x1p-300; }
+
+  bool hasSpectrum() const { return kind == FactorKind::eigenpairs || kind == FactorKind::svd; }
+  Matrix values() const { return matrix(kind == FactorKind::svd ? 1 : 0); }
   unsigned outputCount() const override { return matrixCount() - 1; }
   Value* hasVectors() const { return operands.back(); }
 

@@ -186,7 +186,7 @@ private:
       else if (const Allocate* allocation = op->as<Allocate>()) writeAllocation(allocation);
       else if (const Contract* product = op->as<Contract>()) writeContract(product);
       else if (const MultiplyMatrices* joined = op->as<MultiplyMatrices>()) writeJoinedProduct(joined);
-      else if (const MatrixOp* matrices = op->as<MatrixOp>()) writeMatrixOp(matrices);
+      else if (const MatrixStep* matrices = op->as<MatrixStep>()) writeMatrixStep(matrices);
       else if (const AdjacentAccess* run = op->as<AdjacentAccess>()) writeRun(run);
       else writeSimple(op);
     }
@@ -335,7 +335,7 @@ private:
     line(text + ");");
   }
 
-  void writeMatrixOp(const MatrixOp* op) {
+  void writeMatrixStep(const MatrixStep* op) {
     llvm::SmallVector<std::string> arguments;
     for (const unsigned k : llvm::seq(op->matrixCount())) {
       const Matrix x = op->matrix(k);
@@ -345,7 +345,8 @@ private:
                           ", " + e.list(llvm::ArrayRef(parts).slice(1, isWhole ? 4 : 6)) + ")");
     }
     if (const MatrixProduct* product = op->as<MatrixProduct>()) arguments.push_back(e.of(product->factor()));
-    line(op->info().name + "<" + spell(realOfSize(op->size)) + ">(" + llvm::join(arguments, ", ") + ");");
+    line(op->info().name + (op->orZero ? "_or_zero<" : "<") + spell(realOfSize(op->size)) + ">(" +
+         llvm::join(arguments, ", ") + ");");
   }
 
   void writeArm(const Op* op, const Block* arm) {

@@ -7,6 +7,7 @@
 #include "linalg/blas.h"
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
 #include <vector>
 
@@ -33,6 +34,26 @@ template <class T, class Visit> void for_each_entry(const Matrix<T>& x, const Vi
     for (Extent i = first_row(x, j), end = end_row(x, j); i < end; ++i) visit(i, j);
 }
 
+template <class T> bool is_finite(const Matrix<T>& x) {
+  if (x.column_step == 1 && x.row_step != 1) return is_finite(x.t());
+  T zero = 0;
+  for (Extent j = 0; j < x.columns; ++j) {
+    const Extent first = first_row(x, j), end = end_row(x, j);
+#pragma omp simd reduction(+ : zero)
+    for (Extent i = first; i < end; ++i) zero += x(i, j) * 0;
+  }
+  return zero == 0;
+}
+
+struct Plain {
+  static auto times(auto a, auto b) { return a * b; }
+  static auto over(auto a, auto b) { return a / b; }
+};
+struct OrZero {
+  static auto times(auto a, auto b) { return a == 0 || b == 0 ? 0 : a * b; }
+  static auto over(auto a, auto b) { return a == 0 ? 0 : a / b; }
+};
+
 // The same entries, as a whole matrix that suits the library.
 template <class T> class Packed {
 public:
@@ -53,11 +74,12 @@ private:
   std::vector<T> entries_;
 };
 
-template <class T> void multiply_by_loops(const Matrix<T>& c, const Matrix<T>& a, const Matrix<T>& b, T factor) {
+template <class Rule, class T>
+void multiply_by_loops(const Matrix<T>& c, const Matrix<T>& a, const Matrix<T>& b, T factor) {
   for_each_entry(b, [&](Extent k, Extent j) {
-    const T weight = factor * b(k, j);
+    const T weight = Rule::times(factor, b(k, j));
     const Extent first = std::max(first_row(c, j), first_row(a, k)), end = std::min(end_row(c, j), end_row(a, k));
-    for (Extent i = first; i < end; ++i) c(i, j) += a(i, k) * weight;
+    for (Extent i = first; i < end; ++i) c(i, j) += Rule::times(a(i, k), weight);
   });
 }
 
@@ -79,13 +101,14 @@ template <class T> void multiply_by_blocks(const Matrix<T>& c, const Matrix<T>& 
   }
 }
 
-template <class T> void solve_by_loops(const Matrix<T>& x, const Matrix<T>& t) {
+template <class Rule, class T> void solve_by_loops(const Matrix<T>& x, const Matrix<T>& t) {
   const bool is_lower = t.above <= 0, is_unit = std::min(t.above, t.below) < 0;
   for (Extent j = 0; j < x.columns; ++j)
     for (Extent step = 0; step < x.rows; ++step) {
       const Extent k = is_lower ? step : x.rows - 1 - step;
-      const T known = is_unit ? x(k, j) : x(k, j) /= t(k, k);
-      for (Extent i = is_lower ? k + 1 : 0, end = is_lower ? x.rows : k; i < end; ++i) x(i, j) -= t(i, k) * known;
+      const T known = is_unit ? x(k, j) : x(k, j) = Rule::over(x(k, j), t(k, k));
+      for (Extent i = is_lower ? k + 1 : 0, end = is_lower ? x.rows : k; i < end; ++i)
+        x(i, j) -= Rule::times(t(i, k), known);
     }
 }
 
@@ -127,7 +150,7 @@ double work_of(Extent m, Extent n, Extent k) {
 
 template <class T> void matrix_product(Matrix<T> target, Matrix<T> left, Matrix<T> right, T factor) {
   const double work = work_of(target.rows, target.columns, left.columns);
-  if (work < least_work_for_blas || !has_blas()) return multiply_by_loops(target, left, right, factor);
+  if (work < least_work_for_blas || !has_blas()) return multiply_by_loops<Plain>(target, left, right, factor);
   if (target.rows > 2 * target.columns) return matrix_product(target.t(), right.t(), left.t(), factor);
   for_each_panel(target.columns, work, [&](Extent first, Extent count) {
     multiply_by_blocks(target.block(0, first, target.rows, count), left, right.block(0, first, right.rows, count),
@@ -137,14 +160,31 @@ template <class T> void matrix_product(Matrix<T> target, Matrix<T> left, Matrix<
 
 template <class T> void triangular_solve(Matrix<T> x, Matrix<T> triangle) {
   const double work = work_of(x.rows, x.rows, x.columns);
-  if (work < 2 * least_work_for_blas || !has_blas()) return solve_by_loops(x, triangle);
+  if (work < 2 * least_work_for_blas || !has_blas()) return solve_by_loops<Plain>(x, triangle);
   for_each_panel(x.columns, work,
                  [&](Extent first, Extent count) { solve_in_blas(x.block(0, first, x.rows, count), triangle); });
+}
+
+template <class T> void matrix_product_or_zero(Matrix<T> target, Matrix<T> left, Matrix<T> right, T factor) {
+  if (std::isfinite(factor) && is_finite(left) && is_finite(right)) matrix_product(target, left, right, factor);
+  else multiply_by_loops<OrZero>(target, left, right, factor);
+}
+
+template <class T> void triangular_solve_or_zero(Matrix<T> x, Matrix<T> triangle) {
+  bool is_regular = is_finite(x) && is_finite(triangle);
+  for (Extent k = 0; k < x.rows && std::min(triangle.above, triangle.below) == 0; ++k)
+    is_regular &= triangle(k, k) != 0;
+  if (is_regular) triangular_solve(x, triangle);
+  else solve_by_loops<OrZero>(x, triangle);
 }
 
 template void matrix_product(Matrix<float>, Matrix<float>, Matrix<float>, float);
 template void matrix_product(Matrix<double>, Matrix<double>, Matrix<double>, double);
 template void triangular_solve(Matrix<float>, Matrix<float>);
 template void triangular_solve(Matrix<double>, Matrix<double>);
+template void matrix_product_or_zero(Matrix<float>, Matrix<float>, Matrix<float>, float);
+template void matrix_product_or_zero(Matrix<double>, Matrix<double>, Matrix<double>, double);
+template void triangular_solve_or_zero(Matrix<float>, Matrix<float>);
+template void triangular_solve_or_zero(Matrix<double>, Matrix<double>);
 
 } // namespace shardgrad::detail

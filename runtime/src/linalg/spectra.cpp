@@ -425,8 +425,9 @@ private:
 } // namespace
 
 void separate_values(std::size_t size, void* values, std::size_t n, std::ptrdiff_t step, std::size_t order,
-                     bool are_singular, bool are_of_square) {
+                     bool are_singular, bool are_of_square, bool may_move_zeros) {
   with_spectrum(size, values, n, step, order, [&](const auto& spectrum) {
+    if (may_move_zeros && !are_singular) lift_zeros(spectrum, 2);
     separate(spectrum, are_singular ? -1 : 1);
     if (are_singular || order > 1) lift_zeros(spectrum, are_of_square ? 2 : 1);
   });

@@ -90,14 +90,15 @@ SG_DIFFERENTIABLE inline double corners_of_exponentials(double t) {
   });
 }
 
-enum class Read { determinant, failed_cholesky, failed_pivoted_cholesky, only_whether_it_failed };
+enum class Read { determinant, failed_cholesky, failed_pivoted_cholesky, only_whether_it_failed, after_solving };
 
 SG_DIFFERENTIABLE inline double near_failure(const Eigen::MatrixXd& a, Read what) {
   if (what == Read::determinant) return a.determinant();
   if (what == Read::failed_pivoted_cholesky) return Eigen::LDLT<Eigen::MatrixXd, Eigen::Upper>(a).matrixLDLT()(1, 1);
   const Eigen::LLT<Eigen::MatrixXd> factor(a);
   if (what == Read::failed_cholesky) return factor.matrixLLT()(0, 0) - factor.matrixLLT()(1, 0);
-  return factor.info() == Eigen::Success ? factor.matrixLLT()(0, 0) : a(1, 0);
+  const double solved = what == Read::after_solving ? factor.solve(a).sum() : 0;
+  return factor.info() == Eigen::Success ? factor.matrixLLT()(0, 0) + solved : a(1, 0);
 }
 
 enum class Of { exp, exp_less_one, sin, sqrt, sign, inverse_or_zero, truncated };
@@ -146,6 +147,18 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double spectral(const Eigen::MatrixXd
   return total(modes.eigenvalues(), [&](Index i, Index j, int k) {
     return modes.eigenvectors()(i, k) * (form == Form::one_set_of_vectors ? 1 : modes.eigenvectors()(j, k));
   });
+}
+
+// It has no threshold, so nothing tells a tiny value from zero.
+SG_DIFFERENTIABLE inline double matrix_tanh(const Eigen::MatrixXd& a, SG_CONST const Eigen::MatrixXd& w,
+                                            double offset) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(a);
+  const Eigen::MatrixXd& v = modes.eigenvectors();
+  double sum = 0;
+  for (int k = 0; k < v.cols(); ++k)
+    for (int i = 0; i < w.size(); ++i)
+      sum += w(i) * v(i % w.rows(), k) * v(i / w.rows(), k) * std::tanh(modes.eigenvalues()[k] + offset);
+  return sum;
 }
 
 // 1 / x. The rule for its slope adds to memory that starts as zeros.

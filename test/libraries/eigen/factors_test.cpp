@@ -51,6 +51,9 @@ TEST(Factors, WhatAFailureLeavesHasNoFiniteSlope) {
   EXPECT_FALSE(is_finite(near_failure_grad(square({0, 1, 1, 0}), Read::failed_pivoted_cholesky).d_a));
   EXPECT_EQ(sg::flatten(near_failure_grad(square({1, 2, 2, 1}), Read::only_whether_it_failed).d_a),
             (Vector{0, 1, 0, 0}));
+  for (const double corner : {0.0, 4.0})
+    EXPECT_EQ(sg::flatten(near_failure_grad(square({-corner, 2, 2, 1}), Read::after_solving).d_a),
+              (Vector{0, 1, 0, 0}));
 }
 
 // Against central differences along one direction, with a step that suits the function.
@@ -109,6 +112,22 @@ TEST(Factors, EqualValuesThatAreSmallForTheFunction) {
   const MatrixXd two_components = square({1, -1, 0, 0, -1, 1, 0, 0, 0, 0, 0.3, -0.3, 0, 0, -0.3, 0.3});
   expect_slopes(two_components, wavy(two_components, 1), Of::exp, Form::eigenvectors, 1, false);
   for (const double t : {0.0, 0.5}) EXPECT_NEAR(corners_of_exponentials_grad(t).d_t, 5 * std::cosh(t), 1e-6);
+}
+
+TEST(Factors, AFunctionThatVanishesAtEqualZeros) {
+  const MatrixXd w = wavy(scaled_identity(1), 1), direction = wavy(w, 2);
+  for (const double offset : {0.0, 0.5})
+    for (const MatrixXd& a : {scaled_identity(0), square({0, 0, 0, 0, -2, 0, 0, 0, 0})}) {
+      const auto along = [&](double by) {
+        return matrix_tanh(matrix_of(3, 3, [&](auto i, auto j) { return a(i, j) + by * direction(i, j); }), w, offset);
+      };
+      EXPECT_NEAR(sg::dot(matrix_tanh_grad(a, w, offset).d_a, direction), (along(1e-4) - along(-1e-4)) / 2e-4, 1e-6);
+    }
+}
+
+TEST(Factors, AThresholdSeesTheZerosOfAnOblongMatrix) {
+  const MatrixXd a = matrix_of(3, 2, [](auto i, auto j) { return i + j == 0 ? 2 : 0; }), w = wavy(a, 1);
+  EXPECT_DOUBLE_EQ(spectral_grad(a, w, Of::inverse_or_zero, Form::singular_vectors).value, w(0, 0) / 2);
 }
 
 TEST(Factors, EqualValuesLeaveThresholdsAndTheLibrarysVectors) {

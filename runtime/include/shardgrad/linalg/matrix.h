@@ -41,4 +41,8 @@ template <class T> void matrix_product(Matrix<T> target, Matrix<T> left, Matrix<
 /// x = inverse(triangle) * x. If the diagonal is no part of the triangle, it is taken as ones.
 template <class T> void triangular_solve(Matrix<T> x, Matrix<T> triangle);
 
+// For derivatives: a zero cancels what is not finite, so that what does not reach the result adds nothing.
+template <class T> void matrix_product_or_zero(Matrix<T> target, Matrix<T> left, Matrix<T> right, T factor);
+template <class T> void triangular_solve_or_zero(Matrix<T> x, Matrix<T> triangle);
+
 } // namespace shardgrad::detail

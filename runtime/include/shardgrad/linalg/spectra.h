@@ -10,9 +10,10 @@ namespace shardgrad::detail {
 // `order` counts the differentiations. Vectors are n columns, given by a pointer, their length and their two steps.
 // A square matrix is n by n, by columns, in the basis of the vectors.
 
-/// Moves equal values apart, by the step that suits a difference quotient.
+/// Moves equal values apart, by the step that suits a difference quotient. Zeros are among those only if
+/// `may_move_zeros`.
 void separate_values(std::size_t size, void* values, std::size_t n, std::ptrdiff_t step, std::size_t order,
-                     bool are_singular, bool are_of_square);
+                     bool are_singular, bool are_of_square, bool may_move_zeros);
 
 /// Forward: turns the vectors of equal values so that `change` does not mix them, and `change` with them. Eigenvectors
 /// have no `right`, and give it a length of zero.
