@@ -222,7 +222,7 @@ bool StagePlanner::mayRunAgain(const Op* op, const Stage* stage) const {
     // The second run leaves out what writes the results.
     const bool storesResult =
         access.mode == Access::Write && !access.type.isPointer() && !isInside(rootOf(access.pointer), stage);
-    return storesResult || stage->addsToTotals;
+    return storesResult || stage->addsToTotals || (stage->addsToSums && access.mode == Access::Add);
   });
 }
 

@@ -94,7 +94,7 @@ private:
 
   // What a body fills or allocates outlives it only as part of a sharded value.
   static bool isSharded(const Object& object) {
-    return object.site && (object.isAdopted() || enclosingStage(object.site->parent));
+    return object.site && (object.isFilledByStage() || enclosingStage(object.site->parent));
   }
 
   const Op* withinReplicated(const Primitive* primitive) const {
@@ -162,7 +162,7 @@ void checkBody(const Stage* stage, const PointsTo& pointsTo, Diagnostics& diagno
     return llvm::any_of(pointsTo.of(pointer), [&](Place place) {
       const Object* object = place.object;
       if (object->origin == Object::Unknown) return countsUnknown;
-      return !contents.makes(object) && !object->isAdopted();
+      return !contents.makes(object) && !object->isFilledByStage();
     });
   };
   contents.forEachOp([&](const Op* op) {

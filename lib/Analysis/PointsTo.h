@@ -63,6 +63,8 @@ struct Object {
   // Null unless it is one.
   const sgc::Allocation* allocation() const { return site ? site->as<sgc::Allocation>() : nullptr; }
   bool isAdopted() const { return site && site->is<Adopt>(); }
+  // Whether it is elements that the bodies of one stage store or add to.
+  bool isFilledByStage() const { return isAdopted() || withRule(site, LinearRule::BlankSums); }
   bool isCollapsed() const { return origin != Allocation; }
   bool isOutside() const { return origin >= Data; }
   bool hasEscaped(std::int64_t offset) const;

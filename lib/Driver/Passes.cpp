@@ -87,8 +87,9 @@ bool raiseByOptions(Job& job) {
 // On a GPU, each block of a sum is a block of threads.
 bool lengthenByOptions(Job& job) { return !job.options.cuda && eachEntry(lengthenBlocks)(job); }
 
-// A kernel's threads would add to the same cotangents at once.
+// A kernel's threads would add to the same places at once.
 bool fuseTakesByOptions(Job& job) { return !job.options.cuda && eachEntry(fuseTakes)(job); }
+bool fuseScattersByOptions(Job& job) { return !job.options.cuda && eachEntry(fuseScatters)(job); }
 
 bool markByOptions(Job& job) {
   return eachEntry([&](Module& module, Function* entry) {
@@ -195,6 +196,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"copy-rows", eachFunction(copyReusedRows), &PipelineOptions::batch},
       {"hoist-locals", eachFunction(hoistLocals)},
       {"fuse-takes", fuseTakesByOptions, &PipelineOptions::fuse},
+      {"fuse-scatters", fuseScattersByOptions, &PipelineOptions::fuse},
       {"lengthen-blocks", lengthenByOptions},
 
       {"forward", eachEntry(addTangents)},
@@ -222,6 +224,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"remove-seeds", eachFunction(removeSeeds)},
       {"join-adjacent", eachFunction(joinAdjacentAccesses)},
       {"locate-sparse", eachFunction(locateSparseAdditions), &PipelineOptions::tune},
+      {"join-rows", eachFunction(joinRows)},
       {"join-elements", allTogether(joinElements)},
       {"note-memory", allTogether(noteMemory), &PipelineOptions::cuda},
       {"outline-long-blocks", outlineByOptions},

@@ -17,7 +17,7 @@ void lowerForTarget(Job& job) {
   runAndOptimize(job, {"vectorize-math"});
   if (runPasses(job, {"join-adjacent"})) runPasses(job, {"remove-dead-code"});
   runPasses(job, {"locate-sparse"});
-  if (runPasses(job, {"join-elements"})) runPasses(job, {"remove-dead-code"});
+  if (runPasses(job, {"join-rows", "join-elements"})) runPasses(job, {"remove-dead-code"});
   runPasses(job, {"note-memory", "outline-long-blocks"});
 }
 

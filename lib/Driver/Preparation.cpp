@@ -25,7 +25,7 @@ void checkWholeCall(Job& job, Function* entry) {
   runAndOptimize(job, {"open-teams", "choose-messages"});
   runPasses(job, {"close-calls", "remove-keeps", "track-heap", "choose-totals", "copy-borrowed-locals", "check",
                   "watch-unions"});
-  runAndOptimize(job, {"fuse-takes"});
+  runAndOptimize(job, {"fuse-takes", "fuse-scatters"});
   runPasses(job, {"detach-solvers", "watch-zero-values"});
 }
 

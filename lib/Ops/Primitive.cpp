@@ -52,7 +52,7 @@ void LinearPrimitive::forward(Tangents& t) {
     Value *null = t.b.zero(Scalar::Ptr), *second = t.shadowOf(operands[1]) ? t.shadowOf(operands[1]) : null;
     Value* hasOne = t.b.both(t.b.ne(operands[0], operands[1]), t.b.ne(second, null));
     tangents[1] = t.b.select(hasOne, second, operands[0]);
-  } else {
+  } else if (rule != LinearRule::BlankSums) {
     tangents[0] = wholeTangent(t, 0);
   }
   shadow->replacement = t.b.createLike(this, tangents)->result();

@@ -19,11 +19,11 @@ protected:
 };
 
 // Each line is a header in <shardgrad/ad/...>.
-NAMED_ENUM(LinearRule, Realign, Gather, Sum, ShareResults, // collectives.h
-           Roll,                                           // roll.h
-           Take, TakeGroups, ScatterAdd,                   // indexed.h
-           TakeLater, TakeDistinct, OffsetsOfTaken,        // fused_take.h
-           Keep, WholeTangent);                            // tangents.h
+NAMED_ENUM(LinearRule, Realign, Gather, Sum, ShareResults,   // collectives.h
+           Roll,                                             // roll.h
+           Take, TakeGroups, ScatterAdd, ScatterAddGroups,   // indexed.h
+           TakeLater, PlanDistinct, TakeDistinct, BlankSums, // distinct.h
+           Keep, WholeTangent);                              // tangents.h
 
 // One that is linear in its first argument, and takes the rest as data.
 struct LinearPrimitive final : Primitive {
@@ -37,6 +37,12 @@ struct LinearPrimitive final : Primitive {
   void declareEffects(Effects& e) const override;
   void forward(Tangents& t) override;
 };
+
+// Null unless the op is one with this rule.
+auto* withRule(auto* op, LinearRule rule) {
+  auto* primitive = op ? op->template as<LinearPrimitive>() : nullptr;
+  return primitive && primitive->rule == rule ? primitive : nullptr;
+}
 
 // Hands the entry point's result, at operand 1, to the caller's place for it.
 struct Deliver final : Primitive {

@@ -21,6 +21,7 @@ struct Stage final : BlockOp {
   bool fused = false;              // it also accumulates the adjoint of seed 1. Its tile may give a needless NaN
   bool adjoint = false;            // it runs where its record ran
   bool addsToTotals = false;       // to replicated memory that is reduced at `totalsSite`
+  bool addsToSums = false;         // that a `BlankSums` made, in place of filling a container
   bool sparse = false;             // some of the copies that it adds to may be
   std::vector<std::int64_t> sites; // of the reductions that it adds to
   std::int64_t tileVectors = 0;    // how many SIMD vectors of elements make a tile
@@ -29,8 +30,8 @@ struct Stage final : BlockOp {
   bool threaded = false;           // from a parallel loop, with a plan for its placement. Otherwise one thread runs it
   bool givesResult = false;        // it is the adjoint of a stage whose plan says so
   std::int64_t spareSums = 0;      // besides those that it yields
-  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, sparse, sites, tileVectors, consecutive, raised, threaded,
-             givesResult, spareSums);
+  ATTRIBUTES(schedule, saves, fused, adjoint, addsToTotals, addsToSums, sparse, sites, tileVectors, consecutive, raised,
+             threaded, givesResult, spareSums);
 
   Value* record() const { return results.front(); }
   llvm::ArrayRef<Value*> sums() const { return llvm::ArrayRef(results).drop_front(); }

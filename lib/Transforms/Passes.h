@@ -56,6 +56,8 @@ bool watchUnions(Module& module, Function* entry, Diagnostics& diagnostics);
 bool lengthenBlocks(Module& module, Function* entry);
 // Has a stage read the distinct elements of a `take` through their offsets, where nothing else needs the copies.
 bool fuseTakes(Module& module, Function* entry, Diagnostics& diagnostics);
+// Has a stage add to the distinct sums of a `scatter_add`, where nothing else needs its values.
+bool fuseScatters(Module& module, Function* entry, Diagnostics& diagnostics);
 // Picks a form for each `accumulate`, after inlining.
 bool chooseTotals(Module& module, Function* entry);
 // After differentiation, turns a stage's additions to its totals into additions to the thread's copies.

@@ -20,6 +20,8 @@ inline double weight(std::size_t i) { return std::cos(1.3 * static_cast<double>(
 /// Some places many times, and others never.
 inline std::size_t pick(std::size_t i, std::size_t n) { return (i * i + 3 * (i % 2)) % n; }
 
+inline std::size_t repeats(std::size_t i, std::size_t n) { return i + 40 == n ? 300 : 2; }
+
 template <class Real> Real initial(const std::vector<Real>& x, std::size_t i) {
   return sin(x[0] * weight(i + 1) + x[1]);
 }

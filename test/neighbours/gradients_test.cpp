@@ -79,6 +79,15 @@ TEST_P(Gradients, OfMessagesOnAGraph) {
   }
 }
 
+TEST_P(Gradients, OfMessagesWithAnyNumberOfFeatures) {
+  for (const std::size_t cols : {0, 1, 2, 8, 9, 16, 23, 40}) {
+    CHECK_BOTH_ORDERS(features, 41, cols);
+  }
+  CHECK_BOTH_ORDERS(features, 1, 3);
+}
+
+TEST_P(Gradients, OfSumsWhoseStageStartsAgain) { CHECK_BOTH_ORDERS(restarted, 700); }
+
 TEST_P(Gradients, OfStructsAndFloats) {
   for_each_case([](std::size_t n, int k) {
     check_first_order(FIRST_ORDER(particles, n, k), AT_POINT(serial::particles, n, k), 1e-6);
@@ -132,6 +141,7 @@ TEST(ReproducibleGradients, HaveTheBitsOfOneRankAndOneThread) {
     constexpr std::size_t n = 700;
     append(model::ring_grad(point, n, 1)), append(model::plate_grad(point, n, 1, 9));
     append(model::graph_grad(point, n)), append(model::particles_grad(point, n, 1));
+    append(model::features_grad(point, n, 9)), append(model::restarted_grad(point, n));
     append(model::ragged_grad(point, n, 1)), append(model::recurrence_grad(point, n));
     for (const double slope : sg::gather(model::swayed_grad(sg::shard(wavy(400))).d_start)) numbers.push_back(slope);
     return numbers;

@@ -46,6 +46,33 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double graph(const Reals& x, std::siz
   return score(h) + sg::take(h, std::vector<std::size_t>(2, n - 1))[3];
 }
 
+/// Both ends' rows share their copies, and the messages go straight to their sums.
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double features(const Reals& x, std::size_t n, std::size_t cols) {
+  const auto from = sg::map(sg::range(5 * n), [&](std::size_t e) { return pick(e, n); });
+  const auto to = sg::map(sg::range(5 * n), [&](std::size_t e) { return static_cast<int>(e % n); });
+  const auto h = initial_rows(x, n, cols);
+  const auto messages =
+      sg::map_rows(sg::zip(sg::take(h, from), sg::take(h, to)), cols, [&](std::span<double> out, Row a, Row b) {
+        for (std::size_t j = 0; j + 1 < cols; ++j) out[j + 1] = sin(a[j] * b[j + 1] + x[2]);
+        for (std::size_t j = 1; j < cols; ++j) out[j] += 0.5 * out[j - 1];
+      });
+  return score(sg::scatter_add(n, to, messages)) / static_cast<double>(messages.size());
+}
+
+/// Its stage saves, since `gain` changes. One late element is so long that its chunk starts again, out of tiles.
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double restarted(const Reals& x, std::size_t n) {
+  const auto to = sg::map(sg::range(n), [](std::size_t e) { return pick(e, 7); });
+  Reals gain(x.begin(), x.end());
+  const auto terms = sg::map(sg::range(n), [&](std::size_t e) {
+    double y = initial(x, e);
+    for (std::size_t k = 0; k < repeats(e, n); ++k) y = sin(y + gain[k % 3]);
+    return std::array{y, x[2]};
+  });
+  for (double& each : gain) each *= 2;
+  const auto sums = sg::scatter_add(7, to, terms);
+  return gain[0] * score(sg::map(sums, [](const std::array<double, 2>& sum) { return 0.01 * sum[0] + 0.02 * sum[1]; }));
+}
+
 struct Particle {
   float mass;
   int visits;

@@ -67,6 +67,29 @@ inline Dual graph(const Duals& x, std::size_t n) {
   return score(h) + h.back();
 }
 
+inline Dual features(const Duals& x, std::size_t n, std::size_t cols) {
+  const Duals h = initial(x, n * cols);
+  Duals sums(n * cols);
+  for (std::size_t e = 0; e < 5 * n; ++e) {
+    Dual message;
+    for (std::size_t j = 1, a = pick(e, n) * cols, b = e % n * cols; j < cols; ++j) {
+      message = sin(h[a + j - 1] * h[b + j] + x[2]) + 0.5 * message;
+      sums[b + j] = sums[b + j] + message;
+    }
+  }
+  return 0.2 / static_cast<double>(n) * score(sums);
+}
+
+inline Dual restarted(const Duals& x, std::size_t n) {
+  Duals sums(7);
+  for (std::size_t e = 0; e < n; ++e) {
+    Dual y = model::initial(x, e);
+    for (std::size_t k = 0; k < model::repeats(e, n); ++k) y = sin(y + x[k % 3]);
+    sums[pick(e, 7)] = sums[pick(e, 7)] + 0.01 * y + 0.02 * x[2];
+  }
+  return 2.0 * x[0] * score(sums);
+}
+
 inline Dual particles(const Duals& x, std::size_t n, int k) {
   const Duals places = initial(x, n);
   const auto place = [&](std::size_t e) { return places[before(pick(e, n), k, n)]; };

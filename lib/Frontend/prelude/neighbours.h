@@ -11,6 +11,7 @@ struct Roll;
 struct Take;
 struct TakeGroups;
 struct ScatterAdd;
+struct ScatterAddGroups;
 
 namespace operation {
 
@@ -44,7 +45,8 @@ auto take(const Xs& xs, const std::array<I, N>& indices) {
 template <detail::IndexGroup Group, detail::Container Values>
 auto scatter_add(const Layout& layout, const Sharded<Group>& indices, const Values& values) {
   const Values& beside = intrinsic::primitive<Realign, Values>(values, indices.layout());
-  return intrinsic::primitive<ScatterAdd, detail::Scattered<Values, Group>>(beside, indices, layout);
+  using Rule = std::conditional_t<detail::Index<Group>, ScatterAdd, ScatterAddGroups>; // for fuse-scatters
+  return intrinsic::primitive<Rule, detail::Scattered<Values, Group>>(beside, indices, layout);
 }
 
 template <detail::IndexGroup Group, detail::Container Values>

@@ -312,6 +312,16 @@ std::optional<Term> Expressions::pointer(const Op* op) {
                                : "retain_objects<" + elements->type.str() + ">(tape, " + list(op->operands) + ")");
 }
 
+Term Expressions::rowAccess(const RowAccess* op) {
+  const WriteRow* write = op->as<WriteRow>();
+  const Type type = write ? write->tile()->type : op->result()->type;
+  const auto flag = [](bool isSet) { return std::string(isSet ? "true" : "false"); };
+  return {op->info().name.str() + "<" + flag(op->reversed) + (write ? ", " + flag(op->adds) : "") + ">(" +
+          exactly(spell(type.scalar), op->rows()).text + ", " + exactly(spell(type), op->block()).text + ", " +
+          list({op->position(), op->count()}) + (write ? ", " + of(write->tile()) : "") +
+          (op->mask()->integer() == 1 ? "" : ", " + of(op->mask())) + ")"};
+}
+
 Term Expressions::compute(const Op* op) {
   if (op->is<ForeignCall>()) {
     const std::string text =
@@ -323,6 +333,7 @@ Term Expressions::compute(const Op* op) {
     return {"tiles." + op->info().name.str() + "(" + exactly(spell(tile->type.scalar), access->array()).text +
             (op->results.empty() ? ", " + of(tile) : "") + ")"};
   }
+  if (const RowAccess* access = op->as<RowAccess>()) return rowAccess(access);
   if (op->results.empty()) return call(op->info().name, op);
   const Value* result = op->result();
   const auto alike = [&](int k) { return exactly(lvalues.pointeeOf(result), op->operands[k]); };

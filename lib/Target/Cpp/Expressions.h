@@ -47,6 +47,7 @@ private:
   std::optional<Term> pointer(const Op* op);
   std::string lanePointers(const ScalarAccess* access);
   Term read(const Load* op);
+  Term rowAccess(const RowAccess* op);
   std::string nativeCall(const NativeCall* op);
   std::string runtimeCall(const RuntimeCall* op);
 };

@@ -25,7 +25,8 @@ bool isFirstReadByStage(const Op* roll) {
 
 std::string ruleOf(const Primitive* op) {
   if (const LinearPrimitive* linear = op->as<LinearPrimitive>()) {
-    if (linear->rule == LinearRule::TakeLater) return "TakeLater<" + op->resultType.str() + ">";
+    if (linear->rule == LinearRule::TakeLater || linear->rule == LinearRule::BlankSums)
+      return nameOf(linear->rule).str() + "<" + op->resultType.str() + ">";
     return linear->rule == LinearRule::Roll && isFirstReadByStage(op) ? "RollForStage" : nameOf(linear->rule).str();
   }
   if (const Deliver* delivery = op->as<Deliver>())

@@ -32,6 +32,7 @@ std::string optionsOf(const Stage* stage) {
   if (stage->blocks.size() > 1)
     options += ", .tile = " + std::to_string(stage->tileVectors) + " * native_lanes<double>";
   if (stage->addsToTotals) options += ", .adds_to_totals = true";
+  if (stage->addsToSums) options += ", .adds_to_sums = true";
   if (stage->sparse) options += ", .sparse = true";
   if (stage->isNested()) options += ", .is_nested = true";
   if (!stage->raised && !anyOp(stage->body(), mayFail)) options += ", .never_fails = true";

@@ -14,6 +14,8 @@ DEFINE_OP(LoadVector, "load_vector");
 DEFINE_OP(StoreVector, "store_vector");
 DEFINE_OP(GatherAdjacent, "gather_adjacent");
 DEFINE_OP(ScatterAddAdjacent, "scatter_add_adjacent");
+DEFINE_OP(ReadRow, "read_row");
+DEFINE_OP(WriteRow, "write_row");
 DEFINE_OP(LoadElements, "load_elements");
 DEFINE_OP(StoreElements, "store_elements");
 DEFINE_OP(AddToElements, "add_to_elements");

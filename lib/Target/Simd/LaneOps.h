@@ -81,6 +81,28 @@ struct ScatterAddAdjacent final : AdjacentAccess {
   OPERANDS(2, Real, values);
 };
 
+// Moves the entry of each lane's row that a loop has come to, by way of a block that the runtime fills or empties.
+struct RowAccess : GeneratedOp {
+  OPERAND(0, Pointer, rows);
+  OPERAND(1, Pointer, block);
+  OPERAND(2, Size, position);
+  OPERAND(3, Size, count);
+  OPERAND(4, Bool, mask);
+  bool reversed = false; // as the loop is
+  bool adds = false;
+  ATTRIBUTES(reversed, adds);
+  void declareEffects(Effects& e) const final { e.isOrdered(), e.writesUnlisted = true; }
+};
+
+struct ReadRow final : RowAccess {
+  DECLARE_OP;
+};
+
+struct WriteRow final : RowAccess {
+  DECLARE_OP;
+  OPERAND(5, Real, tile);
+};
+
 // Moves one number for each of a tile's consecutive elements, in an array that has one for each.
 struct ElementsAccess : GeneratedOp {
   OPERAND(0, Pointer, array);
@@ -161,11 +183,13 @@ struct FetchBelow final : GeneratedOp {
   void declareEffects(Effects& e) const override { e.isOrdered(); }
 };
 
-// The op of this kind that a pointer comes from, through address arithmetic and splats.
-template <class T> T* sourceOf(Value* pointer) {
-  const Value* root = rootOf(pointer);
+// What a pointer comes from, through address arithmetic and splats.
+inline Value* sourceOf(Value* pointer) {
+  Value* root = rootOf(pointer);
   const Splat* splat = root->definedBy<Splat>();
-  return splat ? sourceOf<T>(splat->scalar()) : root->definedBy<T>();
+  return splat ? sourceOf(splat->scalar()) : root;
 }
+// Null unless an op of this kind gives that.
+template <class T> T* sourceOf(Value* pointer) { return sourceOf(pointer)->definedBy<T>(); }
 
 } // namespace sgc

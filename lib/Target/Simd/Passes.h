@@ -34,6 +34,8 @@ bool joinAdjacentAccesses(Module& module, Function& function);
 llvm::DenseSet<const Value*> indexedShadows(const Stage* stage);
 // Lets the runtime keep a sparse copy of a shadow that elements index. It runs after that.
 bool locateSparseAdditions(Module& module, Function& function, Diagnostics& diagnostics);
+// Has the loops of tiles move their elements' rows a block at a time. It runs after that.
+bool joinRows(Module& module, Function& function);
 // Gives consecutive elements to the tiles whose elements have no rows. It takes both sweeps, and runs after that.
 bool joinElements(Module& module, llvm::ArrayRef<Function*> functions);
 

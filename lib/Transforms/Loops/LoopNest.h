@@ -21,10 +21,10 @@ public:
   Nest(Builder& b, const For* outer, const For* inner) : b(b), loops{outer, inner}, outermost(outer ? outer : inner) {}
 
   std::optional<Affine> address(Value* pointer, std::int64_t size);
+  std::optional<Affine> integer(Value* value);
 
 private:
   Value* zero() { return b.zero(Scalar::I64); }
-  std::optional<Affine> integer(Value* value);
 
   Builder& b;
   std::array<const For*, 2> loops;

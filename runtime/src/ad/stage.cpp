@@ -92,6 +92,7 @@ struct StageRun {
   Deferred* persistent = nullptr;
   Journal* journal = nullptr;
   Seams* seams = nullptr;
+  std::vector<OpenSums> open_sums = {};
 
   void operator()(const Chunk& chunk, double* partial) const {
     // A tile that is mostly padding is slower than the plain body.
@@ -100,6 +101,7 @@ struct StageRun {
     if (tile_body && suits_tiles) {
       if (run_tiles(chunk, partial)) return;
       std::fill_n(partial, stage.totals.size(), 0);
+      for (const OpenSums& each : open_sums) each.clear(chunk.begin, chunk.end);
     }
     run(chunk, partial, false);
   }
@@ -190,7 +192,8 @@ struct StageRun {
 /// How many elements at each end of this rank's part the stage leaves until the edges of rolled containers have come.
 /// Zero if it must wait for them first. A cut changes which elements share a vector, and so how they round.
 std::size_t depth_to_overlap(const StageRun& run) {
-  if (reproducible() || session().comm().is_settled() || !run.stage.totals.empty() || !run.stage.saved.empty())
+  if (reproducible() || session().comm().is_settled() || !run.stage.totals.empty() || !run.stage.saved.empty() ||
+      !run.open_sums.empty())
     return 0;
   const auto& [layout, depth] = session().late_edges();
   const bool are_thin = 8 * depth * session().threads() <= layout.local_size(); // One thread runs them.
@@ -310,6 +313,7 @@ Stage& run_forward(Tape& tape, void* where, std::size_t size, const StageOptions
   if (!stays_on_rank(options.schedule)) tape.count_on_all_ranks(sizeof stage);
 
   StageRun run{stage, options, shadows, body, tile_body, false, tape};
+  if (options.adds_to_sums) run.open_sums.swap(tape.open_sums);
   if (journal_mode(tape) != Journal::Mode::idle) (run.journal = tape.journal)->open_chunks(chunks);
   if (stays_on_rank(options.schedule)) run_loop(run);
   else if (options.schedule == Schedule::chunks) run_elements(run, stage.totals.size());

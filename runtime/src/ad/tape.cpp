@@ -89,6 +89,7 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->outlives_arguments = false;
   tape->journal = nullptr;
   tape->own_cotangents = nullptr;
+  tape->open_sums.clear();
   tape->shadow_reach = 0;
   tape->depends_on_chunks = false;
   tape->tracked.release_all();

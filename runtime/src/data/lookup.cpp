@@ -122,13 +122,15 @@ const std::vector<std::vector<std::size_t>>& Lookup::shares(std::size_t count) c
   return shares_ = std::move(lists);
 }
 
-std::shared_ptr<const Lookup> find_lookup(const Storage& indices, const void* place, const Layout& table,
-                                          Purpose purpose, FunctionRef<Indices()> list) {
-  require_same_ranks(indices.layout, table);
+std::shared_ptr<const Lookup> find_lookup(IndexSource indices, const Layout& table, Purpose purpose,
+                                          FunctionRef<Indices()> list) {
+  const Layout& layout = indices.storage.layout;
+  require_same_ranks(layout, table);
   const bool repeats = purpose == Purpose::sum && !in_body() && reproducible();
   thread_local PlanCache<std::pair<Layout, bool>, Lookup> cache;
-  return cache.find(indices, place, {table, repeats}, list,
-                    [&] { return plan(indices.layout, table, repeats, list()); });
+  return cache.find(
+      {&indices, 1}, {table, repeats}, [&](std::size_t) { return list(); },
+      [&] { return plan(layout, table, repeats, list()); });
 }
 
 } // namespace shardgrad::detail

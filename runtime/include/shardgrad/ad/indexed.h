@@ -93,4 +93,6 @@ private:
   bool is_flat_;
 };
 
+using ScatterAddGroups = ScatterAdd;
+
 } // namespace shardgrad::detail

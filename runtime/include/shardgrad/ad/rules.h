@@ -2,6 +2,7 @@
 // from the same arguments that keeps what its `backward(d_result, sink)` needs. That adds each argument's cotangent
 // to the sink, in order. If it has `is_identity(arguments...)` and that holds, the first argument stands for the
 // result. If it has `record(tape, shadow, arguments...)`, that does all of `record_rule`'s work.
+// It may have `note(tape, result, arguments...)`, to tell later stages something.
 #pragma once
 
 #include <shardgrad/ad/journal.h>
@@ -72,6 +73,11 @@ template <class Rule, class... Args> auto run_rule([[maybe_unused]] Tape& tape, 
   else return Rule::forward(arguments...);
 }
 
+template <class Rule>
+void note_rule([[maybe_unused]] Tape& tape, [[maybe_unused]] const auto&... result_and_arguments) {
+  if constexpr (requires { Rule::note(tape, result_and_arguments...); }) Rule::note(tape, result_and_arguments...);
+}
+
 template <class Rule, class Result> class RecordOf final : public RuleRecord {
 public:
   template <class... Args>
@@ -79,7 +85,7 @@ public:
       : is_in_shares_(tape.own_cotangents != nullptr), runs_(runs), rule_(arguments...),
         result_(run_rule<Rule>(tape, arguments...)) {
     shape_like(d_result_, result_);
-    if constexpr (requires { Rule::note(tape); }) Rule::note(tape);
+    note_rule<Rule>(tape, result_, arguments...);
   }
 
   std::tuple<void*, void*, void*> pointers() { return {&result_, &d_result_, static_cast<RuleRecord*>(this)}; }
@@ -115,7 +121,9 @@ template <class Rule, class... Args>
   return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> void* {
     if constexpr (requires { Rule::is_identity(arguments...); })
       if (Rule::is_identity(arguments...)) return pointers[0];
-    return &tape.make<decltype(Rule::forward(arguments...))>(run_rule<Rule>(tape, arguments...));
+    auto& result = tape.make<decltype(Rule::forward(arguments...))>(run_rule<Rule>(tape, arguments...));
+    note_rule<Rule>(tape, result, arguments...);
+    return &result;
   });
 }
 

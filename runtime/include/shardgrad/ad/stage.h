@@ -63,6 +63,8 @@ struct StageOptions {
   std::size_t tile = 0;
   /// The body adds to the reduced memory at `totals_site`. The run ends that reduction.
   bool adds_to_totals = false;
+  /// It adds to the tape's `open_sums`.
+  bool adds_to_sums = false;
   /// The body can add to sparse copies.
   bool sparse = false;
   /// It is within a task, whose copies it adds to.

@@ -3,6 +3,7 @@
 
 #include <shardgrad/ad/arena.h>
 #include <shardgrad/ad/heap.h>
+#include <shardgrad/ad/open_sums.h>
 #include <shardgrad/ad/reduced_shadows.h>
 
 #include <memory>
@@ -46,6 +47,8 @@ public:
   bool outlives_arguments = false;
   /// Adjoints must run in the same chunks as their stages, even where nothing was saved.
   bool depends_on_chunks = false;
+  /// For the next stage that adds to sums.
+  std::vector<OpenSums> open_sums;
   /// How many elements away from its own an element's adjoint may add, through the shadows of rolled containers.
   std::size_t shadow_reach = 0;
   /// Only if stages have left the parameters' cotangents to be summed at the end of this reverse sweep.

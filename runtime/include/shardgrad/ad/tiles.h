@@ -3,8 +3,8 @@
 
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/stage.h>
-#include <shardgrad/simd/adjacent.h>
 #include <shardgrad/simd/maths.h>
+#include <shardgrad/simd/rows.h>
 
 // g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
 // Its tree-ter pass moves a sum's terms down to the sum's use, which keeps all their operands alive.
@@ -66,6 +66,15 @@ public:
     for (std::int64_t stream = 0; stream < streams; ++stream)
       __builtin_prefetch(
           reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(elements) + (first + stream * length_) * size));
+  }
+
+  /// Calls `fetch(element)` for those of a later tile, to ask for what they look up.
+  SG_SIMD_INLINE void look_ahead(const auto& fetch) const {
+    constexpr std::int64_t distance = (N < 32 ? 2 : 1) * step;
+    const std::int64_t first = start() + (order == Order::forward ? distance : -distance);
+    if (first < begin_ || first + (streams - 1) * length_ + step > end_) return;
+    for (std::int64_t stream = 0; stream < streams; ++stream)
+      for (std::int64_t k = 0; k < step; ++k) fetch(static_cast<std::size_t>(first + stream * length_ + k));
   }
 
   /// Leaves this tile to the plain body. Nothing but the tile may be on the worker's tape.

@@ -44,10 +44,17 @@ std::exception_ptr first_out_of_range(const std::vector<std::size_t>& indices, s
 /// A reproducible sum cannot add up each rank's terms first, so every index wants its element anew.
 enum class Purpose : bool { take, sum };
 
-/// Collective: the plan for the container of indices at `place`, which `list` gives one after another. It is kept while
-/// that container lives. Throws std::out_of_range on every rank.
-std::shared_ptr<const Lookup> find_lookup(const Storage& indices, const void* place, const Layout& table,
-                                          Purpose purpose, FunctionRef<std::vector<std::size_t>()> list);
+/// Tells a container of indices from any other.
+struct IndexSource {
+  const Storage& storage;
+  const void* place;
+};
+IndexSource source_of(const Container auto& indices) { return {Access::storage(indices), Access::place(indices)}; }
+
+/// Collective: the plan for a container of indices, which `list` gives one after another. It is kept while that
+/// container lives. Throws std::out_of_range on every rank.
+std::shared_ptr<const Lookup> find_lookup(IndexSource indices, const Layout& table, Purpose purpose,
+                                          FunctionRef<std::vector<std::size_t>()> list);
 
 template <IndexGroup Group> std::vector<std::size_t> list_indices(std::span<const Group> groups) {
   if constexpr (Index<Group>) {
@@ -61,8 +68,7 @@ template <IndexGroup Group> std::vector<std::size_t> list_indices(std::span<cons
 
 template <IndexGroup Group>
 std::shared_ptr<const Lookup> lookup_for(const Sharded<Group>& indices, const Layout& table, Purpose purpose) {
-  return find_lookup(Access::storage(indices), Access::place(indices), table, purpose,
-                     [&] { return list_indices(indices.local()); });
+  return find_lookup(source_of(indices), table, purpose, [&] { return list_indices(indices.local()); });
 }
 
 /// An array for this rank alone, whose items are default-initialised.

@@ -26,12 +26,13 @@ template <class V, int Length, class T> SG_SIMD_INLINE V load_runs(T* const* p, 
   }
 }
 
-template <int Length, class C, class V> SG_SIMD_INLINE void add_runs(C* const* p, int offset, V runs) {
+template <bool adds, int Length, class C, class V> SG_SIMD_INLINE void write_runs(C* const* p, int offset, V runs) {
   if constexpr (width<V> == Length) {
-    add_to(p[0] + offset, runs);
+    if constexpr (adds) add_to(p[0] + offset, runs);
+    else store(p[0] + offset, runs);
   } else {
-    add_runs<Length>(p, offset, low_half(runs));
-    add_runs<Length>(p + (width<V> / 2), offset, high_half(runs));
+    write_runs<adds, Length>(p, offset, low_half(runs));
+    write_runs<adds, Length>(p + (width<V> / 2), offset, high_half(runs));
   }
 }
 
@@ -53,21 +54,23 @@ SG_SIMD_INLINE void gather_from(const Lanes<T*, N>& p, Lanes<std::remove_const_t
   if constexpr (First + length < Count) gather_from<First + length, Count>(p, values);
 }
 
-template <int First, int Count, class C, class T, int N>
-SG_SIMD_INLINE void scatter_add_from(const Lanes<C*, N>& p, const Lanes<T, N>* values) {
+template <bool adds, int First, int Count, class C, class T, int N>
+SG_SIMD_INLINE void scatter_from(const Lanes<C*, N>& p, const Lanes<T, N>* values) {
   using V = Part<T, N>;
   constexpr int length = run_length(Count - First, width<V>);
   if constexpr (length == 1) {
-    scatter_add(offset_by<C>(p, First * sizeof(C)), values[First]);
+    if constexpr (adds) scatter_add(offset_by<C>(p, First * sizeof(C)), values[First]);
+    else scatter(offset_by<C>(p, First * sizeof(C)), values[First]);
   } else {
     unroll<N / width<V>>([&](int k) SG_SIMD_LAMBDA {
       V squares[length];
       unroll<length>([&](int r) SG_SIMD_LAMBDA { squares[r] = values[First + r].part[k]; });
       transpose<length>(squares);
-      unroll<length>([&](int r) SG_SIMD_LAMBDA { add_runs<length>(p.part + (k * width<V>)+r, First, squares[r]); });
+      unroll<length>([&](int r)
+                         SG_SIMD_LAMBDA { write_runs<adds, length>(p.part + (k * width<V>)+r, First, squares[r]); });
     });
   }
-  if constexpr (First + length < Count) scatter_add_from<First + length, Count>(p, values);
+  if constexpr (First + length < Count) scatter_from<adds, First + length, Count>(p, values);
 }
 
 } // namespace simd
@@ -89,7 +92,7 @@ SG_SIMD_INLINE void gather_adjacent(const Lanes<T*, N>& p, Lanes<std::remove_con
 // p[l][k] += values[k][l]. Lanes may overlap, and are added in a fixed order.
 template <class C, class T, int N, int Count>
 SG_SIMD_INLINE void scatter_add_adjacent(const Lanes<C*, N>& p, const Lanes<T, N> (&values)[Count]) {
-  simd::scatter_add_from<0, Count>(p, values);
+  simd::scatter_from<true, 0, Count>(p, values);
 }
 
 // Lanes that are masked off add into a scratch array instead, so that nothing branches.
