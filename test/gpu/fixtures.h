@@ -25,9 +25,9 @@ inline DeviceTraffic traffic_of(sg::detail::FunctionRef<void()> call) {
   const DeviceTraffic before = device_traffic();
   call();
   DeviceTraffic after = device_traffic();
-  for (const auto count :
-       {&DeviceTraffic::stages, &DeviceTraffic::stages_left_to_host, &DeviceTraffic::library_products,
-        &DeviceTraffic::library_sums, &DeviceTraffic::bytes_uploaded, &DeviceTraffic::bytes_downloaded})
+  for (const auto count : {&DeviceTraffic::stages, &DeviceTraffic::stages_left_to_host, &DeviceTraffic::moves,
+                           &DeviceTraffic::library_products, &DeviceTraffic::library_sums,
+                           &DeviceTraffic::bytes_uploaded, &DeviceTraffic::bytes_downloaded})
     after.*count -= before.*count;
   return after;
 }

@@ -40,7 +40,7 @@ def test_in(folder: Path, models: str, *more: Path) -> Program:
 
 
 TESTS = {
-    "gpu": test_in(HERE, "models"),
+    "gpu": test_in(HERE, "models moves"),
     "distributed": test_in(
         DISTRIBUTED, "operations bodies copies tile_memory arguments maps", DISTRIBUTED / "packed_heap.cpp"
     ),

@@ -34,6 +34,18 @@ public:
     }
   }
 
+  void noteFunction(Block* body) {
+    noteWithin(body);
+    if (touchesShadowsOfShards || !containsOp<Launch>(body)) return;
+    bool isFirst = true;
+    b.rewrite(body, [&](Op* op) {
+      b.location = op->location;
+      if (std::exchange(isFirst, false)) callRuntime(b, allow_shadows_on_device, {});
+      body->append(op);
+    });
+  }
+
+private:
   void noteWithin(Block* block) {
     if (isPlainBody(block) || endsInThrow(block)) return;
     Values endingHere;
@@ -57,7 +69,6 @@ public:
     });
   }
 
-private:
   static bool mayLaunch(const Stage* stage) { return stage->kernel() || containsOp<Launch>(stage->body()); }
 
   void expose(llvm::ArrayRef<Value*> values) {
@@ -72,8 +83,7 @@ private:
       expose(op->operands);
     if (const GlobalVariable* global = op->as<GlobalVariable>(); global && !global->standard && global->address.empty())
       globals.try_emplace(global->name, global);
-    touchesShadowsOfShards |=
-        isCallOf(op, {start_checkpoints}) || (op->is<Varying>() && op->result()->type.isPointer());
+    touchesShadowsOfShards |= op->is<Varying>() && op->result()->type.isPointer();
   }
 
   void noteObject(RuntimeFunction function, Value* pointer, llvm::StringRef type) {
@@ -135,7 +145,7 @@ private:
 bool noteMemory(Module& module, llvm::ArrayRef<Function*> functions) {
   if (llvm::none_of(functions, [](const Function* each) { return containsOp<Launch>(each->body); })) return false;
   MemoryNoter noter(module, functions);
-  for (Function* function : functions) noter.noteWithin(function->body);
+  for (Function* function : functions) noter.noteFunction(function->body);
   return true;
 }
 

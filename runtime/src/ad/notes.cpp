@@ -42,11 +42,14 @@ void note_output(Tape& tape, const void* elements, const void* storage, std::siz
   add_mirror(extent_of(elements, count * size, false), owner, Mirror::State::blank);
 }
 
+void allow_shadows_on_device(Tape& tape) { tape.has_shadows_on_device = tape.known && !in_body(); }
+
 void* sharded_zeros(Tape& tape, std::size_t count, std::size_t size) {
   if (!tape.known || count == 0) return tape.reserve_shards(count, size);
   // The system gives a long array as pages that take no memory until they are touched.
   const auto& memory = tape.make<std::shared_ptr<void>>(std::calloc(1, byte_count(count, size)), std::free);
   if (!memory) throw_out_of_memory();
+  tape.count_elsewhere(count * size);
   const std::lock_guard lock(Gpu::opened()->mutex);
   add_mirror(extent_of(memory.get(), count * size, false), memory, Mirror::State::zeros);
   return memory.get();
@@ -62,7 +65,7 @@ void note_reach(Tape& tape, const Reach& reach, Lasts lasts, bool is_shadow) {
   for (const Extent& extent : reach.owned) note(extent);
   for (const Extent& extent : reach.others)
     if (lasts != Lasts::with_tape || !known.made.covers(extent)) note(extent);
-  // The host reads a whole shadow in the end, and may change it at any time, so that has no mirror.
+  // The host may change a shadow at any time, so that gets no mirror here.
   for (const auto& [extent, owner, list_parts] : reach.shards) {
     if (is_shadow || owner.use_count() == 0) note(extent);
     else add_mirror(extent, owner, Mirror::State::on_host, list_parts);

@@ -18,6 +18,11 @@ StateBlock::Memory allocate_block(const Tape& tape, std::size_t bytes, Fill fill
   return memory;
 }
 
+std::shared_ptr<void> zeros_beside(const Tape& tape, std::size_t bytes) {
+  if (tape.has_shadows_on_device) return zeros_on_device(bytes);
+  return allocate_block(tape, bytes, Fill::zeros);
+}
+
 /// The tape keeps it too, until the adjoint of this step has run.
 std::shared_ptr<void> numbered(Tape& tape, unsigned site, std::size_t bytes,
                                FunctionRef<std::shared_ptr<void>()> make) {
@@ -143,7 +148,7 @@ std::shared_ptr<void> same_as_before(Tape& tape, FunctionRef<std::shared_ptr<voi
 }
 
 void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size) {
-  const auto& memory = tape.make<std::shared_ptr<void>>(allocate_block(tape, byte_count(count, size), Fill::zeros));
+  const auto& memory = tape.make<std::shared_ptr<void>>(zeros_beside(tape, byte_count(count, size)));
   attach(tape, *as<Storage>(storage), memory);
   return memory.get();
 }
@@ -151,7 +156,7 @@ void* tangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t 
 void* cotangents_beside(Tape& tape, void* storage, std::size_t count, std::size_t size, bool may_be_late) {
   const std::size_t bytes = byte_count(count, size);
   const std::shared_ptr<void> shadow = numbered(tape, no_site, bytes, [&]() -> std::shared_ptr<void> {
-    if (tape.known) return allocate_block(tape, bytes, Fill::zeros);
+    if (tape.known) return zeros_beside(tape, bytes);
     return tape.state_heap->late_shadows.make(bytes);
   });
   attach(tape, *as<Storage>(storage), shadow);

@@ -86,6 +86,7 @@ void Tape::Release::operator()(Tape* tape) const {
   tape->state_heap.reset();
   tape->deferred.reset();
   tape->known.reset();
+  tape->has_shadows_on_device = false;
   tape->outlives_arguments = false;
   tape->journal = nullptr;
   tape->own_cotangents = nullptr;

@@ -64,9 +64,9 @@ void* Gpu::allocate(std::size_t bytes) {
   if (void* const memory = backend.allocate(bytes)) return memory;
   for (const auto& [size, memory] : std::exchange(idle_, {})) backend.release(memory);
   if (void* const memory = backend.allocate(bytes)) return memory;
-  throw std::runtime_error("shardgrad: GPU " + std::to_string(number_) + " is out of memory: it has no room for " +
-                           megabytes(bytes) + " beside the " + megabytes(traffic.bytes_in_use) +
-                           " that this rank holds there; use more GPUs, or set SG_DEVICE=cpu");
+  throw DeviceIsFull("shardgrad: GPU " + std::to_string(number_) + " is out of memory: it has no room for " +
+                     megabytes(bytes) + " beside the " + megabytes(traffic.bytes_in_use) +
+                     " that this rank holds there; use more GPUs, or set SG_DEVICE=cpu");
 }
 
 Buffer::Buffer(std::size_t bytes) : bytes_(bytes) {

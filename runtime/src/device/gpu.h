@@ -7,10 +7,15 @@
 
 #include <map>
 #include <mutex>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
 namespace shardgrad::detail {
+
+struct DeviceIsFull : std::runtime_error {
+  using runtime_error::runtime_error;
+};
 
 class Gpu {
 public:
@@ -52,7 +57,7 @@ private:
   std::multimap<std::size_t, void*> idle_;
 };
 
-/// Memory on the opened device. Making one throws std::runtime_error if there is no room.
+/// Memory on the opened device. Making one throws DeviceIsFull if there is no room.
 class Buffer {
 public:
   Buffer() = default;

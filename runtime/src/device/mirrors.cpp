@@ -1,5 +1,7 @@
 #include "device/mirrors.h"
 
+#include <shardgrad/data/storage.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -48,11 +50,18 @@ void Mirror::put_on_device() {
   if (!changes) move_to(State::on_both);
 }
 
+void Mirror::clear() {
+  move_to(State::zeros);
+  host_needs_clearing_ = true;
+  buffer_ = {};
+}
+
 void Mirror::put_on_host() {
   if (!is_away(state_)) return;
   const std::shared_ptr<const void> alive = owner_.lock();
   const bool has_contents = is_only_on_device() && !is_dead();
   if (has_contents) Gpu::opened()->download(extent.data(), buffer_.data(), extent.bytes);
+  if (state_ == State::zeros && host_needs_clearing_ && alive) std::memset(extent.data(), 0, extent.bytes);
   move_to(has_contents && !changes ? State::on_both : State::on_host);
 }
 
@@ -90,6 +99,19 @@ std::shared_ptr<Mirror> mirror_at(std::uintptr_t address) {
 void drop_dead_mirrors() {
   std::erase_if(mirrors().by_place, [](const auto& entry) { return entry.second->is_dead(); });
   mirrors().drop_dead_at = 2 * mirrors().by_place.size() + 64;
+}
+
+std::shared_ptr<void> zeros_on_device(std::size_t bytes) {
+  std::shared_ptr<void> memory = allocate_shards(bytes, 1);
+  const std::lock_guard lock(Gpu::opened()->mutex);
+  add_mirror(extent_of(memory.get(), bytes, false), memory, Mirror::State::zeros);
+  clear_on_device(memory.get(), bytes);
+  return memory;
+}
+
+void clear_on_device(const void* place, std::size_t bytes) {
+  const std::lock_guard lock(Gpu::opened()->mutex);
+  if (bytes > 0) mirror_at(reinterpret_cast<std::uintptr_t>(place))->clear();
 }
 
 void fetch_from_device(const void* place) {

@@ -25,11 +25,14 @@ public:
 
   bool is_dead() const { return owner_.expired(); }
   bool is_only_on_device() const { return state_ == State::on_device; }
+  bool needs_no_upload() const { return state_ != State::on_host && state_ != State::blank; }
   /// Its memory on the device, with nothing in it until `put_on_device`.
   const Buffer& buffer();
   void use(Buffer buffer) { buffer_ = std::move(buffer); }
   void put_on_device();
   void note_written() { move_to(State::on_device); }
+  /// Makes it zeros, whatever either side holds.
+  void clear();
   /// A failed run has written to it, so whatever the host has is what counts.
   void note_spoilt() { move_to(state_ == State::on_both || is_only_on_device() ? State::on_host : state_); }
   void put_on_host();
@@ -44,6 +47,7 @@ private:
   State state_ = State::on_host;
   ListParts list_parts_;
   bool has_parts_ = false;
+  bool host_needs_clearing_ = false; // if it takes over zeros
   Buffer buffer_, parts_, part_windows_;
 };
 

@@ -5,6 +5,7 @@
 #include <shardgrad/ad/blocks.h>
 #include <shardgrad/ad/checkpoints.h>
 #include <shardgrad/ad/custom_rules.h>
+#include <shardgrad/ad/device_rules.h>
 #include <shardgrad/ad/fused_take.h>
 #include <shardgrad/ad/native.h>
 #include <shardgrad/ad/outlined.h>

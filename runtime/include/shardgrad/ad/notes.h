@@ -11,6 +11,8 @@ void note_memory(Tape& tape, const void* memory, std::size_t count, std::size_t 
 void forget_memory(Tape& tape, const void* memory);
 /// The elements of a fresh container, which a stage is about to fill.
 void note_output(Tape& tape, const void* elements, const void* storage, std::size_t count, std::size_t size);
+/// Says that the function never calls `local()`, which would let its own code touch the derivatives of containers.
+void allow_shadows_on_device(Tape& tape);
 /// Memory for the derivatives of such elements. It lasts as long as the tape, and the host need never touch it.
 void* sharded_zeros(Tape& tape, std::size_t count, std::size_t size);
 

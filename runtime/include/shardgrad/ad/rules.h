@@ -65,6 +65,10 @@ inline void transpose_rule(void* record) {
   if (record) as<RuleRecord>(record)->transpose();
 }
 
+/// What takes a rule's place while the derivatives of containers may stay on a GPU, for the arguments that its
+/// `forward` and `record` accept. <shardgrad/ad/device_rules.h> has these.
+template <class Rule> struct OnDevice {};
+
 /// A rule with effects names a stream of the journal, so that it runs only once in a checkpointed loop.
 template <class Rule, class... Args> auto run_rule([[maybe_unused]] Tape& tape, Args&... arguments) {
   if constexpr (requires { requires Rule::stream != 0; })
@@ -115,6 +119,9 @@ template <class Rule, class... Args>
   return with_arguments<Args...>(pointers.data(), [&](Args&... arguments) -> void* {
     if constexpr (requires { Rule::is_identity(arguments...); })
       if (Rule::is_identity(arguments...)) return pointers[0];
+    if constexpr (requires { OnDevice<Rule>::forward(arguments...); })
+      if (tape.has_shadows_on_device)
+        return &tape.make<decltype(Rule::forward(arguments...))>(OnDevice<Rule>::forward(arguments...));
     return &tape.make<decltype(Rule::forward(arguments...))>(run_rule<Rule>(tape, arguments...));
   });
 }
@@ -129,6 +136,8 @@ template <class Rule, class... Args>
     if constexpr (requires { Rule::is_identity(arguments...); })
       if (Rule::is_identity(arguments...) && has_whole_shadow(std::get<0>(std::tie(arguments...)), shadows[0]))
         return {pointers[0], shadows[0], nullptr};
+    if constexpr (requires { OnDevice<Rule>::record(tape, shadows, arguments...); })
+      if (tape.has_shadows_on_device) return OnDevice<Rule>::record(tape, shadows, arguments...);
     if constexpr (requires { Rule::record(tape, shadows[0], arguments...); })
       return Rule::record(tape, shadows[0], arguments...);
     const auto for_all_runs = [&](auto visit) {

@@ -37,7 +37,6 @@ public:
   WholeTangent(const auto& /*x*/, const char& /*shadow*/) {}
   static void backward(const auto& d_result, Sink& sink) { sink.add(d_result); }
 
-private:
   static bool is_data(const auto& x, const char& shadow) { return address_of(x) == &shadow; }
 };
 

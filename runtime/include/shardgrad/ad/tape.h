@@ -52,6 +52,8 @@ public:
   std::shared_ptr<Deferred> deferred;
   /// Only if stages run on a GPU.
   std::shared_ptr<KnownMemory> known;
+  /// Only stages and primitives touch the derivatives of containers, so those may stay on that GPU.
+  bool has_shadows_on_device = false;
 
   /// An empty tape, which reuses the memory of an earlier one.
   static Handle acquire();

@@ -1,6 +1,7 @@
 // The one place that calls CUDA's runtime. All work is on the default stream, so it runs in order.
 #pragma once
 
+#include <shardgrad/cuda/gather_sum.h>
 #include <shardgrad/cuda/sums.h>
 #include <shardgrad/device/backend.h>
 
@@ -83,6 +84,9 @@ public:
   }
   void add_floats(double* to, std::size_t step, const float* from, std::size_t rows, std::size_t columns) override {
     launch(add_widened, (rows * columns + block_threads - 1) / block_threads, 0, to, step, from, rows, columns);
+  }
+  void gather_sum(const GatherSum& job) override {
+    launch(gather_and_sum, (job.segments * job.width + block_threads - 1) / block_threads, 0, job);
   }
 
 private:

@@ -19,6 +19,8 @@ concept Index = std::is_integral_v<I> && !std::is_same_v<I, bool>;
 template <class Group>
 concept IndexGroup = Index<Group> || ((is_std_array<Group> || Vector<Group>) && Index<typename Group::value_type>);
 
+class LookupLists;
+
 struct Lookup {
   /// For each index on this rank, which wanted element it names. Those are in the order of their owners.
   std::vector<std::size_t> places;
@@ -27,6 +29,8 @@ struct Lookup {
   std::vector<std::size_t> offered;
   /// From runs of `offered` to runs of the wanted elements.
   Route route;
+  /// Only once a GPU has used the plan.
+  mutable std::shared_ptr<LookupLists> on_device;
 
   /// The positions in `places`, ascending, in lists of which no two name the same wanted element.
   const std::vector<std::vector<std::size_t>>& shares(std::size_t count) const;

@@ -26,13 +26,18 @@ template <Container Xs> bool fits_in_margins(const Xs& xs, std::ptrdiff_t shift)
          magnitude_of(shift) <= margin_of(Access::storage(xs)) / element_size;
 }
 
-template <Container Xs> Xs rolled(const Xs& xs, std::ptrdiff_t shift, Edges edges) {
-  using T = ItemOf<Xs>;
+/// Checks the call, and leaves it to `move(shortest_shift)` unless that is zero.
+template <Container Xs, class Move> Xs rolled_by(const Xs& xs, std::ptrdiff_t shift, Move move) {
   CollectiveCall call("roll");
   call.compare_sequence(xs).compare("k", shift);
   require_usable(xs.layout());
   shift = shortest_shift(shift, xs.size());
   if (shift == 0) return call.confirm(), xs;
+  return move(shift);
+}
+
+template <Container Xs> Xs shifted_on_host(const Xs& xs, std::ptrdiff_t shift, Edges edges) {
+  using T = ItemOf<Xs>;
   const std::size_t width = width_of(xs);
   if (fits_in_margins(xs, shift)) {
     const Storage view = shift_into_margins(Access::storage(xs), shift, width * sizeof(T), edges);
@@ -42,6 +47,10 @@ template <Container Xs> Xs rolled(const Xs& xs, std::ptrdiff_t shift, Edges edge
   await_edges();
   move_elements(route_between(xs.layout(), xs.layout(), shift), Access::data(xs), unshared_data(moved), width);
   return moved;
+}
+
+template <Container Xs> Xs rolled(const Xs& xs, std::ptrdiff_t shift, Edges edges) {
+  return rolled_by(xs, shift, [&](std::ptrdiff_t shortest) { return shifted_on_host(xs, shortest, edges); });
 }
 
 } // namespace detail

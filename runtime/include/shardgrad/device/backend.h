@@ -1,6 +1,8 @@
 // All that the runtime needs from CUDA. A generated .cu file brings it, so the library itself needs none.
 #pragma once
 
+#include <shardgrad/device/gather_sum.h>
+
 #include <cstddef>
 #include <string>
 
@@ -34,6 +36,8 @@ public:
   virtual void sum_copies(double* copies, std::size_t length, std::size_t count, unsigned* status) = 0;
   /// Adds a column-major matrix with no gaps to one whose columns are `step` apart.
   virtual void add_floats(double* to, std::size_t step, const float* from, std::size_t rows, std::size_t columns) = 0;
+  /// It must have at least one item.
+  virtual void gather_sum(const GatherSum& job) = 0;
 
 protected:
   ~Backend() = default;

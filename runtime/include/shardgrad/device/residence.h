@@ -25,6 +25,12 @@ inline void fetch_all() {
     fetch_all_from_device();
 }
 
+/// Zeros for the derivatives of a container's elements. Neither side writes them before it needs them, so the host
+/// must `fetch` them. It needs a GPU.
+std::shared_ptr<void> zeros_on_device(std::size_t bytes);
+/// Makes those zeros again.
+void clear_on_device(const void* place, std::size_t bytes);
+
 class Backend;
 
 /// Memory on a GPU, which another library owns.
@@ -41,7 +47,7 @@ void stand_for(const ForeignArray& array, const std::shared_ptr<const void>& own
 
 /// What this process has done with its GPU.
 struct DeviceTraffic {
-  std::size_t stages = 0, stages_left_to_host = 0, library_products = 0, library_sums = 0;
+  std::size_t stages = 0, stages_left_to_host = 0, moves = 0, library_products = 0, library_sums = 0;
   std::size_t bytes_uploaded = 0, bytes_downloaded = 0, bytes_in_use = 0;
 };
 DeviceTraffic device_traffic();
