@@ -221,6 +221,7 @@ llvm::ArrayRef<Pass> allPasses() {
       {"vectorize-math", eachFunction(vectorizeMath), &PipelineOptions::batch},
       {"pool", eachFunction(poolAllocations), &PipelineOptions::tune},
       {"batch", allTogether(batchStages), &PipelineOptions::batch},
+      {"look-ahead", eachFunction(lookAhead), &PipelineOptions::tune},
       {"remove-seeds", eachFunction(removeSeeds)},
       {"join-adjacent", eachFunction(joinAdjacentAccesses)},
       {"locate-sparse", eachFunction(locateSparseAdditions), &PipelineOptions::tune},

@@ -12,7 +12,7 @@ namespace {
 
 void lowerForTarget(Job& job) {
   runPasses(job, {"expand", "add-to-own-totals", "optimize", "make-kernels", "pool"});
-  runAndOptimize(job, {"batch", "remove-seeds"});
+  runAndOptimize(job, {"batch", "look-ahead", "remove-seeds"});
   runAndOptimize(job, {"join-products", "save-in-arrays", "split-loops"});
   runAndOptimize(job, {"vectorize-math"});
   if (runPasses(job, {"join-adjacent"})) runPasses(job, {"remove-dead-code"});

@@ -1,6 +1,7 @@
 #include "Target/Cpp/Expressions.h"
 
 #include "Support/CppText.h"
+#include "Target/Cpp/StageText.h"
 
 #include "IR/Text.h"
 #include "Target/Cpp/OutlineLongBlocks.h"
@@ -332,6 +333,12 @@ Term Expressions::compute(const Op* op) {
     const Value* tile = op->results.empty() ? op->operands[1] : op->result();
     return {"tiles." + op->info().name.str() + "(" + exactly(spell(tile->type.scalar), access->array()).text +
             (op->results.empty() ? ", " + of(tile) : "") + ")"};
+  }
+  if (op->is<FetchLater>()) return call("lookout.fetch", op);
+  if (op->is<LookoutOp>()) {
+    const std::string later =
+        laterElements(enclosingStage(op->parent), op->operands[0]->type.lanes, of(op->operands[0]));
+    return {op->is<LaterCount>() ? "lookout.count(" + later + ")" : later + "[" + of(op->operands[1]) + "]"};
   }
   if (const RowAccess* access = op->as<RowAccess>()) return rowAccess(access);
   if (op->results.empty()) return call(op->info().name, op);

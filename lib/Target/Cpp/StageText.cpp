@@ -13,6 +13,11 @@ bool mayFail(const Op* op) {
   return op->effects().mayThrow || op->is<Push>() || (op->is<Allocate>() && !isOnStack(op->as<Allocate>()));
 }
 
+// Loops that go down through a row do best if the rows go down too.
+bool goesDown(const Stage* stage) {
+  return stage->adjoint && (stage->saves || (containsOp<FetchBelow>(stage->body()) && !anyOp(stage->body(), mayThrow)));
+}
+
 } // namespace
 
 std::int64_t sumCount(const Stage* stage) { return std::ssize(stage->sums()) + stage->spareSums; }
@@ -43,10 +48,7 @@ std::string optionsOf(const Stage* stage) {
 }
 
 std::string loopOverElements(const Stage* stage, const std::string& index) {
-  // Loops that go down through a row do best if the rows go down too.
-  const bool fetchesBelow = containsOp<FetchBelow>(stage->body()) && !anyOp(stage->body(), mayThrow);
-  if (stage->adjoint && (stage->saves || fetchesBelow))
-    return "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
+  if (goesDown(stage)) return "for (std::size_t " + index + " = worker.end; " + index + "-- > worker.begin;)";
   return "for (std::size_t " + index + " = worker.begin; " + index + " < worker.end; ++" + index + ")";
 }
 
@@ -56,9 +58,13 @@ std::string loopOverTiles(const Stage* stage) {
          "> tiles(worker.begin, worker.end); !tiles.done(); tiles.next())";
 }
 
-// The processor follows a few by itself, and consecutive tiles fetch as they go.
+std::string laterElements(const Stage* stage, bool isInTile, const std::string& index) {
+  return isInTile ? "tiles.later()" : "later_than(worker, " + index + (goesDown(stage) ? ", -1)" : ", 1)");
+}
+
+// The processor follows a few by itself, unless the tile also looks things up. Consecutive tiles fetch as they go.
 llvm::MapVector<const Value*, std::int64_t> arraysToFetch(const Stage* stage) {
-  constexpr std::size_t fewest = 3;
+  const std::size_t fewest = containsOp<LaterCount>(stage->blocks.back()) ? 1 : 3;
   llvm::MapVector<const Value*, std::int64_t> arrays;
   for (const Op* op : stage->body()->ops) {
     const Index* index = op->as<Index>();

@@ -438,6 +438,7 @@ private:
     if (isTile) line("constexpr int N = " + llvm::Twine(stage->tileVectors) + " * native_lanes<double>;");
     line("[[maybe_unused]] Tape& tape = worker.tape;");
     if (anyOp(body, addsWide)) line("const WideSums wide(worker);");
+    if (containsOp<LaterCount>(body)) line("Lookout lookout;");
     const llvm::DenseSet<const Op*> prologue = prologueOf(body);
     std::vector<Op*> ops = body->ops;
     std::ranges::stable_partition(ops, [&](const Op* op) { return prologue.contains(op); });

@@ -24,6 +24,9 @@ DEFINE_OP(OwnCopy, "own_copy");
 DEFINE_OP(MapArray, "map_terms");
 DEFINE_OP(SumArray, "sum_of_terms");
 DEFINE_OP(FetchBelow, "fetch_below");
+DEFINE_OP(LaterCount, "later_count");
+DEFINE_OP(LaterElement, "later_element");
+DEFINE_OP(FetchLater, "fetch_later");
 
 Value* Splat::fold(Builder& b) const {
   return scalar()->isConstant() ? b.module.constant(result()->type, scalar()->bits) : nullptr;

@@ -183,6 +183,29 @@ struct FetchBelow final : GeneratedOp {
   void declareEffects(Effects& e) const override { e.isOrdered(); }
 };
 
+// These three ask for the memory that some later elements of a stage will look up.
+struct LookoutOp : GeneratedOp {
+  void declareEffects(Effects& e) const final { e.isOrdered(); }
+};
+
+struct LaterCount final : LookoutOp {
+  DECLARE_OP;
+  OPERAND(0, Size, element);
+};
+
+struct LaterElement final : LookoutOp {
+  DECLARE_OP;
+  OPERAND(0, Size, element);
+  OPERAND(1, Size, position);
+};
+
+struct FetchLater final : LookoutOp {
+  DECLARE_OP;
+  OPERAND(0, Size, target);
+  OPERAND(1, Pointer, address);
+  OPERAND(2, Size, bytes);
+};
+
 // What a pointer comes from, through address arithmetic and splats.
 inline Value* sourceOf(Value* pointer) {
   Value* root = rootOf(pointer);

@@ -23,7 +23,7 @@ void dropEscaping(const Block* body, llvm::DenseSet<const Value*>& shadows) {
       shadows.erase(copy->address());
   };
   walk(body, [&](Op* op) {
-    if (op->is<AddressOp>() || op->is<Splat>()) return;
+    if (op->is<AddressOp, Splat, FetchLater>()) return;
     for (Value* operand : op->operands)
       if (!targetOf(op) || operand != *targetOf(op)) drop(operand);
     for (const Block* nested : op->blocks) llvm::for_each(nested->yields, drop);
@@ -44,6 +44,9 @@ void locateWithin(Builder& b, Block* body, const llvm::DenseSet<const Value*>& s
       copy->maybeSparse = true;
       sparseCopies[copy] = b.compute<SparseCopy>(copy->address(), Scalar::Ptr, copy->size);
     }
+    // A sparse copy has its reals elsewhere.
+    if (Value* sparse = op->is<FetchLater>() ? sparseCopies.lookup(sourceOf<ThreadCopy>(op->operands[1])) : nullptr)
+      return b.onlyIf(b.eq(sparse, b.zero(Scalar::Ptr)), [&] { b.block->append(op); });
     Value** target = targetOf(op);
     if (Value* sparse = target ? sparseCopies.lookup(sourceOf<ThreadCopy>(*target)) : nullptr) {
       const auto [first, count] = addedSpan(b, op);

@@ -25,6 +25,8 @@ bool canVectorizeMath(const For* loop);
 // Gives each stage that allows it a second body, which runs a tile of elements in SIMD lanes.
 // The functions hold both sweeps of a derivative.
 bool batchStages(Module& module, llvm::ArrayRef<Function*> functions, Diagnostics& diagnostics);
+// Has bodies ask for the memory that their later elements will look up.
+bool lookAhead(Module& module, Function& function);
 // Removes the `seed` ops, which only batching needs.
 bool removeSeeds(Module& module, Function& function);
 // Joins the gathers, and the scatter-adds, of adjacent reals, which then move as whole vectors. It runs after the last

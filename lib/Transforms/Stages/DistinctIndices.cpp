@@ -58,11 +58,6 @@ bool mayChange(const PointsTo& pointsTo, const Op* op, llvm::ArrayRef<Value*> ob
          });
 }
 
-HandedArgument hand(Value* object, std::int64_t bytes, llvm::StringRef type, bool holdsShards) {
-  return {{.bytes = bytes, .readOnly = true, .type = type, .isRuntimeValue = holdsShards, .holdsShards = holdsShards},
-          object};
-}
-
 } // namespace
 
 LinearPrimitive* onlyRealignOf(const PointsTo& pointsTo, const Object* elements) {
@@ -85,11 +80,9 @@ bool lastBetween(const PointsTo& pointsTo, llvm::ArrayRef<Value*> objects, const
   return to != ops.end() && std::none_of(from, to, [&](const Op* op) { return mayChange(pointsTo, op, objects); });
 }
 
-HandedArgument handWidth(Builder& b, Value* width) {
-  Value* local = b.local(width->type.size())->result();
-  local->name = "width";
-  b.store(local, width);
-  return hand(local, width->type.size(), "std::size_t", false);
+HandedArgument hand(Value* object, std::int64_t bytes, llvm::StringRef type, bool holdsShards) {
+  return {{.bytes = bytes, .readOnly = true, .type = type, .isRuntimeValue = holdsShards, .holdsShards = holdsShards},
+          object};
 }
 
 LinearPrimitive* createPrimitive(Builder& b, LinearRule rule, llvm::ArrayRef<HandedArgument> arguments,
@@ -101,32 +94,31 @@ LinearPrimitive* createPrimitive(Builder& b, LinearRule rule, llvm::ArrayRef<Han
   return op;
 }
 
-DistinctPlan::DistinctPlan(Builder& b, const HandedArgument& width, const HandedArgument& layout,
-                           llvm::ArrayRef<HandedArgument> indices) {
-  llvm::SmallVector<HandedArgument> arguments{width, layout};
+DistinctPlan::DistinctPlan(Builder& b, const HandedArgument& layout, llvm::ArrayRef<HandedArgument> indices) {
+  llvm::SmallVector<HandedArgument> arguments{layout};
   llvm::append_range(arguments, indices);
   plan = createPrimitive(b, LinearRule::PlanDistinct, arguments,
                          b.module.keep("::shardgrad::detail::DistinctPlan<" + std::to_string(indices.size()) + ">"));
   plan->result()->name = "plan";
   for (const std::int64_t k : llvm::seq<std::int64_t>(std::ssize(indices))) {
     Value* container = b.field(plan->result(), (k + 1) * containerSize);
-    offsets.push_back(b.compute<Elements>({b.load(container, Scalar::Ptr), b.field(container, storageOffset),
-                                           b.load(b.field(container, countOffset), Scalar::U64)},
-                                          Scalar::Ptr, std::int64_t{8}));
-    offsets.back()->name = "offsets";
+    places.push_back(b.compute<Elements>({b.load(container, Scalar::Ptr), b.field(container, storageOffset),
+                                          b.load(b.field(container, countOffset), Scalar::U64)},
+                                         Scalar::Ptr, std::int64_t{4}));
+    places.back()->name = "places";
   }
 }
 
 HandedArgument DistinctPlan::whole() const {
-  return hand(plan->result(), (std::ssize(offsets) + 1) * containerSize, plan->resultType, true);
+  return hand(plan->result(), (std::ssize(places) + 1) * containerSize, plan->resultType, true);
 }
 
 HandedArgument DistinctPlan::indices() const {
   return hand(plan->result(), containerSize, "::shardgrad::Sharded<std::size_t>", true);
 }
 
-Value* DistinctPlan::offsetOf(Builder& b, Value* element, std::size_t position) const {
-  return b.load(b.index(offsets[position], element, 8), Scalar::I64);
+Value* DistinctPlan::placeOf(Builder& b, Value* element, std::size_t position) const {
+  return b.cast(b.load(b.index(places[position], element, 4), Scalar::U32), Scalar::U64);
 }
 
 } // namespace sgc

@@ -12,25 +12,23 @@ LinearPrimitive* onlyRealignOf(const PointsTo& pointsTo, const Object* elements)
 // Whether `last` comes after `first` in one block, with nothing from the first on that may change these objects.
 bool lastBetween(const PointsTo& pointsTo, llvm::ArrayRef<Value*> objects, const Op* first, const Op* last);
 
-// Appends a local that holds a width, for a primitive to take.
-HandedArgument handWidth(Builder& b, Value* width);
+HandedArgument hand(Value* object, std::int64_t bytes, llvm::StringRef type, bool holdsShards);
 LinearPrimitive* createPrimitive(Builder& b, LinearRule rule, llvm::ArrayRef<HandedArgument> arguments,
                                  llvm::StringRef resultType);
 
 // A `DistinctPlan` for some containers of indices, and a stage on a layout.
 class DistinctPlan {
 public:
-  DistinctPlan(Builder& b, const HandedArgument& width, const HandedArgument& layout,
-               llvm::ArrayRef<HandedArgument> indices);
+  DistinctPlan(Builder& b, const HandedArgument& layout, llvm::ArrayRef<HandedArgument> indices);
 
   HandedArgument whole() const;
   HandedArgument indices() const;
-  // Appends, in a body, how far an element's place is from where it would be, for the indices at this position.
-  Value* offsetOf(Builder& b, Value* element, std::size_t position) const;
+  // Appends, in a body, which of the distinct indices the element has in the container at this position.
+  Value* placeOf(Builder& b, Value* element, std::size_t position) const;
 
 private:
   LinearPrimitive* plan;
-  Values offsets;
+  Values places;
 };
 
 } // namespace sgc

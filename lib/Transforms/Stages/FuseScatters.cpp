@@ -3,7 +3,7 @@
 //
 //                                           plan = PlanDistinct(layout, indices)
 //   values = adopt                          sums = BlankSums(plan)
-//   stage i: values[i] = ...            =>  stage i: row = ..., (sums + plan.offsets[0][i])[i] += row
+//   stage i: values[i] = ...            =>  stage i: row = ..., sums[plan.places[0][i]] += row
 //   ScatterAdd(Realign(values), indices)    ScatterAdd(sums, plan.indices)
 //
 // The container of values stays, with no elements, for whatever asks its size.
@@ -112,8 +112,7 @@ void addRowToSums(Builder& b, const Fusion& fusion, const DistinctPlan& plan, Va
     op->result()->replacement = b.index(row, withinRow(b, fusion, op->as<Index>()->position()), size);
   });
   b.within(body, [&] {
-    Value* own = b.index(b.index(sums, plan.offsetOf(b, fusion.element(), 0), size),
-                         b.mul(fusion.element(), fusion.width()), size);
+    Value* own = b.index(sums, b.mul(plan.placeOf(b, fusion.element(), 0), fusion.width()), size);
     b.forEach(fusion.width(), [&](Value* j) {
       for (std::int64_t offset = 0; offset < size; offset += real.size())
         b.accumulate(b.field(b.index(own, j, size), offset), b.load(b.field(b.index(row, j, size), offset), real));
@@ -131,8 +130,10 @@ void fuse(Module& module, const Fusion& fusion) {
       const auto [holder, offset] = splitOffset(indices.value);
       indices.value = b.field(holder, offset);
       layout.value = fusion.stage->placement();
-      const HandedArgument width = handWidth(b, fusion.width());
-      const DistinctPlan plan(b, width, layout, indices);
+      const HandedArgument width = hand(b.local(8)->result(), 8, "std::size_t", false);
+      width.value->name = "width";
+      b.store(width.value, fusion.width());
+      const DistinctPlan plan(b, layout, indices);
       Value* sums =
           createPrimitive(b, LinearRule::BlankSums, {plan.whole(), width, indices}, scatter->resultType)->result();
       Value* first = b.load(sums, Scalar::Ptr);

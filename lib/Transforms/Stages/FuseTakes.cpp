@@ -5,7 +5,7 @@
 //   copies = Take(xs, indices)              shape = TakeLater(indices)
 //   elements = Realign(copies, layout)  =>  plan = PlanDistinct(layout, indices...)
 //                                           elements = TakeDistinct(xs, plan.indices)
-//   stage i: elements[i]                    stage i: (elements + plan.offsets[k][i])[i]
+//   stage i: elements[i]                    stage i: (elements + plan.places[k][i] - i)[i]
 #include "Transforms/Passes.h"
 #include "Transforms/Stages/DistinctIndices.h"
 
@@ -61,12 +61,14 @@ std::vector<Group> inGroups(const PointsTo& pointsTo, llvm::ArrayRef<Fusion> fus
   return groups;
 }
 
-void readThroughOffsets(Builder& b, const Fusion& fusion, const DistinctPlan& plan, std::size_t position) {
+void readThroughOffsets(Builder& b, const Fusion& fusion, const DistinctPlan& plan, std::size_t position,
+                        Value* width) {
   Block* body = fusion.stage->body();
   Block start;
   llvm::DenseMap<const Value*, Value*> moved;
   b.within(&start, [&] {
-    Value* offset = plan.offsetOf(b, body->arguments[0], position);
+    Value* element = body->arguments[0];
+    Value* offset = b.mul(b.sub(plan.placeOf(b, element, position), element), width);
     forEachUse(body, [&](Value*& use, Block*) {
       if (rootOf(use) != fusion.elements->result() || isInside(use, fusion.stage)) return;
       Value*& pointer = moved[use];
@@ -76,15 +78,24 @@ void readThroughOffsets(Builder& b, const Fusion& fusion, const DistinctPlan& pl
   body->take(body->ops.begin(), start);
 }
 
+// The prelude stores it just in front, and it is often a constant.
+Value* widthOf(Builder& b, const LinearPrimitive* take) {
+  const std::vector<Op*>& ops = take->parent->ops;
+  const auto isStore = [&](const Op* op) { return op->is<Store>() && op->operands[0] == take->operands[2]; };
+  const auto store = std::find_if(llvm::find(llvm::reverse(ops), take), ops.rend(), isStore);
+  return store == ops.rend() ? b.load(take->operands[2], Scalar::U64) : (*store)->as<Store>()->value();
+}
+
 void takeDistinct(Builder& b, const Group& group) {
   const LinearPrimitive* first = group[0].take;
-  const DistinctPlan plan(b, first->handed(2), group[0].realign->handed(1),
+  Value* width = widthOf(b, first);
+  const DistinctPlan plan(b, group[0].realign->handed(1),
                           llvm::map_to_vector(group, [](const Fusion& each) { return each.take->handed(1); }));
   Value* copies =
       createPrimitive(b, LinearRule::TakeDistinct, {first->handed(0), plan.indices()}, first->resultType)->result();
   copies->pointee = group[0].realign->result()->pointee;
   for (const auto [position, each] : llvm::enumerate(group)) {
-    readThroughOffsets(b, each, plan, position);
+    readThroughOffsets(b, each, plan, position, width);
     each.realign->result()->replacement = copies;
   }
 }

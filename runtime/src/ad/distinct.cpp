@@ -3,7 +3,9 @@
 
 #include <shardgrad/ad/distinct.h>
 
+#include <limits>
 #include <numeric>
+#include <stdexcept>
 
 namespace shardgrad::detail {
 namespace {
@@ -38,17 +40,26 @@ Indices interleaved(std::size_t count, const Layout& layout, FunctionRef<Indices
   return all;
 }
 
-Distinct plan_distinct(const Layout& layout, std::size_t width, std::size_t count, Indices indices) {
+/// Collective.
+void require_few_enough(std::size_t distinct, const Layout& layout) {
+  std::exception_ptr failure;
+  if (distinct > std::numeric_limits<Place>::max())
+    failure = std::make_exception_ptr(std::length_error(
+        "shardgrad: a fused take or scatter_add has 2^32 indices or more on one rank; use more ranks, or --no-fuse"));
+  if (partition_of(layout).parts > 1) throw_if_any_failed(failure);
+  else if (failure) std::rethrow_exception(failure);
+}
+
+Distinct plan_distinct(const Layout& layout, std::size_t count, Indices indices) {
   const Indices distinct = number_by_chunk(indices, count, layout);
+  require_few_enough(distinct.size(), layout);
   const Layout spread =
       (partition_of(layout).parts == 1 ? layout_on_this_rank : layout_from_local_size)(distinct.size());
   Distinct plan{fresh_container<Sharded<std::size_t>>(spread), {}};
   std::ranges::copy(distinct, unshared_data(plan.indices));
   for (std::size_t k = 0; k < count; ++k) {
-    std::ptrdiff_t* const offsets =
-        unshared_data(plan.offsets.emplace_back(fresh_container<Sharded<std::ptrdiff_t>>(layout)));
-    for (std::size_t i = 0; i < layout.local_size(); ++i)
-      offsets[i] = static_cast<std::ptrdiff_t>((indices[i * count + k] - i) * width);
+    Place* const places = unshared_data(plan.places.emplace_back(fresh_container<Sharded<Place>>(layout)));
+    for (std::size_t i = 0; i < layout.local_size(); ++i) places[i] = static_cast<Place>(indices[i * count + k]);
   }
   return plan;
 }
@@ -56,21 +67,17 @@ Distinct plan_distinct(const Layout& layout, std::size_t width, std::size_t coun
 } // namespace
 
 std::shared_ptr<const Distinct> find_distinct(std::span<const IndexSource> sources, const Layout& layout,
-                                              std::size_t width, FunctionRef<Indices(std::size_t)> list) {
+                                              FunctionRef<Indices(std::size_t)> list) {
   const std::size_t threads = partition_of(layout).rank_local ? 1 : session().threads();
-  thread_local PlanCache<std::tuple<Layout, std::size_t, std::size_t>, Distinct> cache;
-  return cache.find(sources, {layout, width, reproducible() ? 0 : threads}, list, [&] {
-    return plan_distinct(layout, width, sources.size(), interleaved(sources.size(), layout, list));
-  });
+  thread_local PlanCache<std::pair<Layout, std::size_t>, Distinct> cache;
+  return cache.find(sources, {layout, reproducible() ? 0 : threads}, list,
+                    [&] { return plan_distinct(layout, sources.size(), interleaved(sources.size(), layout, list)); });
 }
 
 void OpenSums::clear(std::size_t begin, std::size_t end) const {
-  std::size_t first = ~std::size_t{0}, last = 0;
-  for (std::size_t i = begin; i < end; ++i) {
-    const std::size_t place = i * width + static_cast<std::size_t>(offsets[i]);
-    first = std::min(first, place), last = std::max(last, place);
-  }
-  if (begin < end) std::memset(as<std::byte>(items) + first * item_size, 0, (last - first + width) * item_size);
+  if (begin == end) return;
+  const auto [lowest, highest] = std::ranges::minmax(std::span(places + begin, places + end));
+  std::memset(as<std::byte>(first) + lowest * size, 0, (highest - lowest + std::size_t{1}) * size);
 }
 
 } // namespace shardgrad::detail

@@ -1,7 +1,8 @@
 #include <shardgrad/ad/sparse_copy.h>
 
+#include <shardgrad/support/prefetch.h>
+
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -21,22 +22,15 @@ std::byte* SparseCopy::whole() {
   return whole_;
 }
 
-SparseCopy::Run& SparseCopy::slot_for(std::uint64_t key) {
-  std::size_t place = home_of(key);
-  while (slots_[place].key != key && slots_[place].key != 0) place = (place + 1) & (slots_.size() - 1);
-  return slots_[place];
-}
-
 // False once a whole copy is the cheaper.
 bool SparseCopy::make_room(std::size_t runs, std::size_t count) {
-  if (whole_ || count >> count_bits != 0) return false;
-  const bool grows = 2 * (run_count_ + runs) > slots_.size();
-  const std::size_t size = grows ? std::max<std::size_t>(4 * slots_.size(), 1024) : slots_.size();
-  if (2 * (size * sizeof(Run) + run_bytes_) > reduced_.bytes()) return false;
-  if (!grows) return true;
-  shift_ = 64 - static_cast<unsigned>(std::countr_zero(size));
-  for (const Run& run : std::exchange(slots_, std::vector<Run>(size)))
-    if (run.key != 0) slot_for(run.key) = run;
+  constexpr std::size_t block_length = 4096;
+  if (whole_ || count >> count_bits != 0 || 2 * memory_.mark().taken > reduced_.bytes()) return false;
+  if (!blocks_.empty() && std::cmp_less_equal(runs, room_end_ - std::to_address(blocks_.back().end()))) return true;
+  recent_.resize(std::size_t{1} << recent_bits);
+  Run* const first = as<Run>(memory_.allocate(block_length * sizeof(Run), Fill::zeros));
+  blocks_.emplace_back(first, 0);
+  room_end_ = first + block_length;
   return true;
 }
 
@@ -50,50 +44,62 @@ void SparseCopy::locate(std::span<std::byte*> addresses, std::ptrdiff_t first, s
       address = reinterpret_cast<std::byte*>(number_of(whole()) + offset_of(address));
     return;
   }
-  const auto key_of = [&](const std::byte* address) { return (offset_of(address) + lead) << count_bits | count; };
-  for (const std::byte* address : addresses) __builtin_prefetch(&slots_[home_of(key_of(address))]);
-  for (std::byte*& address : addresses) {
-    Run& run = slot_for(key_of(address));
-    if (run.key == 0) {
-      run.key = key_of(address);
-      ++run_count_;
-      if (count > 1) store(run.held, memory_.allocate(bytes, Fill::zeros)), run_bytes_ += bytes;
-    }
-    address = reinterpret_cast<std::byte*>(number_of(count > 1 ? load<void*>(run.held) : run.held) - lead);
+  Run* next = std::to_address(blocks_.back().end());
+  // Whether a run is recent is a toss-up, so that decides no branch.
+  for (Recent* const recent = recent_.data(); std::byte * &address : addresses) {
+    const std::uint64_t key = (offset_of(address) + lead) << count_bits | count;
+    Recent& slot = recent[(key * 0x9E3779B97F4A7C15) >> (64 - recent_bits)];
+    const bool is_new = slot.key != key;
+    Run* const choices[] = {slot.run, next};
+    Run* const run = choices[is_new ? 1 : 0];
+    slot = {key, run};
+    next->key = key;
+    next += is_new ? 1 : 0;
+    if (count > 1 && is_new) store(run->held, memory_.allocate(bytes, Fill::zeros));
+    address = reinterpret_cast<std::byte*>(number_of(count > 1 ? load<void*>(run->held) : run->held) - lead);
   }
+  blocks_.back() = {blocks_.back().data(), next};
 }
 
-// Zeros are skipped: they may lie outside the shadow, or in a slot that holds something else.
-template <class Visit> void SparseCopy::for_each_real(Visit visit) const {
-  const auto visit_run = [&](const void* reals, std::ptrdiff_t offset, std::size_t count) {
-    const auto visit_as = [&]<class Real>(Real /*kind*/) {
+// Zeros are skipped: they may lie outside the shadow, or in a slot that holds something else. `target` is what the
+// visit adds to, if anything, with items of `size` bytes.
+template <class Visit> void SparseCopy::for_each_real(const void* target, std::size_t size, Visit visit) const {
+  constexpr std::size_t ahead = 64;
+  const auto visit_all = [&]<class Real>(Real /*kind*/) {
+    const auto index_of = [](const Run& run) {
+      return (static_cast<std::int64_t>(run.key) >> count_bits) / std::ptrdiff_t{sizeof(Real)};
+    };
+    const auto visit_run = [&](const void* reals, std::ptrdiff_t first, std::size_t count) {
       for (std::size_t i = 0; i < count; ++i)
         if (const Real real = load<Real>(as<Real>(reals) + i); real != 0)
-          visit((static_cast<std::size_t>(offset) + i * sizeof(Real)) / sizeof(Real), real);
+          visit(static_cast<std::size_t>(first) + i, real);
     };
-    reduced_.of_floats ? visit_as(float()) : visit_as(double());
+    for (const std::span<Run> block : blocks_)
+      for (std::size_t k = 0; k < block.size(); ++k) {
+        if (target && k + ahead < block.size())
+          prefetch(target, index_of(block[k + ahead]) * static_cast<std::ptrdiff_t>(size));
+        const std::size_t count = block[k].key % (1U << count_bits);
+        visit_run(count > 1 ? load<void*>(block[k].held) : block[k].held, index_of(block[k]), count);
+      }
+    if (whole_) visit_run(whole_, 0, reduced_.count);
   };
-  for (const Run& run : slots_) {
-    const std::size_t count = run.key % (1U << count_bits);
-    visit_run(count > 1 ? load<void*>(run.held) : run.held, static_cast<std::int64_t>(run.key) >> count_bits, count);
-  }
-  if (whole_) visit_run(whole_, 0, reduced_.count);
+  reduced_.of_floats ? visit_all(float()) : visit_all(double());
 }
 
 bool SparseCopy::holds_nan() const {
   bool found = false;
-  for_each_real([&](std::size_t, auto real) { found |= std::isnan(real); });
+  for_each_real(nullptr, 0, [&](std::size_t, auto real) { found |= std::isnan(real); });
   return found;
 }
 
 void SparseCopy::add_to_shadow(double scale) const {
-  for_each_real([&]<class Real>(std::size_t index, Real real) {
+  for_each_real(reduced_.shadow, reduced_.real_size(), [&]<class Real>(std::size_t index, Real real) {
     as<Real>(reduced_.shadow)[index] += static_cast<Real>(scale * real);
   });
 }
 
 void SparseCopy::add_to_totals(double* totals) const {
-  for_each_real([&](std::size_t index, auto real) { totals[index] += real; });
+  for_each_real(totals, sizeof(double), [&](std::size_t index, auto real) { totals[index] += real; });
 }
 
 } // namespace shardgrad::detail

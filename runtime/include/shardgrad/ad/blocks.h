@@ -2,6 +2,7 @@
 #pragma once
 
 #include <shardgrad/ad/memory.h>
+#include <shardgrad/support/prefetch.h>
 
 #include <bit>
 #include <cstdint>
@@ -30,7 +31,7 @@ template <class Real> SG_ALWAYS_INLINE inline Real own_copy(Real value) { return
 
 /// The address need not be valid.
 SG_ALWAYS_INLINE inline void fetch_below(const void* place, std::size_t bytes) {
-  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(place) - bytes));
+  prefetch(place, -static_cast<std::ptrdiff_t>(bytes));
 }
 
 /// Adds in several interleaved sums, which need not wait for each other.

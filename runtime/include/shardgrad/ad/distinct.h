@@ -9,14 +9,12 @@ namespace shardgrad::detail {
 struct Distinct {
   /// Those of each chunk, without repeats. They stay as they are if few repeat, or if a sum is to be reproducible.
   Sharded<std::size_t> indices;
-  /// For each container of indices: how far each element's copy is from where the element would be, in items. They are
-  /// on the stage's layout.
-  std::vector<Sharded<std::ptrdiff_t>> offsets;
+  /// For each container of indices: the place of each among this rank's. They are on the stage's layout.
+  std::vector<Sharded<Place>> places;
 };
 
 /// Collective, and kept as a Lookup is. `list(k)` gives the indices of container k as they lie on `layout`.
 std::shared_ptr<const Distinct> find_distinct(std::span<const IndexSource> sources, const Layout& layout,
-                                              std::size_t width,
                                               FunctionRef<std::vector<std::size_t>(std::size_t)> list);
 
 /// A container of the right shape, with no elements.
@@ -29,21 +27,21 @@ template <Container Xs> struct TakeLater : LinearRule {
 /// A Distinct, as generated code reads it.
 template <std::size_t count> struct DistinctPlan {
   Sharded<std::size_t> indices;
-  Sharded<std::ptrdiff_t> offsets[count];
+  Sharded<Place> places[count];
 };
 
 struct PlanDistinct : LinearRule {
   /// A container that was never assigned the copies is empty, and then so is the layout.
-  template <Index... I> static auto forward(std::size_t width, const Layout& layout, const Sharded<I>&... indices) {
+  template <Index... I> static auto forward(const Layout& layout, const Sharded<I>&... indices) {
     const auto list = [&](std::size_t k) {
       std::vector<std::size_t> listed;
       if (layout.size() > 0)
         ((k-- == 0 ? void(listed = list_indices(shardgrad::reshard(indices, layout).local())) : void()), ...);
       return listed;
     };
-    const auto distinct = find_distinct(std::array{source_of(indices)...}, layout, width, list);
+    const auto distinct = find_distinct(std::array{source_of(indices)...}, layout, list);
     DistinctPlan<sizeof...(I)> plan{distinct->indices, {}};
-    std::ranges::copy(distinct->offsets, plan.offsets);
+    std::ranges::copy(distinct->places, plan.places);
     return plan;
   }
 };
@@ -61,13 +59,13 @@ template <Container Values> struct BlankSums {
   static constexpr bool is_differentiable(std::size_t /*k*/) { return false; }
 
   static Values forward(const DistinctPlan<1>& plan, std::size_t width, const auto& indices) {
-    require_same_size(plan.offsets[0].size(), indices.size());
+    require_same_size(plan.places[0].size(), indices.size());
     auto sums = fresh_container<Values>(plan.indices.layout(), width);
     std::memset(static_cast<void*>(unshared_data(sums)), 0, sums.local().size_bytes());
     return sums;
   }
   static void note(Tape& tape, const Values& sums, const DistinctPlan<1>& plan, std::size_t width, const auto&) {
-    tape.open_sums.push_back({unshared_data(sums), Access::place(plan.offsets[0]), width, sizeof(ItemOf<Values>)});
+    tape.open_sums.push_back({unshared_data(sums), Access::place(plan.places[0]), width * sizeof(ItemOf<Values>)});
   }
 
   explicit BlankSums(const auto&... /*arguments*/) {}

@@ -7,6 +7,7 @@
 #include <shardgrad/ad/custom_rules.h>
 #include <shardgrad/ad/device_rules.h>
 #include <shardgrad/ad/distinct.h>
+#include <shardgrad/ad/lookout.h>
 #include <shardgrad/ad/native.h>
 #include <shardgrad/ad/outlined.h>
 #include <shardgrad/ad/pool.h>

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace shardgrad::detail {
 
-/// What a stage adds to, in place of the values of a `scatter_add`. Element i has `width` items, from
-/// `i * width + offsets[i]` on. A chunk's are consecutive, and its own.
+/// Of an element among a rank's distinct ones. A stage reads one for each index, so it is narrow.
+using Place = std::uint32_t;
+
+/// What a stage adds to, in place of the values of a `scatter_add`. A chunk's sums are consecutive, and its own.
 struct OpenSums {
-  void* items;
-  const std::ptrdiff_t* offsets;
-  std::size_t width, item_size;
+  void* first;
+  const Place* places;
+  std::size_t size; // of a sum
 
   /// For a chunk that starts again.
   void clear(std::size_t begin, std::size_t end) const;

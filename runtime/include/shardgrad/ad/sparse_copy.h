@@ -8,8 +8,9 @@
 
 namespace shardgrad::detail {
 
-/// What one thread adds to a huge shadow: a hash table of the runs of reals that it touches. Runs may overlap.
-/// Once that costs half as much as a whole copy would, further additions go to a whole copy.
+/// What one thread adds to a huge shadow: a list of the runs of reals that it touches. Runs may overlap, and one is
+/// listed again unless it was touched lately. A table that knew them all would not stay in the cache. Once that costs
+/// half as much as a whole copy would, further additions go to a whole copy.
 class SparseCopy {
 public:
   explicit SparseCopy(const ReducedShadow& reduced);
@@ -28,19 +29,23 @@ public:
 
 private:
   struct Run {
-    std::uint64_t key = 0;          // its offset into the shadow in bytes, above its count. Zero in an empty slot
+    std::uint64_t key = 0;          // its offset into the shadow in bytes, above its count
     alignas(8) std::byte held[8]{}; // a single real, or else the address of the reals
   };
 
-  std::size_t home_of(std::uint64_t key) const { return (key * 0x9E3779B97F4A7C15) >> shift_; }
-  Run& slot_for(std::uint64_t key);
+  struct Recent {
+    std::uint64_t key = 0;
+    Run* run = nullptr;
+  };
+  static constexpr unsigned recent_bits = 14;
+
   bool make_room(std::size_t runs, std::size_t count);
-  template <class Visit> void for_each_real(Visit visit) const;
+  template <class Visit> void for_each_real(const void* target, std::size_t size, Visit visit) const;
 
   ReducedShadow reduced_;
-  std::vector<Run> slots_;
-  unsigned shift_ = 0;
-  std::size_t run_count_ = 0, run_bytes_ = 0;
+  std::vector<Recent> recent_;
+  std::vector<std::span<Run>> blocks_; // the last is being filled, and has room up to `room_end_`
+  Run* room_end_ = nullptr;
   std::byte* whole_ = nullptr;
   Arena memory_;
 };

@@ -1,10 +1,12 @@
 // What generated code needs to run a tile of elements at a time.
 #pragma once
 
+#include <shardgrad/ad/lookout.h>
 #include <shardgrad/ad/sparse_copy.h>
 #include <shardgrad/ad/stage.h>
 #include <shardgrad/simd/maths.h>
 #include <shardgrad/simd/rows.h>
+#include <shardgrad/support/prefetch.h>
 
 // g++ takes minutes to instrument a long body. The lane operations that it calls are still checked.
 // Its tree-ter pass moves a sum's terms down to the sum's use, which keeps all their operands alive.
@@ -63,18 +65,14 @@ public:
   SG_SIMD_INLINE void fetch_ahead(const void* elements, std::int64_t size) const {
     constexpr std::int64_t distance = 8 * step;
     const std::int64_t first = begin_ + (order == Order::forward ? done_ + distance : length_ - done_ - distance);
-    for (std::int64_t stream = 0; stream < streams; ++stream)
-      __builtin_prefetch(
-          reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(elements) + (first + stream * length_) * size));
+    for (std::int64_t stream = 0; stream < streams; ++stream) prefetch(elements, (first + stream * length_) * size);
   }
 
-  /// Calls `fetch(element)` for those of a later tile, to ask for what they look up.
-  SG_SIMD_INLINE void look_ahead(const auto& fetch) const {
+  /// Those of a tile far enough ahead to hide the wait for what they look up.
+  SG_SIMD_INLINE LaterElements<step, streams> later() const {
     constexpr std::int64_t distance = (N < 32 ? 2 : 1) * step;
     const std::int64_t first = start() + (order == Order::forward ? distance : -distance);
-    if (first < begin_ || first + (streams - 1) * length_ + step > end_) return;
-    for (std::int64_t stream = 0; stream < streams; ++stream)
-      for (std::int64_t k = 0; k < step; ++k) fetch(static_cast<std::size_t>(first + stream * length_ + k));
+    return {first, length_, first >= begin_ && first + (streams - 1) * length_ + step <= end_};
   }
 
   /// Leaves this tile to the plain body. Nothing but the tile may be on the worker's tape.
@@ -146,7 +144,7 @@ private:
   template <class T> SG_SIMD_INLINE T* find(T* array) const {
     constexpr int line = 64, lines = (N * sizeof(T) + line - 1) / line, ahead = order == Order::forward ? 2048 : -2048;
     T* const own = simd::displaced<T>(array, this->start() * std::ptrdiff_t{sizeof(T)});
-    simd::unroll<lines>([&](int k) SG_SIMD_LAMBDA { __builtin_prefetch(simd::displaced<T>(own, ahead + k * line)); });
+    simd::unroll<lines>([&](int k) SG_SIMD_LAMBDA { prefetch(own, ahead + k * line); });
     return own;
   }
 

@@ -6,6 +6,7 @@
 
 #include <shardgrad/data/reshard.h>
 #include <shardgrad/exec/collectives.h>
+#include <shardgrad/support/prefetch.h>
 
 #include <array>
 #include <memory>
@@ -83,8 +84,7 @@ template <class T> Sharded<T> local_array(std::size_t count) {
 /// `array[k]`, in a loop that goes up the array. Among scattered accesses, the processor stops fetching ahead by
 /// itself.
 template <class T> inline T& streamed(T* array, std::size_t k) {
-  constexpr std::uintptr_t ahead = 2048;
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(array + k) + ahead));
+  prefetch(array + k, 2048);
   return array[k];
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <shardgrad/simd/strided.h>
+#include <shardgrad/support/prefetch.h>
 
 #include <cstddef>
 
@@ -17,7 +18,7 @@ template <class V> SG_SIMD_INLINE V in_last_lanes(std::ptrdiff_t count, V x, V o
 template <int N, class T> SG_SIMD_INLINE void prefetch_rows(T* const* rows, std::ptrdiff_t n) {
   constexpr std::ptrdiff_t line = 64 / sizeof(T), most = 4 * line;
   for (std::ptrdiff_t j = 0; j < n && j < most; j += line)
-    for (int l = 0; l < N; ++l) __builtin_prefetch(rows[l] + j);
+    for (int l = 0; l < N; ++l) prefetch(rows[l] + j);
 }
 
 // With rows as short as this, a tile does too much else between them for the hardware to keep fetching.
@@ -33,7 +34,7 @@ template <int N, class T> SG_SIMD_INLINE bool follow_in_streams(const T* const* 
 
 // Loads row[j], and asks for what is `ahead` bytes further on. Requests that came in bursts would leave memory idle.
 template <class V, class T, class Ahead> SG_SIMD_INLINE V load_and_fetch(const T* row, std::ptrdiff_t j, Ahead ahead) {
-  if constexpr (!IsZero<Ahead>) __builtin_prefetch(displaced<const T>(row + j, ahead));
+  if constexpr (!IsZero<Ahead>) prefetch(row + j, ahead);
   return load<V>(row + j);
 }
 
