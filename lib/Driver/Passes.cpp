@@ -5,7 +5,7 @@
 #include "AD/Directions/UnguardProducts.h"
 #include "AD/Forward/Forward.h"
 #include "AD/Forward/TangentLifetimes.h"
-#include "AD/MarkLongLoops.h"
+#include "AD/LongLoops/MarkLongLoops.h"
 #include "AD/Reverse/JoinSweeps.h"
 #include "AD/Reverse/Reverse.h"
 #include "AD/Reverse/SavedBytes.h"

@@ -207,14 +207,24 @@ llvm::SmallVector<QualType> memberTypes(const RecordDecl* record, bool withData)
   return types;
 }
 
-bool anyType(QualType whole, llvm::function_ref<bool(QualType, Types& next)> visit) {
-  llvm::SmallPtrSet<const RecordDecl*, 8> seen;
-  for (Types work{whole}; !work.empty();) {
-    const QualType type(work.pop_back_val()->getBaseElementTypeUnsafe(), 0);
+bool anyReached(QualType whole, llvm::function_ref<bool(Reached, Reaches& next)> visit) {
+  llvm::DenseSet<std::pair<const RecordDecl*, unsigned>> seen;
+  for (Reaches work{{whole, {}}}; !work.empty();) {
+    const auto [part, through] = work.pop_back_val();
+    const QualType type(part->getBaseElementTypeUnsafe(), 0);
     const RecordDecl* record = type->getAsRecordDecl();
-    if ((!record || seen.insert(record).second) && visit(type, work)) return true;
+    if ((!record || seen.insert({record, through.isNull()}).second) && visit({type, through}, work)) return true;
   }
   return false;
+}
+
+bool anyType(QualType whole, llvm::function_ref<bool(QualType, Types& next)> visit) {
+  return anyReached(whole, [&](Reached reached, Reaches& next) {
+    Types parts;
+    const bool isFound = visit(reached.type, parts);
+    for (const QualType part : parts) next.push_back({part, {}});
+    return isFound;
+  });
 }
 
 bool holdsReals(QualType whole) {
@@ -264,23 +274,19 @@ bool refersElsewhere(QualType whole) {
 }
 
 bool hidesPointer(QualType whole, bool toMutable) {
-  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
-  for (llvm::SmallVector<std::pair<QualType, bool>> work{{whole, false}}; !work.empty();) {
-    const auto [part, isHidden] = work.pop_back_val();
-    const QualType type(part->getBaseElementTypeUnsafe(), 0);
+  return anyReached(whole, [&](Reached reached, Reaches& next) {
+    const auto [type, hider] = reached;
     if (type->isObjectPointerType() || type->isReferenceType()) {
-      if (isHidden && !(toMutable && type->getPointeeType().isConstQualified())) return true;
-      work.emplace_back(type->getPointeeType(), false);
+      next.push_back({type->getPointeeType(), {}});
+      return !hider.isNull() && !(toMutable && type->getPointeeType().isConstQualified());
     }
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    if (!record || !record->hasDefinition() || (isNativeClass(type) && isRuntime(record)) ||
-        !seen.insert({record, isHidden}).second)
-      continue;
+    if (!record || !record->hasDefinition() || (isNativeClass(type) && isRuntime(record))) return false;
     const bool isContainer = isOwningContainer(record) || isShardedContainer(type);
     for (const QualType each : isContainer ? typeArguments(record) : memberTypes(record, true))
-      work.emplace_back(each, isHidden || isNativeClass(type));
-  }
-  return false;
+      next.push_back({each, isNativeClass(type) ? type : hider});
+    return false;
+  });
 }
 
 bool isDifferentiable(const ParmVarDecl* parameter) {

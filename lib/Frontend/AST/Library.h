@@ -57,6 +57,13 @@ bool isNativeClass(clang::QualType type);
 using Types = llvm::SmallVector<clang::QualType>;
 // Visits a type, or an array's element, and then those that `visit` adds, until it returns true. A class comes once.
 bool anyType(clang::QualType type, llvm::function_ref<bool(clang::QualType, Types& next)> visit);
+// A type that such a walk has come to, and the one that the visits have singled out on the way there, if any.
+struct Reached {
+  clang::QualType type, through;
+};
+using Reaches = llvm::SmallVector<Reached>;
+// A class comes once with no such type, and once with one.
+bool anyReached(clang::QualType type, llvm::function_ref<bool(Reached, Reaches& next)> visit);
 // Whether a value of this type holds or points to a real, outside native classes and SG_CONST fields.
 bool holdsReals(clang::QualType type);
 // Whether it could lead to a real or a token in any way, as a base class or a void* may.

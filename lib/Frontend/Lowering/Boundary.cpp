@@ -26,42 +26,40 @@ QualType withoutView(QualType type) { return isArrayView(type) ? firstTemplateAr
 
 // A part that is not marked as data and keeps reals in a native container, where they get no derivative; or null.
 QualType findContainerOfReals(QualType whole) {
-  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
-  for (llvm::SmallVector<std::pair<QualType, QualType>> work{{whole, {}}}; !work.empty();) {
-    const auto [part, container] = work.pop_back_val();
-    const QualType type = elementOf(part);
-    if (!container.isNull() && type->isFloatingType()) return container;
+  QualType found;
+  anyReached(whole, [&](Reached reached, Reaches& next) {
+    const auto [type, container] = reached;
+    if (type->isFloatingType()) found = container;
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    if (!record || !record->hasDefinition() || !seen.insert({record, container.isNull()}).second) continue;
+    if (!record || !record->hasDefinition()) return !found.isNull();
     const bool isNative = isNativeClass(type);
     const bool owns = isOwningContainer(record) || isShardedContainer(type) || isStandardClass(type, "span") ||
                       (isStandardClass(type, "shared_ptr") && !firstTemplateArgument(type).isConstQualified());
-    if (isNative && !owns) continue;
+    if (isNative && !owns) return false;
     for (const QualType each : owns ? typeArguments(record) : memberTypes(record, false))
-      work.emplace_back(each, container.isNull() && isNative ? type : container);
-  }
-  return {};
+      next.push_back({each, container.isNull() && isNative ? type : container});
+    return false;
+  });
+  return found;
 }
 
 // Whether a copy may share reals with the original. The reverse sweep would take those for the gradient's own.
 bool mayPointToReals(QualType whole) {
-  llvm::DenseSet<std::pair<const CXXRecordDecl*, unsigned>> seen;
-  for (llvm::SmallVector<std::pair<QualType, bool>> work{{whole, false}}; !work.empty();) {
-    const auto [part, isShared] = work.pop_back_val();
-    const QualType type = elementOf(part);
+  return anyReached(whole, [](Reached reached, Reaches& next) {
+    const auto [type, pointer] = reached;
     if (type->isObjectPointerType() || type->isVoidPointerType() || type->isReferenceType())
-      work.emplace_back(type->getPointeeType(), true);
+      next.push_back({type->getPointeeType(), type});
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-    if (isShared && (type->isFloatingType() || type->isIncompleteType() || (record && record->isDynamicClass())))
+    if (!pointer.isNull() &&
+        (type->isFloatingType() || type->isIncompleteType() || (record && record->isDynamicClass())))
       return true;
-    if (!record || !record->hasDefinition() || !seen.insert({record, isShared}).second) continue;
+    if (!record || !record->hasDefinition() || (isRuntime(record) && !isShardedContainer(type))) return false;
     const bool isHandle = isStandardClass(type, "shared_ptr") || isStandardClass(type, "unique_ptr");
-    if (isRuntime(record) && !isShardedContainer(type)) continue;
     const bool holdsArguments = isHandle || isOwningContainer(record) || isShardedContainer(type) || isEigenValue(type);
     for (const QualType each : holdsArguments ? typeArguments(record) : memberTypes(record, false))
-      work.emplace_back(each, isShared || isHandle);
-  }
-  return false;
+      next.push_back({each, isHandle ? type : pointer});
+    return false;
+  });
 }
 
 bool isOrHoldsView(QualType type) { return isEigenView(type) || holdsViews(type); }
