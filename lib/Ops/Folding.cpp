@@ -52,6 +52,18 @@ bool comparesObjectWithNull(const Comparison& op) {
   return op.left()->type == Scalar::Ptr && op.right()->integer() && isNeverNull(op.left());
 }
 
+// Whether it is a loop's index as an int, or a short formula in one. Such arithmetic cannot overflow.
+bool isFromNarrowedIndex(const Value* value, int depth = 3) {
+  if (value->type != Scalar::I32 || !value->op) return false;
+  if (const Cast* cast = value->definedBy<Cast>()) {
+    const Value* wide = resolved(cast->input());
+    if (const Cast* signedIndex = wide->definedBy<Cast>()) wide = resolved(signedIndex->input());
+    return cast->exact && wide->owner && wide->owner->parent && wide->owner->parent->is<For>();
+  }
+  return depth > 0 && value->op->is<Add, Sub, Mul>() &&
+         llvm::any_of(value->op->operands, [&](Value* x) { return isFromNarrowedIndex(resolved(x), depth - 1); });
+}
+
 } // namespace
 
 Value* Add::fold(Builder& b) const {
@@ -177,6 +189,9 @@ Value* Cast::fold(Builder& b) const {
     if (to.isBool()) return b.integer(to, *value != 0 ? 1 : 0);
     if (std::abs(*value) < 0x1p62) return b.integer(to, static_cast<std::int64_t>(*value));
   }
+  // The C++ compiler cannot know that a narrowed index fits, and would gather and scatter what lies in line.
+  if (const BinaryOp* op = x->definedBy<BinaryOp>(); op && to == Scalar::I64 && isFromNarrowedIndex(x))
+    return b.binaryLike(op, b.cast(op->left(), to.scalar), b.cast(op->right(), to.scalar));
   const Cast* inner = x->definedBy<Cast>();
   if (!inner) return nullptr;
   Value* source = inner->input();

@@ -140,6 +140,26 @@ class ArrayLoops:
             f"for (Real& each : {target}) each *= 0.05;\n{loops}{update}for (Real& each : {target}) each = sin(each);\n"
         )
 
+    def layer(self):
+        """A sum for each pair of rows, whose results may overlap one another, their factors or what else is done."""
+        target = self.pick("A", "A", "out", "out", "u")
+        left, right = self.pick("given", "given", "B", target if target == "A" else "B"), self.pick("given", "B")
+        places = ["j", "(m - 1 - j)", "i", "j * (n - 2) * (n - 2) % m"]
+        if target != "u":
+            places = ["i * m + j"] * 6 + ["j * m + i", "i * part + j", "i + j", "i * m + (m - 1 - j)", *places]
+        place = f"{target}[{self.pick(*places)}]"
+        start = self.pick("0", "0", "a", "v[j]", f"0.5 * {target}[j]")
+        result = self.pick("s", "s", "s", "s", "0.5 * s", "tanh(s)")
+        factors = f"{left}[i * m + k] * {right}[{self.pick('j * m + k', 'k * m + j')}]"
+        terms = f"for ({self.integer} k = 0; k < {self.pick('m', 'm', 'part')}; ++k) s {self.pick(*'+++-')}= {factors};"
+        work = f"for ({self.integer} j = 0; j < m; ++j) {{\nReal s = {start};\n{terms}\n{place} = {result};\n}}\n"
+        if self.random.random() < 0.2:
+            work = f"if (given[i] > 0.137) {{\n{work}}}\n"
+        self.readable, self.written = ["given", target], [self.pick(target, "w")]
+        before, after = (self.pick("", "", self.statement([Index("i")])) for _ in range(2))
+        rows = f"for ({self.integer} i = 0; i < m; ++i) {{\n{before}{work}{after}}}\n"
+        return f"for (Real& each : B) each *= 0.05;\n{rows}for (Real& each : {target}) each = sin(0.1 * each);\n"
+
     def nest(self):
         """Most write few arrays and read others, or no pass would find anything to do."""
         arrays = [*VECTORS, *MATRICES, "R", "out"]
@@ -147,7 +167,7 @@ class ArrayLoops:
         self.readable = ["given", *self.random.sample(arrays, 2)]
         kind = self.pick("elements", "elements", "elements", "in place", "in place", "steps", "product")
         if kind == "product":
-            return self.product()
+            return self.pick(self.product, self.layer)()
         if kind == "in place":
             self.written = [self.pick("A", "B", "R", "u")]
             self.readable = self.written * 3 + ["given"]

@@ -1,5 +1,6 @@
 // Contractions against a plain triple loop. The numbers are small integers, so every order of addition is exact.
 #include "shardgrad/simd/contract.h"
+#include "shardgrad/simd/multiply_matrices.h"
 
 #include <gtest/gtest.h>
 
@@ -259,6 +260,27 @@ TEST(Contract, GuardedZerosCancelInfinities) {
   expect_guard(kernel<vector_j, local_scalar, rows_j, double, one_vector, double, guarded>());
   expect_guard(kernel<local_i, local_j, matrix, double, one_vector, double, guarded>());
   expect_guard(kernel<local_j, local_j, scalar, double, one_vector, double, guarded>());
+}
+
+TEST(Contract, GuardedMatricesCancelInfinitiesInEveryBlock) {
+  constexpr std::ptrdiff_t m = 17, n = 91, depth = 140;
+  std::mt19937 random(1);
+  const auto draw = [&](std::size_t count) {
+    std::vector<float> numbers(count);
+    for (float& x : numbers) x = random() % 700 == 0 ? std::numeric_limits<float>::infinity() : float(random() % 3);
+    return numbers;
+  };
+  const std::vector<float> a = draw(m * depth), b = draw(depth * n);
+  for (const auto& [c_row, c_column] : {std::pair<std::ptrdiff_t, std::ptrdiff_t>{n, 1}, {1, m}}) {
+    std::vector<float> c(m * n, 1), expected = c;
+    for (std::ptrdiff_t i = 0; i < m; ++i)
+      for (std::ptrdiff_t j = 0; j < n; ++j)
+        for (std::ptrdiff_t k = 0; k < depth; ++k)
+          if (const float x = a[i * depth + k], y = b[k * n + j]; x != 0 && y != 0)
+            expected[i * c_row + j * c_column] += x * y;
+    multiply_matrices<float, true>(m, n, depth, {c.data(), c_row, c_column}, {a.data(), depth, 1}, {b.data(), n, 1});
+    EXPECT_EQ(c, expected);
+  }
 }
 
 TEST(Contract, EveryLaneGetsTheSameBits) {

@@ -9,6 +9,8 @@
 namespace sgc {
 namespace {
 
+constexpr std::int64_t cacheLine = 64;
+
 // Only for streams that go up one array, an element at a time.
 std::optional<std::int64_t> elementsAbove(const Stream& low, const Stream& high) {
   const auto bytes = low.bytesTo(high);
@@ -29,9 +31,10 @@ void SegmentTerms::keep(const Value* target, Value* term, Value* start, Value* p
   if (!array) {
     if (arrays.size() < arrayOfTerm.size())
       b.within(&declarations, [&] {
-        Value* memory = b.local((segmentLength + 2 * widestGroup) * term->type.size())->result();
+        const std::int64_t margin = std::max<std::int64_t>(widestGroup, cacheLine / term->type.size());
+        Value* memory = b.local((segmentLength + 2 * margin) * term->type.size())->result();
         memory->name = "terms";
-        arrays.push_back(after(memory, widestGroup, term->type));
+        arrays.push_back(after(memory, margin, term->type));
       });
     array = arrays[arrayOfTerm.size() - 1];
     b.store(Stream{array, 1, term->type}.at(b, start, position), term);

@@ -1,5 +1,6 @@
 // Raises sums of products of two loads, over one or two counted loops, to `contract` ops.
 #include "Analysis/Aliasing.h"
+#include "Analysis/Footprint.h"
 #include "Transforms/Loops/LoopNest.h"
 #include "Transforms/Passes.h"
 
@@ -10,6 +11,18 @@ namespace {
 
 // Below this, a loop of known length is better left to unroll.
 constexpr std::int64_t shortestProduct = 8;
+
+// The padding of a tile must be kept from what a body writes outside itself, and a product has no mask.
+bool isOutsideItsBody(const ScalarWrite* write) {
+  const Stage* stage = enclosingStage(write->parent);
+  return stage && !isInside(rootOf(write->address()), stage);
+}
+
+unsigned countUses(Block* block, const Value* value) {
+  unsigned uses = 0;
+  forEachUse(block, [&](Value*& use, Block*) { uses += use == value ? 1 : 0; });
+  return uses;
+}
 
 class Raiser {
 public:
@@ -81,9 +94,7 @@ private:
     if (!update || update->parent != inner->body() || !outer->results.empty() || !inner->results.empty() ||
         isInside(inner->count(), outer))
       return false;
-    // The padding of a tile must be kept from what a body adds to outside itself, and a product has no mask.
-    if (const Stage* stage = enclosingStage(update->parent); stage && !isInside(rootOf(update->address()), stage))
-      return false;
+    if (isOutsideItsBody(update)) return false;
     const auto factors = factorsOf(update->value(), outer, inner);
     const auto target = Nest(b, outer, inner).address(update->address(), update->type().size());
     if (factors && target) emit(outer, inner, *target, *factors, update->value());
@@ -120,15 +131,52 @@ private:
   static const Value* termOf(const For* loop, unsigned k) {
     const BinaryOp* sum = loop->next(k)->definedBy<BinaryOp>();
     if (!loop->carried(k)->type.isReal() || !sum || !sum->is<Add, Sub>()) return nullptr;
-    unsigned uses = 0;
-    forEachUse(loop->body(),
-               [&](Value*& use, Block*) { uses += use == loop->carried(k) || use == loop->next(k) ? 1 : 0; });
-    if (uses != 2) return nullptr;
+    if (countUses(loop->body(), loop->carried(k)) + countUses(loop->body(), loop->next(k)) != 2) return nullptr;
     if (sum->left() == loop->carried(k)) return sum->right();
     return sum->is<Add>() && sum->right() == loop->carried(k) ? sum->left() : nullptr;
   }
 
-  // sum += a[...] * b[...] over j. With an outer loop, all of its sums are made in front of it.
+  // Where the outer loop puts each of those sums, if it does nothing else with them or with that memory.
+  std::optional<Affine> destinationOf(const For* outer, const For* inner, unsigned k) {
+    const auto isStore = [](const Op* op) { return op->is<Store>(); };
+    const auto found = llvm::find_if(outer->body()->ops, isStore);
+    const Store* store = found == outer->body()->ops.end() ? nullptr : (*found)->as<Store>();
+    if (!store || store->value() != inner->results[k] || countUses(outer->body(), store->value()) != 1 ||
+        !inner->next(k)->definedBy<Add>() || !store->isPlain() || store->locked || store->mask() ||
+        isOutsideItsBody(store))
+      return std::nullopt;
+    const auto isInTheWay = [&](const Op* op) {
+      if (const Load* load = op->as<Load>()) return aliasing.mayClobber(store, load);
+      return !op->isPure() && op != store && op != inner;
+    };
+    const Footprint places(store, store->effects().accesses[0]);
+    if (anyOp(outer->body(), isInTheWay) || mayMeetInLaterIteration(places, places, outer)) return std::nullopt;
+    return Nest(b, outer, inner).address(store->address(), store->type().size());
+  }
+
+  void sumInPlace(const For* outer, const For* inner, unsigned k, const Affine& destination, const Factors& factors) {
+    inner->results[k]->replacement = inner->initial(k);
+    afterLoop[outer].emplace_back(
+        [=, this, product = termOf(inner, k)] { emit(outer, inner, destination, factors, product); });
+  }
+
+  void sumInFront(const For* outer, const For* inner, unsigned k, const Factors& factors) {
+    const Type type = inner->carried(k)->type;
+    Value* count = outer ? outer->count() : b.size(1);
+    Value* sums = b.allocate(Region::block, count, type.size())->result();
+    sums->name = "products";
+    b.forEach(count, [&](Value* i) { b.store(b.index(sums, i, type.size()), b.zero(type)); });
+    emit(outer, inner, {sums, {b.integer(Scalar::I64, outer ? 1 : 0), b.zero(Scalar::I64)}}, factors, termOf(inner, k));
+
+    afterLoop[inner].emplace_back([=, this, sum = inner->next(k)->definedBy<BinaryOp>(), initial = inner->initial(k),
+                                   result = inner->results[k]] {
+      Value* place = outer ? b.index(sums, outer->index(), type.size()) : sums;
+      result->replacement = b.binaryLike(sum, resolved(initial), b.load(place, type));
+      result->replacement->nameIfUnnamed(result->name);
+    });
+  }
+
+  // sum += a[...] * b[...] over j. With an outer loop, all of its sums are made at once.
   void raiseSums(const For* outer, For* inner) {
     for (unsigned k = 0; k < inner->results.size(); ++k) {
       const Value* product = termOf(inner, k);
@@ -142,20 +190,10 @@ private:
         return isAllocation(rootOf(factor.base)) && isInside(rootOf(factor.base), stage);
       };
       if (!outer && stage && llvm::all_of(*factors, isOwn)) continue;
-      const Type type = product->type;
-      Value* count = outer ? outer->count() : b.size(1);
-      Value* sums = b.allocate(Region::block, count, type.size())->result();
-      sums->name = "products";
-      b.forEach(count, [&](Value* i) { b.store(b.index(sums, i, type.size()), b.zero(type)); });
-      emit(outer, inner, {sums, {b.integer(Scalar::I64, outer ? 1 : 0), b.zero(Scalar::I64)}}, *factors, product);
-
-      afterLoop[inner].emplace_back([=, this, sum = inner->next(k)->definedBy<BinaryOp>(), initial = inner->initial(k),
-                                     result = inner->results[k]] {
-        Value* place = outer ? b.index(sums, outer->index(), type.size()) : sums;
-        result->replacement = b.binaryLike(sum, resolved(initial), b.load(place, type));
-        result->replacement->nameIfUnnamed(result->name);
-      });
-      inner->carried(k)->replacement = b.zero(type);
+      if (const auto destination = outer ? destinationOf(outer, inner, k) : std::nullopt)
+        sumInPlace(outer, inner, k, *destination, *factors);
+      else sumInFront(outer, inner, k, *factors);
+      inner->carried(k)->replacement = b.zero(product->type);
       inner->removeCarried(k--);
     }
   }

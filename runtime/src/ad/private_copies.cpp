@@ -1,4 +1,5 @@
 #include "ad/deferred.h"
+#include "support/wide_vectors.h"
 
 #include <shardgrad/ad/private_copies.h>
 
@@ -52,7 +53,7 @@ void PrivateCopies::lay_out_as_shadows_lie() {
     copy->memory = copy->reduced->of_floats ? as<std::byte>(&floats_[position]) : as<std::byte>(&doubles_[position]);
 }
 
-void PrivateCopies::flush() {
+SG_IN_WIDE_VECTORS void PrivateCopies::flush() {
   for (const Copy& copy : copies_) {
     if (!copy.memory || copy.memory == as<std::byte>(copy.totals)) continue;
     const auto move_from = [&]<class Real>(Real* reals) {

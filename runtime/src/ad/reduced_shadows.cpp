@@ -1,3 +1,5 @@
+#include "support/wide_vectors.h"
+
 #include <shardgrad/ad/memory.h>
 #include <shardgrad/ad/reduced_shadows.h>
 
@@ -9,8 +11,25 @@ namespace {
 
 // A zero total leaves its slot alone, which may hold a pointer or half of another kind of real.
 template <class Real> void add_nonzero(Real* shadow, const double* totals, std::size_t count, double scale) {
-  for (std::size_t i = 0; i < count; ++i)
-    if (totals[i] != 0) shadow[i] += static_cast<Real>(scale * totals[i]);
+  constexpr std::size_t block = 32;
+  const auto add = [&](std::size_t i) { shadow[i] += static_cast<Real>(scale * totals[i]); };
+  const auto add_some = [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i)
+      if (totals[i] != 0) add(i);
+  };
+  std::size_t first = 0;
+  for (; first + block <= count; first += block) {
+    std::size_t zeros = 0;
+#pragma omp simd reduction(+ : zeros)
+    for (std::size_t i = 0; i < block; ++i) zeros += totals[first + i] == 0 ? 1 : 0;
+    if (zeros == 0) {
+#pragma omp simd
+      for (std::size_t i = 0; i < block; ++i) add(first + i);
+    } else if (zeros < block) {
+      add_some(first, first + block);
+    }
+  }
+  add_some(first, count);
 }
 
 std::vector<ReducedShadow> at_sites(std::span<const ReducedShadow> all, std::span<const int> sites) {
@@ -86,7 +105,7 @@ std::size_t total_count(std::span<const ReducedShadow> shadows) {
   return count;
 }
 
-void add_totals(std::span<const ReducedShadow> shadows, const double* totals, double scale) {
+SG_IN_WIDE_VECTORS void add_totals(std::span<const ReducedShadow> shadows, const double* totals, double scale) {
   for (const ReducedShadow& each : scale == 0 ? std::span<const ReducedShadow>() : shadows) {
     if (each.of_floats) add_nonzero(as<float>(each.shadow), totals, each.count, scale);
     else add_nonzero(as<double>(each.shadow), totals, each.count, scale);

@@ -2,18 +2,13 @@
 
 #include "support/scramble.h"
 
+#include "support/wide_vectors.h"
+
 #include <shardgrad/exec/stage.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-
-// The library is built for any processor. These loops are a quarter of a solve, and their bits are the same either way.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define SG_IN_WIDE_VECTORS [[gnu::flatten, gnu::target_clones("avx2", "default")]]
-#else
-#define SG_IN_WIDE_VECTORS
-#endif
 
 namespace shardgrad::detail {
 namespace {

@@ -19,4 +19,18 @@ template <class Real, class Function>
   }
 }
 
+/// Adds in several interleaved sums, which need not wait for each other.
+template <class Real> Real sum_of_terms(const void* array, std::size_t count) {
+  using Part = simd::Native<Real>;
+  constexpr std::size_t lanes = native_lanes<Real>, chains = 4;
+  const Real* next = static_cast<const Real*>(array);
+  Part sums[chains]{};
+  for (std::size_t left = count / (chains * lanes); left > 0; --left, next += chains * lanes)
+    simd::unroll<chains>([&](int k) SG_SIMD_LAMBDA { sums[k] += simd::load<Part>(next + k * native_lanes<Real>); });
+  for (std::size_t left = count / lanes % chains; left > 0; --left, next += lanes) sums[0] += simd::load<Part>(next);
+  Real rest = 0;
+  for (std::size_t k = 0; k < count % lanes; ++k) rest += next[k];
+  return rest + simd::sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

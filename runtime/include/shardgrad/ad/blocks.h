@@ -34,21 +34,4 @@ SG_ALWAYS_INLINE inline void fetch_below(const void* place, std::size_t bytes) {
   prefetch(place, -static_cast<std::ptrdiff_t>(bytes));
 }
 
-/// Adds in several interleaved sums, which need not wait for each other.
-template <class Real> Real sum_of_terms(const void* terms, std::size_t count) {
-  constexpr std::size_t width = 64 / sizeof(Real), chains = 4;
-  const Real* next = as<Real>(terms);
-  Real sums[chains * width]{}, rest = 0;
-  for (std::size_t left = count / (chains * width); left > 0; --left, next += chains * width)
-    for (std::size_t k = 0; k < chains * width; ++k) sums[k] += next[k];
-  for (std::size_t left = count / width % chains; left > 0; --left, next += width)
-    for (std::size_t k = 0; k < width; ++k) sums[k] += next[k];
-  for (std::size_t k = 0; k < count % width; ++k) rest += next[k];
-  for (std::size_t k = 0; k < width; ++k)
-    sums[k] = (sums[k] + sums[k + width]) + (sums[k + 2 * width] + sums[k + 3 * width]);
-  for (std::size_t k = 0; k < width / 2; ++k) sums[k] += sums[k + width / 2];
-  for (std::size_t k = 0; k < width / 2; ++k) rest += sums[k];
-  return rest;
-}
-
 } // namespace shardgrad::detail

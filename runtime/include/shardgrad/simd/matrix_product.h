@@ -20,6 +20,10 @@ template <class C, class T> struct Product {
   std::ptrdiff_t b_row;
 };
 
+template <class V, class C, class T>
+[[gnu::noinline, gnu::cold]] void multiply_guarding_both(Product<C, T> p, std::ptrdiff_t row, int height,
+                                                         std::ptrdiff_t column, int vectors);
+
 // One block of c, Height rows by Vectors vectors, held in registers.
 template <Guard G, class V, int Height, int Vectors, class C, class T>
 SG_SIMD_INLINE void multiply_block(const Product<C, T>& p, std::ptrdiff_t row, std::ptrdiff_t column) {
@@ -37,9 +41,21 @@ SG_SIMD_INLINE void multiply_block(const Product<C, T>& p, std::ptrdiff_t row, s
       });
     });
   }
+  if constexpr (G == Guard::where_nan) {
+    V totals[Vectors] = {};
+    unroll<Height * Vectors>([&](int s) SG_SIMD_LAMBDA { totals[s % Vectors] += sums[s]; });
+    unroll<Vectors - 1>([&](int v) SG_SIMD_LAMBDA { totals[0] += totals[v + 1]; });
+    if (__builtin_isnan(sum_of(totals[0]))) return multiply_guarding_both<V>(p, row, Height, column, Vectors);
+  }
   C* c = p.c + (row * p.c_row) + column;
   unroll<Height * Vectors>(
       [&](int s) SG_SIMD_LAMBDA { add_to(c + (s / Vectors * p.c_row) + (s % Vectors * width<V>), sums[s]); });
+}
+
+template <class V, class C, class T>
+void multiply_guarding_both(Product<C, T> p, std::ptrdiff_t row, int height, std::ptrdiff_t column, int vectors) {
+  for (int r = 0; r < height; ++r)
+    for (int v = 0; v < vectors; ++v) multiply_block<Guard::both, V, 1, 1>(p, row + r, column + (v * width<V>));
 }
 
 template <Guard G, class V, int Height, class C, class T>

@@ -10,7 +10,7 @@ template <class T> using PlainMatrix = Strided<T*, std::ptrdiff_t, std::ptrdiff_
 namespace simd {
 
 // c has contiguous rows.
-template <class T>
+template <Guard G, class T>
 void multiply_by_panels(std::ptrdiff_t m, std::ptrdiff_t n, std::ptrdiff_t depth, const PlainMatrix<T>& c,
                         const PlainMatrix<const T>& a, const PlainMatrix<const T>& b) {
   constexpr int side = native_lanes<T>, panel_width = 4 * side;
@@ -32,15 +32,10 @@ void multiply_by_panels(std::ptrdiff_t m, std::ptrdiff_t n, std::ptrdiff_t depth
         interleave_rows(rows, panel, starts, b.si);
       }
       const Product<T, T> p{rows, c.pointer + j, c.si, a.pointer + (k * a.sj), a.si, a.sj, numbers(panel), panel_width};
-      multiply<Guard::none, side>(p, m, whole);
-      if (whole < columns) multiply_edge<Guard::none>(p, m, whole, columns - whole);
+      multiply<G, side>(p, m, whole);
+      if (whole < columns) multiply_edge<G>(p, m, whole, columns - whole);
     }
   }
-}
-
-template <class T> bool is_finite_matrix(std::ptrdiff_t m, std::ptrdiff_t n, const PlainMatrix<const T>& x) {
-  if ((x.si == 1 && x.sj == m) || (x.sj == 1 && x.si == n)) return is_finite(m * n, Line{x.pointer, std::ptrdiff_t{1}});
-  return x.si == 1 ? is_finite(n, m, transposed(x)) : is_finite(m, n, x);
 }
 
 } // namespace simd
@@ -52,15 +47,9 @@ template <class T, bool Guarded = false>
                                          PlainMatrix<const T> a, PlainMatrix<const T> b) {
   const auto m = static_cast<std::ptrdiff_t>(rows), n = static_cast<std::ptrdiff_t>(columns);
   const auto depth = static_cast<std::ptrdiff_t>(terms);
-  if (Guarded && !(simd::is_finite_matrix(m, depth, a) && simd::is_finite_matrix(depth, n, b))) {
-    for (std::ptrdiff_t i = 0; i < m; ++i)
-      simd::contract_guarding_both(n, depth, Strided{c.pointer + (i * c.si), c.sj, Zero{}},
-                                   Strided{a.pointer + (i * a.si), Zero{}, a.sj}, simd::transposed(b));
-  } else if (c.sj == 1) {
-    simd::multiply_by_panels(m, n, depth, c, a, b);
-  } else {
-    simd::multiply_by_panels(n, m, depth, simd::transposed(c), simd::transposed(b), simd::transposed(a));
-  }
+  constexpr simd::Guard guard = Guarded ? simd::Guard::where_nan : simd::Guard::none;
+  if (c.sj == 1) simd::multiply_by_panels<guard>(m, n, depth, c, a, b);
+  else simd::multiply_by_panels<guard>(n, m, depth, simd::transposed(c), simd::transposed(b), simd::transposed(a));
 }
 
 } // namespace shardgrad::detail::inline SG_SIMD_TARGET

@@ -80,7 +80,8 @@ template <class T, int N> SG_SIMD_INLINE const T* numbers(const Lanes<T, N>* arr
 
 // Which factor of a product, if any, cancels the other when it is zero. Guarded and unguarded products run through
 // the same kernels in the same order, so redoing a tile with the guard leaves its finite lanes as they were.
-enum class Guard { none, first, second, both };
+// `where_nan` is for blocks of matrices: one that comes out NaN with no guard is made again with both.
+enum class Guard { none, first, second, both, where_nan };
 
 constexpr Guard swapped(Guard guard) {
   if (guard == Guard::none || guard == Guard::both) return guard;
