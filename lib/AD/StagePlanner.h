@@ -16,7 +16,7 @@ public:
   // Call before shadows are added.
   StagePlanner(Module& module, const PointsTo& pointsTo, const Activity& activity, Reloading& reloading, bool mayFuse);
 
-  const StagePlan& planFor(const Stage* stage) const { return plans.find(stage)->second; }
+  const StagePlan& planFor(const Stage* stage) const { return plans.at(stage); }
   // Whether a body may add to what the pointer's shadow leads to, so that each thread needs its own copy.
   bool isReduced(const Value* pointer) const;
   // Whether a block's reader adds straight to the shadow all the same.

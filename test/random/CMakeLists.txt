@@ -24,6 +24,11 @@ add_test(NAME random.arrays COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOU
          --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/arrays"
          --compiler "'${SHARDGRAD_LLVM_PREFIX}/bin/clang++' '-I${PROJECT_SOURCE_DIR}/runtime/include'"
          --libraries "'${libraries}'" --count 15 --arrays --options=--eager)
+# Its Hessian-vector product adds to zeroed memory in a stage that runs again.
+add_test(NAME random.recomputed COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check.py"
+         --tool $<TARGET_FILE:shardgrad> --folder "${CMAKE_CURRENT_BINARY_DIR}/recomputed"
+         --compiler "'${SHARDGRAD_LLVM_PREFIX}/bin/clang++' '-I${PROJECT_SOURCE_DIR}/runtime/include'"
+         --libraries "'${libraries}'" --seed 7202 --count 1 --arrays --second-order)
 set_tests_properties(random random.arrays PROPERTIES TIMEOUT 900)
 
 # Clang compiles with the sanitizers in a fraction of GCC's time.

@@ -46,7 +46,7 @@ ZeroedMemory::ZeroedMemory(const PointsTo& pointsTo, const Activity& activity) {
 
 void ZeroedMemory::clearCotangents(Adjoints& d, const Allocate* memory) const {
   const Stage* stage = enclosingStage(memory->parent);
-  if (!runs.contains(memory) || (stage && d.planFor(*stage).kind != StagePlan::Save)) return;
+  if (!runs.contains(memory) || (stage && !stage->saves)) return;
   Builder& b = d.b;
   Value* shadow = d.shadowOf(memory->result());
   for (const Run& run : runs.lookup(memory)) {
