@@ -122,6 +122,21 @@ SG_DIFFERENTIABLE inline double within_tasks(const Vector& x, int steps, int bud
   return weighted(rates) * ends[1];
 }
 
+/// Its loops change their bodies' results, which no checkpoint can hold.
+SG_DIFFERENTIABLE inline double in_results(const Vector& x, int steps, int budget) {
+  const auto pairs = sg::map(sg::shard(x), [&](double rate) {
+    std::array<double, 2> u{};
+    SG_CHECKPOINT(budget)
+    for (int step = 0; step < steps; ++step) u[0] = std::sin(u[1] + rate), u[1] = std::sin(u[0] + rate);
+    return u;
+  });
+  const auto rows = sg::map_rows(pairs, 2, [&](std::span<double> out, const std::array<double, 2>& u) {
+    SG_CHECKPOINT(budget)
+    for (int step = 0; step < steps; ++step) out[step % 2] = std::sin(out[0] + out[1] + u[step % 2]);
+  });
+  return sg::map_reduce(rows, [](std::span<const double> row) { return row[0] * (1 + row[1]); });
+}
+
 /// A wave on a line, whose two levels may be one array. Its adjoint is split so that it vectorises.
 SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double stencil(const Vector& x, int steps, int budget, bool in_place) {
   const std::size_t n = x.size();

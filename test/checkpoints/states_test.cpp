@@ -127,6 +127,8 @@ TEST(Effects, TakeBoundedMemoryBesideTheirResults) {
 
 TEST(WithinTasks, RecordsWhatTheyCapture) { expect_right_on_any_budget(within_tasks, within_tasks_vjp); }
 
+TEST(InResults, SavesEveryStep) { expect_right_on_any_budget(in_results, in_results_vjp); }
+
 TEST(Stencil, IsRightWhetherOrNotItsArraysOverlap) {
   for (const std::size_t size : {9, 40, 270})
     for (const bool in_place : {false, true}) {

@@ -190,6 +190,25 @@ private:
   unsigned streams = 0; // the runtime keeps stream 0 for itself
 };
 
+// A container's elements are in no state, and may be gone by the reverse sweep.
+void unmarkLoopsThatFillResults(const PointsTo& pointsTo, Diagnostics& diagnostics) {
+  for (const auto& [loop, marker] : markedLoops(pointsTo.functions())) {
+    const BodyContents contents(loop);
+    const auto isResult = [&](Place place) { return place.object->isAdopted() && !contents.makes(place.object); };
+    const Op* write = nullptr;
+    contents.forEachOp([&](const Op* op) {
+      for (const Value* pointer : op->writtenPointers())
+        if (!write && llvm::any_of(pointsTo.of(pointer), isResult)) write = op;
+    });
+    if (!write) continue;
+    diagnostics
+        .warning(marker->location, "every step of this loop is saved, because it changes the result of a body; to "
+                                   "checkpoint it, change a local and give a copy, as in `return State(state);`")
+        .notes.push_back({write->location, "the result is changed here"});
+    std::erase(marker->parent->ops, marker);
+  }
+}
+
 } // namespace
 
 std::vector<std::pair<const Op*, Checkpoint*>> markedLoops(llvm::ArrayRef<Function*> functions) {
@@ -210,6 +229,7 @@ bool runsOnlyOnce(const Op* op) {
 void recordEffects(Module& module, Function* entry, ReverseOptions options, Diagnostics& diagnostics) {
   if (markedLoops(reachableFrom(entry)).empty()) return;
   const PointsTo pointsTo(entry);
+  unmarkLoopsThatFillResults(pointsTo, diagnostics);
   const Activity activity(pointsTo);
   // What stops a loop even while the caller's data is there is an error.
   for (bool mayReadData = true;; mayReadData = false) {
