@@ -398,4 +398,13 @@ void PointsTo::forEachReachable(llvm::ArrayRef<Extent> extents,
   }
 }
 
+bool PointsTo::hasInnerRecords(const Object& object) const {
+  bool found = object.isFlat;
+  forEach<Index>([&](const Index* op) {
+    found |= op->stride > Type(Scalar::F64).size() && op->stride < object.allocation()->size &&
+             llvm::any_of(of(op->base()), [&](Place place) { return place.object == &object; });
+  });
+  return found;
+}
+
 } // namespace sgc

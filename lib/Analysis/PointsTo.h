@@ -107,6 +107,8 @@ public:
   bool isConfined(const Value* pointer) const;
   // True also for a pointer that the analysis never saw.
   bool mayShareObject(const Value* first, const Value* second) const;
+  // Whether an allocated object has an array of structs within it, whose later elements have no cells of their own.
+  bool hasInnerRecords(const Object& object) const;
   // Of bodies. Several, once a loop is unrolled.
   llvm::SmallVector<const Pop*, 1> popsOf(const Push* push) const { return pops.lookup(push->pair); }
   static const Cell* cellAt(Place place);

@@ -90,6 +90,13 @@ inline Dual restarted(const Duals& x, std::size_t n) {
   return 2.0 * x[0] * score(sums);
 }
 
+inline Dual one_of_three(const Duals& x, std::size_t n) {
+  Duals sums(7);
+  for (std::size_t e = 0; e < n; ++e)
+    sums[pick(e, 7)] = sums[pick(e, 7)] + x[2] + (e % 3 == 1 ? x[0] * model::initial(x, e) : x[0]);
+  return score(sums);
+}
+
 inline Dual particles(const Duals& x, std::size_t n, int k) {
   const Duals places = initial(x, n);
   const auto place = [&](std::size_t e) { return places[before(pick(e, n), k, n)]; };

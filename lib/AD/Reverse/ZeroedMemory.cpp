@@ -3,19 +3,6 @@
 #include <llvm/ADT/STLExtras.h>
 
 namespace sgc {
-namespace {
-
-// Whether it has an array of structs within it, whose later elements have no cells of their own.
-bool hasInnerRecords(const Object& object, const PointsTo& pointsTo) {
-  bool found = object.isFlat;
-  pointsTo.forEach<Index>([&](const Index* op) {
-    found |= op->stride > Type(Scalar::F64).size() && op->stride < object.allocation()->size &&
-             llvm::any_of(pointsTo.of(op->base()), [&](Place place) { return place.object == &object; });
-  });
-  return found;
-}
-
-} // namespace
 
 ZeroedMemory::ZeroedMemory(const PointsTo& pointsTo, const Activity& activity) {
   const auto isAddedTo = [&](const Cell& cell) {
@@ -33,7 +20,7 @@ ZeroedMemory::ZeroedMemory(const PointsTo& pointsTo, const Activity& activity) {
       continue;
     }
     // The shadow's pointers must stay.
-    const bool isCertain = !hasInnerRecords(object, pointsTo);
+    const bool isCertain = !pointsTo.hasInnerRecords(object);
     for (const auto& [offset, cell] : object.cells) {
       if (!isAddedTo(cell)) continue;
       const auto next = object.cells.upper_bound(offset);

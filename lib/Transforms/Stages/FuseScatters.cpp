@@ -23,6 +23,7 @@ struct Fusion {
   NativeCall* allocation = nullptr; // takes the storage, the layout and the width
   Stage* stage = nullptr;
   std::vector<Index*> addresses = {};
+  llvm::SmallVector<std::int64_t> parts = {}; // where each field or array of a value starts, and where the last ends
 
   Value* width() const { return allocation->operands[2]; }
   Value* element() const { return stage->body()->arguments[0]; }
@@ -49,6 +50,9 @@ bool findValues(const PointsTo& pointsTo, Fusion& found) {
         call && call->known.constructs && call->operands.size() == 3 && call->operands[0] == found.values->storage())
       found.allocation = call;
   const Object* object = data->targets[0].object;
+  llvm::append_range(found.parts, llvm::make_first_range(object->cells));
+  found.parts.push_back(found.values->size);
+  if (object->cells.size() > 1 && pointsTo.hasInnerRecords(*object)) return false;
   return found.allocation && holdsOnlyDoubles(object) && onlyRealignOf(pointsTo, object) == found.realign;
 }
 
@@ -114,8 +118,12 @@ void addRowToSums(Builder& b, const Fusion& fusion, const DistinctPlan& plan, Va
   b.within(body, [&] {
     Value* own = b.index(sums, b.mul(plan.placeOf(b, fusion.element(), 0), fusion.width()), size);
     b.forEach(fusion.width(), [&](Value* j) {
-      for (std::int64_t offset = 0; offset < size; offset += real.size())
-        b.accumulate(b.field(b.index(own, j, size), offset), b.load(b.field(b.index(row, j, size), offset), real));
+      // The analyses tell the entries of an array from the fields of a struct by how they are reached.
+      for (const auto [start, end] : llvm::zip(fusion.parts, llvm::drop_begin(fusion.parts)))
+        b.forEach(b.size((end - start) / real.size()), [&, offset = start](Value* k) {
+          const auto entry = [&](Value* x) { return b.index(b.field(b.index(x, j, size), offset), k, real.size()); };
+          b.accumulate(entry(own), b.load(entry(row), real));
+        });
     });
   });
   fusion.stage->addsToSums = true;
