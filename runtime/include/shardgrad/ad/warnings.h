@@ -16,8 +16,20 @@
                       _Pragma("GCC diagnostic ignored \"-Waggressive-loop-optimizations\"")                            \
                           _Pragma("GCC diagnostic ignored \"-Wunused-but-set-variable\"")
 #endif
+
+// Where g++ 12 splits a loop that reads two arrays and clears them, it may clear one before it has read it.
+#if defined(__clang__) || defined(__CUDACC__)
+#define SG_KEEP_LOOPS_WHOLE
+#define SG_RESTORE_OPTIONS
+#else
+#define SG_KEEP_LOOPS_WHOLE                                                                                            \
+  _Pragma("GCC push_options") _Pragma("GCC optimize(\"no-tree-loop-distribution\")")                                   \
+      _Pragma("GCC optimize(\"no-tree-loop-distribute-patterns\")")
+#define SG_RESTORE_OPTIONS _Pragma("GCC pop_options")
+#endif
+
 #define SG_BEGIN_GENERATED                                                                                             \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wformat-security\"")                               \
       _Pragma("GCC diagnostic ignored \"-Wunused-result\"") _Pragma("GCC diagnostic ignored \"-Wshadow\"")             \
-          SG_QUIET_GENERATED
-#define SG_END_GENERATED _Pragma("GCC diagnostic pop")
+          SG_QUIET_GENERATED SG_KEEP_LOOPS_WHOLE
+#define SG_END_GENERATED SG_RESTORE_OPTIONS _Pragma("GCC diagnostic pop")

@@ -117,7 +117,11 @@ template <class V> SG_SIMD_INLINE std::uint64_t mask_bits(V mask) {
   } else if constexpr (sizeof(V) == 64) {
     constexpr int less = 1;
     using Words = Vector<long long, width<V>>;
-    return __builtin_ia32_cmpq512_mask(bits_as<Words>(mask), Words{}, less, 0xff);
+    unsigned char bits = __builtin_ia32_cmpq512_mask(bits_as<Words>(mask), Words{}, less, 0xff);
+#ifndef __clang__
+    asm("" : "+k"(bits)); // g++ 12 would spill one byte of the widened mask, and read back eight
+#endif
+    return bits;
 #endif
   } else {
     return mask_bits(low_half(mask)) | (mask_bits(high_half(mask)) << (width<V> / 2));
