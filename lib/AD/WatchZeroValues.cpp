@@ -50,13 +50,29 @@ private:
 // Whether `x` would be zero but for the lifting. It follows the operations that keep a zero, to this depth.
 Value* isLifted(Builder& b, const FromValues& flow, Value* x, unsigned depth = 4) {
   if (!flow.of(x)) return b.boolean(false);
+  const double lifted = Factors::liftedZero(x->type);
   const Math* math = x->definedBy<Math>();
-  const bool keepsZero = x->definedBy<Mul>() || x->definedBy<Neg>() || x->definedBy<Cast>() ||
-                         (math && math->isAnyOf({MathFunction::fabs, MathFunction::sqrt}));
-  if (!keepsZero || depth == 0) return b.eq(x, b.real(x->type, Factors::liftedZero(x->type)));
+  const bool isSum = x->op && x->op->is<Add, Sub>();
+  const bool keepsZero =
+      (x->op && x->op->is<Mul, Neg, Cast>()) || (math && math->isAnyOf({MathFunction::fabs, MathFunction::sqrt}));
+  if (!(isSum || keepsZero) || depth == 0)
+    return b.either(b.eq(x, b.real(x->type, lifted)), b.eq(x, b.real(x->type, lifted * lifted)));
   Value* any = b.boolean(false);
   for (Value* each : x->op->operands) any = b.either(any, isLifted(b, flow, each, depth - 1));
-  return any;
+  return isSum ? b.both(any, b.le(b.math(MathFunction::fabs, x), b.real(x->type, 1024 * lifted))) : any;
+}
+
+// Whether the op's result would be far from what it gives for zero. Elsewhere the lifting must last.
+Value* magnifies(Builder& b, const Op* op, unsigned operand) {
+  using enum MathFunction;
+  const Math* math = op->as<Math>();
+  if (math && math->function == pow)
+    return operand == 0 ? b.lt(op->operands[1], b.real(op->operands[1]->type, 0.5)) : b.boolean(false);
+  if (math)
+    return b.boolean(math->shape() == MathShape::Step || math->function == atan2 ||
+                     (math->shape() == MathShape::Pole && !math->isAnyOf({log1p, atanh})));
+  return b.boolean(op->is<Comparison>() || (op->is<Cast>() && !op->result()->type.isReal()) ||
+                   (op->is<Div>() && operand == 1));
 }
 
 } // namespace
@@ -72,8 +88,12 @@ bool watchZeroValues(Module& module, Function* entry) {
   Builder b(module, nullptr);
   const auto visit = [&](Op* op) {
     b.location = op->location;
-    if (op->is<Comparison>() && op->operands[0]->type.isReal())
-      for (Value*& x : op->operands) x = b.select(isLifted(b, flow, x), b.zero(x->type), x);
+    for (const auto [k, x] : llvm::enumerate(op->operands)) {
+      Value* matters = x->type.isReal() && flow.of(x) ? magnifies(b, op, k) : b.boolean(false);
+      if (matters->integer() == 0) continue;
+      Value* zero = op->result()->type.isReal() ? b.sub(x, b.compute<StopGradient>(x, x->type)) : b.zero(x->type);
+      x = b.select(b.both(matters, isLifted(b, flow, x)), zero, x);
+    }
     b.block->append(op);
   };
   for (const Function* function : pointsTo.functions()) b.rewriteAll(function->body, visit);

@@ -259,7 +259,8 @@ void AlignVectors::linearize(LinearMap& map) const {
                dv = map.ofOutput(matrix(2)).matrix;
   callWithSpectrum(map.b, RuntimeFunction::expose_rounding, map.valueOf(matrix(outputCount())),
                    {change.pointer, map.ofOutput(matrix(0)).matrix.pointer, turns.pointer, v.rows, v.pointer, v.rowStep,
-                    v.columnStep, dv.pointer, dv.rowStep, dv.columnStep});
+                    v.columnStep, dv.pointer, dv.rowStep, dv.columnStep,
+                    outputCount() == 4 ? map.valueOf(matrix(3)).rows : map.b.size(0)});
 }
 
 void AlignVectors::reverse(Adjoints& d) {

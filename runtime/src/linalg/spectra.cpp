@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 #include <optional>
@@ -19,6 +20,8 @@ namespace {
 using Position = std::ptrdiff_t;
 
 template <class T> T* reals_at(const void* place) { return static_cast<T*>(const_cast<void*>(place)); }
+
+enum class Factored : std::uint8_t { symmetric, square, oblong };
 
 /// Consecutive values that count as equal.
 struct Cluster {
@@ -206,12 +209,23 @@ double rounded_terms(const Spectrum<T>& values, Matrix<T> gradient, Matrix<T> tu
   return is_doubtful ? std::abs(slope) * unit : 0;
 }
 
-/// The cotangents that come of a lifted zero are so small that generated code takes them for zeros, which cancel the
-/// NaN that stands for the missing gap.
-template <class T> void spoil_equal_pairs(const Spectrum<T>& values, Matrix<T> gradient, Matrix<T> turns) {
+/// Puts NaN where a second order would come out finite and wrong. The cotangents that come of a lifted zero are so
+/// small that generated code takes them for zeros, which cancel the NaN that stands for the missing gap.
+template <class T>
+void spoil_unclear_pairs(const Spectrum<T>& values, Matrix<T> gradient, Matrix<T> turns, Factored factored) {
   const double least = std::pow(static_cast<double>(lifted_zero<T>), 1.5);
+  const std::vector<double> lengths = lengths_of(turns), slopes = lengths_of(gradient);
+  const double size = std::ranges::max(slopes), reach = values.epsilon / values.tolerance;
+  const auto is_unclear = [&](Position i, Position j) {
+    const double gap = std::abs(values.gap(i, j));
+    const double length = std::max(lengths[static_cast<std::size_t>(i)], lengths[static_cast<std::size_t>(j)]);
+    if (gap <= values.rounding() || reach * length > gap * size) return true;
+    // The rule for singular vectors also divides by the sum of two values, and that for the longer ones by each.
+    if (factored != Factored::symmetric && values[i] <= std::sqrt(reach) * values.norm() / 100) return true;
+    return factored == Factored::oblong && values[j] <= reach * values.norm();
+  };
   Cluster{0, values.n}.for_each_pair([&](Position i, Position j) {
-    if (std::abs(values.gap(i, j)) <= values.rounding() && std::abs(turns(i, j)) + std::abs(turns(j, i)) > least)
+    if (std::abs(turns(i, j)) + std::abs(turns(j, i)) > least && is_unclear(i, j))
       gradient(i, j) = gradient(j, i) = std::numeric_limits<T>::quiet_NaN();
   });
 }
@@ -221,6 +235,7 @@ template <class T>
 void expose(const Spectrum<T>& values, Matrix<T> change, Matrix<T> gradient, Matrix<T> turns, Matrix<T> vectors,
             Matrix<T> cotangents) {
   const std::vector<double> lengths = lengths_of(turns);
+  const double size = std::ranges::max(lengths_of(gradient)) * std::ranges::max(lengths_of(change));
   for (Position j = 0; j < values.n; ++j) {
     double cancelled = 0;
     for (Position i = 0; i < values.n; ++i) {
@@ -230,6 +245,9 @@ void expose(const Spectrum<T>& values, Matrix<T> change, Matrix<T> gradient, Mat
       const double spread = std::hypot(change(i, j) + change(j, i), change(i, i) - change(j, j)) / 2;
       cancelled = std::max(cancelled, terms * spread / std::abs(values.gap(i, j)));
     }
+    // The rule for the longer vectors divides that multiple by the value, before it cancels.
+    if (vectors.rows > values.n && cancelled * values.epsilon * values.norm() > values.tolerance * values[j] * size)
+      cancelled = std::numeric_limits<double>::infinity();
     for (Position i = 0; i < vectors.rows && cancelled > 0; ++i)
       cotangents(i, j) += static_cast<T>(cancelled) * vectors(i, j);
   }
@@ -453,12 +471,16 @@ void tilt_vectors(std::size_t size, const void* values, std::size_t n, std::ptrd
 void expose_rounding(std::size_t size, const void* values, std::size_t n, std::ptrdiff_t step, const void* change,
                      const void* gradient, const void* turns, std::size_t length, const void* vectors,
                      std::ptrdiff_t row_step, std::ptrdiff_t column_step, void* cotangents,
-                     std::ptrdiff_t cotangent_row_step, std::ptrdiff_t cotangent_column_step) {
+                     std::ptrdiff_t cotangent_row_step, std::ptrdiff_t cotangent_column_step,
+                     std::size_t right_length) {
   with_spectrum(size, values, n, step, 2, [&](const auto& spectrum) {
     expose(spectrum, spectrum.square(change), spectrum.square(gradient), spectrum.square(turns),
            spectrum.vectors(vectors, length, row_step, column_step),
            spectrum.vectors(cotangents, length, cotangent_row_step, cotangent_column_step));
-    spoil_equal_pairs(spectrum, spectrum.square(gradient), spectrum.square(turns));
+    spoil_unclear_pairs(spectrum, spectrum.square(gradient), spectrum.square(turns),
+                        right_length == 0        ? Factored::symmetric
+                        : right_length == length ? Factored::square
+                                                 : Factored::oblong);
   });
 }
 

@@ -101,7 +101,18 @@ SG_DIFFERENTIABLE inline double near_failure(const Eigen::MatrixXd& a, Read what
   return factor.info() == Eigen::Success ? factor.matrixLLT()(0, 0) + solved : a(1, 0);
 }
 
-enum class Of { exp, exp_less_one, sin, sqrt, sign, inverse_or_zero, truncated };
+enum class Of {
+  exp,
+  exp_less_one,
+  sin,
+  sqrt,
+  sign,
+  inverse_or_zero,
+  truncated,
+  inverse_if_true,
+  inverse_if_finite,
+  square
+};
 enum class Form {
   values_only,
   eigenvectors,
@@ -109,11 +120,15 @@ enum class Form {
   plus_sine,
   singular_values_only,
   singular_vectors,
+  left_vectors,
   full_left_vectors,
 };
 
 inline double applied(Of f, double x) {
   if (f == Of::inverse_or_zero) return x > 0 ? 1 / x : 0;
+  if (f == Of::inverse_if_true) return static_cast<bool>(x) ? 1 / x : 0;
+  if (f == Of::inverse_if_finite) return std::isinf(1 / x) ? 0 : 1 / x;
+  if (f == Of::square) return x * x;
   if (f == Of::truncated) return x > 1e-6 ? x : 0;
   if (f == Of::sign) return 1;
   return f == Of::sin ? std::sin(x) : f == Of::sqrt ? std::sqrt(x) : std::exp(x) - (f == Of::exp ? 0 : 1);
@@ -139,8 +154,9 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double spectral(const Eigen::MatrixXd
     const unsigned options = (is_full ? Eigen::ComputeFullU : Eigen::ComputeThinU) | Eigen::ComputeThinV;
     const Eigen::JacobiSVD<Eigen::MatrixXd> svd(a, form == Form::singular_values_only ? 0 : options);
     if (is_full) return digest_of(svd.matrixU()) + digest_of(svd.matrixV());
-    return total(svd.singularValues(),
-                 [&](Index i, Index j, int k) { return svd.matrixU()(i, k) * svd.matrixV()(j, k); });
+    return total(svd.singularValues(), [&](Index i, Index j, int k) {
+      return svd.matrixU()(i, k) * (form == Form::left_vectors ? svd.matrixU()(j, k) : svd.matrixV()(j, k));
+    });
   }
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(a, form == Form::values_only ? Eigen::EigenvaluesOnly
                                                                                           : Eigen::ComputeEigenvectors);

@@ -127,7 +127,27 @@ TEST(Factors, AFunctionThatVanishesAtEqualZeros) {
 
 TEST(Factors, AThresholdSeesTheZerosOfAnOblongMatrix) {
   const MatrixXd a = matrix_of(3, 2, [](auto i, auto j) { return i + j == 0 ? 2 : 0; }), w = wavy(a, 1);
-  EXPECT_DOUBLE_EQ(spectral_grad(a, w, Of::inverse_or_zero, Form::singular_vectors).value, w(0, 0) / 2);
+  for (const Of f : {Of::inverse_or_zero, Of::inverse_if_true, Of::inverse_if_finite})
+    EXPECT_DOUBLE_EQ(spectral_grad(a, w, f, Form::singular_vectors).value, w(0, 0) / 2);
+}
+
+TEST(Factors, SecondOrderAtTinyValuesIsRightOrNan) {
+  const auto expect_right_or_nan = [](double got, double want) {
+    EXPECT_TRUE(std::isnan(got) || std::abs(got - want) < 1e-3) << got << " for " << want;
+  };
+  for (const double second : {0.0, 1e-17, 1e-12}) {
+    const MatrixXd a = matrix_of(3, 4, [&](auto i, auto j) { return i != j || i == 2 ? 0 : i == 0 ? 2 : second; });
+    const MatrixXd w = wavy(scaled_identity(1), 1), t = wavy(a, 2), tall = a.transpose(), tall_t = t.transpose();
+    const MatrixXd want = matrix_of(3, 4, [&](auto i, auto j) {
+      return (w(i, 0) + w(0, i)) * t(0, j) + (w(i, 1) + w(1, i)) * t(1, j) + (w(i, 2) + w(2, i)) * t(2, j);
+    });
+    expect_right_or_nan(sg::dot(spectral_hvp(a, w, Of::square, Form::left_vectors, t).h_a, t), sg::dot(want, t));
+    expect_right_or_nan(sg::dot(spectral_hvp(tall, w, Of::square, Form::singular_values_only, tall_t).h_a, tall_t),
+                        2 * sg::dot(t, t));
+  }
+  const MatrixXd w = wavy(scaled_identity(1), 1);
+  expect_right_or_nan(spectral_hvp(scaled_identity(1e-20), w, Of::exp, Form::eigenvectors, w).d_a(1, 0),
+                      w(1, 0) + w(0, 1));
 }
 
 TEST(Factors, EqualValuesLeaveThresholdsAndTheLibrarysVectors) {

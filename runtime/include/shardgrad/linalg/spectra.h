@@ -29,7 +29,7 @@ void tilt_vectors(std::size_t size, const void* values, std::size_t n, std::ptrd
 void expose_rounding(std::size_t size, const void* values, std::size_t n, std::ptrdiff_t step, const void* change,
                      const void* gradient, const void* turns, std::size_t length, const void* vectors,
                      std::ptrdiff_t row_step, std::ptrdiff_t column_step, void* cotangents,
-                     std::ptrdiff_t cotangent_row_step, std::ptrdiff_t cotangent_column_step);
+                     std::ptrdiff_t cotangent_row_step, std::ptrdiff_t cotangent_column_step, std::size_t right_length);
 
 /// Reverse: `gradient` has the values' cotangents on its diagonal, and gets what the vectors' add, which are `turns`.
 /// An entry that rounding has swamped is NaN.
