@@ -11,7 +11,7 @@ namespace {
 
 // As in <shardgrad/simd/rows.h>.
 constexpr std::int64_t rowBlock = 8;
-constexpr std::int64_t shortestRow = 2;
+constexpr std::int64_t fewestEntries = 2;
 
 class RowJoiner {
 public:
@@ -20,7 +20,8 @@ public:
 
   bool run() {
     // A check in the loop may guard the later reads.
-    if (loop->count()->integer().value_or(shortestRow) < shortestRow || containsOp<Bail>(loop->body())) return false;
+    if (loop->count()->integer().value_or(fewestEntries) < fewestEntries || containsOp<Bail>(loop->body()))
+      return false;
     llvm::DenseMap<const Op*, Values> joined; // the first operands of what replaces each
     const OutsideArrays arrays(stage, loop->body());
     for (const Users& users : arrays.all()) {

@@ -3,6 +3,7 @@
 // it.
 #include "Analysis/Polynomial.h"
 #include "Target/Simd/Passes.h"
+#include "Target/Simd/Stream.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
@@ -12,7 +13,6 @@ namespace {
 
 // As in <shardgrad/ad/lookout.h>.
 constexpr std::size_t mostTargets = 8;
-constexpr std::int64_t cacheLine = 64;
 
 const For* loopAround(const Op* op, const Stage* stage) {
   do op = op->parent->parent;

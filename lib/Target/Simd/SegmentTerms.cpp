@@ -9,8 +9,6 @@
 namespace sgc {
 namespace {
 
-constexpr std::int64_t cacheLine = 64;
-
 // Only for streams that go up one array, an element at a time.
 std::optional<std::int64_t> elementsAbove(const Stream& low, const Stream& high) {
   const auto bytes = low.bytesTo(high);

@@ -27,7 +27,7 @@ constexpr std::int64_t fewestIterations = 12;
 static_assert(fewestIterations > widestGroup);
 // An adjoint goes down through memory, as the processor can foresee, in blocks of iterations that go up, as vectors do.
 // Saved values come from far away, so they are fetched ahead.
-constexpr std::int64_t blockLength = 16, fetchAhead = 2048, fetchAheadOfMany = 512, cacheLine = 64;
+constexpr std::int64_t blockLength = 16, fetchAhead = 2048, fetchAheadOfMany = 512;
 constexpr std::size_t mostChecks = 256, mostKeptTerms = 32;
 
 // The reverse sweep reads, and never writes, what it has a pointer to on the tape. Most of that are saved copies.

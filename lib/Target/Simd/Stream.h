@@ -5,6 +5,8 @@
 
 namespace sgc {
 
+inline constexpr std::int64_t cacheLine = 64;
+
 // All that an iteration of a loop does at one address.
 struct Stream {
   Value* base = nullptr;   // the address in iteration 0

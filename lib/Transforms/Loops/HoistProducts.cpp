@@ -22,9 +22,9 @@ bool clears(const Op* op, const Allocate* array) {
          llvm::all_of(llvm::drop_end(loop->body()->ops), [](const Op* each) { return each->isPure(); });
 }
 
-class Hoister {
+class ProductMover {
 public:
-  Hoister(Builder& b, Aliasing& aliasing, Contract* product, For* loop)
+  ProductMover(Builder& b, Aliasing& aliasing, Contract* product, For* loop)
       : b(b), aliasing(aliasing), product(product), loop(loop), target(product->matrix(Contract::Target)) {}
 
   // Appends what goes in front of the loop to the builder's block, and what goes behind it to `behind`.
@@ -143,7 +143,7 @@ bool hoistProducts(Module& module, Function& function) {
     if (loop && loop->count()->integer().value_or(4) >= 4 && llvm::any_of(loop->body()->ops, isOtherWork) &&
         !mayThrow(loop) && !containsOp<Checkpoint>(loop->body()))
       for (Op* inner : std::vector(loop->body()->ops))
-        if (inner->is<Contract>()) changed |= Hoister(b, aliasing, inner->as<Contract>(), loop).run(&behind);
+        if (inner->is<Contract>()) changed |= ProductMover(b, aliasing, inner->as<Contract>(), loop).run(&behind);
     b.block->append(op);
     b.block->take(b.block->ops.end(), behind);
   });

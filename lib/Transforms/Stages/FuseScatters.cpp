@@ -17,7 +17,7 @@ namespace {
 
 constexpr Type real = Scalar::F64;
 
-struct Fusion {
+struct ScatterFusion {
   LinearPrimitive *scatter = nullptr, *realign = nullptr;
   Adopt* values = nullptr;
   NativeCall* allocation = nullptr; // takes the storage, the layout and the width
@@ -38,7 +38,7 @@ bool holdsOnlyDoubles(const Object* object) {
 }
 
 // As the prelude's `filled_by` writes them.
-bool findValues(const PointsTo& pointsTo, Fusion& found) {
+bool findValues(const PointsTo& pointsTo, ScatterFusion& found) {
   found.realign = withRule(found.scatter->operands[0]->op, LinearRule::Realign);
   const Places container = found.realign ? pointsTo.of(found.realign->operands[0]) : Places();
   const Cell* data = container.size() == 1 ? PointsTo::cellAt(container[0]) : nullptr;
@@ -56,7 +56,7 @@ bool findValues(const PointsTo& pointsTo, Fusion& found) {
   return found.allocation && holdsOnlyDoubles(object) && onlyRealignOf(pointsTo, object) == found.realign;
 }
 
-bool isRowStart(const Fusion& fusion, const Value* term) {
+bool isRowStart(const ScatterFusion& fusion, const Value* term) {
   if (const Cast* cast = term->definedBy<Cast>())
     return cast->input()->type.size() == 8 && isRowStart(fusion, cast->input());
   if (fusion.width()->integer() == 1) return term == fusion.element();
@@ -65,7 +65,7 @@ bool isRowStart(const Fusion& fusion, const Value* term) {
 }
 
 // Appends a position less the start of the element's row. Null unless that is one of its terms.
-Value* withinRow(Builder& b, const Fusion& fusion, Value* position) {
+Value* withinRow(Builder& b, const ScatterFusion& fusion, Value* position) {
   if (isRowStart(fusion, position)) return b.zero(position->type);
   const BinaryOp* sum = position->definedBy<BinaryOp>();
   if (!sum || !sum->is<Add, Sub>()) return nullptr;
@@ -74,7 +74,7 @@ Value* withinRow(Builder& b, const Fusion& fusion, Value* position) {
   return right ? b.add(sum->left(), right) : nullptr;
 }
 
-bool findStage(Module& module, Fusion& found) {
+bool findStage(Module& module, ScatterFusion& found) {
   Block discarded;
   Builder b(module, &discarded);
   Value* values = found.values->result();
@@ -94,7 +94,7 @@ bool findStage(Module& module, Fusion& found) {
 }
 
 // The stage will need them.
-bool areIndicesReady(const PointsTo& pointsTo, const Fusion& found) {
+bool areIndicesReady(const PointsTo& pointsTo, const ScatterFusion& found) {
   Value* indices = found.scatter->operands[1];
   const Op* holder = splitOffset(indices).first->op;
   const std::vector<Op*>& ops = found.stage->parent->ops;
@@ -102,7 +102,7 @@ bool areIndicesReady(const PointsTo& pointsTo, const Fusion& found) {
          lastBetween(pointsTo, indices, found.stage, found.scatter);
 }
 
-void addRowToSums(Builder& b, const Fusion& fusion, const DistinctPlan& plan, Value* sums) {
+void addRowToSums(Builder& b, const ScatterFusion& fusion, const DistinctPlan& plan, Value* sums) {
   Block* body = fusion.stage->body();
   const std::int64_t size = fusion.values->size;
   const std::optional<std::int64_t> width = fusion.width()->integer();
@@ -129,7 +129,7 @@ void addRowToSums(Builder& b, const Fusion& fusion, const DistinctPlan& plan, Va
   fusion.stage->addsToSums = true;
 }
 
-void fuse(Module& module, const Fusion& fusion) {
+void fuse(Module& module, const ScatterFusion& fusion) {
   LinearPrimitive* scatter = fusion.scatter;
   Builder b(module, nullptr, scatter->location);
   b.rewrite(scatter->parent, [&](Op* op) {
@@ -161,9 +161,9 @@ void fuse(Module& module, const Fusion& fusion) {
 bool fuseScatters(Module& module, Function* entry, Diagnostics& diagnostics) {
   if (!anyReachableOp(entry, [](Op* op) { return withRule(op, LinearRule::ScatterAdd) != nullptr; })) return false;
   const PointsTo pointsTo(entry);
-  std::vector<Fusion> fusions;
+  std::vector<ScatterFusion> fusions;
   pointsTo.forEachOp([&](Op* op) {
-    Fusion found{withRule(op, LinearRule::ScatterAdd)};
+    ScatterFusion found{withRule(op, LinearRule::ScatterAdd)};
     if (!found.scatter) return;
     const bool isPossible = !found.scatter->refusal && findValues(pointsTo, found) && findStage(module, found) &&
                             areIndicesReady(pointsTo, found);
@@ -172,7 +172,7 @@ bool fuseScatters(Module& module, Function* entry, Diagnostics& diagnostics) {
                                                 : "keeps its values, unless they are doubles that a map gives for it "
                                                   "alone, after the indices are made");
   });
-  for (const Fusion& each : fusions) fuse(module, each);
+  for (const ScatterFusion& each : fusions) fuse(module, each);
   return !fusions.empty();
 }
 

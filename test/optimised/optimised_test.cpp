@@ -1,4 +1,4 @@
-#include "optimised.sg.h"
+#include "models.sg.h"
 
 #include <gtest/gtest.h>
 

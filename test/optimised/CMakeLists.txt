@@ -1,0 +1,10 @@
+if(NOT TARGET shardgrad::shardgrad)
+  return()
+endif()
+find_package(GTest REQUIRED)
+
+add_executable(optimised_test optimised_test.cpp)
+shardgrad_differentiate(optimised_test models.h)
+target_link_libraries(optimised_test PRIVATE GTest::gtest_main)
+target_compile_options(optimised_test PRIVATE -O2 -Wall -Wextra -Werror)
+add_test(NAME optimised COMMAND optimised_test --gtest_brief=1)
