@@ -73,12 +73,13 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double restarted(const Reals& x, std:
   return gain[0] * score(sg::map(sums, [](const std::array<double, 2>& sum) { return 0.01 * sum[0] + 0.02 * sum[1]; }));
 }
 
+struct Term {
+  double weight;
+  std::array<double, 3> entries;
+};
+
 /// Its values hold an array, of which each element picks an entry as it runs.
 SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double one_of_three(const Reals& x, std::size_t n) {
-  struct Term {
-    double weight;
-    std::array<double, 3> entries;
-  };
   const auto to = sg::map(sg::range(n), [](std::size_t e) { return pick(e, 7); });
   const auto terms = sg::map(sg::range(n), [&](std::size_t e) {
     Term term{x[2], {x[0], x[0], x[0]}};
