@@ -55,7 +55,9 @@ void LinearPrimitive::forward(Tangents& t) {
   } else if (rule != LinearRule::BlankSums) {
     tangents[0] = wholeTangent(t, 0);
   }
-  shadow->replacement = t.b.createLike(this, tangents)->result();
+  Op* tangent = t.b.createLike(this, tangents);
+  if (rule == LinearRule::Sum) tangent->as<LinearPrimitive>()->rule = LinearRule::SumOfTangents;
+  shadow->replacement = tangent->result();
 }
 
 void Deliver::declareEffects(Effects& e) const {

@@ -19,11 +19,11 @@ protected:
 };
 
 // Each line is a header in <shardgrad/ad/...>.
-NAMED_ENUM(LinearRule, Realign, Gather, Sum, ShareResults,   // collectives.h
-           Roll,                                             // roll.h
-           Take, TakeGroups, ScatterAdd, ScatterAddGroups,   // indexed.h
-           TakeLater, PlanDistinct, TakeDistinct, BlankSums, // distinct.h
-           Keep, WholeTangent);                              // tangents.h
+NAMED_ENUM(LinearRule, Realign, Gather, Sum, SumOfTangents, ShareResults, // collectives.h
+           Roll,                                                          // roll.h
+           Take, TakeGroups, ScatterAdd, ScatterAddGroups,                // indexed.h
+           TakeLater, PlanDistinct, TakeDistinct, BlankSums,              // distinct.h
+           Keep, WholeTangent);                                           // tangents.h
 
 // One that is linear in its first argument, and takes the rest as data.
 struct LinearPrimitive final : Primitive {

@@ -90,6 +90,12 @@ TEST_P(Gradients, OfSumsWhoseStageStartsAgain) { CHECK_BOTH_ORDERS(restarted, 70
 
 TEST_P(Gradients, OfSumsOfArraysThatAreIndexedAtRunTime) { CHECK_BOTH_ORDERS(one_of_three, 41); }
 
+TEST_P(Gradients, OfSumsWithNoTerms) {
+  for (const std::size_t n : {0, 4}) {
+    CHECK_BOTH_ORDERS(of_nothing, n);
+  }
+}
+
 TEST_P(Gradients, OfStructsAndFloats) {
   for_each_case([](std::size_t n, int k) {
     check_first_order(FIRST_ORDER(particles, n, k), AT_POINT(serial::particles, n, k), 1e-6);

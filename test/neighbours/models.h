@@ -89,6 +89,17 @@ SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double one_of_three(const Reals& x, s
   return score(sg::map(sg::scatter_add(7, to, terms), [](const Term& sum) { return sum.weight + sum.entries[1]; }));
 }
 
+struct Seeded {
+  double value = 2;
+};
+
+/// With no terms, a `sum` gives 2 and a `scatter_add` zero. Neither has a slope.
+SG_DIFFERENTIABLE SG_WITH(jvp, hvp) inline double of_nothing(const Reals& x, std::size_t n) {
+  const auto terms = sg::map(sg::range(n), [&](std::size_t) { return Seeded{x[0]}; });
+  const auto sums = sg::scatter_add(3, sg::map(sg::range(n), [](std::size_t) { return 1; }), terms);
+  return x[1] * sg::sum(terms).value + sg::map_reduce(sums, [&](Seeded sum) { return x[2] * sum.value; });
+}
+
 struct Particle {
   float mass;
   int visits;

@@ -97,6 +97,11 @@ inline Dual one_of_three(const Duals& x, std::size_t n) {
   return score(sums);
 }
 
+inline Dual of_nothing(const Duals& x, std::size_t n) {
+  const Dual sum = static_cast<double>(n) * x[0];
+  return (n == 0 ? 2.0 * x[1] : x[1] * sum) + x[2] * sum;
+}
+
 inline Dual particles(const Duals& x, std::size_t n, int k) {
   const Duals places = initial(x, n);
   const auto place = [&](std::size_t e) { return places[before(pick(e, n), k, n)]; };

@@ -63,6 +63,17 @@ private:
   std::size_t count_;
 };
 
+/// No elements give what the type starts as, whose tangent is zero.
+struct SumOfTangents : Sum {
+  using Sum::Sum;
+
+  static auto forward(const auto& xs) {
+    auto total = Sum::forward(xs);
+    if (xs.size() == 0) total = zero_sum<decltype(total)>();
+    return total;
+  }
+};
+
 /// Backward, a task's cotangent is used only where the task ran. Elsewhere its slot was never filled.
 class ShareResults : public ReplicatingRule {
 public:

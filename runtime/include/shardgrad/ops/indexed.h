@@ -215,7 +215,7 @@ detail::Scattered<Values, Group> scatter_add(const Layout& layout, const Sharded
     add_up_in(detail::unshared_data(totals));
     std::ranges::transform(totals.local(), elements, [](const Sum& total) {
       if constexpr (std::is_arithmetic_v<T>) return static_cast<T>(total);
-      else return total ? detail::converted<T>(*total) : detail::empty_sum<T>();
+      else return total ? detail::converted<T>(*total) : detail::zero_sum<T>();
     });
   }
   return result;

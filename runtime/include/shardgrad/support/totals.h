@@ -74,6 +74,16 @@ template <class T> T empty_sum() {
   return sum;
 }
 
+/// The same without the numbers that the members' initialisers give.
+template <class T> T zero_sum() {
+  const auto clear = []<class Leaf>([[maybe_unused]] Leaf& leaf) {
+    if constexpr (std::is_arithmetic_v<Leaf>) leaf = Leaf{};
+  };
+  T sum = empty_sum<T>();
+  for_each_leaf(clear, sum);
+  return sum;
+}
+
 /// Labels keep the value they have in `total`.
 template <class Sum, class Term> void add_into(Sum& total, const Term& term) {
   const auto add = []<class Leaf>(Leaf& target, [[maybe_unused]] const auto& source) {
