@@ -122,7 +122,7 @@ SG_DIFFERENTIABLE inline double within_tasks(const Vector& x, int steps, int bud
   return weighted(rates) * ends[1];
 }
 
-/// Its loops change their bodies' results, which no checkpoint can hold.
+/// Its loops work on their bodies' results, which no checkpoint can hold.
 SG_DIFFERENTIABLE inline double in_results(const Vector& x, int steps, int budget) {
   const auto pairs = sg::map(sg::shard(x), [&](double rate) {
     std::array<double, 2> u{};
@@ -134,7 +134,15 @@ SG_DIFFERENTIABLE inline double in_results(const Vector& x, int steps, int budge
     SG_CHECKPOINT(budget)
     for (int step = 0; step < steps; ++step) out[step % 2] = std::sin(out[0] + out[1] + u[step % 2]);
   });
-  return sg::map_reduce(rows, [](std::span<const double> row) { return row[0] * (1 + row[1]); });
+  const auto total = sg::map_reduce(rows, [&](std::span<const double> row) {
+    std::array<double, 2> factors{1 + row[0], 1 + row[1]};
+    double product = 1;
+    SG_CHECKPOINT(budget)
+    for (int step = 0; step < steps; ++step) product = std::sin(product * factors[step % 2]);
+    factors[0] = product;
+    return factors;
+  });
+  return total[0] * total[1];
 }
 
 /// A wave on a line, whose two levels may be one array. Its adjoint is split so that it vectorises.

@@ -190,21 +190,43 @@ private:
   unsigned streams = 0; // the runtime keeps stream 0 for itself
 };
 
-// A container's elements are in no state, and may be gone by the reverse sweep.
-void unmarkLoopsThatFillResults(const PointsTo& pointsTo, Diagnostics& diagnostics) {
-  for (const auto& [loop, marker] : markedLoops(pointsTo.functions())) {
-    const BodyContents contents(loop);
-    const auto isResult = [&](Place place) { return place.object->isAdopted() && !contents.makes(place.object); };
-    const Op* write = nullptr;
-    contents.forEachOp([&](const Op* op) {
+// The first op of a loop that changes the result of a body around it, or reads a part that changes later.
+const Op* useOfChangingResult(const PointsTo& pointsTo, const Reloading& reloading, const Op* loop) {
+  const BodyContents contents(loop);
+  llvm::DenseSet<const Object*> results;
+  pointsTo.forEach<Stage>([&](const Stage* stage) {
+    const BodyContents body(stage);
+    if (!body.anyOp([&](const Op* op) { return op == loop; })) return;
+    body.forEachOp([&](const Op* op) {
       for (const Value* pointer : op->writtenPointers())
-        if (!write && llvm::any_of(pointsTo.of(pointer), isResult)) write = op;
+        for (const Place place : pointsTo.of(pointer))
+          if (place.object->isAdopted()) results.insert(place.object);
     });
-    if (!write) continue;
+  });
+  const Op* found = nullptr;
+  contents.forEachOp([&](const Op* op) {
+    const auto check = [&](const Value* pointer, bool writes) {
+      for (const Place place : pointsTo.of(pointer))
+        if (!found && place.object->isAdopted() && !contents.makes(place.object) &&
+            (writes || (results.contains(place.object) && !reloading.isUnchanged(op, place, loop))))
+          found = op;
+    };
+    for (const Value* pointer : op->writtenPointers()) check(pointer, true);
+    for (const Value* pointer : op->is<ExternalOp>() ? op->operands : op->readPointers()) check(pointer, false);
+  });
+  return found;
+}
+
+// A container's elements are in no state, and may be gone by the reverse sweep.
+void unmarkLoopsOnResults(const PointsTo& pointsTo, Diagnostics& diagnostics) {
+  const Reloading reloading(pointsTo, true);
+  for (const auto& [loop, marker] : markedLoops(pointsTo.functions())) {
+    const Op* use = useOfChangingResult(pointsTo, reloading, loop);
+    if (!use) continue;
     diagnostics
-        .warning(marker->location, "every step of this loop is saved, because it changes the result of a body; to "
-                                   "checkpoint it, change a local and give a copy, as in `return State(state);`")
-        .notes.push_back({write->location, "the result is changed here"});
+        .warning(marker->location, "every step of this loop is saved, because it works on the result of a body; to "
+                                   "checkpoint it, work on a local and give a copy, as in `return State(state);`")
+        .notes.push_back({use->location, "the result is used here"});
     std::erase(marker->parent->ops, marker);
   }
 }
@@ -229,7 +251,7 @@ bool runsOnlyOnce(const Op* op) {
 void recordEffects(Module& module, Function* entry, ReverseOptions options, Diagnostics& diagnostics) {
   if (markedLoops(reachableFrom(entry)).empty()) return;
   const PointsTo pointsTo(entry);
-  unmarkLoopsThatFillResults(pointsTo, diagnostics);
+  unmarkLoopsOnResults(pointsTo, diagnostics);
   const Activity activity(pointsTo);
   // What stops a loop even while the caller's data is there is an error.
   for (bool mayReadData = true;; mayReadData = false) {

@@ -14,7 +14,7 @@ std::vector<std::pair<const Op*, Checkpoint*>> markedLoops(llvm::ArrayRef<Functi
 bool runsOnlyOnce(const Op* op);
 
 // Reports an error for a loop that cannot be made so. If only a pullback that outlives the caller's data cannot run it
-// again, or if it changes a body's result, the loop loses its mark with a warning.
+// again, or if it works on a body's result, the loop loses its mark with a warning.
 void recordEffects(Module& module, Function* entry, ReverseOptions options, Diagnostics& diagnostics);
 
 } // namespace sgc

@@ -59,7 +59,7 @@ SG_DIFFERENTIABLE inline double returned_state(double x, std::size_t cells) {
 SG_DIFFERENTIABLE inline sg::Rows<double> changed_result(double x, int steps) {
   return sg::make_rows<double>(5, 2, [&](std::size_t, std::span<double> out) {
     SG_CHECKPOINT()
-    // CHECK-DAG: checkpoints.hpp:[[@LINE+1]]:{{.*}} warning: every step of this loop is saved, because it changes the result
+    // CHECK-DAG: checkpoints.hpp:[[@LINE+1]]:{{.*}} warning: every step of this loop is saved, because it works on the result
     for (int step = 0; step < steps; ++step) out[step % 2] += x * out[0] + 1;
   });
 }
